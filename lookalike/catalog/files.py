@@ -1,0 +1,88 @@
+"""Files that Lookalike keeps, named by the hash of their content and never by a user's words."""
+
+import hashlib
+import os
+import secrets
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from pydantic import ByteSize
+
+from lookalike.errors import TooLargeError
+
+
+def content_hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def too_large(what: str, limit: int) -> TooLargeError:
+    size = ByteSize(limit).human_readable(separator=" ").replace(".0 ", " ")
+    return TooLargeError(f"{what} is larger than the limit of {size}.")
+
+
+@contextmanager
+def writing_whole(path: Path, *, durable: bool) -> Iterator[IO[bytes]]:
+    """Readers see all of the file or none. A `durable` one also survives a power cut."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{secrets.token_hex(8)}")
+    try:
+        with draft.open("wb") as file:
+            yield file
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        draft.replace(path)
+    except BaseException:
+        draft.unlink(missing_ok=True)
+        raise
+
+
+@dataclass(frozen=True)
+class Staged:
+    """A file that has arrived but that nothing refers to yet."""
+
+    path: Path
+    hash: str
+    size: int
+
+
+def stage(folder: Path, chunks: Iterable[bytes], limit: int) -> Staged:
+    path, digest, size = folder / secrets.token_hex(16), hashlib.sha256(), 0
+    with writing_whole(path, durable=True) as file:
+        for chunk in chunks:
+            size += len(chunk)
+            if size > limit:
+                raise too_large("The file", limit)
+            digest.update(chunk)
+            file.write(chunk)
+    return Staged(path, digest.hexdigest(), size)
+
+
+def chunks_of(stream: IO[bytes]) -> Iterator[bytes]:
+    return iter(lambda: stream.read(2**20), b"")
+
+
+@dataclass(frozen=True)
+class FileStore:
+    """Add and delete only while writing to the database, so files and references move together."""
+
+    folder: Path
+
+    def path(self, hash: str) -> Path:
+        return self.folder.joinpath(hash[:2], hash)
+
+    def put(self, hash: str, data: bytes) -> None:
+        with writing_whole(self.path(hash), durable=False) as file:
+            file.write(data)
+
+    def adopt(self, staged: Staged) -> None:
+        path = self.path(staged.hash)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        staged.path.replace(path)
+
+    def delete(self, hashes: Iterable[str]) -> None:
+        for hash in hashes:
+            self.path(hash).unlink(missing_ok=True)

@@ -1,0 +1,123 @@
+"""The append-only log from which a collection's index for one method is built.
+
+A row is a content. Rows are numbered without gaps, in the order of their commits, and a content
+that leaves is retired rather than deleted. So a reader catches up by comparing two counters.
+"""
+
+import secrets
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, Connection, and_, bindparam, delete, insert, select, update
+
+from lookalike.catalog.database import in_chunks, insert_new
+from lookalike.catalog.schema import features, index_rows, indexes, members
+from lookalike.methods import Method
+
+
+@dataclass(frozen=True)
+class Log:
+    id: int
+    collection_id: int
+    method: str
+    method_key: str
+    length: int
+    retired: int
+
+    @property
+    def covered(self) -> int:
+        """How many of the collection's contents the method has seen."""
+        return self.length - self.retired
+
+
+_OF_COLLECTION = select(indexes).where(indexes.c.collection_id == bindparam("collection"))
+_HASHES_AT = select(index_rows.c.position, index_rows.c.hash).where(
+    index_rows.c.index_id == bindparam("log"), index_rows.c.position.in_(bindparam("positions"))
+)
+# Retired rows are weeded out afterwards: asked to do it, SQLite walks the whole log.
+_ROWS_OF = select(index_rows.c.hash, index_rows.c.position, index_rows.c.retired_at).where(
+    index_rows.c.index_id == bindparam("log"), index_rows.c.hash.in_(bindparam("hashes"))
+)
+
+
+def of_collection(db: Connection, collection_id: int) -> dict[str, Log]:
+    rows = db.execute(_OF_COLLECTION, {"collection": collection_id})
+    return {row.method: Log(*row) for row in rows}
+
+
+def ensure(db: Connection, collection_id: int, method: Method) -> None:
+    """Give the collection this method, starting afresh if it had another version of it."""
+    own = and_(indexes.c.collection_id == collection_id, indexes.c.method == method.name)
+    db.execute(delete(indexes).where(own, indexes.c.method_key != method.key))
+    row = {"collection_id": collection_id, "method": method.name, "method_key": method.key}
+    insert_new(db, indexes, [row])
+
+
+def has_vector(log: Log) -> ColumnElement[bool]:
+    """For a query on `members`."""
+    same = and_(features.c.hash == members.c.hash, features.c.method_key == log.method_key)
+    return select(features.c.hash).where(same).exists()
+
+
+def extend(db: Connection, log: Log, hashes: Collection[str]) -> None:
+    """Append those of the contents that are in the collection, described, and not yet listed."""
+    ready = select(members.c.hash).where(
+        members.c.collection_id == log.collection_id,
+        members.c.hash.in_(hashes),
+        members.c.pictures > 0,
+        has_vector(log),
+    )
+    new = sorted(set(db.scalars(ready)) - positions_of(db, log.id, hashes).keys())
+    if not new:
+        return
+    # The stamp tells this history from another that grew out of the same backup.
+    shared = {"index_id": log.id, "stamp": secrets.randbits(63)}
+    rows = [{**shared, "position": at, "hash": hash} for at, hash in enumerate(new, log.length)]
+    db.execute(insert(index_rows), rows)
+    db.execute(update(indexes).where(indexes.c.id == log.id).values(length=log.length + len(new)))
+
+
+def retire(db: Connection, log: Log, hashes: Collection[str]) -> None:
+    if positions := list(positions_of(db, log.id, hashes).values()):
+        retired = log.retired + len(positions)
+        own = and_(index_rows.c.index_id == log.id, index_rows.c.position.in_(positions))
+        db.execute(update(index_rows).where(own).values(retired_at=retired))
+        db.execute(update(indexes).where(indexes.c.id == log.id).values(retired=retired))
+
+
+def positions_of(db: Connection, log_id: int, hashes: Iterable[str]) -> dict[str, int]:
+    return {
+        hash: position
+        for chunk in in_chunks(hashes)
+        for hash, position, retired_at in db.execute(_ROWS_OF, {"log": log_id, "hashes": chunk})
+        if retired_at is None
+    }
+
+
+def hashes_at(db: Connection, log_id: int, positions: Iterable[int]) -> dict[int, str]:
+    return {
+        position: hash
+        for chunk in in_chunks(positions)
+        for position, hash in db.execute(_HASHES_AT, {"log": log_id, "positions": chunk})
+    }
+
+
+def vectors(db: Connection, log: Log, start: int, stop: int) -> list[tuple[str, bytes | None]]:
+    same = and_(features.c.hash == index_rows.c.hash, features.c.method_key == log.method_key)
+    query = (
+        select(index_rows.c.hash, features.c.vector)
+        .select_from(index_rows.outerjoin(features, same))
+        .where(index_rows.c.index_id == log.id, index_rows.c.position.between(start, stop - 1))
+        .order_by(index_rows.c.position)
+    )
+    return [(hash, vector) for hash, vector in db.execute(query)]
+
+
+def stamp_at(db: Connection, log_id: int, position: int) -> int:
+    own = and_(index_rows.c.index_id == log_id, index_rows.c.position == position)
+    return int(db.execute(select(index_rows.c.stamp).where(own)).scalar_one())
+
+
+def retired_since(db: Connection, log_id: int, known: int) -> Sequence[int]:
+    own = and_(index_rows.c.index_id == log_id, index_rows.c.retired_at > known)
+    return db.scalars(select(index_rows.c.position).where(own)).all()

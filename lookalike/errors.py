@@ -1,0 +1,33 @@
+"""Failures that the user can understand and mend. Each message is fit to show as it is."""
+
+
+class LookalikeError(Exception):
+    """The base of every expected failure."""
+
+
+class InvalidInputError(LookalikeError):
+    """What was handed in makes no sense."""
+
+
+class UnreadablePictureError(InvalidInputError):
+    """The file is empty, damaged or no picture."""
+
+
+class NothingToDescribeError(InvalidInputError):
+    """The picture holds nothing that this method can describe."""
+
+
+class TooLargeError(LookalikeError):
+    """The input is past a stated limit."""
+
+
+class NotFoundError(LookalikeError):
+    """No such collection, picture, search or job."""
+
+
+class ConflictError(LookalikeError):
+    """The request is sound, but doesn't fit the present state."""
+
+
+class UnavailableError(LookalikeError):
+    """Something that Lookalike depends on, such as a model or a download, can't be had."""

@@ -1,0 +1,56 @@
+"""The compiled loops behind `tiles.scan_*`. Each method's plain formula is their test oracle."""
+
+import numba
+import numpy as np
+
+from lookalike.arrays import Array, Floats
+from lookalike.methods.simd import squared_distances_to
+from lookalike.methods.tiles import LANES
+
+_FAR = np.float32(1e30)
+_GROUP = 4
+_to_group, _to_one = squared_distances_to(_GROUP), squared_distances_to(1)
+
+
+@numba.njit(inline="always")
+def _to_all(tiles: Array, tile: int, start: int, queries: Floats, squares: Floats) -> None:
+    grouped = len(queries) - len(queries) % _GROUP
+    for query in range(0, grouped, _GROUP):
+        _to_group(tiles, tile, start, queries, query, squares)
+    for query in range(grouped, len(queries)):
+        _to_one(tiles, tile, start, queries, query, squares)
+
+
+@numba.njit(nogil=True, cache=True, fastmath=True)
+def nearest(tiles: Array, queries: Floats, start: int) -> Floats:
+    best = np.full((len(tiles), LANES), _FAR, np.float32)
+    squares = np.empty((len(queries), LANES), np.float32)
+    for tile in range(len(tiles)):
+        _to_all(tiles, tile, start, queries, squares)
+        for query in range(len(queries)):
+            for lane in range(LANES):
+                best[tile, lane] = min(best[tile, lane], squares[query, lane])
+    return best.reshape(-1)
+
+
+@numba.njit(nogil=True, cache=True, fastmath={"nnan", "nsz"})
+def nearest_regions(tiles: Array, regions: Floats, count: int) -> Floats:
+    width = regions.shape[1]
+    sums = np.zeros((len(tiles), LANES), np.float32)
+    best = np.empty((len(regions), LANES), np.float32)
+    squares = np.empty((len(regions), LANES), np.float32)
+    handicap = np.empty(LANES, np.float32)
+    for tile in range(len(tiles)):
+        best[:] = _FAR
+        for block in range(count):
+            for lane in range(LANES):
+                handicap[lane] = 0 if tiles[tile, count * width + block, lane] else _FAR
+            _to_all(tiles, tile, block * width, regions, squares)
+            for region in range(len(regions)):
+                for lane in range(LANES):
+                    square = squares[region, lane] + handicap[lane]
+                    best[region, lane] = min(best[region, lane], square)
+        for region in range(len(regions)):
+            for lane in range(LANES):
+                sums[tile, lane] += np.sqrt(best[region, lane])
+    return sums.reshape(-1)

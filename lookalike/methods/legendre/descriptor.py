@@ -1,0 +1,65 @@
+"""A shape's vector, the poses in which it is compared, and step IX's distance."""
+
+import itertools
+import math
+
+import numpy as np
+
+from lookalike.arrays import Array, Floats
+from lookalike.methods.legendre import features, moments, silhouette
+from lookalike.pictures import Picture
+
+FEATURES = len(features.NAMES)
+COMPARED = FEATURES + moments.COUNT
+CLUTTER = COMPARED
+DIMENSIONS = COMPARED + 1
+NEAR_ROUND = 0.1
+"""Below this elongation, the principal axis is too unsteady to rely on."""
+TURNS = range(0, 180, 10)
+
+# Weighted so, a plain Euclidean distance is the root mean square of both parts, taken equally.
+_MOMENT_SCALE = 0.53
+WEIGHTS = np.concatenate(
+    [
+        1 / np.fromiter(features.SCALES.values(), float) / math.sqrt(2 * FEATURES),
+        np.full(moments.COUNT, 1 / _MOMENT_SCALE / math.sqrt(2)),
+    ]
+)
+MIRRORS = tuple(itertools.product((False, True), repeat=2))
+"""Each is (left to right, up to down)."""
+_ORDERS = np.array([np.r_[features.mirrored_order(*m), FEATURES:COMPARED] for m in MIRRORS])
+_SIGNS = np.array([np.r_[np.ones(FEATURES), moments.mirrored_signs(*m)] for m in MIRRORS], "f4")
+
+
+def describe(picture: Picture, threshold: float | None) -> Floats:
+    grey = silhouette.to_grey(picture)
+    shape = silhouette.find(grey, threshold)
+    posed = silhouette.pose(shape)
+    compared = WEIGHTS * np.r_[features.shape_features(posed), moments.legendre_moments(posed)]
+    return np.append(compared, silhouette.clutter(grey, shape)).astype(np.float32)
+
+
+def mirrored(vectors: Array, mirror: int) -> Floats:
+    """(..., 113): the compared numbers of each shape, seen in one of MIRRORS."""
+    seen: Floats = vectors[..., _ORDERS[mirror]] * _SIGNS[mirror]
+    return seen
+
+
+def poses(query: Array) -> Floats:
+    """(poses, 113): for each turn, every mirror. Turning moves the moments, not the features."""
+    turned = query[None, :COMPARED]
+    if query[features.ELONGATION] / WEIGHTS[features.ELONGATION] < NEAR_ROUND:
+        turned = np.repeat(turned, len(TURNS), axis=0)
+        for row, degrees in zip(turned[1:], TURNS[1:], strict=True):
+            row[FEATURES:] = moments.rotation(degrees) @ row[FEATURES:]
+    every = np.stack([mirrored(turned, mirror) for mirror in range(len(MIRRORS))], axis=1)
+    return every.reshape(-1, COMPARED)
+
+
+def best_pose(query: Array, target: Array) -> int:
+    return int(np.linalg.norm(poses(query) - target[:COMPARED], axis=1).argmin())
+
+
+def distance(query: Array, target: Array) -> float:
+    """The paper's "standard deviation" between two shapes, in the query's best pose."""
+    return float(np.linalg.norm(poses(query)[best_pose(query, target)] - target[:COMPARED]))

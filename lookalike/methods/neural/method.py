@@ -1,0 +1,147 @@
+"""The `neural` and `text` methods."""
+
+import threading
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+from tokenizers import Tokenizer
+
+from lookalike.arrays import Array, Floats
+from lookalike.methods.base import NO_OPTIONS, Cost, Method, Options, Progress
+from lookalike.methods.neural.store import Model, ModelStore
+from lookalike.methods.tiles import scan_nearest
+from lookalike.pictures import Picture
+
+DINOV2 = Model(
+    "facebook/dinov2-small",
+    revision="ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    checksums={
+        "model.safetensors": "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"
+    },
+    download_bytes=88_249_960,
+    builder="build_dinov2",
+)
+SIGLIP2 = Model(
+    "google/siglip2-base-patch16-224",
+    revision="75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+    checksums={
+        "model.safetensors": "612923381c76ec5a9bed335d1c48827e3f2e506ac31b044b63b2031fadee6a0b",
+        "tokenizer.json": "cb9140fae3ac5122c972d37adf83e1248471a38147ad76f8215c8872c6fd8322",
+    },
+    download_bytes=1_535_163_943,
+    builder="build_siglip2",
+)
+SIDE = 224
+TEXT_TOKENS = 64
+UNIT = np.iinfo(np.int16).max
+"""Vectors are stored at this length in 16 bits, which halves the bytes that a search reads."""
+
+
+class Embedding(Method):
+    """Cosine distance between the outputs of a vision transformer."""
+
+    dtype = np.int16
+    model: Model
+    patch: int
+    mean: tuple[float, float, float]
+    deviation: tuple[float, float, float]
+
+    def __init__(self, store: ModelStore) -> None:
+        self.version = self.model.version
+        self._store = store
+        self._sessions: dict[str, Any] = {}
+        self._loading = threading.Lock()
+
+    def prepare(self, progress: Progress) -> None:
+        self._store.built(self.model, progress)
+
+    def describe(self, picture: Picture, options: Options = NO_OPTIONS) -> Array:
+        # One picture a run: activations are quantised per batch, so neighbours would leak in.
+        return self._embed("picture", self.inputs(picture))
+
+    def pixels(self, picture: Picture) -> Floats:
+        """(224, 224, 3), normalised as the model was trained."""
+        resized = Image.fromarray(picture.rgb).resize((SIDE, SIDE), Image.Resampling.BICUBIC)
+        return ((np.asarray(resized) / 255 - self.mean) / self.deviation).astype(np.float32)
+
+    def inputs(self, picture: Picture) -> dict[str, Array]:
+        """The patches and their positions, without those that are mostly ignored."""
+        across = SIDE // self.patch
+        grid = self.pixels(picture).reshape(across, self.patch, across, self.patch, 3)
+        patches = grid.swapaxes(1, 2).reshape(1, across**2, -1)
+        positions = np.arange(across**2)
+        if picture.visible is not None:
+            visible = Image.fromarray(picture.visible.astype(np.float32))
+            shares = np.ravel(visible.resize((across, across), Image.Resampling.BOX))
+            positions = positions[shares >= 0.75 * shares.max()]
+        return {"patches": patches[:, positions], "positions": positions}
+
+    def scorer(self, query: Array) -> Callable[[Array], Floats]:
+        # For unit vectors, 1 - cosine is half the squared distance, which is exactly 0 for a twin.
+        return lambda tiles: scan_nearest(tiles, query[None]) / np.float32(2 * UNIT**2)
+
+    def as_seen_from(self, query: Array, vectors: Array) -> Floats:
+        return vectors / np.float32(UNIT)
+
+    @property
+    def _folder(self) -> Path:
+        return self._store.built(self.model, lambda *_: None)
+
+    def _embed(self, tower: str, inputs: dict[str, Array]) -> Array:
+        with self._loading:
+            if tower not in self._sessions:
+                self._sessions[tower] = open_session(self._folder / f"{tower}.onnx")
+        output = self._sessions[tower].run(None, inputs)[0].ravel()
+        vector: Array = np.rint(UNIT * output / np.linalg.norm(output)).astype(self.dtype)
+        return vector
+
+
+class Neural(Embedding):
+    name = "neural"
+    title = "Neural"
+    good_for = "the same subject or scene, whatever its colours; the best choice for photos"
+    dimensions = 384
+    cost = Cost(DINOV2.download_bytes, seconds_per_picture=0.06)
+    model = DINOV2
+    patch = 14
+    mean, deviation = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+
+class Text(Embedding):
+    name = "text"
+    title = "Words"
+    good_for = "finding pictures from a typed description, in many languages"
+    dimensions = 768
+    by_default = False
+    cost = Cost(SIGLIP2.download_bytes, seconds_per_picture=0.15)
+    model = SIGLIP2
+    patch = 16
+    mean = deviation = (0.5, 0.5, 0.5)
+
+    def describe_text(self, text: str) -> Array:
+        words = np.load(self._folder / "vocabulary.npy", mmap_mode="r")[self.tokens(text)]
+        return self._embed("text", {"words": words[None].astype(np.float32)})
+
+    def tokens(self, text: str) -> list[int]:
+        """Lower-cased and padded as in training; otherwise the model answers nonsense, silently."""
+        return list(self._tokenizer.encode(" ".join(text.lower().split())).ids)
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        tokenizer = Tokenizer.from_file(str(self._folder / "tokenizer.json"))
+        tokenizer.enable_padding(length=TEXT_TOKENS)
+        tokenizer.enable_truncation(TEXT_TOKENS)
+        return tokenizer
+
+
+def open_session(graph: Path | bytes) -> Any:
+    import onnxruntime  # noqa: PLC0415  (its threads must start after a worker has forked)
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

@@ -1,0 +1,106 @@
+"""Getting a model's files, and building its graphs once for every process on the machine."""
+
+import hashlib
+import io
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from tqdm import tqdm
+
+from lookalike.errors import UnavailableError
+from lookalike.methods.base import Progress
+
+BUILD_VERSION = 1
+"""Raise it when the same weights would be built into graphs that give other vectors."""
+
+
+@dataclass(frozen=True)
+class Model:
+    repository: str
+    revision: str
+    checksums: Mapping[str, str]
+    """The SHA-256 of each file that is needed."""
+    download_bytes: int
+    builder: str
+    """The function in `towers` that turns those files into graphs."""
+
+    @property
+    def name(self) -> str:
+        return self.repository.rpartition("/")[2]
+
+    @property
+    def version(self) -> str:
+        return f"{self.name}-{self.revision[:12]}-{BUILD_VERSION}"
+
+
+@dataclass(frozen=True)
+class ModelStore:
+    cache: Path
+    offline_folder: Path | None = None
+
+    def is_built(self, model: Model) -> bool:
+        return (self.cache / model.version).is_dir()
+
+    def built(self, model: Model, progress: Progress) -> Path:
+        """The folder of the model's graphs. It appears whole or not at all."""
+        folder = self.cache / model.version
+        if self.is_built(model):
+            return folder
+        self.cache.mkdir(parents=True, exist_ok=True)
+        progress(f"Getting {model.name}", 0, 0)
+        with FileLock(self.cache / f"{model.version}.lock"):
+            if not self.is_built(model):
+                files = {name: self._fetch(model, name, progress) for name in model.checksums}
+                progress(f"Preparing {model.name} for this machine", 0, 0)
+                _build(model, files, folder)
+        return folder
+
+    def _fetch(self, model: Model, name: str, progress: Progress) -> Path:
+        if self.offline_folder is None:
+            path = _download(model, name, progress)
+        elif not (path := self.offline_folder / model.name / name).is_file():
+            raise UnavailableError(f"The model folder lacks {model.name}/{name}.")
+        with path.open("rb") as file:
+            if hashlib.file_digest(file, "sha256").hexdigest() == model.checksums[name]:
+                return path
+        raise UnavailableError(
+            f"{path} is damaged, or not from revision {model.revision} of {model.repository}. "
+            "Delete or replace it, then retry."
+        )
+
+
+def _download(model: Model, name: str, progress: Progress) -> Path:
+    from huggingface_hub import hf_hub_download  # noqa: PLC0415  (slow to import, needed once)
+
+    class Reporter(tqdm):  # type: ignore[type-arg]
+        def __init__(self, **options: Any) -> None:
+            start = {key: options[key] for key in ("total", "initial") if key in options}
+            super().__init__(file=io.StringIO(), mininterval=0.5, **start)
+
+        def display(self, msg: str | None = None, pos: int | None = None) -> None:
+            done, total = int(self.n) // 10**6, int(self.total or 0) // 10**6
+            progress(f"Downloading {model.name}: {done} of {total} MB", done, total)
+
+    try:
+        return Path(
+            hf_hub_download(model.repository, name, revision=model.revision, tqdm_class=Reporter)
+        )
+    except Exception as error:  # The hub's client raises the errors of several HTTP stacks.
+        raise UnavailableError(
+            f"{model.repository} could not be downloaded: {error} Check the connection and retry, "
+            "or set LOOKALIKE_MODEL_DIR to a folder of model files."
+        ) from error
+
+
+def _build(model: Model, files: Mapping[str, Path], folder: Path) -> None:
+    from lookalike.methods.neural import towers  # noqa: PLC0415  (slow to import, needed once)
+
+    draft = folder.with_name(f"{folder.name}.draft")
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir()
+    getattr(towers, model.builder)(files, draft)
+    draft.rename(folder)

@@ -1,0 +1,142 @@
+"""The publishers' weights, wired into graphs.
+
+A picture tower takes `patches` and their `positions`, so ignored patches can simply be left out.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+import onnx
+from onnxruntime.quantization import quantize_dynamic
+from safetensors import safe_open
+
+from lookalike.arrays import Array
+from lookalike.methods.neural.graph import Affine, Block, Graph
+
+_LAYERS = 12
+_DINO_GRID = 16
+_DINO_BLOCK = (
+    "norm1",
+    *(f"attention.attention.{part}" for part in ("query", "key", "value")),
+    "attention.output.dense",
+    "norm2",
+    "mlp.fc1",
+    "mlp.fc2",
+)
+_SIGLIP_BLOCK = (
+    "layer_norm1",
+    *(f"self_attn.{part}_proj" for part in ("q", "k", "v", "out")),
+    "layer_norm2",
+    "mlp.fc1",
+    "mlp.fc2",
+)
+
+
+@dataclass(frozen=True)
+class Weights:
+    path: Path
+    prefix: str = ""
+
+    def __getitem__(self, name: str) -> Array:
+        with safe_open(self.path, "numpy") as file:
+            tensor: Array = file.get_tensor(self.prefix + name)
+        return tensor
+
+    def under(self, name: str) -> "Weights":
+        return Weights(self.path, f"{self.prefix}{name}.")
+
+    def affine(self, name: str) -> Affine:
+        return self[f"{name}.weight"], self[f"{name}.bias"]
+
+
+def dinov2(weights: Weights) -> onnx.ModelProto:
+    graph = Graph(heads=6, tanh_gelu=False)
+    table = weights["embeddings.position_embeddings"][0]
+    projection = weights.affine("embeddings.patch_embeddings.projection")
+    patches = _embed_patches(graph, projection, _resize_positions(table[1:], _DINO_GRID))
+    tokens = graph.op("Concat", weights["embeddings.cls_token"] + table[0], patches, axis=1)
+    blocks = [_dino_block(weights.under(f"encoder.layer.{layer}")) for layer in range(_LAYERS)]
+    class_token = graph.encoder(tokens, blocks, only=0)
+    return graph.model(graph.norm(class_token, weights.affine("layernorm")))
+
+
+def siglip_picture(weights: Weights) -> onnx.ModelProto:
+    graph, weights = Graph(heads=12, tanh_gelu=True), weights.under("vision_model")
+    projection = weights.affine("embeddings.patch_embedding")
+    tokens = _embed_patches(graph, projection, weights["embeddings.position_embedding.weight"])
+    tokens = graph.encoder(tokens, _siglip_blocks(weights))
+    tokens = graph.norm(tokens, weights.affine("post_layernorm"))
+
+    head = weights.under("head")
+    packed = (np.split(head[f"attention.in_proj_{part}"], 3) for part in ("weight", "bias"))
+    (to_query, query_bias), key, value = zip(*packed, strict=True)
+    probe = head["probe"] @ to_query.T + query_bias
+    pooled = graph.attention(probe, graph.linear(tokens, key), graph.linear(tokens, value))
+    pooled = graph.linear(pooled, head.affine("attention.out_proj"))
+    layers = map(head.affine, ("layernorm", "mlp.fc1", "mlp.fc2"))
+    return graph.model(graph.feed_forward(pooled, *layers))
+
+
+def siglip_text(weights: Weights) -> onnx.ModelProto:
+    """Takes `words`, rows of `siglip_vocabulary`."""
+    graph, weights = Graph(heads=12, tanh_gelu=True), weights.under("text_model")
+    positions = weights["embeddings.position_embedding.weight"]
+    tokens = graph.op("Add", graph.input("words", np.float32, [1, *positions.shape]), positions)
+    last = graph.encoder(tokens, _siglip_blocks(weights), only=-1)
+    last = graph.norm(last, weights.affine("final_layer_norm"))
+    return graph.model(graph.linear(last, weights.affine("head")))
+
+
+def siglip_vocabulary(weights: Weights) -> Array:
+    """Half the model's size, so it stays on disk and a query reads only its own rows."""
+    return weights["text_model.embeddings.token_embedding.weight"].astype(np.float16)
+
+
+TOWERS: dict[str, Callable[[Weights], onnx.ModelProto]] = {
+    tower.__name__: tower for tower in (dinov2, siglip_picture, siglip_text)
+}
+
+
+def save_quantised(model: onnx.ModelProto, path: Path) -> None:
+    quantize_dynamic(
+        model,
+        path,
+        op_types_to_quantize=["MatMul"],
+        per_channel=True,
+        reduce_range=True,  # Full int8 overflows on x86 processors without VNNI.
+        extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
+    )
+
+
+def _embed_patches(graph: Graph, projection: Affine, positions: Array) -> str:
+    kernel, bias = projection
+    matrix = kernel.transpose(0, 2, 3, 1).reshape(len(kernel), -1)
+    patches = graph.input("patches", np.float32, [1, "count", matrix.shape[1]])
+    places = graph.op("Gather", positions, graph.input("positions", np.int64, ["count"]))
+    return graph.op("Add", graph.linear(patches, (matrix, bias)), places)
+
+
+def _resize_positions(table: Array, side: int) -> Array:
+    planes = table.T.reshape(table.shape[1], round(len(table) ** 0.5), -1)
+    resized = [cv2.resize(plane, (side, side), interpolation=cv2.INTER_CUBIC) for plane in planes]
+    return np.stack(resized, axis=-1).reshape(side * side, -1)
+
+
+def _dino_block(weights: Weights) -> Block:
+    """Each layer scale is folded into the layer before it."""
+
+    def scaled(layer: Affine, name: str) -> Affine:
+        scale = weights[f"{name}.lambda1"]
+        return layer[0] * scale[:, None], layer[1] * scale
+
+    block = Block(*map(weights.affine, _DINO_BLOCK))
+    output, contract = scaled(block.output, "layer_scale1"), scaled(block.contract, "layer_scale2")
+    return replace(block, output=output, contract=contract)
+
+
+def _siglip_blocks(weights: Weights) -> list[Block]:
+    layers = (weights.under(f"encoder.layers.{layer}") for layer in range(_LAYERS))
+    return [Block(*map(layer.affine, _SIGLIP_BLOCK)) for layer in layers]

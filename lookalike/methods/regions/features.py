@@ -1,0 +1,99 @@
+"""Section 3 of the paper: 24 numbers for colour and 17 for texture, for every block at once."""
+
+import cv2
+import numpy as np
+
+from lookalike.arrays import Array, Floats
+from lookalike.methods.regions.blocks import DIRECTIONS, Grid, neighbours
+
+HSV_BINS = (18, 3, 3)
+GREY_LEVELS = 8
+COLOUR = sum(HSV_BINS)
+TEXTURE = 4 * len(DIRECTIONS) + 1
+FEATURES = COLOUR + TEXTURE
+
+_HSV_RANGES = (180, 256, 256)  # OpenCV's 8-bit hue counts half degrees.
+_CELL_STRIDES = (HSV_BINS[1] * HSV_BINS[2], HSV_BINS[2], 1)
+_LEVEL_TO_CELL_PART = np.uint8(
+    np.arange(256).reshape(1, 256, 1) * HSV_BINS // _HSV_RANGES * _CELL_STRIDES
+)
+_ROW, _COLUMN = np.indices((GREY_LEVELS, GREY_LEVELS), np.float64).reshape(2, -1)
+_EXPECTATIONS = np.stack(
+    [
+        (_ROW - _COLUMN) ** 2,
+        1 / (1 + abs(_ROW - _COLUMN)),
+        _ROW,
+        _COLUMN,
+        _ROW**2,
+        _COLUMN**2,
+        _ROW * _COLUMN,
+    ],
+    axis=1,
+)
+_CELL_TO_BINS = np.hstack(
+    [
+        np.eye(bins)[index.ravel()]
+        for bins, index in zip(HSV_BINS, np.indices(HSV_BINS), strict=True)
+    ]
+)
+
+
+def hsv_counts(rgb: Array, grid: Grid) -> Floats:
+    """(blocks, 24): pixels in each bin of hue, of saturation and of value."""
+    # One histogram of joint cells, summed afterwards, is quicker than one for each channel.
+    parts = cv2.LUT(cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV), _LEVEL_TO_CELL_PART)
+    cells = cv2.transform(parts, np.ones((1, 3)))
+    return grid.histograms(cells, len(_CELL_TO_BINS)) @ _CELL_TO_BINS
+
+
+def colour_histograms(counts: Floats) -> Floats:
+    """Scale `hsv_counts` so that each channel sums to 1."""
+    return len(HSV_BINS) * _shares(counts)
+
+
+def co_occurrence_matrices(grey: Array, grid: Grid) -> Floats:
+    """(blocks, directions, 64): how often grey level i has level j as its neighbour."""
+    levels = grey // (256 // GREY_LEVELS)
+    counts = []
+    for direction, pairs in zip(DIRECTIONS, grid.of_pairs, strict=True):
+        here, there = neighbours(levels, direction)
+        counts.append(pairs.histograms(here * GREY_LEVELS + there, GREY_LEVELS**2))
+    return _shares(np.stack(counts, axis=1))
+
+
+def haralick_features(matrices: Floats) -> Floats:
+    """(blocks, 16): energy, contrast, correlation and homogeneity, each in four directions."""
+    contrast, homogeneity, i, j, ii, jj, ij = (matrices @ _EXPECTATIONS).transpose(2, 0, 1)
+    variances = (ii - i * i) * (jj - j * j)
+    is_flat = variances < 1e-12
+    correlation = np.where(is_flat, 1, (ij - i * j) / np.sqrt(np.where(is_flat, 1, variances)))
+    energy = (matrices * matrices).sum(axis=2)
+    return np.concatenate([energy, contrast, correlation, homogeneity], axis=1)
+
+
+def entropy(grey: Array, grid: Grid) -> Floats:
+    """(blocks, 1), in bits."""
+    shares = _shares(grid.histograms(grey, 256))
+    bits: Floats = -(shares * np.log2(np.maximum(shares, 1e-12))).sum(axis=1, keepdims=True)
+    return bits
+
+
+def block_features(counts: Floats, grey: Array, grid: Grid) -> Floats:
+    """(blocks, 41): colour, from `hsv_counts`, then texture."""
+    texture = haralick_features(co_occurrence_matrices(grey, grid))
+    return np.concatenate([colour_histograms(counts), texture, entropy(grey, grid)], axis=1)
+
+
+def for_learning(features: Floats) -> Floats:
+    """(..., 41) rescaled so that an SVM weighs colour and texture alike."""
+    colour = np.sqrt(features[..., :COLOUR])
+    texture = np.sqrt(np.abs(features[..., COLOUR:])) * _TEXTURE_WEIGHTS
+    return np.concatenate([colour, texture], axis=-1)
+
+
+_TEXTURE_WEIGHTS = np.repeat(np.float32([0.6, 0.4, 1, 1.5, 0.6]), [4, 4, 4, 4, 1])
+
+
+def _shares(counts: Floats) -> Floats:
+    shares: Floats = counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1)
+    return shares

@@ -1,0 +1,43 @@
+"""Every setting, read from `LOOKALIKE_*` environment variables."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any
+
+import platformdirs
+from pydantic import AfterValidator, ByteSize, Field, HttpUrl, SecretStr, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="LOOKALIKE_", env_ignore_empty=True, frozen=True)
+
+    data_dir: Folder = Field(default_factory=lambda: platformdirs.user_data_path("lookalike"))
+    database_url: str | None = Field(default=None, repr=False)
+    redis_url: str | None = Field(default=None, repr=False, pattern="^rediss?://")
+    workers: int = Field(default_factory=lambda: min(os.cpu_count() or 1, 8), ge=1)
+    lease_seconds: float = Field(default=20, gt=0)
+
+    admin_password: SecretStr | None = None
+    public_search: bool = False
+    trusted_hosts: Annotated[tuple[str, ...], NoDecode] = ()
+    trusted_proxy: str | None = None
+
+    model_cache: Folder = Field(default_factory=lambda: platformdirs.user_cache_path("lookalike"))
+    model_dir: Folder | None = None
+    wang_url: HttpUrl = HttpUrl("http://wang.ist.psu.edu/~jwang/test1.tar")
+
+    max_query_bytes: ByteSize = ByteSize(200 * 2**20)
+    max_upload_bytes: ByteSize = ByteSize(8 * 2**30)
+    max_file_bytes: ByteSize = ByteSize(2**30)
+    max_archive_members: int = Field(default=250_000, ge=1)
+    max_unpacked_bytes: ByteSize = ByteSize(32 * 2**30)
+    search_days: float = Field(default=7, gt=0)
+    max_searches_bytes: ByteSize = ByteSize(2 * 2**30)
+
+    @field_validator("trusted_hosts", mode="before")
+    @classmethod
+    def _split_at_commas(cls, hosts: Any) -> Any:
+        return hosts.replace(",", " ").split() if isinstance(hosts, str) else hosts
