@@ -31,3 +31,7 @@ class ConflictError(LookalikeError):
 
 class UnavailableError(LookalikeError):
     """Something that Lookalike depends on, such as a model or a download, can't be had."""
+
+
+class TryLaterError(UnavailableError):
+    """The cause, such as an unplugged drive, is expected to pass. Jobs wait for it."""

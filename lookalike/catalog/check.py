@@ -54,7 +54,7 @@ def _indexes(catalog: Catalog, db: Connection, collection: Collection) -> Iterat
         if (waiting := collection.content_count - log.covered) > 0:
             yield f"{method.name} lacks {waiting} pictures. Let its job finish, or rescan."
         sound_sizes = {0, method.dimensions * np.dtype(method.dtype).itemsize}
-        retired, unsound = set(index_log.retired_since(db, log.id, 0)), 0
+        retired, unsound = set(index_log.retired_between(db, log.id, 0, log.retired)), 0
         for start in range(0, log.length, _PAGE):
             rows = index_log.vectors(db, log, start, min(start + _PAGE, log.length))
             unsound += sum(

@@ -28,17 +28,15 @@ def cache_key(method: Method, hash: str) -> str:
     return f"{method.key}:{hash}"
 
 
-def complete(
+def compute(
     catalog: Catalog, hash: str, methods: Sequence[Method], picture: Callable[[], Picture]
 ) -> dict[str, bytes]:
-    """The vectors that SQL lacks, by method key. `picture` is called only if one must be made."""
-    with catalog.reading() as db:
-        known = stored(db, hash)
-    lacking = {cache_key(method, hash): method for method in methods if method.key not in known}
-    cached = catalog.cache.get(list(lacking))
-    made = {key: _describe(lacking[key], picture()) for key in lacking if key not in cached}
+    """Vectors by method key. `picture` is called only if the cache lacks one."""
+    wanted = {cache_key(method, hash): method for method in methods}
+    cached = catalog.cache.get(list(wanted))
+    made = {key: _describe(wanted[key], picture()) for key in wanted if key not in cached}
     catalog.cache.put(made)
-    return {lacking[key].key: vector for key, vector in (cached | made).items()}
+    return {wanted[key].key: vector for key, vector in (cached | made).items()}
 
 
 def save(db: Connection, vectors: Mapping[str, Mapping[str, bytes]]) -> None:

@@ -5,7 +5,7 @@ that leaves is retired rather than deleted. So a reader catches up by comparing 
 """
 
 import secrets
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Connection, and_, bindparam, delete, insert, select, update
@@ -53,7 +53,27 @@ def ensure(db: Connection, collection_id: int, method: Method) -> None:
     insert_new(db, indexes, [row])
 
 
-def has_vector(log: Log) -> ColumnElement[bool]:
+def drop(db: Connection, collection_id: int, method: str) -> None:
+    own = and_(indexes.c.collection_id == collection_id, indexes.c.method == method)
+    db.execute(delete(indexes).where(own))
+
+
+def unlisted(db: Connection, log: Log, page: int) -> Iterator[list[tuple[str, bool]]]:
+    """The collection's contents that the log lacks, and whether each has its vector already."""
+    query = select(members.c.hash).where(
+        members.c.collection_id == log.collection_id, members.c.pictures > 0
+    )
+    after = ""
+    while hashes := db.scalars(
+        query.where(members.c.hash > after).order_by("hash").limit(page)
+    ).all():
+        after = hashes[-1]
+        if lacking := sorted(set(hashes) - positions_of(db, log.id, hashes).keys()):
+            described = set(db.scalars(query.where(members.c.hash.in_(lacking), _has_vector(log))))
+            yield [(hash, hash in described) for hash in lacking]
+
+
+def _has_vector(log: Log) -> ColumnElement[bool]:
     """For a query on `members`."""
     same = and_(features.c.hash == members.c.hash, features.c.method_key == log.method_key)
     return select(features.c.hash).where(same).exists()
@@ -61,11 +81,13 @@ def has_vector(log: Log) -> ColumnElement[bool]:
 
 def extend(db: Connection, log: Log, hashes: Collection[str]) -> None:
     """Append those of the contents that are in the collection, described, and not yet listed."""
+    if not hashes:
+        return
     ready = select(members.c.hash).where(
         members.c.collection_id == log.collection_id,
         members.c.hash.in_(hashes),
         members.c.pictures > 0,
-        has_vector(log),
+        _has_vector(log),
     )
     new = sorted(set(db.scalars(ready)) - positions_of(db, log.id, hashes).keys())
     if not new:
@@ -118,6 +140,7 @@ def stamp_at(db: Connection, log_id: int, position: int) -> int:
     return int(db.execute(select(index_rows.c.stamp).where(own)).scalar_one())
 
 
-def retired_since(db: Connection, log_id: int, known: int) -> Sequence[int]:
-    own = and_(index_rows.c.index_id == log_id, index_rows.c.retired_at > known)
+def retired_between(db: Connection, log_id: int, known: int, now: int) -> Sequence[int]:
+    """The positions that were retired while the log's counter went from `known` to `now`."""
+    own = and_(index_rows.c.index_id == log_id, index_rows.c.retired_at.between(known + 1, now))
     return db.scalars(select(index_rows.c.position).where(own)).all()

@@ -105,7 +105,9 @@ def drop_contents(
     for table in (pictures, members):
         own = table.c.collection_id == collection_id
         db.execute(delete(table).where(own, table.c.hash.in_(hashes)))
-    orphans = set(hashes) - set(db.scalars(select(members.c.hash).where(members.c.hash.in_(hashes))))
+    orphans = set(hashes) - set(
+        db.scalars(select(members.c.hash).where(members.c.hash.in_(hashes)))
+    )
     db.execute(delete(contents).where(contents.c.hash.in_(orphans)))
     catalog.thumbnails.delete(orphans)
     free_originals(catalog, db, hashes)

@@ -117,7 +117,10 @@ def read_original(catalog: Catalog, collection_id: int, hash: str) -> bytes | No
     for entry in entries:
         path = file_of(catalog, entry)
         with suppress(OSError):
-            if path.stat().st_size == entry.size and content_hash(data := path.read_bytes()) == hash:
+            if (
+                path.stat().st_size == entry.size
+                and content_hash(data := path.read_bytes()) == hash
+            ):
                 return data
     return None
 

@@ -19,7 +19,9 @@ MAX_PIXELS = 250_000_000
 HEADER_BYTES = 32
 # Pillow reads more, but some of its formats start outside programs or have no signature.
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP", "PPM", "AVIF", "HEIF", "ICO")
-NOT_A_PICTURE = "Not a picture in a known format (JPEG, PNG, WebP, GIF, TIFF, BMP, PNM, HEIC, AVIF)."
+NOT_A_PICTURE = (
+    "Not a picture in a known format (JPEG, PNG, WebP, GIF, TIFF, BMP, PNM, HEIC, AVIF)."
+)
 _SELECTION_SIDE = 4096
 _IGNORED_GREY = 128
 _SIDEWAYS_ORIENTATIONS = (5, 6, 7, 8)
@@ -35,10 +37,15 @@ def looks_like_picture(header: bytes) -> bool:
     return any(accepts and accepts(header) for accepts in acceptors)
 
 
+def check_header(header: bytes) -> None:
+    if not header:
+        raise UnreadablePictureError("The file is empty.")
+    if not looks_like_picture(header):
+        raise UnreadablePictureError(NOT_A_PICTURE)
+
+
 def decode(data: bytes, selection: Selection = WHOLE, side: int = WORKING_SIDE) -> Picture:
     """Decode the first frame, upright and in sRGB, with no side longer than `side`."""
-    if not data:
-        raise UnreadablePictureError("The file is empty.")
     try:
         with Image.open(io.BytesIO(data), formats=FORMATS) as image:
             return _decode(image, selection, side)
@@ -47,8 +54,7 @@ def decode(data: bytes, selection: Selection = WHOLE, side: int = WORKING_SIDE) 
     except (InvalidInputError, MemoryError):
         raise
     except Exception as error:  # Damaged files raise nearly every type from inside the codecs.
-        if not looks_like_picture(data[:HEADER_BYTES]):
-            raise UnreadablePictureError(NOT_A_PICTURE) from None
+        check_header(data[:HEADER_BYTES])
         cause = "its header can't be read" if isinstance(error, UnidentifiedImageError) else error
         raise UnreadablePictureError(f"The picture is damaged or truncated: {cause}") from error
 

@@ -1,6 +1,7 @@
 """A decoded picture, and the boxes that select parts of one."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -58,6 +59,10 @@ class Selection:
     def __post_init__(self) -> None:
         if len(self.ignore) > MAX_IGNORED_BOXES:
             raise InvalidInputError(f"At most {MAX_IGNORED_BOXES} boxes can be ignored.")
+
+    @classmethod
+    def parse(cls, crop: str | None, ignore: Iterable[str]) -> Self:
+        return cls(Box.parse(crop) if crop else None, tuple(map(Box.parse, ignore)))
 
 
 WHOLE = Selection()

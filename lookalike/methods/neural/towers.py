@@ -3,18 +3,19 @@
 A picture tower takes `patches` and their `positions`, so ignored patches can simply be left out.
 """
 
-from collections.abc import Callable
+import shutil
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 import onnx
-from onnxruntime.quantization import quantize_dynamic
 from safetensors import safe_open
 
 from lookalike.arrays import Array
 from lookalike.methods.neural.graph import Affine, Block, Graph
+from lookalike.methods.neural.quantising import has_outliers, quantised
 
 _LAYERS = 12
 _DINO_GRID = 16
@@ -95,20 +96,17 @@ def siglip_vocabulary(weights: Weights) -> Array:
     return weights["text_model.embeddings.token_embedding.weight"].astype(np.float16)
 
 
-TOWERS: dict[str, Callable[[Weights], onnx.ModelProto]] = {
-    tower.__name__: tower for tower in (dinov2, siglip_picture, siglip_text)
-}
+def build_dinov2(files: Mapping[str, Path], folder: Path) -> None:
+    onnx.save(quantised(dinov2(Weights(files["model.safetensors"]))), folder / "picture.onnx")
 
 
-def save_quantised(model: onnx.ModelProto, path: Path) -> None:
-    quantize_dynamic(
-        model,
-        path,
-        op_types_to_quantize=["MatMul"],
-        per_channel=True,
-        reduce_range=True,  # Full int8 overflows on x86 processors without VNNI.
-        extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
-    )
+def build_siglip2(files: Mapping[str, Path], folder: Path) -> None:
+    weights = Weights(files["model.safetensors"])
+    picture = quantised(siglip_picture(weights), in_blocks=has_outliers)
+    onnx.save(picture, folder / "picture.onnx")
+    onnx.save(quantised(siglip_text(weights), in_blocks=lambda _: True), folder / "text.onnx")
+    np.save(folder / "vocabulary.npy", siglip_vocabulary(weights))
+    shutil.copyfile(files["tokenizer.json"], folder / "tokenizer.json")
 
 
 def _embed_patches(graph: Graph, projection: Affine, positions: Array) -> str:

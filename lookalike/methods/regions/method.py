@@ -40,7 +40,7 @@ class Roi(Method):
         return distances
 
     def as_seen_from(self, query: Array, vectors: Array) -> Floats:
-        """The mean of the blocks, their spread, and how the centre and the rows differ from it."""
+        """The whole picture's colour, the blocks' mean texture, and how much the blocks differ."""
         blocks = for_learning(vectors[:, :FLAGS_START].reshape(-1, BLOCKS, FEATURES))
         mean = blocks.mean(axis=1)
         colour = np.sqrt(vectors[:, COLOUR_START:])

@@ -1,0 +1,1 @@
+"""From folders, archives and uploads to catalogue entries."""

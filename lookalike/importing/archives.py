@@ -1,0 +1,155 @@
+"""Reading zip and tar files. A member's name is only ever text: it never reaches the disk."""
+
+import io
+import itertools
+import lzma
+import stat
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import IO, Any, Self
+
+from lookalike.catalog.files import too_large
+from lookalike.errors import InvalidInputError, TooLargeError
+from lookalike.importing import uploads
+from lookalike.importing.found import Found
+from lookalike.settings import Settings
+
+NOT_AN_ARCHIVE = "That is not a zip or tar archive, or it is damaged."
+_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, EOFError, zlib.error, lzma.LZMAError, ValueError)
+_UTF8_FLAG, _ENCRYPTED_FLAG = 0x800, 0x1
+_MAX_TAR_HEADER = 2**20
+_MAX_ZIP_DIRECTORY = 2**28
+
+
+@dataclass(frozen=True)
+class _Member:
+    name: str
+    size: int
+    open: Callable[[], IO[bytes] | None]
+    problem: str | None = None
+    is_folder: bool = False
+
+
+def check_is_archive(path: Path, settings: Settings) -> None:
+    """Quick enough for a request: only the start of the listing is read."""
+    with _members(path, settings) as members:
+        next(members, None)
+
+
+def unpack(path: Path, incoming: Path, settings: Settings) -> Iterator[Found]:
+    """Stage each picture in `incoming`, once the whole archive is known to be within the limits."""
+    with _members(path, settings) as members:
+        _check_limits(members, settings)
+    taken: set[str] = set()
+    with _members(path, settings) as members:
+        for member in members:
+            if not member.is_folder and (name := uploads.clean_path(member.name)):
+                name = next(each for each in uploads.numbered(name) if each not in taken)
+                taken.add(name)
+                yield _stage(member, name, incoming, settings)
+
+
+def _stage(member: _Member, path: str, incoming: Path, settings: Settings) -> Found:
+    if member.problem:
+        return Found(path, problem=member.problem)
+    try:
+        with member.open() or io.BytesIO() as stream:
+            return uploads.receive(path, stream, incoming, settings)
+    except (*_DAMAGE, KeyError) as error:
+        return Found(path, problem=f"Damaged in the archive: {error}")
+
+
+def _check_limits(members: Iterator[_Member], settings: Settings) -> None:
+    sizes = itertools.accumulate(member.size for member in members)
+    for count, unpacked in enumerate(sizes, 1):
+        if count > settings.max_archive_members:
+            raise _too_many(settings)
+        if unpacked > settings.max_unpacked_bytes:
+            raise too_large("Unpacked, the archive", settings.max_unpacked_bytes)
+
+
+def _too_many(settings: Settings) -> TooLargeError:
+    return TooLargeError(f"The archive has over {settings.max_archive_members:,} members.")
+
+
+@contextmanager
+def _members(path: Path, settings: Settings) -> Iterator[Iterator[_Member]]:
+    try:
+        file = _GuardedFile(path, settings)
+    except OSError as error:
+        raise InvalidInputError(f"The archive can't be read: {error.strerror}.") from error
+    try:
+        with file:
+            if file.read(2) == b"PK" and zipfile.is_zipfile(file):
+                with zipfile.ZipFile(file) as zip_file:
+                    file.is_listed = True
+                    yield (_zip_member(zip_file, info) for info in zip_file.infolist())
+            else:
+                file.is_listed = True
+                file.seek(0)
+                with tarfile.open(fileobj=file, tarinfo=_GuardedTarInfo) as tar:
+                    yield (_tar_member(tar, info) for info in tar)
+    except (*_DAMAGE, NotImplementedError) as error:
+        raise InvalidInputError(NOT_AN_ARCHIVE) from error
+    except OSError as error:
+        if error.errno:
+            raise
+        raise InvalidInputError(NOT_AN_ARCHIVE) from error  # How gzip and bz2 report damage.
+
+
+def _zip_member(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> _Member:
+    name, problem = info.filename, None
+    if not info.flag_bits & _UTF8_FLAG:
+        with suppress(UnicodeError):  # macOS writes UTF-8 without saying so.
+            name = name.encode("cp437").decode()
+    if info.flag_bits & _ENCRYPTED_FLAG:
+        problem = "Protected by a password. Unpack the archive and import the folder."
+    elif stat.S_ISLNK(info.external_attr >> 16):
+        problem = "A link, not a file."
+    elif info.compress_type not in {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
+        # Python can't unpack the others in bounded memory.
+        problem = "Compressed in an unusual way. Unpack the archive and import the folder."
+    is_folder = name.endswith(("/", "\\"))
+    return _Member(name, info.file_size, partial(archive.open, info), problem, is_folder)
+
+
+def _tar_member(archive: tarfile.TarFile, info: tarfile.TarInfo) -> _Member:
+    problem = None if info.isfile() else "A link or a device, not a file."
+    return _Member(info.name, info.size, partial(archive.extractfile, info), problem, info.isdir())
+
+
+class _GuardedFile(io.BufferedReader):
+    """zipfile reads its whole directory at once, and then builds an object for each member."""
+
+    def __init__(self, path: Path, settings: Settings) -> None:
+        super().__init__(io.FileIO(path))
+        self._settings = settings
+        self.is_listed = False
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        if self.is_listed:
+            return super().read(size)
+        if (size or 0) > _MAX_ZIP_DIRECTORY:
+            raise _too_many(self._settings)
+        data = super().read(size)
+        if data.count(b"PK\x01\x02") > self._settings.max_archive_members:
+            raise _too_many(self._settings)
+        return data
+
+
+class _GuardedTarInfo(tarfile.TarInfo):
+    """tarfile reads an extended header into memory, whatever size it claims."""
+
+    def _proc_member(self, archive: tarfile.TarFile) -> Self:
+        extended = self.type in b"LKxgX"
+        if self.size < 0 or (extended and self.size > _MAX_TAR_HEADER):
+            raise tarfile.ReadError
+        base: Any = super()
+        member: Self = base._proc_member(archive)
+        return member

@@ -1,0 +1,67 @@
+"""Comparing what a source offers with what the catalogue has of it."""
+
+from array import array
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from sqlalchemy import Connection, bindparam, false, func, select
+
+from lookalike.catalog.collections import Source
+from lookalike.catalog.database import in_chunks
+from lookalike.catalog.schema import pictures
+from lookalike.importing import wang
+from lookalike.importing.found import Found
+
+_KNOWN = select(*pictures.c["path", "id", "size", "modified", "hash", "label", "missing"]).where(
+    pictures.c.source_id == bindparam("source"), pictures.c.path.in_(bindparam("paths"))
+)
+_PAGE = 20_000
+
+
+def label_for(source: Source, path: str, hash: str) -> str:
+    folder, _, name = path.rpartition("/")
+    return wang.class_of(name, hash, declared=source.is_wang) or folder
+
+
+class Comparison:
+    """Fed a source's files in chunks, it keeps eight bytes for each that is already known."""
+
+    def __init__(self, db: Connection, source: Source) -> None:
+        self._source = source
+        # A picture that another import adds meanwhile must not count as vanished.
+        self._last_id = db.scalar(select(func.max(pictures.c.id))) or 0
+        self._seen = array("q")
+        self._unreadable_folders: list[str] = []
+
+    def known_pictures(self, db: Connection) -> int:
+        own = (pictures.c.source_id == self._source.id, pictures.c.missing == false())
+        return db.scalar(select(func.count()).where(*own)) or 0
+
+    def changed(self, db: Connection, files: Sequence[Found]) -> list[Found]:
+        """Those of the files that are new, or not as they were."""
+        fresh = {file.path: file for file in files}
+        self._unreadable_folders += [path for path in fresh if path[-1] == "/"]
+        rows = db.execute(_KNOWN, {"source": self._source.id, "paths": list(fresh)}).all()
+        for path, picture_id, size, modified, hash, label, missing in rows:
+            self._seen.append(picture_id)
+            _, new_size, new_modified, staged, _ = fresh[path]
+            same = staged.hash == hash if staged else (new_size, new_modified) == (size, modified)
+            if same and not missing and label == label_for(self._source, path, hash):
+                del fresh[path]
+        return list(fresh.values())
+
+    def vanished(self, db: Connection) -> Iterator[list[int]]:
+        """The ids of pictures that weren't offered, unless their folder couldn't be listed."""
+        seen = np.sort(np.append(self._seen, np.iinfo(np.int64).max))
+        own = (pictures.c.source_id == self._source.id, pictures.c.id <= self._last_id)
+        count = db.scalar(select(func.count()).where(*own))
+        if count == len(seen) - 1:
+            return
+        present = select(pictures.c.id, pictures.c.path).where(*own, pictures.c.missing == false())
+        spared, after = tuple(self._unreadable_folders), ""
+        while rows := db.execute(
+            present.where(pictures.c.path > after).order_by(pictures.c.path).limit(_PAGE)
+        ).all():
+            after = rows[-1].path
+            ids = np.array([number for number, path in rows if not path.startswith(spared)], int)
+            yield from in_chunks(ids[seen[np.searchsorted(seen, ids)] != ids].tolist())

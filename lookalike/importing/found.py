@@ -1,0 +1,47 @@
+"""A file that a source offers, and what became of it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from lookalike.catalog.files import Staged
+
+MAX_PATH_BYTES = 1000
+_CLUTTER = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "#recycle"}
+
+
+class Found(NamedTuple):
+    path: str
+    """Within the source, with forward slashes."""
+    size: int = 0
+    modified: int = 0
+    staged: Staged | None = None
+    """The bytes, unless they stay in the user's folder."""
+    problem: str | None = None
+
+
+class Outcome(StrEnum):
+    IMPORTED = "imported"
+    UNCHANGED = "unchanged"
+    COPY = "copy"
+    SKIPPED = "skipped"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    path: str
+    outcome: Outcome
+    detail: str = ""
+
+
+def is_passed_over(name: str) -> bool:
+    """Hidden files, and what operating systems and NAS boxes leave lying around."""
+    return name.startswith(".") or name in _CLUTTER
+
+
+def discard_staged(files: Iterable[Found]) -> None:
+    """Delete the staged bytes that the catalogue hasn't adopted."""
+    for file in files:
+        if file.staged:
+            file.staged.path.unlink(missing_ok=True)

@@ -1,0 +1,57 @@
+"""The quick half of an import: what was read goes into the catalogue, in one transaction."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection, select
+
+from lookalike.catalog import Catalog, features, membership
+from lookalike.catalog.collections import Source
+from lookalike.catalog.database import insert_new
+from lookalike.catalog.membership import Placement
+from lookalike.catalog.schema import contents
+from lookalike.errors import TryLaterError
+from lookalike.importing.found import Outcome, Verdict
+from lookalike.importing.reading import Reading
+
+
+def save(
+    catalog: Catalog, db: Connection, source: Source, readings: Sequence[Reading]
+) -> list[Verdict]:
+    removed = membership.removed(db, source.id, [each.placement for each in readings])
+    unwanted = {each.placement.hash for each in readings} - {
+        each.placement.hash for each in readings if each.placement.path not in removed
+    }
+    _save_contents(catalog, db, [each for each in readings if each.placement.hash not in unwanted])
+    placements = [each.placement for each in readings if each.placement.path not in removed]
+    verdicts = _judge(db, source, placements)
+    membership.place(db, source, placements)
+    reason = "It was removed from the collection earlier."
+    return verdicts + [Verdict(path, Outcome.SKIPPED, reason) for path in removed]
+
+
+def _save_contents(catalog: Catalog, db: Connection, readings: Sequence[Reading]) -> None:
+    new = {each.placement.hash: each.content for each in readings if each.content}
+    relied_on = {each.placement.hash for each in readings} - new.keys()
+    if relied_on - set(db.scalars(select(contents.c.hash).where(contents.c.hash.in_(relied_on)))):
+        raise TryLaterError("Reading some files again, since a deletion freed their features.")
+    insert_new(db, contents, list(new.values()))
+    features.save(db, {each.placement.hash: each.vectors for each in readings if each.vectors})
+    for each in readings:
+        if each.thumbnail:
+            catalog.thumbnails.put(each.placement.hash, each.thumbnail)
+
+
+def _judge(db: Connection, source: Source, placements: Sequence[Placement]) -> list[Verdict]:
+    before = membership.at_paths(db, source.id, [each.path for each in placements])
+    held = set(membership.held(db, source.collection_id, [each.hash for each in placements]))
+    verdicts = []
+    for each in placements:
+        old = before.get(each.path)
+        if old and old.hash == each.hash and not old.missing:
+            verdicts.append(Verdict(each.path, Outcome.UNCHANGED))
+        else:
+            verdicts.append(
+                Verdict(each.path, Outcome.COPY if each.hash in held else Outcome.IMPORTED)
+            )
+        held.add(each.hash)
+    return verdicts

@@ -1,0 +1,44 @@
+"""Eight-bit weights and activations."""
+
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import onnx
+from onnxruntime.quantization import matmul_nbits_quantizer, quantize_dynamic
+
+matmul_nbits_quantizer.logger.setLevel(logging.WARNING)
+
+
+def has_outliers(layer: onnx.NodeProto) -> bool:
+    """In SigLIP, a few values after each GELU dwarf the rest; one scale would erase those."""
+    return "Gelu" in layer.input[0] or layer.input[0] == "patches"
+
+
+def quantised(
+    model: onnx.ModelProto, in_blocks: Callable[[onnx.NodeProto], bool] = lambda _: False
+) -> onnx.ModelProto:
+    """A layer's input gets one scale, or, more slowly but more exactly, a scale for each block."""
+    layers = [node for node in model.graph.node if node.op_type == "MatMul"]
+    blockwise = [layer.name for layer in layers if in_blocks(layer)]
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "model.onnx")
+        quantize_dynamic(
+            model,
+            path,
+            op_types_to_quantize=["MatMul"],
+            nodes_to_exclude=blockwise,
+            per_channel=True,
+            reduce_range=True,  # Full int8 overflows on x86 processors without VNNI.
+            extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
+        )
+        model = onnx.load(path)
+    if not blockwise:
+        return model
+    quantiser = matmul_nbits_quantizer.MatMulNBitsQuantizer(
+        model, bits=8, block_size=128, is_symmetric=True, accuracy_level=4
+    )
+    quantiser.process()
+    result: onnx.ModelProto = quantiser.model.model
+    return result
