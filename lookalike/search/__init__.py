@@ -1,0 +1,1 @@
+"""Indexes, ranking, relevance feedback and stored searches."""

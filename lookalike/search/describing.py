@@ -1,0 +1,53 @@
+"""From a question to its pixels and vectors."""
+
+import numpy as np
+
+from lookalike.arrays import Array
+from lookalike.catalog import Catalog, features, pictures
+from lookalike.catalog.files import content_hash
+from lookalike.errors import InvalidInputError
+from lookalike.methods import Method, Options, ReadsText
+from lookalike.pictures import WHOLE, Picture, decode
+from lookalike.search.question import Example, Question
+
+
+def data_of(catalog: Catalog, example: Example) -> bytes:
+    if example.upload is not None:
+        return example.upload
+    if example.collection_id is None:
+        return catalog.queries.path(example.hash).read_bytes()
+    return pictures.read_best(catalog, example.collection_id, example.hash)
+
+
+def picture_of(catalog: Catalog, example: Example) -> Picture:
+    return decode(data_of(catalog, example), example.selection)
+
+
+def vectors_for(catalog: Catalog, method: Method, question: Question) -> Array:
+    """(examples, dimensions); words count as one more example."""
+    method.check_options(question.options)
+    relevant = {option.name for option in method.options if option.changes_vector}
+    options = {name: value for name, value in question.options.items() if name in relevant}
+    vectors = [_vector(catalog, method, example, options) for example in question.examples]
+    if question.text:
+        if not isinstance(method, ReadsText):
+            raise InvalidInputError(f"The method {method.name} searches by picture, not by words.")
+        vectors.append(method.describe_text(question.text))
+    return np.stack(vectors)
+
+
+def _vector(catalog: Catalog, method: Method, example: Example, options: Options) -> Array:
+    key = features.cache_key(method, example.hash)
+    if example.selection == WHOLE and not options:
+        with catalog.reading() as db:
+            known = features.stored(db, example.hash).get(method.key)
+    else:
+        known, key = None, f"{key}:{example.selection}:{sorted(options.items())}"
+    if known := known or catalog.cache.get([key]).get(key):
+        return np.frombuffer(known, method.dtype)
+    data = data_of(catalog, example)
+    vector = method.describe(decode(data, example.selection), options)
+    # A thumbnail that stood in for an offline original must not be taken for it later.
+    if example.upload is not None or content_hash(data) == example.hash:
+        catalog.cache.put({key: vector.tobytes()})
+    return vector

@@ -1,0 +1,46 @@
+"""Why a picture matched a search, and what the method sees of a query."""
+
+from dataclasses import replace
+
+from lookalike.arrays import Array
+from lookalike.catalog import Catalog, pictures
+from lookalike.errors import ConflictError, NotFoundError
+from lookalike.methods import Explains, Options, Previews
+from lookalike.methods.explanation import Explanation
+from lookalike.pictures import decode
+from lookalike.search.describing import picture_of
+from lookalike.search.question import Example
+from lookalike.search.stored import Search
+
+
+def example_of(search: Search, number: int) -> Example:
+    if not 0 <= number < len(search.question.examples):
+        raise NotFoundError(f"This search has no example {number}.")
+    return search.question.examples[number]
+
+
+def explain(catalog: Catalog, search: Search, picture_id: int) -> Explanation:
+    """With several examples, the shares are their mean and the drawings are of the nearest."""
+    method = catalog.methods[search.method]
+    if not isinstance(method, Explains):
+        raise ConflictError(f"The method {method.name} has no steps to show.")
+    with catalog.reading() as db:
+        entry = pictures.get(db, picture_id)
+    match = decode(pictures.read_best(catalog, entry.collection_id, entry.hash))
+    every = [
+        method.explain(picture_of(catalog, example), match, search.question.options)
+        for example in search.question.examples
+    ]
+    nearest = min(every, key=lambda each: each.distance)
+    shares = {
+        part: sum(each.shares[part] for each in every) / len(every) for part in nearest.shares
+    }
+    return replace(nearest, shares=shares)
+
+
+def preview(catalog: Catalog, search: Search, number: int, options: Options) -> Array:
+    method = catalog.methods[search.method]
+    if not isinstance(method, Previews):
+        raise ConflictError(f"The method {method.name} has no preview.")
+    method.check_options(options)
+    return method.preview(picture_of(catalog, example_of(search, number)), options)

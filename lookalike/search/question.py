@@ -1,0 +1,70 @@
+"""What a user asks: examples or words, a method, and its options."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+from lookalike.catalog.files import content_hash
+from lookalike.catalog.pictures import Entry
+from lookalike.errors import InvalidInputError
+from lookalike.pictures import WHOLE, Selection
+
+MAX_EXAMPLES = 16
+MAX_TEXT_LENGTH = 1000
+
+
+@dataclass(frozen=True)
+class Example:
+    hash: str
+    name: str
+    collection_id: int | None = None
+    """The collection that holds the picture; None for an upload."""
+    picture_id: int | None = None
+    selection: Selection = WHOLE
+    upload: bytes | None = field(default=None, repr=False, compare=False)
+    """The bytes of an upload that hasn't been stored yet."""
+
+    @classmethod
+    def of_upload(cls, data: bytes, name: str = "") -> Self:
+        return cls(content_hash(data), name[-200:], upload=data)
+
+    @classmethod
+    def of_picture(cls, entry: Entry) -> Self:
+        return cls(entry.hash, entry.name, entry.collection_id, entry.id)
+
+    def selecting(self, selection: Selection) -> Self:
+        return replace(self, selection=selection)
+
+    def to_json(self) -> dict[str, Any]:
+        crop, ignore = self.selection.crop, self.selection.ignore
+        plain = {key: vars(self)[key] for key in ("hash", "name", "collection_id", "picture_id")}
+        return plain | {"crop": crop and str(crop), "ignore": [str(box) for box in ignore]}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        fields = dict(stored)
+        return cls(selection=Selection.parse(fields.pop("crop"), fields.pop("ignore")), **fields)
+
+
+@dataclass(frozen=True)
+class Question:
+    examples: tuple[Example, ...] = ()
+    text: str | None = None
+    options: Mapping[str, float] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not self.examples and not (self.text and self.text.strip()):
+            raise InvalidInputError("Give a picture or some words to search by.")
+        if len(self.examples) > MAX_EXAMPLES:
+            raise InvalidInputError(f"A search takes at most {MAX_EXAMPLES} examples.")
+        if len(self.text or "") > MAX_TEXT_LENGTH:
+            raise InvalidInputError(f"A description has at most {MAX_TEXT_LENGTH} characters.")
+
+    def to_json(self) -> dict[str, Any]:
+        examples = [example.to_json() for example in self.examples]
+        return {"examples": examples, "text": self.text, "options": dict(self.options)}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        examples = tuple(map(Example.from_json, stored["examples"]))
+        return cls(examples, stored["text"], stored["options"])
