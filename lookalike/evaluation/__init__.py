@@ -1,0 +1,20 @@
+"""Metrics, and the protocols that measure a method with them."""
+
+from lookalike.errors import InvalidInputError
+from lookalike.evaluation.feedback import Feedback
+from lookalike.evaluation.invariance import Invariance
+from lookalike.evaluation.occlusion import Occlusion
+from lookalike.evaluation.protocol import Protocol
+from lookalike.evaluation.standard import Standard
+
+PROTOCOLS: dict[str, Protocol] = {
+    protocol.name: protocol for protocol in (Standard(), Occlusion(), Invariance(), Feedback())
+}
+
+
+def protocol_named(name: str) -> Protocol:
+    if name not in PROTOCOLS:
+        raise InvalidInputError(
+            f"There is no protocol {name!r}. Choose from {', '.join(PROTOCOLS)}."
+        )
+    return PROTOCOLS[name]

@@ -1,0 +1,49 @@
+"""Retrieval metrics, defined as trec_eval defines them. `hits` says which ranks are relevant."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from lookalike.arrays import Floats, Mask
+
+RECALL_LEVELS = np.arange(11) / 10
+
+
+def precision_at(hits: Mask, k: int) -> float:
+    """Divided by k even when fewer were retrieved."""
+    return int(hits[:k].sum()) / k
+
+
+def recall_at(hits: Mask, k: int, relevant: int) -> float:
+    return int(hits[:k].sum()) / relevant
+
+
+def average_precision(hits: Mask, relevant: int) -> float:
+    """A relevant picture that is never retrieved counts as 0."""
+    return float(_precision_at_each_hit(hits).sum() / relevant)
+
+
+def bulls_eye(hits: Mask, class_size: int) -> float:
+    return recall_at(hits, 2 * class_size, class_size)
+
+
+def interpolated_precision(hits: Mask, relevant: int) -> Floats:
+    """For each of RECALL_LEVELS, the best precision at that recall or beyond."""
+    best = np.maximum.accumulate(np.append(_precision_at_each_hit(hits), 0)[::-1])[::-1]
+    needed = np.ceil(RECALL_LEVELS * relevant - 1e-9).astype(int)
+    curve: Floats = best[np.clip(needed - 1, 0, len(best) - 1)]
+    return curve
+
+
+def confidence_margin(values: Sequence[float]) -> float | None:
+    """Half the width of the mean's 95% interval, by Student's t; None for a single value."""
+    from scipy.special import stdtrit  # noqa: PLC0415  (slow to import, seldom needed)
+
+    if (count := len(values)) < 2:
+        return None
+    return float(stdtrit(count - 1, 0.975) * np.std(values, ddof=1) / np.sqrt(count))
+
+
+def _precision_at_each_hit(hits: Mask) -> Floats:
+    ranks = np.flatnonzero(hits) + 1
+    return np.arange(1, len(ranks) + 1) / ranks

@@ -1,0 +1,126 @@
+"""The `occlusion` protocol: queries that show only a part of their picture."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from lookalike.errors import NothingToDescribeError
+from lookalike.evaluation import metrics, published
+from lookalike.evaluation.bench import Bench
+from lookalike.evaluation.protocol import (
+    LabelledProtocol,
+    Record,
+    by_class,
+    figure,
+    mean,
+    notes_on_labels,
+    worst_queries,
+)
+from lookalike.evaluation.report import Chart, Report, Table
+from lookalike.pictures import Box, Picture, Selection, decode
+
+_HALVES = (Box(0, 0, 0.5, 1), Box(0.5, 0, 1, 1), Box(0, 0, 1, 0.5), Box(0, 0.5, 1, 1))
+_QUARTERS = tuple(Box(x, y, x + 0.5, y + 0.5) for x in (0, 0.5) for y in (0, 0.5))
+_COVERED = (25, 50)
+_CONDITIONS = {
+    "Half": "one side, the top or the bottom",
+    "Quarter": "one corner",
+    **{
+        f"{percent}% covered, {how}": f"the picture with a black box somewhere on it, {meaning}"
+        for percent in _COVERED
+        for how, meaning in (("not masked", "as it is"), ("masked", "marked as ignored"))
+    },
+}
+
+
+class Occlusion(LabelledProtocol):
+    name = "occlusion"
+    title = "Occlusion"
+    about = "Queries are halves, quarters and partly covered copies of the collection's pictures."
+    default_queries = 1000
+    parts_per_batch = 20
+
+    def score(self, bench: Bench, picture: int) -> Record | None:
+        if (data := bench.original(picture)) is None:
+            return None
+        k, row = bench.setup.k, bench.rows[picture]
+        random = np.random.default_rng([bench.setup.seed, int(bench.index.keys[row])])
+        scores: Record = {}
+        for name, query in zip(_CONDITIONS, _queries(data, random), strict=True):
+            try:
+                ranked = bench.ranked(picture, bench.method.describe(query), k)
+            except NothingToDescribeError:
+                ranked = np.empty(0, int)
+            scores[name] = metrics.precision_at(bench.hits(picture, ranked), k)
+            scores[f"{name} first"] = float(row in bench.rows[ranked[:1]])
+        return scores
+
+    def report(self, bench: Bench, records: Sequence[Record]) -> Report:
+        at_k = f"P@{bench.setup.k}"
+        figures = [
+            figure(
+                records, name, f"{at_k}: {name}", f"{at_k}, source counted. The query is {query}."
+            )
+            for name, query in _CONDITIONS.items()
+        ]
+        first = Table(
+            title="How often the source comes first",
+            note="The share of queries whose best result is the picture that they were cut from.",
+            columns=["Query", "Source first"],
+            rows=[[name, mean(records, f"{name} first")] for name in _CONDITIONS],
+        )
+        per_class = Table(
+            title="Per class",
+            note=f"{at_k}, source counted.",
+            columns=["Class", *_CONDITIONS],
+            rows=[
+                [label, *(mean(own, name) for name in _CONDITIONS)]
+                for label, own in by_class(records).items()
+            ],
+        )
+        chart = Chart(
+            kind="bars",
+            title="Precision by kind of query",
+            note=f"{at_k}, source counted.",
+            x_label="Query",
+            y_label=at_k,
+            x=list(_CONDITIONS),
+            series={at_k: [each.value for each in figures]},
+        )
+        beside = [
+            *published.beside(
+                bench, records, "Half", "Halves, beside the paper's Table 2", published.HALVES
+            ),
+            *published.beside(
+                bench,
+                records,
+                "Quarter",
+                "Quarters, beside the paper's Table 3",
+                published.QUARTERS,
+            ),
+        ]
+        return Report(
+            queries=len(records),
+            figures=figures,
+            tables=[first, per_class, *beside],
+            charts=[chart],
+            worst=worst_queries(bench, records, "Half"),
+            notes=notes_on_labels(bench, records),
+        )
+
+
+def _queries(data: bytes, random: np.random.Generator) -> Iterator[Picture]:
+    """In the order of _CONDITIONS."""
+    for crops in (_HALVES, _QUARTERS):
+        yield decode(data, Selection(crop=crops[random.integers(len(crops))]))
+    whole = decode(data)
+    for percent in _COVERED:
+        side = (percent / 100) ** 0.5
+        left, top = random.uniform(0, 1 - side, 2).tolist()
+        box = Box(left, top, left + side, top + side)
+        x0, y0, x1, y1 = box.in_pixels(*whole.rgb.shape[1::-1])
+        covered = whole.rgb.copy()
+        covered[y0:y1, x0:x1] = 0
+        yield replace(whole, rgb=covered, alpha=None)
+        yield decode(data, Selection(ignore=(box,)))

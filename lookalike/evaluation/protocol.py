@@ -1,0 +1,109 @@
+"""What a protocol is, and what those that score one labelled query at a time share."""
+
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import fmean
+from typing import Any, TypeAlias
+
+from lookalike.catalog import pictures
+from lookalike.errors import ConflictError
+from lookalike.evaluation.bench import UNLABELLED, Bench
+from lookalike.evaluation.metrics import confidence_margin
+from lookalike.evaluation.report import Figure, Report, WorstQuery
+
+Record: TypeAlias = dict[str, Any]
+MAX_CLASSES_SHOWN = 100
+_WORST = 12
+
+
+class Protocol(ABC):
+    """A run is cut into parts, so that workers share it and a crash loses little."""
+
+    name: str
+    title: str
+    about: str
+    default_queries: int
+    parts_per_batch: int
+
+    @abstractmethod
+    def parts(self, bench: Bench) -> list[Any]:
+        """JSON values, each for one call of `measure`."""
+
+    @abstractmethod
+    def measure(self, bench: Bench, part: Any) -> Record | None:
+        """None if the part needs an original that can't be read."""
+
+    @abstractmethod
+    def report(self, bench: Bench, records: Sequence[Record]) -> Report: ...
+
+    def query_limit(self, bench: Bench) -> int:
+        return bench.setup.queries or self.default_queries
+
+
+class LabelledProtocol(Protocol):
+    """A part is a picture, and what is relevant to it is the rest of its class."""
+
+    def parts(self, bench: Bench) -> list[Any]:
+        if not len(bench.eligible):
+            raise ConflictError(
+                "This protocol needs classes. A picture's class is its folder, so import a folder "
+                "with a subfolder of at least two pictures for each class."
+            )
+        return list(bench.draw(bench.eligible, self.query_limit(bench)).tolist())
+
+    def measure(self, bench: Bench, part: Any) -> Record | None:
+        scores = self.score(bench, part)
+        label = bench.class_names[bench.classes[part]]
+        return scores and {"id": int(bench.ids[part]), "label": label, **scores}
+
+    @abstractmethod
+    def score(self, bench: Bench, picture: int) -> Record | None: ...
+
+
+def mean(records: Iterable[Record], key: str) -> float:
+    return fmean(record[key] for record in records)
+
+
+def figure(records: Sequence[Record], key: str, name: str, formula: str) -> Figure:
+    margin = confidence_margin([record[key] for record in records])
+    return Figure(name=name, value=mean(records, key), margin=margin, formula=formula)
+
+
+def by_class(records: Iterable[Record]) -> Mapping[str, list[Record]]:
+    groups = defaultdict(list)
+    for record in records:
+        groups[record["label"]].append(record)
+    return {label: groups[label] for label in sorted(groups, key=str.casefold)}
+
+
+def worst_queries(bench: Bench, records: Sequence[Record], key: str) -> list[WorstQuery]:
+    worst = sorted(records, key=lambda record: record[key])[:_WORST]
+    with bench.catalog.reading() as db:
+        entries = pictures.by_ids(db, [record["id"] for record in worst])
+    return [
+        WorstQuery(picture_id=entry.id, path=entry.path, label=entry.label, score=record[key])
+        for record in worst
+        if (entry := entries.get(record["id"]))
+    ]
+
+
+def notes_on_labels(bench: Bench, records: Sequence[Record]) -> list[str]:
+    sizes, k = bench.class_sizes, bench.setup.k
+    counts = {
+        "Unlabelled pictures, which are ranked but are never queries and never relevant": (
+            bench.classes == UNLABELLED
+        ).sum(),
+        "Classes of one picture, which has nothing to find and so is no query": (sizes == 1).sum(),
+        f"Classes smaller than k = {k}, which can't reach a P@{k} of 1 (see mAP instead)": (
+            (sizes > 1) & (sizes < k)
+        ).sum(),
+        "Pictures in which the method found nothing to describe, left out": bench.undescribed,
+    }
+    notes = [f"{what}: {count:,}." for what, count in counts.items() if count]
+    if len(records) < len(bench.eligible):
+        notes.append(
+            f"The queries are {len(records):,} of {len(bench.eligible):,} labelled pictures, "
+            f"drawn evenly from the classes with seed {bench.setup.seed}."
+        )
+    return notes

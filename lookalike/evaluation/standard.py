@@ -1,0 +1,140 @@
+"""The `standard` protocol: each picture is a query, and its class is what it should find."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from lookalike.evaluation import metrics, published
+from lookalike.evaluation.bench import UNLABELLED, Bench
+from lookalike.evaluation.protocol import (
+    MAX_CLASSES_SHOWN,
+    LabelledProtocol,
+    Record,
+    by_class,
+    figure,
+    mean,
+    notes_on_labels,
+    worst_queries,
+)
+from lookalike.evaluation.report import Cell, Chart, Report, Table
+
+RUN_DEPTH = 1000
+"""How many results of each query are kept for the TREC run file."""
+
+
+class Standard(LabelledProtocol):
+    name = "standard"
+    title = "Standard"
+    about = "Each picture is a query, and the pictures of its class are the relevant ones."
+    default_queries = 5000
+    parts_per_batch = 100
+
+    def score(self, bench: Bench, picture: int) -> Record:
+        k, size = bench.setup.k, int(bench.class_sizes[bench.classes[picture]])
+        ranked = bench.ranked(picture, bench.vector(picture), len(bench.index))
+        others = ranked[ranked != picture]
+        counted, hits = bench.hits(picture, ranked), bench.hits(picture, others)
+        found = bench.classes[others[:k]]
+        return {
+            "precision_counted": metrics.precision_at(counted, k),
+            "precision": metrics.precision_at(hits, k),
+            "recall_counted": metrics.recall_at(counted, k, size),
+            "recall": metrics.recall_at(hits, k, size - 1),
+            "ap": metrics.average_precision(hits, size - 1),
+            "bulls_eye": metrics.bulls_eye(counted, size),
+            "curve": metrics.interpolated_precision(hits, size - 1).tolist(),
+            "found": Counter(bench.class_names[at] for at in found[found != UNLABELLED]),
+            "run": bench.ids[others[:RUN_DEPTH]].tolist(),
+        }
+
+    def report(self, bench: Bench, records: Sequence[Record]) -> Report:
+        definitions = _definitions(bench.setup.k)
+        beside = published.beside(
+            bench, records, "precision_counted", "Beside the paper's Table 1", published.WHOLE
+        )
+        return Report(
+            queries=len(records),
+            figures=[figure(records, key, *definition) for key, definition in definitions.items()],
+            tables=[_per_class(bench, records, definitions), *beside],
+            charts=_charts(bench.setup.k, records),
+            worst=worst_queries(bench, records, "ap"),
+            notes=notes_on_labels(bench, records),
+        )
+
+
+def _definitions(k: int) -> dict[str, tuple[str, str]]:
+    top = f"Relevant pictures in the top {k}"
+    return {
+        "precision_counted": (f"P@{k}, query counted", f"{top} ÷ {k}; the query is one of them."),
+        "precision": (f"P@{k}, query left out", f"{top} ÷ {k}, with the query taken out."),
+        "recall_counted": (f"Recall@{k}, query counted", f"{top} ÷ the size of the class."),
+        "recall": (f"Recall@{k}, query left out", f"{top} ÷ (the size of the class − 1)."),
+        "ap": (
+            "mAP",
+            "The mean of the precision at each relevant picture's rank, over the whole ranking, "
+            "with the query left out.",
+        ),
+        "bulls_eye": (
+            "Bull's-eye",
+            "The share of the class found in the top 2 × its size, query counted.",
+        ),
+    }
+
+
+def _per_class(
+    bench: Bench, records: Sequence[Record], definitions: dict[str, tuple[str, str]]
+) -> Table:
+    sizes = dict(zip(bench.class_names, bench.class_sizes.tolist(), strict=True))
+    rows: list[list[Cell]] = []
+    for label, own in by_class(records).items():
+        figures = [figure(own, key, *definition) for key, definition in definitions.items()]
+        cells = [cell for each in figures for cell in (each.value, each.margin)]
+        rows.append([label, sizes.get(label), len(own), *cells])
+    headings = [text for name, _ in definitions.values() for text in (name, "±")]
+    return Table(
+        title="Per class",
+        note="Means over each class's queries; ± is half the 95% confidence interval.",
+        columns=["Class", "Pictures", "Queries", *headings],
+        rows=rows,
+    )
+
+
+def _charts(k: int, records: Sequence[Record]) -> list[Chart]:
+    groups = dict(list(by_class(records).items())[:MAX_CLASSES_SHOWN])
+    found = {
+        label: sum((Counter(each["found"]) for each in own), Counter[str]())
+        for label, own in groups.items()
+    }
+    return [
+        Chart(
+            kind="lines",
+            title="Precision against recall",
+            note="Interpolated precision at eleven recall levels, query left out.",
+            x_label="Recall",
+            y_label="Precision",
+            x=metrics.RECALL_LEVELS.tolist(),
+            series={"All queries": np.mean([each["curve"] for each in records], axis=0).tolist()},
+        ),
+        Chart(
+            kind="bars",
+            title="Precision by class",
+            note=f"P@{k}, query counted, for up to {MAX_CLASSES_SHOWN} classes.",
+            x_label="Class",
+            y_label=f"P@{k}",
+            x=list(groups),
+            series={f"P@{k}": [mean(own, "precision_counted") for own in groups.values()]},
+        ),
+        Chart(
+            kind="matrix",
+            title="Confusion",
+            note=f"Each class's share of the top {k}, query left out.",
+            x_label="Class of the result",
+            y_label="Class of the query",
+            x=list(groups),
+            series={
+                label: [found[label][other] / (k * len(own)) for other in groups]
+                for label, own in groups.items()
+            },
+        ),
+    ]
