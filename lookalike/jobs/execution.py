@@ -1,0 +1,138 @@
+"""Running a batch, in whichever process a runner has chosen."""
+
+import logging
+import os
+import secrets
+import socket
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from sqlalchemy import Connection
+from sqlalchemy.exc import OperationalError
+
+from lookalike.catalog import Catalog
+from lookalike.catalog.faults import storage_fault
+from lookalike.catalog.schema import batches
+from lookalike.errors import LookalikeError, TryLaterError
+from lookalike.jobs import deletion, duplicates, evaluations, indexing, queue, records, scanning
+from lookalike.jobs import taking_in
+from lookalike.jobs.queue import LeaseLostError
+from lookalike.jobs.records import State
+from lookalike.jobs.run import Run
+
+MAX_CRASHES = 3
+PAUSE_SECONDS = 2
+
+STEPS: dict[str, Callable[[Run], None]] = {
+    "scan": scanning.scan,
+    "read": taking_in.read,
+    "close import": taking_in.close,
+    "plan index": indexing.plan,
+    "describe": indexing.describe,
+    "close index": indexing.close,
+    "find duplicates": duplicates.find,
+    "plan evaluation": evaluations.plan,
+    "measure": evaluations.measure,
+    "report": evaluations.report,
+    "delete": deletion.delete_some,
+}
+_GIVING_UP: dict[str, Callable[[Run], None]] = {
+    "read": taking_in.give_up,
+    "describe": indexing.give_up,
+}
+
+log = logging.getLogger(__name__)
+
+
+def process_name(pid: int | None = None) -> str:
+    return f"{socket.gethostname()}:{pid or os.getpid()}"
+
+
+def run_batch(catalog: Catalog, batch_id: int | None = None) -> bool:
+    """Run that batch, or else the next one. False if there was none to claim."""
+    holder = f"{process_name()}/{secrets.token_hex(4)}"
+    with catalog.writing() as db:
+        ids = queue.ready(db, 1) if batch_id is None else [batch_id]
+        batch = queue.claim(db, ids[0], holder, catalog.settings.lease_seconds) if ids else None
+        if batch is None:
+            return False
+        run = Run(catalog, batch, records.get(db, batch.job_id))
+    with _keeping_lease(run), suppress(LeaseLostError):
+        _attempt(run)
+    return True
+
+
+def drain(catalog: Catalog) -> None:
+    """Do all waiting work in this process, and return once no job is running."""
+    while True:
+        if not run_batch(catalog):
+            with catalog.reading() as db:
+                if not queue.length(db):
+                    return
+            recover_expired(catalog)
+            time.sleep(0.1)
+
+
+def recover_expired(catalog: Catalog) -> None:
+    with catalog.reading() as db:
+        if not queue.any_held(db, queue.expired()):
+            return
+    with catalog.writing() as db:
+        queue.recover(db, queue.expired())
+
+
+def _attempt(run: Run) -> None:
+    batch = run.batch
+    try:
+        if batch.crashes < MAX_CRASHES:
+            STEPS[batch.step](run)
+        else:
+            _GIVING_UP.get(batch.step, _fail_for_crashing)(run)
+    except LeaseLostError:
+        raise
+    except Exception as error:
+        if reason := str(error) if isinstance(error, TryLaterError) else storage_fault(error):
+            _insist(run, lambda db: queue.postpone(db, batch, PAUSE_SECONDS, reason))
+        elif isinstance(error, LookalikeError):
+            message = str(error)
+            _insist(run, lambda db: records.stop(db, batch.job_id, State.FAILED, message))
+        else:
+            _insist(run, lambda db: queue.recover(db, batches.c.id == batch.id))
+            log.exception("A batch of job %d failed", batch.job_id)
+
+
+def _fail_for_crashing(run: Run) -> None:
+    raise LookalikeError(f"It crashed {run.batch.crashes} times. The worker's log says why.")
+
+
+def _insist(run: Run, write: Callable[[Connection], None]) -> None:
+    """Left to expire on a full disk, the lease would count as a crash against sound files."""
+    while True:
+        with suppress(OperationalError):
+            with run.writing() as db:
+                write(db)
+            return
+        time.sleep(PAUSE_SECONDS)
+
+
+@contextmanager
+def _keeping_lease(run: Run) -> Iterator[None]:
+    over = threading.Event()
+
+    def renew() -> None:
+        with suppress(LeaseLostError):
+            while not over.wait(run.catalog.settings.lease_seconds / 4):
+                with suppress(OperationalError), run.writing():
+                    pass
+
+    threading.Thread(target=renew, daemon=True).start()
+    try:
+        yield
+    except KeyboardInterrupt:
+        with run.catalog.writing() as db:
+            queue.hand_back(db, batches.c.holder == run.batch.holder)
+        raise
+    finally:
+        over.set()

@@ -1,0 +1,68 @@
+"""Whether work is getting done, and if not, why."""
+
+import shutil
+import time
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, delete, select
+
+from lookalike.catalog import Catalog
+from lookalike.catalog.cache import CacheCounts
+from lookalike.catalog.database import upsert
+from lookalike.catalog.faults import DISK_FULL
+from lookalike.catalog.schema import workers
+from lookalike.jobs import queue
+
+HEARTBEAT_SECONDS = 2
+_SILENCE_SECONDS = 4 * HEARTBEAT_SECONDS
+_LOW_DISK_BYTES = 2**20
+NO_WORKER = "No worker is running, so jobs will wait. Start one with: lookalike worker"
+REDIS_DOWN = "Redis doesn't answer. Search still works, and jobs carry on once it is back."
+
+
+@dataclass(frozen=True)
+class Worker:
+    name: str
+    processes: int
+
+
+@dataclass(frozen=True)
+class Health:
+    runner: str
+    workers: list[Worker]
+    queue_length: int
+    """Batches that are waiting or being worked on."""
+    cache: CacheCounts | None
+    problems: list[str]
+
+
+def announce(db: Connection, worker: Worker) -> None:
+    seen = {"processes": worker.processes, "seen_at": time.time()}
+    statement = upsert(db, workers).values(name=worker.name, **seen)
+    db.execute(statement.on_conflict_do_update(index_elements=["name"], set_=seen))
+    db.execute(delete(workers).where(workers.c.seen_at < time.time() - 3600))
+
+
+def sign_off(db: Connection, worker: Worker) -> None:
+    db.execute(delete(workers).where(workers.c.name == worker.name))
+
+
+def live_workers(db: Connection) -> list[Worker]:
+    heard = workers.c.seen_at > time.time() - _SILENCE_SECONDS
+    query = select(workers.c.name, workers.c.processes).where(heard).order_by(workers.c.name)
+    return [Worker(*row) for row in db.execute(query)]
+
+
+def examine(catalog: Catalog) -> Health:
+    uses_celery = catalog.settings.redis_url is not None
+    with catalog.reading() as db:
+        length = queue.length(db)
+        live = live_workers(db) if uses_celery else [Worker("local", catalog.settings.workers)]
+    cache = catalog.cache.counts()
+    troubles = {
+        DISK_FULL: shutil.disk_usage(catalog.settings.data_dir).free < _LOW_DISK_BYTES,
+        REDIS_DOWN: uses_celery and cache is None,
+        NO_WORKER: not live,
+    }
+    problems = [message for message, applies in troubles.items() if applies]
+    return Health("Celery" if uses_celery else "local pool", live, length, cache, problems)

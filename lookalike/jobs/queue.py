@@ -1,0 +1,162 @@
+"""Batches: the short, repeatable pieces of a job, each claimed under a lease."""
+
+import itertools
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
+
+from lookalike.catalog.schema import batches, jobs
+from lookalike.jobs import records
+from lookalike.jobs.records import State
+
+_FREE = {"holder": None, "lease_until": None, "published_at": 0}
+
+
+class LeaseLostError(Exception):
+    """The batch was cancelled or given to another worker, so its results are dropped."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    id: int
+    job_id: int
+    step: str
+    payload: dict[str, Any]
+    weight: int
+    crashes: int
+    holder: str
+
+
+_BATCH = batches.c["id", "job_id", "step", "payload", "weight", "crashes", "holder"]
+
+
+def add(db: Connection, job_id: int, step: str, groups: Iterable[Sequence[Any]]) -> None:
+    """A batch for each group of items. The job's total grows by their number."""
+    rows: list[dict[str, Any]] = [
+        {"job_id": job_id, "step": step, "payload": {"items": items}, "weight": len(items)}
+        for items in groups
+    ]
+    if rows:
+        db.execute(insert(batches), rows)
+        records.change(db, job_id, total=jobs.c.total + sum(row["weight"] for row in rows))
+
+
+def restart(db: Connection, planner: Batch) -> None:
+    """Forget what an interrupted run of this planning batch had added."""
+    db.execute(
+        delete(batches).where(batches.c.job_id == planner.job_id, batches.c.id != planner.id)
+    )
+    records.change(db, planner.job_id, total=0, done=0, done_at_start=0)
+
+
+def ready(db: Connection, limit: int, *conditions: ColumnElement[bool]) -> list[int]:
+    """The ids of the batches that should run next."""
+    runnable = select(jobs.c.id, jobs.c.priority).where(_is_runnable())
+    order = runnable.order_by(jobs.c.priority, jobs.c.served_at, jobs.c.id)
+    free = select(batches.c.id).where(batches.c.holder.is_(None), *conditions)
+    ids: list[int] = []
+    for _, equals in itertools.groupby(db.execute(order).all(), key=lambda job: job.priority):
+        lines = [
+            db.scalars(free.where(batches.c.job_id == job.id).order_by("id").limit(limit)).all()
+            for job in equals
+        ]
+        ids += filter(None, itertools.chain(*itertools.zip_longest(*lines)))
+        if len(ids) >= limit:
+            break
+    return ids[:limit]
+
+
+def length(db: Connection) -> int:
+    running = select(jobs.c.id).where(jobs.c.state == State.RUNNING)
+    return db.scalar(select(func.count()).where(batches.c.job_id.in_(running))) or 0
+
+
+def claim(db: Connection, batch_id: int, holder: str, seconds: float) -> Batch | None:
+    """None if it is done, held or no longer wanted, so a second delivery does no harm."""
+    now = time.time()
+    wanted = select(jobs.c.id).where(jobs.c.id == batches.c.job_id, _is_runnable()).exists()
+    free = update(batches).where(batches.c.id == batch_id, batches.c.holder.is_(None), wanted)
+    row = db.execute(
+        free.values(holder=holder, lease_until=now + seconds).returning(*_BATCH)
+    ).first()
+    if row is None:
+        return None
+    records.change(db, row.job_id, served_at=now)
+    starting = update(jobs).where(jobs.c.id == row.job_id, jobs.c.started_at.is_(None))
+    db.execute(starting.values(started_at=now, done_at_start=jobs.c.done))
+    return Batch(*row)
+
+
+def renew(db: Connection, batch: Batch, seconds: float) -> None:
+    renewal = update(batches).where(_is_held(batch)).values(lease_until=time.time() + seconds)
+    if not db.execute(renewal).rowcount:
+        raise LeaseLostError
+
+
+def complete(db: Connection, batch: Batch) -> None:
+    db.execute(delete(batches).where(batches.c.id == batch.id))
+    records.change(db, batch.job_id, done=jobs.c.done + batch.weight, note="", note_share=None)
+    close_if_idle(db, batch.job_id)
+
+
+def close_if_idle(db: Connection, job_id: int) -> None:
+    if db.scalar(select(batches.c.id).where(batches.c.job_id == job_id).limit(1)):
+        return
+    if step := db.scalar(select(jobs.c.closing_step).where(jobs.c.id == job_id)):
+        db.execute(insert(batches).values(job_id=job_id, step=step, payload={}, weight=0))
+        records.change(db, job_id, closing_step=None)
+    else:
+        records.end(db, job_id, State.DONE)
+
+
+def postpone(db: Connection, batch: Batch, seconds: float, reason: str) -> None:
+    """Hand the batch back, and rest its whole job."""
+    db.execute(update(batches).where(batches.c.id == batch.id).values(_FREE))
+    later = time.time() + seconds
+    records.change(
+        db, batch.job_id, not_before=later, note=reason, note_share=None, started_at=None
+    )
+
+
+def held_by(process: str) -> ColumnElement[bool]:
+    return batches.c.holder.startswith(f"{process}/", autoescape=True)
+
+
+def expired() -> ColumnElement[bool]:
+    return batches.c.lease_until < time.time()
+
+
+def any_held(db: Connection, condition: ColumnElement[bool]) -> bool:
+    return db.scalar(select(batches.c.id).where(_is_leased(), condition).limit(1)) is not None
+
+
+def hand_back(db: Connection, condition: ColumnElement[bool]) -> None:
+    """For batches that were interrupted through no fault of their own."""
+    db.execute(update(batches).where(_is_leased(), condition).values(_FREE))
+
+
+def recover(db: Connection, condition: ColumnElement[bool]) -> None:
+    """For batches whose process died. Their items are retried singly, to find any at fault."""
+    for row in db.execute(select(*_BATCH).where(_is_leased(), condition)).all():
+        own = batches.c.id == row.id
+        if len(items := row.payload.get("items", ())) > 1:
+            db.execute(delete(batches).where(own))
+            shared = {"job_id": row.job_id, "step": row.step, "weight": 1}
+            db.execute(insert(batches), [{**shared, "payload": {"items": [one]}} for one in items])
+        else:
+            db.execute(update(batches).where(own).values(**_FREE, crashes=row.crashes + 1))
+
+
+def _is_runnable() -> ColumnElement[bool]:
+    return (jobs.c.state == State.RUNNING) & (jobs.c.not_before <= time.time())
+
+
+def _is_leased() -> ColumnElement[bool]:
+    return batches.c.lease_until > 0
+
+
+def _is_held(batch: Batch) -> ColumnElement[bool]:
+    return (batches.c.id == batch.id) & (batches.c.holder == batch.holder)

@@ -1,0 +1,162 @@
+"""Jobs: starting, watching, cancelling and retrying them."""
+
+import time
+from dataclasses import dataclass, fields
+from enum import IntEnum, StrEnum
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, insert, select, update
+
+from lookalike.catalog.pictures import MAX_ID
+from lookalike.catalog.schema import batches, collections, jobs
+from lookalike.errors import ConflictError, NotFoundError
+
+
+class Kind(StrEnum):
+    IMPORT = "import"
+    INDEX = "index"
+    DUPLICATES = "duplicates"
+    EVALUATION = "evaluation"
+    DELETION = "deletion"
+
+
+class State(StrEnum):
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+class Priority(IntEnum):
+    """Lower goes first; jobs of one priority take turns."""
+
+    NORMAL = 0
+    SLOW = 1
+
+
+@dataclass(frozen=True)
+class Job:
+    id: int
+    collection_id: int
+    kind: str
+    title: str
+    params: dict[str, Any]
+    state: str
+    total: int
+    done: int
+    tally: dict[str, int]
+    note: str
+    """What it is doing or waiting for, or why it failed."""
+    note_share: float | None
+    created_at: float
+    started_at: float | None
+    done_at_start: int
+    finished_at: float | None
+    collection: str | None
+
+    @property
+    def is_running(self) -> bool:
+        return self.state == State.RUNNING
+
+    @property
+    def rate(self) -> float | None:
+        """Items a second, since it last started or resumed."""
+        if self.started_at is None or self.done <= self.done_at_start:
+            return None
+        seconds = (self.finished_at or time.time()) - self.started_at
+        return (self.done - self.done_at_start) / max(seconds, 0.001)
+
+    @property
+    def seconds_left(self) -> float | None:
+        rate = self.rate
+        return max(self.total - self.done, 0) / rate if rate and self.is_running else None
+
+
+_JOBS = select(*(jobs.c[field.name] for field in fields(Job)[:-1]), collections.c.name).select_from(
+    jobs.join(collections)
+)
+
+
+def start(
+    db: Connection,
+    collection_id: int,
+    kind: Kind,
+    title: str,
+    params: dict[str, Any],
+    *,
+    first_step: str | None = None,
+    closing_step: str | None = None,
+    priority: Priority = Priority.NORMAL,
+) -> int:
+    """`closing_step` runs once all other batches are done."""
+    row = {"collection_id": collection_id, "kind": kind, "title": title, "params": params}
+    row |= {"closing_step": closing_step, "state": State.RUNNING, "priority": priority}
+    job_id: int = db.execute(insert(jobs).values(row).returning(jobs.c.id)).scalar_one()
+    if first_step:
+        db.execute(insert(batches).values(job_id=job_id, step=first_step, payload={}, weight=0))
+    return job_id
+
+
+def get(db: Connection, job_id: int) -> Job:
+    if 0 < job_id <= MAX_ID and (found := newest(db, jobs.c.id == job_id)):
+        return found[0]
+    raise NotFoundError(f"There is no job {job_id}.")
+
+
+def newest(db: Connection, *conditions: ColumnElement[bool], limit: int | None = None) -> list[Job]:
+    query = _JOBS.where(*conditions).order_by(jobs.c.id.desc()).limit(limit)
+    return [Job(*row) for row in db.execute(query)]
+
+
+def of_kind(
+    db: Connection, kind: Kind, collection_id: int | None = None, limit: int | None = None
+) -> list[Job]:
+    own = (
+        jobs.c.collection_id == collection_id if collection_id else collections.c.name.is_not(None)
+    )
+    return newest(db, jobs.c.kind == kind, own, limit=limit)
+
+
+def recent(db: Connection, collection_id: int | None = None, limit: int = 20) -> list[Job]:
+    """Every running job, then the latest of the others."""
+    own = [jobs.c.collection_id == collection_id] if collection_id else []
+    running = newest(db, jobs.c.state == State.RUNNING, *own)
+    return running + newest(db, jobs.c.state != State.RUNNING, *own, limit=limit)
+
+
+def change(db: Connection, job_id: int, **values: Any) -> None:
+    db.execute(update(jobs).where(jobs.c.id == job_id).values(**values))
+
+
+def end(db: Connection, job_id: int, state: State, note: str = "") -> None:
+    change(db, job_id, state=state, note=note, note_share=None, finished_at=time.time())
+
+
+def cancel(db: Connection, job_id: int) -> None:
+    """What is done stays; the rest waits for a retry."""
+    job = get(db, job_id)
+    if not job.is_running or job.kind == Kind.DELETION:
+        raise ConflictError("Only a running job can be cancelled, and never a deletion.")
+    stop(db, job_id, State.CANCELLED)
+
+
+def stop(db: Connection, job_id: int, state: State, note: str = "") -> None:
+    end(db, job_id, state, note)
+    held = update(batches).where(batches.c.job_id == job_id, batches.c.holder.is_not(None))
+    db.execute(held.values(holder=None, lease_until=None, crashes=0, published_at=0))
+
+
+def retry(db: Connection, job_id: int) -> None:
+    if get(db, job_id).state not in {State.FAILED, State.CANCELLED}:
+        raise ConflictError("Only a job that failed or was cancelled can be retried.")
+    afresh = {"note": "", "not_before": 0, "started_at": None, "finished_at": None}
+    change(db, job_id, state=State.RUNNING, **afresh)
+
+
+def with_followers(db: Connection, job_id: int) -> list[Job]:
+    """The job, then the indexing that an import has set off."""
+    job = get(db, job_id)
+    if job.kind != Kind.IMPORT:
+        return [job]
+    later = (jobs.c.collection_id == job.collection_id, jobs.c.id > job_id)
+    return [job, *reversed(newest(db, jobs.c.kind == Kind.INDEX, *later))]

@@ -1,0 +1,104 @@
+"""An import's account of its files. Those that a scan finds unchanged are only counted."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from sqlalchemy import Connection, func, select
+
+from lookalike.catalog import Catalog, membership
+from lookalike.catalog.database import upsert
+from lookalike.catalog.schema import job_files, jobs
+from lookalike.importing.found import MAX_PATH_BYTES, Found, Outcome, Verdict
+from lookalike.jobs import queue, records
+
+_BATCH_FILES = 32
+_BATCH_BYTES = 24 * 2**20
+
+
+def enlist(catalog: Catalog, db: Connection, job_id: int, files: Sequence[Found]) -> None:
+    """Queue the files for reading, unless an interrupted scan has already done so."""
+    files = [_within_limits(file) for file in files]
+    listed = paths_among(db, job_id, [file.path for file in files])
+    new = [file for path, file in {file.path: file for file in files}.items() if path not in listed]
+    sound = [file for file in new if not file.problem]
+    for file in sound:
+        if file.staged:
+            catalog.originals.adopt(file.staged)
+    if sound:
+        rows = [{"job_id": job_id, "path": each.path, "stored_hash": _hash(each)} for each in sound]
+        db.execute(job_files.insert(), rows)
+    queue.add(db, job_id, "read", _in_batches(sound))
+    skipped = [Verdict(file.path, Outcome.SKIPPED, file.problem) for file in new if file.problem]
+    record(catalog, db, job_id, skipped)
+    _settle(db, job_id, len(skipped))
+
+
+def record(catalog: Catalog, db: Connection, job_id: int, verdicts: Sequence[Verdict]) -> None:
+    if not verdicts:
+        return
+    own = (job_files.c.job_id == job_id, job_files.c.path.in_([each.path for each in verdicts]))
+    held = db.scalars(select(job_files.c.stored_hash).where(*own)).all()
+    statement = upsert(db, job_files)
+    changing = {name: statement.excluded[name] for name in ("outcome", "detail", "stored_hash")}
+    db.execute(
+        statement.on_conflict_do_update(index_elements=["job_id", "path"], set_=changing),
+        [{"job_id": job_id, "stored_hash": None, **vars(each)} for each in verdicts],
+    )
+    membership.free_originals(catalog, db, set(filter(None, held)))
+    add_to_tally(db, job_id, Counter(each.outcome.value for each in verdicts))
+
+
+def count_rest_as_unchanged(db: Connection, job_id: int, offered: int) -> None:
+    listed = db.scalar(select(func.count()).where(job_files.c.job_id == job_id)) or 0
+    if (rest := offered - listed) > 0:
+        add_to_tally(db, job_id, Counter({Outcome.UNCHANGED.value: rest}))
+        _settle(db, job_id, rest)
+
+
+def add_to_tally(db: Connection, job_id: int, counts: Counter[str]) -> None:
+    tally = db.scalar(select(jobs.c.tally).where(jobs.c.id == job_id))
+    records.change(db, job_id, tally=dict(Counter(tally) + counts))
+
+
+def paths_among(db: Connection, job_id: int, paths: Sequence[str]) -> set[str]:
+    own = select(job_files.c.path).where(job_files.c.job_id == job_id)
+    return set(db.scalars(own.where(job_files.c.path.in_(paths))))
+
+
+def verdicts(
+    db: Connection, job_id: int, outcome: Outcome, limit: int, after: str = ""
+) -> list[Verdict]:
+    query = select(job_files.c.path, job_files.c.detail).where(
+        job_files.c.job_id == job_id, job_files.c.outcome == outcome, job_files.c.path > after
+    )
+    rows = db.execute(query.order_by(job_files.c.path).limit(limit))
+    return [Verdict(path, outcome, detail) for path, detail in rows]
+
+
+def _settle(db: Connection, job_id: int, count: int) -> None:
+    """For files that took no work, and so must not flatter the rate."""
+    counters = {name: jobs.c[name] + count for name in ("total", "done", "done_at_start")}
+    records.change(db, job_id, **counters)
+
+
+def _hash(file: Found) -> str | None:
+    return file.staged.hash if file.staged else None
+
+
+def _within_limits(file: Found) -> Found:
+    if len(file.path.encode()) <= MAX_PATH_BYTES:
+        return file
+    shortened = f"{file.path[:100]}…{file.path[-140:]}"
+    return Found(shortened, problem=f"Its path is longer than {MAX_PATH_BYTES} bytes.")
+
+
+def _in_batches(files: Sequence[Found]) -> Iterator[list[tuple[str, str | None]]]:
+    batch, size = [], 0
+    for file in sorted(files, key=lambda file: file.path):
+        batch.append((file.path, _hash(file)))
+        size += file.size
+        if len(batch) == _BATCH_FILES or size >= _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,51 @@
+"""What a step is given to work with."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection
+
+from lookalike.catalog import Catalog
+from lookalike.jobs import queue, records
+from lookalike.jobs.queue import Batch
+from lookalike.jobs.records import Job
+
+_SECONDS_BETWEEN_NOTES = 0.3
+
+
+@dataclass
+class Run:
+    """One attempt at one batch. A step ends with exactly one `finishing` block."""
+
+    catalog: Catalog
+    batch: Batch
+    job: Job
+    _noted_at: float = 0
+
+    @property
+    def items(self) -> list[Any]:
+        return list(self.batch.payload["items"])
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """A transaction that opens only while this attempt still holds the lease."""
+        with self.catalog.writing() as db:
+            queue.renew(db, self.batch, self.catalog.settings.lease_seconds)
+            yield db
+
+    @contextmanager
+    def finishing(self) -> Iterator[Connection]:
+        """The results and the end of the batch commit together, so they count exactly once."""
+        with self.writing() as db:
+            yield db
+            queue.complete(db, self.batch)
+
+    def progress(self, note: str, done: int = 0, total: int = 0) -> None:
+        if not done or time.monotonic() > self._noted_at + _SECONDS_BETWEEN_NOTES:
+            self._noted_at = time.monotonic()
+            with self.writing() as db:
+                share = done / total if total else None
+                records.change(db, self.job.id, note=note, note_share=share)
