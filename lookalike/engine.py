@@ -12,6 +12,7 @@ from lookalike.evaluation.report import Report
 from lookalike.jobs import evaluations, imports, indexing, records
 from lookalike.jobs.execution import drain
 from lookalike.jobs.records import Job, State
+from lookalike.methods import NO_OPTIONS, Options
 from lookalike.pictures import WHOLE, Selection
 from lookalike.search.question import Example, Question
 from lookalike.search.results import Page
@@ -40,7 +41,7 @@ class Engine:
         method: str | None = None,
         selection: Selection = WHOLE,
         top: int = TOP,
-        **options: float,
+        options: Options = NO_OPTIONS,
     ) -> Page:
         examples = tuple(
             Example.of_upload(path.read_bytes(), to_text(path.name)).selecting(selection)

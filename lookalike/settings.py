@@ -8,6 +8,8 @@ import platformdirs
 from pydantic import AfterValidator, ByteSize, Field, HttpUrl, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from lookalike.methods.neural.store import DEFAULT_CACHE
+
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
 
 
@@ -25,7 +27,7 @@ class Settings(BaseSettings):
     trusted_hosts: Annotated[tuple[str, ...], NoDecode] = ()
     trusted_proxy: str | None = None
 
-    model_cache: Folder = Field(default_factory=lambda: platformdirs.user_cache_path("lookalike"))
+    model_cache: Folder = DEFAULT_CACHE
     model_dir: Folder | None = None
     wang_url: HttpUrl = HttpUrl("http://wang.ist.psu.edu/~jwang/test1.tar")
 

@@ -29,10 +29,6 @@ class SourceKind(StrEnum):
     UPLOADED_ARCHIVE = "uploaded archive"
     UPLOADS = "uploads"
 
-    @property
-    def can_rescan(self) -> bool:
-        return self in {SourceKind.FOLDER, SourceKind.ARCHIVE, SourceKind.DOWNLOAD}
-
 
 @dataclass(frozen=True)
 class Source:
@@ -44,6 +40,10 @@ class Source:
     title: str
     is_wang: bool
     offline: bool
+
+    @property
+    def can_rescan(self) -> bool:
+        return self.kind in {SourceKind.FOLDER, SourceKind.ARCHIVE}
 
 
 def _is_valid(name: str) -> bool:
@@ -104,7 +104,7 @@ def label_counts(db: Connection, collection_id: int, limit: int | None = None) -
     query = select(labels.c.label, labels.c.pictures).where(
         labels.c.collection_id == collection_id, labels.c.pictures > 0, labels.c.label != ""
     )
-    return {label: count for label, count in db.execute(query.order_by("label").limit(limit))}
+    return dict(db.execute(query.order_by("label").limit(limit)).all())
 
 
 def ensure_source(

@@ -21,7 +21,7 @@ _OF_CONTENT = select(features.c.method_key, features.c.vector).where(
 
 def stored(db: Connection, hash: str) -> dict[str, bytes]:
     """A content's vectors, by method key."""
-    return {key: vector for key, vector in db.execute(_OF_CONTENT, {"hash": hash})}
+    return dict(db.execute(_OF_CONTENT, {"hash": hash}).all())
 
 
 def cache_key(method: Method, hash: str) -> str:

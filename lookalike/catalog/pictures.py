@@ -13,7 +13,7 @@ from lookalike.catalog.catalog import Catalog
 from lookalike.catalog.database import in_chunks
 from lookalike.catalog.files import content_hash
 from lookalike.catalog.names import to_file_name
-from lookalike.catalog.schema import contents, pictures, sources
+from lookalike.catalog.schema import collections, contents, members, pictures, sources
 from lookalike.errors import NotFoundError
 
 MAX_ID = 2**31 - 1
@@ -53,7 +53,9 @@ _ENTRIES = select(
     *sources.c["title", "location", "offline"],
     *contents.c["width", "height", "media_type"],
 ).select_from(pictures.join(sources).join(contents, contents.c.hash == pictures.c.hash))
-_BY_ID = _ENTRIES.where(pictures.c.id.in_(bindparam("ids")))
+_BY_ID = _ENTRIES.join(collections, collections.c.id == pictures.c.collection_id).where(
+    pictures.c.id.in_(bindparam("ids")), collections.c.name.is_not(None)
+)
 
 
 def present_in(collection_id: Any) -> ColumnElement[bool]:
@@ -110,6 +112,13 @@ def browse(
     return [Entry(*row) for row in db.execute(query.limit(limit))][:: -1 if backwards else 1]
 
 
+def glimpse(db: Connection, collection_id: int, count: int) -> list[Entry]:
+    """A few pictures from all over the collection: hash order is as good as a shuffle."""
+    own = (members.c.collection_id == collection_id, members.c.pictures > 0)
+    hashes = db.scalars(select(members.c.hash).where(*own).order_by("hash").limit(count))
+    return [entries[0] for _, entries in sorted(copies(db, collection_id, hashes).items())]
+
+
 def read_original(catalog: Catalog, collection_id: int, hash: str) -> bytes | None:
     """The bytes with that hash, from whichever copy still has them."""
     with catalog.reading() as db:
@@ -125,13 +134,16 @@ def read_original(catalog: Catalog, collection_id: int, hash: str) -> bytes | No
     return None
 
 
-def read_best(catalog: Catalog, collection_id: int, hash: str) -> bytes:
-    """The original, or the thumbnail while the original is offline."""
+def read_thumbnail(catalog: Catalog, hash: str) -> bytes:
     try:
-        original = read_original(catalog, collection_id, hash)
-        return original or catalog.thumbnails.path(hash).read_bytes()
+        return catalog.thumbnails.path(hash).read_bytes()
     except FileNotFoundError:
         raise NotFoundError("That picture is no longer in the collection.") from None
+
+
+def read_best(catalog: Catalog, collection_id: int, hash: str) -> bytes:
+    """The original, or the thumbnail while the original is offline."""
+    return read_original(catalog, collection_id, hash) or read_thumbnail(catalog, hash)
 
 
 def file_of(catalog: Catalog, entry: Entry) -> Path:

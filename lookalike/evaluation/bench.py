@@ -69,10 +69,9 @@ class Bench:
         names = sorted(set(labels) - {""}, key=lambda name: (name.casefold(), name))
         numbers = {name: number for number, name in enumerate(names)}
         classes = [numbers.get(label, UNLABELLED) for label in labels]
-        arrays = (np.array(values) for values in (ids, rows, classes))
-        return cls(
-            catalog, log.collection_id, setup, index, *arrays, names, len(found) - len(usable)
-        )
+        undescribed = len(found) - len(usable)
+        arrays = np.array(ids), np.array(rows), np.array(classes)
+        return cls(catalog, log.collection_id, setup, index, *arrays, names, undescribed)
 
     @property
     def method(self) -> Method:
@@ -104,7 +103,7 @@ class Bench:
         return shuffled[np.argsort(turns, kind="stable")][:count]
 
     def vector(self, picture: int) -> Array:
-        return self.index.vectors(self.rows[[picture]])[0]
+        return self.index.vectors(self.rows[[picture]]).ravel()
 
     def original(self, picture: int) -> bytes | None:
         with self.catalog.reading() as db:
@@ -116,7 +115,8 @@ class Bench:
         query = Query(vector[None], own_rows=(int(self.rows[source]),))
         rows = rank(self.index, self.method, query, depth, marks).rows
         starts, counts = self._first_at_row[rows], np.diff(self._first_at_row)[rows]
-        return np.repeat(starts - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
+        offsets = np.repeat(starts - np.cumsum(counts) + counts, counts)
+        return offsets + np.arange(len(offsets))
 
     def hits(self, source: int, ranked: Integers) -> Mask:
         relevant: Mask = self.classes[ranked] == self.classes[source]

@@ -33,9 +33,9 @@ def show(cell: Cell) -> str:
 
 def report_csv(report: Report) -> str:
     """The tables one under another, each row starting with its table's title."""
-    rows = (
-        [table.title, *row] for table in tables_of(report) for row in (table.columns, *table.rows)
-    )
+    rows: list[list[Cell]] = []
+    for table in tables_of(report):
+        rows += [[table.title, *table.columns], *([table.title, *row] for row in table.rows)]
     return to_csv(rows)
 
 

@@ -20,7 +20,7 @@ from lookalike.search.index import Index
 from lookalike.search.ranking import Query, rank
 
 SOURCES = 15
-_COPIES = ({}, {"rotate": True}, {"resize": True}, {"shift": True})
+_COPIES = [dict.fromkeys(changes, True) for changes in ([], ["rotate"], ["resize"], ["shift"])]
 _MOVED = {"rotate": True, "resize": True, "shift": True}
 _CHALLENGES = {
     "Rotated, resized and shifted": _MOVED,
@@ -73,7 +73,7 @@ class Invariance(Protocol):
         )
         table = Table(
             title="Across margins",
-            note=f"{set_up} With the SVM, only the most similar count as retrieved. Times vary by run.",
+            note=f"{set_up} With the SVM, only the most similar count as retrieved. Times vary.",
             columns=[
                 "Options",
                 "Descriptor",

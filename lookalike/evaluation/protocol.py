@@ -25,6 +25,8 @@ class Protocol(ABC):
     about: str
     default_queries: int
     parts_per_batch: int
+    keeps_rankings: bool = False
+    """Whether each record has a `run` of picture ids, for TREC's formats."""
 
     @abstractmethod
     def parts(self, bench: Bench) -> list[Any]:

@@ -29,6 +29,7 @@ class Standard(LabelledProtocol):
     about = "Each picture is a query, and the pictures of its class are the relevant ones."
     default_queries = 5000
     parts_per_batch = 100
+    keeps_rankings = True
 
     def score(self, bench: Bench, picture: int) -> Record:
         k, size = bench.setup.k, int(bench.class_sizes[bench.classes[picture]])

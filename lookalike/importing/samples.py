@@ -29,7 +29,7 @@ def generate() -> Iterator[tuple[str, bytes]]:
 
 def _colour(random: Random, hue: float, saturation: float, value: float) -> Floats:
     shift = random.normal(0, [0.012, 0.04, 0.03])
-    hsv = (hue + shift[0]) % 1, *np.clip([saturation, value] + shift[1:], 0, 1)
+    hsv = (hue + shift[0]) % 1, *np.add([saturation, value], shift[1:]).clip(0, 1)
     return np.array(colorsys.hsv_to_rgb(*hsv))
 
 

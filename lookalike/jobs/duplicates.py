@@ -1,11 +1,11 @@
 """The job that finds a collection's exact and near copies."""
 
-from sqlalchemy import delete
+from sqlalchemy import Connection, delete
 
 from lookalike.catalog import Catalog, collections
 from lookalike.catalog.schema import jobs
 from lookalike.jobs import records
-from lookalike.jobs.records import Kind
+from lookalike.jobs.records import Job, Kind
 from lookalike.jobs.run import Run
 from lookalike.search import duplicates
 
@@ -18,6 +18,10 @@ def start(catalog: Catalog, collection_name: str) -> int:
         return records.start(
             db, collection_id, Kind.DUPLICATES, "Find duplicates", {}, first_step="find duplicates"
         )
+
+
+def latest(db: Connection, collection_id: int) -> Job | None:
+    return next(iter(records.of_kind(db, Kind.DUPLICATES, collection_id, limit=1)), None)
 
 
 def find(run: Run) -> None:

@@ -111,17 +111,18 @@ def measure(run: Run) -> None:
 
 def report(run: Run) -> None:
     bench = _bench(run)
-    measured = [record | {"run": "run" in record} for record in _records(run.catalog, run.job.id)]
+    protocol = protocol_named(bench.setup.protocol)
+    measured = [record | {"run": None} for record in _records(run.catalog, run.job.id)]
     if not measured:
         raise ConflictError("This protocol needs the original files, and none could be read.")
-    found = protocol_named(bench.setup.protocol).report(bench, measured)
+    found = protocol.report(bench, measured)
     gaps = {
         "Queries left out because their originals can't be read": run.job.total - len(measured),
         "Pictures left out because the method hasn't indexed them": run.job.params["unindexed"],
     }
     found.notes += [f"{what}: {count:,}." for what, count in gaps.items() if count]
     outputs: dict[int, Any] = {_REPORT: found.model_dump()}
-    if measured[0]["run"]:
+    if protocol.keeps_rankings:
         outputs[_CLASSES] = _members_of_classes(bench)
     with run.finishing() as db:
         rows = [

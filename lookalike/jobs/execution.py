@@ -16,8 +16,16 @@ from lookalike.catalog import Catalog
 from lookalike.catalog.faults import storage_fault
 from lookalike.catalog.schema import batches
 from lookalike.errors import LookalikeError, TryLaterError
-from lookalike.jobs import deletion, duplicates, evaluations, indexing, queue, records, scanning
-from lookalike.jobs import taking_in
+from lookalike.jobs import (
+    deletion,
+    duplicates,
+    evaluations,
+    indexing,
+    queue,
+    records,
+    scanning,
+    taking_in,
+)
 from lookalike.jobs.queue import LeaseLostError
 from lookalike.jobs.records import State
 from lookalike.jobs.run import Run

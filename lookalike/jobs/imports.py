@@ -98,7 +98,7 @@ def from_samples(catalog: Catalog) -> int:
 def rescan(catalog: Catalog, collection_name: str) -> list[int]:
     with catalog.writing() as db:
         sources = collections.sources_of(db, collections.named(db, collection_name).id)
-        if not (live := [each for each in sources if SourceKind(each.kind).can_rescan]):
+        if not (live := [each for each in sources if each.can_rescan]):
             raise ConflictError("This collection has no folder or archive on the server to rescan.")
         return [_scan(db, source, verb="Rescan") for source in live]
 

@@ -98,7 +98,8 @@ def renew(db: Connection, batch: Batch, seconds: float) -> None:
 
 def complete(db: Connection, batch: Batch) -> None:
     db.execute(delete(batches).where(batches.c.id == batch.id))
-    records.change(db, batch.job_id, done=jobs.c.done + batch.weight, note="", note_share=None)
+    done = jobs.c.done + batch.weight
+    records.change(db, batch.job_id, done=done, note="", note_share=None, not_before=0)
     close_if_idle(db, batch.job_id)
 
 

@@ -48,6 +48,7 @@ class Job:
     note: str
     """What it is doing or waiting for, or why it failed."""
     note_share: float | None
+    not_before: float
     created_at: float
     started_at: float | None
     done_at_start: int
@@ -57,6 +58,11 @@ class Job:
     @property
     def is_running(self) -> bool:
         return self.state == State.RUNNING
+
+    @property
+    def is_waiting(self) -> bool:
+        """For a drive, say, or for room on the disk; `note` says which."""
+        return self.is_running and self.not_before > 0 and bool(self.note)
 
     @property
     def rate(self) -> float | None:
@@ -72,9 +78,9 @@ class Job:
         return max(self.total - self.done, 0) / rate if rate and self.is_running else None
 
 
-_JOBS = select(*(jobs.c[field.name] for field in fields(Job)[:-1]), collections.c.name).select_from(
-    jobs.join(collections)
-)
+_JOBS = select(
+    *(jobs.c[field.name] for field in fields(Job)[:-1]), collections.c.name.label("collection")
+).select_from(jobs.join(collections))
 
 
 def start(
@@ -105,7 +111,7 @@ def get(db: Connection, job_id: int) -> Job:
 
 def newest(db: Connection, *conditions: ColumnElement[bool], limit: int | None = None) -> list[Job]:
     query = _JOBS.where(*conditions).order_by(jobs.c.id.desc()).limit(limit)
-    return [Job(*row) for row in db.execute(query)]
+    return [Job(**row) for row in db.execute(query).mappings()]
 
 
 def of_kind(

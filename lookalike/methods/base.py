@@ -31,6 +31,8 @@ class Option:
     high: int
     unset: str
     """What leaving it out means, in a word or two."""
+    resting: int
+    """Where its slider rests meanwhile."""
     changes_vector: bool = True
     sweep: tuple[int, ...] = ()
     """The values that an evaluation tries."""
@@ -43,6 +45,7 @@ MARGIN = Option(
     low=0,
     high=100,
     unset="everything",
+    resting=100,
     changes_vector=False,
     sweep=(0, 20, 40, 60, 80, 100),
 )

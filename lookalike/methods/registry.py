@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from lookalike.errors import InvalidInputError
-from lookalike.methods.base import Method
+from lookalike.methods.base import Method, Option
 from lookalike.methods.legendre import Legendre
 from lookalike.methods.neural import ModelStore, Neural, Text
 from lookalike.methods.regions import Global, Roi
@@ -18,6 +18,11 @@ class Registry:
     def __iter__(self) -> Iterator[Method]:
         return iter(self._methods.values())
 
+    @property
+    def options(self) -> list[Option]:
+        """Those of all methods, each once."""
+        return list({option.name: option for method in self for option in method.options}.values())
+
     def __getitem__(self, name: str) -> Method:
         if name not in self._methods:
             choices = ", ".join(self._methods)
@@ -25,5 +30,6 @@ class Registry:
         return self._methods[name]
 
 
-def built_in_methods(models: ModelStore) -> Registry:
+def built_in_methods(models: ModelStore | None = None) -> Registry:
+    models = models or ModelStore()
     return Registry([Neural(models), Roi(), Global(), Legendre(), Text(models)])

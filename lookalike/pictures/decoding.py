@@ -2,6 +2,8 @@
 
 import io
 import math
+import threading
+from contextlib import nullcontext
 
 import numpy as np
 import pillow_heif
@@ -25,6 +27,9 @@ NOT_A_PICTURE = (
 _SELECTION_SIDE = 4096
 _IGNORED_GREY = 128
 _SIDEWAYS_ORIENTATIONS = (5, 6, 7, 8)
+_HUGE_PIXELS = 50_000_000
+_decoding_huge = threading.Lock()
+"""Each takes up to gigabytes, so a server decodes them one at a time."""
 
 pillow_heif.register_heif_opener()
 Image.init()
@@ -47,7 +52,10 @@ def check_header(header: bytes) -> None:
 def decode(data: bytes, selection: Selection = WHOLE, side: int = WORKING_SIDE) -> Picture:
     """Decode the first frame, upright and in sRGB, with no side longer than `side`."""
     try:
-        with Image.open(io.BytesIO(data), formats=FORMATS) as image:
+        with (
+            Image.open(io.BytesIO(data), formats=FORMATS) as image,
+            _decoding_huge if image.width * image.height > _HUGE_PIXELS else nullcontext(),
+        ):
             return _decode(image, selection, side)
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         raise TooLargeError(f"The picture has over {MAX_PIXELS // 10**6} megapixels.") from None

@@ -4,19 +4,12 @@ from dataclasses import replace
 
 from lookalike.arrays import Array
 from lookalike.catalog import Catalog, pictures
-from lookalike.errors import ConflictError, NotFoundError
+from lookalike.errors import ConflictError
 from lookalike.methods import Explains, Options, Previews
 from lookalike.methods.explanation import Explanation
 from lookalike.pictures import decode
 from lookalike.search.describing import picture_of
-from lookalike.search.question import Example
 from lookalike.search.stored import Search
-
-
-def example_of(search: Search, number: int) -> Example:
-    if not 0 <= number < len(search.question.examples):
-        raise NotFoundError(f"This search has no example {number}.")
-    return search.question.examples[number]
 
 
 def explain(catalog: Catalog, search: Search, picture_id: int) -> Explanation:
@@ -43,4 +36,4 @@ def preview(catalog: Catalog, search: Search, number: int, options: Options) -> 
     if not isinstance(method, Previews):
         raise ConflictError(f"The method {method.name} has no preview.")
     method.check_options(options)
-    return method.preview(picture_of(catalog, example_of(search, number)), options)
+    return method.preview(picture_of(catalog, search.question.example(number)), options)

@@ -1,9 +1,9 @@
 """A search's results as CSV, and its relevant pictures as a zip."""
 
+import io
 import posixpath
 import zipfile
-from collections.abc import Iterable
-from typing import IO
+from collections.abc import Iterable, Iterator
 
 from lookalike.catalog import Catalog, pictures
 from lookalike.catalog.pictures import Entry
@@ -30,12 +30,10 @@ def results_csv(page: Page) -> str:
     return to_csv([columns, *rows])
 
 
-def write_zip(
-    catalog: Catalog, entries: Iterable[Entry], file: IO[bytes], *, originals: bool
-) -> None:
+def zip_of(catalog: Catalog, entries: Iterable[Entry], *, originals: bool) -> Iterator[bytes]:
     """A picture whose original is offline, or not on offer, goes in as its thumbnail."""
     taken: set[str] = set()
-    with zipfile.ZipFile(file, "w") as archive:
+    with zipfile.ZipFile(pipe := _Pipe(), "w") as archive:
         for entry in entries:
             name = posixpath.basename(clean_path(entry.name) or "picture")
             data = (
@@ -44,8 +42,23 @@ def write_zip(
                 else None
             )
             if data is None:
-                data = catalog.thumbnails.path(entry.hash).read_bytes()
+                data = pictures.read_thumbnail(catalog, entry.hash)
                 name = f"{posixpath.splitext(name)[0]} (thumbnail).jpg"
             name = next(each for each in numbered(name) if each.casefold() not in taken)
             taken.add(name.casefold())
             archive.writestr(name, data)
+            yield pipe.take()
+    yield pipe.take()
+
+
+class _Pipe(io.BytesIO):
+    """Since it can't seek, zipfile never goes back, and what is written can be sent at once."""
+
+    def tell(self) -> int:
+        raise io.UnsupportedOperation
+
+    def take(self) -> bytes:
+        written = self.getvalue()
+        self.seek(0)
+        self.truncate()
+        return written

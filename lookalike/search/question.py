@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from lookalike.catalog.files import content_hash
 from lookalike.catalog.pictures import Entry
-from lookalike.errors import InvalidInputError
+from lookalike.errors import InvalidInputError, NotFoundError
 from lookalike.pictures import WHOLE, Selection
 
 MAX_EXAMPLES = 16
@@ -59,6 +59,21 @@ class Question:
             raise InvalidInputError(f"A search takes at most {MAX_EXAMPLES} examples.")
         if len(self.text or "") > MAX_TEXT_LENGTH:
             raise InvalidInputError(f"A description has at most {MAX_TEXT_LENGTH} characters.")
+
+    def example(self, number: int) -> Example:
+        if not 0 <= number < len(self.examples):
+            raise NotFoundError(f"This search has no example {number}.")
+        return self.examples[number]
+
+    def with_selection(self, number: int, selection: Selection) -> Self:
+        changed = self.example(number).selecting(selection)
+        return replace(
+            self, examples=(*self.examples[:number], changed, *self.examples[number + 1 :])
+        )
+
+    def without(self, number: int) -> Self:
+        self.example(number)
+        return replace(self, examples=self.examples[:number] + self.examples[number + 1 :])
 
     def to_json(self) -> dict[str, Any]:
         examples = [example.to_json() for example in self.examples]

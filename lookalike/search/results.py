@@ -1,6 +1,8 @@
 """A page of a stored ranking, as pictures."""
 
 from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
 
 from sqlalchemy import Connection
 
@@ -33,6 +35,10 @@ class Page:
     results: list[Result]
     advice: str | None
 
+    @property
+    def tiers(self) -> dict[str | None, list[Result]]:
+        return {tier: list(own) for tier, own in groupby(self.results, attrgetter("tier"))}
+
 
 def results_between(
     db: Connection, search: Search, round: Round, start: int, stop: int
@@ -50,10 +56,15 @@ def results_between(
     return results
 
 
-def marked(db: Connection, search: Search, round: Round, *, relevant: bool) -> list[Entry]:
-    hashes = [hash for hash, mark in round.marks_now.items() if mark == relevant]
-    copies = pictures.copies(db, search.collection_id, hashes)
-    return [copies[hash][0] for hash in hashes if hash in copies]
+def marked_pictures(
+    db: Connection, search: Search, round: Round
+) -> tuple[list[Entry], list[Entry]]:
+    marks = round.marks_now
+    copies = pictures.copies(db, search.collection_id, marks)
+    entries = [copies[hash][0] for hash in marks if hash in copies]
+    return [each for each in entries if marks[each.hash]], [
+        each for each in entries if not marks[each.hash]
+    ]
 
 
 def _tier(round: Round, rank: int) -> str | None:

@@ -9,7 +9,8 @@ from sqlalchemy import Connection
 from lookalike.arrays import Array
 from lookalike.catalog import Catalog, collections, index_log, pictures
 from lookalike.catalog.collections import Collection
-from lookalike.errors import InvalidInputError
+from lookalike.catalog.pictures import Entry
+from lookalike.errors import InvalidInputError, LookalikeError
 from lookalike.methods import MARGIN
 from lookalike.search import coverage, describing, stored
 from lookalike.search.coverage import Coverage
@@ -17,7 +18,7 @@ from lookalike.search.feedback import Marks
 from lookalike.search.index import Indexes
 from lookalike.search.question import Question
 from lookalike.search.ranking import Query, rank
-from lookalike.search.results import Page, results_between
+from lookalike.search.results import Page, marked_pictures, results_between
 from lookalike.search.segments import NO_VECTOR
 from lookalike.search.stored import RANKED, Round, Search
 
@@ -51,21 +52,35 @@ class Searcher:
     ) -> Page:
         catalog = self._catalog
         _check_window(0, top)
-        with catalog.reading() as db:
-            collection = collections.named(db, collection_name)
-            chosen = coverage.choose(catalog, db, collection, method, for_text=bool(question.text))
-        vectors = describing.vectors_for(catalog, chosen.method, question).tobytes()
-        search = Search(
-            stored.new_id(), collection.id, chosen.method.name, question, chosen.method.key, vectors
-        )
-        scene = _Scene(search, collection, chosen)
+        scene = self._stage(collection_name, question, method)
         first = self._rank(scene, {}, top)
         own = [example for example in question.examples if example.collection_id is None]
         uploads = {example.hash: describing.data_of(catalog, example) for example in own}
         with catalog.writing() as db:
-            collections.by_id(db, collection.id)
-            stored.add(catalog, db, search, uploads, first)
+            collections.by_id(db, scene.collection.id)
+            stored.add(catalog, db, scene.search, uploads, first)
         return self._page(scene, first, 0, top)
+
+    def compare(self, search_id: str, top: int) -> dict[str, Page | LookalikeError]:
+        """Each of the collection's methods' answer to the same question. Nothing is stored."""
+        _check_window(0, top)
+        with self._catalog.reading() as db:
+            search = self._get(db, search_id)
+            collection = collections.by_id(db, search.collection_id)
+            methods = [
+                each.method for each in coverage.of_collection(self._catalog, db, collection)
+            ]
+        answers: dict[str, Page | LookalikeError] = {}
+        for method in methods:
+            options = search.question.options if method.name == search.method else {}
+            try:
+                scene = self._stage(
+                    collection.name, replace(search.question, options=options), method.name
+                )
+                answers[method.name] = self._page(scene, self._rank(scene, {}, top), 0, top)
+            except LookalikeError as error:
+                answers[method.name] = error
+        return answers
 
     def page(
         self, search_id: str, round: int | None = None, offset: int = 0, top: int = TOP
@@ -113,6 +128,12 @@ class Searcher:
             new = _with_clicks(db, search, old, clicks)
             stored.replace_round(self._catalog, db, search_id, old, new)
 
+    def marked(self, search_id: str, round: int | None = None) -> tuple[list[Entry], list[Entry]]:
+        """The pictures marked relevant, and those marked irrelevant."""
+        with self._catalog.reading() as db:
+            search = self._get(db, search_id)
+            return marked_pictures(db, search, stored.get_round(db, search, round))
+
     def undo(self, search_id: str, round: int | None = None) -> None:
         with self._catalog.writing() as db:
             parent = stored.get_round(db, self._get(db, search_id), round).parent
@@ -134,6 +155,16 @@ class Searcher:
 
     def _get(self, db: Connection, search_id: str) -> Search:
         return stored.get(self._catalog, db, search_id)
+
+    def _stage(self, collection_name: str, question: Question, method: str | None) -> _Scene:
+        catalog = self._catalog
+        with catalog.reading() as db:
+            collection = collections.named(db, collection_name)
+            chosen = coverage.choose(catalog, db, collection, method, for_text=bool(question.text))
+        vectors = describing.vectors_for(catalog, chosen.method, question).tobytes()
+        name, key = chosen.method.name, chosen.method.key
+        search = Search(stored.new_id(), collection.id, name, question, key, vectors)
+        return _Scene(search, collection, chosen)
 
     def _open(self, search_id: str, round: int | None) -> tuple[_Scene, Round]:
         with self._catalog.reading() as db:

@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -113,7 +113,7 @@ def get_round(db: Connection, search: Search, number: int | None) -> Round:
     key = {"search": search.id, "round": number}
     if not 0 <= number <= MAX_ID or (row := db.execute(_ROUND, key).first()) is None:
         raise NotFoundError(f"This search has no round {number}.")
-    return Round(**row._asdict() | {"ranking": np.frombuffer(row.ranking, RANKED)})
+    return replace(Round(**row._asdict()), ranking=np.frombuffer(row.ranking, RANKED))
 
 
 def next_round_number(db: Connection, search_id: str) -> int:

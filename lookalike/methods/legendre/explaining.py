@@ -78,4 +78,4 @@ def _enlarge(posed: Array) -> Array:
 
 
 def _to_pixels(coverage: Floats) -> Array:
-    return (255 * coverage.clip(0, 1)).astype(np.uint8)
+    return np.asarray(255 * coverage.clip(0, 1), np.uint8)

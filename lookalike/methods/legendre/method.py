@@ -18,6 +18,7 @@ THRESHOLD = Option(
     low=1,
     high=255,
     unset="automatic",
+    resting=128,
     sweep=(50, 128, 200),
 )
 _MAX_CLUTTER = 0.45

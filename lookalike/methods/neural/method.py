@@ -66,7 +66,7 @@ class Embedding(Method):
     def pixels(self, picture: Picture) -> Floats:
         """(224, 224, 3), normalised as the model was trained."""
         resized = Image.fromarray(picture.rgb).resize((SIDE, SIDE), Image.Resampling.BICUBIC)
-        return ((np.asarray(resized) / 255 - self.mean) / self.deviation).astype(np.float32)
+        return np.asarray((np.asarray(resized) / 255 - self.mean) / self.deviation, np.float32)
 
     def inputs(self, picture: Picture) -> dict[str, Array]:
         """The patches and their positions, without those that are mostly ignored."""
@@ -76,7 +76,7 @@ class Embedding(Method):
         positions = np.arange(across**2)
         if picture.visible is not None:
             visible = Image.fromarray(picture.visible.astype(np.float32))
-            shares = np.ravel(visible.resize((across, across), Image.Resampling.BOX))
+            shares = np.asarray(visible.resize((across, across), Image.Resampling.BOX)).ravel()
             positions = positions[shares >= 0.75 * shares.max()]
         return {"patches": patches[:, positions], "positions": positions}
 

@@ -1,14 +1,12 @@
 """Eight-bit weights and activations."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import onnx
-from onnxruntime.quantization import matmul_nbits_quantizer, quantize_dynamic
-
-matmul_nbits_quantizer.logger.setLevel(logging.WARNING)
 
 
 def has_outliers(layer: onnx.NodeProto) -> bool:
@@ -22,23 +20,33 @@ def quantised(
     """A layer's input gets one scale, or, more slowly but more exactly, a scale for each block."""
     layers = [node for node in model.graph.node if node.op_type == "MatMul"]
     blockwise = [layer.name for layer in layers if in_blocks(layer)]
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "model.onnx")
+    with TemporaryDirectory() as folder, _hushed():
+        from onnxruntime.quantization import matmul_nbits_quantizer, quantize_dynamic  # noqa: PLC0415
+
         quantize_dynamic(
             model,
-            path,
+            path := Path(folder, "model.onnx"),
             op_types_to_quantize=["MatMul"],
             nodes_to_exclude=blockwise,
             per_channel=True,
             reduce_range=True,  # Full int8 overflows on x86 processors without VNNI.
             extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
         )
-        model = onnx.load(path)
-    if not blockwise:
-        return model
-    quantiser = matmul_nbits_quantizer.MatMulNBitsQuantizer(
-        model, bits=8, block_size=128, is_symmetric=True, accuracy_level=4
-    )
-    quantiser.process()
-    result: onnx.ModelProto = quantiser.model.model
+        remainder = matmul_nbits_quantizer.MatMulNBitsQuantizer(
+            onnx.load(path), bits=8, block_size=128, is_symmetric=True, accuracy_level=4
+        )
+        remainder.process()
+    result: onnx.ModelProto = remainder.model.model
     return result
+
+
+@contextmanager
+def _hushed() -> Iterator[None]:
+    """The quantisers configure the root logger on import, then log a line for each tensor."""
+    logging.root.addHandler(placeholder := logging.NullHandler())
+    logging.disable(logging.WARNING)
+    try:
+        yield
+    finally:
+        logging.disable(logging.NOTSET)
+        logging.root.removeHandler(placeholder)

@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import platformdirs
 from filelock import FileLock
 from tqdm import tqdm
 
 from lookalike.errors import UnavailableError
 from lookalike.methods.base import Progress
 
+DEFAULT_CACHE = platformdirs.user_cache_path("lookalike")
 BUILD_VERSION = 1
 """Raise it when the same weights would be built into graphs that give other vectors."""
 
@@ -39,7 +41,7 @@ class Model:
 
 @dataclass(frozen=True)
 class ModelStore:
-    cache: Path
+    cache: Path = DEFAULT_CACHE
     offline_folder: Path | None = None
 
     def is_built(self, model: Model) -> bool:

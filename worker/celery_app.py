@@ -1,0 +1,72 @@
+"""The Celery runner. A task is only a batch's id: leases in SQL see that it gets done."""
+
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+from celery import Celery, signals
+from celery.exceptions import WorkerLostError
+from sqlalchemy.exc import OperationalError
+
+from lookalike.catalog import Catalog
+from lookalike.errors import InvalidInputError
+from lookalike.jobs import execution
+from lookalike.settings import Settings
+from worker.dispatch import QUEUE, Dispatcher
+from worker.threads import use_one_thread
+
+TASK = "lookalike.run_batch"
+_TIMEOUT_SECONDS = 3
+
+
+def create_app(settings: Settings) -> Celery:
+    if settings.redis_url is None:
+        raise InvalidInputError(
+            "A worker needs LOOKALIKE_REDIS_URL. Without Redis, the server runs the jobs itself."
+        )
+    app = Celery("lookalike", broker=settings.redis_url, set_as_current=False)
+    app.conf.update(
+        task_default_queue=QUEUE,
+        task_ignore_result=True,
+        task_publish_retry=False,
+        worker_prefetch_multiplier=1,
+        worker_enable_remote_control=False,
+        worker_proc_alive_timeout=30,
+        broker_connection_max_retries=None,
+        broker_connection_retry_on_startup=True,
+        broker_transport_options={
+            "socket_timeout": _TIMEOUT_SECONDS,
+            "socket_connect_timeout": _TIMEOUT_SECONDS,
+            "max_retries": 0,
+        },
+    )
+
+    @cache
+    def own_catalog() -> Catalog:
+        """Opened in each child at its first task, since connections must not cross a fork."""
+        use_one_thread()
+        return Catalog(settings)
+
+    def run_batch(batch_id: int) -> None:
+        with suppress(OperationalError):  # Unclaimed, it will be published again.
+            execution.run_batch(own_catalog(), batch_id)
+
+    app.task(name=TASK, shared=False, lazy=False)(run_batch)
+    return app
+
+
+def run_worker(settings: Settings) -> None:
+    """Serve until SIGTERM or Ctrl-C, which let the batches in hand finish."""
+    app = create_app(settings)
+    dispatcher = Dispatcher(
+        Catalog(settings), app.conf.broker_url, lambda batch_id: app.send_task(TASK, [batch_id])
+    )
+
+    def recover_if_lost(exception: BaseException, args: list[int], **_: Any) -> None:
+        if isinstance(exception, WorkerLostError):
+            dispatcher.recover(args[0])
+
+    signals.task_failure.connect(recover_if_lost)
+    solitary = ["--without-mingle", "--without-gossip", "--without-heartbeat"]
+    with dispatcher:
+        app.worker_main(["--quiet", "worker", f"--concurrency={settings.workers}", *solitary])

@@ -1,0 +1,51 @@
+"""The rounds that every runner makes beside its real work."""
+
+import logging
+import threading
+import time
+from typing import Self
+
+from lookalike.catalog import Catalog
+from lookalike.catalog.faults import storage_fault
+from lookalike.jobs import execution, upkeep
+
+_TICK_SECONDS = 0.1
+_SECONDS_AFTER_FAULT = 1
+_SECONDS_BETWEEN_TIDYING = 600
+
+log = logging.getLogger(__name__)
+
+
+class Supervisor:
+    """A thread that takes back expired leases and tidies up. It outlives any fault."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog = catalog
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._loop, name="supervisor", daemon=True)
+        self._tidy_at = 0.0
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stopping.set()
+        self._thread.join()
+
+    def tick(self) -> None:
+        execution.recover_expired(self.catalog)
+        if time.monotonic() > self._tidy_at:
+            self._tidy_at = time.monotonic() + _SECONDS_BETWEEN_TIDYING
+            upkeep.tidy(self.catalog)
+
+    def _loop(self) -> None:
+        pause = 0.0
+        while not self._stopping.wait(pause):
+            pause = _SECONDS_AFTER_FAULT
+            try:
+                self.tick()
+                pause = _TICK_SECONDS
+            except Exception as error:
+                fault = storage_fault(error)
+                log.warning("%s", fault or "A round of supervision failed", exc_info=not fault)
