@@ -1,0 +1,1 @@
+"""The site, its JSON API, and the command line."""

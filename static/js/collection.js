@@ -1,0 +1,4 @@
+import { setUpAsking } from "./ask.js";
+import "./gallery.js";
+
+setUpAsking(document.getElementById("ask"));

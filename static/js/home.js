@@ -1,0 +1,20 @@
+import { attempt, call, follow, formOf, onClick, pause, searchesOf, toast } from "./api.js";
+import { setUpAsking } from "./ask.js";
+
+const form = document.getElementById("ask");
+if (form) setUpAsking(form);
+
+onClick("#samples", () =>
+  attempt(async () => {
+    toast("Drawing and indexing the samples…");
+    let job = await call("POST", "/api/v1/imports/samples");
+    // If it takes long, the job's own page can say why.
+    for (let tries = 0; job.state === "running" && tries < 60; tries++) {
+      await pause(250);
+      job = await call("GET", `/api/v1/jobs/${job.id}`);
+    }
+    if (job.state !== "done") return follow(job);
+    const { pictures } = await call("GET", `/api/v1/collections/${job.collection}/pictures?limit=1`);
+    await follow(call("POST", searchesOf(job.collection), formOf({ picture_id: pictures[0].id })));
+  }),
+);

@@ -1,0 +1,23 @@
+// Parts of a page marked [data-live] are fetched again for as long as the server marks them so.
+
+import { fetchPage, pause } from "./api.js";
+
+const FOCUSABLE = "a, button, input";
+
+export async function keepLive() {
+  while (document.querySelector("[data-live]")) {
+    await pause(document.querySelector("[data-state=running]") ? 500 : 1500);
+    if (document.hidden) continue;
+    const page = await fetchPage(location.href).catch(() => null); // The server may be restarting.
+    for (const part of page ? document.querySelectorAll("[data-live]") : []) {
+      swap(part, page.getElementById(part.id));
+    }
+  }
+}
+
+function swap(old, fresh) {
+  if (!fresh || old.isEqualNode(fresh) || old.querySelector(":active")) return;
+  const focused = [...old.querySelectorAll(FOCUSABLE)].find((each) => each === document.activeElement);
+  old.replaceWith(fresh);
+  [...fresh.querySelectorAll(FOCUSABLE)].find((each) => each.isEqualNode(focused ?? null))?.focus({ preventScroll: true });
+}

@@ -1,0 +1,68 @@
+"""Starting imports. Each call answers at once, with a job to follow."""
+
+from pathlib import Path
+
+from flask import Blueprint
+from pydantic import Field
+
+from lookalike.errors import InvalidInputError
+from lookalike.jobs import imports
+from webapp.access import takes_up_to
+from webapp.answers import JobAnswer, JobsAnswer
+from webapp.api.forms import Form, Upload
+from webapp.api.jobs import job_answer
+from webapp.api.openapi import endpoint
+from webapp.context import catalog
+
+blueprint = Blueprint("api_imports", __name__)
+
+
+class ImportForm(Form):
+    """Give one of path, archive, download and files."""
+
+    collection: str
+    path: str | None = Field(None, description="A folder, zip or tar on the server.")
+    archive: Upload | None = None
+    download: bool = Field(False, description="Fetch Wang from the configured address.")
+    files: list[Upload] = Field([], description="A file's name may hold its folder.")
+    job: int | None = Field(None, description="Add these files to an earlier upload's job.")
+    methods: list[str] = Field([], description="By default, a new collection gets all but text.")
+    wang: bool = Field(False, description="This is a re-encoded copy of the Wang data set.")
+
+
+@blueprint.post("/imports")
+@takes_up_to(lambda settings: settings.max_upload_bytes)
+@endpoint
+def start(form: ImportForm) -> JobAnswer:
+    """Import into a collection, which is created if need be."""
+    if sum(map(bool, (form.path, form.archive, form.download, form.files))) != 1:
+        raise InvalidInputError(
+            "Give one thing to import: a path, an archive, files or the download."
+        )
+    methods = [name for names in form.methods for name in names.split(",")]
+    target = imports.Target(form.collection, methods or None, form.wang)
+    if form.path:
+        job_id = imports.from_path(catalog(), target, Path(form.path))
+    elif form.archive:
+        name, stream = form.archive.filename or "", form.archive.stream
+        job_id = imports.from_uploaded_archive(catalog(), target, name, stream)
+    elif form.files:
+        files = [(file.filename or "", file.stream) for file in form.files]
+        job_id = imports.from_uploads(catalog(), target, files, form.job)
+    else:
+        job_id = imports.from_wang_download(catalog(), target)
+    return job_answer(job_id)
+
+
+@blueprint.post("/imports/samples")
+@endpoint
+def samples() -> JobAnswer:
+    """Generate the sample collection."""
+    return job_answer(imports.from_samples(catalog()))
+
+
+@blueprint.post("/collections/<name>/rescans")
+@endpoint
+def rescan(name: str) -> JobsAnswer:
+    """Look for new, changed and vanished files in each of the collection's sources."""
+    return JobsAnswer(jobs=list(map(job_answer, imports.rescan(catalog(), name))))

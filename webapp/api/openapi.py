@@ -1,0 +1,67 @@
+"""Validation, and the OpenAPI document that Spectree derives from the same annotations."""
+
+from collections.abc import Callable
+from importlib.metadata import version
+from typing import Any, get_type_hints
+
+import flask
+from flask import Blueprint, Request
+from pydantic import BaseModel, ValidationError
+from spectree import Response, SecurityScheme, SpecTree
+from werkzeug.exceptions import UnsupportedMediaType
+
+from lookalike.errors import InvalidInputError
+from webapp.access import for_visitors
+from webapp.answers import ErrorAnswer
+
+_FORMS = {"multipart/form-data", "application/x-www-form-urlencoded"}
+_BEARER: Any = {"type": "http", "scheme": "bearer"}
+
+blueprint = Blueprint("api_openapi", __name__)
+_spec = SpecTree(
+    "flask",
+    title="Lookalike",
+    version=version("lookalike"),
+    mode="strict",
+    annotations=True,
+    validation_error_status=400,
+    validation_error_model=ErrorAnswer,
+    naming_strategy=lambda model: model.__name__,
+    nested_naming_strategy=lambda _parent, child: child,
+    security_schemes=[SecurityScheme(name="password", data=_BEARER)],
+    security={"password": []},
+)
+
+
+def endpoint(view: Callable[..., BaseModel | flask.Response]) -> Callable[..., flask.Response]:
+    """Parameters named `form`, `json` and `query` are validated; the return type is the answer."""
+    hints = get_type_hints(view)
+
+    def refuse_invalid(request: Request, _response: Any, error: Exception | None, *_: Any) -> None:
+        if "form" in hints and request.mimetype not in _FORMS:
+            raise UnsupportedMediaType("Send the fields as multipart/form-data.")
+        if (
+            "json" in hints
+            and request.content_length
+            and not isinstance(request.get_json(silent=True), dict)
+        ):
+            raise InvalidInputError("The body must be a JSON object, sent as application/json.")
+        if isinstance(error, ValidationError):
+            faults = (
+                f"{'.'.join(map(str, each['loc']))}: {each['msg']}." for each in error.errors()[:5]
+            )
+            raise InvalidInputError(" ".join(faults))
+
+    answer = hints["return"] if issubclass(hints["return"], BaseModel) else None
+    errors = dict.fromkeys(["HTTP_401", "HTTP_404", "HTTP_409"], ErrorAnswer)
+    tag = view.__module__.rpartition(".")[2]
+    answers = Response(HTTP_200=answer, **errors)
+    validated: Callable[..., flask.Response]
+    validated = _spec.validate(resp=answers, before=refuse_invalid, tags=[tag])(view)
+    return validated
+
+
+@blueprint.get("/openapi.json")
+@for_visitors
+def document() -> dict[str, Any]:
+    return dict(_spec.spec)

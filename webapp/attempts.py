@@ -1,0 +1,26 @@
+"""A limit on wrong passwords."""
+
+import threading
+from collections.abc import Callable
+
+from limits import RateLimitItemPerMinute
+from limits.storage import MemoryStorage
+from limits.strategies import MovingWindowRateLimiter
+from werkzeug.exceptions import TooManyRequests
+
+_FAILURES = RateLimitItemPerMinute(10)
+
+
+class Attempts:
+    def __init__(self) -> None:
+        self._limiter = MovingWindowRateLimiter(MemoryStorage())
+        self._turn = threading.Lock()
+
+    def judge(self, address: str, is_right: Callable[[], bool]) -> bool:
+        """Past the limit even the right password is refused, or guessing could go on."""
+        with self._turn:
+            if not self._limiter.test(_FAILURES, address):
+                raise TooManyRequests("Too many wrong passwords. Wait a minute.", retry_after=60)
+            if not (right := is_right()):
+                self._limiter.hit(_FAILURES, address)
+            return right

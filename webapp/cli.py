@@ -1,0 +1,217 @@
+"""The `lookalike` command."""
+
+import json
+import logging
+import socket
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+from pydantic import ValidationError
+from sqlalchemy.exc import ArgumentError
+
+from lookalike.catalog import collections
+from lookalike.catalog.check import check as check_catalog
+from lookalike.catalog.faults import storage_fault
+from lookalike.catalog.names import to_text
+from lookalike.engine import Engine
+from lookalike.errors import LookalikeError
+from lookalike.evaluation import PROTOCOLS
+from lookalike.evaluation.bench import Setup
+from lookalike.jobs import evaluations, health, imports, indexing
+from lookalike.methods import built_in_methods
+from lookalike.pictures import Selection
+from lookalike.search import coverage
+from lookalike.search.searcher import TOP
+from lookalike.settings import Settings
+from webapp import formatting, terminal
+from webapp.answers import EvaluationAnswer, SearchAnswer
+from webapp.credentials import Credentials
+from webapp.terminal import say
+
+_METHODS = built_in_methods()
+_collection = click.option("--collection", required=True, metavar="NAME")
+_method = click.option(
+    "--method",
+    type=click.Choice([method.name for method in _METHODS]),
+    help="By default, the best that the collection has.",
+)
+_as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def _method_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in _METHODS.options:
+        command = click.option(f"--{option.name}", type=float, help=option.help)(command)
+    return command
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (LookalikeError, OSError, ArgumentError) as error:
+            if isinstance(error, BrokenPipeError):
+                raise
+            raise click.ClickException(terminal.printable(str(error))) from error
+        except Exception as error:
+            if fault := storage_fault(error):
+                raise click.ClickException(fault) from error
+            raise
+
+
+def _settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        faults = (
+            f"LOOKALIKE_{str(each['loc'][0]).upper()}: {each['msg']}" for each in error.errors()
+        )
+        raise click.ClickException("\n".join(faults)) from error
+
+
+@click.group(cls=_Commands)
+@click.version_option(package_name="lookalike")
+def main() -> None:
+    """Find pictures by example. Settings come from LOOKALIKE_* variables."""
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+
+
+@main.command()
+@click.option("--host", default="127.0.0.1", show_default=True)
+@click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535))
+@click.option("--no-browser", is_flag=True, help="Only print the sign-in link.")
+@click.option("--pictures", type=click.Path(path_type=Path), help="Import this in the background.")
+def serve(host: str, port: int, no_browser: bool, pictures: Path | None) -> None:
+    """Serve the site."""
+    from webapp import server  # noqa: PLC0415  (the other commands start quicker without Flask)
+
+    engine, landing = Engine(_settings()), ""
+    if pictures:
+        name = to_text(pictures.expanduser().resolve().name) or "Pictures"
+        landing = f"/admin/jobs/{imports.from_path(engine.catalog, imports.Target(name), pictures)}"
+    server.serve(engine, host, port, say, browser=not no_browser, landing=landing)
+
+
+@main.command()
+@click.option("--ping", is_flag=True, help="Only ask whether this machine's worker is alive.")
+def worker(ping: bool) -> None:
+    """Run background jobs as a Celery worker."""
+    from worker.celery_app import run_worker  # noqa: PLC0415  (likewise without Celery)
+
+    if not ping:
+        run_worker(_settings())
+        return
+    with Engine(_settings()).catalog.reading() as db:
+        hosts = {each.name.rpartition(":")[0] for each in health.live_workers(db)}
+    if socket.gethostname() not in hosts:
+        raise click.ClickException("No worker is running on this machine.")
+
+
+@main.command()
+@click.option("--reset", is_flag=True, help="Make a new one, and sign everybody out.")
+def password(reset: bool) -> None:
+    """Print the admin password."""
+    credentials = Credentials(Engine(_settings()).catalog.settings)
+    if reset:
+        credentials.reset_password()
+    click.echo(credentials.password)
+
+
+@main.command("import")
+@click.argument("path", type=click.Path(path_type=Path))
+@_collection
+@click.option("--methods", metavar="A,B", help="By default, a new collection gets all but text.")
+@click.option("--wang", is_flag=True, help="This is a re-encoded copy of the Wang data set.")
+def import_(path: Path, collection: str, methods: str | None, wang: bool) -> None:
+    """Import or rescan a folder, a zip or a tar, and wait."""
+    catalog = Engine(_settings()).catalog
+    names = None if methods is None else methods.replace(",", " ").split()
+    indexing.rebuild_outdated(catalog)
+    job_id = imports.from_path(catalog, imports.Target(collection, names, wang), path)
+    jobs = terminal.wait_for(catalog, job_id)
+    terminal.show_import(catalog, jobs)
+    terminal.fail_unless_done(jobs)
+
+
+@main.command()
+@click.argument("picture", nargs=-1, type=click.Path(exists=True, dir_okay=False))
+@_collection
+@_method
+@click.option("--top", default=TOP, show_default=True)
+@click.option("--text", help="Search by these words.")
+@click.option("--crop", metavar="L,T,R,B", help="Search by this part, in fractions of the picture.")
+@click.option("--ignore", metavar="L,T,R,B", multiple=True, help="Ignore this part. May repeat.")
+@_method_options
+@_as_json
+def search(
+    picture: tuple[str, ...],
+    collection: str,
+    method: str | None,
+    top: int,
+    text: str | None,
+    crop: str | None,
+    ignore: tuple[str, ...],
+    as_json: bool,
+    **options: float | None,
+) -> None:
+    """List the pictures that are most like the given ones."""
+    given = {name: value for name, value in options.items() if value is not None}
+    selection = Selection.parse(crop, ignore)
+    page = Engine(_settings()).search(
+        collection, *picture, text=text, method=method, selection=selection, top=top, options=given
+    )
+    if page.advice:
+        say(page.advice, err=True)
+    if not page.coverage.is_complete:
+        say(
+            f"{page.coverage.indexed:,} of {page.coverage.total:,} pictures are indexed so far.",
+            err=True,
+        )
+    if as_json:
+        click.echo(json.dumps(SearchAnswer.of(page).model_dump(), indent=2))
+    else:
+        rows = [
+            (each.rank, each.distance, each.picture.label, each.picture.path)
+            for each in page.results
+        ]
+        terminal.show_table(["Rank", "Distance", "Label", "Path"], rows)
+
+
+@main.command()
+@_collection
+@_method
+@click.option(
+    "--protocol", type=click.Choice(list(PROTOCOLS)), default="standard", show_default=True
+)
+@click.option("--k", default=Setup.k, show_default=True, help="The k of P@k.")
+@click.option("--seed", default=Setup.seed, show_default=True)
+@click.option("--queries", type=int, help="Sample at most this many.")
+@_as_json
+def evaluate(collection: str, method: str | None, as_json: bool, **setup: Any) -> None:
+    """Measure a method on a labelled collection."""
+    catalog = Engine(_settings()).catalog
+    with catalog.reading() as db:
+        method = coverage.choose(catalog, db, collections.named(db, collection), method).method.name
+    job_id = evaluations.start(catalog, collection, Setup(method, **setup))
+    terminal.fail_unless_done(terminal.wait_for(catalog, job_id))
+    with catalog.reading() as db:
+        job, report = evaluations.finished(db, job_id)
+    if as_json:
+        click.echo(json.dumps(EvaluationAnswer.of(job, report).model_dump(), indent=2))
+    else:
+        say(f"{job.title} on {collection}")
+        terminal.show_report(report)
+
+
+@main.command()
+def check() -> None:
+    """Compare the catalogue with its files and features. Nothing is changed."""
+    problems = 0
+    for problem in check_catalog(Engine(_settings()).catalog):
+        problems += 1
+        say(f"{problem.collection}: {problem.message}")
+    if problems:
+        raise click.ClickException(f"Found {formatting.count(problems, 'problem')}.")
+    say("The catalogue agrees with its files and features.")

@@ -1,0 +1,30 @@
+"""Responses that are files."""
+
+import io
+from collections.abc import Iterator
+
+from flask import Response, send_file
+
+_A_YEAR = 365 * 24 * 3600
+
+
+def image(data: bytes, media_type: str = "image/jpeg", *, lasting: bool = False) -> Response:
+    """A `lasting` one has an address that changes with its content."""
+    caching = {"Cache-Control": f"private, max-age={_A_YEAR}, immutable"} if lasting else {}
+    return Response(data, mimetype=media_type, headers=caching)
+
+
+def named_file(
+    content: bytes | str, name: str, media_type: str, *, attachment: bool = True
+) -> Response:
+    stream = io.BytesIO(content.encode() if isinstance(content, str) else content)
+    printable = "".join(char if char.isprintable() else "_" for char in name)
+    response = send_file(stream, media_type, as_attachment=attachment, download_name=printable)
+    response.headers["Cache-Control"] = "no-store"
+    return response
+
+
+def streamed_file(chunks: Iterator[bytes], name: str, media_type: str) -> Response:
+    response = Response(chunks, mimetype=media_type)
+    response.headers.set("Content-Disposition", "attachment", filename=name)
+    return response

@@ -1,0 +1,39 @@
+"""Numbers and times as people say them. Each is a Jinja filter, and serves the terminal too."""
+
+from datetime import UTC, datetime
+
+from pydantic import ByteSize
+
+
+def count(number: int, noun: str = "", plural: str = "") -> str:
+    word = noun if number == 1 else plural or (noun and f"{noun}s")
+    return f"{number:,} {word}".strip()
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(round(seconds), 1)} s"
+    return f"{round(seconds / 60)} min" if seconds < 90 * 60 else f"{seconds / 3600:.1f} h"
+
+
+def size(number: int) -> str:
+    return ByteSize(number).human_readable(decimal=True, separator=" ")
+
+
+def moment(timestamp: float) -> str:
+    return datetime.fromtimestamp(timestamp, UTC).astimezone().strftime("%d %b %Y, %H:%M")
+
+
+def tally(counts: dict[str, int]) -> str:
+    """What a job did, as a phrase."""
+    phrases = {
+        "copy": lambda n: count(n, "copy", "copies"),
+        "groups": lambda n: count(n, "group"),
+        "gone": lambda n: f"{n:,} no longer there",
+    }
+    order = ["imported", "unchanged", "copy", "skipped", *counts]
+    parts = (
+        phrases[name](counts[name]) if name in phrases else f"{counts[name]:,} {name}"
+        for name in sorted(counts, key=order.index)
+    )
+    return ", ".join(parts)

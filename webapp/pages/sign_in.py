@@ -1,0 +1,46 @@
+"""Signing in and out."""
+
+import re
+
+from flask import Blueprint, redirect, render_template, request, session, url_for
+from flask.typing import ResponseReturnValue
+
+from webapp import access
+from webapp.access import for_anyone
+from webapp.context import site
+
+blueprint = Blueprint("sign_in", __name__)
+_OWN_PATH = re.compile(r"/(?![/\\])[^\x00-\x1f\x7f]*")
+
+
+def _onward() -> ResponseReturnValue:
+    target = request.args.get("next", "")
+    return redirect(target if _OWN_PATH.fullmatch(target) else url_for("browsing.home"))
+
+
+@blueprint.get("/sign-in")
+@for_anyone
+def form() -> ResponseReturnValue:
+    token = request.args.get("token")
+    if token and site().credentials.redeem_token(token):
+        access.sign_in()
+    elif not access.is_owner():
+        problem = token and "That link has been used or has expired."
+        return render_template("sign_in.html", problem=problem)
+    return _onward()
+
+
+@blueprint.post("/sign-in")
+@for_anyone
+def submit() -> ResponseReturnValue:
+    access.check_csrf()
+    if not access.check_password(request.form.get("password", "")):
+        return render_template("sign_in.html", problem="That is not the password."), 401
+    access.sign_in()
+    return _onward()
+
+
+@blueprint.post("/sign-out")
+def sign_out() -> ResponseReturnValue:
+    session.clear()
+    return redirect(url_for("browsing.home"))
