@@ -17,7 +17,7 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="LOOKALIKE_", env_ignore_empty=True, frozen=True)
 
     data_dir: Folder = Field(default_factory=lambda: platformdirs.user_data_path("lookalike"))
-    database_url: str | None = Field(default=None, repr=False)
+    database_url: str | None = Field(default=None, repr=False, pattern="^(sqlite|postgresql)")
     redis_url: str | None = Field(default=None, repr=False, pattern="^rediss?://")
     workers: int = Field(default_factory=lambda: min(os.cpu_count() or 1, 8), ge=1)
     lease_seconds: float = Field(default=20, gt=0)

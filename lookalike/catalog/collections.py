@@ -113,7 +113,7 @@ def ensure_source(
     identity = {"collection_id": collection_id, "kind": kind.value, "location": location}
     statement = upsert(db, sources).values(**identity, title=title)
     statement = statement.on_conflict_do_update(index_elements=identity, set_={"title": title})
-    return Source(*db.execute(statement.returning(sources)).one())
+    return Source(**db.execute(statement.returning(sources)).mappings().one())
 
 
 def source(db: Connection, source_id: int) -> Source:

@@ -115,7 +115,7 @@ class Bench:
         query = Query(vector[None], own_rows=(int(self.rows[source]),))
         rows = rank(self.index, self.method, query, depth, marks).rows
         starts, counts = self._first_at_row[rows], np.diff(self._first_at_row)[rows]
-        offsets = np.repeat(starts - np.cumsum(counts) + counts, counts)
+        offsets: Integers = np.repeat(starts - np.cumsum(counts) + counts, counts)
         return offsets + np.arange(len(offsets))
 
     def hits(self, source: int, ranked: Integers) -> Mask:

@@ -68,7 +68,7 @@ def run_batch(catalog: Catalog, batch_id: int | None = None) -> bool:
             return False
         run = Run(catalog, batch, records.get(db, batch.job_id))
     with _keeping_lease(run), suppress(LeaseLostError):
-        _attempt(run)
+        attempt(run)
     return True
 
 
@@ -91,7 +91,8 @@ def recover_expired(catalog: Catalog) -> None:
         queue.recover(db, queue.expired())
 
 
-def _attempt(run: Run) -> None:
+def attempt(run: Run) -> None:
+    """Run the step, and turn any failure into a wait, a retry or the end of the job."""
     batch = run.batch
     try:
         if batch.crashes < MAX_CRASHES:

@@ -24,4 +24,4 @@ def _cut(distances: Floats, count: int) -> float:
 
 def spread(rows: Integers, count: int) -> Integers:
     """At most `count` of the rows, evenly spaced."""
-    return rows[np.linspace(0, len(rows) - 1, min(count, len(rows))).astype(int)]
+    return rows.take(np.linspace(0, len(rows) - 1, min(count, len(rows))).astype(int))

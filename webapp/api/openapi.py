@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from importlib.metadata import version
-from typing import Any, get_type_hints
+from typing import Any, cast, get_type_hints
 
 import flask
 from flask import Blueprint, Request
@@ -56,9 +56,8 @@ def endpoint(view: Callable[..., BaseModel | flask.Response]) -> Callable[..., f
     errors = dict.fromkeys(["HTTP_401", "HTTP_404", "HTTP_409"], ErrorAnswer)
     tag = view.__module__.rpartition(".")[2]
     answers = Response(HTTP_200=answer, **errors)
-    validated: Callable[..., flask.Response]
-    validated = _spec.validate(resp=answers, before=refuse_invalid, tags=[tag])(view)
-    return validated
+    validate = _spec.validate(resp=answers, before=refuse_invalid, tags=[tag])
+    return cast(Callable[..., flask.Response], validate(view))
 
 
 @blueprint.get("/openapi.json")

@@ -1,5 +1,6 @@
 """Steps IV and V of the paper, and the pose that makes a shape's place, size and angle moot."""
 
+import itertools
 import math
 
 import cv2
@@ -33,7 +34,7 @@ def _continue_under_ignored(grey: Array, visible: Mask | None) -> Array:
     _, nearest = cv2.distanceTransformWithLabels(
         (~visible).view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
     )
-    continued: Array = grey[visible][nearest - 1]
+    continued: Array = grey[visible][nearest.astype(int) - 1]
     return continued
 
 
@@ -52,7 +53,7 @@ def drop_specks(shape: Pixels) -> Pixels:
     outlines, _ = cv2.findContours(shape, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     # Half the outline's length is added for the pixels on it, which are all a thin line has.
     sizes = np.array([cv2.contourArea(outline) + len(outline) / 2 for outline in outlines])
-    specks = [outlines[at] for at in np.flatnonzero(sizes < _SPECK_SHARE * sizes.max(initial=0))]
+    specks = list(itertools.compress(outlines, sizes < _SPECK_SHARE * sizes.max(initial=0)))
     return np.asarray(cv2.drawContours(shape.copy(), specks, -1, [0], cv2.FILLED), np.uint8)
 
 

@@ -102,10 +102,10 @@ class Embedding(Method):
 
 class Neural(Embedding):
     name = "neural"
-    title = "Neural"
-    good_for = "the same subject or scene, whatever its colours; the best choice for photos"
+    title = "Subject"
+    good_for = "the same thing or scene, whatever its colours; the best choice for photos"
     dimensions = 384
-    cost = Cost(DINOV2.download_bytes, seconds_per_picture=0.06)
+    cost = Cost(DINOV2.download_bytes, seconds_per_picture=0.05)
     model = DINOV2
     patch = 14
     mean, deviation = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)

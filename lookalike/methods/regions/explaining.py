@@ -70,7 +70,7 @@ def _edges(picture: Picture) -> Array:
 
 def _draw_blocks(picture: Picture, regions: Regions) -> Array:
     height, width = (_ZOOM * length for length in blocks.resize(picture)[0].shape[:2])
-    canvas = cv2.resize(picture.rgb, (width, height), interpolation=cv2.INTER_CUBIC)
+    canvas: Array = cv2.resize(picture.rgb, (width, height), interpolation=cv2.INTER_CUBIC)
     for block in range(BLOCKS):
         row, column = divmod(block, ACROSS)
         left, top = column * width // ACROSS, row * height // ACROSS

@@ -12,10 +12,12 @@ COLOUR = sum(HSV_BINS)
 TEXTURE = 4 * len(DIRECTIONS) + 1
 FEATURES = COLOUR + TEXTURE
 
+_TEXTURE_WEIGHTS = np.repeat([0.6, 0.4, 1, 1.5, 0.6], [4, 4, 4, 4, 1]).astype(np.float32)
+"""For the square roots of energy, contrast, correlation, homogeneity and entropy."""
 _HSV_RANGES = (180, 256, 256)  # OpenCV's 8-bit hue counts half degrees.
 _CELL_STRIDES = (HSV_BINS[1] * HSV_BINS[2], HSV_BINS[2], 1)
-_LEVEL_TO_CELL_PART = np.uint8(
-    np.arange(256).reshape(1, 256, 1) * HSV_BINS // _HSV_RANGES * _CELL_STRIDES
+_LEVEL_TO_CELL_PART = np.asarray(
+    np.arange(256).reshape(1, 256, 1) * HSV_BINS // _HSV_RANGES * _CELL_STRIDES, np.uint8
 )
 _ROW, _COLUMN = np.indices((GREY_LEVELS, GREY_LEVELS), np.float64).reshape(2, -1)
 _EXPECTATIONS = np.stack(
@@ -30,7 +32,7 @@ _EXPECTATIONS = np.stack(
     ],
     axis=1,
 )
-_CELL_TO_BINS = np.hstack(
+_CELL_TO_BINS: Floats = np.hstack(
     [
         np.eye(bins)[index.ravel()]
         for bins, index in zip(HSV_BINS, np.indices(HSV_BINS), strict=True)
@@ -89,9 +91,6 @@ def for_learning(features: Floats) -> Floats:
     colour = np.sqrt(features[..., :COLOUR])
     texture = np.sqrt(np.abs(features[..., COLOUR:])) * _TEXTURE_WEIGHTS
     return np.concatenate([colour, texture], axis=-1)
-
-
-_TEXTURE_WEIGHTS = np.repeat(np.float32([0.6, 0.4, 1, 1.5, 0.6]), [4, 4, 4, 4, 1])
 
 
 def _shares(counts: Floats) -> Floats:

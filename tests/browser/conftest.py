@@ -1,0 +1,64 @@
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from lookalike.jobs import imports
+from tests.support import needs
+from tests.support.deployment import PASSWORD, Deployment
+
+OFFLINE = [
+    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+    *("--disable-background-networking", "--disable-component-update"),
+]
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = needs.program(
+        "chromium", "chromium-browser", "google-chrome", hint="apt install chromium"
+    )
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=OFFLINE)
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """A running server with the sample collection."""
+    with Deployment(tmp_path_factory.mktemp("site")) as deployment:
+        deployment.serve()
+        imports.from_samples(deployment.engine.catalog)
+        deployment.settle()
+        yield deployment
+
+
+@pytest.fixture
+def open_page(browser):
+    """Pages that are signed in. Any error in a console fails the test, unless the test claims it."""
+    pages = []
+
+    def open_(site, *, by_link=False, **options):
+        page = browser.new_context(base_url=site.url, **options).new_page()
+        page.set_default_timeout(60_000)
+        page.errors = []
+        page.on(
+            "console", lambda message: message.type == "error" and page.errors.append(message.text)
+        )
+        page.on("pageerror", lambda error: page.errors.append(str(error)))
+        page.on("dialog", lambda dialog: dialog.accept())
+        page.goto(site.link if by_link else "/")
+        if not by_link:
+            page.get_by_label("Admin password").fill(PASSWORD)
+            with page.expect_navigation():
+                page.keyboard.press("Enter")
+        pages.append(page)
+        return page
+
+    yield open_
+    for page in pages:
+        page.context.close()
+    assert [error for page in pages for error in page.errors] == []
+
+
+@pytest.fixture
+def page(open_page, site):
+    return open_page(site)

@@ -1,0 +1,52 @@
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+
+from lookalike.evaluation.bench import Setup
+from lookalike.jobs import duplicates, evaluations
+from tests.support.clicking import mark, press, search_like
+
+
+@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 360)])
+def test_no_page_has_a_serious_fault_or_scrolls_sideways(open_page, site, scheme, width):
+    run = evaluations.start(site.engine.catalog, "Samples", Setup("roi", "standard"))
+    duplicates.start(site.engine.catalog, "Samples")
+    site.settle()
+    page = open_page(site, color_scheme=scheme, viewport={"width": width, "height": 800})
+
+    def inspect():
+        violations = Axe().run(page).response["violations"]
+        serious = [each for each in violations if each["impact"] in {"serious", "critical"}]
+        assert [(each["id"], each["nodes"][0]["html"]) for each in serious] == [], page.url
+        assert page.evaluate("document.documentElement.scrollWidth") <= width, page.url
+
+    own = "/collections/Samples"
+    for url in [
+        "/",
+        own,
+        f"{own}/duplicates",
+        "/admin",
+        f"/admin{own}",
+        "/admin/jobs/1",
+        "/evaluations",
+        f"/evaluations/{run}",
+        f"/evaluations/compare?id={run}",
+    ]:
+        page.goto(url)
+        inspect()
+    search_like(page, method="legendre")
+    mark(page, 1)
+    mark(page, 2, "Irrelevant")
+    inspect()
+    press(page, "Refine")
+    for opener in (".frame", "[data-why]", "[data-edit]"):
+        page.locator(opener).first.click()
+        page.wait_for_selector("dialog[open]")
+        inspect()
+        page.keyboard.press("Escape")
+    press(page, "Compare methods")
+    inspect()
+    page.goto("/nowhere")
+    assert "404" in page.errors.pop()
+    inspect()
+    press(page, "Sign out")
+    inspect()

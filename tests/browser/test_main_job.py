@@ -1,0 +1,149 @@
+"""From an empty site to refined results."""
+
+import re
+import tarfile
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support import needs
+from tests.support.clicking import mark, names, press
+from tests.support.deployment import Deployment
+from tests.support.drawing import album, jpeg, write_files
+from tests.support.servers import serving_files
+
+
+@pytest.fixture
+def empty_site(tmp_path):
+    with (
+        serving_files(tmp_path) as address,
+        Deployment(tmp_path, wang_url=f"{address}/test1.tar") as site,
+    ):
+        site.serve()
+        yield site
+
+
+def start_import(page, source, fill=None, *, neural=False):
+    page.goto("/admin")
+    page.get_by_role("radio", name=source).check()
+    if fill:
+        fill()
+    page.get_by_label("Collection", exact=True).fill("Mine")
+    page.get_by_label("(neural)").set_checked(neural)
+    press(page, "Import")
+
+
+def await_import(page, summary):
+    expect(page.locator(".job").first).to_contain_text(summary)
+    expect(page.locator(".job[data-state=running]")).to_have_count(0, timeout=300_000)
+
+
+def test_the_first_search_is_one_click_away(empty_site, open_page):
+    page = open_page(empty_site, by_link=True)
+    press(page, "Try the sample collection")
+    assert all(name.startswith("dunes") for name in names(page)[:4])
+
+
+def test_wang_through_celery_from_import_to_feedback(tmp_path, redis, open_page):
+    wang = needs.data_set("wang")
+    with Deployment(tmp_path, redis_url=redis.url) as site:
+        site.serve()
+        page = open_page(site)
+        start_import(
+            page,
+            "On the server",
+            lambda: page.get_by_label("Folder, zip or tar").fill(str(wang)),
+            neural=True,
+        )
+        expect(page.get_by_text("No worker is running")).to_be_visible()
+        site.start("worker")
+        expect(
+            page.get_by_text(re.compile(r"of 1,000\s+· \d+ a second · .+ left")).first
+        ).to_be_visible(timeout=180_000)
+        await_import(page, "1,000 imported")
+
+        press(page, "Browse and search")
+        expect(page.get_by_label("Method")).to_have_value("neural")
+        page.get_by_label("Method").select_option("roi")
+        with page.expect_navigation():
+            page.get_by_label("Choose a picture").set_input_files(wang / "image.orig/850.jpg")
+        expect(page.locator(".card").first).to_contain_text(
+            re.compile(r"850.jpg mountains\s+0.000")
+        )
+
+        def mountains():
+            return [name[0] == "8" and len(name) == 7 for name in names(page)]
+
+        press(page, "Next")
+        by_paging = sum(mountains())
+        press(page, "Previous")
+        seen = names(page)
+        for number, is_mountain in enumerate(mountains()):
+            mark(page, number, "Relevant" if is_mountain else "Irrelevant")
+        press(page, "Refine")
+        assert sum(mountains()) > by_paging
+        assert not set(seen) & set(names(page))
+        assert site.engine.evaluate("Mine", "neural").figures[0].value >= 0.98
+
+
+@pytest.mark.parametrize("source", ["Download Wang", "Upload zip or tar"])
+def test_wang_arrives_as_an_archive(empty_site, open_page, tmp_path, source):
+    with tarfile.open(tmp_path / "test1.tar", "w") as archive:
+        for name in (f"image.orig/{number}.jpg" for number in range(0, 1000, 50)):
+            archive.add(needs.data_set("wang") / name, name)
+    page = open_page(empty_site)
+    choose = lambda: page.get_by_label("Archive").set_input_files(tmp_path / "test1.tar")  # noqa: E731
+    start_import(page, source, choose if "Upload" in source else None)
+    await_import(page, "20 imported")
+    press(page, "Browse and search")
+    expect(page.get_by_label("Label")).to_contain_text("dinosaurs (2)")
+
+
+def test_a_folder_of_5000_files_goes_up_as_one_job(empty_site, open_page, tmp_path):
+    pictures = [jpeg(seed) for seed in range(50)]
+    files = {f"{n % 7}/{n}.jpg": pictures[n % 50] for n in range(4999)} | {"notes.txt": b"text"}
+    folder, page = write_files(tmp_path / "trip", files), open_page(empty_site)
+    start_import(
+        page,
+        "Upload a folder",
+        lambda: page.get_by_label("Folder", exact=True).set_input_files(folder),
+    )
+    await_import(page, "50 imported, 4,949 copies, 1 skipped")
+    expect(page.locator(".files")).to_contain_text(re.compile(r"trip/notes.txt\s*Not a picture"))
+
+
+def test_a_collection_is_managed_from_the_browser(empty_site, open_page, tmp_path):
+    folder = write_files(album(tmp_path / "photos"), {"gate.jpg": jpeg(1, comment=b"gate")})
+    page = open_page(empty_site)
+    empty_site.gate.touch()
+    start_import(
+        page, "On the server", lambda: page.get_by_label("Folder, zip or tar").fill(str(folder))
+    )
+    empty_site.stalled_process()
+    press(page, "Cancel")
+    empty_site.gate.unlink()
+    press(page, "Retry")
+    await_import(page, "7 imported")
+
+    press(page, "Manage")
+    press(page, "Turn off", page.locator("[data-method=global]"))
+    press(page, "Turn on", page.locator("[data-method=global]"))
+    expect(page.locator("[data-method=global]")).to_contain_text("7 of 7 indexed")
+    write_files(folder, {"new.jpg": jpeg(60)})
+    press(page, "Rescan")
+    expect(page.locator("#count")).to_have_text("8 pictures")
+
+    press(page, "Duplicates")
+    press(page, "Find duplicates")
+    expect(page.get_by_role("heading", name="2 near copies")).to_be_visible()
+    page.get_by_role("link", name="gate.jpg").click()
+    press(page, "Remove")
+    expect(page.get_by_text("No duplicates")).to_be_visible()
+
+    page.goto("/admin/collections/Mine")
+    page.get_by_label("New name").fill("Ours")
+    press(page, "Rename")
+    press(page, "Ours")
+    press(page, "Delete")
+    expect(page.get_by_text("None yet")).to_be_visible()
+    assert (folder / "gate.jpg").exists()

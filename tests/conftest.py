@@ -1,0 +1,70 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis_settings
+
+from lookalike.engine import Engine
+from lookalike.settings import Settings
+from tests.support import needs
+from tests.support.looking import QUICK
+from tests.support.servers import Postgres, Redis
+from worker.threads import use_one_thread
+
+# A developer's own settings must never point a test at their pictures.
+for name in [name for name in os.environ if name.startswith("LOOKALIKE_")]:
+    if name not in {"LOOKALIKE_TEST_DATA", "LOOKALIKE_MODEL_CACHE", "LOOKALIKE_MODEL_DIR"}:
+        del os.environ[name]
+
+hypothesis_settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=30,
+    suppress_health_check=list(HealthCheck),
+)
+hypothesis_settings.load_profile("seeded")
+use_one_thread()
+
+
+@pytest.fixture
+def make_engine(tmp_path):
+    engines = []
+
+    def make(**settings):
+        engines.append(Engine(Settings(**{"data_dir": tmp_path / "data", **settings})))
+        return engines[-1]
+
+    yield make
+    for engine in engines:
+        engine.catalog.database.close()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def redis():
+    with Redis() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request):
+    return request.getfixturevalue("postgres").new_database() if request.param != "sqlite" else None
+
+
+@pytest.fixture
+def engine(make_engine, database_url):
+    return make_engine(database_url=database_url)
+
+
+@pytest.fixture(scope="session")
+def wang(tmp_path_factory):
+    engine = Engine(Settings(data_dir=tmp_path_factory.mktemp("wang")))
+    engine.import_path(needs.data_set("wang"), "c", QUICK)
+    return engine

@@ -1,0 +1,135 @@
+import io
+
+import numpy as np
+import pytest
+import pytrec_eval
+
+from lookalike.errors import ConflictError
+from lookalike.evaluation import PROTOCOLS, charts, exports, metrics
+from lookalike.jobs import evaluations, records
+from lookalike.jobs.records import Kind
+from tests.support import needs
+from tests.support.drawing import album, jpeg, write_files
+from tests.support.looking import entries, like
+
+
+def figures(report):
+    return {figure.name: figure.value for figure in report.figures}
+
+
+def test_metrics_agree_with_trec_eval_on_the_exported_files(wang):
+    report = wang.evaluate("c", "roi", queries=200)
+    with wang.catalog.reading() as db:
+        (job,) = records.of_kind(db, Kind.EVALUATION, limit=1)
+    qrels, run = (
+        io.StringIO("".join(evaluations.trec_file(wang.catalog, job, qrels=kind)))
+        for kind in (True, False)
+    )
+    evaluator = pytrec_eval.RelevanceEvaluator(
+        pytrec_eval.parse_qrel(qrels), {"map", "P.20", "recall.20", "iprec_at_recall"}
+    )
+    scores = evaluator.evaluate(pytrec_eval.parse_run(run)).values()
+    names = {"map": "mAP", "P_20": "P@20, query left out", "recall_20": "Recall@20, query left out"}
+    assert len(scores) == 200
+    for theirs, ours in names.items():
+        assert figures(report)[ours] == pytest.approx(np.mean([each[theirs] for each in scores]))
+    curve = [
+        np.mean([each[f"iprec_at_recall_{level / 10:.2f}"] for each in scores])
+        for level in range(11)
+    ]
+    assert report.charts[0].series["All queries"] == pytest.approx(curve, abs=0.004)
+
+
+def test_small_cases_by_hand():
+    hits = np.array([1, 0, 1, 0, 0, 0, 1], bool)
+    assert metrics.bulls_eye(hits, 3) == pytest.approx(2 / 3)
+    assert metrics.average_precision(hits, 4) == pytest.approx((1 + 2 / 3 + 3 / 7) / 4)
+    assert metrics.confidence_margin([1, 2, 3]) == pytest.approx(4.302653 / 3**0.5)
+
+
+def test_roi_reaches_the_papers_table(wang):
+    report = wang.evaluate("c", "roi")
+    assert figures(report)["P@20, query counted"] >= 0.665
+    beside = report.tables[-1]
+    assert beside.rows[-1][beside.columns.index("Vimina and Jacob (published)")] == 0.6568
+    assert np.mean([abs(row[-1]) for row in beside.rows[:10]]) <= 0.04
+
+
+def test_regions_beat_the_baseline_on_parts_and_masks_help(wang):
+    roi, baseline = (
+        figures(wang.evaluate("c", name, "occlusion", queries=400)) for name in ("roi", "global")
+    )
+    for part in ("P@20: Half", "P@20: Quarter"):
+        assert roi[part] - baseline[part] >= 0.05
+    assert roi["P@20: 25% covered, masked"] >= 0.60
+    assert roi["P@20: 50% covered, masked"] >= 0.52
+
+
+def test_feedback_beats_paging_on(wang):
+    found = figures(wang.evaluate("c", "roi", "feedback", queries=300))
+    assert found["P@20 after one round"] >= 0.80 > 0.6 > found["P@20 by paging on"]
+
+
+@pytest.mark.parametrize("relevant", [True, False], ids=["only relevant", "only irrelevant"])
+def test_one_kind_of_mark_alone_helps(wang, relevant):
+    refined, paged = [], []
+    for number in range(3, 1000, 10):
+        first = like(wang, f"image.orig/{number}.jpg", top=60)
+        label = first.results[0].picture.label
+        marked = [
+            each.picture.id
+            for each in first.results[:20]
+            if (each.picture.label == label) == relevant
+        ]
+        again = wang.refine(first, *((marked, []) if relevant else ([], marked)), top=60)
+        seen = {each.picture.id for each in first.results[:20]}
+        for scores, page in ((refined, again), (paged, first)):
+            fresh = [each.picture for each in page.results if each.picture.id not in seen]
+            scores.extend(picture.label == label for picture in fresh[:20])
+    assert np.mean(refined) > np.mean(paged) + 0.02
+
+
+def test_legendre_reaches_its_targets_on_mpeg7(make_engine):
+    (engine := make_engine()).import_path(needs.data_set("mpeg7"), "c", ["legendre"])
+    assert figures(engine.evaluate("c", "legendre"))["Bull's-eye"] >= 0.74
+    report = engine.evaluate("c", "legendre", "invariance", queries=280)
+    assert figures(report)["Rotated, resized, shifted and inverted"] >= 0.97
+    rows = report.tables[0].rows
+    assert len(rows) == 4 * 2 * 2 * 6
+    assert {row[4] for row in rows if row[2:4] == ["without", 100]} == {60}
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_runs_repeat_and_every_report_can_be_drawn_and_exported(make_engine, tmp_path, protocol):
+    files = {
+        f"{label}/{n}.jpg": jpeg(10 * at + n)
+        for at, label in enumerate(["$a_1$ & 鳥", "=b"])
+        for n in range(4)
+    }
+    engine = make_engine()
+    engine.import_path(write_files(tmp_path / "photos", files), "c", ["global"])
+    first, again = (engine.evaluate("c", "global", protocol, queries=4, k=2) for _ in range(2))
+    assert (first.figures, first.charts, first.queries) == (again.figures, again.charts, 4)
+    assert all(b"<svg" in charts.to_svg(chart) for chart in first.charts)
+    assert ",=b" not in exports.report_csv(first)
+    assert "$a_1$" not in exports.report_latex(first, "$a_1$")
+
+
+def test_unlabelled_pictures_small_classes_and_copies_are_handled_and_explained(engine, tmp_path):
+    extras = {"loose.jpg": jpeg(50), "alone/1.jpg": jpeg(51), "a/twin.jpg": jpeg(0)}
+    engine.import_path(write_files(album(tmp_path / "photos"), extras), "c", ["global"])
+    report = engine.evaluate("c", "global")
+    assert report.queries == 7
+    assert figures(report)["P@20, query counted"] == pytest.approx((4 * 4 + 3 * 3) / 7 / 20)
+    assert [note.rpartition(": ")[2] for note in report.notes] == ["1.", "1.", "2."]
+    assert {each.picture_id for each in report.worst} < {
+        each.id for each in entries(engine).values()
+    }
+
+
+def test_a_collection_without_classes_is_told_so(make_engine, tmp_path):
+    (engine := make_engine()).import_path(
+        write_files(tmp_path / "p", {"1.jpg": jpeg(1)}), "c", ["global"]
+    )
+    with pytest.raises(ConflictError, match="needs classes"):
+        engine.evaluate("c", "global")

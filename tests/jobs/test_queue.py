@@ -1,0 +1,122 @@
+"""Leases, cancelling and waiting, stepped through by hand."""
+
+import pytest
+from sqlalchemy import true
+
+from lookalike.errors import ConflictError
+from lookalike.jobs import deletion, execution, imports, indexing, queue, records
+from lookalike.jobs.execution import drain, run_batch
+from lookalike.jobs.queue import LeaseLostError
+from lookalike.jobs.run import Run
+from lookalike.methods.regions import Global, Roi
+from lookalike.pictures import decode
+from tests.support.drawing import album, jpeg
+from tests.support.looking import entries, job, like, stored_files
+
+
+@pytest.fixture
+def scanned(engine, tmp_path):
+    """An import of 70 pictures whose three batches are still waiting."""
+    target = imports.Target("c", ["roi", "global"])
+    job_id = imports.from_path(engine.catalog, target, album(tmp_path / "photos", 70))
+    run_batch(engine.catalog)
+    return job_id
+
+
+def claim_next(engine, holder):
+    with engine.catalog.writing() as db:
+        batch = queue.claim(db, queue.ready(db, 1)[0], holder, 60)
+        assert queue.claim(db, batch.id, "a rival", 60) is None
+        return Run(engine.catalog, batch, records.get(db, batch.job_id))
+
+
+def test_search_works_during_an_import_and_says_how_far_it_is(engine, scanned):
+    run_batch(engine.catalog)
+    assert len(like(engine, "a/0.jpg", top=100).results) == job(engine, scanned).done == 32
+    drain(engine.catalog)
+    assert len(like(engine, "a/0.jpg", top=100).results) == 70
+
+
+def test_a_worker_that_lost_its_lease_changes_nothing(engine, scanned):
+    late = claim_next(engine, "slow")
+    with engine.catalog.writing() as db:
+        queue.recover(db, true())
+    drain(engine.catalog)
+    with pytest.raises(LeaseLostError):
+        execution.attempt(late)
+    assert (job(engine, scanned).tally, job(engine, scanned).done) == ({"imported": 70}, 70)
+
+
+def test_a_cancelled_job_keeps_what_it_did_and_a_retry_does_the_rest(engine, scanned):
+    run_batch(engine.catalog)
+    with engine.catalog.writing() as db:
+        records.cancel(db, scanned)
+    drain(engine.catalog)
+    assert (job(engine, scanned).state, len(entries(engine))) == ("cancelled", 32)
+    with engine.catalog.writing() as db:
+        records.retry(db, scanned)
+    drain(engine.catalog)
+    assert job(engine, scanned).tally == {"imported": 70}
+
+
+def test_a_drive_that_goes_in_mid_import_is_waited_for(engine, scanned, tmp_path, monkeypatch):
+    monkeypatch.setattr(execution, "PAUSE_SECONDS", 0.1)
+    (tmp_path / "photos").rename(tmp_path / "away")
+    run_batch(engine.catalog)
+    assert job(engine, scanned).is_waiting
+    assert "offline" in job(engine, scanned).note
+    (tmp_path / "away").rename(tmp_path / "photos")
+    drain(engine.catalog)
+    assert job(engine, scanned).tally == {"imported": 70}
+
+
+def test_a_small_job_need_not_wait_for_a_large_one(engine, scanned, tmp_path):
+    small = imports.from_path(
+        engine.catalog, imports.Target("small", ["roi"]), album(tmp_path / "s")
+    )
+    for _ in range(3):
+        run_batch(engine.catalog)
+    assert (job(engine, small).done, job(engine, scanned).done) == (6, 32)
+
+
+def test_a_fault_in_a_method_costs_one_file(engine, scanned, tmp_path, monkeypatch):
+    describe, cursed = Roi.describe, decode(jpeg(5)).rgb.tobytes()
+    monkeypatch.setattr(
+        Roi,
+        "describe",
+        lambda self, picture: 1 / 0 if picture.rgb.tobytes() == cursed else describe(self, picture),
+    )
+    drain(engine.catalog)
+    assert job(engine, scanned).tally == {"imported": 69, "skipped": 1}
+
+
+def test_deleting_in_mid_import_leaves_nothing(engine):
+    imports.from_samples(engine.catalog)
+    run_batch(engine.catalog)
+    held = claim_next(engine, "busy")
+    deletion.delete_collection(engine.catalog, imports.SAMPLES)
+    drain(engine.catalog)
+    with pytest.raises(LeaseLostError):
+        execution.attempt(held)
+    assert not stored_files(engine)
+
+
+def test_a_new_method_version_recomputes_only_that_method(engine, scanned, monkeypatch):
+    drain(engine.catalog)
+    old = like(engine, "a/0.jpg")
+    monkeypatch.setattr(Roi, "version", "next")
+    monkeypatch.setattr(Global, "describe", None)
+    with pytest.raises(ConflictError, match="hasn't indexed"):
+        like(engine, "a/0.jpg")
+    indexing.rebuild_outdated(engine.catalog)
+    drain(engine.catalog)
+    assert engine.searcher.page(old.search.id).results == old.results
+    assert like(engine, "a/0.jpg", "global").coverage.is_complete
+
+
+def test_without_its_model_a_method_says_why_and_the_others_carry_on(make_engine, tmp_path):
+    engine = make_engine(model_cache=tmp_path / "cache", model_dir=tmp_path / "models")
+    with pytest.raises(ConflictError, match="model folder lacks dinov2-small"):
+        engine.import_path(folder := album(tmp_path / "photos"), "c")
+    page = engine.search("c", folder / "a/0.jpg")
+    assert (page.search.method, len(page.results)) == ("roi", 6)

@@ -1,0 +1,106 @@
+"""Lookalike's commands as real processes."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+import httpx
+
+from lookalike.engine import Engine
+from lookalike.jobs import records
+from lookalike.settings import Settings
+from tests.support.looking import until
+
+PASSWORD = "correct horse"
+
+
+class Deployment:
+    def __init__(self, folder, command=None, **settings):
+        self.folder = folder
+        self.command = command or [sys.executable, "-m", "webapp"]
+        defaults = {
+            "data_dir": folder / "data",
+            "admin_password": PASSWORD,
+            "workers": 2,
+            "lease_seconds": 4,
+        }
+        self.settings = {
+            key: value for key, value in (defaults | settings).items() if value is not None
+        }
+        self.gate = folder / "gate"
+        self.environment = {
+            **os.environ,
+            **{f"LOOKALIKE_{key.upper()}": str(value) for key, value in self.settings.items()},
+            "PYTHONPATH": str(Path(__file__).with_name("hooks")),
+            "TEST_GATE": str(self.gate),
+        }
+        self._processes = []
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for process in self._processes:
+            kill_all(process)
+        if "engine" in vars(self):
+            self.engine.catalog.database.close()
+
+    @cached_property
+    def engine(self):
+        return Engine(Settings(**self.settings))
+
+    def start(self, *arguments):
+        log = self.folder / f"process-{len(self._processes)}.log"
+        with log.open("w") as file:
+            process = subprocess.Popen(
+                [*self.command, *map(str, arguments)],
+                env=self.environment,
+                cwd=self.folder,
+                stdout=file,
+                stderr=file,
+                start_new_session=True,
+            )
+        process.output = log.read_text
+        self._processes.append(process)
+        return process
+
+    def run(self, *arguments):
+        """The exit status and the output."""
+        process = self.start(*arguments)
+        return process.wait(300), process.output()
+
+    def serve(self, *arguments):
+        self.server = self.start(*(arguments or ("serve", "--port=0", "--no-browser")))
+        until(lambda: "token=" in self.server.output() or self.server.poll() is not None)
+        assert self.server.poll() is None, self.server.output()
+        self.link, self.url = re.search(r"((http\S+)/sign-in\S+)", self.server.output()).groups()
+        bearer = {"Authorization": f"Bearer {PASSWORD}"}
+        self.api = httpx.Client(
+            base_url=f"{self.url}/api/v1", headers=bearer, timeout=60, trust_env=False
+        )
+        return self.server
+
+    def health(self):
+        return httpx.get(f"{self.url}/healthz", trust_env=False, timeout=60)
+
+    def stalled_process(self):
+        """The pid of the process that has reached the picture marked "gate"."""
+        return int(until(lambda: next(self.folder.glob("stalled-*"), None)).name.partition("-")[2])
+
+    def settle(self):
+        def is_idle():
+            with self.engine.catalog.reading() as db:
+                return not records.recent(db, limit=0)
+
+        until(is_idle, 240)
+
+
+def kill_all(process):
+    with suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
+    process.wait()

@@ -1,0 +1,70 @@
+"""Reading what a catalogue holds, and waiting for it to change."""
+
+import time
+
+from lookalike.catalog import collections, features, pictures
+from lookalike.importing.found import Outcome
+from lookalike.jobs import records, report
+from lookalike.search.question import Example, Question
+
+QUICK = ["roi", "global", "legendre"]
+
+
+def until(condition, seconds=90):
+    """The limit only keeps a broken test from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.03)
+    return result
+
+
+def entries(engine, name="c"):
+    with engine.catalog.reading() as db:
+        found = pictures.browse(db, collections.named(db, name).id, 10**6)
+    return {entry.path: entry for entry in found}
+
+
+def job(engine, job_id):
+    with engine.catalog.reading() as db:
+        return records.get(db, job_id)
+
+
+def skipped(engine, job):
+    with engine.catalog.reading() as db:
+        return {
+            each.path: each.detail for each in report.verdicts(db, job.id, Outcome.SKIPPED, 1000)
+        }
+
+
+def paths(page):
+    return [result.picture.path for result in page.results]
+
+
+def like(engine, path, method="roi", name="c", top=20, **options):
+    question = Question((Example.of_picture(entries(engine, name)[path]),), options=options)
+    return engine.searcher.start(name, question, method, top)
+
+
+def stored_files(engine):
+    root = engine.catalog.settings.data_dir
+    folders = ("originals", "thumbnails", "queries", "incoming", "indexes")
+    return {path for folder in folders for path in (root / folder).rglob("*") if path.is_file()}
+
+
+def snapshot(engine, name="c"):
+    """All that an import decides, free of the ids that depend on its order."""
+    found = entries(engine, name)
+    with engine.catalog.reading() as db:
+        catalogue = {
+            path: (
+                entry.label,
+                features.stored(db, entry.hash),
+                pictures.read_thumbnail(engine.catalog, entry.hash),
+            )
+            for path, entry in found.items()
+        }
+    pages = [like(engine, path, method, name, 1000) for path in list(found)[:2] for method in QUICK]
+    return catalogue, [
+        [(each.picture.path, each.distance) for each in page.results] for page in pages
+    ]

@@ -1,0 +1,112 @@
+"""Redis, PostgreSQL and HTTP servers of the tests' own, on loopback."""
+
+import itertools
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import threading
+from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.parse import quote
+
+import psycopg
+import redis
+
+from tests.support import needs
+from tests.support.looking import until
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+class Redis:
+    def __init__(self, arguments=("--save", "")):
+        program = needs.program("redis-server", hint="apt install redis-server")
+        self.port = free_port()
+        self.url = f"redis://127.0.0.1:{self.port}/0"
+        self.client = redis.Redis.from_url(self.url)
+        self._command = [program, *arguments, "--bind", "127.0.0.1", "--port", str(self.port)]
+
+    def start(self):
+        self.process = subprocess.Popen(self._command, stdout=subprocess.DEVNULL)
+        until(lambda: is_listening(self.port))
+        return self
+
+    def stop(self, *_):
+        self.process.kill()
+        self.process.wait()
+
+    __enter__, __exit__ = start, stop
+
+
+class Postgres:
+    def __init__(self, password="secret"):
+        self.bin = Path(needs.program("initdb", hint="apt install postgresql")).resolve().parent
+        self.port, self.password = free_port(), password
+        self._names = itertools.count()
+        self._user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root.
+
+    def __enter__(self):
+        self._folder = Path(tempfile.mkdtemp())
+        (self._folder / "password").write_text(self.password)
+        if self._user:
+            shutil.chown(self._folder, self._user)
+        self._run(
+            "initdb",
+            "-D",
+            "db",
+            "-U",
+            "lookalike",
+            "-E",
+            "UTF8",
+            "-A",
+            "md5",
+            "--pwfile=password",
+            "--no-sync",
+        )
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        shutil.rmtree(self._folder)
+
+    def start(self):
+        options = f"-p {self.port} -h 127.0.0.1 -k '' -F"
+        self._run("pg_ctl", "-D", "db", "-l", "log", "-o", options, "start")
+
+    def stop(self):
+        self._run("pg_ctl", "-D", "db", "-m", "fast", "stop")
+
+    def new_database(self, name=None):
+        name = name or f"test{next(self._names)}"
+        server = f"postgresql://lookalike:{quote(self.password, safe='')}@127.0.0.1:{self.port}"
+        with psycopg.connect(f"{server}/postgres", autocommit=True) as db:
+            db.execute(f"CREATE DATABASE {name}")
+        return f"{server}/{name}"
+
+    def _run(self, name, *arguments):
+        command = [self.bin / name, *arguments]
+        subprocess.run(
+            command, cwd=self._folder, user=self._user, check=True, stdout=subprocess.DEVNULL
+        )
+
+
+@contextmanager
+def serving_files(folder):
+    handler = partial(SimpleHTTPRequestHandler, directory=folder)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()

@@ -1,0 +1,59 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from tests.support.drawing import album, jpeg, write_files
+from webapp.cli import main
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.setenv("LOOKALIKE_DATA_DIR", str(tmp_path / "data"))
+    monkeypatch.chdir(tmp_path)
+    return lambda line: CliRunner().invoke(main, line, catch_exceptions=False)
+
+
+def test_import_search_evaluate_and_check(run, tmp_path):
+    write_files(album(tmp_path / "photos"), {"notes.txt": b"text", "b/\x1b[2J.jpg": jpeg(9)})
+    imported = run("import photos --collection c --methods roi,legendre")
+    assert imported.exit_code == 0
+    assert "Skipped notes.txt: Not a picture" in imported.stdout
+    assert "7 imported, 1 skipped" in imported.stdout
+
+    assert "\\x1b[2J" in run("search photos/a/0.jpg --collection c").stdout
+    found = run(
+        "search photos/a/0.jpg --collection c --method legendre --margin 0 --ignore 0,0,.05,.05 --json"
+    )
+    assert [each["path"] for each in json.loads(found.stdout)["results"]] == ["a/0.jpg"]
+
+    evaluated = json.loads(run("evaluate --collection c --k 1 --json").stdout)
+    assert (evaluated["setup"]["method"], evaluated["report"]["figures"][0]["value"]) == ("roi", 1)
+
+    assert run("check").exit_code == 0
+    (tmp_path / "photos/a/0.jpg").unlink()
+    assert run("check").exit_code == 1
+
+
+def test_the_password_lasts_until_it_is_reset(run):
+    first = run("password").stdout
+    assert first == run("password").stdout != run("password --reset").stdout
+
+
+@pytest.mark.parametrize(
+    ("line", "variable", "words"),
+    [
+        ("import nowhere --collection c", None, "no folder or archive"),
+        ("search --text bus --collection c", None, "no collection named 'c'"),
+        ("worker", None, "needs LOOKALIKE_REDIS_URL"),
+        ("check", "WORKERS", "LOOKALIKE_WORKERS"),
+        ("check", "DATABASE_URL", "LOOKALIKE_DATABASE_URL"),
+        ("password --reset", "ADMIN_PASSWORD", "Change it there"),
+    ],
+)
+def test_mistakes_get_a_sentence(run, monkeypatch, line, variable, words):
+    if variable:
+        monkeypatch.setenv(f"LOOKALIKE_{variable}", "nonsense")
+    result = run(line)
+    assert result.exit_code == 1
+    assert words in result.stderr
