@@ -33,7 +33,7 @@ def site(tmp_path_factory):
 
 @pytest.fixture
 def open_page(browser):
-    """Pages that are signed in. Any error in a console fails the test, unless the test claims it."""
+    """Signed-in pages. Any error in a console fails the test, unless the test claims it."""
     pages = []
 
     def open_(site, *, by_link=False, **options):

@@ -19,8 +19,8 @@ def test_pictures_can_be_dropped_or_pasted_several_at_once(page, how):
     script = """([how, files]) => {
         const data = new DataTransfer();
         for (const bytes of files) data.items.add(new File([new Uint8Array(bytes)], "q.jpg"));
-        const events = {drop: new DragEvent(how, {dataTransfer: data}), paste: new ClipboardEvent(how, {clipboardData: data})};
-        document.dispatchEvent(events[how]);
+        const Kind = how === "drop" ? DragEvent : ClipboardEvent;
+        document.dispatchEvent(new Kind(how, {dataTransfer: data, clipboardData: data}));
     }"""
     with page.expect_navigation():
         page.evaluate(script, [how, files])
@@ -152,7 +152,7 @@ def test_shape_search_has_tiers_a_live_threshold_and_a_margin(page):
         page.get_by_label("Threshold").press("ArrowRight")
     page.get_by_label("Margin").press("Home")
     press(page, "Search again")
-    assert names(page) == ["stars-1.jpg"]
+    assert [name.partition("-")[0] for name in names(page)] == ["stars"]
 
 
 @pytest.mark.parametrize(

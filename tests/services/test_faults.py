@@ -26,7 +26,7 @@ COUNT = 400
 def folder(tmp_path_factory):
     return write_files(
         album(tmp_path_factory.mktemp("photos"), COUNT - 1),
-        {"a/150 gate.jpg": jpeg(999, comment=b"gate")},
+        {"a/300 gate.jpg": jpeg(999, comment=b"gate")},
     )
 
 

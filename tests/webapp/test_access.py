@@ -119,7 +119,8 @@ def test_a_sign_in_link_works_once_and_not_for_long(site, monkeypatch):
     assert site.stranger.get(used).location == "/"
     assert site.stranger.get("/admin").status_code == 200
     assert "has been used" in site.app.test_client().get(used).text
-    monkeypatch.setattr(time, "monotonic", lambda later=time.monotonic() + 601: later)
+    later = time.monotonic() + 601
+    monkeypatch.setattr(time, "monotonic", lambda: later)
     assert "has expired" in site.app.test_client().get(stale).text
 
 

@@ -23,7 +23,8 @@ def test_import_search_evaluate_and_check(run, tmp_path):
 
     assert "\\x1b[2J" in run("search photos/a/0.jpg --collection c").stdout
     found = run(
-        "search photos/a/0.jpg --collection c --method legendre --margin 0 --ignore 0,0,.05,.05 --json"
+        "search photos/a/0.jpg --collection c --method legendre --json"
+        " --margin 0 --ignore 0,0,.05,.05"
     )
     assert [each["path"] for each in json.loads(found.stdout)["results"]] == ["a/0.jpg"]
 

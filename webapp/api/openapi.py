@@ -1,13 +1,15 @@
 """Validation, and the OpenAPI document that Spectree derives from the same annotations."""
 
 from collections.abc import Callable
+from functools import wraps
 from importlib.metadata import version
-from typing import Any, cast, get_type_hints
+from typing import Any, NoReturn, cast, get_type_hints
 
 import flask
 from flask import Blueprint, Request
 from pydantic import BaseModel, ValidationError
 from spectree import Response, SecurityScheme, SpecTree
+from spectree.models import SecureType, SecuritySchemeData
 from werkzeug.exceptions import UnsupportedMediaType
 
 from lookalike.errors import InvalidInputError
@@ -15,7 +17,7 @@ from webapp.access import for_visitors
 from webapp.answers import ErrorAnswer
 
 _FORMS = {"multipart/form-data", "application/x-www-form-urlencoded"}
-_BEARER: Any = {"type": "http", "scheme": "bearer"}
+_BEARER = SecuritySchemeData(type=SecureType.HTTP, scheme="bearer")
 
 blueprint = Blueprint("api_openapi", __name__)
 _spec = SpecTree(
@@ -57,7 +59,17 @@ def endpoint(view: Callable[..., BaseModel | flask.Response]) -> Callable[..., f
     tag = view.__module__.rpartition(".")[2]
     answers = Response(HTTP_200=answer, **errors)
     validate = _spec.validate(resp=answers, before=refuse_invalid, tags=[tag])
-    return cast(Callable[..., flask.Response], validate(view))
+    return cast(Callable[..., flask.Response], validate(view if answer else _unbuffered(view)))
+
+
+def _unbuffered(view: Callable[..., Any]) -> Callable[..., NoReturn]:
+    """Spectree reads a returned response into memory. A raised one goes straight to Flask."""
+
+    @wraps(view)
+    def raising(**arguments: Any) -> NoReturn:
+        flask.abort(view(**arguments))
+
+    return raising
 
 
 @blueprint.get("/openapi.json")

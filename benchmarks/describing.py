@@ -1,0 +1,48 @@
+"""The time to describe one picture, on one core."""
+
+import time
+from collections.abc import Iterator
+
+from benchmarks.harness import Workshop, medians, table
+from lookalike.methods.neural import Neural, Text
+from lookalike.methods.neural.method import Embedding
+from lookalike.methods.regions import Roi
+from lookalike.pictures import Picture, decode
+
+
+def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
+    files = [path.read_bytes() for path in workshop.wang_files()]
+    alone, both = medians(
+        files * 3, decode, lambda data: Roi().describe(decode(data)), clock=time.process_time
+    )
+    yield (
+        "roi",
+        table(
+            ["Decoding, ms", "Decoding and features, ms", "Ratio"], [[alone, both, both / alone]]
+        ),
+    )
+
+    pictures = [decode(data) for data in files[::20]]
+    models = [
+        each
+        for each in workshop.engine("quality").catalog.methods
+        if isinstance(each, Neural | Text)
+    ]
+    columns = ["Method", "Pictures a second", "With transformers, fp32", "Ratio"]
+    yield "networks", table(columns, [_against_pytorch(method, pictures) for method in models])
+
+
+def _against_pytorch(method: Embedding, pictures: list[Picture]) -> list[object]:
+    import torch
+    from transformers import AutoModel
+
+    torch.set_num_threads(1)
+    whole = AutoModel.from_pretrained(method.model.repository, revision=method.model.revision)
+    tower = getattr(whole, "vision_model", whole)
+
+    def reference(picture: Picture) -> None:
+        with torch.inference_mode():
+            tower(torch.from_numpy(method.pixels(picture)).permute(2, 0, 1)[None])
+
+    ours, theirs = medians(pictures, method.describe, reference)
+    return [method.name, 1000 / ours, 1000 / theirs, theirs / ours]

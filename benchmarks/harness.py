@@ -1,0 +1,104 @@
+"""What the benchmarks share: folders, clocks, processes and tables."""
+
+import os
+import re
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+import httpx
+from tabulate import tabulate
+
+from lookalike.engine import Engine
+from lookalike.jobs import records
+from lookalike.settings import Settings
+
+T = TypeVar("T")
+QUICK = ["roi", "global", "legendre"]
+_PASSWORD = os.urandom(12).hex()
+
+
+@dataclass(frozen=True)
+class Workshop:
+    data: Path
+    work: Path
+    """What is slow to build stays here between runs."""
+
+    def engine(self, name: str, **settings: Any) -> Engine:
+        return Engine(Settings(data_dir=self.work / name, **settings))
+
+    def wang_files(self) -> list[Path]:
+        return sorted((self.data / "wang").rglob("*.jpg"))
+
+
+def table(columns: Sequence[str], rows: Iterable[Sequence[object]], digits: int = 2) -> str:
+    def cell(value: object) -> str:
+        if isinstance(value, float):
+            return f"{value:.{digits}f}"
+        return f"{value:,}" if isinstance(value, int) else str(value)
+
+    cells = [list(map(cell, row)) for row in rows]
+    return tabulate(cells, columns, "github", disable_numparse=True)
+
+
+def milliseconds(
+    work: Callable[[], object], clock: Callable[[], float] = time.perf_counter
+) -> float:
+    started = clock()
+    work()
+    return 1000 * (clock() - started)
+
+
+def medians(
+    items: Iterable[T],
+    *works: Callable[[T], object],
+    clock: Callable[[], float] = time.perf_counter,
+) -> list[float]:
+    """Each work's median milliseconds. They take turns, so a noisy machine slows all alike."""
+    times = [[milliseconds(partial(work, item), clock) for work in works] for item in items]
+    return [statistics.median(column) for column in zip(*times, strict=True)]
+
+
+def wait_until_idle(engine: Engine) -> None:
+    with engine.catalog.reading() as db:
+        while records.recent(db, limit=0):
+            time.sleep(0.05)
+
+
+@contextmanager
+def command(engine: Engine, *arguments: str) -> Iterator["subprocess.Popen[str]"]:
+    """`lookalike ARGUMENTS`, with the engine's settings."""
+    own = engine.catalog.settings.model_dump(
+        include={"data_dir", "redis_url", "workers"}, exclude_none=True
+    )
+    variables = {f"LOOKALIKE_{key.upper()}": str(value) for key, value in own.items()}
+    environment = os.environ | variables | {"LOOKALIKE_ADMIN_PASSWORD": _PASSWORD}
+    line = [sys.executable, "-m", "webapp", *arguments]
+    with subprocess.Popen(line, env=environment, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+@contextmanager
+def server(engine: Engine) -> Iterator[tuple[httpx.Client, int]]:
+    """A client of a real server, and the server's pid."""
+    with command(engine, "serve", "--port=0", "--no-browser") as process:
+        assert process.stdout
+        (address,) = re.findall(r"http://[\d.:]+", process.stdout.readline())
+        with httpx.Client(
+            base_url=address,
+            headers={"Authorization": f"Bearer {_PASSWORD}"},
+            timeout=300,
+            trust_env=False,
+            event_hooks={"response": [httpx.Response.raise_for_status]},
+        ) as client:
+            yield client, process.pid

@@ -1,0 +1,110 @@
+"""Retrieval quality, by the same evaluations that the Evaluate page runs."""
+
+import itertools
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from benchmarks.copies import measure_planted_copies
+from benchmarks.harness import Workshop, table, wait_until_idle
+from lookalike.engine import Engine
+from lookalike.evaluation.report import Report
+from lookalike.importing.wang import CLASSES
+from lookalike.jobs import imports
+from worker import running_jobs
+
+_SETS = {"wang": "Wang", "mpeg7": "MPEG-7", "corel5k": "Corel-5K"}
+_DESCRIPTIONS = (
+    *("people in an African village", "a beach", "old buildings", "a bus", "a dinosaur"),
+    *("an elephant", "a flower", "horses", "mountains", "food"),
+)
+
+
+def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
+    engine = workshop.engine("quality")
+    methods = [method.name for method in engine.catalog.methods]
+    with running_jobs(engine.catalog):
+        for name in _SETS:
+            imports.from_path(engine.catalog, imports.Target(name, methods), workshop.data / name)
+        wait_until_idle(engine)
+        yield from _standard(engine, methods)
+        yield from _occlusion(engine)
+        yield from _feedback(engine, methods)
+        yield from _invariance(engine)
+    yield "words", _words(engine)
+    yield "copies", _copies(workshop)
+
+
+def _figures(first_columns: list[str], reports: dict[tuple[str, ...], Report]) -> str:
+    names = [figure.name for figure in next(iter(reports.values())).figures]
+    rows: list[list[Any]] = [
+        [*key, *(f"{figure.value:.3f} ± {figure.margin:.3f}" for figure in report.figures)]
+        for key, report in reports.items()
+    ]
+    return table([*first_columns, *names], rows)
+
+
+def _standard(engine: Engine, methods: list[str]) -> Iterator[tuple[str, str]]:
+    reports: dict[tuple[str, ...], Report] = {
+        (_SETS[name], method): engine.evaluate(name, method)
+        for name, method in itertools.product(_SETS, methods)
+    }
+    yield "standard", _figures(["Set", "Method"], reports)
+    beside = reports["Wang", "roi"].tables[-1]
+    gap = sum(abs(float(row[-1] or 0)) for row in beside.rows[:-1]) / len(CLASSES)
+    kept = [0, 1, 2, 4, 6, 7]
+    published = table(
+        [beside.columns[at] for at in kept], [[row[at] for at in kept] for row in beside.rows], 3
+    )
+    yield (
+        "published",
+        f"{published}\n\nThe mean gap from the paper's own column, per class, is {gap:.3f}.",
+    )
+
+
+def _occlusion(engine: Engine) -> Iterator[tuple[str, str]]:
+    reports: dict[tuple[str, ...], Report] = {
+        (method,): engine.evaluate("wang", method, "occlusion")
+        for method in ("roi", "global", "neural")
+    }
+    yield "occlusion", _figures(["Method"], reports)
+
+
+def _feedback(engine: Engine, methods: list[str]) -> Iterator[tuple[str, str]]:
+    reports: dict[tuple[str, ...], Report] = {
+        (_SETS[name], method): engine.evaluate(name, method, "feedback")
+        for name, method in itertools.product(("wang", "corel5k"), methods)
+    }
+    yield "feedback", _figures(["Set", "Method"], reports)
+
+
+def _invariance(engine: Engine) -> Iterator[tuple[str, str]]:
+    report = engine.evaluate("mpeg7", "legendre", "invariance")
+    yield "invariance", _figures(["Method"], {("legendre",): report})
+    margins = report.tables[0]
+    rows = [row[1:-1] for row in margins.rows if row[0] == "default" and row[3] in {0, 20, 40}]
+    yield "margins", table(margins.columns[1:-1], rows)
+
+
+def _words(engine: Engine) -> str:
+    def precision(label: str, words: str) -> float:
+        found = engine.search("wang", text=words).results
+        return sum(result.picture.label == label for result in found) / len(found)
+
+    rows: list[list[Any]] = [
+        [words, *(precision(label, case(words)) for case in (str.lower, str.upper))]
+        for label, words in zip(CLASSES, _DESCRIPTIONS, strict=True)
+    ]
+    means = [sum(float(row[at]) for row in rows) / len(rows) for at in (1, 2)]
+    return table(
+        ["Description", "P@20, lower case", "P@20, upper case"], [*rows, ["Mean", *means]], 3
+    )
+
+
+def _copies(workshop: Workshop) -> str:
+    rows = []
+    for name in ("wang", "corel5k"):
+        with tempfile.TemporaryDirectory(dir=workshop.work) as scratch:
+            rows.append([_SETS[name], *measure_planted_copies(workshop.data / name, Path(scratch))])
+    return table(["Set", "Planted copies found", "Reported pairs that were planted"], rows, 3)

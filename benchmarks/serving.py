@@ -1,0 +1,192 @@
+"""A real server on the large collections: requests, memory, restarts and load."""
+
+import itertools
+import os
+import statistics
+import tempfile
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import httpx
+import numpy as np
+import psutil
+
+from benchmarks import synthetic
+from benchmarks.harness import Workshop, medians, milliseconds, server, table, wait_until_idle
+from lookalike.engine import Engine
+from lookalike.pictures import decode
+from lookalike.search.ranking import Query, rank
+
+_CLIENTS = 16
+_LOAD_SECONDS = 60
+
+
+class Session:
+    def __init__(self, workshop: Workshop, engine: Engine, client: httpx.Client) -> None:
+        self.workshop, self.engine, self.client = workshop, engine, client
+
+    def queries(self, method: str, count: int) -> list[bytes]:
+        """Real pictures, with bytes added so that nothing about them is known or cached."""
+        files = sorted((self.workshop.data / synthetic.ORIGINS[method]).rglob("*.[jp][pn]g"))
+        return [path.read_bytes() + os.urandom(8) for path in files[:: len(files) // count][:count]]
+
+    def search(self, collection: str, method: str, data: bytes) -> Any:
+        url = f"/api/v1/collections/{collection}/searches"
+        return self.client.post(url, data={"method": method}, files={"image": data}).json()
+
+    def start_import(self, collection: str, folder: Path) -> Any:
+        return self.client.post(
+            "/api/v1/imports", data={"collection": collection, "path": str(folder)}
+        ).json()
+
+
+def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
+    engine = synthetic.large_collections(workshop)
+    rows = [_after_restart(workshop, engine, method) for method in synthetic.ORIGINS]
+    columns = ["Method", "Start-up, ms", "First search, ms", "Reading a flat file, ms", "Ratio"]
+    yield "restart", table(columns, [row[:5] for row in rows])
+    yield (
+        "memory",
+        table(
+            ["Method", "Features, MB", "Server, MB", "Target, MB"],
+            [row[:1] + row[5:] for row in rows],
+        ),
+    )
+    with server(engine) as (client, _):
+        session = Session(workshop, engine, client)
+        columns = ["Method", "Describing and ranking, ms", "Search and page, ms", "Target, ms"]
+        yield "request", table(columns, [_request(session, method) for method in synthetic.ORIGINS])
+        yield "pages", _pages(session)
+        yield "adding", _adding(session)
+        yield "load", _load(session)
+
+
+def _after_restart(workshop: Workshop, engine: Engine, method: str) -> list[Any]:
+    tiles = synthetic.index_of(engine, "million", method).tiles
+    trials = []
+    with tempfile.NamedTemporaryFile(dir=workshop.work) as flat:
+        flat.writelines(each.tobytes() for each in tiles)
+        flat.flush()
+        for _ in range(3):
+            started = time.perf_counter()
+            with server(engine) as (client, pid):
+                start_up = 1000 * (time.perf_counter() - started)
+                session = Session(workshop, engine, client)
+                first, *others = session.queries(method, 8)
+                search = milliseconds(partial(session.search, "million", method, first))
+                for data in others:
+                    _search_and_refine(session, "million", method, data)
+                memory = psutil.Process(pid).memory_info().rss
+            trials.append(
+                [start_up, search, milliseconds(lambda: np.fromfile(flat.name, np.uint8)), memory]
+            )
+        size = flat.tell() // 10**6
+    start_up, search, reading, memory = map(statistics.median, zip(*trials, strict=True))
+    times = [round(each) for each in (start_up, search, reading)]
+    return [method, *times, search / reading, size, int(memory // 10**6), round(1.5 * size + 300)]
+
+
+def _search_and_refine(session: Session, collection: str, method: str, data: bytes) -> list[float]:
+    started = time.perf_counter()
+    found = session.search(collection, method, data)
+    session.client.get(found["url"])
+    between = time.perf_counter()
+    ids = [result["id"] for result in found["results"]]
+    marks = {"relevant": ids[::2], "irrelevant": ids[1::2]}
+    session.client.get(
+        session.client.post(f"/api/v1/searches/{found['id']}/feedback", json=marks).json()["url"]
+    )
+    return [1000 * (between - started), 1000 * (time.perf_counter() - between)]
+
+
+def _request(session: Session, name: str) -> list[object]:
+    method = session.engine.catalog.methods[name]
+    index = synthetic.index_of(session.engine, "hundred-thousand", name)
+    bare, whole = medians(
+        session.queries(name, 61),
+        lambda data: rank(index, method, Query(method.describe(decode(data))[None]), 20),
+        lambda data: session.client.get(session.search("hundred-thousand", name, data)["url"]),
+    )
+    return [name, bare, whole, 1.5 * bare + 15]
+
+
+def _pages(session: Session) -> str:
+    def addresses(name: str) -> dict[str, str]:
+        last = session.client.get(f"/api/v1/collections/{name}/pictures?label=1&limit=400").json()
+        found = session.search(name, "roi", session.queries("roi", 1)[0])
+        return {
+            "Browsing": f"/collections/{name}",
+            "Browsing, further on": f"/collections/{name}?after={last['pictures'][-1]['id']}",
+            "Browsing one label": f"/collections/{name}?label=1",
+            "Results, page 5": f"{found['url']}&page=5",
+            "Admin": f"/admin/collections/{name}",
+        }
+
+    def visit(both: tuple[str, str], which: int) -> None:
+        session.client.get(both[which])
+
+    small, large = addresses("thousand"), addresses("million")
+    rows = [
+        [
+            page,
+            *medians(
+                [(small[page], large[page])] * 21, partial(visit, which=0), partial(visit, which=1)
+            ),
+        ]
+        for page in small
+    ]
+    return table(["Page", "At 1,000, ms", "At 1,000,000, ms"], rows, 1)
+
+
+def _adding(session: Session) -> str:
+    search = partial(session.search, "million", "roi")
+    (before,) = medians(session.queries("roi", 9), search)
+    added = session.queries("roi", 100)
+    with tempfile.TemporaryDirectory(dir=session.workshop.work) as folder:
+        for number, data in enumerate(added):
+            Path(folder, f"{number}.jpg").write_bytes(data)
+        session.start_import("million", Path(folder))
+        wait_until_idle(session.engine)
+    after = milliseconds(lambda: search(added[0]))
+    best = search(added[0])["results"][0]
+    columns = ["A search before, ms", "The first search after, ms", "A new picture finds itself"]
+    return table(
+        columns,
+        [[before, after, "yes" if (best["path"], best["distance"]) == ("0.jpg", 0) else "no"]],
+        0,
+    )
+
+
+def _load(session: Session) -> str:
+    job = session.start_import("hundred-thousand", session.workshop.data / "corel5k")
+    deadline, errors = time.monotonic() + _LOAD_SECONDS, []
+
+    def client(number: int) -> list[list[float]]:
+        method, times = list(synthetic.ORIGINS)[number % 3], []
+        for data in itertools.cycle(session.queries(method, 20)):
+            try:
+                times.append(
+                    _search_and_refine(session, "hundred-thousand", method, data + os.urandom(8))
+                )
+            except httpx.HTTPError as error:
+                errors.append(error)
+            if time.monotonic() > deadline:
+                break
+        return times
+
+    with ThreadPoolExecutor(_CLIENTS) as pool:
+        times = np.concatenate(list(pool.map(client, range(_CLIENTS))))
+    imported = session.client.get(f"/api/v1/jobs/{job['id']}").json()["done"]
+    for running in session.client.get("/api/v1/jobs").json()["jobs"]:
+        if running["state"] == "running":
+            session.client.post(f"/api/v1/jobs/{running['id']}/cancel")
+    rows = [
+        [step, len(own), *np.percentile(own, [50, 95]).tolist()]
+        for step, own in zip(("Search and page", "Refine and page"), times.T, strict=True)
+    ]
+    summary = f"There were {len(errors)} errors, and the import read {imported:,} files meanwhile."
+    return f"{table(['Step', 'Count', 'p50, ms', 'p95, ms'], rows, 0)}\n\n{summary}"

@@ -1,0 +1,93 @@
+"""Large collections of perturbed real vectors, loaded through the real catalogue."""
+
+import numpy as np
+from tqdm import trange
+
+from benchmarks.harness import Workshop
+from lookalike.arrays import Array
+from lookalike.catalog import collections, features, index_log, membership
+from lookalike.catalog.collections import SourceKind
+from lookalike.catalog.database import insert_new
+from lookalike.catalog.files import content_hash
+from lookalike.catalog.membership import Placement
+from lookalike.catalog.schema import contents
+from lookalike.engine import Engine
+from lookalike.methods import Method
+from lookalike.methods.neural.method import UNIT
+from lookalike.pictures.signature import SIGNATURE
+from lookalike.search import segments
+from lookalike.search.index import Index
+
+SIZES = {"thousand": 1000, "hundred-thousand": 100_000, "million": 1_000_000}
+ORIGINS = {"roi": "wang", "legendre": "mpeg7", "neural": "wang"}
+"""The data set whose vectors each method's are made from."""
+_NOISE = 0.15
+_AT_ONCE = 10_000
+
+
+def index_of(engine: Engine, collection: str, method: str) -> Index:
+    with engine.catalog.reading() as db:
+        log = index_log.of_collection(db, collections.named(db, collection).id)[method]
+        return engine.searcher.indexes.current(db, log)
+
+
+def real_vectors(workshop: Workshop, method: str) -> Array:
+    engine, name = workshop.engine("quality"), ORIGINS[method]
+    engine.import_path(workshop.data / name, name, [method])
+    index = index_of(engine, name, method)
+    return index.vectors(np.argsort(index.keys)[len(index.left_out) :])
+
+
+def perturbed(vectors: Array, count: int, random: np.random.Generator) -> Array:
+    """Each number is scaled by its own random factor, so zeros, signs and flags survive."""
+    chosen = vectors[random.integers(len(vectors), size=count)]
+    noisy: Array = chosen * np.exp(_NOISE * random.standard_normal(chosen.shape, np.float32))
+    if vectors.dtype == np.int16:
+        noisy = np.rint(UNIT * noisy / np.linalg.norm(noisy, axis=1, keepdims=True))
+    return noisy.astype(vectors.dtype)
+
+
+def large_collections(workshop: Workshop) -> Engine:
+    """The smaller collections hold the first pictures of the larger."""
+    engine = workshop.engine("large-collections")
+    if not (marker := engine.catalog.settings.data_dir / "complete").exists():
+        real = {engine.catalog.methods[name]: real_vectors(workshop, name) for name in ORIGINS}
+        for start in trange(0, max(SIZES.values()), _AT_ONCE, desc="Loading", disable=None):
+            _load(engine, real, start)
+        with engine.catalog.reading() as db:
+            for collection in collections.every(db):
+                segments.write_missing(engine.catalog, collection.id)
+        marker.touch()
+    return engine
+
+
+def _load(engine: Engine, real: dict[Method, Array], start: int) -> None:
+    numbers, random = range(start, start + _AT_ONCE), np.random.default_rng(start)
+    placements = [
+        Placement(f"{n // 500}/{n}.jpg", str(n // 500), content_hash(b"%d" % n), 30_000, 0, False)
+        for n in numbers
+    ]
+    made = {method.key: perturbed(vectors, _AT_ONCE, random) for method, vectors in real.items()}
+    alike = {
+        "width": 384,
+        "height": 256,
+        "media_type": "image/jpeg",
+        "signature": bytes(SIGNATURE.itemsize),
+    }
+    with engine.catalog.writing() as db:
+        insert_new(db, contents, [{"hash": each.hash, **alike} for each in placements])
+        features.save(
+            db,
+            {
+                each.hash: {key: made[key][at].tobytes() for key in made}
+                for at, each in enumerate(placements)
+            },
+        )
+        for name, size in SIZES.items():
+            collection = collections.ensure(db, name)
+            for method in real:
+                index_log.ensure(db, collection.id, method)
+            source = collections.ensure_source(
+                db, collection.id, SourceKind.FOLDER, "/synthetic", "synthetic"
+            )
+            membership.place(db, source, placements[: max(size - start, 0)])
