@@ -1,0 +1,49 @@
+import re
+import runpy
+from pathlib import Path
+
+from lookalike.settings import Settings
+from tests.support.drawing import album, jpeg
+from webapp.cli import main
+
+ROOT = Path(__file__).parents[1]
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text()
+
+
+def test_every_setting_is_documented():
+    documented = re.findall(r"^\| `LOOKALIKE_(\w+)`", page("deployment.md"), re.MULTILINE)
+    assert sorted(documented) == sorted(name.upper() for name in Settings.model_fields)
+
+
+def test_every_command_and_flag_is_documented():
+    for name, command in main.commands.items():
+        usage = re.search(rf"^lookalike {name}\b.*(\n .*)*", page("programs.md"), re.MULTILINE)[0]
+        flags = {flag for each in command.params for flag in each.opts if flag.startswith("--")}
+        assert set(re.findall(r"--[\w-]+", usage)) == flags
+
+
+def test_the_python_example_runs(tmp_path, monkeypatch, capsys):
+    album(tmp_path / "photos")
+    (tmp_path / "query.jpg").write_bytes(jpeg(0))
+    (tmp_path / "example.py").write_text(re.search(r"```python\n(.*?)```", page("programs.md"), re.DOTALL)[1])
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("LOOKALIKE_DATA_DIR", str(tmp_path / "data"))
+    runpy.run_path("example.py")
+    assert capsys.readouterr().out.count(".jpg") == 5
+
+
+def test_links_between_pages_lead_somewhere():
+    for source in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for name, anchor in re.findall(r"\]\(([\w/.]+)#?([\w-]*)\)", source.read_text()):
+            target = source.parent / name
+            assert target.exists(), (source, name)
+            if anchor:
+                assert anchor in headings(target), (source, anchor)
+
+
+def headings(path):
+    titles = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
+    return ["-".join(re.findall(r"\w+", title.lower())) for title in titles]
