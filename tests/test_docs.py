@@ -28,7 +28,9 @@ def test_every_command_and_flag_is_documented():
 def test_the_python_example_runs(tmp_path, monkeypatch, capsys):
     album(tmp_path / "photos")
     (tmp_path / "query.jpg").write_bytes(jpeg(0))
-    (tmp_path / "example.py").write_text(re.search(r"```python\n(.*?)```", page("programs.md"), re.DOTALL)[1])
+    (tmp_path / "example.py").write_text(
+        re.search(r"```python\n(.*?)```", page("programs.md"), re.DOTALL)[1]
+    )
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("LOOKALIKE_DATA_DIR", str(tmp_path / "data"))
     runpy.run_path("example.py")

@@ -101,5 +101,6 @@ class Feedback(LabelledProtocol):
             tables=[table],
             charts=[chart],
             worst=worst_queries(bench, records, "refined 1"),
+            worst_by=f"P@{k} after one round",
             notes=notes_on_labels(bench, records),
         )

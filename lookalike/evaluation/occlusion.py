@@ -106,6 +106,7 @@ class Occlusion(LabelledProtocol):
             tables=[first, per_class, *beside],
             charts=[chart],
             worst=worst_queries(bench, records, "Half"),
+            worst_by=f"{at_k} of a half",
             notes=notes_on_labels(bench, records),
         )
 

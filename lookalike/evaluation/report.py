@@ -46,4 +46,5 @@ class Report(BaseModel):
     tables: list[Table]
     charts: list[Chart]
     worst: list[WorstQuery] = []
+    worst_by: str = ""
     notes: list[str] = []

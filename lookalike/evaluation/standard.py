@@ -60,6 +60,7 @@ class Standard(LabelledProtocol):
             tables=[_per_class(bench, records, definitions), *beside],
             charts=_charts(bench.setup.k, records),
             worst=worst_queries(bench, records, "ap"),
+            worst_by="average precision",
             notes=notes_on_labels(bench, records),
         )
 

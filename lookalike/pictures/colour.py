@@ -3,8 +3,10 @@
 import io
 from functools import lru_cache
 
+import cv2
 import numpy as np
 from PIL import Image, ImageCms
+from PIL.ImageFile import ImageFile
 
 from lookalike.arrays import Array, Mask, Pixels
 
@@ -35,6 +37,25 @@ def _deep_grey_to_eight_bits(image: Image.Image) -> Image.Image:
     if "transparency" in image.info:
         grey.putalpha(Image.fromarray(samples != image.info["transparency"]))
     return grey
+
+
+def is_deep_colour(image: ImageFile) -> bool:
+    """Ask before loading. Of such a file, Pillow keeps only each sample's high byte."""
+    return image.mode == "RGB" and ";16" in str(image.tile[:1]) and image.format in {"PNG", "TIFF"}
+
+
+def with_low_bytes(high: Image.Image, data: bytes) -> Image.Image:
+    """Stretch a 16-bit colour file that fills only its low bits, and so has loaded nearly black."""
+    if np.max(high.getextrema()) >= 2 ** (_SENSOR_DEPTHS[-2] - 8):
+        return high
+    flags = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH
+    samples = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
+    if samples is None or samples.dtype != np.uint16 or samples.shape[1::-1] != high.size:
+        return high
+    scale = 255 / _white_level(samples, float(samples.max()))
+    return Image.fromarray(
+        cv2.cvtColor(cv2.convertScaleAbs(samples, alpha=scale), cv2.COLOR_BGR2RGB)
+    )
 
 
 def _white_level(samples: Array, brightest: float) -> float:

@@ -8,10 +8,17 @@ from contextlib import nullcontext
 import numpy as np
 import pillow_heif
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL.ImageFile import ImageFile
 
 from lookalike.arrays import Mask
 from lookalike.errors import InvalidInputError, TooLargeError, UnreadablePictureError
-from lookalike.pictures.colour import flatten, to_eight_bits, to_srgb
+from lookalike.pictures.colour import (
+    flatten,
+    is_deep_colour,
+    to_eight_bits,
+    to_srgb,
+    with_low_bytes,
+)
 from lookalike.pictures.picture import WHOLE, Picture, Selection
 
 DECODER_VERSION = 1
@@ -56,7 +63,7 @@ def decode(data: bytes, selection: Selection = WHOLE, side: int = WORKING_SIDE) 
             Image.open(io.BytesIO(data), formats=FORMATS) as image,
             _decoding_huge if image.width * image.height > _HUGE_PIXELS else nullcontext(),
         ):
-            return _decode(image, selection, side)
+            return _decode(image, data, selection, side)
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         raise TooLargeError(f"The picture has over {MAX_PIXELS // 10**6} megapixels.") from None
     except (InvalidInputError, MemoryError):
@@ -67,18 +74,18 @@ def decode(data: bytes, selection: Selection = WHOLE, side: int = WORKING_SIDE) 
         raise UnreadablePictureError(f"The picture is damaged or truncated: {cause}") from error
 
 
-def _decode(image: Image.Image, selection: Selection, side: int) -> Picture:
-    if image.width * image.height > MAX_PIXELS:
+def _decode(file: ImageFile, data: bytes, selection: Selection, side: int) -> Picture:
+    if file.width * file.height > MAX_PIXELS:
         raise Image.DecompressionBombError
-    media_type = Image.MIME.get(image.format or "", "application/octet-stream")
-    profile = image.info.get("icc_profile")
-    width, height = image.size
-    image.draft(None, _fit(image.size, _side_to_load(selection, side)))
-    image.load()
-    if _turn_upright(image) in _SIDEWAYS_ORIENTATIONS:
+    media_type = Image.MIME.get(file.format or "", "application/octet-stream")
+    profile, is_deep = file.info.get("icc_profile"), is_deep_colour(file)
+    width, height = file.size
+    file.draft(None, _fit(file.size, _side_to_load(selection, side)))
+    file.load()
+    if _turn_upright(file) in _SIDEWAYS_ORIENTATIONS:
         width, height = height, width
 
-    image, visible = _select(image, selection, side)
+    image, visible = _select(with_low_bytes(file, data) if is_deep else file, selection, side)
     image = to_eight_bits(image)
     if max(image.size) > side:
         image = image.resize(_fit(image.size, side), Image.Resampling.HAMMING, reducing_gap=3)

@@ -2,13 +2,20 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, bindparam, func, select
 
 from lookalike.catalog import Catalog, index_log
 from lookalike.catalog.collections import Collection
 from lookalike.catalog.index_log import Log
+from lookalike.catalog.schema import jobs
 from lookalike.errors import ConflictError
 from lookalike.methods import Method, ReadsText
+
+_UNREAD = select(func.sum(jobs.c.total - jobs.c.done)).where(
+    jobs.c.collection_id == bindparam("collection"),
+    jobs.c.kind == "import",
+    jobs.c.state == "running",
+)
 
 
 @dataclass(frozen=True)
@@ -16,6 +23,7 @@ class Coverage:
     method: Method
     log: Log
     total: int
+    """The collection's different pictures, and the files that imports have yet to read."""
 
     @property
     def indexed(self) -> int:
@@ -33,8 +41,9 @@ class Coverage:
 def of_collection(catalog: Catalog, db: Connection, collection: Collection) -> list[Coverage]:
     """In order of preference. A method that is still far behind the others waits at the back."""
     logs = index_log.of_collection(db, collection.id)
+    total = collection.content_count + (db.scalar(_UNREAD, {"collection": collection.id}) or 0)
     own = [
-        Coverage(method, logs[method.name], collection.content_count)
+        Coverage(method, logs[method.name], total)
         for method in catalog.methods
         if method.name in logs
     ]
@@ -61,7 +70,7 @@ def choose(
         raise ConflictError(
             f"{collection.name} isn't indexed with the method {name}. Add it on the admin page."
         )
-    if chosen.log.method_key != method.key or (chosen.total and not chosen.indexed):
+    if chosen.log.method_key != method.key or (collection.content_count and not chosen.indexed):
         raise ConflictError(
             f"The method {name} hasn't indexed any of {collection.name} yet. "
             "The admin page shows how it is getting on; the other methods work meanwhile."

@@ -16,6 +16,7 @@ _WEAK = 0.1
 _PENALTY = 10
 _GAMMA = 0.5
 _FAR_FROM = 0.3
+_PULL_OF_QUERY = 0.4
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Marks:
 def reorder(
     shortlist: Integers,
     ordered_sample: Integers,
+    distances: Floats,
     examples: Floats,
     marks: Marks,
     seen: Callable[[Integers], Floats],
@@ -40,7 +42,8 @@ def reorder(
     """Both lists hold unmarked rows, nearest first. `seen` gives rows in the space of `examples`.
 
     Far rows serve as weak negatives, which also covers the case of only relevant marks; with
-    none of those, the nearest rows serve as weak positives.
+    none of those, the nearest rows serve as weak positives. The distance from the query keeps a
+    say, so that a few marks don't overrule what was asked for.
     """
     far = spread(ordered_sample[int(_FAR_FROM * len(ordered_sample)) :], _WEAK_NEGATIVES)
     near = shortlist[: 0 if marks.relevant else min(_WEAK_POSITIVES, len(shortlist) // 10)]
@@ -53,4 +56,10 @@ def reorder(
     weights = _PENALTY * np.repeat([1, _WEAK, 1, _WEAK], counts)
     gamma = _GAMMA / svm.total_variance(np.concatenate([good, bad]))
     values = svm.decision_values(good, bad, seen(shortlist), weights=weights, gamma=gamma)
-    return shortlist[np.argsort(-values, kind="stable")]
+    scores = _standardised(values) - _PULL_OF_QUERY * _standardised(distances[shortlist])
+    return shortlist[np.argsort(-scores, kind="stable")]
+
+
+def _standardised(values: Floats) -> Floats:
+    scaled: Floats = (values - values.mean()) / (values.std() or 1)
+    return scaled

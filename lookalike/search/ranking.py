@@ -77,7 +77,8 @@ class _Scan:
         if marks.relevant and total > len(shortlist):
             shortlist = np.concatenate([shortlist, self._beside_latest(marks, shortlist)])
         examples = self._method.as_seen_from(self._query.vectors[0], self._query.vectors)
-        best = feedback.reorder(shortlist, self._ordered_sample(), examples, marks, self._seen)
+        sample = self._ordered_sample()
+        best = feedback.reorder(shortlist, sample, self._distances, examples, marks, self._seen)
         return self._ranking(np.concatenate([best, rows[~np.isin(rows, best)]])[:depth], total)
 
     def _beside_latest(self, marks: Marks, known: Integers) -> Integers:

@@ -50,7 +50,7 @@ function show() {
 
 function rowFor(box) {
   const row = dialog.querySelector("template").content.cloneNode(true);
-  row.querySelector("strong").textContent = box.kind === "crop" ? "Search" : "Ignore";
+  row.querySelector("strong").textContent = box.kind === "crop" ? "Search, %" : "Ignore, %";
   row.querySelectorAll("input").forEach((input, side) => {
     input.value = Math.round(box.sides[side] * 1000) / 10;
     input.oninput = () => {

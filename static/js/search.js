@@ -19,7 +19,8 @@ const options = () =>
 function revise(changes = {}) {
   const { method: chosen, collection, text } = form.elements;
   const isMoving = collection && !collection.selectedOptions[0].defaultSelected;
-  const fields = { method: chosen.value, collection: collection?.value, text: text?.value, ...changes };
+  const words = { text: text?.value, drop_text: text?.value === "" };
+  const fields = { method: chosen.value, collection: collection?.value, ...words, ...changes };
   attempt(async () => {
     if (isMoving) {
       const { indexed } = await call("GET", `/api/v1/collections/${encodeURIComponent(collection.value)}`);

@@ -32,7 +32,8 @@ def claim_next(engine, holder):
 
 def test_search_works_during_an_import_and_says_how_far_it_is(engine, scanned):
     run_batch(engine.catalog)
-    assert len(like(engine, "a/0.jpg", top=100).results) == job(engine, scanned).done == 32
+    page = like(engine, "a/0.jpg", top=100)
+    assert (len(page.results), page.coverage.indexed, page.coverage.total) == (32, 32, 70)
     drain(engine.catalog)
     assert len(like(engine, "a/0.jpg", top=100).results) == 70
 

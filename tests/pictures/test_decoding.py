@@ -2,6 +2,7 @@ import io
 import struct
 import zlib
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -109,6 +110,13 @@ def test_a_deep_scan_turns_neither_white_nor_black(format, white):
     grey = np.asarray(scene(1).convert("L"))
     deep = Image.fromarray((grey / 255 * white).round().astype(np.uint16))
     assert difference(decode(encoded(deep, format)).rgb[..., 0], grey) < 1
+
+
+@pytest.mark.parametrize("extension", [".png", ".tif"])
+@pytest.mark.parametrize("white", [2**10 - 1, 2**12 - 1, 2**16 - 1])
+def test_a_deep_colour_scan_does_not_turn_black(extension, white):
+    deep = (np.asarray(scene(1))[..., ::-1] / 255 * white).round().astype(np.uint16)
+    assert difference(decode(cv2.imencode(extension, deep)[1].tobytes()).rgb, scene(1)) < 1
 
 
 @pytest.mark.parametrize(

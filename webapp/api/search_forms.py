@@ -1,8 +1,8 @@
 """What the search calls take."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-from pydantic import Field, StrictInt, create_model
+from pydantic import Field, StrictInt, StringConstraints, create_model
 
 from lookalike.catalog import pictures
 from lookalike.methods import built_in_methods
@@ -31,7 +31,7 @@ class OptionsForm(_WithOptions):
 class SearchForm(OptionsForm):
     image: list[Upload] = Field([], max_length=MAX_EXAMPLES)
     picture_id: list[int] = Field([], max_length=MAX_EXAMPLES)
-    text: str | None = None
+    text: Annotated[str, StringConstraints(strip_whitespace=True)] | None = None
     method: str | None = None
     top: int = TOP
     crop: str | None = Field(None, description="left,top,right,bottom in fractions of the picture.")
@@ -54,6 +54,7 @@ class RevisionForm(SearchForm):
     collection: str | None = Field(None, description="Without a method, its own best answers.")
     example: int | None = Field(None, description="Give this example the crop and ignored boxes.")
     drop: int | None = Field(None, description="Leave this example out.")
+    drop_text: bool = Field(False, description="Leave the search's words out.")
 
 
 class RoundQuery(Form):

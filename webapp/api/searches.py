@@ -55,7 +55,8 @@ def revise(search_id: str, form: RevisionForm) -> SearchAnswer:
     """Start a new search from this one's examples, without uploading them again."""
     search = searcher().get(search_id)
     old = search.question
-    question = Question(old.examples + form.examples(), form.text or old.text, form.options)
+    text = form.text or (None if form.drop_text else old.text)
+    question = Question(old.examples + form.examples(), text, form.options)
     if form.example is not None:
         question = question.with_selection(form.example, form.selection)
     if form.drop is not None:
