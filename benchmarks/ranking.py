@@ -34,7 +34,7 @@ def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
             else:
                 scans.append([name, size, *_against_one_pass(index, method, queries, flat)])
         if name == "legendre":
-            near_round = np.array([each for each in real if len(descriptor.poses(each)) > 4])
+            near_round = np.array([each for each in real if len(descriptor.turns(each)) > 1])
             title = f"legendre, near-round query ({len(near_round) / len(real):.0%} of MPEG-7)"
             scans.append([title, size, *_against_one_pass(index, method, near_round[:9], flat)])
         second += _second_steps(index, method, queries)

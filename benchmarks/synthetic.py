@@ -7,7 +7,7 @@ from benchmarks.harness import Workshop
 from lookalike.arrays import Array
 from lookalike.catalog import collections, features, index_log, membership
 from lookalike.catalog.collections import SourceKind
-from lookalike.catalog.database import insert_new
+from lookalike.catalog.database import in_chunks, insert_new
 from lookalike.catalog.files import content_hash
 from lookalike.catalog.membership import Placement
 from lookalike.catalog.schema import contents
@@ -22,7 +22,7 @@ SIZES = {"thousand": 1000, "hundred-thousand": 100_000, "million": 1_000_000}
 ORIGINS = {"roi": "wang", "legendre": "mpeg7", "neural": "wang"}
 """The data set whose vectors each method's are made from."""
 _NOISE = 0.15
-_AT_ONCE = 10_000
+_AT_ONCE = 100_000
 
 
 def index_of(engine: Engine, collection: str, method: str) -> Index:
@@ -57,6 +57,7 @@ def large_collections(workshop: Workshop) -> Engine:
         with engine.catalog.reading() as db:
             for collection in collections.every(db):
                 segments.write_missing(engine.catalog, collection.id)
+        engine.catalog.database.close()
         marker.touch()
     return engine
 
@@ -75,6 +76,7 @@ def _load(engine: Engine, real: dict[Method, Array], start: int) -> None:
         "signature": bytes(SIGNATURE.itemsize),
     }
     with engine.catalog.writing() as db:
+        db.exec_driver_sql("PRAGMA cache_size = -2000000")  # Loading isn't what is measured.
         insert_new(db, contents, [{"hash": each.hash, **alike} for each in placements])
         features.save(
             db,
@@ -90,4 +92,5 @@ def _load(engine: Engine, real: dict[Method, Array], start: int) -> None:
             source = collections.ensure_source(
                 db, collection.id, SourceKind.FOLDER, "/synthetic", "synthetic"
             )
-            membership.place(db, source, placements[: max(size - start, 0)])
+            for chunk in in_chunks(placements[: max(size - start, 0)], 10_000):
+                membership.place(db, source, chunk)

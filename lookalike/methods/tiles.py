@@ -4,6 +4,7 @@ Vectors lie in tiles of shape (dimensions, LANES), a picture to a column, so one
 advances many pictures at once and a search reads memory strictly forwards.
 """
 
+from collections.abc import Sequence
 from types import ModuleType
 
 import numpy as np
@@ -57,6 +58,17 @@ def scan_regions(tiles: Array, regions: Array, count: int) -> Floats:
     """
     sums: Floats = _kernels().nearest_regions(_frozen(tiles), _float32(regions), count)
     return sums
+
+
+def scan_poses(tiles: Array, mirrors: Array, runs: Sequence[Array]) -> Floats:
+    """Each picture's squared distance to a shape in the best of its turns and four mirrors.
+
+    A vector starts with what `mirrors` has, (4, width), and goes on with four `runs`, each
+    (turns, its width). Mirror 1 negates runs 1 and 3; mirror 2, runs 2 and 3; mirror 3, 1 and 2.
+    """
+    with_zeros = tuple(_float32(np.vstack([run, np.zeros_like(run[0])])) for run in runs)
+    squares: Floats = _kernels().nearest_pose(_frozen(tiles), _float32(mirrors), with_zeros)
+    return squares
 
 
 def _kernels() -> ModuleType:

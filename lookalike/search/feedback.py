@@ -9,7 +9,7 @@ from lookalike.arrays import Floats, Integers
 from lookalike.search import svm
 from lookalike.search.selection import spread
 
-SHORTLIST = 4000
+SHORTLIST = 2000
 _WEAK_NEGATIVES = 60
 _WEAK_POSITIVES = 10
 _WEAK = 0.1

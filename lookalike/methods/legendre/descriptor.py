@@ -45,13 +45,19 @@ def mirrored(vectors: Array, mirror: int) -> Floats:
     return seen
 
 
-def poses(query: Array) -> Floats:
-    """(poses, 113): for each turn, every mirror. Turning moves the moments, not the features."""
-    turned = query[None, :COMPARED]
+def turns(query: Array) -> Floats:
+    """(turns, 113): just one, unless the shape is near round. Turning moves only the moments."""
+    turned: Floats = query[None, :COMPARED]
     if query[features.ELONGATION] / WEIGHTS[features.ELONGATION] < NEAR_ROUND:
         turned = np.repeat(turned, len(TURNS), axis=0)
         for row, degrees in zip(turned[1:], TURNS[1:], strict=True):
             row[FEATURES:] = moments.rotation(degrees) @ row[FEATURES:]
+    return turned
+
+
+def poses(query: Array) -> Floats:
+    """(poses, 113): for each turn, every mirror."""
+    turned = turns(query)
     every = np.stack([mirrored(turned, mirror) for mirror in range(len(MIRRORS))], axis=1)
     return every.reshape(-1, COMPARED)
 

@@ -7,8 +7,8 @@ import numpy as np
 from lookalike.arrays import Array, Floats
 from lookalike.methods.base import MARGIN, NO_OPTIONS, Method, Option, Options
 from lookalike.methods.explanation import Explanation
-from lookalike.methods.legendre import descriptor, explaining, silhouette
-from lookalike.methods.tiles import scan_nearest
+from lookalike.methods.legendre import descriptor, explaining, moments, silhouette
+from lookalike.methods.tiles import scan_nearest, scan_poses
 from lookalike.pictures import Picture
 
 THRESHOLD = Option(
@@ -37,8 +37,9 @@ class Legendre(Method):
         return descriptor.describe(picture, options.get(THRESHOLD.name))
 
     def scorer(self, query: Array) -> Callable[[Array], Floats]:
-        poses = descriptor.poses(query)
-        return lambda tiles: np.sqrt(scan_nearest(tiles, poses))
+        mirrors = descriptor.poses(query)[: len(descriptor.MIRRORS), : descriptor.FEATURES]
+        runs = np.hsplit(descriptor.turns(query)[:, descriptor.FEATURES :], moments.PARITY_STARTS)
+        return lambda tiles: np.sqrt(scan_poses(tiles, mirrors, runs))
 
     def as_seen_from(self, query: Array, vectors: Array) -> Floats:
         """Each shape in the mirror that brings it nearest to the query."""

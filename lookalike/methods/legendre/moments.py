@@ -12,9 +12,10 @@ from numpy.polynomial import legendre
 from lookalike.arrays import Floats
 
 MAX_ORDER = 12
-X_ORDERS, Y_ORDERS = np.array(
-    [(m, n) for m in range(MAX_ORDER + 1) for n in range(MAX_ORDER + 1 - m)]
-).T
+_ORDERS = [(m, n) for m in range(MAX_ORDER + 1) for n in range(MAX_ORDER + 1 - m)]
+X_ORDERS, Y_ORDERS = np.array(sorted(_ORDERS, key=lambda both: (both[0] % 2, both[1] % 2))).T
+PARITY_STARTS = np.flatnonzero(np.diff(2 * (X_ORDERS % 2) + Y_ORDERS % 2)) + 1
+"""The moments come in four runs, each of which a mirror either keeps or negates."""
 COUNT = len(X_ORDERS)
 
 _POLYNOMIALS = np.diag(np.sqrt(np.arange(MAX_ORDER + 1) + 0.5))
