@@ -4,7 +4,7 @@ import unicodedata
 from dataclasses import dataclass
 from enum import StrEnum
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, bindparam, select, update
 
 from lookalike.catalog.database import insert_new, upsert
 from lookalike.catalog.schema import collections, labels, sources
@@ -46,6 +46,11 @@ class Source:
         return self.kind in {SourceKind.FOLDER, SourceKind.ARCHIVE}
 
 
+_EVERY = select(collections).where(collections.c.name.is_not(None)).order_by(collections.c.name)
+_NAMED = select(collections).where(collections.c.name == bindparam("name"))
+_BY_ID = _EVERY.where(collections.c.id == bindparam("id"))
+
+
 def _is_valid(name: str) -> bool:
     return (
         0 < len(name) <= MAX_NAME_LENGTH
@@ -67,22 +72,19 @@ def checked_name(name: str) -> str:
 
 
 def every(db: Connection) -> list[Collection]:
-    named = select(collections).where(collections.c.name.is_not(None))
-    return [Collection(*row) for row in db.execute(named.order_by(collections.c.name))]
+    return [Collection(*row) for row in db.execute(_EVERY)]
 
 
 def named(db: Connection, name: str) -> Collection:
-    query = select(collections).where(collections.c.name == _tidy(name))
-    if _is_valid(_tidy(name)) and (row := db.execute(query).first()):
+    if _is_valid(name := _tidy(name)) and (row := db.execute(_NAMED, {"name": name}).first()):
         return Collection(*row)
     raise NotFoundError(f"There is no collection named {name!r}.")
 
 
 def by_id(db: Connection, collection_id: int) -> Collection:
-    row = db.execute(select(collections).where(collections.c.id == collection_id)).first()
-    if row is None or row.name is None:
-        raise NotFoundError("That collection has been deleted.")
-    return Collection(*row)
+    if row := db.execute(_BY_ID, {"id": collection_id}).first():
+        return Collection(*row)
+    raise NotFoundError("That collection has been deleted.")
 
 
 def ensure(db: Connection, name: str) -> Collection:

@@ -34,9 +34,13 @@ _OF_COLLECTION = select(indexes).where(indexes.c.collection_id == bindparam("col
 _HASHES_AT = select(index_rows.c.position, index_rows.c.hash).where(
     index_rows.c.index_id == bindparam("log"), index_rows.c.position.in_(bindparam("positions"))
 )
-# Retired rows are weeded out afterwards: asked to do it, SQLite walks the whole log.
-_ROWS_OF = select(index_rows.c.hash, index_rows.c.position, index_rows.c.retired_at).where(
-    index_rows.c.index_id == bindparam("log"), index_rows.c.hash.in_(bindparam("hashes"))
+_STAMP_AT = select(index_rows.c.stamp).where(
+    index_rows.c.index_id == bindparam("log"), index_rows.c.position == bindparam("position")
+)
+_ROWS_OF = select(index_rows.c.hash, index_rows.c.position).where(
+    index_rows.c.index_id == bindparam("log"),
+    index_rows.c.retired_at.is_(None),
+    index_rows.c.hash.in_(bindparam("hashes")),
 )
 
 
@@ -111,8 +115,7 @@ def positions_of(db: Connection, log_id: int, hashes: Iterable[str]) -> dict[str
     return {
         hash: position
         for chunk in in_chunks(hashes)
-        for hash, position, retired_at in db.execute(_ROWS_OF, {"log": log_id, "hashes": chunk})
-        if retired_at is None
+        for hash, position in db.execute(_ROWS_OF, {"log": log_id, "hashes": chunk})
     }
 
 
@@ -136,8 +139,7 @@ def vectors(db: Connection, log: Log, start: int, stop: int) -> list[tuple[str, 
 
 
 def stamp_at(db: Connection, log_id: int, position: int) -> int:
-    own = and_(index_rows.c.index_id == log_id, index_rows.c.position == position)
-    return int(db.execute(select(index_rows.c.stamp).where(own)).scalar_one())
+    return int(db.execute(_STAMP_AT, {"log": log_id, "position": position}).scalar_one())
 
 
 def retired_between(db: Connection, log_id: int, known: int, now: int) -> Sequence[int]:

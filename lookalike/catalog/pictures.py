@@ -45,7 +45,7 @@ class Entry:
     @property
     def full_path(self) -> str:
         """Where the user would look for it."""
-        return self.path if self.stored else str(Path(self.location, self.path))
+        return self.path if self.stored else f"{self.location.rstrip('/')}/{self.path}"
 
 
 _ENTRIES = select(

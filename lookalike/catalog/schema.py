@@ -143,7 +143,9 @@ index_rows = Table(
     _required("hash", _Hash),
     _required("stamp", BigInteger),
     Column("retired_at", Integer),
-    Index(None, "index_id", "hash"),
+    Index(
+        None, "index_id", "hash", "retired_at"
+    ),  # Unless it covers, SQLite walks the log instead.
     Index(
         None,
         "index_id",

@@ -10,6 +10,11 @@ from lookalike.catalog.schema import search_files, searches
 from lookalike.errors import ConflictError
 
 _DAY = 24 * 3600
+_IS_LOOSE = searches.c.kept == false()
+_LOOSE_BYTES = select(func.sum(searches.c.size)).where(_IS_LOOSE)
+_OLDEST = (
+    select(searches.c.id, searches.c.size).where(_IS_LOOSE).order_by(searches.c.used_at).limit(1)
+)
 
 
 def oldest_alive(catalog: Catalog) -> float:
@@ -17,8 +22,7 @@ def oldest_alive(catalog: Catalog) -> float:
 
 
 def delete_expired(catalog: Catalog, db: Connection) -> None:
-    is_old = searches.c.used_at < oldest_alive(catalog)
-    delete_where(catalog, db, (searches.c.kept == false()) & is_old)
+    delete_where(catalog, db, _IS_LOOSE & (searches.c.used_at < oldest_alive(catalog)))
 
 
 def make_room(catalog: Catalog, db: Connection, needed: int) -> None:
@@ -26,11 +30,9 @@ def make_room(catalog: Catalog, db: Connection, needed: int) -> None:
     quota = catalog.settings.max_searches_bytes
     if needed > quota:
         raise ConflictError("This search alone is larger than LOOKALIKE_MAX_SEARCHES_BYTES.")
-    loose = searches.c.kept == false()
-    excess = (db.scalar(select(func.sum(searches.c.size)).where(loose)) or 0) + needed - quota
-    oldest = select(searches.c.id, searches.c.size).where(loose).order_by(searches.c.used_at)
+    excess = (db.scalar(_LOOSE_BYTES) or 0) + needed - quota
     while excess > 0:
-        search_id, size = db.execute(oldest.limit(1)).one()
+        search_id, size = db.execute(_OLDEST).one()
         delete_where(catalog, db, searches.c.id == search_id)
         excess -= size
 

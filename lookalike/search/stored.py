@@ -10,7 +10,6 @@ from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from lookalike.arrays import Array
 from lookalike.catalog import Catalog
-from lookalike.catalog.database import insert_new
 from lookalike.catalog.pictures import MAX_ID
 from lookalike.catalog.schema import rounds, search_files, searches
 from lookalike.errors import NotFoundError
@@ -84,8 +83,8 @@ def add(
     }
     db.execute(insert(searches), row | {"query": search.question.to_json(), "size": size})
     db.execute(insert(rounds), _row(search.id, first))
-    insert_new(db, search_files, [{"search_id": search.id, "hash": hash} for hash in uploads])
     for hash, data in uploads.items():
+        db.execute(insert(search_files), {"search_id": search.id, "hash": hash})
         if not catalog.queries.path(hash).exists():
             catalog.queries.put(hash, data)
 

@@ -219,7 +219,10 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_index(
-        op.f("ix_index_rows_index_id_hash"), "index_rows", ["index_id", "hash"], unique=False
+        op.f("ix_index_rows_index_id_hash_retired_at"),
+        "index_rows",
+        ["index_id", "hash", "retired_at"],
+        unique=False,
     )
     op.create_index(
         op.f("ix_index_rows_index_id_retired_at"),
