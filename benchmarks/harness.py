@@ -17,7 +17,7 @@ import httpx
 from tabulate import tabulate
 
 from lookalike.engine import Engine
-from lookalike.jobs import records
+from lookalike.jobs import queue
 from lookalike.settings import Settings
 
 T = TypeVar("T")
@@ -68,8 +68,8 @@ def medians(
 
 def wait_until_idle(engine: Engine) -> None:
     with engine.catalog.reading() as db:
-        while records.recent(db, limit=0):
-            time.sleep(0.05)
+        while queue.length(db):
+            time.sleep(0.1)
 
 
 @contextmanager

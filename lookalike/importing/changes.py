@@ -46,7 +46,8 @@ class Comparison:
             self._seen.append(picture_id)
             _, new_size, new_modified, staged, _ = fresh[path]
             same = staged.hash == hash if staged else (new_size, new_modified) == (size, modified)
-            if same and not missing and label == label_for(self._source, path, hash):
+            relabelled = self._source.is_wang and label != label_for(self._source, path, hash)
+            if same and not missing and not relabelled:
                 del fresh[path]
         return list(fresh.values())
 

@@ -58,6 +58,11 @@ def is_picture(root: Path, found: Found) -> bool:
         return False
 
 
+def modified(status: os.stat_result) -> int:
+    """Broken clocks write dates that 64 bits of nanoseconds can't hold."""
+    return status.st_mtime_ns % 2**63
+
+
 def _as_file(entry: os.DirEntry[str], path: str) -> Found | None:
     try:
         status = entry.stat()
@@ -67,8 +72,7 @@ def _as_file(entry: os.DirEntry[str], path: str) -> Found | None:
         return None
     if not stat.S_ISREG(status.st_mode):
         return Found(path, problem="Not a regular file.")
-    # Broken clocks write dates that 64 bits of nanoseconds can't hold.
-    return Found(path, status.st_size, status.st_mtime_ns % 2**63)
+    return Found(path, status.st_size, modified(status))
 
 
 def _identity(status: os.stat_result) -> tuple[int, int]:

@@ -1,21 +1,23 @@
 """The slow half of an import: each file is read once and decoded at most once. Nothing is saved."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import bindparam, select
 
-from lookalike.catalog import Catalog, features
+from lookalike.catalog import Catalog
 from lookalike.catalog.collections import Source
+from lookalike.catalog.features import Describer
 from lookalike.catalog.files import content_hash, too_large
 from lookalike.catalog.membership import Placement
 from lookalike.catalog.names import to_file_name
 from lookalike.catalog.schema import contents
-from lookalike.errors import InvalidInputError, TooLargeError, TryLaterError
+from lookalike.errors import InvalidInputError, TooLargeError, TryLaterError, UnreadablePictureError
 from lookalike.importing import folders
 from lookalike.importing.changes import label_for
 from lookalike.importing.found import Outcome, Verdict
@@ -24,7 +26,7 @@ from lookalike.pictures import decode, thumbnail
 from lookalike.pictures.decoding import HEADER_BYTES, check_header
 from lookalike.pictures.signature import signature
 
-_IS_KNOWN = select(contents.c.hash).where(contents.c.hash == bindparam("hash"))
+_KNOWN = select(contents.c.hash).where(contents.c.hash.in_(bindparam("hashes")))
 
 
 @dataclass(frozen=True)
@@ -40,60 +42,71 @@ def offline(source_title: str) -> TryLaterError:
     return TryLaterError(f"{source_title} is offline. The job carries on when it is back.")
 
 
-class Reader:
-    """Reads one batch of a source's files."""
+def read_batch(
+    catalog: Catalog,
+    source: Source,
+    methods: Sequence[Method],
+    files: Iterable[tuple[str, str | None]],
+) -> tuple[list[Reading], list[Verdict]]:
+    """What could be read, and why the rest couldn't. A file is a path and, if stored, its hash."""
+    loaded, readings, skipped = [], [], list[Verdict]()
+    for path, stored_hash in files:
+        with _costing_only(path, skipped):
+            loaded.append(_load(catalog, source, path, stored_hash))
+    hashes = {placement.hash for placement, _ in loaded}
+    with catalog.reading() as db:
+        known = set(db.scalars(_KNOWN, {"hashes": list(hashes)}))
+    done: dict[str, Reading] = {}
+    with Describer(catalog, hashes, methods) as describer:
+        for placement, data in loaded:
+            with _costing_only(placement.path, skipped):
+                if (hash := placement.hash) not in done:
+                    done[hash] = _describe(
+                        catalog, describer, placement, data, is_known=hash in known
+                    )
+                readings.append(replace(done[hash], placement=placement))
+    return readings, skipped
 
-    def __init__(self, catalog: Catalog, source: Source, methods: Sequence[Method]) -> None:
-        self._catalog, self._source, self._methods = catalog, source, methods
-        self._done: set[str] = set()
 
-    def read(self, path: str, stored_hash: str | None) -> Reading | Verdict:
-        root = Path(to_file_name(self._source.location))
-        file = (
-            self._catalog.originals.path(stored_hash) if stored_hash else root / to_file_name(path)
-        )
-        try:
-            data, modified = self._load(file)
-            hash = stored_hash or content_hash(data)
-            label = label_for(self._source, path, hash)
-            stored = stored_hash is not None
-            placement = Placement(path, label, hash, len(data), 0 if stored else modified, stored)
-            return self._describe(placement, data)
-        except (InvalidInputError, TooLargeError) as error:
-            reason = str(error)
-        except MemoryError:
-            reason = "There is not enough memory to decode it."
-        except OSError as error:
-            if not stored_hash and not folders.is_reachable(root):
-                raise offline(self._source.title) from error
-            reason = f"The file can't be read: {error.strerror}."
-        return Verdict(path, Outcome.SKIPPED, reason)
+@contextmanager
+def _costing_only(path: str, skipped: list[Verdict]) -> Iterator[None]:
+    try:
+        yield
+    except (InvalidInputError, TooLargeError) as error:
+        skipped.append(Verdict(path, Outcome.SKIPPED, str(error)))
+    except MemoryError:
+        skipped.append(Verdict(path, Outcome.SKIPPED, "There is not enough memory to decode it."))
 
-    def _load(self, path: Path) -> tuple[bytes, int]:
-        with path.open("rb", buffering=0) as file:
+
+def _load(
+    catalog: Catalog, source: Source, path: str, stored_hash: str | None
+) -> tuple[Placement, bytes]:
+    root, stored = Path(to_file_name(source.location)), stored_hash is not None
+    place = catalog.originals.path(stored_hash) if stored_hash else root / to_file_name(path)
+    try:
+        with place.open("rb", buffering=0) as file:
             status = os.fstat(file.fileno())
             check_header(file.read(HEADER_BYTES))
-            if status.st_size > (limit := self._catalog.settings.max_file_bytes):
-                raise too_large("The file", limit)
+            if status.st_size > catalog.settings.max_file_bytes:
+                raise too_large("The file", catalog.settings.max_file_bytes)
             file.seek(0)
-            return file.readall(), status.st_mtime_ns % 2**63
+            data = file.readall()
+    except OSError as error:
+        if not stored and not folders.is_reachable(root):
+            raise offline(source.title) from error
+        raise UnreadablePictureError(f"The file can't be read: {error.strerror}.") from error
+    hash, modified = stored_hash or content_hash(data), 0 if stored else folders.modified(status)
+    return Placement(path, label_for(source, path, hash), hash, len(data), modified, stored), data
 
-    def _describe(self, placement: Placement, data: bytes) -> Reading:
-        catalog, hash = self._catalog, placement.hash
-        if hash in self._done:
-            return Reading(placement, {}, None, None)
-        picture = cache(lambda: decode(data))
-        with catalog.reading() as db:
-            is_known = db.scalar(_IS_KNOWN, {"hash": hash}) is not None
-            known_keys = features.stored(db, hash).keys() if is_known else ()
-        lacking = [method for method in self._methods if method.key not in known_keys]
-        vectors = features.compute(catalog, hash, lacking, picture)
-        content = None
-        if not is_known:
-            width, height = picture().full_size
-            content = {"hash": hash, "width": width, "height": height}
-            content |= {"media_type": picture().media_type, "signature": signature(picture())}
-        has_thumbnail = is_known and catalog.thumbnails.path(hash).exists()
-        small = None if has_thumbnail else thumbnail(picture())
-        self._done.add(hash)
-        return Reading(placement, vectors, content, small)
+
+def _describe(
+    catalog: Catalog, describer: Describer, placement: Placement, data: bytes, *, is_known: bool
+) -> Reading:
+    hash, picture, content = placement.hash, cache(lambda: decode(data)), None
+    if not is_known:
+        width, height = picture().full_size
+        content = {"hash": hash, "width": width, "height": height}
+        content |= {"media_type": picture().media_type, "signature": signature(picture())}
+    has_thumbnail = is_known and catalog.thumbnails.path(hash).exists()
+    small = None if has_thumbnail else thumbnail(picture())
+    return Reading(placement, describer.vectors(hash, picture), content, small)

@@ -1,6 +1,6 @@
 """The quick half of an import: what was read goes into the catalogue, in one transaction."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from sqlalchemy import Connection, select
 
@@ -18,27 +18,24 @@ def save(
     catalog: Catalog, db: Connection, source: Source, readings: Sequence[Reading]
 ) -> list[Verdict]:
     removed = membership.removed(db, source.id, [each.placement for each in readings])
-    unwanted = {each.placement.hash for each in readings} - {
-        each.placement.hash for each in readings if each.placement.path not in removed
-    }
-    _save_contents(catalog, db, [each for each in readings if each.placement.hash not in unwanted])
-    placements = [each.placement for each in readings if each.placement.path not in removed]
+    wanted = [each for each in readings if each.placement.path not in removed]
+    _save_contents(catalog, db, {each.placement.hash: each for each in wanted})
+    placements = [each.placement for each in wanted]
     verdicts = _judge(db, source, placements)
     membership.place(db, source, placements)
     reason = "It was removed from the collection earlier."
     return verdicts + [Verdict(path, Outcome.SKIPPED, reason) for path in removed]
 
 
-def _save_contents(catalog: Catalog, db: Connection, readings: Sequence[Reading]) -> None:
-    new = {each.placement.hash: each.content for each in readings if each.content}
-    relied_on = {each.placement.hash for each in readings} - new.keys()
+def _save_contents(catalog: Catalog, db: Connection, readings: Mapping[str, Reading]) -> None:
+    relied_on = {hash for hash, each in readings.items() if not each.content}
     if relied_on - set(db.scalars(select(contents.c.hash).where(contents.c.hash.in_(relied_on)))):
         raise TryLaterError("Reading some files again, since a deletion freed their features.")
-    insert_new(db, contents, list(new.values()))
-    features.save(db, {each.placement.hash: each.vectors for each in readings if each.vectors})
-    for each in readings:
+    insert_new(db, contents, [each.content for each in readings.values() if each.content])
+    features.save(db, {hash: each.vectors for hash, each in readings.items()})
+    for hash, each in readings.items():
         if each.thumbnail:
-            catalog.thumbnails.put(each.placement.hash, each.thumbnail)
+            catalog.thumbnails.put(hash, each.thumbnail)
 
 
 def _judge(db: Connection, source: Source, placements: Sequence[Placement]) -> list[Verdict]:

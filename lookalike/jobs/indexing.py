@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from functools import cache
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from sqlalchemy import Connection, delete, select
@@ -102,14 +103,10 @@ def describe(run: Run) -> None:
     method, _ = _subject(run)
     method.prepare(run.progress)
     vectors = {}
-    for hash in run.items:
-        with run.catalog.reading() as db:
-            lacking = [] if method.key in features.stored(db, hash) else [method]
-        try:
-            picture = cache(lambda hash=hash: _picture(run, hash))
-            vectors[hash] = features.compute(run.catalog, hash, lacking, picture)
-        except _GoneError:
-            continue
+    with features.Describer(run.catalog, run.items, [method]) as describer:
+        for hash in run.items:
+            with suppress(_GoneError):
+                vectors[hash] = describer.vectors(hash, partial(_picture, run, hash))
     with run.finishing() as db:
         still_there = db.scalars(select(contents.c.hash).where(contents.c.hash.in_(vectors)))
         features.save(db, {hash: vectors[hash] for hash in still_there})

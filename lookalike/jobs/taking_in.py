@@ -2,7 +2,7 @@
 
 from lookalike.catalog import collections, index_log
 from lookalike.importing.found import Outcome, Verdict
-from lookalike.importing.reading import Reader, Reading
+from lookalike.importing.reading import read_batch
 from lookalike.importing.saving import save
 from lookalike.jobs import indexing, report
 from lookalike.jobs.run import Run
@@ -15,14 +15,9 @@ def read(run: Run) -> None:
         source = collections.source(db, run.job.params["source"])
         logs = index_log.of_collection(db, source.collection_id)
     quick = [method for method in catalog.methods if method.name in logs and method.cost is None]
-    reader = Reader(catalog, source, quick)
-    results = [reader.read(path, stored_hash) for path, stored_hash in run.items]
+    readings, skipped = read_batch(catalog, source, quick, run.items)
     with run.finishing() as db:
-        verdicts = save(
-            catalog, db, source, [each for each in results if isinstance(each, Reading)]
-        )
-        verdicts += [each for each in results if isinstance(each, Verdict)]
-        report.record(catalog, db, run.job.id, verdicts)
+        report.record(catalog, db, run.job.id, save(catalog, db, source, readings) + skipped)
 
 
 def give_up(run: Run) -> None:

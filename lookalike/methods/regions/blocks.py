@@ -60,9 +60,12 @@ class Grid:
         counts = cv2.calcHist([self.numbers, values], [0, 1], None, bins, [0, bins[0], 0, levels])
         return np.asarray(counts, np.float64).reshape(bins)
 
+    def areas_within(self, mask: Pixels | None) -> Floats:
+        return np.ravel(cv2.calcHist([self.numbers], [0], mask, [self.count], [0, self.count]))
+
     @cached_property
     def areas(self) -> Floats:
-        return self.histograms(np.zeros_like(self.numbers), 1)[:, 0]
+        return self.areas_within(None)
 
     @cached_property
     def of_pairs(self) -> list[Self]:
@@ -122,5 +125,5 @@ def usable_blocks(grid: Grid, visible_grid: Grid) -> Mask:
 
 def regions_of_interest(objects: Pixels, grid: Grid, usable: Mask) -> Mask:
     """The usable blocks that hold enough object; with none, all that are usable."""
-    chosen: Mask = usable & (grid.histograms(objects, 2)[:, 1] > MIN_OBJECT_SHARE * grid.areas)
+    chosen: Mask = usable & (grid.areas_within(objects) > MIN_OBJECT_SHARE * grid.areas)
     return chosen if chosen.any() else usable

@@ -14,11 +14,6 @@ FEATURES = COLOUR + TEXTURE
 
 _TEXTURE_WEIGHTS = np.repeat([0.6, 0.4, 1, 1.5, 0.6], [4, 4, 4, 4, 1]).astype(np.float32)
 """For the square roots of energy, contrast, correlation, homogeneity and entropy."""
-_HSV_RANGES = (180, 256, 256)  # OpenCV's 8-bit hue counts half degrees.
-_CELL_STRIDES = (HSV_BINS[1] * HSV_BINS[2], HSV_BINS[2], 1)
-_LEVEL_TO_CELL_PART = np.asarray(
-    np.arange(256).reshape(1, 256, 1) * HSV_BINS // _HSV_RANGES * _CELL_STRIDES, np.uint8
-)
 _ROW, _COLUMN = np.indices((GREY_LEVELS, GREY_LEVELS), np.float64).reshape(2, -1)
 _EXPECTATIONS = np.stack(
     [
@@ -32,20 +27,17 @@ _EXPECTATIONS = np.stack(
     ],
     axis=1,
 )
-_CELL_TO_BINS: Floats = np.hstack(
-    [
-        np.eye(bins)[index.ravel()]
-        for bins, index in zip(HSV_BINS, np.indices(HSV_BINS), strict=True)
-    ]
-)
 
 
 def hsv_counts(rgb: Array, grid: Grid) -> Floats:
     """(blocks, 24): pixels in each bin of hue, of saturation and of value."""
-    # One histogram of joint cells, summed afterwards, is quicker than one for each channel.
-    parts = cv2.LUT(cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV), _LEVEL_TO_CELL_PART)
-    cells = cv2.transform(parts, np.ones((1, 3)))
-    return grid.histograms(cells, len(_CELL_TO_BINS)) @ _CELL_TO_BINS
+    planes, numbers = [grid.numbers, cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV)], [0, grid.count]
+    # OpenCV's 8-bit hue counts half degrees. Saturation and value share a pass, for speed.
+    hue = cv2.calcHist(planes, [0, 1], None, [grid.count, HSV_BINS[0]], [*numbers, 0, 180])
+    both = cv2.calcHist(
+        planes, [0, 2, 3], None, [grid.count, *HSV_BINS[1:]], numbers + 2 * [0, 256]
+    )
+    return np.concatenate([hue, both.sum(axis=2), both.sum(axis=1)], axis=1, dtype=np.float64)
 
 
 def colour_histograms(counts: Floats) -> Floats:
