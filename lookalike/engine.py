@@ -69,7 +69,7 @@ class Engine:
             return evaluations.finished(db, job.id)[1]
 
     def _finish(self, job_id: int) -> Job:
-        drain(self.catalog)
+        drain(self.catalog, job_id)
         with self.catalog.reading() as db:
             job, *followers = records.with_followers(db, job_id)
         for each in (job, *followers):

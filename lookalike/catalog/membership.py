@@ -78,10 +78,13 @@ def remove(catalog: Catalog, db: Connection, entry: Entry) -> None:
     """Take a picture out for good, and remember that so that no rescan brings it back."""
     gone = delete(pictures).where(pictures.c.id == entry.id).returning(pictures.c.source_id)
     source_id = db.execute(gone).scalar_one()
-    if db.scalar(select(sources.c.kind).where(sources.c.id == source_id)) != SourceKind.UPLOADS:
-        insert_new(db, removals, [{"source_id": source_id, "path": entry.path, "hash": entry.hash}])
     _account(db, entry.collection_id, [], [] if entry.missing else [entry])
-    if not held(db, entry.collection_id, [entry.hash]):
+    was_last = not held(db, entry.collection_id, [entry.hash])
+    if db.scalar(select(sources.c.kind).where(sources.c.id == source_id)) != SourceKind.UPLOADS:
+        # While the user keeps another copy, only this path is unwanted, not the content.
+        unwanted = {"path": entry.path, "hash": entry.hash if was_last else ""}
+        insert_new(db, removals, [{"source_id": source_id, **unwanted}])
+    if was_last:
         drop_contents(catalog, db, entry.collection_id, [entry.hash])
     free_originals(catalog, db, [entry.hash])
 

@@ -5,6 +5,7 @@ import itertools
 import lzma
 import stat
 import tarfile
+import time
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -23,6 +24,7 @@ from lookalike.settings import Settings
 NOT_AN_ARCHIVE = "That is not a zip or tar archive, or it is damaged."
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, EOFError, zlib.error, lzma.LZMAError, ValueError)
 _UTF8_FLAG, _ENCRYPTED_FLAG = 0x800, 0x1
+_BRIEF_SECONDS = 3
 _MAX_TAR_HEADER = 2**20
 _MAX_ZIP_DIRECTORY = 2**28
 
@@ -36,10 +38,11 @@ class _Member:
     is_folder: bool = False
 
 
-def check_is_archive(path: Path, settings: Settings) -> None:
-    """Quick enough for a request: only the start of the listing is read."""
+def check_briefly(path: Path, settings: Settings) -> None:
+    """Refuse what shows within a request's time. A large compressed tar may take longer."""
+    deadline = time.monotonic() + _BRIEF_SECONDS
     with _members(path, settings) as members:
-        next(members, None)
+        _check_limits(itertools.takewhile(lambda _: time.monotonic() < deadline, members), settings)
 
 
 def unpack(path: Path, incoming: Path, settings: Settings) -> Iterator[Found]:

@@ -10,7 +10,7 @@ from typing import Any
 
 from sqlalchemy import bindparam, select
 
-from lookalike.catalog import Catalog
+from lookalike.catalog import Catalog, membership
 from lookalike.catalog.collections import Source
 from lookalike.catalog.features import Describer
 from lookalike.catalog.files import content_hash, too_large
@@ -26,6 +26,7 @@ from lookalike.pictures import decode, thumbnail
 from lookalike.pictures.decoding import HEADER_BYTES, check_header
 from lookalike.pictures.signature import signature
 
+REMOVED = "It was removed from the collection earlier."
 _KNOWN = select(contents.c.hash).where(contents.c.hash.in_(bindparam("hashes")))
 
 
@@ -53,9 +54,12 @@ def read_batch(
     for path, stored_hash in files:
         with _costing_only(path, skipped):
             loaded.append(_load(catalog, source, path, stored_hash))
-    hashes = {placement.hash for placement, _ in loaded}
     with catalog.reading() as db:
+        removed = membership.removed(db, source.id, [placement for placement, _ in loaded])
+        loaded = [(placement, data) for placement, data in loaded if placement.path not in removed]
+        hashes = {placement.hash for placement, _ in loaded}
         known = set(db.scalars(_KNOWN, {"hashes": list(hashes)}))
+    skipped += [Verdict(path, Outcome.SKIPPED, REMOVED) for path in removed]
     done: dict[str, Reading] = {}
     with Describer(catalog, hashes, methods) as describer:
         for placement, data in loaded:

@@ -11,20 +11,20 @@ from lookalike.catalog.membership import Placement
 from lookalike.catalog.schema import contents
 from lookalike.errors import TryLaterError
 from lookalike.importing.found import Outcome, Verdict
-from lookalike.importing.reading import Reading
+from lookalike.importing.reading import REMOVED, Reading
 
 
 def save(
     catalog: Catalog, db: Connection, source: Source, readings: Sequence[Reading]
 ) -> list[Verdict]:
+    # Asked again, since the user may have removed a picture while its file was being read.
     removed = membership.removed(db, source.id, [each.placement for each in readings])
     wanted = [each for each in readings if each.placement.path not in removed]
     _save_contents(catalog, db, {each.placement.hash: each for each in wanted})
     placements = [each.placement for each in wanted]
     verdicts = _judge(db, source, placements)
     membership.place(db, source, placements)
-    reason = "It was removed from the collection earlier."
-    return verdicts + [Verdict(path, Outcome.SKIPPED, reason) for path in removed]
+    return verdicts + [Verdict(path, Outcome.SKIPPED, REMOVED) for path in removed]
 
 
 def _save_contents(catalog: Catalog, db: Connection, readings: Mapping[str, Reading]) -> None:

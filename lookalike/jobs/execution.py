@@ -72,13 +72,14 @@ def run_batch(catalog: Catalog, batch_id: int | None = None) -> bool:
     return True
 
 
-def drain(catalog: Catalog) -> None:
-    """Do all waiting work in this process, and return once no job is running."""
+def drain(catalog: Catalog, job_id: int | None = None) -> None:
+    """Work in this process until that job and its followers have ended; by default, every job."""
     while True:
+        with catalog.reading() as db:
+            awaited = records.with_followers(db, job_id) if job_id else records.recent(db, limit=0)
+        if not any(job.is_running for job in awaited):
+            return
         if not run_batch(catalog):
-            with catalog.reading() as db:
-                if not queue.length(db):
-                    return
             recover_expired(catalog)
             time.sleep(0.1)
 

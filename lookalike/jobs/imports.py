@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
@@ -40,7 +40,7 @@ def from_path(catalog: Catalog, target: Target, path: Path) -> int:
         raise InvalidInputError("That is Lookalike's own data directory.")
     kind = SourceKind.ARCHIVE if path.is_file() else SourceKind.FOLDER
     if kind == SourceKind.ARCHIVE:
-        archives.check_is_archive(path, catalog.settings)
+        archives.check_briefly(path, catalog.settings)
     with catalog.writing() as db:
         if not (path.is_file() or path.is_dir() or _is_known(db, target, path)):
             raise InvalidInputError(f"There is no folder or archive at {to_text(path)}.")
@@ -52,7 +52,7 @@ def from_uploaded_archive(catalog: Catalog, target: Target, name: str, stream: I
     staged = stage(catalog.incoming, chunks_of(stream), catalog.settings.max_upload_bytes)
     title = (uploads.clean_path(name) or "archive")[-200:]
     try:
-        archives.check_is_archive(staged.path, catalog.settings)
+        archives.check_briefly(staged.path, catalog.settings)
         with catalog.writing() as db:
             source = _source(catalog, db, target, SourceKind.UPLOADED_ARCHIVE, staged.hash, title)
             return _scan(db, source, archive=staged.path.name)
@@ -62,7 +62,7 @@ def from_uploaded_archive(catalog: Catalog, target: Target, name: str, stream: I
 
 
 def from_wang_download(catalog: Catalog, target: Target) -> int:
-    target, url = Target(target.collection, target.methods, True), str(catalog.settings.wang_url)
+    target, url = replace(target, is_wang=True), str(catalog.settings.wang_url)
     with catalog.writing() as db:
         return _scan(db, _source(catalog, db, target, SourceKind.DOWNLOAD, url, "Wang download"))
 

@@ -5,7 +5,7 @@ import time
 from lookalike.catalog import Catalog
 from lookalike.catalog.schema import jobs
 from lookalike.jobs import records
-from lookalike.jobs.records import Kind, State
+from lookalike.jobs.records import State
 from lookalike.search import expiry, segments
 
 _ABANDONED_AFTER_SECONDS = 24 * 3600
@@ -14,7 +14,7 @@ _ABANDONED_AFTER_SECONDS = 24 * 3600
 def tidy(catalog: Catalog) -> None:
     with catalog.writing() as db:
         expiry.delete_expired(catalog, db)
-        unfinished = records.newest(db, jobs.c.kind == Kind.IMPORT, jobs.c.state != State.DONE)
+        unfinished = records.newest(db, jobs.c.state.in_([State.RUNNING, State.CANCELLED]))
     needed = {job.params.get("archive") for job in unfinished}
     for path in catalog.incoming.glob("*"):
         if (

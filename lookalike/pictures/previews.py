@@ -4,7 +4,7 @@ import cv2
 
 from lookalike.arrays import Array, Pixels
 from lookalike.pictures.decoding import decode
-from lookalike.pictures.picture import WHOLE, Picture, Selection
+from lookalike.pictures.picture import Picture
 
 PREVIEW_SIDE = 1600
 
@@ -14,9 +14,9 @@ def thumbnail(picture: Picture) -> bytes:
     return _encode_jpeg(picture.rgb, quality=78)
 
 
-def preview(data: bytes, selection: Selection = WHOLE) -> bytes:
+def preview(data: bytes) -> bytes:
     """A screen-sized JPEG of a file in any supported format."""
-    return _encode_jpeg(decode(data, selection, PREVIEW_SIDE).rgb, quality=88)
+    return _encode_jpeg(decode(data, side=PREVIEW_SIDE).rgb, quality=88)
 
 
 def encode_png(pixels: Array) -> bytes:

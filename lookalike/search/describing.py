@@ -48,6 +48,6 @@ def _vector(catalog: Catalog, method: Method, example: Example, options: Options
     data = data_of(catalog, example)
     vector = method.describe(decode(data, example.selection), options)
     # A thumbnail that stood in for an offline original must not be taken for it later.
-    if example.upload is not None or content_hash(data) == example.hash:
+    if example.collection_id is None or content_hash(data) == example.hash:
         catalog.cache.put({key: vector.tobytes()})
     return vector

@@ -195,9 +195,7 @@ class Searcher:
         ranking = rank(index, scene.coverage.method, query, max(depth, _MIN_DEPTH), marked)
         ranked = np.empty(len(ranking.rows), RANKED)
         ranked["row"], ranked["distance"] = ranking.rows, ranking.distances
-        return Round(
-            0, None, 0, marks, {}, log.id, len(index), ranking.total, ranking.most_similar, ranked
-        )
+        return Round(marks, ranked, ranking.total, ranking.most_similar, log.id, len(index))
 
     def _deepen(self, scene: _Scene, shown: Round, depth: int) -> Round:
         """What has been shown keeps its place, whatever has left the collection since."""

@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -39,28 +39,24 @@ class Search:
 class Round:
     """Rounds form a tree, so going back and refining differently breaks no bookmark."""
 
-    number: int
-    parent: int | None
-    depth: int
     marks: dict[str, bool]
     """Whether each content, by hash, is relevant; all that led to this round, oldest first."""
-    draft: dict[str, bool | None]
-    """Clicks since then. None takes a mark back."""
+    ranking: Array
+    total: int
+    most_similar: int | None
     index_id: int
     horizon: int
     """The index's length at the time. Pictures that came later would upset the paging."""
-    total: int
-    most_similar: int | None
-    ranking: Array
+    number: int = 0
+    parent: int | None = None
+    depth: int = 0
+    draft: dict[str, bool | None] = field(default_factory=dict)
+    """Clicks since it was ranked. None takes a mark back."""
 
     @property
     def marks_now(self) -> dict[str, bool]:
-        return merge_marks(self.marks, self.draft)
-
-
-def merge_marks(old: dict[str, bool], new: dict[str, bool | None]) -> dict[str, bool]:
-    kept = {hash: mark for hash, mark in old.items() if hash not in new}
-    return kept | {hash: mark for hash, mark in new.items() if mark is not None}
+        kept = {hash: mark for hash, mark in self.marks.items() if hash not in self.draft}
+        return kept | {hash: mark for hash, mark in self.draft.items() if mark is not None}
 
 
 _SEARCH = select(searches).where(searches.c.id == bindparam("search"))

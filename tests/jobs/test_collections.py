@@ -138,6 +138,14 @@ def test_a_removed_picture_stays_removed_and_its_file_stays(library, folder):
     assert len(entries(library.engine)) == len(like(library.engine, "a/0.jpg").results) == 5
 
 
+def test_removing_a_duplicate_does_not_condemn_the_copy_that_was_kept(library, folder):
+    library.take_in(write_files(folder, {"twin.jpg": jpeg(0)}))
+    library.remove("twin.jpg")
+    (folder / "a/0.jpg").rename(folder / "moved.jpg")
+    assert skipped(library.engine, library.rescan()).keys() == {"twin.jpg"}
+    assert "moved.jpg" in entries(library.engine)
+
+
 def test_deleting_a_collection_spares_the_folder_and_other_collections(library, folder):
     library.take_in(folder)
     library.upload([("shared.jpg", jpeg(70)), ("own.jpg", jpeg(71))])

@@ -1,4 +1,5 @@
 import io
+import zipfile
 from urllib.parse import quote
 
 import pytest
@@ -168,6 +169,15 @@ def test_a_bad_import_creates_nothing(site, fields):
         site.owner.post("/api/v1/imports", data={"collection": "new", **fields}).status_code == 400
     )
     assert len(site.owner.get("/api/v1/collections").json["collections"]) == 1
+
+
+def test_an_archive_past_a_limit_is_refused_at_once(make_site):
+    site = make_site(max_unpacked_bytes=1000)
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("a.jpg", jpeg(1))
+    fields = {"collection": "new", "archive": (io.BytesIO(file.getvalue()), "a.zip")}
+    assert site.owner.post("/api/v1/imports", data=fields).status_code == 413
+    assert not list(site.engine.catalog.incoming.iterdir())
 
 
 def test_the_openapi_document_is_valid_and_complete(site):

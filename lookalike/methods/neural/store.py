@@ -1,5 +1,6 @@
 """Getting a model's files, and building its graphs once for every process on the machine."""
 
+import errno
 import hashlib
 import io
 import shutil
@@ -92,6 +93,8 @@ def _download(model: Model, name: str, progress: Progress) -> Path:
             hf_hub_download(model.repository, name, revision=model.revision, tqdm_class=Reporter)
         )
     except Exception as error:  # The hub's client raises the errors of several HTTP stacks.
+        if getattr(error, "errno", None) == errno.ENOSPC:  # That passes, and the job waits for it.
+            raise
         raise UnavailableError(
             f"{model.repository} could not be downloaded: {error} Check the connection and retry, "
             "or set LOOKALIKE_MODEL_DIR to a folder of model files."
