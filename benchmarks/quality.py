@@ -55,7 +55,7 @@ def _standard(engine: Engine, methods: list[str]) -> Iterator[tuple[str, str]]:
     gap = sum(abs(float(row[-1] or 0)) for row in beside.rows[:-1]) / len(CLASSES)
     kept = [0, 1, 2, 4, 6, 7]
     published = table(
-        [beside.columns[at] for at in kept], [[row[at] for at in kept] for row in beside.rows], 3
+        [beside.columns[at] for at in kept], [[row[at] for at in kept] for row in beside.rows], 4
     )
     yield (
         "published",

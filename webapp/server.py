@@ -48,7 +48,8 @@ def serve(
     say(f"Sign in with this link (once, within {LINK_MINUTES} minutes): {link()}")
     if browser:
         threading.Thread(target=webbrowser.open, args=[link()], daemon=True).start()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for request_to_stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(request_to_stop, signal.default_int_handler)
     with running_jobs(engine.catalog):
         server.run()
 

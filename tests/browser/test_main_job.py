@@ -6,6 +6,9 @@ import tarfile
 import pytest
 from playwright.sync_api import expect
 
+from lookalike.methods.neural import ModelStore, Neural
+from lookalike.methods.neural.method import DINOV2
+from lookalike.settings import Settings
 from tests.support import needs
 from tests.support.clicking import mark, names, press
 from tests.support.deployment import Deployment
@@ -147,3 +150,21 @@ def test_a_collection_is_managed_from_the_browser(empty_site, open_page, tmp_pat
     press(page, "Delete")
     expect(page.get_by_text("None yet")).to_be_visible()
     assert (folder / "gate.jpg").exists()
+
+
+def test_a_missing_model_is_explained_and_can_be_retried(tmp_path, open_page):
+    folder, built = album(tmp_path / "photos"), Settings().model_cache / DINOV2.version
+    with Deployment(tmp_path, model_cache=tmp_path / "cache", model_dir=tmp_path) as site:
+        site.serve()
+        page = open_page(site)
+        start_import(
+            page,
+            "On the server",
+            lambda: page.get_by_label("Folder, zip or tar").fill(str(folder)),
+            neural=True,
+        )
+        expect(page.get_by_text("The model folder lacks dinov2-small")).to_be_visible()
+        Neural(ModelStore(built.parent)).prepare(lambda *_: None)
+        (tmp_path / "cache" / built.name).symlink_to(built)
+        press(page, "Retry")
+        expect(page.locator(".job").last).to_contain_text("6 described")

@@ -137,3 +137,11 @@ def test_weights_of_another_revision_are_refused(tmp_path):
     (tmp_path / DINOV2.name / "model.safetensors").write_bytes(b"other weights")
     with pytest.raises(UnavailableError, match=f"not from revision {DINOV2.revision}"):
         Neural(ModelStore(tmp_path / "cache", tmp_path)).prepare(lambda *_: None)
+
+
+def test_a_download_reports_its_progress(tmp_path, monkeypatch):
+    needs.reference_models()
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    notes = []
+    Neural(ModelStore(tmp_path / "cache")).prepare(lambda text, *_: notes.append(text))
+    assert "Downloading dinov2-small: 88 of 88 MB" in notes
