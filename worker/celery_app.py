@@ -38,6 +38,8 @@ def create_app(settings: Settings) -> Celery:
             "socket_timeout": _TIMEOUT_SECONDS,
             "socket_connect_timeout": _TIMEOUT_SECONDS,
             "max_retries": 0,
+            # An acknowledgement that fails while Redis is down would hold its slot for good.
+            "ack_emulation": False,
         },
     )
 

@@ -125,6 +125,7 @@ def test_a_whole_worker_is_killed_and_the_admin_page_says_so(celery, stall, ends
 @pytest.mark.parametrize("fault", ["stopped", "frozen"])
 def test_redis_is_out_and_search_carries_on(celery, redis, stall, ends_well, fault):
     stall(celery)
+    until(lambda: redis.client.llen("lookalike") >= 3)  # So the worker holds all that it will take.
     redis.stop() if fault == "stopped" else redis.process.send_signal(signal.SIGSTOP)
     celery.gate.unlink()
     found = celery.api.post("/collections/c/searches", files={"image": jpeg(5000)})
