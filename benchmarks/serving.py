@@ -81,13 +81,18 @@ def _after_restart(workshop: Workshop, engine: Engine, method: str) -> list[Any]
                 for data in others:
                     _search_and_refine(session, "million", method, data)
                 memory = psutil.Process(pid).memory_info().rss
-            trials.append(
-                [start_up, search, milliseconds(lambda: np.fromfile(flat.name, np.uint8)), memory]
-            )
+            trials.append([start_up, search, _reading_milliseconds(Path(flat.name)), memory])
         size = flat.tell() // 10**6
     start_up, search, reading, memory = map(statistics.median, zip(*trials, strict=True))
     times = [round(each) for each in (start_up, search, reading)]
     return [method, *times, search / reading, size, int(memory // 10**6), round(1.5 * size + 300)]
+
+
+def _reading_milliseconds(path: Path) -> float:
+    """Into memory already in use: a virtual machine's page faults would outweigh the reading."""
+    buffer = np.ones(path.stat().st_size, np.uint8)
+    with path.open("rb") as file:
+        return milliseconds(lambda: file.readinto(buffer.data))
 
 
 def _search_and_refine(session: Session, collection: str, method: str, data: bytes) -> list[float]:
