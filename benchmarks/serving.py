@@ -21,6 +21,7 @@ from lookalike.engine import Engine
 from lookalike.pictures import decode
 from lookalike.search.ranking import Query, rank
 
+Row = list[object]
 _CLIENTS = 16
 _LOAD_SECONDS = 60
 
@@ -46,16 +47,12 @@ class Session:
 
 def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
     engine = synthetic.large_collections(workshop)
-    rows = [_after_restart(workshop, engine, method) for method in synthetic.ORIGINS]
-    columns = ["Method", "Start-up, ms", "First search, ms", "Reading a flat file, ms", "Ratio"]
-    yield "restart", table(columns, [row[:5] for row in rows])
-    yield (
-        "memory",
-        table(
-            ["Method", "Features, MB", "Server, MB", "Target, MB"],
-            [row[:1] + row[5:] for row in rows],
-        ),
+    times, sizes = zip(
+        *(_after_restart(workshop, engine, method) for method in synthetic.ORIGINS), strict=True
     )
+    reads = ["Read into new memory, ms", "Ratio", "Into memory in use, ms", "Ratio"]
+    yield "restart", table(["Method", "Start-up, ms", "First search, ms", *reads], times)
+    yield "memory", table(["Method", "Features, MB", "Server, MB", "Target, MB"], sizes)
     with server(engine) as (client, _):
         session = Session(workshop, engine, client)
         columns = ["Method", "Describing and ranking, ms", "Search and page, ms", "Target, ms"]
@@ -65,7 +62,8 @@ def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
         yield "load", _load(session)
 
 
-def _after_restart(workshop: Workshop, engine: Engine, method: str) -> list[Any]:
+def _after_restart(workshop: Workshop, engine: Engine, method: str) -> tuple[Row, Row]:
+    """The times, and the sizes."""
     tiles = synthetic.index_of(engine, "million", method).tiles
     trials = []
     with tempfile.NamedTemporaryFile(dir=workshop.work) as flat:
@@ -81,18 +79,24 @@ def _after_restart(workshop: Workshop, engine: Engine, method: str) -> list[Any]
                 for data in others:
                     _search_and_refine(session, "million", method, data)
                 memory = psutil.Process(pid).memory_info().rss
-            trials.append([start_up, search, _reading_milliseconds(Path(flat.name)), memory])
+            trials.append([start_up, search, *_reading_times(Path(flat.name)), memory])
         size = flat.tell() // 10**6
-    start_up, search, reading, memory = map(statistics.median, zip(*trials, strict=True))
-    times = [round(each) for each in (start_up, search, reading)]
-    return [method, *times, search / reading, size, int(memory // 10**6), round(1.5 * size + 300)]
+    start_up, search, new, used, memory = map(statistics.median, zip(*trials, strict=True))
+    reads = [round(new), search / new, round(used), search / used]
+    return (
+        [method, round(start_up), round(search), *reads],
+        [method, size, int(memory // 10**6), round(1.5 * size + 300)],
+    )
 
 
-def _reading_milliseconds(path: Path) -> float:
-    """Into memory already in use: a virtual machine's page faults would outweigh the reading."""
+def _reading_times(path: Path) -> list[float]:
+    """Into new memory, and into memory in use, which spares the page faults."""
     buffer = np.ones(path.stat().st_size, np.uint8)
     with path.open("rb") as file:
-        return milliseconds(lambda: file.readinto(buffer.data))
+        return [
+            milliseconds(lambda: np.fromfile(path, np.uint8)),
+            milliseconds(lambda: file.readinto(buffer.data)),
+        ]
 
 
 def _search_and_refine(session: Session, collection: str, method: str, data: bytes) -> list[float]:
@@ -108,7 +112,7 @@ def _search_and_refine(session: Session, collection: str, method: str, data: byt
     return [1000 * (between - started), 1000 * (time.perf_counter() - between)]
 
 
-def _request(session: Session, name: str) -> list[object]:
+def _request(session: Session, name: str) -> Row:
     method = session.engine.catalog.methods[name]
     index = synthetic.index_of(session.engine, "hundred-thousand", name)
     bare, whole = medians(
