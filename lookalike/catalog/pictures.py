@@ -65,6 +65,7 @@ def present_in(collection_id: Any) -> ColumnElement[bool]:
 _BY_HASH = _ENTRIES.where(
     present_in(bindparam("collection")), pictures.c.hash.in_(bindparam("hashes"))
 )
+_KNOWN = select(contents.c.hash).where(contents.c.hash.in_(bindparam("hashes")))
 
 
 def by_ids(db: Connection, ids: Iterable[int]) -> dict[int, Entry]:
@@ -87,6 +88,11 @@ def copies(db: Connection, collection_id: int, hashes: Iterable[str]) -> dict[st
     for entries in found.values():
         entries.sort(key=lambda entry: (entry.offline, entry.path, entry.source))
     return dict(found)
+
+
+def known_contents(db: Connection, hashes: Iterable[str]) -> set[str]:
+    """Those of a batch's hashes that the catalogue has, in any collection."""
+    return set(db.scalars(_KNOWN, {"hashes": list(hashes)}))
 
 
 def browse(

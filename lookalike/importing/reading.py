@@ -8,15 +8,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import bindparam, select
-
-from lookalike.catalog import Catalog, membership
+from lookalike.catalog import Catalog, membership, pictures
 from lookalike.catalog.collections import Source
 from lookalike.catalog.features import Describer
 from lookalike.catalog.files import content_hash, too_large
 from lookalike.catalog.membership import Placement
 from lookalike.catalog.names import to_file_name
-from lookalike.catalog.schema import contents
 from lookalike.errors import InvalidInputError, TooLargeError, TryLaterError, UnreadablePictureError
 from lookalike.importing import folders
 from lookalike.importing.changes import label_for
@@ -27,7 +24,6 @@ from lookalike.pictures.decoding import HEADER_BYTES, check_header
 from lookalike.pictures.signature import signature
 
 REMOVED = "It was removed from the collection earlier."
-_KNOWN = select(contents.c.hash).where(contents.c.hash.in_(bindparam("hashes")))
 
 
 @dataclass(frozen=True)
@@ -58,7 +54,7 @@ def read_batch(
         removed = membership.removed(db, source.id, [placement for placement, _ in loaded])
         loaded = [(placement, data) for placement, data in loaded if placement.path not in removed]
         hashes = {placement.hash for placement, _ in loaded}
-        known = set(db.scalars(_KNOWN, {"hashes": list(hashes)}))
+        known = pictures.known_contents(db, hashes)
     skipped += [Verdict(path, Outcome.SKIPPED, REMOVED) for path in removed]
     done: dict[str, Reading] = {}
     with Describer(catalog, hashes, methods) as describer:

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
-from lookalike.catalog import Catalog, features, membership
+from lookalike.catalog import Catalog, features, membership, pictures
 from lookalike.catalog.collections import Source
 from lookalike.catalog.database import insert_new
 from lookalike.catalog.membership import Placement
@@ -29,7 +29,7 @@ def save(
 
 def _save_contents(catalog: Catalog, db: Connection, readings: Mapping[str, Reading]) -> None:
     relied_on = {hash for hash, each in readings.items() if not each.content}
-    if relied_on - set(db.scalars(select(contents.c.hash).where(contents.c.hash.in_(relied_on)))):
+    if relied_on - pictures.known_contents(db, relied_on):
         raise TryLaterError("Reading some files again, since a deletion freed their features.")
     insert_new(db, contents, [each.content for each in readings.values() if each.content])
     features.save(db, {hash: each.vectors for hash, each in readings.items()})

@@ -6,13 +6,13 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, delete
 
 from lookalike.catalog import Catalog, collections, features, index_log, pictures
 from lookalike.catalog.database import in_chunks
 from lookalike.catalog.index_log import Log
 from lookalike.catalog.names import to_file_name
-from lookalike.catalog.schema import contents, jobs
+from lookalike.catalog.schema import jobs
 from lookalike.errors import ConflictError, TryLaterError
 from lookalike.importing import folders
 from lookalike.importing.reading import offline
@@ -108,7 +108,7 @@ def describe(run: Run) -> None:
             with suppress(_GoneError):
                 vectors[hash] = describer.vectors(hash, partial(_picture, run, hash))
     with run.finishing() as db:
-        still_there = db.scalars(select(contents.c.hash).where(contents.c.hash.in_(vectors)))
+        still_there = pictures.known_contents(db, vectors)
         features.save(db, {hash: vectors[hash] for hash in still_there})
         index_log.extend(db, _log(db, run), vectors)
         counts = Counter(described=len(vectors), unreadable=len(run.items) - len(vectors))
