@@ -36,6 +36,11 @@ def start_import(page, source, fill=None, *, neural=False):
     press(page, "Import")
 
 
+def import_from_server(page, folder, *, neural=False):
+    field = page.get_by_label("Folder, zip or tar")
+    start_import(page, "On the server", lambda: field.fill(str(folder)), neural=neural)
+
+
 def await_import(page, summary):
     expect(page.locator(".job").first).to_contain_text(summary)
     expect(page.locator(".job[data-state=running]")).to_have_count(0, timeout=300_000)
@@ -52,12 +57,7 @@ def test_wang_through_celery_from_import_to_feedback(tmp_path, redis, open_page)
     with Deployment(tmp_path, redis_url=redis.url) as site:
         site.serve()
         page = open_page(site)
-        start_import(
-            page,
-            "On the server",
-            lambda: page.get_by_label("Folder, zip or tar").fill(str(wang)),
-            neural=True,
-        )
+        import_from_server(page, wang, neural=True)
         expect(page.get_by_text("No worker is running")).to_be_visible()
         site.start("worker")
         expect(
@@ -119,9 +119,7 @@ def test_a_collection_is_managed_from_the_browser(empty_site, open_page, tmp_pat
     folder = write_files(album(tmp_path / "photos"), {"gate.jpg": jpeg(1, comment=b"gate")})
     page = open_page(empty_site)
     empty_site.gate.touch()
-    start_import(
-        page, "On the server", lambda: page.get_by_label("Folder, zip or tar").fill(str(folder))
-    )
+    import_from_server(page, folder)
     empty_site.stalled_process()
     press(page, "Cancel")
     empty_site.gate.unlink()
@@ -157,12 +155,7 @@ def test_a_missing_model_is_explained_and_can_be_retried(tmp_path, open_page):
     with Deployment(tmp_path, model_cache=tmp_path / "cache", model_dir=tmp_path) as site:
         site.serve()
         page = open_page(site)
-        start_import(
-            page,
-            "On the server",
-            lambda: page.get_by_label("Folder, zip or tar").fill(str(folder)),
-            neural=True,
-        )
+        import_from_server(page, folder, neural=True)
         expect(page.get_by_text("The model folder lacks dinov2-small")).to_be_visible()
         Neural(ModelStore(built.parent)).prepare(lambda *_: None)
         (tmp_path / "cache" / built.name).symlink_to(built)
