@@ -12,7 +12,6 @@ from pydantic import ValidationError
 from sqlalchemy.exc import ArgumentError
 
 from lookalike.catalog import collections
-from lookalike.catalog.check import check as check_catalog
 from lookalike.catalog.faults import storage_fault
 from lookalike.catalog.names import to_text
 from lookalike.engine import Engine
@@ -20,6 +19,7 @@ from lookalike.errors import LookalikeError
 from lookalike.evaluation import PROTOCOLS
 from lookalike.evaluation.bench import Setup
 from lookalike.jobs import evaluations, health, imports, indexing
+from lookalike.maintenance.check import check as check_catalog
 from lookalike.methods import built_in_methods
 from lookalike.pictures import Selection
 from lookalike.search import coverage

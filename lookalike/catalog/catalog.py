@@ -7,6 +7,7 @@ from lookalike.catalog.database import Database
 from lookalike.catalog.files import FileStore
 from lookalike.methods import built_in_methods
 from lookalike.methods.neural import ModelStore
+from lookalike.pictures import decode
 from lookalike.settings import Settings
 
 
@@ -29,3 +30,5 @@ class Catalog:
         self.index_folder = root / "indexes"
         self.cache = FeatureCache(settings.redis_url)
         self.methods = built_in_methods(ModelStore(settings.model_cache, settings.model_dir))
+        self.decode = decode
+        """For queries and previews. A server replaces it with one that runs in other processes."""

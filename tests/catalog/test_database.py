@@ -9,10 +9,10 @@ from alembic.migration import MigrationContext
 from sqlalchemy import text
 
 from lookalike.catalog import schema
-from lookalike.catalog.check import check
 from lookalike.errors import ConflictError
 from lookalike.jobs import imports
 from lookalike.jobs.execution import drain
+from lookalike.maintenance.check import check
 from tests.support.drawing import album
 from tests.support.looking import QUICK, entries, like, paths, snapshot
 

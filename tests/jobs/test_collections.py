@@ -8,9 +8,9 @@ import pytest
 from sqlalchemy import func, select
 
 from lookalike.catalog import collections, membership, schema
-from lookalike.catalog.check import check
 from lookalike.evaluation.bench import Setup
 from lookalike.jobs import deletion, duplicates, evaluations, imports, indexing
+from lookalike.maintenance.check import check
 from lookalike.pictures import Box, Selection
 from lookalike.search.question import Example, Question
 from tests.support.deployment import Deployment

@@ -8,9 +8,9 @@ from contextlib import ExitStack, suppress
 import psutil
 import pytest
 
-from lookalike.catalog.check import check
 from lookalike.engine import Engine
 from lookalike.jobs import health
+from lookalike.maintenance.check import check
 from lookalike.settings import Settings
 from tests.support import needs
 from tests.support.deployment import Deployment, kill_all
