@@ -5,12 +5,12 @@ from tqdm import trange
 
 from benchmarks.harness import Workshop
 from lookalike.arrays import Array
-from lookalike.catalog import collections, features, index_log, membership
-from lookalike.catalog.collections import SourceKind
+from lookalike.catalog import collections, features, index_log, membership, sources
 from lookalike.catalog.database import in_chunks, insert_new
 from lookalike.catalog.files import content_hash
 from lookalike.catalog.membership import Placement
 from lookalike.catalog.schema import contents
+from lookalike.catalog.sources import SourceKind
 from lookalike.engine import Engine
 from lookalike.methods import Method
 from lookalike.methods.neural.method import UNIT
@@ -89,8 +89,6 @@ def _load(engine: Engine, real: dict[Method, Array], start: int) -> None:
             collection = collections.ensure(db, name)
             for method in real:
                 index_log.ensure(db, collection.id, method)
-            source = collections.ensure_source(
-                db, collection.id, SourceKind.FOLDER, "/synthetic", "synthetic"
-            )
+            source = sources.ensure(db, collection.id, SourceKind.FOLDER, "/synthetic", "synthetic")
             for chunk in in_chunks(placements[: max(size - start, 0)], 10_000):
                 membership.place(db, source, chunk)

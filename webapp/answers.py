@@ -1,13 +1,16 @@
 """The JSON that the API and the commands answer with."""
 
 import base64
+from collections.abc import Iterable
 from typing import Any, Self
 
 from pydantic import BaseModel, Field
 
 from lookalike.arrays import Array
-from lookalike.catalog.collections import Collection, Source
+from lookalike.catalog.collections import Collection
 from lookalike.catalog.pictures import Entry
+from lookalike.catalog.removals import Removal
+from lookalike.catalog.sources import Source
 from lookalike.evaluation.bench import Setup
 from lookalike.evaluation.report import Report
 from lookalike.jobs.records import Job
@@ -43,7 +46,7 @@ class Done(BaseModel):
 class PictureAnswer(BaseModel):
     id: int
     path: str = Field(description="Relative to the source.")
-    source: str
+    source: str | None = Field(description="For the owner only.")
     label: str
     width: int
     height: int
@@ -51,8 +54,13 @@ class PictureAnswer(BaseModel):
     offline: bool
 
     @classmethod
-    def of(cls, entry: Entry) -> "PictureAnswer":
-        return PictureAnswer(**_attributes(entry, PictureAnswer))
+    def of(cls, entry: Entry, *, for_owner: bool) -> "PictureAnswer":
+        hidden = {} if for_owner else {"source": None}
+        return PictureAnswer(**_attributes(entry, PictureAnswer) | hidden)
+
+    @classmethod
+    def of_each(cls, entries: Iterable[Entry], *, for_owner: bool) -> list["PictureAnswer"]:
+        return [cls.of(entry, for_owner=for_owner) for entry in entries]
 
 
 class PicturesAnswer(BaseModel):
@@ -66,10 +74,10 @@ class ResultAnswer(PictureAnswer):
     copies: list[PictureAnswer] = Field(description="Other files with the very same bytes.")
 
     @classmethod
-    def of_result(cls, result: Result) -> Self:
-        copies = [PictureAnswer.of(entry) for entry in result.copies]
+    def of_result(cls, result: Result, *, for_owner: bool) -> Self:
+        picture, *copies = cls.of_each([result.picture, *result.copies], for_owner=for_owner)
         own = {"rank": result.rank, "distance": result.distance, "tier": result.tier}
-        return cls(**_attributes(result.picture, PictureAnswer), **own, copies=copies)
+        return cls(**dict(picture), **own, copies=copies)
 
 
 class SearchAnswer(BaseModel):
@@ -85,10 +93,12 @@ class SearchAnswer(BaseModel):
     advice: str | None
 
     @classmethod
-    def of(cls, page: Page) -> Self:
+    def of(cls, page: Page, *, for_owner: bool) -> Self:
         return cls(
             id=page.search.id,
-            results=[ResultAnswer.of_result(result) for result in page.results],
+            results=[
+                ResultAnswer.of_result(result, for_owner=for_owner) for result in page.results
+            ],
             url=f"/searches/{page.search.id}?round={page.round.number}",
             collection=page.collection.name,
             method=page.search.method,
@@ -98,6 +108,10 @@ class SearchAnswer(BaseModel):
             collection_size=page.coverage.total,
             advice=page.advice,
         )
+
+
+class MarkedAnswer(Done):
+    id: str = Field(description="The search that has the marks: for a visitor, it may be a copy.")
 
 
 class MarksAnswer(BaseModel):
@@ -159,6 +173,7 @@ class MethodsAnswer(BaseModel):
 
 
 class CollectionAnswer(BaseModel):
+    id: int
     name: str
     pictures: int
     different_pictures: int
@@ -170,6 +185,7 @@ class CollectionAnswer(BaseModel):
         cls, collection: Collection, coverages: list[Coverage], sources: list[Source] | None
     ) -> Self:
         return cls(
+            id=collection.id,
             name=collection.name,
             pictures=collection.picture_count,
             different_pictures=collection.content_count,
@@ -194,6 +210,7 @@ class JobAnswer(BaseModel):
     title: str
     collection: str | None
     state: str = Field(description="running, done, failed or cancelled.")
+    waiting: bool = Field(description="Running, but nobody is at work on it just now.")
     total: int
     done: int
     rate: float | None
@@ -208,6 +225,27 @@ class JobAnswer(BaseModel):
 
 class JobsAnswer(BaseModel):
     jobs: list[JobAnswer]
+
+
+class RemovalAnswer(BaseModel):
+    id: int
+    path: str
+    source: str
+    removed_at: float | None
+    retained_until: float | None = Field(description="Until then, restoring needs no source.")
+
+    @classmethod
+    def of(cls, removal: Removal) -> Self:
+        return cls(**_attributes(removal, cls))
+
+
+class RemovalsAnswer(BaseModel):
+    removals: list[RemovalAnswer]
+
+
+class RestoredAnswer(BaseModel):
+    picture: PictureAnswer | None = Field(description="If it is back at once.")
+    job: JobAnswer | None = Field(description="Otherwise, the rescan that looks for its file.")
 
 
 class DuplicatesAnswer(BaseModel):

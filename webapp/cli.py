@@ -170,7 +170,7 @@ def search(
             err=True,
         )
     if as_json:
-        click.echo(json.dumps(SearchAnswer.of(page).model_dump(), indent=2))
+        click.echo(json.dumps(SearchAnswer.of(page, for_owner=True).model_dump(), indent=2))
     else:
         rows = [
             (each.rank, each.distance, each.picture.label, each.picture.path)

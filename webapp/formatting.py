@@ -31,7 +31,7 @@ def tally(counts: dict[str, int]) -> str:
         "groups": lambda n: count(n, "group"),
         "gone": lambda n: f"{n:,} no longer there",
     }
-    order = ["imported", "unchanged", "copy", "skipped", *counts]
+    order = ["imported", "unchanged", "copy", "moved", "gone", "skipped", *counts]
     parts = (
         phrases[name](counts[name]) if name in phrases else f"{counts[name]:,} {name}"
         for name in sorted(counts, key=order.index)

@@ -92,7 +92,7 @@ def _follow(catalog: Catalog, root_id: int, job: Job) -> None:
             bar.update(job.done - bar.n)
             if time.monotonic() > examine_at:
                 examine_at = time.monotonic() + _SECONDS_BETWEEN_EXAMINATIONS
-                waiting = [job.note] if job.is_waiting else []
+                waiting = [job.note] if job.is_held_up else []
                 for problem in {*health.examine(catalog).problems, *waiting} - told:
                     told.add(problem)
                     tqdm.write(printable(problem), sys.stderr)

@@ -1,13 +1,12 @@
-"""Collections and their sources."""
+"""Collections: their names and their counters."""
 
 import unicodedata
 from dataclasses import dataclass
-from enum import StrEnum
 
 from sqlalchemy import Connection, bindparam, select, update
 
-from lookalike.catalog.database import insert_new, upsert
-from lookalike.catalog.schema import collections, labels, sources
+from lookalike.catalog.database import insert_new
+from lookalike.catalog.schema import collections, is_id, labels
 from lookalike.errors import ConflictError, InvalidInputError, NotFoundError
 
 MAX_NAME_LENGTH = 100
@@ -20,30 +19,6 @@ class Collection:
     picture_count: int
     content_count: int
     """The pictures, with identical files counted once."""
-
-
-class SourceKind(StrEnum):
-    FOLDER = "folder"
-    ARCHIVE = "archive"
-    DOWNLOAD = "download"
-    UPLOADED_ARCHIVE = "uploaded archive"
-    UPLOADS = "uploads"
-
-
-@dataclass(frozen=True)
-class Source:
-    id: int
-    collection_id: int
-    kind: str
-    location: str
-    """What makes it the same source again: a path, an address, or an uploaded archive's hash."""
-    title: str
-    is_wang: bool
-    offline: bool
-
-    @property
-    def can_rescan(self) -> bool:
-        return self.kind in {SourceKind.FOLDER, SourceKind.ARCHIVE}
 
 
 _EVERY = select(collections).where(collections.c.name.is_not(None)).order_by(collections.c.name)
@@ -75,16 +50,24 @@ def every(db: Connection) -> list[Collection]:
     return [Collection(*row) for row in db.execute(_EVERY)]
 
 
-def named(db: Connection, name: str) -> Collection:
-    if _is_valid(name := _tidy(name)) and (row := db.execute(_NAMED, {"name": name}).first()):
-        return Collection(*row)
-    raise NotFoundError(f"There is no collection named {name!r}.")
+def named(db: Connection, name: str, expected_id: int | None = None) -> Collection:
+    """With `expected_id`, a name that has passed to another collection is refused."""
+    if collection := find(db, name):
+        if expected_id not in {None, collection.id}:
+            raise ConflictError(f"{collection.name} is now another collection. Reload the page.")
+        return collection
+    raise NotFoundError(f"There is no collection named {_tidy(name)!r}.")
 
 
 def by_id(db: Connection, collection_id: int) -> Collection:
-    if row := db.execute(_BY_ID, {"id": collection_id}).first():
+    if is_id(collection_id) and (row := db.execute(_BY_ID, {"id": collection_id}).first()):
         return Collection(*row)
     raise NotFoundError("That collection has been deleted.")
+
+
+def find(db: Connection, name: str) -> Collection | None:
+    row = _is_valid(name := _tidy(name)) and db.execute(_NAMED, {"name": name}).first()
+    return Collection(*row) if row else None
 
 
 def ensure(db: Connection, name: str) -> Collection:
@@ -107,25 +90,3 @@ def label_counts(db: Connection, collection_id: int, limit: int | None = None) -
         labels.c.collection_id == collection_id, labels.c.pictures > 0, labels.c.label != ""
     )
     return dict(db.execute(query.order_by("label").limit(limit)).all())
-
-
-def ensure_source(
-    db: Connection, collection_id: int, kind: SourceKind, location: str, title: str
-) -> Source:
-    identity = {"collection_id": collection_id, "kind": kind.value, "location": location}
-    statement = upsert(db, sources).values(**identity, title=title)
-    statement = statement.on_conflict_do_update(index_elements=identity, set_={"title": title})
-    return Source(**db.execute(statement.returning(sources)).mappings().one())
-
-
-def source(db: Connection, source_id: int) -> Source:
-    return Source(*db.execute(select(sources).where(sources.c.id == source_id)).one())
-
-
-def sources_of(db: Connection, collection_id: int) -> list[Source]:
-    query = select(sources).where(sources.c.collection_id == collection_id).order_by(sources.c.id)
-    return [Source(*row) for row in db.execute(query)]
-
-
-def flag_source(db: Connection, source_id: int, **flags: bool) -> None:
-    db.execute(update(sources).where(sources.c.id == source_id).values(**flags))

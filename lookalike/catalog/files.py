@@ -4,7 +4,7 @@ import hashlib
 import os
 import secrets
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -36,7 +36,8 @@ def writing_whole(path: Path, *, durable: bool) -> Iterator[IO[bytes]]:
                 os.fsync(file.fileno())
         draft.replace(path)
     except BaseException:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
         raise
 
 
@@ -73,6 +74,13 @@ class FileStore:
 
     def path(self, hash: str) -> Path:
         return self.folder.joinpath(hash[:2], hash)
+
+    def read(self, hash: str) -> bytes | None:
+        """For a file that is named by its own hash. None unless it is there and sound."""
+        with suppress(OSError):
+            if content_hash(data := self.path(hash).read_bytes()) == hash:
+                return data
+        return None
 
     def put(self, hash: str, data: bytes) -> None:
         with writing_whole(self.path(hash), durable=False) as file:

@@ -6,13 +6,16 @@ that leaves is retired rather than deleted. So a reader catches up by comparing 
 
 import secrets
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from sqlalchemy import ColumnElement, Connection, and_, bindparam, delete, insert, select, update
 
 from lookalike.catalog.database import in_chunks, insert_new
 from lookalike.catalog.schema import features, index_rows, indexes, members
+from lookalike.errors import NotFoundError
 from lookalike.methods import Method
+
+_DROPPED = "The collection, or this method's index of it, has just been deleted."
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,8 @@ class Log:
         return self.length - self.retired
 
 
-_OF_COLLECTION = select(indexes).where(indexes.c.collection_id == bindparam("collection"))
+_LOGS = select(*(indexes.c[field.name] for field in fields(Log)))
+_OF_COLLECTION = _LOGS.where(indexes.c.collection_id == bindparam("collection"))
 _HASHES_AT = select(index_rows.c.position, index_rows.c.hash).where(
     index_rows.c.index_id == bindparam("log"), index_rows.c.position.in_(bindparam("positions"))
 )
@@ -111,6 +115,24 @@ def retire(db: Connection, log: Log, hashes: Collection[str]) -> None:
         db.execute(update(indexes).where(indexes.c.id == log.id).values(retired=retired))
 
 
+def discard_vectors(db: Connection, method_key: str, hashes: Collection[str]) -> None:
+    """Forget damaged vectors in every collection, so that they count as still to be made."""
+    own = features.c.method_key == method_key, features.c.hash.in_(hashes)
+    db.execute(delete(features).where(*own))
+    for row in db.execute(_LOGS.where(indexes.c.method_key == method_key)).all():
+        if positions_of(db, row.id, hashes):
+            retire(db, Log(*row), hashes)
+            db.execute(update(indexes).where(indexes.c.id == row.id).values(damaged=True))
+
+
+def damaged(db: Connection) -> list[Log]:
+    return [Log(*row) for row in db.execute(_LOGS.where(indexes.c.damaged))]
+
+
+def note_repair_started(db: Connection, log: Log) -> None:
+    db.execute(update(indexes).where(indexes.c.id == log.id).values(damaged=False))
+
+
 def positions_of(db: Connection, log_id: int, hashes: Iterable[str]) -> dict[str, int]:
     return {
         hash: position
@@ -135,11 +157,16 @@ def vectors(db: Connection, log: Log, start: int, stop: int) -> list[tuple[str, 
         .where(index_rows.c.index_id == log.id, index_rows.c.position.between(start, stop - 1))
         .order_by(index_rows.c.position)
     )
-    return [(hash, vector) for hash, vector in db.execute(query)]
+    rows = [(hash, vector) for hash, vector in db.execute(query)]
+    if len(rows) < stop - start:
+        raise NotFoundError(_DROPPED)
+    return rows
 
 
 def stamp_at(db: Connection, log_id: int, position: int) -> int:
-    return int(db.execute(_STAMP_AT, {"log": log_id, "position": position}).scalar_one())
+    if (stamp := db.scalar(_STAMP_AT, {"log": log_id, "position": position})) is None:
+        raise NotFoundError(_DROPPED)
+    return int(stamp)
 
 
 def retired_between(db: Connection, log_id: int, known: int, now: int) -> Sequence[int]:

@@ -3,15 +3,24 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
-from sqlalchemy import Connection, Table, delete, false, select, true, update
+from sqlalchemy import (
+    Connection,
+    Row,
+    Table,
+    bindparam,
+    delete,
+    false,
+    insert,
+    select,
+    true,
+    update,
+)
 
 from lookalike.catalog import index_log
 from lookalike.catalog.catalog import Catalog
-from lookalike.catalog.collections import Source, SourceKind
-from lookalike.catalog.database import insert_new, upsert
-from lookalike.catalog.pictures import Entry
+from lookalike.catalog.database import upsert
 from lookalike.catalog.schema import (
     collections,
     contents,
@@ -20,8 +29,8 @@ from lookalike.catalog.schema import (
     members,
     pictures,
     removals,
-    sources,
 )
+from lookalike.catalog.sources import Source
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,15 @@ class Placement:
     size: int
     modified: int
     stored: bool
+    target: str | None = None
+    """The file's real path, if it was reached through a link."""
+
+    @classmethod
+    def of(cls, row: Any) -> Self:
+        return cls(row.path, row.label, row.hash, row.size, row.modified, row.stored, row.target)
+
+
+_RETAINED = select(removals.c.hash).where(removals.c.retained == true())
 
 
 def at_paths(db: Connection, source_id: int, paths: Collection[str]) -> dict[str, Any]:
@@ -56,7 +74,7 @@ def place(db: Connection, source: Source, placements: Sequence[Placement]) -> No
     before = at_paths(db, source.id, [each.path for each in placements]).values()
     shared = {"collection_id": source.collection_id, "source_id": source.id, "missing": False}
     statement = upsert(db, pictures)
-    changing = ("label", "hash", "size", "modified", "missing")
+    changing = ("label", "hash", "size", "modified", "missing", "target")
     db.execute(
         statement.on_conflict_do_update(
             index_elements=["source_id", "path"],
@@ -74,31 +92,53 @@ def mark_missing(db: Connection, collection_id: int, ids: Collection[int]) -> No
     _account(db, collection_id, [], left.all())
 
 
-def remove(catalog: Catalog, db: Connection, entry: Entry) -> None:
-    """Take a picture out for good, and remember that so that no rescan brings it back."""
-    gone = delete(pictures).where(pictures.c.id == entry.id).returning(pictures.c.source_id)
-    source_id = db.execute(gone).scalar_one()
-    _account(db, entry.collection_id, [], [] if entry.missing else [entry])
-    was_last = not held(db, entry.collection_id, [entry.hash])
-    if db.scalar(select(sources.c.kind).where(sources.c.id == source_id)) != SourceKind.UPLOADS:
-        # While the user keeps another copy, only this path is unwanted, not the content.
-        unwanted = {"path": entry.path, "hash": entry.hash if was_last else ""}
-        insert_new(db, removals, [{"source_id": source_id, **unwanted}])
-    if was_last:
-        drop_contents(catalog, db, entry.collection_id, [entry.hash])
-    free_originals(catalog, db, [entry.hash])
+def take_out(db: Connection, collection_id: int, ids: Collection[int]) -> list[Row[Any]]:
+    """Delete the pictures' rows, and return them. Their contents stay."""
+    rows = list(db.execute(delete(pictures).where(pictures.c.id.in_(ids)).returning(pictures)))
+    _account(db, collection_id, [], [row for row in rows if not row.missing])
+    return rows
 
 
-def removed(db: Connection, source_id: int, placements: Sequence[Placement]) -> set[str]:
-    """The paths whose pictures the user has removed, under that name or another."""
+def move(db: Connection, source: Source, destinations: Mapping[int, Placement]) -> None:
+    """Give pictures, by id, new places in `source`. Whatever stood there gives way."""
+    if not destinations:
+        return
+    standing = at_paths(db, source.id, [each.path for each in destinations.values()]).values()
+    take_out(db, source.collection_id, {row.id for row in standing} - destinations.keys())
+    before = db.execute(select(pictures).where(pictures.c.id.in_(destinations))).all()
+    present = [row for row in before if not row.missing]
+    # In two steps, since one picture may be moving to the path that another is leaving.
+    own = update(pictures).where(pictures.c.id == bindparam("picture"))
+    db.execute(own, [{"picture": number, "path": f"/{number}"} for number in destinations])
+    rows = [
+        {"picture": number, "source_id": source.id, **vars(each)}
+        for number, each in destinations.items()
+    ]
+    db.execute(own, rows)
+    _account(db, source.collection_id, [destinations[row.id] for row in present], present)
 
-    def among(name: str) -> set[str]:
-        column, values = removals.c[name], [getattr(each, name) for each in placements]
-        query = select(column).where(removals.c.source_id == source_id, column.in_(values))
-        return set(db.scalars(query))
 
-    paths, hashes = among("path"), among("hash")
-    return {each.path for each in placements if each.path in paths or each.hash in hashes}
+def bring_back(db: Connection, source: Source, picture_id: int, placement: Placement) -> None:
+    """Place a picture under the id that it had. No present picture may stand at its path."""
+    own = (pictures.c.source_id == source.id, pictures.c.path == placement.path)
+    db.execute(delete(pictures).where(*own, pictures.c.missing == true()))
+    row = {"id": picture_id, "collection_id": source.collection_id, "source_id": source.id}
+    db.execute(insert(pictures), row | vars(placement) | {"missing": False})
+    _account(db, source.collection_id, [placement], [])
+
+
+def release_contents(
+    catalog: Catalog, db: Connection, collection_id: int, hashes: Collection[str]
+) -> None:
+    """Free those of the contents that none of the collection's pictures could come back to."""
+    listed = select(pictures.c.hash).where(
+        pictures.c.collection_id == collection_id, pictures.c.hash.in_(hashes)
+    )
+    retained = _RETAINED.where(
+        removals.c.collection_id == collection_id, removals.c.hash.in_(hashes)
+    )
+    drop_contents(catalog, db, collection_id, set(hashes) - set(db.scalars(listed.union(retained))))
+    free_originals(catalog, db, hashes)
 
 
 def drop_contents(
@@ -117,11 +157,12 @@ def drop_contents(
 
 
 def free_originals(catalog: Catalog, db: Connection, hashes: Collection[str]) -> None:
-    """Delete the stored files that no picture and no waiting import refers to."""
+    """Delete the stored files that no picture, recent removal or waiting import refers to."""
     if hashes:
         shown = select(pictures.c.hash).where(pictures.c.stored == true())
         waiting = select(job_files.c.stored_hash).where(job_files.c.stored_hash.in_(hashes))
-        needed = db.scalars(shown.where(pictures.c.hash.in_(hashes)).union(waiting))
+        removed = _RETAINED.where(removals.c.stored == true(), removals.c.hash.in_(hashes))
+        needed = db.scalars(shown.where(pictures.c.hash.in_(hashes)).union(waiting, removed))
         catalog.originals.delete(set(hashes) - set(needed))
 
 

@@ -5,6 +5,9 @@ be encoded; they are stored as private-use characters instead.
 """
 
 import os
+import posixpath
+from collections import Counter
+from collections.abc import Callable, Iterable
 
 _TO_TEXT = {0xDC80 + byte: 0x10FE80 + byte for byte in range(128)}
 _TO_NAME = {text: name for name, text in _TO_TEXT.items()}
@@ -17,3 +20,20 @@ def to_text(name: str | os.PathLike[str]) -> str:
 
 def to_file_name(text: str) -> str:
     return text.translate(_TO_NAME)
+
+
+class Numbering:
+    """a.jpg, then a (2).jpg and so on, so that one file never takes the place of another."""
+
+    def __init__(self, taken: Iterable[str] = (), key: Callable[[str], str] = str) -> None:
+        """Names whose `key` is equal count as the same."""
+        self._key, self._taken = key, set(map(key, taken))
+        self._numbers = Counter[str]()
+
+    def claim(self, path: str) -> str:
+        (stem, suffix), name = posixpath.splitext(path), path
+        while self._key(name) in self._taken:
+            self._numbers[self._key(path)] += 1
+            name = f"{stem} ({self._numbers[self._key(path)] + 1}){suffix}"
+        self._taken.add(self._key(name))
+        return name

@@ -1,4 +1,7 @@
-"""Looking pictures up, and finding their bytes."""
+"""Looking pictures up, and finding their bytes.
+
+Every lookup starts from `_VISIBLE`, which is the one rule for whether a picture may be seen.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -13,10 +16,16 @@ from lookalike.catalog.catalog import Catalog
 from lookalike.catalog.database import in_chunks
 from lookalike.catalog.files import content_hash
 from lookalike.catalog.names import to_file_name
-from lookalike.catalog.schema import collections, contents, members, pictures, sources
+from lookalike.catalog.schema import (
+    collections,
+    contents,
+    is_id,
+    members,
+    pictures,
+    removals,
+    sources,
+)
 from lookalike.errors import NotFoundError
-
-MAX_ID = 2**31 - 1
 
 
 @dataclass(frozen=True)
@@ -25,18 +34,18 @@ class Entry:
 
     id: int
     collection_id: int
+    source_id: int
     path: str
     label: str
     hash: str
     size: int
     stored: bool
-    missing: bool
     source: str
     location: str
-    offline: bool
     width: int
     height: int
     media_type: str
+    offline: bool
 
     @property
     def name(self) -> str:
@@ -48,29 +57,42 @@ class Entry:
         return self.path if self.stored else f"{self.location.rstrip('/')}/{self.path}"
 
 
-_ENTRIES = select(
-    *pictures.c["id", "collection_id", "path", "label", "hash", "size", "stored", "missing"],
-    *sources.c["title", "location", "offline"],
-    *contents.c["width", "height", "media_type"],
-).select_from(pictures.join(sources).join(contents, contents.c.hash == pictures.c.hash))
-_BY_ID = _ENTRIES.join(collections, collections.c.id == pictures.c.collection_id).where(
-    pictures.c.id.in_(bindparam("ids")), collections.c.name.is_not(None)
+_VISIBLE = (
+    select(
+        *pictures.c["id", "collection_id", "source_id", "path", "label", "hash", "size", "stored"],
+        *sources.c["title", "location"],
+        *contents.c["width", "height", "media_type"],
+        *sources.c["offline", "offline_folders"],
+    )
+    .select_from(pictures.join(sources).join(contents, contents.c.hash == pictures.c.hash))
+    .where(
+        pictures.c.missing == false(),
+        sources.c.leaving == false(),
+        select(collections.c.name)
+        .where(collections.c.id == pictures.c.collection_id)
+        .scalar_subquery()
+        .is_not(None),
+    )
 )
-
-
-def present_in(collection_id: Any) -> ColumnElement[bool]:
-    return and_(pictures.c.collection_id == collection_id, pictures.c.missing == false())
-
-
-_BY_HASH = _ENTRIES.where(
-    present_in(bindparam("collection")), pictures.c.hash.in_(bindparam("hashes"))
+_BY_ID = _VISIBLE.where(pictures.c.id.in_(bindparam("ids")))
+_BY_HASH = _VISIBLE.where(
+    pictures.c.collection_id == bindparam("collection"), pictures.c.hash.in_(bindparam("hashes"))
 )
 _KNOWN = select(contents.c.hash).where(contents.c.hash.in_(bindparam("hashes")))
 
 
+def _entry(row: Any) -> Entry:
+    *plain, is_offline, offline_folders = row
+    return Entry(*[*plain, is_offline or row.path.startswith(tuple(offline_folders or ()))])
+
+
+def present_in(collection_id: int) -> ColumnElement[bool]:
+    return and_(pictures.c.collection_id == collection_id, pictures.c.missing == false())
+
+
 def by_ids(db: Connection, ids: Iterable[int]) -> dict[int, Entry]:
-    chunks = in_chunks(number for number in ids if 0 < number <= MAX_ID)
-    return {row.id: Entry(*row) for chunk in chunks for row in db.execute(_BY_ID, {"ids": chunk})}
+    chunks = in_chunks(filter(is_id, ids))
+    return {row.id: _entry(row) for chunk in chunks for row in db.execute(_BY_ID, {"ids": chunk})}
 
 
 def get(db: Connection, picture_id: int) -> Entry:
@@ -84,7 +106,7 @@ def copies(db: Connection, collection_id: int, hashes: Iterable[str]) -> dict[st
     found = defaultdict(list)
     for chunk in in_chunks(set(hashes)):
         for row in db.execute(_BY_HASH, {"collection": collection_id, "hashes": chunk}):
-            found[row.hash].append(Entry(*row))
+            found[row.hash].append(_entry(row))
     for entries in found.values():
         entries.sort(key=lambda entry: (entry.offline, entry.path, entry.source))
     return dict(found)
@@ -105,17 +127,36 @@ def browse(
     before: int | None = None,
 ) -> list[Entry]:
     """A page in path order, next to a given picture. Unlike an offset, that costs nothing."""
-    query = _ENTRIES.where(present_in(collection_id))
+    query = _VISIBLE.where(pictures.c.collection_id == collection_id)
     if label is not None:
         query = query.where(pictures.c.label == label)
     order: list[Any] = [pictures.c.path, pictures.c.id]
     if (anchor_id := after or before) is not None:
-        anchor = get(db, anchor_id)
-        place, mark = tuple_(*order), (anchor.path, anchor.id)
+        place, mark = tuple_(*order), (_path_of(db, collection_id, anchor_id), anchor_id)
         query = query.where(place > mark if after else place < mark)
     backwards = bool(before and not after)
     query = query.order_by(*(column.desc() if backwards else column for column in order))
-    return [Entry(*row) for row in db.execute(query.limit(limit))][:: -1 if backwards else 1]
+    return [_entry(row) for row in db.execute(query.limit(limit))][:: -1 if backwards else 1]
+
+
+def ever_in(db: Connection, collection_id: int, ids: Iterable[int]) -> dict[int, str]:
+    """The paths of pictures that are in the collection, or have gone or been removed from it."""
+    return {
+        picture_id: path
+        for chunk in in_chunks(filter(is_id, ids))
+        for table, key in ((removals, removals.c.picture_id), (pictures, pictures.c.id))
+        for picture_id, owner, path in db.execute(
+            select(key, table.c.collection_id, table.c.path).where(key.in_(chunk))
+        )
+        if owner == collection_id
+    }
+
+
+def _path_of(db: Connection, collection_id: int, picture_id: int) -> str:
+    """Paging goes on from a picture even if it has left meanwhile."""
+    if path := ever_in(db, collection_id, [picture_id]).get(picture_id):
+        return path
+    raise NotFoundError(f"There is no picture {picture_id}.")
 
 
 def glimpse(db: Connection, collection_id: int, count: int) -> list[Entry]:
@@ -138,18 +179,6 @@ def read_original(catalog: Catalog, collection_id: int, hash: str) -> bytes | No
             ):
                 return data
     return None
-
-
-def read_thumbnail(catalog: Catalog, hash: str) -> bytes:
-    try:
-        return catalog.thumbnails.path(hash).read_bytes()
-    except FileNotFoundError:
-        raise NotFoundError("That picture is no longer in the collection.") from None
-
-
-def read_best(catalog: Catalog, collection_id: int, hash: str) -> bytes:
-    """The original, or the thumbnail while the original is offline."""
-    return read_original(catalog, collection_id, hash) or read_thumbnail(catalog, hash)
 
 
 def file_of(catalog: Catalog, entry: Entry) -> Path:

@@ -18,10 +18,11 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    false,
     text,
 )
 
-REVISION = "0001"
+REVISION = "0002"
 
 metadata = MetaData(
     naming_convention={
@@ -36,8 +37,17 @@ _Name = Text().with_variant(Text(collation="C"), "postgresql")
 _Hash = String(64).with_variant(String(64, collation="C"), "postgresql")
 
 
+def is_id(number: int) -> bool:
+    """Whether both databases can take it for an id."""
+    return 0 < number < 2**31
+
+
 def _required(name: str, kind: Any, **options: Any) -> Column[Any]:
     return Column(name, kind, nullable=False, **options)
+
+
+def _flag(name: str) -> Column[Any]:
+    return _required(name, Boolean, server_default=false())
 
 
 def _key(name: str, kind: Any) -> Column[Any]:
@@ -68,7 +78,18 @@ sources = _numbered(
     _required("title", Text),
     _required("is_wang", Boolean, default=False),
     _required("offline", Boolean, default=False),
+    Column("offline_folders", JSON(none_as_null=True)),  # While only a part of it is offline.
+    _flag("leaving"),
     UniqueConstraint("collection_id", "kind", "location"),
+)
+# Where each folder of a source was last seen, to tell an absent drive from deleted files.
+folders = Table(
+    "folders",
+    metadata,
+    _owner("source_id", "sources.id", primary_key=True),
+    _key("path", _Name),
+    _required("inode", Text),
+    _required("mount", Text),
 )
 pictures = _numbered(
     "pictures",
@@ -81,17 +102,29 @@ pictures = _numbered(
     _required("modified", BigInteger),
     _required("stored", Boolean),
     _required("missing", Boolean),
+    Column("target", Text),  # The file's real path, if it was reached through a link.
     UniqueConstraint("source_id", "path"),
     Index(None, "hash", "collection_id", "missing"),
     Index(None, "collection_id", "missing", "path", "id"),
     Index(None, "collection_id", "label", "missing", "path", "id"),
 )
-removals = Table(
+removals = _numbered(
     "removals",
-    metadata,
-    _owner("source_id", "sources.id", primary_key=True),
-    _key("path", _Name),
-    _required("hash", _Hash, index=True),
+    _owner("collection_id", "collections.id"),
+    _owner("source_id", "sources.id"),
+    Column("picture_id", Integer, index=True),
+    _required("path", _Name),
+    _required("label", _Name),
+    Column("hash", _Hash, index=True),  # Null if format 0001 noted only the path.
+    _required("size", BigInteger),
+    _required("modified", BigInteger),
+    _required("stored", Boolean),
+    _required("is_spare", Boolean),
+    Column("removed_at", Double),
+    _required("retained", Boolean),
+    Index(None, "collection_id", "id"),
+    Index(None, "source_id", "path"),
+    Index(None, "retained", "removed_at"),
 )
 labels = Table(
     "labels",
@@ -118,6 +151,7 @@ contents = Table(
     _required("height", Integer),
     _required("media_type", Text),
     _required("signature", LargeBinary),
+    Column("thumbnail_checksum", BigInteger),  # Null for one that was made before format 0002.
 )
 features = Table(
     "features",
@@ -133,6 +167,7 @@ indexes = _numbered(
     _required("method_key", Text),
     _required("length", Integer, default=0),
     _required("retired", Integer, default=0),
+    _flag("damaged"),  # Vectors were discarded, and no job has been started to redo them.
     UniqueConstraint("collection_id", "method"),
 )
 index_rows = Table(
@@ -176,6 +211,7 @@ searches = Table(
     _required("size", BigInteger),
     _required("method_key", Text),
     _required("vectors", LargeBinary),
+    _flag("by_visitor"),
     Index(None, "kept", "used_at", "size"),
 )
 search_files = Table(
@@ -232,6 +268,7 @@ batches = _numbered(
     _required("weight", Integer),
     _required("published_at", Double, default=0),
     _required("crashes", Integer, default=0),
+    _flag("deferred"),  # Until the step that planned it has finished.
     Column("holder", Text),
     Column("lease_until", Double, index=True),
     Index(None, "job_id", "id"),

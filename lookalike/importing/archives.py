@@ -15,17 +15,19 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any, Self
 
-from lookalike.catalog.files import too_large
+from lookalike.catalog.files import chunks_of, too_large
+from lookalike.catalog.names import Numbering
 from lookalike.errors import InvalidInputError, TooLargeError
 from lookalike.importing import uploads
 from lookalike.importing.found import Found
 from lookalike.settings import Settings
 
-NOT_AN_ARCHIVE = "That is not a zip or tar archive, or it is damaged."
+NOT_AN_ARCHIVE = "That is not a zip or tar archive, or it is damaged or cut short."
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, EOFError, zlib.error, lzma.LZMAError, ValueError)
 _UTF8_FLAG, _ENCRYPTED_FLAG = 0x800, 0x1
 _BRIEF_SECONDS = 3
 _MAX_TAR_HEADER = 2**20
+_MAX_PADDING_MIB = 256
 _MAX_ZIP_DIRECTORY = 2**28
 
 
@@ -49,13 +51,11 @@ def unpack(path: Path, incoming: Path, settings: Settings) -> Iterator[Found]:
     """Stage each picture in `incoming`, once the whole archive is known to be within the limits."""
     with _members(path, settings) as members:
         _check_limits(members, settings)
-    taken: set[str] = set()
+    names = Numbering()
     with _members(path, settings) as members:
         for member in members:
             if not member.is_folder and (name := uploads.clean_path(member.name)):
-                name = next(each for each in uploads.numbered(name) if each not in taken)
-                taken.add(name)
-                yield _stage(member, name, incoming, settings)
+                yield _stage(member, names.claim(name), incoming, settings)
 
 
 def _stage(member: _Member, path: str, incoming: Path, settings: Settings) -> Found:
@@ -92,18 +92,37 @@ def _members(path: Path, settings: Settings) -> Iterator[Iterator[_Member]]:
             if file.read(2) == b"PK" and zipfile.is_zipfile(file):
                 with zipfile.ZipFile(file) as zip_file:
                     file.is_listed = True
-                    yield (_zip_member(zip_file, info) for info in zip_file.infolist())
+                    yield _zip_members(zip_file, file)
             else:
                 file.is_listed = True
                 file.seek(0)
                 with tarfile.open(fileobj=file, tarinfo=_GuardedTarInfo) as tar:
-                    yield (_tar_member(tar, info) for info in tar)
+                    yield _tar_members(tar)
     except (*_DAMAGE, NotImplementedError) as error:
         raise InvalidInputError(NOT_AN_ARCHIVE) from error
     except OSError as error:
         if error.errno:
             raise
         raise InvalidInputError(NOT_AN_ARCHIVE) from error  # How gzip and bz2 report damage.
+
+
+def _zip_members(archive: zipfile.ZipFile, file: IO[bytes]) -> Iterator[_Member]:
+    """One wrong length in the directory swallows the members after it, unnoticed by zipfile."""
+    private: Any = zipfile
+    promised = private._EndRecData(file)[private._ECD_ENTRIES_TOTAL]
+    # Some writers let the 16-bit count overflow.
+    if (len(archive.infolist()) - promised) % 2**16 and promised != 2**16 - 1:
+        raise zipfile.BadZipFile
+    return (_zip_member(archive, info) for info in archive.infolist())
+
+
+def _tar_members(archive: tarfile.TarFile) -> Iterator[_Member]:
+    """A zeroed header looks like the end, so only padding may follow that."""
+    yield from (_tar_member(archive, info) for info in archive)
+    stream: Any = archive.fileobj
+    padding = itertools.islice(chunks_of(stream), _MAX_PADDING_MIB)
+    if any(chunk.count(0) < len(chunk) for chunk in padding):
+        raise tarfile.ReadError
 
 
 def _zip_member(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> _Member:
@@ -147,9 +166,18 @@ class _GuardedFile(io.BufferedReader):
 
 
 class _GuardedTarInfo(tarfile.TarInfo):
-    """tarfile reads an extended header into memory, whatever size it claims."""
+    @classmethod
+    def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
+        """tarfile takes a bad or absent header for the end of the archive."""
+        try:
+            return super().fromtarfile(archive)
+        except tarfile.HeaderError as error:
+            if type(error).__name__ == "EOFHeaderError":
+                raise
+            raise tarfile.ReadError from error
 
     def _proc_member(self, archive: tarfile.TarFile) -> Self:
+        """tarfile reads an extended header into memory, whatever size it claims."""
         extended = self.type in b"LKxgX"
         if self.size < 0 or (extended and self.size > _MAX_TAR_HEADER):
             raise tarfile.ReadError

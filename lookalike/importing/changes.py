@@ -6,15 +6,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from sqlalchemy import Connection, bindparam, false, func, select
 
-from lookalike.catalog.collections import Source
-from lookalike.catalog.database import in_chunks
 from lookalike.catalog.schema import pictures
+from lookalike.catalog.sources import Source
 from lookalike.importing import wang
 from lookalike.importing.found import Found
 
-_KNOWN = select(*pictures.c["path", "id", "size", "modified", "hash", "label", "missing"]).where(
-    pictures.c.source_id == bindparam("source"), pictures.c.path.in_(bindparam("paths"))
-)
+_KNOWN = select(
+    *pictures.c["path", "id", "size", "modified", "hash", "label", "missing", "target"]
+).where(pictures.c.source_id == bindparam("source"), pictures.c.path.in_(bindparam("paths")))
 _PAGE = 20_000
 
 
@@ -32,37 +31,39 @@ class Comparison:
         self._last_id = db.scalar(select(func.max(pictures.c.id))) or 0
         self._seen = array("q")
         self._unreadable_folders: list[str] = []
-
-    def known_pictures(self, db: Connection) -> int:
-        own = (pictures.c.source_id == self._source.id, pictures.c.missing == false())
-        return db.scalar(select(func.count()).where(*own)) or 0
+        own = select(pictures.c.id).where(pictures.c.source_id == source.id)
+        self.is_first = db.scalar(own.limit(1)) is None
 
     def changed(self, db: Connection, files: Sequence[Found]) -> list[Found]:
         """Those of the files that are new, or not as they were."""
         fresh = {file.path: file for file in files}
         self._unreadable_folders += [path for path in fresh if path[-1] == "/"]
         rows = db.execute(_KNOWN, {"source": self._source.id, "paths": list(fresh)}).all()
-        for path, picture_id, size, modified, hash, label, missing in rows:
+        for path, picture_id, size, modified, hash, label, missing, target in rows:
             self._seen.append(picture_id)
-            _, new_size, new_modified, staged, _ = fresh[path]
+            _, new_size, new_modified, staged, _, new_target = fresh[path]
             same = staged.hash == hash if staged else (new_size, new_modified) == (size, modified)
             relabelled = self._source.is_wang and label != label_for(self._source, path, hash)
-            if same and not missing and not relabelled:
+            if same and target == new_target and not missing and not relabelled:
                 del fresh[path]
         return list(fresh.values())
 
-    def vanished(self, db: Connection) -> Iterator[list[int]]:
-        """The ids of pictures that weren't offered, unless their folder couldn't be listed."""
+    def is_in_unreadable_folder(self, path: str) -> bool:
+        return path.startswith(tuple(self._unreadable_folders))
+
+    def not_offered(self, db: Connection) -> Iterator[tuple[int, str]]:
+        """The id and the path of each picture whose file wasn't among them."""
         seen = np.sort(np.append(self._seen, np.iinfo(np.int64).max))
         own = (pictures.c.source_id == self._source.id, pictures.c.id <= self._last_id)
         count = db.scalar(select(func.count()).where(*own))
         if count == len(seen) - 1:
             return
         present = select(pictures.c.id, pictures.c.path).where(*own, pictures.c.missing == false())
-        spared, after = tuple(self._unreadable_folders), ""
+        after = ""
         while rows := db.execute(
             present.where(pictures.c.path > after).order_by(pictures.c.path).limit(_PAGE)
         ).all():
             after = rows[-1].path
-            ids = np.array([number for number, path in rows if not path.startswith(spared)], int)
-            yield from in_chunks(ids[seen[np.searchsorted(seen, ids)] != ids].tolist())
+            ids = np.array([row.id for row in rows])
+            for at in np.flatnonzero(seen[np.searchsorted(seen, ids)] != ids).tolist():
+                yield rows[at].id, rows[at].path

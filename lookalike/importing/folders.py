@@ -3,7 +3,7 @@
 import os
 import stat
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from lookalike.catalog.names import to_file_name, to_text
@@ -11,27 +11,33 @@ from lookalike.importing.found import Found, is_passed_over
 from lookalike.pictures.decoding import HEADER_BYTES, looks_like_picture
 
 
-def walk(root: Path, avoid: Path) -> Iterator[Found]:
+def walk(
+    root: Path, avoid: Path, on_folder: Callable[[str, os.stat_result], None] = lambda *_: None
+) -> Iterator[Found]:
     """Every file, once. A folder that can't be listed comes as a problem whose path ends in "/"."""
     visited = {_identity(avoid.stat())}
-    folders = deque([(str(root), "")])
+    folders = deque([(str(root), "", False)])
     while folders:
-        folder, prefix = folders.popleft()
-        real: list[tuple[str, str]] = []
-        linked: list[tuple[str, str]] = []
+        folder, prefix, is_linked = folders.popleft()
+        real: list[tuple[str, str, bool]] = []
+        linked: list[tuple[str, str, bool]] = []
         try:
-            if (identity := _identity(Path(folder).stat())) in visited:
+            if _identity(status := Path(folder).stat()) in visited:
                 continue
-            visited.add(identity)
+            visited.add(_identity(status))
+            on_folder(prefix, status)
             with os.scandir(folder) as entries:
                 for entry in entries:
                     if is_passed_over(entry.name):
                         continue
-                    path = prefix + to_text(entry.name)
-                    if found := _as_file(entry, path):
-                        yield found
+                    path, is_link = prefix + to_text(entry.name), entry.is_symlink()
+                    if not (found := _as_file(entry, path)):
+                        subfolder = (entry.path, path + "/", is_link or is_linked)
+                        (linked if is_link else real).append(subfolder)
+                    elif is_link or is_linked:
+                        yield found._replace(target=to_text(os.path.realpath(entry.path)))
                     else:
-                        (linked if entry.is_symlink() else real).append((entry.path, path + "/"))
+                        yield found
         except OSError as error:
             yield Found(prefix or "/", problem=f"The folder can't be read: {error.strerror}.")
         # Links wait until the end, so a folder that is reached both ways keeps its real name.
@@ -39,16 +45,20 @@ def walk(root: Path, avoid: Path) -> Iterator[Found]:
         folders.extend(sorted(linked))
 
 
-def is_reachable(root: Path) -> bool:
-    """An unplugged drive leaves either no folder or an empty one."""
-    try:
-        with os.scandir(root) as entries:
-            return any(not is_passed_over(entry.name) for entry in entries)
-    except OSError:
-        return False
+def prefix_within(outer: Path, inner: Path) -> str | None:
+    """How a walk of `outer` would name the folder `inner`; None if it wouldn't get there."""
+    outer, inner = Path(os.path.realpath(outer)), Path(os.path.realpath(inner))
+    if not inner.is_relative_to(outer):
+        return None
+    parts = inner.relative_to(outer).parts
+    return None if any(map(is_passed_over, parts)) else "".join(f"{to_text(p)}/" for p in parts)
 
 
-def is_picture(root: Path, found: Found) -> bool:
+def holds_picture(folder: Path, avoid: Path) -> bool:
+    return any(_is_picture(folder, found) for found in walk(folder, avoid))
+
+
+def _is_picture(root: Path, found: Found) -> bool:
     if found.problem:
         return False
     try:

@@ -19,12 +19,24 @@ class Found(NamedTuple):
     staged: Staged | None = None
     """The bytes, unless they stay in the user's folder."""
     problem: str | None = None
+    target: str | None = None
+    """Its real path, if it was reached through a link."""
+
+
+class Queued(NamedTuple):
+    """A file in a batch."""
+
+    path: str
+    stored_hash: str | None
+    target: str | None = None
 
 
 class Outcome(StrEnum):
     IMPORTED = "imported"
     UNCHANGED = "unchanged"
     COPY = "copy"
+    MOVED = "moved"
+    GONE = "gone"
     SKIPPED = "skipped"
 
 
@@ -33,6 +45,7 @@ class Verdict:
     path: str
     outcome: Outcome
     detail: str = ""
+    """Why it was skipped, or the path that it has moved from."""
 
 
 def is_passed_over(name: str) -> bool:

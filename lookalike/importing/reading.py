@@ -1,29 +1,31 @@
 """The slow half of an import: each file is read once and decoded at most once. Nothing is saved."""
 
+import errno
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cache
-from pathlib import Path
+from functools import cache, partial
 from typing import Any
 
-from lookalike.catalog import Catalog, membership, pictures
-from lookalike.catalog.collections import Source
+from lookalike.catalog import Catalog, pictures, removals, thumbnails
 from lookalike.catalog.features import Describer
 from lookalike.catalog.files import content_hash, too_large
 from lookalike.catalog.membership import Placement
 from lookalike.catalog.names import to_file_name
-from lookalike.errors import InvalidInputError, TooLargeError, TryLaterError, UnreadablePictureError
+from lookalike.catalog.sources import Source
+from lookalike.errors import InvalidInputError, TooLargeError, UnreadablePictureError
 from lookalike.importing import folders
 from lookalike.importing.changes import label_for
-from lookalike.importing.found import Outcome, Verdict
+from lookalike.importing.drives import Drives
+from lookalike.importing.found import Outcome, Queued, Verdict
 from lookalike.methods import Method
 from lookalike.pictures import decode, thumbnail
 from lookalike.pictures.decoding import HEADER_BYTES, check_header
 from lookalike.pictures.signature import signature
 
-REMOVED = "It was removed from the collection earlier."
+REMOVED = "You removed it earlier. Restore it from the collection's removed pictures."
+_MACHINE_FAULTS = {errno.EMFILE, errno.ENFILE, errno.ENOMEM}
 
 
 @dataclass(frozen=True)
@@ -35,23 +37,20 @@ class Reading:
     thumbnail: bytes | None
 
 
-def offline(source_title: str) -> TryLaterError:
-    return TryLaterError(f"{source_title} is offline. The job carries on when it is back.")
-
-
 def read_batch(
     catalog: Catalog,
     source: Source,
     methods: Sequence[Method],
-    files: Iterable[tuple[str, str | None]],
+    files: Iterable[Queued],
 ) -> tuple[list[Reading], list[Verdict]]:
-    """What could be read, and why the rest couldn't. A file is a path and, if stored, its hash."""
+    """What could be read, and why the rest couldn't. Only its own fault skips a file."""
     loaded, readings, skipped = [], [], list[Verdict]()
-    for path, stored_hash in files:
-        with _costing_only(path, skipped):
-            loaded.append(_load(catalog, source, path, stored_hash))
+    drives = cache(partial(Drives, catalog, source))
+    for file in files:
+        with _costing_only(file.path, skipped):
+            loaded.append(_load(catalog, source, file, drives))
     with catalog.reading() as db:
-        removed = membership.removed(db, source.id, [placement for placement, _ in loaded])
+        removed = removals.rejected(db, source, [placement for placement, _ in loaded])
         loaded = [(placement, data) for placement, data in loaded if placement.path not in removed]
         hashes = {placement.hash for placement, _ in loaded}
         known = pictures.known_contents(db, hashes)
@@ -74,15 +73,14 @@ def _costing_only(path: str, skipped: list[Verdict]) -> Iterator[None]:
         yield
     except (InvalidInputError, TooLargeError) as error:
         skipped.append(Verdict(path, Outcome.SKIPPED, str(error)))
-    except MemoryError:
-        skipped.append(Verdict(path, Outcome.SKIPPED, "There is not enough memory to decode it."))
 
 
 def _load(
-    catalog: Catalog, source: Source, path: str, stored_hash: str | None
+    catalog: Catalog, source: Source, queued: Queued, drives: Callable[[], Drives]
 ) -> tuple[Placement, bytes]:
-    root, stored = Path(to_file_name(source.location)), stored_hash is not None
-    place = catalog.originals.path(stored_hash) if stored_hash else root / to_file_name(path)
+    path, stored_hash, target = queued
+    stored = stored_hash is not None
+    place = catalog.originals.path(stored_hash) if stored_hash else source.root / to_file_name(path)
     try:
         with place.open("rb", buffering=0) as file:
             status = os.fstat(file.fileno())
@@ -92,11 +90,15 @@ def _load(
             file.seek(0)
             data = file.readall()
     except OSError as error:
-        if not stored and not folders.is_reachable(root):
-            raise offline(source.title) from error
+        is_lost = error.errno == errno.ENOENT and catalog.originals.folder.is_dir()
+        if error.errno in _MACHINE_FAULTS or (stored and not is_lost):
+            raise
+        if not stored:
+            drives().wait_if_offline(path)
         raise UnreadablePictureError(f"The file can't be read: {error.strerror}.") from error
     hash, modified = stored_hash or content_hash(data), 0 if stored else folders.modified(status)
-    return Placement(path, label_for(source, path, hash), hash, len(data), modified, stored), data
+    label = label_for(source, path, hash)
+    return Placement(path, label, hash, len(data), modified, stored, target), data
 
 
 def _describe(
@@ -107,6 +109,6 @@ def _describe(
         width, height = picture().full_size
         content = {"hash": hash, "width": width, "height": height}
         content |= {"media_type": picture().media_type, "signature": signature(picture())}
-    has_thumbnail = is_known and catalog.thumbnails.path(hash).exists()
+    has_thumbnail = is_known and thumbnails.stored(catalog, hash)
     small = None if has_thumbnail else thumbnail(picture())
     return Reading(placement, describer.vectors(hash, picture), content, small)

@@ -1,15 +1,18 @@
 """The quick half of an import: what was read goes into the catalogue, in one transaction."""
 
+import posixpath
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from typing import Any
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select, true
 
-from lookalike.catalog import Catalog, features, membership, pictures
-from lookalike.catalog.collections import Source
+from lookalike.catalog import Catalog, features, membership, pictures, removals, schema, thumbnails
 from lookalike.catalog.database import insert_new
 from lookalike.catalog.membership import Placement
-from lookalike.catalog.schema import contents
+from lookalike.catalog.sources import Source, SourceKind
 from lookalike.errors import TryLaterError
+from lookalike.importing import links
 from lookalike.importing.found import Outcome, Verdict
 from lookalike.importing.reading import REMOVED, Reading
 
@@ -17,38 +20,79 @@ from lookalike.importing.reading import REMOVED, Reading
 def save(
     catalog: Catalog, db: Connection, source: Source, readings: Sequence[Reading]
 ) -> list[Verdict]:
+    placements = [each.placement for each in readings]
+    removals.identify_spares(db, source, placements)
     # Asked again, since the user may have removed a picture while its file was being read.
-    removed = membership.removed(db, source.id, [each.placement for each in readings])
-    wanted = [each for each in readings if each.placement.path not in removed]
+    skipped = dict.fromkeys(removals.rejected(db, source, placements), REMOVED)
+    placements = [each for each in placements if each.path not in skipped]
+    for path, other in links.settle_aliases(db, source, placements).items():
+        skipped[path] = f"It is the very file that the collection has as {other}."
+    wanted = [each for each in readings if each.placement.path not in skipped]
     _save_contents(catalog, db, {each.placement.hash: each for each in wanted})
-    placements = [each.placement for each in wanted]
-    verdicts = _judge(db, source, placements)
-    membership.place(db, source, placements)
-    return verdicts + [Verdict(path, Outcome.SKIPPED, REMOVED) for path in removed]
+    verdicts = _place(db, source, [each.placement for each in wanted])
+    return verdicts + [Verdict(path, Outcome.SKIPPED, why) for path, why in skipped.items()]
 
 
 def _save_contents(catalog: Catalog, db: Connection, readings: Mapping[str, Reading]) -> None:
     relied_on = {hash for hash, each in readings.items() if not each.content}
     if relied_on - pictures.known_contents(db, relied_on):
         raise TryLaterError("Reading some files again, since a deletion freed their features.")
-    insert_new(db, contents, [each.content for each in readings.values() if each.content])
+    insert_new(db, schema.contents, [each.content for each in readings.values() if each.content])
     features.save(db, {hash: each.vectors for hash, each in readings.items()})
-    for hash, each in readings.items():
-        if each.thumbnail:
-            catalog.thumbnails.put(hash, each.thumbnail)
+    made = {hash: each.thumbnail for hash, each in readings.items() if each.thumbnail}
+    thumbnails.save(catalog, db, made)
 
 
-def _judge(db: Connection, source: Source, placements: Sequence[Placement]) -> list[Verdict]:
+def _place(db: Connection, source: Source, placements: Sequence[Placement]) -> list[Verdict]:
     before = membership.at_paths(db, source.id, [each.path for each in placements])
+    same = {
+        each.path: old
+        for each in placements
+        if (old := before.get(each.path)) and old.hash == each.hash
+    }
+    new = [each for each in placements if each.path not in same]
+    origins = _origins(db, source, new, {row.id for row in same.values()})
     held = set(membership.held(db, source.collection_id, [each.hash for each in placements]))
     verdicts = []
     for each in placements:
-        old = before.get(each.path)
-        if old and old.hash == each.hash and not old.missing:
+        if each.path in same and not same[each.path].missing:
             verdicts.append(Verdict(each.path, Outcome.UNCHANGED))
+        elif each.path in origins:
+            verdicts.append(Verdict(each.path, Outcome.MOVED, origins[each.path].path))
         else:
-            verdicts.append(
-                Verdict(each.path, Outcome.COPY if each.hash in held else Outcome.IMPORTED)
-            )
+            outcome = Outcome.COPY if each.hash in held else Outcome.IMPORTED
+            verdicts.append(Verdict(each.path, outcome))
         held.add(each.hash)
+    membership.move(
+        db, source, {origins[each.path].id: each for each in new if each.path in origins}
+    )
+    membership.place(db, source, placements)
+    if source.kind == SourceKind.UPLOADS:
+        removals.welcome(db, source, placements)
     return verdicts
+
+
+def _origins(
+    db: Connection, source: Source, new: Sequence[Placement], staying: set[int]
+) -> dict[str, Any]:
+    """By path, the picture that went from elsewhere with the same bytes, and so keeps its id."""
+    if not source.can_rescan:
+        return {}
+    table, gone = schema.pictures, defaultdict(list)
+    query = select(*table.c["id", "hash", "path"]).where(
+        table.c.hash.in_({each.hash for each in new}),
+        table.c.collection_id == source.collection_id,
+        table.c.missing == true(),
+        table.c.stored == (source.kind != SourceKind.FOLDER),
+    )
+    for row in db.execute(query):
+        if row.id not in staying:
+            gone[row.hash].append(row)
+    origins = {}
+    for each in new:
+        if candidates := gone[each.hash]:
+            name = posixpath.basename(each.path)
+            origin = max(candidates, key=lambda row: (posixpath.basename(row.path) == name, row.id))
+            candidates.remove(origin)
+            origins[each.path] = origin
+    return origins

@@ -1,9 +1,7 @@
 """Files that arrive as a stream with a name: from a browser, or out of an archive."""
 
 import itertools
-import posixpath
 import unicodedata
-from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
@@ -20,13 +18,6 @@ def clean_path(name: str) -> str | None:
     text = unicodedata.normalize("NFC", to_text(name)).replace("\0", "").replace("\\", "/")
     parts = [part for part in text.split("/") if part not in {"", ".", ".."}]
     return None if any(map(is_passed_over, parts)) else "/".join(parts) or None
-
-
-def numbered(path: str) -> Iterator[str]:
-    """a.jpg, then a (2).jpg and so on, so that one file never replaces another."""
-    stem, suffix = posixpath.splitext(path)
-    yield path
-    yield from (f"{stem} ({number}){suffix}" for number in itertools.count(2))
 
 
 def receive(path: str, stream: IO[bytes], incoming: Path, settings: Settings) -> Found:

@@ -13,12 +13,13 @@ _CONTENTS_AT_ONCE = 500
 _ROWS_AT_ONCE = 20_000
 
 
-def delete_collection(catalog: Catalog, name: str) -> int:
+def delete_collection(catalog: Catalog, name: str, collection_id: int | None = None) -> int:
     with catalog.writing() as db:
-        collection = collections.named(db, name)
-        for job in records.recent(db, collection.id, limit=0):
+        collection = collections.named(db, name, collection_id)
+        for job in records.running(db, collection.id):
             records.stop(db, job.id, State.CANCELLED)
         collections.rename(db, collection, None)
+        db.execute(delete(schema.removals).where(schema.removals.c.collection_id == collection.id))
         expiry.delete_where(catalog, db, schema.searches.c.collection_id == collection.id)
         title = f"Delete {collection.name}"
         return records.start(db, collection.id, Kind.DELETION, title, {}, first_step="delete")

@@ -38,7 +38,7 @@ def start(catalog: Catalog, collection_name: str, setup: Setup) -> int:
     with catalog.writing() as db:
         collection = collections.named(db, collection_name)
         chosen = coverage.choose(catalog, db, collection, setup.method)
-        busy = [job for job in records.recent(db, collection.id, limit=0) if _alters(job, setup)]
+        busy = [job for job in records.running(db, collection.id) if _alters(job, setup)]
         if busy:
             raise ConflictError(f"Wait for the job “{busy[0].title}”, or the figures won't repeat.")
         params = {

@@ -14,6 +14,7 @@ from sqlalchemy.exc import OperationalError
 
 from lookalike.catalog import Catalog
 from lookalike.catalog.faults import storage_fault
+from lookalike.catalog.names import to_text
 from lookalike.catalog.schema import batches
 from lookalike.errors import LookalikeError, TryLaterError
 from lookalike.jobs import (
@@ -24,13 +25,13 @@ from lookalike.jobs import (
     queue,
     records,
     scanning,
+    source_removal,
     taking_in,
 )
 from lookalike.jobs.queue import LeaseLostError
 from lookalike.jobs.records import State
-from lookalike.jobs.run import Run
+from lookalike.jobs.run import MAX_CRASHES, Run
 
-MAX_CRASHES = 3
 PAUSE_SECONDS = 2
 
 STEPS: dict[str, Callable[[Run], None]] = {
@@ -45,6 +46,7 @@ STEPS: dict[str, Callable[[Run], None]] = {
     "measure": evaluations.measure,
     "report": evaluations.report,
     "delete": deletion.delete_some,
+    "remove source": source_removal.remove_some,
 }
 _GIVING_UP: dict[str, Callable[[Run], None]] = {
     "read": taking_in.give_up,
@@ -74,9 +76,10 @@ def run_batch(catalog: Catalog, batch_id: int | None = None) -> bool:
 
 def drain(catalog: Catalog, job_id: int | None = None) -> None:
     """Work in this process until that job and its followers have ended; by default, every job."""
+    indexing.redo_damaged(catalog)
     while True:
         with catalog.reading() as db:
-            awaited = records.with_followers(db, job_id) if job_id else records.recent(db, limit=0)
+            awaited = records.with_followers(db, job_id) if job_id else records.running(db)
         if not any(job.is_running for job in awaited):
             return
         if not run_batch(catalog):
@@ -93,28 +96,34 @@ def recover_expired(catalog: Catalog) -> None:
 
 
 def attempt(run: Run) -> None:
-    """Run the step, and turn any failure into a wait, a retry or the end of the job."""
+    """Run the step, and turn any failure into a wait or the end of the job. No file pays for it."""
     batch = run.batch
     try:
         if batch.crashes < MAX_CRASHES:
             STEPS[batch.step](run)
         else:
-            _GIVING_UP.get(batch.step, _fail_for_crashing)(run)
+            _GIVING_UP.get(batch.step, Run.fail_for_crashing)(run)
     except LeaseLostError:
         raise
     except Exception as error:
         if reason := str(error) if isinstance(error, TryLaterError) else storage_fault(error):
             _insist(run, lambda db: queue.postpone(db, batch, PAUSE_SECONDS, reason))
-        elif isinstance(error, LookalikeError):
-            message = str(error)
-            _insist(run, lambda db: records.stop(db, batch.job_id, State.FAILED, message))
-        else:
+        elif isinstance(error, MemoryError):
             _insist(run, lambda db: queue.recover(db, batches.c.id == batch.id))
-            log.exception("A batch of job %d failed", batch.job_id)
+        else:
+            message = _explain(error)
+            _insist(run, lambda db: records.stop(db, batch.job_id, State.FAILED, message))
+            if not isinstance(error, LookalikeError | OSError):
+                log.exception("A batch of job %d failed", batch.job_id)
 
 
-def _fail_for_crashing(run: Run) -> None:
-    raise LookalikeError(f"It crashed {run.batch.crashes} times. The worker's log says why.")
+def _explain(error: Exception) -> str:
+    if isinstance(error, LookalikeError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        where = f" at {to_text(os.fsdecode(error.filename))}" if error.filename else ""
+        return f"{error.strerror}{where}. Nothing is lost: mend that, then retry."
+    return f"Lookalike failed with {type(error).__name__}; the log says more. Nothing is lost."
 
 
 def _insist(run: Run, write: Callable[[Connection], None]) -> None:
@@ -130,12 +139,13 @@ def _insist(run: Run, write: Callable[[Connection], None]) -> None:
 @contextmanager
 def _keeping_lease(run: Run) -> Iterator[None]:
     over = threading.Event()
+    interval = min(run.catalog.settings.lease_seconds, records.SILENCE_SECONDS) / 3
 
     def renew() -> None:
         with suppress(LeaseLostError):
-            while not over.wait(run.catalog.settings.lease_seconds / 4):
-                with suppress(OperationalError), run.writing():
-                    pass
+            while not over.wait(interval):
+                with suppress(OperationalError), run.writing() as db:
+                    records.change(db, run.job.id, served_at=time.time())
 
     threading.Thread(target=renew, daemon=True).start()
     try:

@@ -1,21 +1,26 @@
 """Describing pictures that are already in a collection: slow methods, and methods added later."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 
 from sqlalchemy import Connection, delete
 
-from lookalike.catalog import Catalog, collections, features, index_log, pictures
+from lookalike.catalog import Catalog, collections, features, index_log, pictures, sources
 from lookalike.catalog.database import in_chunks
 from lookalike.catalog.index_log import Log
-from lookalike.catalog.names import to_file_name
 from lookalike.catalog.schema import jobs
-from lookalike.errors import ConflictError, TryLaterError
-from lookalike.importing import folders
-from lookalike.importing.reading import offline
+from lookalike.errors import (
+    ConflictError,
+    InvalidInputError,
+    NotFoundError,
+    TooLargeError,
+    TryLaterError,
+    UnreadablePictureError,
+)
+from lookalike.importing.drives import Drives
+from lookalike.importing.found import Outcome, Verdict
 from lookalike.jobs import queue, records, report
 from lookalike.jobs.records import Job, Kind, Priority, State
 from lookalike.jobs.run import Run
@@ -25,10 +30,6 @@ from lookalike.search import segments
 
 _BATCH = 16
 _PLANNED_AT_ONCE = 2000
-
-
-class _GoneError(Exception):
-    """No copy of the file is as it was imported."""
 
 
 def add_methods(catalog: Catalog, collection_name: str, names: Iterable[str]) -> list[int]:
@@ -64,16 +65,34 @@ def rebuild_outdated(catalog: Catalog) -> None:
         add_methods(catalog, collection_name, [name])
 
 
+def redo_damaged(catalog: Catalog) -> None:
+    """Start making the vectors that were found damaged and discarded."""
+    with catalog.reading() as db:
+        if not index_log.damaged(db):
+            return
+    with catalog.writing() as db:
+        for log in index_log.damaged(db):
+            index_log.note_repair_started(db, log)
+            with suppress(NotFoundError):
+                catch_up(catalog, db, log.collection_id, [catalog.methods[log.method]])
+
+
 def catch_up(
-    catalog: Catalog, db: Connection, collection_id: int, methods: Iterable[Method] | None = None
+    catalog: Catalog,
+    db: Connection,
+    collection_id: int,
+    methods: Iterable[Method] | None = None,
+    *,
+    unless_begun: bool = False,
 ) -> list[int]:
     """Start a job for each of the collection's methods that hasn't seen every picture."""
     count = collections.by_id(db, collection_id).content_count
     logs = index_log.of_collection(db, collection_id)
+    begun = unfinished(db, collection_id) if unless_begun else {}
     return [
         _start(db, collection_id, method)
         for method in methods or catalog.methods
-        if method.name in logs and logs[method.name].covered < count
+        if method.name in logs and logs[method.name].covered < count and method.name not in begun
     ]
 
 
@@ -102,22 +121,40 @@ def plan(run: Run) -> None:
 def describe(run: Run) -> None:
     method, _ = _subject(run)
     method.prepare(run.progress)
-    vectors = {}
+    vectors, offline = {}, dict[str, TryLaterError]()
     with features.Describer(run.catalog, run.items, [method]) as describer:
         for hash in run.items:
-            with suppress(_GoneError):
+            try:
                 vectors[hash] = describer.vectors(hash, partial(_picture, run, hash))
+            except (InvalidInputError, TooLargeError) as error:
+                describer.faults[hash] = str(error)
+            except TryLaterError as error:
+                offline[hash] = error
+    if len(offline) == len(run.items):
+        raise offline.popitem()[1]
     with run.finishing() as db:
-        still_there = pictures.known_contents(db, vectors)
-        features.save(db, {hash: vectors[hash] for hash in still_there})
-        index_log.extend(db, _log(db, run), vectors)
-        counts = Counter(described=len(vectors), unreadable=len(run.items) - len(vectors))
-        report.add_to_tally(db, run.job.id, counts)
+        described = pictures.known_contents(db, vectors.keys() - describer.faults.keys())
+        features.save(db, {hash: vectors[hash] for hash in described})
+        index_log.extend(db, _log(db, run), described)
+        report.add_to_tally(db, run.job.id, Counter(described=len(described)))
+        _skip(run, db, describer.faults)
+        if offline:  # They go to the back, so that they hold up no other picture.
+            queue.add(db, run.job.id, "describe", [list(offline)])
+            report.settle(db, run.job.id, -len(offline))
 
 
 def give_up(run: Run) -> None:
     with run.finishing() as db:
-        report.add_to_tally(db, run.job.id, Counter(unreadable=len(run.items)))
+        _skip(
+            run, db, dict.fromkeys(run.items, f"It crashed the method {run.job.params['method']}.")
+        )
+
+
+def _skip(run: Run, db: Connection, reasons: Mapping[str, str]) -> None:
+    copies = pictures.copies(db, run.job.collection_id, reasons)
+    paths = {entries[0].path: reasons[hash] for hash, entries in copies.items()}
+    verdicts = [Verdict(path, Outcome.SKIPPED, reason) for path, reason in paths.items()]
+    report.record(run.catalog, db, run.job.id, verdicts)
 
 
 def close(run: Run) -> None:
@@ -163,7 +200,9 @@ def _picture(run: Run, hash: str) -> Picture:
         return decode(data)
     with run.catalog.reading() as db:
         entries = pictures.copies(db, run.job.collection_id, [hash]).get(hash, [])
-    for entry in entries:
-        if not entry.stored and not folders.is_reachable(Path(to_file_name(entry.location))):
-            raise offline(entry.source)
-    raise _GoneError
+        places = [
+            (sources.get(db, each.source_id), each.path) for each in entries if not each.stored
+        ]
+    for source, path in places:
+        Drives(run.catalog, source).wait_if_offline(path)
+    raise UnreadablePictureError("The file has gone or changed since it was imported. Rescan.")

@@ -33,15 +33,43 @@ class Batch:
 _BATCH = batches.c["id", "job_id", "step", "payload", "weight", "crashes", "holder"]
 
 
-def add(db: Connection, job_id: int, step: str, groups: Iterable[Sequence[Any]]) -> None:
-    """A batch for each group of items. The job's total grows by their number."""
+def add(
+    db: Connection,
+    job_id: int,
+    step: str,
+    groups: Iterable[Sequence[Any]],
+    *,
+    deferred: bool = False,
+) -> None:
+    """A batch for each group of items. The job's total grows by their number.
+
+    Deferred batches wait for `release`.
+    """
+    shared = {"job_id": job_id, "step": step, "deferred": deferred}
     rows: list[dict[str, Any]] = [
-        {"job_id": job_id, "step": step, "payload": {"items": items}, "weight": len(items)}
-        for items in groups
+        shared | {"payload": {"items": items}, "weight": len(items)} for items in groups
     ]
     if rows:
         db.execute(insert(batches), rows)
         records.change(db, job_id, total=jobs.c.total + sum(row["weight"] for row in rows))
+
+
+def release(db: Connection, job_id: int) -> None:
+    own = update(batches).where(batches.c.job_id == job_id, batches.c.deferred)
+    db.execute(own.values(deferred=False))
+
+
+def reopen(db: Connection, job_id: int, closing_step: str) -> None:
+    """For a job that gets more work after it has ended, or begun to close."""
+    db.execute(delete(batches).where(batches.c.job_id == job_id, batches.c.step == closing_step))
+    running = {"state": State.RUNNING, "finished_at": None, "not_before": 0, "note": ""}
+    records.change(db, job_id, closing_step=closing_step, **running)
+
+
+def blame(db: Connection, batch: Batch, reason: str | None) -> None:
+    """Note what it would say about the batch's item if its process died now."""
+    payload = batch.payload | {"blame": reason}
+    db.execute(update(batches).where(batches.c.id == batch.id).values(payload=payload))
 
 
 def restart(db: Connection, planner: Batch) -> None:
@@ -56,7 +84,7 @@ def ready(db: Connection, limit: int, *conditions: ColumnElement[bool]) -> list[
     """The ids of the batches that should run next."""
     runnable = select(jobs.c.id, jobs.c.priority).where(_is_runnable())
     order = runnable.order_by(jobs.c.priority, jobs.c.served_at, jobs.c.id)
-    free = select(batches.c.id).where(batches.c.holder.is_(None), *conditions)
+    free = select(batches.c.id).where(batches.c.holder.is_(None), ~batches.c.deferred, *conditions)
     ids: list[int] = []
     for _, equals in itertools.groupby(db.execute(order).all(), key=lambda job: job.priority):
         lines = [
@@ -84,9 +112,11 @@ def claim(db: Connection, batch_id: int, holder: str, seconds: float) -> Batch |
     ).first()
     if row is None:
         return None
-    records.change(db, row.job_id, served_at=now)
-    starting = update(jobs).where(jobs.c.id == row.job_id, jobs.c.started_at.is_(None))
+    # A pause is no part of the rate.
+    is_starting = jobs.c.started_at.is_(None) | (jobs.c.served_at < now - records.SILENCE_SECONDS)
+    starting = update(jobs).where(jobs.c.id == row.job_id, is_starting)
     db.execute(starting.values(started_at=now, done_at_start=jobs.c.done))
+    records.change(db, row.job_id, served_at=now)
     return Batch(*row)
 
 

@@ -7,9 +7,12 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, insert, select, update
 
-from lookalike.catalog.pictures import MAX_ID
-from lookalike.catalog.schema import batches, collections, jobs
+from lookalike.catalog.schema import batches, collections, is_id, jobs
+from lookalike.catalog.sources import Source
 from lookalike.errors import ConflictError, NotFoundError
+
+SILENCE_SECONDS = 6
+"""A job that no process has attended to for this long is not being worked on."""
 
 
 class Kind(StrEnum):
@@ -49,6 +52,7 @@ class Job:
     """What it is doing or waiting for, or why it failed."""
     note_share: float | None
     not_before: float
+    served_at: float
     created_at: float
     started_at: float | None
     done_at_start: int
@@ -60,14 +64,20 @@ class Job:
         return self.state == State.RUNNING
 
     @property
-    def is_waiting(self) -> bool:
+    def is_held_up(self) -> bool:
         """For a drive, say, or for room on the disk; `note` says which."""
         return self.is_running and self.not_before > 0 and bool(self.note)
 
     @property
+    def waiting(self) -> bool:
+        """Unfinished, but with nobody at work on it: held up, in the queue, or without a worker."""
+        is_unattended = self.started_at is None or self.served_at < time.time() - SILENCE_SECONDS
+        return self.is_running and (self.is_held_up or is_unattended)
+
+    @property
     def rate(self) -> float | None:
         """Items a second, since it last started or resumed."""
-        if self.started_at is None or self.done <= self.done_at_start:
+        if self.waiting or self.started_at is None or self.done <= self.done_at_start:
             return None
         seconds = (self.finished_at or time.time()) - self.started_at
         return (self.done - self.done_at_start) / max(seconds, 0.001)
@@ -104,7 +114,7 @@ def start(
 
 
 def get(db: Connection, job_id: int) -> Job:
-    if 0 < job_id <= MAX_ID and (found := newest(db, jobs.c.id == job_id)):
+    if is_id(job_id) and (found := newest(db, jobs.c.id == job_id)):
         return found[0]
     raise NotFoundError(f"There is no job {job_id}.")
 
@@ -123,11 +133,27 @@ def of_kind(
     return newest(db, jobs.c.kind == kind, own, limit=limit)
 
 
-def recent(db: Connection, collection_id: int | None = None, limit: int = 20) -> list[Job]:
-    """Every running job, then the latest of the others."""
-    own = [jobs.c.collection_id == collection_id] if collection_id else []
-    running = newest(db, jobs.c.state == State.RUNNING, *own)
-    return running + newest(db, jobs.c.state != State.RUNNING, *own, limit=limit)
+def running(db: Connection, collection_id: int | None = None) -> list[Job]:
+    return newest(db, jobs.c.state == State.RUNNING, *_of(collection_id))
+
+
+def recent(
+    db: Connection, collection_id: int | None = None, limit: int = 20, before: int | None = None
+) -> list[Job]:
+    """Every running job, then the latest of the others. With `before`, only the earlier others."""
+    ended = [jobs.c.state != State.RUNNING, *_of(collection_id)]
+    if before is None:
+        return running(db, collection_id) + newest(db, *ended, limit=limit)
+    return newest(db, *ended, jobs.c.id < before, limit=limit) if is_id(before) else []
+
+
+def of_source(db: Connection, source: Source) -> list[Job]:
+    imports = of_kind(db, Kind.IMPORT, source.collection_id)
+    return [job for job in imports if job.params["source"] == source.id]
+
+
+def _of(collection_id: int | None) -> list[ColumnElement[bool]]:
+    return [jobs.c.collection_id == collection_id] if collection_id else []
 
 
 def change(db: Connection, job_id: int, **values: Any) -> None:

@@ -1,21 +1,23 @@
 """An import's account of its files. Those that a scan finds unchanged are only counted."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, delete, func, select
 
 from lookalike.catalog import Catalog, membership
-from lookalike.catalog.database import upsert
+from lookalike.catalog.database import in_chunks, upsert
 from lookalike.catalog.schema import job_files, jobs
-from lookalike.importing.found import MAX_PATH_BYTES, Found, Outcome, Verdict
+from lookalike.importing.found import MAX_PATH_BYTES, Found, Outcome, Queued, Verdict
 from lookalike.jobs import queue, records
 
 _BATCH_FILES = 32
 _BATCH_BYTES = 24 * 2**20
 
 
-def enlist(catalog: Catalog, db: Connection, job_id: int, files: Sequence[Found]) -> None:
+def enlist(
+    catalog: Catalog, db: Connection, job_id: int, files: Sequence[Found], *, deferred: bool = False
+) -> None:
     """Queue the files for reading, unless an interrupted scan has already done so."""
     files = [_within_limits(file) for file in files]
     listed = paths_among(db, job_id, [file.path for file in files])
@@ -27,10 +29,10 @@ def enlist(catalog: Catalog, db: Connection, job_id: int, files: Sequence[Found]
     if sound:
         rows = [{"job_id": job_id, "path": each.path, "stored_hash": _hash(each)} for each in sound]
         db.execute(job_files.insert(), rows)
-    queue.add(db, job_id, "read", _in_batches(sound))
+    queue.add(db, job_id, "read", _in_batches(sound), deferred=deferred)
     skipped = [Verdict(file.path, Outcome.SKIPPED, file.problem) for file in new if file.problem]
     record(catalog, db, job_id, skipped)
-    _settle(db, job_id, len(skipped))
+    settle(db, job_id, len(skipped))
 
 
 def record(catalog: Catalog, db: Connection, job_id: int, verdicts: Sequence[Verdict]) -> None:
@@ -46,13 +48,33 @@ def record(catalog: Catalog, db: Connection, job_id: int, verdicts: Sequence[Ver
     )
     membership.free_originals(catalog, db, set(filter(None, held)))
     add_to_tally(db, job_id, Counter(each.outcome.value for each in verdicts))
+    withdraw(
+        db,
+        job_id,
+        Outcome.GONE,
+        [each.detail for each in verdicts if each.outcome == Outcome.MOVED],
+    )
+
+
+def withdraw(db: Connection, job_id: int, outcome: Outcome, paths: Iterable[str]) -> list[str]:
+    """Strike out those of the paths that had this outcome, and return them."""
+    own = delete(job_files).where(job_files.c.job_id == job_id, job_files.c.outcome == outcome)
+    struck = [
+        path
+        for chunk in in_chunks(paths)
+        for path in db.scalars(own.where(job_files.c.path.in_(chunk)).returning(job_files.c.path))
+    ]
+    if struck:
+        add_to_tally(db, job_id, Counter({outcome.value: -len(struck)}))
+    return struck
 
 
 def count_rest_as_unchanged(db: Connection, job_id: int, offered: int) -> None:
-    listed = db.scalar(select(func.count()).where(job_files.c.job_id == job_id)) or 0
+    own = job_files.c.job_id == job_id, job_files.c.outcome.is_distinct_from(Outcome.GONE)
+    listed = db.scalar(select(func.count()).where(*own)) or 0
     if (rest := offered - listed) > 0:
         add_to_tally(db, job_id, Counter({Outcome.UNCHANGED.value: rest}))
-        _settle(db, job_id, rest)
+        settle(db, job_id, rest)
 
 
 def add_to_tally(db: Connection, job_id: int, counts: Counter[str]) -> None:
@@ -75,7 +97,7 @@ def verdicts(
     return [Verdict(path, outcome, detail) for path, detail in rows]
 
 
-def _settle(db: Connection, job_id: int, count: int) -> None:
+def settle(db: Connection, job_id: int, count: int) -> None:
     """For files that took no work, and so must not flatter the rate."""
     counters = {name: jobs.c[name] + count for name in ("total", "done", "done_at_start")}
     records.change(db, job_id, **counters)
@@ -92,10 +114,10 @@ def _within_limits(file: Found) -> Found:
     return Found(shortened, problem=f"Its path is longer than {MAX_PATH_BYTES} bytes.")
 
 
-def _in_batches(files: Sequence[Found]) -> Iterator[list[tuple[str, str | None]]]:
+def _in_batches(files: Sequence[Found]) -> Iterator[list[Queued]]:
     batch, size = [], 0
     for file in sorted(files, key=lambda file: file.path):
-        batch.append((file.path, _hash(file)))
+        batch.append(Queued(file.path, _hash(file), file.target))
         size += file.size
         if len(batch) == _BATCH_FILES or size >= _BATCH_BYTES:
             yield batch

@@ -4,15 +4,17 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 from sqlalchemy import Connection
 
 from lookalike.catalog import Catalog
+from lookalike.errors import LookalikeError
 from lookalike.jobs import queue, records
 from lookalike.jobs.queue import Batch
 from lookalike.jobs.records import Job
 
+MAX_CRASHES = 3
 _SECONDS_BETWEEN_NOTES = 0.3
 
 
@@ -28,6 +30,20 @@ class Run:
     @property
     def items(self) -> list[Any]:
         return list(self.batch.payload["items"])
+
+    @property
+    def is_last_try(self) -> bool:
+        return self.batch.crashes == MAX_CRASHES - 1
+
+    def fail_for_crashing(self) -> NoReturn:
+        raise LookalikeError(
+            f"Its process died {self.batch.crashes} times; the log may say why. Nothing is lost."
+        )
+
+    def blame(self, reason: str | None) -> None:
+        """Should the process die before this is taken back, the batch's item is the cause."""
+        with self.writing() as db:
+            queue.blame(db, self.batch, reason)
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:

@@ -2,9 +2,9 @@
 
 import time
 
-from lookalike.catalog import Catalog
+from lookalike.catalog import Catalog, collections, removals
 from lookalike.catalog.schema import jobs
-from lookalike.jobs import records
+from lookalike.jobs import history, records
 from lookalike.jobs.records import State
 from lookalike.search import expiry, segments
 
@@ -14,7 +14,10 @@ _ABANDONED_AFTER_SECONDS = 24 * 3600
 def tidy(catalog: Catalog) -> None:
     with catalog.writing() as db:
         expiry.delete_expired(catalog, db)
-        unfinished = records.newest(db, jobs.c.state.in_([State.RUNNING, State.CANCELLED]))
+        removals.purge_expired(catalog, db)
+        for collection in collections.every(db):
+            history.prune(db, collection.id)
+        unfinished = records.newest(db, jobs.c.state != State.DONE)
     needed = {job.params.get("archive") for job in unfinished}
     for path in catalog.incoming.glob("*"):
         if (

@@ -1,90 +1,140 @@
-"""Comparing the catalogue with its files and features. Nothing is changed."""
+"""Comparing the catalogue with its files and features, and mending what can be made again."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
-import numpy as np
-from sqlalchemy import Connection, distinct, func, select
+from sqlalchemy import Connection
 
-from lookalike.catalog import collections, index_log, pictures, schema
-from lookalike.catalog.catalog import Catalog
+from lookalike.catalog import (
+    Catalog,
+    collections,
+    features,
+    index_log,
+    pictures,
+    sources,
+    thumbnails,
+)
 from lookalike.catalog.collections import Collection
+from lookalike.catalog.database import in_chunks
+from lookalike.catalog.index_log import Log
 from lookalike.catalog.pictures import Entry
+from lookalike.errors import LookalikeError
+from lookalike.jobs import indexing, records
+from lookalike.maintenance import counters
+from lookalike.search import segments
 
 _PAGE = 1000
+_Finding = tuple[str, Callable[[], object] | None]
+"""What is wrong, and how to mend it."""
 
 
 @dataclass(frozen=True)
 class Problem:
     collection: str
     message: str
+    repaired: bool = False
+    """Features count as repaired once a job has been started to make them."""
 
 
-def check(catalog: Catalog) -> Iterator[Problem]:
+def check(catalog: Catalog, *, repair: bool = False) -> Iterator[Problem]:
+    """Without `repair`, nothing is changed."""
     with catalog.reading() as db:
         if db.dialect.name == "sqlite":
-            verdicts = db.exec_driver_sql("PRAGMA quick_check").scalars()
+            verdicts = db.exec_driver_sql("PRAGMA quick_check").scalars().all()
             yield from (Problem("(database)", verdict) for verdict in verdicts if verdict != "ok")
         for collection in collections.every(db):
-            for look in (_counts, _indexes, _files):
-                for message in look(catalog, db, collection):
-                    yield Problem(collection.name, message)
+            for look in (_counters, _files, _indexes):
+                for message, mend in look(catalog, db, collections.by_id(db, collection.id)):
+                    yield _attempt(collection.name, message, mend if repair else None)
 
 
-def _counts(_catalog: Catalog, db: Connection, collection: Collection) -> Iterator[str]:
-    own = schema.collections.c.id == collection.id
-    claimed = [
-        select(column).where(own).scalar_subquery()
-        for column in schema.collections.c["picture_count", "content_count"]
-    ]
-    counted = func.count(), func.count(distinct(schema.pictures.c.hash))
-    # One statement, so that a running import can't come between the two sides.
-    row = db.execute(select(*counted, *claimed).where(pictures.present_in(collection.id))).one()
-    if row[:2] != row[2:]:
-        yield f"It holds {row[0]} pictures ({row[1]} different), but its counters say otherwise."
+def _attempt(name: str, message: str, mend: Callable[[], object] | None) -> Problem:
+    try:
+        if mend:
+            mend()
+    except (LookalikeError, OSError) as error:
+        return Problem(name, f"{message} It can't be repaired: {error}")
+    return Problem(name, message, repaired=mend is not None)
 
 
-def _indexes(catalog: Catalog, db: Connection, collection: Collection) -> Iterator[str]:
+def _counters(catalog: Catalog, db: Connection, collection: Collection) -> Iterator[_Finding]:
+    if not counters.are_right(db, collection.id):
+        yield (
+            "Its counters disagree with its pictures.",
+            partial(counters.recount, catalog, collection.id),
+        )
+
+
+def _indexes(catalog: Catalog, db: Connection, collection: Collection) -> Iterator[_Finding]:
+    is_busy = bool(records.running(db, collection.id))
     for log in index_log.of_collection(db, collection.id).values():
         method = catalog.methods[log.method]
+        finish = partial(indexing.add_methods, catalog, collection.name, [method.name])
         if log.method_key != method.key:
-            yield f"{method.name} is from another version. Start the server to rebuild it."
+            yield f"{method.name} is from another version.", finish
             continue
+        for path in segments.damaged_files(catalog, db, log):
+            yield f"The index file {path} is damaged.", path.unlink
+        if damaged := list(_damaged_vectors(catalog, db, log)):
+            message = f"{method.name} has {len(damaged)} missing or damaged feature vectors."
+            yield message, partial(_redo_vectors, catalog, log, damaged)
         if (waiting := collection.content_count - log.covered) > 0:
-            yield f"{method.name} lacks {waiting} pictures. Let its job finish, or rescan."
-        sound_sizes = {0, method.dimensions * np.dtype(method.dtype).itemsize}
-        retired, unsound = set(index_log.retired_between(db, log.id, 0, log.retired)), 0
-        for start in range(0, log.length, _PAGE):
-            rows = index_log.vectors(db, log, start, min(start + _PAGE, log.length))
-            unsound += sum(
-                position not in retired and (vector is None or len(vector) not in sound_sizes)
-                for position, (_, vector) in enumerate(rows, start)
-            )
-        if unsound:
-            yield f"{method.name} has {unsound} missing or damaged feature vectors."
+            advice = " A job is running." if is_busy else ""
+            yield f"{method.name} lacks {waiting} pictures.{advice}", finish
 
 
-def _files(catalog: Catalog, db: Connection, collection: Collection) -> Iterator[str]:
-    for source in collections.sources_of(db, collection.id):
-        if source.offline:
-            yield f"{source.title} is offline. Rescan when it is back."
+def _damaged_vectors(catalog: Catalog, db: Connection, log: Log) -> Iterator[str]:
+    retired = set(index_log.retired_between(db, log.id, 0, log.retired))
+    for start in range(0, log.length, _PAGE):
+        rows = index_log.vectors(db, log, start, min(start + _PAGE, log.length))
+        for position, (hash, vector) in enumerate(rows, start):
+            if position not in retired and not features.is_sound(
+                catalog.methods[log.method], vector
+            ):
+                yield hash
+
+
+def _redo_vectors(catalog: Catalog, log: Log, hashes: list[str]) -> None:
+    for chunk in in_chunks(hashes):
+        with catalog.writing() as db:
+            index_log.discard_vectors(db, log.method_key, chunk)
+    indexing.redo_damaged(catalog)
+
+
+def _files(catalog: Catalog, db: Connection, collection: Collection) -> Iterator[_Finding]:
+    for source in sources.of_collection(db, collection.id):
+        for folder in source.offline_parts:
+            yield f"{source.location}/{folder} is offline. Rescan when it is back.", None
     after = None
     while page := pictures.browse(db, collection.id, _PAGE, after=after):
         after = page[-1].id
         for entry in page:
-            if not catalog.thumbnails.path(entry.hash).is_file():
-                yield f"{entry.full_path}: its thumbnail is missing."
             if not entry.offline and (fault := _fault_of_original(catalog, entry)):
-                yield f"{entry.full_path}: {fault}"
+                mend = partial(_copy_original, catalog, entry) if entry.stored else None
+                yield f"{entry.full_path}: {fault}", mend
+            if thumbnails.stored(catalog, entry.hash) is None:
+                mend = partial(thumbnails.remake, catalog, collection.id, entry.hash)
+                yield f"{entry.full_path}: its thumbnail is missing or damaged.", mend
 
 
 def _fault_of_original(catalog: Catalog, entry: Entry) -> str | None:
-    whose = "the stored copy" if entry.stored else "the file"
+    whose, advice = ("the stored copy", "") if entry.stored else ("the file", " Rescan.")
     try:
         with pictures.file_of(catalog, entry).open("rb") as file:
             if hashlib.file_digest(file, "sha256").hexdigest() != entry.hash:
-                return f"{whose} has changed since it was imported."
+                return f"{whose} has changed since it was imported.{advice}"
     except OSError as error:
-        return f"{whose} can't be read ({error.strerror})."
+        return f"{whose} can't be read ({error.strerror}).{advice}"
     return None
+
+
+def _copy_original(catalog: Catalog, entry: Entry) -> None:
+    with catalog.reading() as db:
+        every = collections.every(db)
+    copies = (pictures.read_original(catalog, each.id, entry.hash) for each in every)
+    if (data := next(filter(None, copies), None)) is None:
+        raise LookalikeError("No folder has a copy. Upload it again, or restore a backup.")
+    with catalog.writing():
+        catalog.originals.put(entry.hash, data)

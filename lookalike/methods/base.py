@@ -9,7 +9,7 @@ from typing import Protocol, TypeAlias, runtime_checkable
 import numpy as np
 
 from lookalike.arrays import Array, Floats
-from lookalike.errors import InvalidInputError
+from lookalike.errors import InvalidInputError, LookalikeError, UnavailableError
 from lookalike.methods.explanation import Explanation
 from lookalike.pictures import Picture
 from lookalike.pictures.decoding import DECODER_VERSION
@@ -59,6 +59,10 @@ class Cost:
     seconds_per_picture: float
 
 
+class MethodError(UnavailableError):
+    """A bug in a method, which is no fault of the picture."""
+
+
 class Method(ABC):
     """Describes each picture as one fixed-length vector, which serves as a query too."""
 
@@ -80,6 +84,10 @@ class Method(ABC):
     def key(self) -> str:
         """Vectors can be compared when, and only when, their keys are equal."""
         return f"{self.name}:{self.version}:{DECODER_VERSION}"
+
+    @property
+    def vector_bytes(self) -> int:
+        return self.dimensions * np.dtype(self.dtype).itemsize
 
     def prepare(self, progress: Progress) -> None:  # noqa: B027
         """Fetch whatever `describe` needs, or raise UnavailableError."""
@@ -103,6 +111,20 @@ class Method(ABC):
     def baselines(self) -> Mapping[str, "Method"]:
         """Simpler readings of the same vectors, by title, for evaluations to compare with."""
         return {}
+
+    def vector_of(self, picture: Picture, options: Options = NO_OPTIONS) -> Array:
+        """`describe`, held to its promise."""
+        try:
+            vector = self.describe(picture, options)
+        except (LookalikeError, MemoryError):
+            raise
+        except Exception as error:
+            raise MethodError(f"The method {self.name} failed: {error!r}") from error
+        if np.shape(vector) != (self.dimensions,) or not np.isfinite(vector).all():
+            raise MethodError(
+                f"The method {self.name} must give {self.dimensions} finite numbers, but didn't."
+            )
+        return np.asarray(vector, self.dtype)
 
     def check_options(self, options: Options) -> None:
         known = {option.name: option for option in self.options}

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, bindparam, func, select
 
-from lookalike.catalog import Catalog, index_log
+from lookalike.catalog import Catalog, collections, index_log
 from lookalike.catalog.collections import Collection
 from lookalike.catalog.index_log import Log
 from lookalike.catalog.schema import jobs
@@ -67,6 +67,7 @@ def choose(
     method = catalog.methods[name]
     chosen = next((each for each in own if each.method is method), None)
     if chosen is None:
+        collections.by_id(db, collection.id)  # The cause may be that it has just been deleted.
         raise ConflictError(
             f"{collection.name} isn't indexed with the method {name}. Add it on the admin page."
         )

@@ -1,5 +1,6 @@
 """A collection's exact and near copies, in groups. Nothing is ever deleted."""
 
+import os
 import tempfile
 from dataclasses import dataclass
 
@@ -66,7 +67,9 @@ def save(db: Connection, collection_id: int, groups: list[list[str]]) -> None:
         db.execute(insert(duplicates), chunk)
 
 
-def groups_between(db: Connection, collection_id: int, start: int, stop: int) -> list[Group]:
+def groups_between(
+    catalog: Catalog, db: Connection, collection_id: int, start: int, stop: int
+) -> list[Group]:
     """Groups that have since shrunk to one picture are left out."""
     query = select(duplicates.c.number, duplicates.c.hash).where(
         duplicates.c.collection_id == collection_id, duplicates.c.number.between(start, stop - 1)
@@ -75,9 +78,21 @@ def groups_between(db: Connection, collection_id: int, start: int, stop: int) ->
     copies = pictures.copies(db, collection_id, (hash for _, hash in rows))
     found: dict[int, list[Entry]] = {}
     for number, hash in rows:
-        found.setdefault(number, []).extend(copies.get(hash, []))
+        found.setdefault(number, []).extend(_distinct_files(catalog, copies.get(hash, [])))
     return [
         Group(number, sorted(entries, key=lambda entry: (-entry.width * entry.height, -entry.size)))
         for number, entries in found.items()
         if len(entries) > 1
     ]
+
+
+def _distinct_files(catalog: Catalog, copies: list[Entry]) -> list[Entry]:
+    """A file that has moved, or become a link, since the last scan must not pass for a spare."""
+    files: dict[object, Entry] = {}
+    for entry in copies:
+        path = pictures.file_of(catalog, entry)
+        if entry.stored or entry.offline:
+            files[entry.id] = entry
+        elif os.access(path, os.F_OK) and ((real := path.resolve()) not in files or real == path):
+            files[real] = entry
+    return list(files.values())

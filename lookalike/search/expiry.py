@@ -9,6 +9,7 @@ from lookalike.catalog.database import in_chunks
 from lookalike.catalog.schema import search_files, searches
 from lookalike.errors import ConflictError
 
+_TOO_LARGE = "This search alone is larger than LOOKALIKE_MAX_SEARCHES_BYTES."
 _DAY = 24 * 3600
 _IS_LOOSE = searches.c.kept == false()
 _LOOSE_BYTES = select(func.sum(searches.c.size)).where(_IS_LOOSE)
@@ -25,16 +26,19 @@ def delete_expired(catalog: Catalog, db: Connection) -> None:
     delete_where(catalog, db, _IS_LOOSE & (searches.c.used_at < oldest_alive(catalog)))
 
 
-def make_room(catalog: Catalog, db: Connection, needed: int) -> None:
-    """Delete the least recently used searches until `needed` more bytes fit the quota."""
+def make_room(catalog: Catalog, db: Connection, needed: int, sparing: str = "") -> None:
+    """Delete the least recently used searches, visitors' first, until `needed` more bytes fit."""
     quota = catalog.settings.max_searches_bytes
     if needed > quota:
-        raise ConflictError("This search alone is larger than LOOKALIKE_MAX_SEARCHES_BYTES.")
+        raise ConflictError(_TOO_LARGE)
     excess = (db.scalar(_LOOSE_BYTES) or 0) + needed - quota
-    while excess > 0:
-        search_id, size = db.execute(_OLDEST).one()
-        delete_where(catalog, db, searches.c.id == search_id)
-        excess -= size
+    others = _OLDEST.where(searches.c.id != sparing)
+    for candidates in (others.where(searches.c.by_visitor), others):
+        while excess > 0 and (oldest := db.execute(candidates).first()):
+            delete_where(catalog, db, searches.c.id == oldest.id)
+            excess -= oldest.size
+    if excess > 0:
+        raise ConflictError(_TOO_LARGE)
 
 
 def delete_where(catalog: Catalog, db: Connection, condition: ColumnElement[bool]) -> None:

@@ -3,11 +3,10 @@
 from dataclasses import replace
 
 from lookalike.arrays import Array
-from lookalike.catalog import Catalog, pictures
+from lookalike.catalog import Catalog, pictures, thumbnails
 from lookalike.errors import ConflictError
 from lookalike.methods import Explains, Options, Previews
 from lookalike.methods.explanation import Explanation
-from lookalike.pictures import decode
 from lookalike.search.describing import picture_of
 from lookalike.search.stored import Search
 
@@ -19,7 +18,9 @@ def explain(catalog: Catalog, search: Search, picture_id: int) -> Explanation:
         raise ConflictError(f"The method {method.name} has no steps to show.")
     with catalog.reading() as db:
         entry = pictures.get(db, picture_id)
-    match = decode(pictures.read_best(catalog, entry.collection_id, entry.hash))
+    match = catalog.decode(
+        thumbnails.original_or_thumbnail(catalog, entry.collection_id, entry.hash)
+    )
     every = [
         method.explain(picture_of(catalog, example), match, search.question.options)
         for example in search.question.examples

@@ -5,21 +5,23 @@ import posixpath
 import zipfile
 from collections.abc import Iterable, Iterator
 
-from lookalike.catalog import Catalog, pictures
+from lookalike.catalog import Catalog, pictures, thumbnails
+from lookalike.catalog.names import Numbering
 from lookalike.catalog.pictures import Entry
-from lookalike.importing.uploads import clean_path, numbered
+from lookalike.errors import NotFoundError
+from lookalike.importing.uploads import clean_path
 from lookalike.search.results import Page
 from lookalike.spreadsheets import to_csv
 
 
-def results_csv(page: Page) -> str:
+def results_csv(page: Page, *, with_sources: bool = True) -> str:
     columns = ("rank", "id", "path", "source", "label", "distance", "tier", "copies")
     rows = (
         (
             result.rank,
             result.picture.id,
             result.picture.path,
-            result.picture.source,
+            result.picture.source if with_sources else None,
             result.picture.label,
             round(result.distance, 6),
             result.tier,
@@ -32,7 +34,7 @@ def results_csv(page: Page) -> str:
 
 def zip_of(catalog: Catalog, entries: Iterable[Entry], *, originals: bool) -> Iterator[bytes]:
     """A picture whose original is offline, or not on offer, goes in as its thumbnail."""
-    taken: set[str] = set()
+    names = Numbering(key=str.casefold)
     with zipfile.ZipFile(pipe := _Pipe(), "w") as archive:
         for entry in entries:
             name = posixpath.basename(clean_path(entry.name) or "picture")
@@ -42,11 +44,12 @@ def zip_of(catalog: Catalog, entries: Iterable[Entry], *, originals: bool) -> It
                 else None
             )
             if data is None:
-                data = pictures.read_thumbnail(catalog, entry.hash)
-                name = f"{posixpath.splitext(name)[0]} (thumbnail).jpg"
-            name = next(each for each in numbered(name) if each.casefold() not in taken)
-            taken.add(name.casefold())
-            archive.writestr(name, data)
+                try:
+                    data = thumbnails.read(catalog, entry.collection_id, entry.hash)
+                    name = f"{posixpath.splitext(name)[0]} (thumbnail).jpg"
+                except NotFoundError:  # Too late for an error: the download has begun.
+                    data, name = b"The picture can't be read just now.", f"{name} is missing.txt"
+            archive.writestr(names.claim(name), data)
             yield pipe.take()
     yield pipe.take()
 

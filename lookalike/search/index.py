@@ -107,11 +107,11 @@ class _Follower:
         while log.length >= (len(full) + 1) * size:
             segment = segments.load(self._catalog, db, log, len(full))
             keys.append(segment.keys[known % size :])
-            full.append(np.asarray(segment.tiles))
+            full.append(segment.tiles)
             known, tail = len(full) * size, None
         if log.length > known:
             tail = tail or Segment.empty(self._catalog.methods[log.method], size)
-            tail.read(db, log, known, log.length)
+            tail.read(self._catalog, db, log, known, log.length)
             keys.append(tail.keys[known % size : log.length % size])
         joined = np.concatenate(keys)
         retired = np.array(index_log.retired_between(db, log.id, self._retired, log.retired), int)

@@ -48,11 +48,18 @@ class Searcher:
         self.indexes = Indexes(catalog)
 
     def start(
-        self, collection_name: str, question: Question, method: str | None = None, top: int = TOP
+        self,
+        collection_name: str,
+        question: Question,
+        method: str | None = None,
+        top: int = TOP,
+        *,
+        by_visitor: bool = False,
     ) -> Page:
         catalog = self._catalog
         _check_window(0, top)
         scene = self._stage(collection_name, question, method)
+        scene = replace(scene, search=replace(scene.search, by_visitor=by_visitor))
         first = self._rank(scene, {}, top)
         own = [example for example in question.examples if example.collection_id is None]
         uploads = {example.hash: describing.data_of(catalog, example) for example in own}
@@ -147,7 +154,14 @@ class Searcher:
 
     def keep(self, search_id: str, *, kept: bool) -> None:
         with self._catalog.writing() as db:
-            stored.change(db, self._get(db, search_id).id, kept=kept)
+            stored.change(db, self._get(db, search_id).id, kept=kept, by_visitor=False)
+
+    def open_to_visitor(self, search_id: str) -> str:
+        """The search that a visitor's clicks may change: for one of the owner's, a new copy."""
+        if self.get(search_id).by_visitor:
+            return search_id
+        with self._catalog.writing() as db:
+            return stored.copy_for_visitor(self._catalog, db, self._get(db, search_id))
 
     def get(self, search_id: str) -> Search:
         with self._catalog.reading() as db:
@@ -233,7 +247,11 @@ def _with_clicks(
     if len(clicks) > MAX_MARKS:
         raise too_many
     entries, draft = pictures.by_ids(db, clicks), dict(round.draft)
+    # A picture may leave while a page still shows it. That must not cost the other marks.
+    left = pictures.ever_in(db, search.collection_id, clicks.keys() - entries.keys())
     for picture_id, mark in clicks.items():
+        if picture_id in left:
+            continue
         entry = entries.get(picture_id)
         if entry is None or entry.collection_id != search.collection_id:
             raise InvalidInputError(f"Picture {picture_id} is not in this search's collection.")

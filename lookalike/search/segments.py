@@ -1,16 +1,18 @@
-"""An index's rows in fixed runs. A full run never changes, so it is kept as a file and mapped.
+"""An index's rows in fixed runs. A full run never changes, so it is also kept as a file.
 
-The files are disposable: each is rebuilt from SQL if it is missing or damaged.
+A file is read whole and verified, never mapped, so nothing that happens to it later can reach a
+search. One that is missing or damaged is made again from SQL.
 """
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 import numpy as np
+import xxhash
 from sqlalchemy import Connection, select
 
 from lookalike.arrays import Array, Integers
@@ -18,6 +20,7 @@ from lookalike.catalog import Catalog, index_log
 from lookalike.catalog.files import writing_whole
 from lookalike.catalog.index_log import Log
 from lookalike.catalog.schema import indexes
+from lookalike.errors import NotFoundError
 from lookalike.methods import Method
 from lookalike.methods.tiles import empty_tiles, put_vectors
 
@@ -36,45 +39,75 @@ class Segment:
     def empty(cls, method: Method, rows: int) -> Self:
         return cls(empty_tiles(rows, method.dimensions, method.dtype), np.zeros(rows, np.int64))
 
-    def put(self, start: int, rows: Sequence[tuple[str, bytes | None]]) -> None:
+    def put(self, start: int, rows: Sequence[tuple[str, bytes | None]]) -> list[int]:
+        """Returns those of the rows whose vectors are damaged. They are left out."""
         size = self.tiles[0, :, 0].nbytes
-        sound = [
-            (hash, data) if data and len(data) == size else ("", bytes(size)) for hash, data in rows
-        ]
-        vectors = np.frombuffer(b"".join(data for _, data in sound), self.tiles.dtype)
-        put_vectors(self.tiles, start, vectors.reshape(len(rows), -1))
-        keys = [int(hash[:15], 16) + 1 if hash else NO_VECTOR for hash, _ in sound]
-        self.keys[start : start + len(rows)] = keys
+        data = b"".join(each if each and len(each) == size else bytes(size) for _, each in rows)
+        vectors = np.frombuffer(data, self.tiles.dtype).reshape(len(rows), -1)
+        sizes = np.array([-1 if each is None else len(each) for _, each in rows])
+        sound = (sizes == size) & np.isfinite(vectors).all(axis=1)
+        put_vectors(self.tiles, start, np.where(sound[:, None], vectors, 0))
+        keys = [int(hash[:15], 16) + 1 for hash, _ in rows]
+        self.keys[start : start + len(rows)] = np.where(sound, keys, NO_VECTOR)
+        return list(np.flatnonzero(~sound & (sizes != 0)).tolist())
 
-    def read(self, db: Connection, log: Log, start: int, stop: int) -> None:
+    def read(self, catalog: Catalog, db: Connection, log: Log, start: int, stop: int) -> None:
+        """From SQL. Vectors that prove damaged are discarded, so that a job makes them again."""
         for first in range(start, stop, _READ_AT_ONCE):
             rows = index_log.vectors(db, log, first, min(first + _READ_AT_ONCE, stop))
-            self.put(first % SEGMENT_ROWS, rows)
+            damaged = {rows[at][0]: first + at for at in self.put(first % SEGMENT_ROWS, rows)}
+            if listed := dict(
+                index_log.positions_of(db, log.id, damaged).items() & damaged.items()
+            ):
+                with catalog.writing() as writer:
+                    index_log.discard_vectors(writer, log.method_key, list(listed))
+
+    def checksum(self, path: Path) -> bytes:
+        digest = xxhash.xxh3_128(path.name.encode())
+        digest.update(self.tiles.data)
+        digest.update(self.keys.data)
+        return digest.digest()
+
+    def fill_from(self, path: Path) -> bool:
+        """False unless the file is there and sound."""
+        with suppress(OSError), path.open("rb") as file:
+            file.readinto(self.tiles.data)
+            file.readinto(self.keys.data)
+            return file.read() == self.checksum(path)
+        return False
+
+    def write(self, path: Path) -> None:
+        with writing_whole(path, durable=False) as file:
+            file.writelines([self.tiles.data, self.keys.data, self.checksum(path)])
 
 
 def load(catalog: Catalog, db: Connection, log: Log, number: int) -> Segment:
     """The full segment with that number."""
-    start, stop = number * SEGMENT_ROWS, (number + 1) * SEGMENT_ROWS
-    stem = catalog.index_folder / str(log.id) / f"{stop}-{index_log.stamp_at(db, log.id, stop - 1)}"
-    with suppress(OSError, ValueError, EOFError):
-        return _map(stem)
+    path = _path(catalog, db, log, number)
     segment = Segment.empty(catalog.methods[log.method], SEGMENT_ROWS)
-    segment.read(db, log, start, stop)
-    with suppress(OSError):  # On a full disk, it is served from memory.
-        for part, values in vars(segment).items():
-            with writing_whole(stem.with_suffix(f".{part}"), durable=True) as file:
-                np.save(file, values)
-        return _map(stem)
+    if not segment.fill_from(path):
+        segment.read(catalog, db, log, number * SEGMENT_ROWS, (number + 1) * SEGMENT_ROWS)
+        with suppress(OSError):  # It only saves time at the next start.
+            segment.write(path)
     return segment
+
+
+def damaged_files(catalog: Catalog, db: Connection, log: Log) -> Iterator[Path]:
+    scratch = Segment.empty(catalog.methods[log.method], SEGMENT_ROWS)
+    for number in range(log.length // SEGMENT_ROWS):
+        if (path := _path(catalog, db, log, number)).exists() and not scratch.fill_from(path):
+            yield path
 
 
 def write_missing(catalog: Catalog, collection_id: int) -> None:
     """So that the first search doesn't have to."""
     with catalog.reading() as db:
         for log in index_log.of_collection(db, collection_id).values():
-            if log.method_key == catalog.methods[log.method].key:
-                for number in range(log.length // SEGMENT_ROWS):
-                    load(catalog, db, log, number)
+            is_current = log.method_key == catalog.methods[log.method].key
+            with suppress(NotFoundError):  # The method was turned off meanwhile.
+                for number in range(log.length // SEGMENT_ROWS if is_current else 0):
+                    if not _path(catalog, db, log, number).exists():
+                        load(catalog, db, log, number)
 
 
 def delete_unused(catalog: Catalog) -> None:
@@ -84,9 +117,11 @@ def delete_unused(catalog: Catalog) -> None:
     for folder in folders:
         if folder.name not in used:
             shutil.rmtree(folder, ignore_errors=True)
+        for path in set(folder.glob("[!.]*")) - set(folder.glob("*-*-*.tiles")):
+            path.unlink(missing_ok=True)
 
 
-def _map(stem: Path) -> Segment:
-    return Segment(
-        np.load(stem.with_suffix(".tiles"), "r"), np.load(stem.with_suffix(".keys"), "r")
-    )
+def _path(catalog: Catalog, db: Connection, log: Log, number: int) -> Path:
+    start, stop = number * SEGMENT_ROWS, (number + 1) * SEGMENT_ROWS
+    stamp = index_log.stamp_at(db, log.id, stop - 1)
+    return catalog.index_folder / str(log.id) / f"{start}-{stop}-{stamp}.tiles"

@@ -6,12 +6,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, bindparam, func, insert, select, update
+from sqlalchemy import Connection, bindparam, func, insert, literal, select, update
 
 from lookalike.arrays import Array
 from lookalike.catalog import Catalog
-from lookalike.catalog.pictures import MAX_ID
-from lookalike.catalog.schema import rounds, search_files, searches
+from lookalike.catalog.schema import is_id, rounds, search_files, searches
 from lookalike.errors import NotFoundError
 from lookalike.search import expiry
 from lookalike.search.question import Question
@@ -33,6 +32,7 @@ class Search:
     current_round: int = 0
     kept: bool = False
     used_at: float = 0
+    by_visitor: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,15 +74,28 @@ def add(
 ) -> None:
     size = _size(first) + len(search.vectors) + sum(map(len, uploads.values()))
     expiry.make_room(catalog, db, size)
-    row = {
-        key: vars(search)[key] for key in ("id", "collection_id", "method", "method_key", "vectors")
-    }
+    plain = ("id", "collection_id", "method", "method_key", "vectors", "by_visitor")
+    row = {key: vars(search)[key] for key in plain}
     db.execute(insert(searches), row | {"query": search.question.to_json(), "size": size})
     db.execute(insert(rounds), _row(search.id, first))
     for hash, data in uploads.items():
         db.execute(insert(search_files), {"search_id": search.id, "hash": hash})
-        if not catalog.queries.path(hash).exists():
+        if catalog.queries.read(hash) is None:
             catalog.queries.put(hash, data)
+
+
+def copy_for_visitor(catalog: Catalog, db: Connection, search: Search) -> str:
+    """With every round and mark. Uploads are shared, and charged to both."""
+    copy_id = new_id()
+    row = db.execute(_SEARCH, {"search": search.id}).one()
+    expiry.make_room(catalog, db, row.size, sparing=search.id)
+    own = {"id": copy_id, "kept": False, "by_visitor": True, "used_at": time.time()}
+    db.execute(insert(searches), row._asdict() | own)
+    for table in (rounds, search_files):
+        rest = [column for column in table.c if column.name != "search_id"]
+        rows = select(literal(copy_id), *rest).where(table.c.search_id == search.id)
+        db.execute(insert(table).from_select([table.c.search_id, *rest], rows))
+    return copy_id
 
 
 def get(catalog: Catalog, db: Connection, search_id: str) -> Search:
@@ -106,7 +119,7 @@ def change(db: Connection, search_id: str, **values: Any) -> None:
 def get_round(db: Connection, search: Search, number: int | None) -> Round:
     number = search.current_round if number is None else number
     key = {"search": search.id, "round": number}
-    if not 0 <= number <= MAX_ID or (row := db.execute(_ROUND, key).first()) is None:
+    if not is_id(number + 1) or (row := db.execute(_ROUND, key).first()) is None:
         raise NotFoundError(f"This search has no round {number}.")
     return replace(Round(**row._asdict()), ranking=np.frombuffer(row.ranking, RANKED))
 
@@ -129,7 +142,7 @@ def replace_round(catalog: Catalog, db: Connection, search_id: str, old: Round, 
 
 def _charge(catalog: Catalog, db: Connection, search_id: str, size: int) -> None:
     change(db, search_id, size=searches.c.size + size)
-    expiry.make_room(catalog, db, 0)
+    expiry.make_room(catalog, db, 0, sparing=search_id)
 
 
 def _size(round: Round) -> int:

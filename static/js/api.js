@@ -4,25 +4,29 @@ const token = document.querySelector("meta[name=csrf-token]")?.content;
 const toastBox = document.getElementById("toast");
 let toastTimer;
 
+const reach = (url, request) =>
+  fetch(url, request).catch(() => {
+    throw new Error("The server can't be reached.");
+  });
+
 /** `body` is FormData, or anything else to send as JSON. */
 export async function call(method, url, body) {
   const headers = token ? { "X-CSRFToken": token } : {};
   const isJson = body !== undefined && !(body instanceof FormData);
   if (isJson) headers["Content-Type"] = "application/json";
   const request = { method, headers, body: isJson ? JSON.stringify(body) : body, keepalive: isJson };
-  const response = await fetch(url, request).catch(() => {
-    throw new Error("The server can't be reached.");
-  });
+  const response = await reach(url, request);
   const answer = await response.json().catch(() => null);
   if (!response.ok) throw new Error(answer?.error?.message ?? `The server answered ${response.status}.`);
   return answer;
 }
 
 export async function fetchPage(url) {
-  const response = await fetch(url);
+  const response = await reach(url);
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   if (!response.ok || response.redirected) {
-    throw new Error(page.querySelector("main p:not(noscript p)")?.textContent ?? response.statusText);
+    const reason = response.redirected ? "You are signed out." : page.querySelector("main .panel p")?.textContent;
+    throw new Error(reason ?? response.statusText);
   }
   return page;
 }

@@ -8,7 +8,13 @@ const form = document.getElementById("import");
 const bar = form.querySelector("progress");
 const status = form.querySelector("[role=status]");
 
-function showSource() {
+/** The collection that the name meant when the page was loaded. */
+const knownId = () =>
+  form.dataset.collectionId ?? [...form.querySelectorAll("datalist option")].find(({ value }) => value === form.elements.collection.value.trim())?.dataset.id;
+
+function showChoices() {
+  const methods = form.querySelector("[data-if-new]");
+  if (methods) form.querySelector("[data-if-known]").hidden = !(methods.disabled = Boolean(knownId()));
   for (const part of form.querySelectorAll("[data-from]")) {
     part.disabled = part.dataset.from !== form.elements.from.value;
   }
@@ -34,7 +40,7 @@ async function upload(files, fields) {
   for (const batch of batchesOf(files, Math.min(BATCH_BYTES, form.dataset.limit / 2))) {
     status.textContent = `Uploaded ${sent.toLocaleString()} of ${files.length.toLocaleString()}`;
     bar.value = sent / files.length;
-    const body = formOf({ ...fields, job: job?.id });
+    const body = formOf({ ...fields, job: job?.id, total: files.length });
     for (const file of batch) body.append("files", file, file.webkitRelativePath || file.name);
     job = await call("POST", "/api/v1/imports", body);
     sent += batch.length;
@@ -45,7 +51,8 @@ async function upload(files, fields) {
 async function start() {
   const data = new FormData(form);
   const { files, from, ...fields } = Object.fromEntries([...data.keys()].map((key) => [key, data.getAll(key)]));
-  if (form.elements.methods && !fields.methods) throw new Error("Choose at least one method.");
+  Object.assign(fields, { collection_id: knownId(), methods_if_new: true });
+  if (!fields.collection_id && !fields.methods) throw new Error("Choose at least one method.");
   if (fields.archive?.[0].size > form.dataset.limit) throw new Error("That archive is larger than the upload limit.");
   bar.removeAttribute("value");
   bar.hidden = false;
@@ -58,8 +65,8 @@ async function start() {
   }
 }
 
-form.addEventListener("change", showSource);
-addEventListener("pageshow", showSource);
+form.addEventListener("input", showChoices);
+addEventListener("pageshow", showChoices);
 form.addEventListener("submit", (event) => {
   event.preventDefault();
   attempt(() => follow(start()));

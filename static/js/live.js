@@ -8,7 +8,10 @@ export async function keepLive() {
   while (document.querySelector("[data-live]")) {
     await pause(document.querySelector("[data-state=running]") ? 500 : 1500);
     if (document.hidden) continue;
-    const page = await fetchPage(location.href).catch(() => null); // The server may be restarting.
+    const page = await fetchPage(location.href).catch((error) => {
+      document.querySelector("#unreachable span").textContent = error.message;
+    });
+    document.body.classList.toggle("unreachable", !page); // It may only be restarting, so go on.
     for (const part of page ? document.querySelectorAll("[data-live]") : []) {
       swap(part, page.getElementById(part.id));
     }

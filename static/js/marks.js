@@ -3,7 +3,8 @@
 import { attempt, call, follow, onClick, toast } from "./api.js";
 import { currentCard, mirrorMark, onKeys, step } from "./gallery.js";
 
-const { api, round } = document.getElementById("results").dataset;
+const results = document.getElementById("results");
+const { round } = results.dataset;
 const tray = document.getElementById("relevant");
 const irrelevant = new Set(JSON.parse(tray.parentElement.dataset.irrelevant).map(String));
 const refineButton = document.getElementById("refine");
@@ -15,10 +16,23 @@ function save() {
   const send = async () => {
     const sent = new Map(unsaved);
     if (!sent.size) return;
-    await call("PATCH", `${api}/marks`, { marks: Object.fromEntries(sent), round: Number(round) });
+    const clicks = { marks: Object.fromEntries(sent), round: Number(round) };
+    moveTo((await call("PATCH", `${results.dataset.api}/marks`, clicks)).id);
     for (const [id, mark] of sent) if (unsaved.get(id) === mark) unsaved.delete(id);
   };
   return (saving = saving.then(send, send));
+}
+
+/** A visitor's first click on the owner's search makes a copy, and the page becomes that one's. */
+function moveTo(id) {
+  const old = results.dataset.api.split("/").pop();
+  if (id === old) return;
+  for (const name of ["href", "data-api", "data-call"]) {
+    for (const element of document.querySelectorAll(`[${name}*="${old}"]`)) {
+      element.setAttribute(name, element.getAttribute(name).replace(old, id));
+    }
+  }
+  history.replaceState(null, "", location.href.replace(old, id));
 }
 
 function setMark(id, mark) {
@@ -69,7 +83,7 @@ onClick("#relevant button", (button) => {
 onClick("#refine", () =>
   attempt(async () => {
     await save();
-    await follow(call("POST", `${api}/feedback`, { round: Number(round) }));
+    await follow(call("POST", `${results.dataset.api}/feedback`, { round: Number(round) }));
   }),
 );
 onClick("#zip, .pager a", (link, event) => {

@@ -80,7 +80,7 @@ onClick("[data-why]", (link, event) => {
   event.preventDefault();
   attempt(async () => {
     const page = await fetchPage(link.href);
-    why.lastElementChild.replaceChildren(...page.querySelectorAll("main > :not(noscript)"));
+    why.lastElementChild.replaceChildren(...page.querySelectorAll("main > :not(noscript, #unreachable)"));
     why.showModal();
   });
 });

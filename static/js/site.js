@@ -14,8 +14,13 @@ function perform(element, request, body) {
 }
 
 onClick("[data-call]", (button) => {
-  const { call: request, json } = button.dataset;
-  perform(button, request, json && JSON.parse(json));
+  const { call: request, json, ask } = button.dataset;
+  const body = json && JSON.parse(json);
+  if (ask) {
+    const [[field, old]] = Object.entries(body);
+    if (!(body[field] = prompt(ask, old))) return;
+  }
+  perform(button, request, body);
 });
 
 document.addEventListener("submit", (event) => {

@@ -39,13 +39,13 @@ def open_page(browser):
     def open_(site, *, by_link=False, **options):
         page = browser.new_context(base_url=site.url, **options).new_page()
         page.set_default_timeout(60_000)
-        page.errors = []
+        page.errors, page.answer = [], None
         page.on(
             "console", lambda message: message.type == "error" and page.errors.append(message.text)
         )
         page.on("pageerror", lambda error: page.errors.append(str(error)))
-        page.on("dialog", lambda dialog: dialog.accept())
-        page.goto(site.link if by_link else "/")
+        page.on("dialog", lambda dialog: dialog.accept(page.answer))
+        page.goto(site.link if by_link else "/sign-in")
         if not by_link:
             page.get_by_label("Admin password").fill(PASSWORD)
             with page.expect_navigation():

@@ -9,6 +9,7 @@ from tests.support.clicking import mark, press, search_like
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 360)])
 def test_no_page_has_a_serious_fault_or_scrolls_sideways(open_page, site, scheme, width):
     run = evaluations.start(site.engine.catalog, "Samples", Setup("roi", "standard"))
+    site.api.delete(f"/pictures/{width % 7 + 1}")
     duplicates.start(site.engine.catalog, "Samples")
     site.settle()
     page = open_page(site, color_scheme=scheme, viewport={"width": width, "height": 800})
@@ -26,6 +27,8 @@ def test_no_page_has_a_serious_fault_or_scrolls_sideways(open_page, site, scheme
         f"{own}/duplicates",
         "/admin",
         f"/admin{own}",
+        f"/admin{own}/removed",
+        "/admin/jobs",
         "/admin/jobs/1",
         "/evaluations",
         f"/evaluations/{run}",

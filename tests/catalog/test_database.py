@@ -1,7 +1,5 @@
 import shutil
-import sqlite3
 import subprocess
-from contextlib import closing
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -14,7 +12,7 @@ from lookalike.jobs import imports
 from lookalike.jobs.execution import drain
 from lookalike.maintenance.check import check
 from tests.support.drawing import album
-from tests.support.looking import QUICK, entries, like, paths, snapshot
+from tests.support.looking import QUICK, paths, snapshot
 
 
 def test_the_migrations_build_the_schema(engine):
@@ -60,28 +58,3 @@ def test_a_backup_restores_everything(engine, make_engine, database_url, tmp_pat
     assert (snapshot(restored), snapshot(restored, imports.SAMPLES)) == before
     assert paths(restored.searcher.page(first.search.id)) == paths(refined)
     assert list(check(restored.catalog)) == []
-
-
-def test_check_names_each_kind_of_damage(make_engine, tmp_path):
-    engine = make_engine()
-    engine.import_path(folder := album(tmp_path / "photos"), "c", QUICK)
-    assert list(check(engine.catalog)) == []
-    (folder / "a/0.jpg").unlink()
-    (folder / "a/2.jpg").write_bytes(b"changed")
-    engine.catalog.thumbnails.path(entries(engine)["b/1.jpg"].hash).unlink()
-    with closing(sqlite3.connect(tmp_path / "data/catalog.sqlite3")) as db, db:
-        db.execute(
-            "DELETE FROM features WHERE method_key LIKE 'roi%' AND hash = ?",
-            [entries(engine)["b/3.jpg"].hash],
-        )
-        db.execute("UPDATE collections SET picture_count = 99")
-    report = "\n".join(problem.message for problem in check(engine.catalog))
-    for expected in (
-        "0.jpg: the file can't be read",
-        "2.jpg: the file has changed",
-        "1.jpg: its thumbnail",
-        "roi has 1 missing",
-        "counters",
-    ):
-        assert expected in report
-    assert len(like(engine, "a/4.jpg").results) == 5

@@ -93,6 +93,18 @@ def test_importing_an_archive_again_changes_nothing(engine, tmp_path):
         assert len(stored_files(engine)) == 140
 
 
+def nine_tarred(damage):
+    """`damage` gets the tar and the place of its fifth header."""
+    data = tarred([(f"{n}.jpg", jpeg(n)) for n in range(9)], "w")
+    return damage(data, data.index(b"4.jpg"))
+
+
+def zip_with_a_swallowing_comment():
+    data = bytearray(zipped([(f"{n}.jpg", jpeg(n)) for n in range(9)]))
+    data[data.index(b"PK\x01\x02") + 33] ^= 0x40
+    return bytes(data)
+
+
 def claiming(size, kind=tarfile.REGTYPE):
     info = tarfile.TarInfo("bomb")
     info.size, info.type = size, kind
@@ -109,6 +121,11 @@ def claiming(size, kind=tarfile.REGTYPE):
         (lambda: claiming(2**30, tarfile.XHDTYPE), "damaged"),
         (lambda: zipped([("a.jpg", jpeg(1))])[:-40], "damaged"),
         (lambda: tarred([(f"{n}.jpg", jpeg(n)) for n in range(9)])[:-4000], "damaged"),
+        (lambda: nine_tarred(lambda tar, at: tar[: at + 3] + b"?" + tar[at + 4 :]), "damaged"),
+        (lambda: nine_tarred(lambda tar, at: tar[:at] + bytes(512) + tar[at + 512 :]), "damaged"),
+        (lambda: nine_tarred(lambda tar, at: tar[:at]), "cut short"),
+        (lambda: nine_tarred(lambda tar, at: tar[: at + 100]), "cut short"),
+        (zip_with_a_swallowing_comment, "damaged"),
         (lambda: b"plain text", "not a zip or tar"),
     ],
 )

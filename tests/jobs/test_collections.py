@@ -7,7 +7,7 @@ from contextlib import ExitStack
 import pytest
 from sqlalchemy import func, select
 
-from lookalike.catalog import collections, membership, schema
+from lookalike.catalog import collections, removals, schema
 from lookalike.evaluation.bench import Setup
 from lookalike.jobs import deletion, duplicates, evaluations, imports, indexing
 from lookalike.maintenance.check import check
@@ -44,7 +44,7 @@ class Library:
 
     def remove(self, path):
         with self.catalog.writing() as db:
-            membership.remove(self.catalog, db, entries(self.engine)[path])
+            removals.remove(db, entries(self.engine)[path].id)
 
 
 @pytest.fixture(

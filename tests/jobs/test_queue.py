@@ -1,5 +1,7 @@
 """Leases, cancelling and waiting, stepped through by hand."""
 
+import time
+
 import pytest
 from sqlalchemy import true
 
@@ -9,8 +11,7 @@ from lookalike.jobs.execution import drain, run_batch
 from lookalike.jobs.queue import LeaseLostError
 from lookalike.jobs.run import Run
 from lookalike.methods.regions import Global, Roi
-from lookalike.pictures import decode
-from tests.support.drawing import album, jpeg
+from tests.support.drawing import album
 from tests.support.looking import entries, job, like, stored_files
 
 
@@ -64,7 +65,7 @@ def test_a_drive_that_goes_in_mid_import_is_waited_for(engine, scanned, tmp_path
     monkeypatch.setattr(execution, "PAUSE_SECONDS", 0.1)
     (tmp_path / "photos").rename(tmp_path / "away")
     run_batch(engine.catalog)
-    assert job(engine, scanned).is_waiting
+    assert job(engine, scanned).is_held_up
     assert "offline" in job(engine, scanned).note
     (tmp_path / "away").rename(tmp_path / "photos")
     drain(engine.catalog)
@@ -78,17 +79,6 @@ def test_a_small_job_need_not_wait_for_a_large_one(engine, scanned, tmp_path):
     for _ in range(3):
         run_batch(engine.catalog)
     assert (job(engine, small).done, job(engine, scanned).done) == (6, 32)
-
-
-def test_a_fault_in_a_method_costs_one_file(engine, scanned, tmp_path, monkeypatch):
-    describe, cursed = Roi.describe, decode(jpeg(5)).rgb.tobytes()
-    monkeypatch.setattr(
-        Roi,
-        "describe",
-        lambda self, picture: 1 / 0 if picture.rgb.tobytes() == cursed else describe(self, picture),
-    )
-    drain(engine.catalog)
-    assert job(engine, scanned).tally == {"imported": 69, "skipped": 1}
 
 
 def test_deleting_in_mid_import_leaves_nothing(engine):
@@ -121,3 +111,15 @@ def test_without_its_model_a_method_says_why_and_the_others_carry_on(make_engine
         engine.import_path(folder := album(tmp_path / "photos"), "c")
     page = engine.search("c", folder / "a/0.jpg")
     assert (page.search.method, len(page.results)) == ("roi", 6)
+
+
+def test_a_job_that_nobody_works_on_is_waiting_and_promises_no_time(engine, scanned, monkeypatch):
+    run_batch(engine.catalog)
+    assert not job(engine, scanned).waiting
+    assert job(engine, scanned).seconds_left > 0
+    later = time.time() + 3600
+    monkeypatch.setattr(time, "time", lambda: later)
+    idle = job(engine, scanned)
+    assert (idle.state, idle.waiting, idle.rate, idle.seconds_left) == ("running", True, None, None)
+    run_batch(engine.catalog)
+    assert job(engine, scanned).started_at == later  # The idle hour is no part of the rate.

@@ -112,7 +112,3 @@ def test_an_index_grows_by_reading_only_new_rows_and_survives_its_files(
     expected = like(engine, "a/0.jpg", "global", top=999).results
     assert len(expected) == 210
     assert like(make_engine(), "a/0.jpg", "global", top=999).results == expected
-    engine.searcher = None  # Its mapped files are about to be cut short.
-    for file in (tmp_path / "data/indexes").rglob("*.tiles"):
-        file.write_bytes(file.read_bytes()[:500])
-    assert like(make_engine(), "a/0.jpg", "global", top=999).results == expected

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from lookalike.catalog import membership
+from lookalike.catalog import removals
 from lookalike.errors import InvalidInputError, NotFoundError
 from lookalike.jobs import upkeep
 from lookalike.search import exports, searcher
@@ -34,7 +34,7 @@ def test_paging_neither_repeats_nor_skips_while_the_collection_changes(
     for offset in range(5, 35, 5):
         engine.import_path(write_files(folder, {f"new/{offset}.jpg": jpeg(100 + offset)}), "c")
         with engine.catalog.writing() as db:
-            membership.remove(engine.catalog, db, entries(engine)[seen[-1]])
+            removals.remove(db, entries(engine)[seen[-1]].id)
         seen += paths(engine.searcher.page(first.search.id, offset=offset, top=5))
     assert sorted(seen) == sorted(before)
 

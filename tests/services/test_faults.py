@@ -203,7 +203,7 @@ def test_the_disk_fills_up(small_disk, deploy, stall, ends_well):
     assert site.health().json()["problems"] == [health.DISK_FULL]
     refused = site.api.post("/collections/c/searches", files={"image": jpeg(5000) + bytes(2**20)})
     assert (refused.status_code, refused.json()["error"]["message"]) == (507, health.DISK_FULL)
-    until(lambda: job(site.engine, 1).is_waiting or health.DISK_FULL in site.server.output())
+    until(lambda: job(site.engine, 1).is_held_up or health.DISK_FULL in site.server.output())
     (small_disk / "ballast").unlink()
     ends_well(site)
 

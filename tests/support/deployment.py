@@ -95,7 +95,7 @@ class Deployment:
     def settle(self):
         def is_idle():
             with self.engine.catalog.reading() as db:
-                return not records.recent(db, limit=0)
+                return not records.running(db)
 
         until(is_idle, 240)
 

@@ -2,7 +2,7 @@
 
 import time
 
-from lookalike.catalog import collections, features, pictures
+from lookalike.catalog import collections, features, pictures, thumbnails
 from lookalike.importing.found import Outcome
 from lookalike.jobs import records, report
 from lookalike.search.question import Example, Question
@@ -60,7 +60,7 @@ def snapshot(engine, name="c"):
             path: (
                 entry.label,
                 features.stored(db, entry.hash),
-                pictures.read_thumbnail(engine.catalog, entry.hash),
+                thumbnails.stored(engine.catalog, entry.hash),
             )
             for path, entry in found.items()
         }

@@ -34,7 +34,7 @@ class Site:
 def make_site(make_engine, tmp_path):
     def make(**settings):
         engine = make_engine(admin_password=PASSWORD, **settings)
-        engine.import_path(folder := album(tmp_path / "photos"), "c", QUICK)
+        engine.import_path(folder := album(tmp_path / "family-album"), "c", QUICK)
         return Site(engine, folder)
 
     return make

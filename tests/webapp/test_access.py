@@ -26,11 +26,14 @@ PUBLIC = {
 
 
 def routes(site):
+    site.owner.delete("/api/v1/pictures/6")
     values = {
         "name": "c",
         "picture_id": 1,
         "search_id": site.search(method="legendre").json["id"],
         "job_id": site.evaluate(),
+        "source_id": 1,
+        "removal_id": 1,
         "number": 0,
         "method": "roi",
         "kind": "csv",
@@ -79,7 +82,7 @@ def test_visitors_see_no_server_path_and_no_metadata(make_site, tmp_path):
         if name in PUBLIC and verb == "GET":
             response = site.stranger.get(url, follow_redirects=True)
             assert response.status_code == 200, url
-            assert not re.search(b"Somebody|" + bytes(tmp_path), response.data), url
+            assert not re.search(b"Somebody|family-album|" + bytes(tmp_path), response.data), url
     api = f"/api/v1/searches/{site.search(site.stranger).json['id']}"
     assert site.stranger.post(f"{api}/feedback", json={"relevant": [1]}).status_code == 200
     with zipfile.ZipFile(io.BytesIO(site.stranger.get(f"{api}/relevant.zip").data)) as archive:

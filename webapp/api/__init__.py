@@ -1,7 +1,8 @@
 """The JSON API. The pages make all their changes through it."""
 
-from webapp.api import collections, evaluations, imports, jobs, openapi, searches
+from webapp.api import collections, evaluations, imports, jobs, openapi, removals, searches, sources
 
 BLUEPRINTS = [
-    module.blueprint for module in (searches, collections, imports, jobs, evaluations, openapi)
+    module.blueprint
+    for module in (searches, collections, removals, imports, sources, jobs, evaluations, openapi)
 ]

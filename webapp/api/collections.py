@@ -3,7 +3,7 @@
 from flask import Blueprint
 from pydantic import Field
 
-from lookalike.catalog import collections, membership, pictures
+from lookalike.catalog import collections, pictures, sources
 from lookalike.catalog.collections import Collection
 from lookalike.jobs import deletion, indexing
 from lookalike.jobs import duplicates as duplicates_job
@@ -34,6 +34,10 @@ class Renaming(Body):
     name: str
 
 
+class SameCollection(Form):
+    id: int | None = Field(None, description="Refuse unless the name still has this id.")
+
+
 class BrowseQuery(Form):
     label: str | None = None
     after: int | None = Field(None, description="The id of the previous page's last picture.")
@@ -47,9 +51,9 @@ class GroupsQuery(Form):
 
 def _answer(collection: Collection) -> CollectionAnswer:
     with reading() as db:
-        sources = collections.sources_of(db, collection.id) if is_owner() else None
+        own = sources.of_collection(db, collection.id) if is_owner() else None
         return CollectionAnswer.of(
-            collection, coverage.of_collection(catalog(), db, collection), sources
+            collection, coverage.of_collection(catalog(), db, collection), own
         )
 
 
@@ -81,18 +85,18 @@ def one(name: str) -> CollectionAnswer:
 
 @blueprint.patch("/collections/<name>")
 @endpoint
-def rename(name: str, json: Renaming) -> CollectionAnswer:
+def rename(name: str, json: Renaming, query: SameCollection) -> CollectionAnswer:
     """Rename a collection."""
     with catalog().writing() as db:
-        collections.rename(db, collections.named(db, name), json.name)
+        collections.rename(db, collections.named(db, name, query.id), json.name)
     return _answer(collection_named(json.name))
 
 
 @blueprint.delete("/collections/<name>")
 @endpoint
-def delete(name: str) -> Done:
+def delete(name: str, query: SameCollection) -> Done:
     """Delete a collection and what Lookalike stored for it. Source folders are never touched."""
-    deletion.delete_collection(catalog(), name)
+    deletion.delete_collection(catalog(), name, query.id)
     return Done()
 
 
@@ -121,7 +125,7 @@ def browse(name: str, query: BrowseQuery) -> PicturesAnswer:
         entries = pictures.browse(
             db, collection_id, query.limit, label=query.label, after=query.after
         )
-    return PicturesAnswer(pictures=list(map(PictureAnswer.of, entries)))
+    return PicturesAnswer(pictures=PictureAnswer.of_each(entries, for_owner=is_owner()))
 
 
 @blueprint.get("/pictures/<int:picture_id>")
@@ -130,16 +134,7 @@ def browse(name: str, query: BrowseQuery) -> PicturesAnswer:
 def picture(picture_id: int) -> PictureAnswer:
     """One picture. Its files are at /pictures/{id}/thumbnail, /preview and /original."""
     with reading() as db:
-        return PictureAnswer.of(pictures.get(db, picture_id))
-
-
-@blueprint.delete("/pictures/<int:picture_id>")
-@endpoint
-def remove_picture(picture_id: int) -> Done:
-    """Take a picture out of its collection, for good. A file in a source folder stays."""
-    with catalog().writing() as db:
-        membership.remove(catalog(), db, pictures.get(db, picture_id))
-    return Done()
+        return PictureAnswer.of(pictures.get(db, picture_id), for_owner=is_owner())
 
 
 @blueprint.post("/collections/<name>/duplicates")
@@ -157,12 +152,14 @@ def list_duplicates(name: str, query: GroupsQuery) -> DuplicatesAnswer:
         collection_id = collections.named(db, name).id
         job = duplicates_job.latest(db, collection_id)
         groups = duplicates.groups_between(
-            db, collection_id, query.offset, query.offset + query.limit
+            catalog(), db, collection_id, query.offset, query.offset + query.limit
         )
     return DuplicatesAnswer(
         job=JobAnswer.of(job) if job else None,
         groups=[
-            GroupAnswer(exact=group.is_exact, pictures=list(map(PictureAnswer.of, group.pictures)))
+            GroupAnswer(
+                exact=group.is_exact, pictures=PictureAnswer.of_each(group.pictures, for_owner=True)
+            )
             for group in groups
         ],
     )

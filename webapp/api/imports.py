@@ -26,7 +26,12 @@ class ImportForm(Form):
     download: bool = Field(False, description="Fetch Wang from the configured address.")
     files: list[Upload] = Field([], description="A file's name may hold its folder.")
     job: int | None = Field(None, description="Add these files to an earlier upload's job.")
+    total: int | None = Field(
+        None, ge=1, le=10**9, description="How many files that whole upload has."
+    )
     methods: list[str] = Field([], description="By default, a new collection gets all but text.")
+    methods_if_new: bool = Field(False, description="Give an existing collection no new methods.")
+    collection_id: int | None = Field(None, description="That collection, even if it was renamed.")
     wang: bool = Field(False, description="This is a re-encoded copy of the Wang data set.")
 
 
@@ -40,7 +45,9 @@ def start(form: ImportForm) -> JobAnswer:
             "Give one thing to import: a path, an archive, files or the download."
         )
     methods = [name for names in form.methods for name in names.split(",")]
-    target = imports.Target(form.collection, methods or None, form.wang)
+    target = imports.Target(
+        form.collection, methods or None, form.wang, form.methods_if_new, form.collection_id
+    )
     if form.path:
         job_id = imports.from_path(catalog(), target, Path(form.path))
     elif form.archive:
@@ -48,7 +55,7 @@ def start(form: ImportForm) -> JobAnswer:
         job_id = imports.from_uploaded_archive(catalog(), target, name, stream)
     elif form.files:
         files = [(file.filename or "", file.stream) for file in form.files]
-        job_id = imports.from_uploads(catalog(), target, files, form.job)
+        job_id = imports.from_uploads(catalog(), target, files, form.job, form.total)
     else:
         job_id = imports.from_wang_download(catalog(), target)
     return job_answer(job_id)

@@ -3,15 +3,22 @@
 from flask import Blueprint
 from pydantic import BaseModel, Field
 
+from lookalike.catalog import collections
 from lookalike.importing.found import Outcome, Verdict
-from lookalike.jobs import health, records, report
+from lookalike.jobs import health, history, records, report
 from lookalike.jobs.health import Health
-from webapp.answers import JobAnswer, JobsAnswer
+from webapp.answers import Done, JobAnswer, JobsAnswer
 from webapp.api.forms import Form
 from webapp.api.openapi import endpoint
 from webapp.context import catalog, reading
 
 blueprint = Blueprint("api_jobs", __name__)
+
+
+class JobsQuery(Form):
+    collection: str | None = None
+    before: int | None = Field(None, description="The id of the previous page's last job.")
+    limit: int = Field(20, ge=1, le=1000)
 
 
 class FilesQuery(Form):
@@ -42,10 +49,12 @@ def status() -> StatusAnswer:
 
 @blueprint.get("/jobs")
 @endpoint
-def recent() -> JobsAnswer:
+def recent(query: JobsQuery) -> JobsAnswer:
     """Every running job, then the latest of the others."""
     with reading() as db:
-        return JobsAnswer(jobs=list(map(JobAnswer.of, records.recent(db))))
+        own = collections.named(db, query.collection).id if query.collection else None
+        found = records.recent(db, own, query.limit, query.before)
+    return JobsAnswer(jobs=list(map(JobAnswer.of, found)))
 
 
 @blueprint.get("/jobs/<int:job_id>")
@@ -82,3 +91,11 @@ def retry(job_id: int) -> JobAnswer:
     with catalog().writing() as db:
         records.retry(db, job_id)
     return job_answer(job_id)
+
+
+@blueprint.delete("/jobs/<int:job_id>")
+@endpoint
+def discard(job_id: int) -> Done:
+    """Forget a job that has ended, with any uploads that it has yet to read."""
+    history.discard(catalog(), job_id)
+    return Done()

@@ -7,12 +7,14 @@ from lookalike.errors import LookalikeError
 from lookalike.pictures import encode_png, preview
 from lookalike.search import describing, explaining, exports
 from lookalike.search.question import Question
+from lookalike.search.results import Page
 from webapp import downloads
 from webapp.access import for_visitors, is_owner, takes_up_to
 from webapp.answers import (
     ComparisonAnswer,
     Done,
     ExplanationAnswer,
+    MarkedAnswer,
     MarksAnswer,
     MethodRow,
     PictureAnswer,
@@ -37,6 +39,14 @@ blueprint = Blueprint("api_searches", __name__)
 _takes_pictures = takes_up_to(lambda settings: settings.max_query_bytes)
 
 
+def _answer(page: Page) -> SearchAnswer:
+    return SearchAnswer.of(page, for_owner=is_owner())
+
+
+def _changeable(search_id: str) -> str:
+    return search_id if is_owner() else searcher().open_to_visitor(search_id)
+
+
 @blueprint.post("/collections/<name>/searches")
 @for_visitors
 @_takes_pictures
@@ -44,7 +54,9 @@ _takes_pictures = takes_up_to(lambda settings: settings.max_query_bytes)
 def start(name: str, form: SearchForm) -> SearchAnswer:
     """Search by uploaded pictures, by pictures of any collection, or by words."""
     question = Question(form.examples(), form.text, form.options)
-    return SearchAnswer.of(searcher().start(name, question, form.method, form.top))
+    return _answer(
+        searcher().start(name, question, form.method, form.top, by_visitor=not is_owner())
+    )
 
 
 @blueprint.post("/searches/<search_id>/revisions")
@@ -64,7 +76,7 @@ def revise(search_id: str, form: RevisionForm) -> SearchAnswer:
     with reading() as db:
         name = form.collection or collections.by_id(db, search.collection_id).name
     method = form.method or (None if form.collection else search.method)
-    return SearchAnswer.of(searcher().start(name, question, method, form.top))
+    return _answer(searcher().start(name, question, method, form.top, by_visitor=not is_owner()))
 
 
 @blueprint.get("/searches/<search_id>")
@@ -72,7 +84,7 @@ def revise(search_id: str, form: RevisionForm) -> SearchAnswer:
 @endpoint
 def page(search_id: str, query: PageQuery) -> SearchAnswer:
     """A page of results."""
-    return SearchAnswer.of(searcher().page(search_id, query.round, query.offset, query.top))
+    return _answer(searcher().page(search_id, query.round, query.offset, query.top))
 
 
 @blueprint.post("/searches/<search_id>/feedback")
@@ -81,16 +93,18 @@ def page(search_id: str, query: PageQuery) -> SearchAnswer:
 def refine(search_id: str, json: Feedback) -> SearchAnswer:
     """Add marks, and rank the unmarked pictures again."""
     marks = json.relevant, json.irrelevant
-    return SearchAnswer.of(searcher().refine(search_id, *marks, round=json.round, top=json.top))
+    return _answer(
+        searcher().refine(_changeable(search_id), *marks, round=json.round, top=json.top)
+    )
 
 
 @blueprint.patch("/searches/<search_id>/marks")
 @for_visitors
 @endpoint
-def mark(search_id: str, json: Clicks) -> Done:
+def mark(search_id: str, json: Clicks) -> MarkedAnswer:
     """Remember marks for the next round, without ranking again."""
-    searcher().mark(search_id, json.round, json.marks)
-    return Done()
+    searcher().mark(search_id := _changeable(search_id), json.round, json.marks)
+    return MarkedAnswer(id=search_id)
 
 
 @blueprint.get("/searches/<search_id>/marks")
@@ -100,8 +114,8 @@ def marks(search_id: str, query: RoundQuery) -> MarksAnswer:
     """The marks so far."""
     relevant, irrelevant = searcher().marked(search_id, query.round)
     return MarksAnswer(
-        relevant=list(map(PictureAnswer.of, relevant)),
-        irrelevant=list(map(PictureAnswer.of, irrelevant)),
+        relevant=PictureAnswer.of_each(relevant, for_owner=is_owner()),
+        irrelevant=PictureAnswer.of_each(irrelevant, for_owner=is_owner()),
     )
 
 
@@ -110,8 +124,8 @@ def marks(search_id: str, query: RoundQuery) -> MarksAnswer:
 @endpoint
 def undo(search_id: str, query: RoundQuery) -> SearchAnswer:
     """Go back one round."""
-    searcher().undo(search_id, query.round)
-    return SearchAnswer.of(searcher().page(search_id))
+    searcher().undo(search_id := _changeable(search_id), query.round)
+    return _answer(searcher().page(search_id))
 
 
 @blueprint.post("/searches/<search_id>/restart")
@@ -119,8 +133,8 @@ def undo(search_id: str, query: RoundQuery) -> SearchAnswer:
 @endpoint
 def start_over(search_id: str) -> SearchAnswer:
     """Go back to the first results, with no marks."""
-    searcher().start_over(search_id)
-    return SearchAnswer.of(searcher().page(search_id))
+    searcher().start_over(search_id := _changeable(search_id))
+    return _answer(searcher().page(search_id))
 
 
 @blueprint.patch("/searches/<search_id>")
@@ -139,7 +153,7 @@ def compare(search_id: str, query: ComparisonQuery) -> ComparisonAnswer:
     rows = [
         MethodRow(method=name, results=[], error=message_of(answer))
         if isinstance(answer, LookalikeError)
-        else MethodRow(method=name, results=SearchAnswer.of(answer).results, error=None)
+        else MethodRow(method=name, results=_answer(answer).results, error=None)
         for name, answer in searcher().compare(search_id, query.top).items()
     ]
     return ComparisonAnswer(methods=rows)
@@ -161,7 +175,7 @@ def explain(search_id: str, picture_id: int) -> ExplanationAnswer:
 def example(search_id: str, number: int) -> Response:
     """An example, whole."""
     data = describing.data_of(catalog(), searcher().get(search_id).question.example(number))
-    return downloads.image(preview(data), lasting=True)
+    return downloads.image(preview(data, catalog().decode), lasting=True)
 
 
 @blueprint.get("/searches/<search_id>/examples/<int:number>/seen.png")
@@ -179,7 +193,9 @@ def seen(search_id: str, number: int, query: OptionsForm) -> Response:
 def results_csv(search_id: str, query: PageQuery) -> Response:
     """Results for a spreadsheet."""
     shown = searcher().page(search_id, query.round, query.offset, query.top)
-    return downloads.named_file(exports.results_csv(shown), "results.csv", "text/csv")
+    return downloads.named_file(
+        exports.results_csv(shown, with_sources=is_owner()), "results.csv", "text/csv"
+    )
 
 
 @blueprint.get("/searches/<search_id>/relevant.zip")

@@ -1,20 +1,23 @@
 """The admin pages, and the health check."""
 
-from flask import Blueprint, redirect, render_template, request, url_for
+from flask import Blueprint, Response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from lookalike.catalog import collections
+from lookalike.catalog import collections, removals, sources, thumbnails
 from lookalike.catalog.faults import storage_fault
+from lookalike.errors import NotFoundError
 from lookalike.importing.found import Outcome
 from lookalike.jobs import health, indexing, records, report
 from lookalike.jobs.records import Kind
 from lookalike.search import coverage
+from webapp import downloads
 from webapp.access import for_anyone
 from webapp.context import catalog, reading
 
 blueprint = Blueprint("admin", __name__)
 _FILES_PER_PAGE = 200
 _JOBS_SHOWN = 8
+_PER_PAGE = 40
 
 
 @blueprint.get("/admin")
@@ -35,7 +38,7 @@ def collection(name: str) -> str:
         return render_template(
             "admin/collection.html",
             collection=own,
-            sources=collections.sources_of(db, own.id),
+            sources=sources.of_collection(db, own.id),
             coverages={
                 each.method.name: each for each in coverage.of_collection(catalog(), db, own)
             },
@@ -43,6 +46,50 @@ def collection(name: str) -> str:
             jobs=records.recent(db, own.id, _JOBS_SHOWN),
             health=health.examine(catalog()),
         )
+
+
+@blueprint.get("/admin/collections/<name>/removed")
+def removed(name: str) -> str:
+    with reading() as db:
+        own = collections.named(db, name)
+        found = removals.newest(db, own.id, _PER_PAGE + 1, request.args.get("before", type=int))
+    return render_template(
+        "admin/removed.html",
+        collection=own,
+        removals=found[:_PER_PAGE],
+        has_later=len(found) > _PER_PAGE,
+        days=removals.RETAINED_DAYS,
+    )
+
+
+@blueprint.get("/admin/removals/<int:removal_id>/thumbnail")
+def removed_thumbnail(removal_id: int) -> Response:
+    with reading() as db:
+        removal = removals.get(db, removal_id)
+    if not (data := removal.hash and thumbnails.stored(catalog(), removal.hash)):
+        raise NotFoundError("Its thumbnail is no longer there.")
+    return downloads.image(data)
+
+
+@blueprint.get("/admin/jobs")
+def jobs() -> str:
+    name = request.args.get("collection")
+    with reading() as db:
+        own = collections.named(db, name) if name else None
+        collection_id, before = own.id if own else None, request.args.get("before", type=int)
+        found = records.recent(db, collection_id, _PER_PAGE, before)
+        has_later = (
+            found
+            and not found[-1].is_running
+            and records.recent(db, collection_id, 1, found[-1].id)
+        )
+    return render_template(
+        "admin/jobs.html",
+        collection=own,
+        jobs=found,
+        has_later=bool(has_later),
+        health=health.examine(catalog()),
+    )
 
 
 @blueprint.get("/admin/jobs/<int:job_id>")

@@ -56,7 +56,7 @@ def collection(name: str) -> str:
             entries=entries,
             has_earlier=bool(earlier),
             has_later=bool(later),
-            is_busy=bool(records.recent(db, own.id, limit=0)),
+            is_busy=bool(records.running(db, own.id)),
         )
 
 
@@ -71,7 +71,7 @@ def duplicate_groups(name: str) -> str:
             "duplicates.html",
             collection=own,
             job=job,
-            groups=duplicates.groups_between(db, own.id, stop - _GROUPS_PER_PAGE, stop),
+            groups=duplicates.groups_between(catalog(), db, own.id, stop - _GROUPS_PER_PAGE, stop),
             number=number,
             has_later=bool(job and job.tally.get("groups", 0) > stop),
             health=health.examine(catalog()),

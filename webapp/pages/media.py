@@ -3,7 +3,7 @@
 from flask import Blueprint, Response, request
 
 from lookalike import pictures as imaging
-from lookalike.catalog import pictures
+from lookalike.catalog import pictures, thumbnails
 from lookalike.catalog.pictures import Entry
 from lookalike.errors import NotFoundError
 from webapp import downloads
@@ -21,7 +21,8 @@ def _entry(picture_id: int) -> Entry:
 @blueprint.get("/thumbnail")
 @for_visitors
 def thumbnail(picture_id: int) -> Response:
-    data = pictures.read_thumbnail(catalog(), _entry(picture_id).hash)
+    entry = _entry(picture_id)
+    data = thumbnails.read(catalog(), entry.collection_id, entry.hash)
     return downloads.image(data, lasting="v" in request.args)
 
 
@@ -29,9 +30,8 @@ def thumbnail(picture_id: int) -> Response:
 @for_visitors
 def preview(picture_id: int) -> Response:
     entry = _entry(picture_id)
-    return downloads.image(
-        imaging.preview(pictures.read_best(catalog(), entry.collection_id, entry.hash))
-    )
+    data = thumbnails.original_or_thumbnail(catalog(), entry.collection_id, entry.hash)
+    return downloads.image(imaging.preview(data, catalog().decode))
 
 
 @blueprint.get("/original")

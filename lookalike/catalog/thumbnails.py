@@ -1,0 +1,83 @@
+"""Thumbnails. Each is verified whenever it is read, and made again if it is damaged or gone."""
+
+import logging
+from collections.abc import Mapping
+
+import xxhash
+from sqlalchemy import Connection, bindparam, select, update
+
+from lookalike.catalog import pictures
+from lookalike.catalog.catalog import Catalog
+from lookalike.catalog.schema import contents
+from lookalike.errors import NotFoundError
+from lookalike.pictures import thumbnail
+
+_CHECKSUM = select(contents.c.thumbnail_checksum).where(contents.c.hash == bindparam("hash"))
+_SET_CHECKSUM = update(contents).where(contents.c.hash == bindparam("content"))
+_ZEROED_SECTOR = bytes(512)
+
+log = logging.getLogger(__name__)
+
+
+def save(catalog: Catalog, db: Connection, made: Mapping[str, bytes]) -> None:
+    """`made` is by content hash."""
+    for hash, data in made.items():
+        catalog.thumbnails.put(hash, data)
+    if made:
+        rows = [
+            {"content": hash, "thumbnail_checksum": xxhash.xxh32_intdigest(data)}
+            for hash, data in made.items()
+        ]
+        db.execute(_SET_CHECKSUM, rows)
+
+
+def stored(catalog: Catalog, hash: str) -> bytes | None:
+    """None unless the file is there and sound."""
+    try:
+        data = catalog.thumbnails.path(hash).read_bytes()
+    except OSError:
+        return None
+    with catalog.reading() as db:
+        checksum = db.scalar(_CHECKSUM, {"hash": hash})
+    if checksum is None:
+        is_sound = data[:2] + data[-2:] == b"\xff\xd8\xff\xd9" and _ZEROED_SECTOR not in data
+    else:
+        is_sound = checksum == xxhash.xxh32_intdigest(data)
+    return data if is_sound else None
+
+
+def remake(catalog: Catalog, collection_id: int, hash: str) -> None:
+    _save_one(catalog, hash, _from_original(catalog, collection_id, hash))
+
+
+def read(catalog: Catalog, collection_id: int, hash: str) -> bytes:
+    """For a picture that the caller has looked up."""
+    if data := stored(catalog, hash):
+        return data
+    data = _from_original(catalog, collection_id, hash)
+    try:
+        _save_one(catalog, hash, data)
+    except OSError as error:
+        log.warning("A thumbnail was made again, but can't be saved: %s", error)
+    return data
+
+
+def original_or_thumbnail(catalog: Catalog, collection_id: int, hash: str) -> bytes:
+    """The thumbnail stands in while the original is offline."""
+    if original := pictures.read_original(catalog, collection_id, hash):
+        return original
+    with catalog.reading() as db:
+        if not pictures.copies(db, collection_id, [hash]):
+            raise NotFoundError("That picture is no longer in the collection.")
+    return read(catalog, collection_id, hash)
+
+
+def _from_original(catalog: Catalog, collection_id: int, hash: str) -> bytes:
+    if (original := pictures.read_original(catalog, collection_id, hash)) is None:
+        raise NotFoundError("The thumbnail is lost. It is made again once the original is back.")
+    return thumbnail(catalog.decode(original))
+
+
+def _save_one(catalog: Catalog, hash: str, data: bytes) -> None:
+    with catalog.writing() as db:
+        save(catalog, db, dict.fromkeys(pictures.known_contents(db, [hash]), data))

@@ -1,0 +1,151 @@
+"""Telling a drive that is away from files that were deleted.
+
+Each scan notes every folder's inode and mount point. Files that can't be found are offline if a
+folder above them has lost its mount, or has given way to another folder with no pictures in it,
+as a mount point does. They are gone if their folder was deleted, or is the same one but emptied.
+"""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, and_, delete, false, select, true
+
+from lookalike.catalog import Catalog, schema
+from lookalike.catalog.database import in_chunks, upsert
+from lookalike.catalog.names import to_file_name, to_text
+from lookalike.catalog.sources import Source
+from lookalike.errors import TryLaterError
+from lookalike.importing import folders
+from lookalike.importing.found import MAX_PATH_BYTES
+
+_SAMPLE = 200
+
+
+class Place(NamedTuple):
+    inode: str
+    mount: str
+
+
+class Places(dict[str, Place]):
+    """By each folder's path in its source, which ends in a slash; the root's is empty."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._mounts: dict[int, str] = {}
+
+    def note(self, folder: str, status: os.stat_result) -> None:
+        if status.st_dev not in self._mounts:
+            real = Path(os.path.realpath(self._root / to_file_name(folder)))
+            mount = next(filter(os.path.ismount, [real, *real.parents]), real.anchor)
+            self._mounts[status.st_dev] = to_text(mount)
+        if len(folder.encode()) <= MAX_PATH_BYTES:
+            self[folder] = Place(str(status.st_ino), self._mounts[status.st_dev])
+
+
+def recorded(db: Connection, source_id: int) -> dict[str, Place]:
+    rows = db.execute(select(schema.folders).where(schema.folders.c.source_id == source_id))
+    return {row.path: Place(row.inode, row.mount) for row in rows}
+
+
+def record(db: Connection, source_id: int, places: Mapping[str, Place | None]) -> None:
+    """None forgets a folder."""
+    table = schema.folders
+    for paths in in_chunks(path for path in places if places[path] is None):
+        db.execute(delete(table).where(table.c.source_id == source_id, table.c.path.in_(paths)))
+    rows = [
+        {"source_id": source_id, "path": path, **place._asdict()}
+        for path, place in places.items()
+        if place
+    ]
+    if rows:
+        statement = upsert(db, table)
+        changing = {name: statement.excluded[name] for name in Place._fields}
+        db.execute(
+            statement.on_conflict_do_update(index_elements=table.primary_key, set_=changing), rows
+        )
+
+
+def folders_above(path: str) -> Iterator[str]:
+    """From the root down."""
+    yield ""
+    yield from (path[: at + 1] for at, char in enumerate(path) if char == "/" and at)
+
+
+def pictures_under(source_id: int, folder: str) -> ColumnElement[bool]:
+    table = schema.pictures
+    # "0" follows "/", so this range can use the index on paths.
+    within = and_(table.c.path > folder, table.c.path < f"{folder[:-1]}0") if folder else true()
+    return and_(table.c.source_id == source_id, table.c.missing == false(), within)
+
+
+def sample(db: Connection, source_id: int, folder: str = "") -> list[Any]:
+    """Some of the pictures that are known in a folder: path, size and time."""
+    query = select(*schema.pictures.c["path", "size", "modified"])
+    return list(db.execute(query.where(pictures_under(source_id, folder)).limit(_SAMPLE)))
+
+
+def offline_error(source: Source, folder: str) -> TryLaterError:
+    name = f"{source.title}/{folder}".rstrip("/")
+    return TryLaterError(f"{name} is offline. The job carries on when it is back.")
+
+
+class Drives:
+    """Judges each folder once, so make a new one to look again."""
+
+    def __init__(
+        self, catalog: Catalog, source: Source, places: Mapping[str, Place] | None = None
+    ) -> None:
+        self._catalog, self._source = catalog, source
+        if places is None:
+            with catalog.reading() as db:
+                places = recorded(db, source.id)
+        self.places = places
+        self._judged: dict[str, bool] = {}
+
+    def offline_folder(self, path: str) -> str | None:
+        """The outermost folder above the path that is away."""
+        for folder in folders_above(path):
+            if folder not in self._judged:
+                self._judged[folder] = self._is_away(folder)
+            if self._judged[folder]:
+                return folder
+        return None
+
+    def wait_if_offline(self, path: str) -> None:
+        if (folder := self.offline_folder(path)) is not None:
+            raise offline_error(self._source, folder)
+
+    def is_as_noted(self, folder: str) -> bool:
+        try:
+            return self.places[folder].inode == str(self._path(folder).stat().st_ino)
+        except (KeyError, OSError):
+            return False
+
+    def is_unmounted(self, folder: str) -> bool:
+        place = self.places.get(folder)
+        return place is not None and not os.path.ismount(to_file_name(place.mount))
+
+    def _is_away(self, folder: str) -> bool:
+        path = self._path(folder)
+        try:
+            path.stat()
+        except (FileNotFoundError, NotADirectoryError):
+            return not folder or path.is_symlink() or self.is_unmounted(folder)
+        except PermissionError:
+            return not folder
+        except OSError:  # A share that doesn't answer, or a disk that was pulled out.
+            return True
+        if self.is_unmounted(folder):
+            if folder in self._source.offline_parts:
+                return True
+            with self._catalog.reading() as db:  # Unless the files were copied to the same place.
+                known = sample(db, self._source.id, folder)
+            return not any(os.path.exists(self._path(row.path)) for row in known)  # noqa: PTH110
+        if folder and self.is_as_noted(folder):
+            return False
+        return not folders.holds_picture(path, self._catalog.settings.data_dir)
+
+    def _path(self, path: str) -> Path:
+        return self._source.root / to_file_name(path)

@@ -1,0 +1,51 @@
+"""Recognising a source in its new place."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from lookalike.catalog import Catalog
+from lookalike.catalog.names import to_file_name, to_text
+from lookalike.catalog.sources import Source, SourceKind
+from lookalike.errors import ConflictError, InvalidInputError
+from lookalike.importing import drives, folders
+
+
+def renamed_to(catalog: Catalog, path: Path, known: Iterable[Source]) -> Source | None:
+    """The folder that has vanished from a drive that is still there, and whose files are here."""
+    for source in known:
+        if not os.path.lexists(source.root) and not drives.Drives(catalog, source).is_unmounted(""):
+            sample = _sample(catalog, source)
+            same = sum(
+                (status.st_size, folders.modified(status)) == (row.size, row.modified)
+                for row, status in _found_at(path, sample)
+            )
+            if same > len(sample) / 2:
+                return source
+    return None
+
+
+def check_new_place(catalog: Catalog, source: Source, path: Path) -> None:
+    """A slip of the keyboard must not empty the collection."""
+    if not source.can_rescan:
+        raise ConflictError("Only a folder or an archive on the server can be moved.")
+    is_folder = source.kind == SourceKind.FOLDER
+    if not (path.is_dir() if is_folder else path.is_file()):
+        raise InvalidInputError(f"There is no {source.kind} at {to_text(path)}.")
+    if is_folder and (sample := _sample(catalog, source)) and not any(_found_at(path, sample)):
+        raise InvalidInputError(
+            f"{to_text(path)} doesn't hold this source's pictures, such as {sample[0].path}."
+        )
+
+
+def _sample(catalog: Catalog, source: Source) -> list[Any]:
+    with catalog.reading() as db:
+        return drives.sample(db, source.id)
+
+
+def _found_at(root: Path, sample: Iterable[Any]) -> Iterator[tuple[Any, os.stat_result]]:
+    for row in sample:
+        with suppress(OSError):
+            yield row, (root / to_file_name(row.path)).stat()

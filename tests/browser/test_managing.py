@@ -1,0 +1,83 @@
+"""Removed pictures, sources, jobs, and tabs that have gone stale."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.clicking import mark, names, press
+from tests.support.deployment import Deployment, kill_all
+from tests.support.drawing import album, jpeg, write_files
+from tests.support.looking import entries, like
+
+
+@pytest.fixture
+def site(tmp_path):
+    with Deployment(tmp_path, public_search=True) as deployment:
+        deployment.engine.import_path(album(tmp_path / "photos"), "c", ["roi"])
+        deployment.serve()
+        yield deployment
+
+
+def test_a_picture_is_removed_and_restored_and_a_source_moved_and_removed(site, page, tmp_path):
+    page.goto("/collections/c")
+    page.get_by_role("link", name="0.jpg").click()
+    press(page, "Remove")
+    assert "0.jpg" not in names(page)
+    press(page, "Manage")
+    press(page, "Removed pictures")
+    expect(page.locator(".removed")).to_contain_text("a/0.jpg")
+    press(page, "Restore")
+    expect(page.get_by_text("Nothing is removed")).to_be_visible()
+
+    press(page, "c")
+    page.answer = str((tmp_path / "photos").rename(tmp_path / "moved"))
+    press(page, "Change path")
+    expect(page.locator(".job").first).to_contain_text("6 unchanged")
+    press(page, "Manage")
+    press(page, "Remove")
+    expect(page.locator("#count")).to_have_text("0 pictures")
+    press(page, "All jobs")
+    expect(page.locator(".job")).to_have_count(3)
+
+
+def test_the_overview_adds_to_a_renamed_collection_and_leaves_its_methods(site, page, tmp_path):
+    page.goto("/admin")
+    site.api.patch("/collections/c", json={"name": "d"})
+    page.get_by_label("Folder, zip or tar").fill(
+        str(write_files(tmp_path / "more", {"x.jpg": jpeg(70)}))
+    )
+    page.get_by_label("Collection", exact=True).fill("c")
+    expect(page.get_by_label("(neural)")).to_be_hidden()
+    press(page, "Import")
+    site.settle()
+    (collection,) = site.api.get("/collections").json()["collections"]
+    assert (collection["name"], collection["indexed"]) == ("d", {"roi": 7})
+
+
+def test_a_page_stops_saying_running_when_the_server_has_gone(site, page, tmp_path):
+    site.gate.touch()
+    write_files(tmp_path / "photos", {"gate.jpg": jpeg(70, comment=b"gate")})
+    job = site.api.post("/collections/c/rescans").json()["jobs"][0]
+    site.stalled_process()
+    page.goto(job["url"])
+    expect(page.locator(".state.running")).to_be_visible()
+    kill_all(site.server)
+    expect(page.get_by_text("The server can't be reached")).to_be_visible()
+    expect(page.locator(".state.running")).to_be_hidden()
+    page.close()
+    page.errors.clear()
+
+
+def test_a_visitor_refines_a_copy_of_the_owners_search(site, browser):
+    own = like(site.engine, "a/0.jpg").search.id
+    site.engine.searcher.mark(own, 0, {entries(site.engine)["a/2.jpg"].id: True})
+    visitor = browser.new_context(base_url=site.url).new_page()
+    visitor.goto(f"/searches/{own}")
+    visitor.get_by_alt_text("Unmark 2.jpg").click()
+    mark(visitor, 0)
+    press(visitor, "Refine")
+    assert own not in visitor.url
+    expect(visitor.get_by_text("The order comes from your 1 mark")).to_be_visible()
+    visitor.go_back()
+    assert own not in visitor.url
+    assert [each.path for each in site.engine.searcher.marked(own)[0]] == ["a/2.jpg"]
+    visitor.context.close()

@@ -1,0 +1,32 @@
+import io
+
+from sqlalchemy import func, select
+
+from lookalike.catalog.schema import job_files
+from lookalike.jobs import history, imports, records
+from tests.support.drawing import album, jpeg, write_files
+from tests.support.looking import skipped, stored_files
+
+
+def test_old_jobs_and_repeated_lists_are_pruned_but_waiting_uploads_stay(
+    engine, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(history, "JOBS_KEPT", 6)
+    files = [("only copy.jpg", io.BytesIO(jpeg(70)))]
+    stopped = imports.from_uploads(engine.catalog, imports.Target("c", ["global"]), files)
+    with engine.catalog.writing() as db:
+        records.cancel(db, stopped)
+    folder = write_files(album(tmp_path / "photos"), {f"{n}.xmp": b"x" for n in range(30)})
+    engine.import_path(folder, "c")
+    engine.evaluate("c", "global")
+    rescans = [engine.import_path(folder, "c") for _ in range(10)]
+    with engine.catalog.reading() as db:
+        left = records.recent(db, limit=100)
+        assert db.scalar(select(func.count()).select_from(job_files)) == 1 + 3 * 30
+    assert [each.id for each in left[:6]] == [each.id for each in rescans[:-7:-1]]
+    assert [each.title for each in left[6:]] == ["Standard evaluation of global", "Import uploads"]
+    assert len(skipped(engine, rescans[-1])) == 30
+
+    before = len(stored_files(engine))
+    history.discard(engine.catalog, stopped)
+    assert len(stored_files(engine)) == before - 1

@@ -1,0 +1,109 @@
+"""Removing pictures, and getting them back."""
+
+import io
+import time
+
+import pytest
+
+from lookalike.catalog import collections, pictures, removals
+from lookalike.jobs import imports, restoring, upkeep
+from lookalike.jobs.execution import drain
+from lookalike.maintenance.check import check
+from tests.support.drawing import album, jpeg, write_files
+from tests.support.looking import entries, like, paths, skipped, stored_files
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return album(tmp_path / "photos")
+
+
+def remove(engine, path):
+    """Returns the removal."""
+    with engine.catalog.writing() as db:
+        removals.remove(db, entries(engine)[path].id)
+    return listed(engine)[0]
+
+
+def listed(engine):
+    with engine.catalog.reading() as db:
+        return removals.newest(db, collections.named(db, "c").id, 100)
+
+
+def upload(engine, name, data):
+    imports.from_uploads(engine.catalog, imports.Target("c", ["roi"]), [(name, io.BytesIO(data))])
+    drain(engine.catalog)
+
+
+def a_month_passes(engine, monkeypatch):
+    later = time.time() + 31 * 24 * 3600
+    monkeypatch.setattr(time, "time", lambda: later)
+    upkeep.tidy(engine.catalog)
+
+
+@pytest.mark.parametrize("small", [jpeg(9, quality=20), jpeg(9)], ids=["near", "identical"])
+def test_the_kept_picture_may_take_the_removed_ones_name(engine, folder, small):
+    engine.import_path(
+        write_files(folder, {"rose.jpg": small, "rose (1).jpg": jpeg(9)}), "c", ["roi"]
+    )
+    kept = entries(engine)["rose (1).jpg"]
+    remove(engine, "rose.jpg")
+    (folder / "rose (1).jpg").replace(folder / "rose.jpg")
+    job = engine.import_path(folder, "c")
+    assert (job.tally, job.done, job.total) == ({"unchanged": 6, "moved": 1}, 7, 7)
+    assert entries(engine)["rose.jpg"].id == kept.id
+    assert list(check(engine.catalog)) == []
+
+
+def test_a_removal_concerns_the_content_in_every_folder_of_the_collection(engine, folder, tmp_path):
+    engine.import_path(folder, "c", ["roi"])
+    remove(engine, "a/0.jpg")
+    job = engine.import_path(write_files(tmp_path / "more", {"x.jpg": jpeg(0)}), "c")
+    assert "Restore it" in skipped(engine, job)["x.jpg"]
+    assert engine.import_path(folder, "other", ["roi"]).tally == {"imported": 6}
+    engine.import_path(write_files(folder, {"a/0.jpg": jpeg(50)}), "c")
+    assert "a/0.jpg" in entries(engine)
+
+
+def test_removing_both_copies_keeps_both_out_and_restoring_one_brings_one(engine, folder):
+    engine.import_path(write_files(folder, {"twin.jpg": jpeg(0)}), "c", ["roi"])
+    spare, _ = remove(engine, "twin.jpg"), remove(engine, "a/0.jpg")
+    assert engine.import_path(folder, "c").tally == {"unchanged": 5, "skipped": 2}
+    restoring.restore(engine.catalog, spare.id)
+    assert skipped(engine, engine.import_path(folder, "c")).keys() == {"a/0.jpg"}
+
+
+@pytest.mark.parametrize("late", [False, True])
+def test_a_folders_picture_can_be_restored_at_any_time(engine, folder, monkeypatch, late):
+    engine.import_path(folder, "c", ["roi"])
+    before, ranking = entries(engine)["a/2.jpg"], paths(like(engine, "a/0.jpg"))
+    removal = remove(engine, "a/2.jpg")
+    if late:
+        a_month_passes(engine, monkeypatch)
+        assert len(stored_files(engine)) == 5
+    picture_id, _ = restoring.restore(engine.catalog, removal.id)
+    drain(engine.catalog)
+    assert picture_id == (None if late else before.id)
+    assert (paths(like(engine, "a/0.jpg")), listed(engine)) == (ranking, [])
+    assert list(check(engine.catalog)) == []
+
+
+def test_a_removed_upload_is_retained_for_30_days(engine, monkeypatch):
+    upload(engine, "a.jpg", jpeg(1))
+    removal = remove(engine, "a.jpg")
+    upload(engine, "a.jpg", jpeg(2))
+    upkeep.tidy(engine.catalog)
+    restoring.restore(engine.catalog, removal.id)
+    back = entries(engine)["a (2).jpg"]
+    assert pictures.read_original(engine.catalog, back.collection_id, back.hash) == jpeg(1)
+
+    remove(engine, "a (2).jpg")
+    a_month_passes(engine, monkeypatch)
+    assert (len(stored_files(engine)), listed(engine)) == (2, [])
+
+
+def test_uploading_a_removed_picture_again_brings_it_in(engine):
+    upload(engine, "a.jpg", jpeg(1))
+    remove(engine, "a.jpg")
+    upload(engine, "a.jpg", jpeg(1))
+    assert (list(entries(engine)), listed(engine)) == (["a.jpg"], [])

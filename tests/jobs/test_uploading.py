@@ -1,0 +1,51 @@
+import io
+
+from sqlalchemy import Engine, event
+
+from lookalike.catalog import collections
+from lookalike.jobs import execution, imports, uploading
+from lookalike.jobs.execution import drain, run_batch
+from tests.support.drawing import jpeg
+from tests.support.looking import entries, job
+
+
+def upload(engine, files, **options):
+    streams = [(name, io.BytesIO(data)) for name, data in files]
+    return imports.from_uploads(engine.catalog, imports.Target("c", ["global"]), streams, **options)
+
+
+def test_an_upload_that_is_cut_off_is_not_done(engine, monkeypatch):
+    monkeypatch.setattr(execution, "PAUSE_SECONDS", 0)
+    job_id = upload(engine, [("a.jpg", jpeg(1)), (".DS_Store", b"x")], total=4)
+    for _ in range(3):
+        run_batch(engine.catalog)
+    assert (job(engine, job_id).waiting, list(entries(engine))) == (True, ["a.jpg"])
+    assert "2 of 4 files have arrived" in job(engine, job_id).note
+
+    monkeypatch.setattr(uploading, "PATIENCE_SECONDS", 0)
+    drain(engine.catalog)
+    assert job(engine, job_id).state == "failed"
+    assert "cut off after 2 of 4" in job(engine, job_id).note
+
+    with engine.catalog.writing() as db:
+        collections.rename(db, collections.named(db, "c"), "renamed")
+    upload(engine, [("b.jpg", jpeg(2)), ("c.jpg", jpeg(3))], job_id=job_id, total=4)
+    drain(engine.catalog)
+    assert (job(engine, job_id).state, len(entries(engine, "renamed"))) == ("done", 3)
+
+
+def test_many_files_of_one_name_take_few_statements_and_are_recognised_again(engine):
+    files, statements = [("image.png", jpeg(1) + b"%d" % n) for n in range(400)], []
+
+    def note(_connection, _cursor, statement, *_):
+        statements.append(statement)
+
+    event.listen(Engine, "before_cursor_execute", note)
+    try:
+        jobs = [upload(engine, part) for part in (files[:200], files[200:], files[100:300])]
+    finally:
+        event.remove(Engine, "before_cursor_execute", note)
+    assert len(statements) < 150
+    drain(engine.catalog)
+    assert sum(job(engine, each).tally.get("imported", 0) for each in jobs) == 400
+    assert entries(engine).keys() == {"image.png", *(f"image ({n}).png" for n in range(2, 401))}
