@@ -1,9 +1,11 @@
 """The bases of request bodies and query strings."""
 
-from typing import Annotated, Any, get_origin
+from typing import Annotated, Any, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, InstanceOf, WithJsonSchema, model_validator
 from werkzeug.datastructures import FileStorage
+
+from lookalike.errors import InvalidInputError
 
 Upload = Annotated[InstanceOf[FileStorage], WithJsonSchema({"type": "string", "format": "binary"})]
 
@@ -25,5 +27,19 @@ class Form(Body):
             field = cls.model_fields.get(name)
             if values and name != "csrf_token":
                 is_list = field is not None and get_origin(field.annotation) is list
-                tidy[name] = values if is_list or len(values) > 1 else values[0]
+                if field is not None:
+                    _check_kind(name, values, _takes_files(field.annotation), is_list)
+                tidy[name] = values if is_list else values[0]
         return tidy
+
+
+def _takes_files(annotation: Any) -> bool:
+    return annotation is FileStorage or any(map(_takes_files, get_args(annotation)))
+
+
+def _check_kind(name: str, values: list[Any], takes_files: bool, is_list: bool) -> None:
+    if any(isinstance(each, FileStorage) != takes_files for each in values):
+        kinds = "a file, not text" if takes_files else "text, not a file"
+        raise InvalidInputError(f"{name}: Send {kinds}.")
+    if len(values) > 1 and not is_list:
+        raise InvalidInputError(f"{name}: Send one, not {len(values)}.")

@@ -9,6 +9,7 @@ import flask
 from flask import Blueprint, Request
 from pydantic import BaseModel, ValidationError
 from spectree import Response, SecurityScheme, SpecTree
+from spectree.model_adapter.pydantic_adapter import PydanticModelAdapter
 from spectree.models import SecureType, SecuritySchemeData
 from werkzeug.exceptions import UnsupportedMediaType
 
@@ -19,11 +20,19 @@ from webapp.answers import ErrorAnswer
 _FORMS = {"multipart/form-data", "application/x-www-form-urlencoded"}
 _BEARER = SecuritySchemeData(type=SecureType.HTTP, scheme="bearer")
 
+
+class _Adapter(PydanticModelAdapter):
+    def validation_errors(self, err: ValidationError) -> Any:
+        """Spectree writes these as JSON before any hook runs, and an input may be a file."""
+        return err.errors(include_context=False, include_input=False)
+
+
 blueprint = Blueprint("api_openapi", __name__)
 _spec = SpecTree(
     "flask",
     title="Lookalike",
     version=version("lookalike"),
+    model_adapter=_Adapter(),  # type: ignore[arg-type]  # Nor does its base fit the protocol.
     mode="strict",
     annotations=True,
     validation_error_status=400,
@@ -44,10 +53,13 @@ def endpoint(view: Callable[..., BaseModel | flask.Response]) -> Callable[..., f
             raise UnsupportedMediaType("Send the fields as multipart/form-data.")
         if (
             "json" in hints
-            and request.content_length
+            and (request.content_length or request.mimetype in _FORMS)
             and not isinstance(request.get_json(silent=True), dict)
         ):
             raise InvalidInputError("The body must be a JSON object, sent as application/json.")
+        for name in request.files if "form" in hints else ():
+            if any(request.form.getlist(name)):  # Spectree would drop the text without a word.
+                raise InvalidInputError(f"{name}: Send either text or a file, not both.")
         if isinstance(error, ValidationError):
             faults = (
                 f"{'.'.join(map(str, each['loc']))}: {each['msg']}." for each in error.errors()[:5]
