@@ -2,8 +2,6 @@
 
 import io
 import math
-import threading
-from contextlib import nullcontext
 
 import numpy as np
 import pillow_heif
@@ -34,9 +32,6 @@ NOT_A_PICTURE = (
 _SELECTION_SIDE = 4096
 _IGNORED_GREY = 128
 _SIDEWAYS_ORIENTATIONS = (5, 6, 7, 8)
-_HUGE_PIXELS = 50_000_000
-_decoding_huge = threading.Lock()
-"""Each takes up to gigabytes, so a server decodes them one at a time."""
 
 pillow_heif.register_heif_opener()
 Image.init()
@@ -58,12 +53,14 @@ def check_header(header: bytes) -> None:
 
 def decode(data: bytes, selection: Selection = WHOLE, side: int = WORKING_SIDE) -> Picture:
     """Decode the first frame, upright and in sRGB, with no side longer than `side`."""
+    return decode_within(data, selection, side, MAX_PIXELS)
+
+
+def decode_within(data: bytes, selection: Selection, side: int, pixels: int) -> Picture:
+    """Raises MemoryError instead of loading more than so many pixels."""
     try:
-        with (
-            Image.open(io.BytesIO(data), formats=FORMATS) as image,
-            _decoding_huge if image.width * image.height > _HUGE_PIXELS else nullcontext(),
-        ):
-            return _decode(image, data, selection, side)
+        with Image.open(io.BytesIO(data), formats=FORMATS) as image:
+            return _decode(image, data, selection, side, pixels)
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         raise TooLargeError(f"The picture has over {MAX_PIXELS // 10**6} megapixels.") from None
     except (InvalidInputError, MemoryError):
@@ -74,13 +71,15 @@ def decode(data: bytes, selection: Selection = WHOLE, side: int = WORKING_SIDE) 
         raise UnreadablePictureError(f"The picture is damaged or truncated: {cause}") from error
 
 
-def _decode(file: ImageFile, data: bytes, selection: Selection, side: int) -> Picture:
+def _decode(file: ImageFile, data: bytes, selection: Selection, side: int, pixels: int) -> Picture:
     if file.width * file.height > MAX_PIXELS:
         raise Image.DecompressionBombError
     media_type = Image.MIME.get(file.format or "", "application/octet-stream")
     profile, is_deep = file.info.get("icc_profile"), is_deep_colour(file)
     width, height = file.size
     file.draft(None, _fit(file.size, _side_to_load(selection, side)))
+    if file.width * file.height > pixels:
+        raise MemoryError
     file.load()
     if _turn_upright(file) in _SIDEWAYS_ORIENTATIONS:
         width, height = height, width
@@ -125,10 +124,8 @@ def _turn_upright(image: Image.Image) -> int:
 
 
 def _select(image: Image.Image, selection: Selection, side: int) -> tuple[Image.Image, Mask | None]:
-    """Crop, and erase the ignored boxes before any scaling could blend them into the rest."""
+    """Crop, and erase the ignored boxes in place, before scaling could blend them into the rest."""
     ignored = [box.in_pixels(*image.size) for box in selection.ignore]
-    if ignored:
-        image = image.copy()
     for box in ignored:
         image.paste(0, box)
     left = top = 0
