@@ -1,6 +1,8 @@
 """Every setting, read from `LOOKALIKE_*` environment variables."""
 
+import ipaddress
 import os
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,6 +13,18 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from lookalike.methods.neural.store import DEFAULT_CACHE
 
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
+_HOST_NAME = re.compile(r"(\w[\w-]{0,62}\.)*(?!\d+\.?$)\w[\w-]{0,62}\.?", re.ASCII)
+
+
+def _check_peer(entry: str) -> str:
+    if entry != "*" and not _HOST_NAME.fullmatch(entry):
+        try:
+            ipaddress.ip_network(entry, strict=False)
+        except ValueError:
+            raise ValueError(
+                f"{entry} is not an address, a range such as 10.0.0.0/8, a host name or *"
+            ) from None
+    return entry
 
 
 class Settings(BaseSettings):
@@ -25,7 +39,7 @@ class Settings(BaseSettings):
     admin_password: SecretStr | None = None
     public_search: bool = False
     trusted_hosts: Annotated[tuple[str, ...], NoDecode] = ()
-    trusted_proxy: str | None = None
+    trusted_proxy: Annotated[tuple[Annotated[str, AfterValidator(_check_peer)], ...], NoDecode] = ()
 
     model_cache: Folder = DEFAULT_CACHE
     model_dir: Folder | None = None
@@ -36,10 +50,12 @@ class Settings(BaseSettings):
     max_file_bytes: ByteSize = ByteSize(2**30)
     max_archive_members: int = Field(default=250_000, ge=1)
     max_unpacked_bytes: ByteSize = ByteSize(32 * 2**30)
+    decode_memory: ByteSize = Field(default=ByteSize(2 * 2**30), ge=256 * 10**6)
+    decode_seconds: float = Field(default=60, gt=0)
     search_days: float = Field(default=7, gt=0)
     max_searches_bytes: ByteSize = ByteSize(2 * 2**30)
 
-    @field_validator("trusted_hosts", mode="before")
+    @field_validator("trusted_hosts", "trusted_proxy", mode="before")
     @classmethod
     def _split_at_commas(cls, hosts: Any) -> Any:
-        return hosts.replace(",", " ").split() if isinstance(hosts, str) else hosts
+        return hosts.replace(",", " ").split() if isinstance(hosts, str) else hosts or ()

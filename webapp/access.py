@@ -1,6 +1,7 @@
 """Who may do what. A view is the owner's alone unless it says otherwise."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, TypeVar
 
@@ -10,11 +11,26 @@ from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import Forbidden, Unauthorized
 from wtforms import ValidationError
 
+from lookalike.catalog.files import too_large
 from lookalike.settings import Settings
 from webapp.context import catalog, site
 
 View = TypeVar("View", bound=Callable[..., Any])
 _SAFE_METHODS = {"GET", "HEAD", "OPTIONS"}
+_NO_TOKEN = "The CSRF token is missing or stale. Reload the page and try again."  # noqa: S105
+FORM_BYTES = 2**20
+SHORT_FORM_BYTES = 2**14
+REFUSAL = "lookalike.refusal"
+"""In the WSGI environment: the error for which the server didn't take the request's body."""
+
+
+@dataclass(frozen=True)
+class Allowance:
+    limit: int
+    """Of the body, in bytes."""
+    is_owner: bool
+    owes_token: bool
+    """The CSRF token has yet to be found in the body."""
 
 
 class Audience(Enum):
@@ -33,7 +49,7 @@ def open_to(audience: Audience) -> Callable[[View], View]:
 
 
 def takes_up_to(limit: Callable[[Settings], int]) -> Callable[[View], View]:
-    """For a view that takes a larger body than a form's."""
+    """For a view whose limit on the body isn't FORM_BYTES."""
 
     def mark(view: View) -> View:
         vars(view)["body_limit"] = limit
@@ -51,9 +67,15 @@ def is_owner() -> bool:
 
 
 def sign_in() -> None:
-    session.clear()
+    sign_out()
     session.permanent = True
-    session["owner"] = site().credentials.fingerprint
+    session["sign_in"] = site().sign_ins.begin()
+
+
+def sign_out() -> None:
+    if token := session.get("sign_in"):
+        site().sign_ins.end(token)
+    session.clear()
 
 
 def check_password(attempt: str) -> bool:
@@ -67,28 +89,57 @@ def check_csrf() -> None:
     try:
         validate_csrf(request.headers.get("X-CSRFToken") or request.form.get("csrf_token"))
     except ValidationError:
-        raise Forbidden(
-            "The CSRF token is missing or stale. Reload the page and try again."
-        ) from None
+        raise Forbidden(_NO_TOKEN) from None
+
+
+def check_length(length: int, limit: int) -> None:
+    if length > limit:
+        raise too_large("The upload", limit)
 
 
 def admit() -> None:
-    """Runs before every request, and before its body is read."""
-    if request.endpoint == "static":
-        return
-    view = current_app.view_functions.get(request.endpoint or "")
-    audience = getattr(view, "audience", Audience.OWNER if view else Audience.VISITORS)
-    has_cookie = session.get("owner") == site().credentials.fingerprint
+    """Runs before every view."""
+    if admit_headers().owes_token:
+        check_csrf()
+
+
+def admit_headers() -> Allowance:
+    """The access rule. It reads no body, so the server can ask before it stores one.
+
+    The server asks in the thread that serves all sockets: nothing here may wait for the database.
+    """
+    site().check_address()
+    if request.endpoint == "static" and not request.environ.get(REFUSAL):
+        return Allowance(0, is_owner=False, owes_token=False)
+    g.is_owner = has_cookie = "sign_in" in session and site().sign_ins.is_current(
+        session["sign_in"]
+    )
+    if refusal := request.environ.get(REFUSAL):
+        raise refusal  # Judging it again would count a wrong password twice.
     has_bearer = _has_bearer()
     g.is_owner = has_cookie or has_bearer
+
+    view = current_app.view_functions.get(request.endpoint or "")
+    audience = getattr(view, "audience", Audience.OWNER if view else Audience.VISITORS)
     is_public = audience == Audience.VISITORS and catalog().settings.public_search
     if not (g.is_owner or is_public or audience == Audience.ANYONE):
         raise _unauthorized("Sign in, or send the admin password as a bearer token.")
-    if limit := getattr(view, "body_limit", None):
-        request.max_content_length = limit(catalog().settings)
+    if request.routing_exception:
+        raise request.routing_exception
+
+    limit = getattr(view, "body_limit", lambda _: FORM_BYTES)(catalog().settings)
     # Only a cookie is sent along by another site's form, so only a cookie needs the token.
-    if view and has_cookie and not has_bearer and request.method not in _SAFE_METHODS:
+    needs_token = has_cookie and not has_bearer and request.method not in _SAFE_METHODS
+    owes_token = needs_token and not request.headers.get("X-CSRFToken")
+    if owes_token:  # A page's plain form has it in a field. An upload must show it beforehand.
+        limit = SHORT_FORM_BYTES
+        if request.content_length is None or request.content_length > limit:
+            raise Forbidden(_NO_TOKEN)
+    elif needs_token:
         check_csrf()
+    request.max_content_length = limit
+    check_length(request.content_length or 0, limit)
+    return Allowance(limit, g.is_owner, owes_token)
 
 
 def _has_bearer() -> bool:

@@ -1,7 +1,7 @@
 """The app factory."""
 
 import hashlib
-from datetime import timedelta
+import mimetypes
 from pathlib import Path
 
 from flask import Flask
@@ -9,7 +9,7 @@ from flask_wtf.csrf import generate_csrf
 
 from lookalike.engine import Engine
 from lookalike.evaluation.exports import show
-from webapp import access, api, errors, formatting, guards, pages
+from webapp import access, api, errors, formatting, guards, pages, sign_ins
 from webapp.attempts import Attempts
 from webapp.context import Site
 from webapp.credentials import Credentials
@@ -17,12 +17,18 @@ from webapp.credentials import Credentials
 _PACKAGE = Path(__file__).parent
 # A wheel has the templates and static files inside this package; a checkout has them beside it.
 _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
+# Python takes these from the system, and Windows's registry often calls a script plain text.
+_STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
 def create_app(engine: Engine, listening_on: str = "127.0.0.1") -> Flask:
     settings = engine.catalog.settings
     credentials = Credentials(settings)
-    app = Flask(__name__, template_folder=_ASSETS / "templates", static_folder=_ASSETS / "static")
+    for suffix, media_type in _STATIC_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
+    app = guards.App(
+        __name__, template_folder=_ASSETS / "templates", static_folder=_ASSETS / "static"
+    )
     # Ports share cookies, so two sites on one machine need two names.
     suffix = hashlib.sha256(credentials.signing_key.encode()).hexdigest()[:8]
     app.config.update(
@@ -30,13 +36,18 @@ def create_app(engine: Engine, listening_on: str = "127.0.0.1") -> Flask:
         SESSION_COOKIE_NAME=f"lookalike_{suffix}",
         SESSION_COOKIE_SAMESITE="Lax",
         SESSION_REFRESH_EACH_REQUEST=False,
-        PERMANENT_SESSION_LIFETIME=timedelta(days=30),
+        PERMANENT_SESSION_LIFETIME=sign_ins.LIFETIME,
         WTF_CSRF_TIME_LIMIT=None,
-        MAX_CONTENT_LENGTH=2**20,
+        MAX_CONTENT_LENGTH=access.FORM_BYTES,
     )
     app.session_interface = guards.Sessions()
-    app.extensions["lookalike"] = Site(engine, credentials, Attempts())
-    app.before_request(guards.request_check(settings.trusted_hosts, listening_on))
+    app.extensions["lookalike"] = Site(
+        engine,
+        credentials,
+        Attempts(),
+        sign_ins.SignIns(settings.data_dir / "sessions", credentials),
+        guards.request_check(settings.trusted_hosts, listening_on),
+    )
     app.before_request(access.admit)
     app.after_request(guards.add_headers)
     app.register_error_handler(Exception, errors.respond)

@@ -1,5 +1,6 @@
 """What a view can reach."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from flask import current_app
@@ -11,6 +12,7 @@ from lookalike.engine import Engine
 from lookalike.search.searcher import Searcher
 from webapp.attempts import Attempts
 from webapp.credentials import Credentials
+from webapp.sign_ins import SignIns
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,8 @@ class Site:
     engine: Engine
     credentials: Credentials
     attempts: Attempts
+    sign_ins: SignIns
+    check_address: Callable[[], None]
 
 
 def site() -> Site:

@@ -30,7 +30,7 @@ class Credentials:
 
     @property
     def fingerprint(self) -> str:
-        """Kept in the session, so that a new password signs everybody out."""
+        """Sign-ins depend on it, so that a new password signs everybody out."""
         return hmac.new(self.signing_key.encode(), self.password.encode(), "sha256").hexdigest()
 
     def is_password(self, attempt: str) -> bool:

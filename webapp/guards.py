@@ -5,9 +5,10 @@ import socket
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
-from flask import Flask, Response, request
+from flask import Flask, Request, Response, request
 from flask.sessions import SecureCookieSessionInterface
 from werkzeug.exceptions import BadRequest, SecurityError
+from werkzeug.routing import MapAdapter
 
 _LOOPBACK_NAMES = {"localhost", "127.0.0.1", "::1"}
 _HEADERS = {
@@ -43,6 +44,21 @@ def add_headers(response: Response) -> Response:
     for name, value in _HEADERS.items():
         response.headers.setdefault(name, value)
     return response
+
+
+class App(Flask):
+    def create_url_adapter(self, request: Request | None) -> MapAdapter | None:
+        """Werkzeug blanks a host name with an underscore, though browsers and networks take it."""
+        if request is None or "_" not in (host := request.environ.get("HTTP_HOST", "")):
+            return super().create_url_adapter(request)
+        request.environ["HTTP_HOST"] = host.replace("_", "-")
+        try:
+            adapter = super().create_url_adapter(request)
+        finally:
+            request.environ["HTTP_HOST"] = host
+        if adapter and request.host:  # Otherwise something else is wrong with it.
+            request.host = adapter.server_name = host[: len(request.host)].lower()
+        return adapter
 
 
 class Sessions(SecureCookieSessionInterface):

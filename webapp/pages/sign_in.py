@@ -2,11 +2,12 @@
 
 import re
 
-from flask import Blueprint, redirect, render_template, request, session, url_for
+from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from lookalike.errors import InvalidInputError
 from webapp import access
-from webapp.access import for_anyone
+from webapp.access import SHORT_FORM_BYTES, for_anyone, takes_up_to
 from webapp.context import site
 
 blueprint = Blueprint("sign_in", __name__)
@@ -32,7 +33,10 @@ def form() -> ResponseReturnValue:
 
 @blueprint.post("/sign-in")
 @for_anyone
+@takes_up_to(lambda _: SHORT_FORM_BYTES)
 def submit() -> ResponseReturnValue:
+    if request.files:
+        raise InvalidInputError("Signing in takes text, not a file.")
     access.check_csrf()
     if not access.check_password(request.form.get("password", "")):
         return render_template("sign_in.html", problem="That is not the password."), 401
@@ -42,5 +46,5 @@ def submit() -> ResponseReturnValue:
 
 @blueprint.post("/sign-out")
 def sign_out() -> ResponseReturnValue:
-    session.clear()
+    access.sign_out()
     return redirect(url_for("browsing.home"))
