@@ -35,3 +35,7 @@ class UnavailableError(LookalikeError):
 
 class TryLaterError(UnavailableError):
     """The cause, such as an unplugged drive, is expected to pass. Jobs wait for it."""
+
+
+class StorageError(LookalikeError):
+    """The database is misconfigured or damaged, and waiting won't mend it."""

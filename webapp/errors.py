@@ -1,4 +1,4 @@
-"""Every failure as a status and a sentence: JSON under /api, a page elsewhere."""
+"""Every failure as a status and a sentence: JSON for programs, a page elsewhere."""
 
 from http import HTTPStatus
 
@@ -12,6 +12,7 @@ from lookalike.errors import (
     InvalidInputError,
     LookalikeError,
     NotFoundError,
+    StorageError,
     TooLargeError,
     UnavailableError,
 )
@@ -23,6 +24,7 @@ _STATUSES = {
     ConflictError: HTTPStatus.CONFLICT,
     TooLargeError: HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
     UnavailableError: HTTPStatus.SERVICE_UNAVAILABLE,
+    StorageError: HTTPStatus.SERVICE_UNAVAILABLE,
 }
 _KEPT_HEADERS = {"Allow", "Retry-After", "WWW-Authenticate"}
 
@@ -38,6 +40,8 @@ def respond(error: Exception) -> Response:
     status, message = _describe(error)
     if request.path.startswith("/api/"):
         response = make_response({"error": {"status": status, "message": message}}, status)
+    elif request.path == "/healthz" and isinstance(error, StorageError):
+        response = make_response({"status": "down", "problems": [message]}, status)
     elif status == HTTPStatus.UNAUTHORIZED:
         back = request.script_root + request.full_path.removesuffix("?")
         return make_response(redirect(url_for("sign_in.form", next=back)))

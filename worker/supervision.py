@@ -7,6 +7,7 @@ from typing import Self
 
 from lookalike.catalog import Catalog
 from lookalike.catalog.faults import storage_fault
+from lookalike.errors import StorageError
 from lookalike.jobs import execution, upkeep
 
 _TICK_SECONDS = 0.1
@@ -41,11 +42,16 @@ class Supervisor:
 
     def _loop(self) -> None:
         pause = 0.0
+        told: str | None = None
         while not self._stopping.wait(pause):
             pause = _SECONDS_AFTER_FAULT
             try:
                 self.tick()
-                pause = _TICK_SECONDS
+                pause, told = _TICK_SECONDS, None
             except Exception as error:
-                fault = storage_fault(error)
-                log.warning("%s", fault or "A round of supervision failed", exc_info=not fault)
+                fault = str(error) if isinstance(error, StorageError) else storage_fault(error)
+                if fault is None:
+                    log.warning("A round of supervision failed", exc_info=True)
+                elif fault != told:
+                    log.warning("%s", fault)
+                told = fault

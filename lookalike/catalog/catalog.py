@@ -1,10 +1,9 @@
 """The handle on one installation's storage."""
 
-from sqlalchemy import URL
-
 from lookalike.catalog.cache import FeatureCache
 from lookalike.catalog.database import Database
 from lookalike.catalog.files import FileStore
+from lookalike.catalog.occupancy import Occupancy
 from lookalike.methods import built_in_methods
 from lookalike.methods.neural import ModelStore
 from lookalike.pictures import decode
@@ -15,13 +14,15 @@ class Catalog:
     def __init__(self, settings: Settings) -> None:
         root = settings.data_dir
         root.mkdir(mode=0o700, parents=True, exist_ok=True)
-        default_url = URL.create("sqlite", database=str(root / "catalog.sqlite3"))
+        self._occupancy = Occupancy(root)
         self.settings = settings
-        self.database = Database(settings.database_url or default_url)
+        self.database = Database.of(settings)
         try:
             self.database.upgrade()
-        finally:
-            self.database.close()
+        except BaseException:
+            self.close()  # A restore may be the remedy.
+            raise
+        self.database.close()
         self.reading, self.writing = self.database.reading, self.database.writing
         self.originals = FileStore(root / "originals")
         self.thumbnails = FileStore(root / "thumbnails")
@@ -32,3 +33,8 @@ class Catalog:
         self.methods = built_in_methods(ModelStore(settings.model_cache, settings.model_dir))
         self.decode = decode
         """For queries and previews. A server replaces it with one that runs in other processes."""
+
+    def close(self) -> None:
+        """Let go of the data for good, so that a backup can be restored over it."""
+        self.database.close()
+        self._occupancy.close()

@@ -5,75 +5,92 @@ shared files simple to reason about.
 """
 
 import itertools
+import os
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from filelock import FileLock
 from sqlalchemy import URL, Connection, Table, create_engine, event, inspect, make_url, text
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.engine import ExceptionContext
+from sqlalchemy.exc import ArgumentError
 
+from lookalike.catalog.faults import BAD_URL, lasting_fault
 from lookalike.catalog.schema import REVISION
-from lookalike.errors import ConflictError
+from lookalike.errors import ConflictError, StorageError
+from lookalike.settings import Settings
 
 T = TypeVar("T")
+SQLITE_FILE = "catalog.sqlite3"
 _WRITE_LOCK = 0x100CA11CE
 _PATIENCE_SECONDS = 60
 
 
 class Database:
     def __init__(self, url: str | URL) -> None:
-        url = make_url(url)
-        self._file = url.database if url.get_backend_name() == "sqlite" else None
         self._threads_turn = threading.Lock()
-        if self._file:
-            arguments: dict[str, Any] = {"timeout": _PATIENCE_SECONDS}
-        else:
-            # A frozen worker must not hold the write lock for good.
-            idle = f"-c idle_in_transaction_session_timeout={_PATIENCE_SECONDS}s"
-            arguments = {"connect_timeout": 5, "options": idle, "client_encoding": "utf8"}
-        self._engine = create_engine(
-            url, connect_args=arguments, pool_pre_ping=not self._file, max_overflow=40
-        )
-        if self._file:
+        try:
+            self.url = url = make_url(url)
+            self.file = url.database if url.get_backend_name() == "sqlite" else None
+            arguments = {"timeout": _PATIENCE_SECONDS} if self.file else _postgresql_arguments(url)
+            self._engine = create_engine(
+                url, connect_args=arguments, pool_pre_ping=not self.file, max_overflow=40
+            )
+        except (ArgumentError, ValueError):
+            raise StorageError(BAD_URL) from None  # The cause may quote the password.
+        event.listen(self._engine, "handle_error", _name_lasting_fault)
+        if self.file:
             event.listen(self._engine, "connect", _configure_sqlite)
         self._reader = self._engine.execution_options(isolation_level="AUTOCOMMIT")
 
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        default = URL.create("sqlite", database=str(settings.data_dir / SQLITE_FILE))
+        return cls(settings.database_url or default)
+
     def reading(self) -> Connection:
         """For `with`. Each statement sees what is committed, and blocks nobody."""
-        return (self._engine if self._file else self._reader).connect()
+        return (self._engine if self.file else self._reader).connect()
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         with self._threads_turn, self._engine.begin() as db:
             lock = f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
-            db.exec_driver_sql("BEGIN IMMEDIATE" if self._file else lock)
+            db.exec_driver_sql("BEGIN IMMEDIATE" if self.file else lock)
+            yield db
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        """Sees the database as it is on entry, for as long as it likes, and blocks nobody."""
+        with self._engine.connect() as db:
+            if self.file:
+                db.exec_driver_sql("BEGIN")
+            else:
+                db.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+                db.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
+            revision_of(db)  # It is the first read that fixes the moment.
             yield db
 
     def upgrade(self) -> None:
         """Bring the tables up to date, or refuse those of a newer release without a write."""
         with self.reading() as db:
-            found = None
-            if inspect(db).has_table("alembic_version"):
-                found = db.scalar(text("SELECT version_num FROM alembic_version"))
+            found = revision_of(db)
         if found == REVISION:
             return
-        if found is not None and found > REVISION:
-            raise ConflictError(
-                f"This data was written by a newer Lookalike (format {found}; this one knows "
-                f"{REVISION}). Upgrade Lookalike to open it. Nothing was changed."
-            )
+        if found is not None:
+            refuse_newer(found)
         # SQLite can't wait its turn to change journal mode, so first starts queue on a file.
-        with FileLock(f"{self._file}.lock") if self._file else nullcontext():
+        with FileLock(f"{self.file}.lock") if self.file else nullcontext():
             self._migrate()
 
     def _migrate(self) -> None:
         from alembic import command, config  # noqa: PLC0415  (slow to import, seldom needed)
 
-        if self._file:
+        if self.file:
             with self.reading() as db:
                 db.exec_driver_sql("PRAGMA journal_mode = WAL")
         alembic = config.Config()
@@ -86,6 +103,41 @@ class Database:
     def close(self) -> None:
         """Drop the pooled connections. New ones open on demand."""
         self._engine.dispose()
+
+
+def revision_of(db: Connection) -> str | None:
+    """The format of the tables; None if there are none yet."""
+    if not inspect(db).has_table("alembic_version"):
+        return None
+    found: str | None = db.scalar(text("SELECT version_num FROM alembic_version"))
+    return found
+
+
+def refuse_newer(revision: str) -> None:
+    if revision > REVISION:
+        raise ConflictError(
+            f"This data was written by a newer Lookalike (format {revision}; this one knows "
+            f"{REVISION}). Upgrade Lookalike to open it. Nothing was changed."
+        )
+
+
+def _postgresql_arguments(url: URL) -> dict[str, Any]:
+    """Our defaults, which give way to the URL and to libpq's variables."""
+    # A frozen worker must not hold the write lock for good.
+    idle = f"-c idle_in_transaction_session_timeout={_PATIENCE_SECONDS}s"
+    given = url.normalized_query
+    options = given.get("options", [os.environ.get("PGOPTIONS", "")])
+    timeouts = given.get("connect_timeout", [os.environ.get("PGCONNECT_TIMEOUT", "5")])
+    return {
+        "options": " ".join([idle, *options]),  # The last value of a setting wins.
+        "connect_timeout": timeouts[-1],
+        "client_encoding": "utf8",
+    }
+
+
+def _name_lasting_fault(context: ExceptionContext) -> None:
+    if fault := lasting_fault(context.original_exception):
+        raise fault
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:

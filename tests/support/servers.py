@@ -96,11 +96,24 @@ class Postgres:
             db.execute(f"CREATE DATABASE {name}")
         return f"{server}/{name}"
 
+    def new_role(self, url, name, password):
+        """The same database's URL, for a role that is no superuser and owns nothing."""
+        run_sql(url, f"CREATE ROLE {name} LOGIN PASSWORD '{password}'")
+        return f"postgresql://{name}:{quote(password, safe='')}@{url.rpartition('@')[2]}"
+
     def _run(self, name, *arguments):
         command = [self.bin / name, *arguments]
         subprocess.run(
             command, cwd=self._folder, user=self._user, check=True, stdout=subprocess.DEVNULL
         )
+
+
+def run_sql(url, *statements):
+    """The last statement's rows, if it has any."""
+    with psycopg.connect(url, autocommit=True) as db:
+        for statement in statements:
+            cursor = db.execute(statement)
+        return cursor.fetchall() if cursor.description else None
 
 
 @contextmanager
