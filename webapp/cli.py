@@ -9,7 +9,6 @@ from typing import Any
 
 import click
 from pydantic import ValidationError
-from sqlalchemy.exc import ArgumentError
 
 from lookalike.catalog import collections
 from lookalike.catalog.faults import storage_fault
@@ -19,7 +18,9 @@ from lookalike.errors import LookalikeError
 from lookalike.evaluation import PROTOCOLS
 from lookalike.evaluation.bench import Setup
 from lookalike.jobs import evaluations, health, imports, indexing
+from lookalike.maintenance.backup import back_up
 from lookalike.maintenance.check import check as check_catalog
+from lookalike.maintenance.restore import restore as restore_backup
 from lookalike.methods import built_in_methods
 from lookalike.pictures import Selection
 from lookalike.search import coverage
@@ -50,7 +51,7 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except (LookalikeError, OSError, ArgumentError) as error:
+        except (LookalikeError, OSError) as error:
             if isinstance(error, BrokenPipeError):
                 raise
             raise click.ClickException(terminal.printable(str(error))) from error
@@ -203,6 +204,24 @@ def evaluate(collection: str, method: str | None, as_json: bool, **setup: Any) -
     else:
         say(f"{job.title} on {collection}")
         terminal.show_report(report)
+
+
+@main.command()
+@click.argument("folder", type=click.Path(path_type=Path))
+def backup(folder: Path) -> None:
+    """Copy the data into a new folder. The server may keep running."""
+    manifest = back_up(_settings(), folder)
+    say(f"Backed up {formatting.count(len(manifest.files), 'file')} to {folder}.")
+
+
+@main.command()
+@click.argument("folder", type=click.Path(path_type=Path))
+def restore(folder: Path) -> None:
+    """Put a backup in place of the present data, which is kept aside."""
+    aside = restore_backup(_settings(), folder)
+    say(f"Restored {folder}. `lookalike check` compares it with your picture folders.")
+    if aside:
+        say(f"What it replaced is in {aside}. Delete that when you no longer need it.")
 
 
 @main.command()
