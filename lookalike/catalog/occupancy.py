@@ -7,7 +7,6 @@ import sqlite3
 import weakref
 from pathlib import Path
 
-from lookalike.catalog.faults import diagnose
 from lookalike.errors import ConflictError, StorageError
 
 UNFINISHED_RESTORE = "restore-unfinished"
@@ -18,11 +17,14 @@ class Occupancy:
     """Held until it is closed or collected. Any number may be held, or one that is `sole`."""
 
     def __init__(self, data_dir: Path, *, sole: bool = False) -> None:
+        path = data_dir / "in-use.lock"
         try:
-            self._lock(data_dir / "in-use.lock", sole=sole)
+            self._lock(path, sole=sole)
         except sqlite3.Error as error:
             if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
-                raise StorageError(f"{data_dir} can't be used. {diagnose(error)}") from error
+                raise StorageError(
+                    f"{path} can't be locked ({error}). Check that its folder may be written."
+                ) from error
             self.close()
             raise ConflictError(
                 f"{data_dir} is in use. Stop the server, the workers and any command first."
