@@ -4,11 +4,12 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from celery import Celery, signals
+from celery import Celery, shared_task, signals
 from celery.exceptions import WorkerLostError
 from sqlalchemy.exc import OperationalError
 
 from lookalike.catalog import Catalog
+from lookalike.catalog.redis_tls import with_certificate_checks
 from lookalike.errors import InvalidInputError
 from lookalike.jobs import execution
 from lookalike.settings import Settings
@@ -24,8 +25,14 @@ def create_app(settings: Settings) -> Celery:
         raise InvalidInputError(
             "A worker needs LOOKALIKE_REDIS_URL. Without Redis, the server runs the jobs itself."
         )
-    app = Celery("lookalike", broker=settings.redis_url, set_as_current=False)
+    broker = with_certificate_checks(settings.redis_url)
+    app = Celery("lookalike", broker=broker, set_as_current=False)
     app.conf.update(
+        # As on macOS and Windows. Neither threads nor SQLite's locks would survive a fork.
+        worker_pool_start_method="spawn",
+        # A child gets this configuration, and nothing else of the parent's.
+        imports=[__name__],
+        lookalike_settings=settings,
         task_default_queue=QUEUE,
         task_ignore_result=True,
         task_publish_retry=False,
@@ -42,19 +49,20 @@ def create_app(settings: Settings) -> Celery:
             "ack_emulation": False,
         },
     )
-
-    @cache
-    def own_catalog() -> Catalog:
-        """Opened in each child at its first task, since connections must not cross a fork."""
-        use_one_thread()
-        return Catalog(settings)
-
-    def run_batch(batch_id: int) -> None:
-        with suppress(OperationalError):  # Unclaimed, it will be published again.
-            execution.run_batch(own_catalog(), batch_id)
-
-    app.task(name=TASK, shared=False, lazy=False)(run_batch)
     return app
+
+
+@shared_task(name=TASK, bind=True)  # type: ignore[untyped-decorator]
+def run_batch(task: Any, batch_id: int) -> None:
+    with suppress(OperationalError):  # Unclaimed, it will be published again.
+        execution.run_batch(_catalog_of(task.app), batch_id)
+
+
+@cache
+def _catalog_of(app: Celery) -> Catalog:
+    """Opened in each child at its first task."""
+    use_one_thread()
+    return Catalog(app.conf.lookalike_settings)
 
 
 def run_worker(settings: Settings) -> None:

@@ -1,8 +1,6 @@
 """Feeding the Celery queue from SQL. Redis holds only the next few batch ids, so it can be lost."""
 
 import logging
-import os
-import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -36,11 +34,6 @@ class Dispatcher(Supervisor):
         self._announce_at = 0.0
         self._wanted = 0
         self._is_reaching_redis = True
-        self._using_database = threading.Lock()
-        release = self._using_database.release
-        os.register_at_fork(
-            before=self._disconnect, after_in_parent=release, after_in_child=release
-        )
 
     def __exit__(self, *_: object) -> None:
         super().__exit__()
@@ -48,26 +41,20 @@ class Dispatcher(Supervisor):
             health.sign_off(db, self._me)
 
     def tick(self) -> None:
-        with self._using_database:
-            super().tick()
-            self._announce()
-            try:
-                self._top_up()
-                self._is_reaching_redis = True
-            except (RedisError, BrokerError) as error:
-                if self._is_reaching_redis:
-                    log.warning("Jobs wait until Redis is back: %s", error)
-                self._is_reaching_redis = False
+        super().tick()
+        self._announce()
+        try:
+            self._top_up()
+            self._is_reaching_redis = True
+        except (RedisError, BrokerError) as error:
+            if self._is_reaching_redis:
+                log.warning("Jobs wait until Redis is back: %s", error)
+            self._is_reaching_redis = False
 
     def recover(self, batch_id: int) -> None:
         """For a batch whose process died. Should this fail, its lease expires anyway."""
-        with self._using_database, suppress(OperationalError), self.catalog.writing() as db:
+        with suppress(OperationalError), self.catalog.writing() as db:
             queue.recover(db, batches.c.id == batch_id)
-
-    def _disconnect(self) -> None:
-        """Celery forks new children at any time, and SQLite's locks don't survive a fork."""
-        self._using_database.acquire()
-        self.catalog.database.close()
 
     def _announce(self) -> None:
         if time.monotonic() > self._announce_at:

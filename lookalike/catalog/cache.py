@@ -10,6 +10,9 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
+from lookalike.catalog.redis_tls import with_certificate_checks
+from lookalike.sealing import seal, unseal
+
 _PREFIX = "lookalike:features:"
 _HITS, _MISSES = "lookalike:cache:hits", "lookalike:cache:misses"
 # With a time to live, `volatile-lru` can evict these and leave the job queue alone.
@@ -23,7 +26,7 @@ log = logging.getLogger(__name__)
 def connect_to_redis(url: str) -> redis.Redis:
     """A client that gives up quickly on a server that is down or frozen."""
     return redis.Redis.from_url(
-        url,
+        with_certificate_checks(url),
         socket_timeout=_TIMEOUT_SECONDS,
         socket_connect_timeout=_TIMEOUT_SECONDS,
         retry=Retry(NoBackoff(), 0),
@@ -47,14 +50,18 @@ class FeatureCache:
         values = self._run(lambda pipe: pipe.mget([_PREFIX + key for key in keys]))
         if values is None:
             return {}
-        found = {key: got for key, got in zip(keys, values[0], strict=True) if got is not None}
+        found = {
+            key: vector
+            for key, sealed in zip(keys, values[0], strict=True)
+            if sealed is not None and (vector := unseal(key, sealed)) is not None
+        }
         self._run(lambda pipe: pipe.incr(_HITS, len(found)).incr(_MISSES, len(keys) - len(found)))
         return found
 
     def put(self, vectors: Mapping[str, bytes]) -> None:
         def store(pipe: Any) -> None:
             for key, vector in vectors.items():
-                pipe.set(_PREFIX + key, vector, ex=_LIFETIME_SECONDS)
+                pipe.set(_PREFIX + key, seal(key, vector), ex=_LIFETIME_SECONDS)
 
         self._run(store)
 

@@ -1,3 +1,6 @@
+import pytest
+
+from lookalike.catalog.cache import FeatureCache
 from lookalike.methods.regions import Roi
 from lookalike.pictures import Box, Selection
 from tests.support.drawing import album
@@ -31,3 +34,23 @@ def test_a_cached_query_is_told_apart_by_its_boxes_and_options(make_engine, redi
     assert len(set(first)) == len(variants)
     assert vectors() == first
     assert engine.catalog.cache.counts().hits == 3
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda value, _: value[:-1] + b"?",
+        lambda value, _: value[:-1],
+        lambda *_: b"",
+        lambda *_: b"vector",
+        lambda _, other: other,
+    ],
+    ids=["changed", "cut short", "emptied", "without a checksum", "another key's"],
+)
+def test_a_damaged_value_is_a_miss(redis, damage):
+    cache, sound = FeatureCache(redis.url), {"other": b"numbers", "nothing found": b""}
+    cache.put({"mine": b"vector", **sound})
+    mine, other = (f"lookalike:features:{key}" for key in ("mine", "other"))
+    redis.client.set(mine, damage(*redis.client.mget(mine, other)))
+    assert cache.get(["mine", *sound]) == sound
+    assert vars(cache.counts()) == {"hits": 2, "misses": 1}
