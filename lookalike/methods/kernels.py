@@ -4,6 +4,7 @@ import numba
 import numpy as np
 
 from lookalike.arrays import Array, Floats
+from lookalike.methods.compiling import kernel
 from lookalike.methods.simd import squared_distances_to
 from lookalike.methods.tiles import LANES
 
@@ -21,7 +22,7 @@ def _to_all(tiles: Array, tile: int, start: int, queries: Floats, squares: Float
         _to_one(tiles, tile, start, queries, query, squares)
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True)
+@kernel(fastmath=True)
 def nearest(tiles: Array, queries: Floats, start: int) -> Floats:
     best = np.full((len(tiles), LANES), _FAR, np.float32)
     squares = np.empty((len(queries), LANES), np.float32)
@@ -33,7 +34,7 @@ def nearest(tiles: Array, queries: Floats, start: int) -> Floats:
     return best.reshape(-1)
 
 
-@numba.njit(nogil=True, cache=True, fastmath={"nnan", "nsz"})
+@kernel(fastmath={"nnan", "nsz"})
 def nearest_regions(tiles: Array, regions: Floats, count: int) -> Floats:
     width = regions.shape[1]
     sums = np.zeros((len(tiles), LANES), np.float32)
@@ -56,7 +57,7 @@ def nearest_regions(tiles: Array, regions: Floats, count: int) -> Floats:
     return sums.reshape(-1)
 
 
-@numba.njit(nogil=True, cache=True, fastmath={"nnan", "nsz"})
+@kernel(fastmath={"nnan", "nsz"})
 def nearest_pose(tiles: Array, mirrors: Floats, runs: tuple[Floats, ...]) -> Floats:
     """Each run's last row is zero. As |t + q|² = 2|t|² + 2|q|² - |t - q|², mirrors come free."""
     turns = len(runs[0]) - 1
