@@ -1,9 +1,14 @@
-FROM python:3.11-slim
+FROM python:3.11-slim-trixie
+
+# For backups. pg_dump must be as new as the server in docker-compose.yml.
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends postgresql-client-17 \
+    && rm -r /var/lib/apt/lists/*
 
 RUN useradd --create-home --uid 1000 lookalike && install -d -o lookalike /data /models
 
-COPY requirements.txt /src/
-RUN pip install --no-cache-dir -r /src/requirements.txt
+COPY requirements.lock /src/
+RUN pip install --no-cache-dir --no-deps -r /src/requirements.lock
 COPY . /src
 RUN pip install --no-cache-dir --no-deps /src && rm -r /src
 

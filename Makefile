@@ -1,9 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := -m pip install --disable-pip-version-check
+LOCK := $(BIN)/uv pip compile --quiet --universal --python-version=3.11 --no-annotate --custom-compile-command='make lock'
 # From the environment, so that the shell sees a folder's name as it is.
 export PICTURES
 
-.PHONY: run worker password test lint benchmarks
+.PHONY: run worker password test lint benchmarks lock reference lowest
 
 run: .venv/installed
 	@$(BIN)/lookalike serve $${PICTURES:+--pictures "$$PICTURES"} $(ARGS)
@@ -23,17 +25,39 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmarks: .venv/installed-dev
+benchmarks: .venv/installed-dev reference
 	$(BIN)/python -m benchmarks $(ARGS)
+
+# Keeps every version that still fits. ARGS=--upgrade takes the newest.
+lock: | $(BIN)/uv
+	$(LOCK) requirements.txt --constraints=requirements-platforms.txt --output-file=requirements.lock $(ARGS)
+	$(LOCK) pyproject.toml --extra=dev --constraints=requirements.lock --output-file=requirements-dev.lock $(ARGS)
+
+reference: .venv-reference/installed
+
+lowest: .venv-lowest/installed
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 
-.venv/installed: pyproject.toml requirements.txt | $(BIN)/pip
-	$(BIN)/pip install --disable-pip-version-check --editable .
+$(BIN)/uv: | $(BIN)/pip
+	$(BIN)/python $(INSTALL) --constraint requirements-dev.lock uv
+
+.venv/installed: pyproject.toml requirements.lock | $(BIN)/pip
+	$(BIN)/python $(INSTALL) --no-deps --requirement requirements.lock --editable .
 	@touch $@
 
-.venv/installed-dev: pyproject.toml requirements.txt | $(BIN)/pip
-	$(BIN)/pip install --disable-pip-version-check --editable '.[dev]'
-	@touch $@ .venv/installed
+.venv/installed-dev: .venv/installed requirements-dev.lock
+	$(BIN)/python $(INSTALL) --no-deps --requirement requirements-dev.lock
+	@touch $@
+
+.venv-reference/installed: requirements-reference.txt
+	$(PYTHON) -m venv .venv-reference
+	.venv-reference/bin/python $(INSTALL) --no-compile --requirement $<
+	@touch $@
+
+.venv-lowest/installed: pyproject.toml requirements.txt | .venv/installed-dev
+	$(BIN)/uv venv --quiet --clear --python=$(PYTHON) .venv-lowest
+	$(BIN)/uv pip install --quiet --python=.venv-lowest --resolution=lowest-direct --requirements=requirements.txt --editable .
+	@touch $@

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 
 from benchmarks.harness import Workshop, medians, table
+from benchmarks.reference import reference
 from lookalike.methods.neural import Neural, Text
 from lookalike.methods.neural.method import Embedding
 from lookalike.methods.regions import Roi
@@ -33,16 +34,8 @@ def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
 
 
 def _against_pytorch(method: Embedding, pictures: list[Picture]) -> list[object]:
-    import torch
-    from transformers import AutoModel
-
-    torch.set_num_threads(1)
-    whole = AutoModel.from_pretrained(method.model.repository, revision=method.model.revision)
-    tower = getattr(whole, "vision_model", whole)
-
-    def reference(picture: Picture) -> None:
-        with torch.inference_mode():
-            tower(torch.from_numpy(method.pixels(picture)).permute(2, 0, 1)[None])
-
-    ours, theirs = medians(pictures, method.describe, reference)
+    with reference(method.model) as ask:
+        ours, theirs = medians(
+            pictures, method.describe, lambda picture: ask(method.pixels(picture))
+        )
     return [method.name, 1000 / ours, 1000 / theirs, theirs / ours]

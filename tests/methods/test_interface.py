@@ -6,19 +6,19 @@ from PIL import Image
 
 from lookalike.errors import NothingToDescribeError, UnavailableError
 from lookalike.methods import Explains, built_in_methods
+from lookalike.methods.neural import ModelStore
 from lookalike.pictures import Box, Selection, decode
 from lookalike.search.index import Index
+from lookalike.settings import Settings
 from tests.support import needs
 from tests.support.drawing import blob, encoded, picture_of, scene
 
-METHODS = built_in_methods()
+METHODS = built_in_methods(ModelStore(Settings().model_cache, Settings().model_dir))
 
 
 @pytest.fixture(params=[method.name for method in METHODS])
 def method(request):
     method = METHODS[request.param]
-    if not method.by_default:
-        needs.reference_models()  # Having those stands for being willing to download gigabytes.
     try:
         method.prepare(lambda *_: None)
     except UnavailableError as error:

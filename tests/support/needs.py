@@ -1,11 +1,12 @@
 """Programs and data that a test may lack: it is skipped with a hint, except in CI."""
 
-import importlib.util
 import os
 import shutil
 from pathlib import Path
 
 import pytest
+
+ROOT = Path(__file__).parents[2]
 
 
 def missing(hint):
@@ -30,6 +31,8 @@ def data_set(name):
     return Path(root, name).resolve()
 
 
-def reference_models():
-    if not all(map(importlib.util.find_spec, ("torch", "transformers"))):
-        missing("The reference models are missing: .venv/bin/pip install -e '.[reference]'")
+def environment(name):
+    """The programs of the virtual environment that `make NAME` sets up."""
+    if not (ROOT / f".venv-{name}/installed").exists():
+        missing(f"The {name} environment is missing: make {name}")
+    return ROOT / f".venv-{name}/bin"

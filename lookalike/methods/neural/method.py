@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
-from tokenizers import Tokenizer
+from tokenizers import CompiledTokenizer, Padding, Tokenizer, Truncation
 
 from lookalike.arrays import Array, Floats
 from lookalike.methods.base import NO_OPTIONS, Cost, Method, Options, Progress
@@ -35,6 +35,7 @@ SIGLIP2 = Model(
     download_bytes=1_535_163_943,
     builder="build_siglip2",
 )
+MODELS = (DINOV2, SIGLIP2)
 SIDE = 224
 TEXT_TOKENS = 64
 UNIT = np.iinfo(np.int16).max
@@ -131,17 +132,16 @@ class Text(Embedding):
         return list(self._tokenizer.encode(" ".join(text.lower().split())).ids)
 
     @cached_property
-    def _tokenizer(self) -> Any:
+    def _tokenizer(self) -> CompiledTokenizer:
         tokenizer = Tokenizer.from_file(str(self._folder / "tokenizer.json"))
-        tokenizer.enable_padding(length=TEXT_TOKENS)
-        tokenizer.enable_truncation(TEXT_TOKENS)
-        return tokenizer
+        tokenizer.padding = Padding(length=TEXT_TOKENS)
+        tokenizer.truncation = Truncation(TEXT_TOKENS)
+        return tokenizer.compile()
 
 
 def open_session(graph: Path | bytes) -> Any:
-    import onnxruntime  # noqa: PLC0415  (its threads must start after a worker has forked)
+    import onnxruntime  # noqa: PLC0415  (slow to import, and not always needed)
 
-    onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

@@ -32,9 +32,11 @@ def quantised(
             reduce_range=True,  # Full int8 overflows on x86 processors without VNNI.
             extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
         )
-        remainder = matmul_nbits_quantizer.MatMulNBitsQuantizer(
-            onnx.load(path), bits=8, block_size=128, is_symmetric=True, accuracy_level=4
+        # ONNX Runtime 1.23 takes `bits` only this way.
+        config = matmul_nbits_quantizer.DefaultWeightOnlyQuantConfig(
+            bits=8, block_size=128, is_symmetric=True, accuracy_level=4
         )
+        remainder = matmul_nbits_quantizer.MatMulNBitsQuantizer(onnx.load(path), algo_config=config)
         remainder.process()
     result: onnx.ModelProto = remainder.model.model
     return result

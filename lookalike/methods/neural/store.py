@@ -3,6 +3,7 @@
 import errno
 import hashlib
 import io
+import logging
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -15,10 +16,13 @@ from tqdm import tqdm
 
 from lookalike.errors import UnavailableError
 from lookalike.methods.base import Progress
+from lookalike.methods.neural import manifest
 
 DEFAULT_CACHE = platformdirs.user_cache_path("lookalike")
 BUILD_VERSION = 1
 """Raise it when the same weights would be built into graphs that give other vectors."""
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -45,38 +49,55 @@ class ModelStore:
     cache: Path = DEFAULT_CACHE
     offline_folder: Path | None = None
 
-    def is_built(self, model: Model) -> bool:
-        return (self.cache / model.version).is_dir()
+    def is_damaged(self, model: Model) -> bool:
+        """Reads the built model whole. One that was never built isn't damaged."""
+        folder = self.cache / model.version
+        return folder.exists() and not manifest.matches(folder, manifest.checksum)
 
     def built(self, model: Model, progress: Progress) -> Path:
-        """The folder of the model's graphs. It appears whole or not at all."""
+        """The folder of the model's graphs, verified. A missing or damaged one is built first."""
         folder = self.cache / model.version
-        if self.is_built(model):
+        if manifest.matches(folder, manifest.remembered_checksum):
             return folder
         self.cache.mkdir(parents=True, exist_ok=True)
         progress(f"Getting {model.name}", 0, 0)
         with FileLock(self.cache / f"{model.version}.lock"):
-            if not self.is_built(model):
+            if not manifest.matches(folder, manifest.checksum):
+                if folder.exists():
+                    log.warning("%s can't be verified, so it is built again.", folder)
                 files = {name: self._fetch(model, name, progress) for name in model.checksums}
                 progress(f"Preparing {model.name} for this machine", 0, 0)
                 _build(model, files, folder)
         return folder
 
+    def repair(self, model: Model, progress: Progress) -> None:
+        """Rebuild the model if it is damaged, even in a way that left its files' times alone."""
+        if self.is_damaged(model):
+            manifest.forget_checksums()
+            self.built(model, progress)
+
     def _fetch(self, model: Model, name: str, progress: Progress) -> Path:
         if self.offline_folder is None:
             path = _download(model, name, progress)
+            if _sha256(path) == model.checksums[name]:
+                return path
+            path = _download(model, name, progress, afresh=True)
         elif not (path := self.offline_folder / model.name / name).is_file():
             raise UnavailableError(f"The model folder lacks {model.name}/{name}.")
-        with path.open("rb") as file:
-            if hashlib.file_digest(file, "sha256").hexdigest() == model.checksums[name]:
-                return path
+        if _sha256(path) == model.checksums[name]:
+            return path
         raise UnavailableError(
             f"{path} is damaged, or not from revision {model.revision} of {model.repository}. "
             "Delete or replace it, then retry."
         )
 
 
-def _download(model: Model, name: str, progress: Progress) -> Path:
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _download(model: Model, name: str, progress: Progress, afresh: bool = False) -> Path:
     from huggingface_hub import hf_hub_download  # noqa: PLC0415  (slow to import, needed once)
 
     class Reporter(tqdm):  # type: ignore[type-arg]
@@ -90,7 +111,13 @@ def _download(model: Model, name: str, progress: Progress) -> Path:
 
     try:
         return Path(
-            hf_hub_download(model.repository, name, revision=model.revision, tqdm_class=Reporter)
+            hf_hub_download(
+                model.repository,
+                name,
+                revision=model.revision,
+                force_download=afresh,
+                tqdm_class=Reporter,
+            )
         )
     except Exception as error:  # The hub's client raises the errors of several HTTP stacks.
         if getattr(error, "errno", None) == errno.ENOSPC:  # That passes, and the job waits for it.
@@ -105,7 +132,16 @@ def _build(model: Model, files: Mapping[str, Path], folder: Path) -> None:
     from lookalike.methods.neural import towers  # noqa: PLC0415  (slow to import, needed once)
 
     draft = folder.with_name(f"{folder.name}.draft")
-    shutil.rmtree(draft, ignore_errors=True)
+    _remove(draft)
     draft.mkdir()
     getattr(towers, model.builder)(files, draft)
+    manifest.write(draft)
+    _remove(folder)
     draft.rename(folder)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
