@@ -12,12 +12,11 @@ from pydantic import ValidationError
 
 from lookalike.catalog import collections
 from lookalike.catalog.faults import storage_fault
-from lookalike.catalog.names import to_text
 from lookalike.engine import Engine
 from lookalike.errors import LookalikeError
 from lookalike.evaluation import PROTOCOLS
 from lookalike.evaluation.bench import Setup
-from lookalike.jobs import evaluations, health, imports, indexing
+from lookalike.jobs import evaluations, health, imports, indexing, records
 from lookalike.maintenance.backup import back_up
 from lookalike.maintenance.check import check as check_catalog
 from lookalike.maintenance.restore import restore as restore_backup
@@ -90,7 +89,7 @@ def serve(host: str, port: int, no_browser: bool, pictures: Path | None) -> None
 
     engine, landing = Engine(_settings()), ""
     if pictures:
-        name = to_text(pictures.expanduser().resolve().name) or "Pictures"
+        name = imports.collection_for(engine.catalog, pictures)
         landing = f"/admin/jobs/{imports.from_path(engine.catalog, imports.Target(name), pictures)}"
     server.serve(engine, host, port, say, browser=not no_browser, landing=landing)
 
@@ -225,12 +224,23 @@ def restore(folder: Path) -> None:
 
 
 @main.command()
-def check() -> None:
-    """Compare the catalogue with its files and features. Nothing is changed."""
-    problems = 0
-    for problem in check_catalog(Engine(_settings()).catalog):
-        problems += 1
+@click.option("--repair", is_flag=True, help="Also make again whatever can be, and wait.")
+def check(repair: bool) -> None:
+    """Compare the catalogue with its files and features."""
+    catalog, problems = Engine(_settings()).catalog, []
+    for problem in check_catalog(catalog, repair=repair):
+        problems.append(problem)
         say(f"{problem.collection}: {problem.message}")
+    if any(problem.repaired for problem in problems):
+        with catalog.reading() as db:
+            indexing_jobs = [job for job in records.running(db) if job.kind == records.Kind.INDEX]
+        for job in indexing_jobs:
+            terminal.wait_for(catalog, job.id)
+        found, problems = len(problems), list(check_catalog(catalog))
+        say(f"Repaired {max(found - len(problems), 0):,} of {formatting.count(found, 'problem')}.")
+        for problem in problems:
+            say(f"Left in {problem.collection}: {problem.message}")
     if problems:
-        raise click.ClickException(f"Found {formatting.count(problems, 'problem')}.")
+        advice = "" if repair else " --repair mends those that Lookalike can."
+        raise click.ClickException(f"Found {formatting.count(len(problems), 'problem')}.{advice}")
     say("The catalogue agrees with its files and features.")

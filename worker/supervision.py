@@ -8,7 +8,7 @@ from typing import Self
 from lookalike.catalog import Catalog
 from lookalike.catalog.faults import storage_fault
 from lookalike.errors import StorageError
-from lookalike.jobs import execution, upkeep
+from lookalike.jobs import execution, indexing, upkeep
 
 _TICK_SECONDS = 0.1
 _SECONDS_AFTER_FAULT = 1
@@ -36,6 +36,7 @@ class Supervisor:
 
     def tick(self) -> None:
         execution.recover_expired(self.catalog)
+        indexing.redo_damaged(self.catalog)
         if time.monotonic() > self._tidy_at:
             self._tidy_at = time.monotonic() + _SECONDS_BETWEEN_TIDYING
             upkeep.tidy(self.catalog)

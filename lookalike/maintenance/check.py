@@ -23,6 +23,7 @@ from lookalike.catalog.pictures import Entry
 from lookalike.errors import LookalikeError
 from lookalike.jobs import indexing, records
 from lookalike.maintenance import counters
+from lookalike.methods import KeepsFiles
 from lookalike.search import segments
 
 _PAGE = 1000
@@ -44,10 +45,16 @@ def check(catalog: Catalog, *, repair: bool = False) -> Iterator[Problem]:
         if db.dialect.name == "sqlite":
             verdicts = db.exec_driver_sql("PRAGMA quick_check").scalars().all()
             yield from (Problem("(database)", verdict) for verdict in verdicts if verdict != "ok")
-        for collection in collections.every(db):
+        every = collections.every(db)
+        in_use = {name for each in every for name in index_log.of_collection(db, each.id)}
+        for method in catalog.methods:
+            if method.name in in_use and isinstance(method, KeepsFiles) and method.is_damaged():
+                mend = method.repair if repair else None
+                yield _attempt("(models)", f"The model of {method.name} is damaged.", mend)
+        for collection in every:
             for look in (_counters, _files, _indexes):
-                for message, mend in look(catalog, db, collections.by_id(db, collection.id)):
-                    yield _attempt(collection.name, message, mend if repair else None)
+                for message, remedy in look(catalog, db, collections.by_id(db, collection.id)):
+                    yield _attempt(collection.name, message, remedy if repair else None)
 
 
 def _attempt(name: str, message: str, mend: Callable[[], object] | None) -> Problem:

@@ -151,3 +151,11 @@ class Explains(Protocol):
 class Previews(Protocol):
     def preview(self, picture: Picture, options: Options) -> Array:
         """What the method sees with these options, as 8-bit grey or RGB pixels."""
+
+
+@runtime_checkable
+class KeepsFiles(Protocol):
+    def is_damaged(self) -> bool:
+        """Whether what `prepare` made has been damaged since."""
+
+    def repair(self) -> None: ...

@@ -10,7 +10,7 @@ from lookalike.arrays import Array
 from lookalike.catalog import Catalog, collections, index_log, pictures
 from lookalike.catalog.collections import Collection
 from lookalike.catalog.pictures import Entry
-from lookalike.errors import InvalidInputError, LookalikeError
+from lookalike.errors import InvalidInputError, LookalikeError, StorageError
 from lookalike.methods import MARGIN
 from lookalike.search import coverage, describing, stored
 from lookalike.search.coverage import Coverage
@@ -85,6 +85,8 @@ class Searcher:
                     collection.name, replace(search.question, options=options), method.name
                 )
                 answers[method.name] = self._page(scene, self._rank(scene, {}, top), 0, top)
+            except StorageError:
+                raise
             except LookalikeError as error:
                 answers[method.name] = error
         return answers

@@ -82,8 +82,17 @@ def test_an_import_that_downloads_and_builds_a_model_ends_without_a_warning(tmp_
     assert "leaked" not in done.stderr
 
 
-@pytest.mark.parametrize("name", ["picture.onnx", "manifest.json"])
-@pytest.mark.parametrize("damage", [zero_the_middle, Path.unlink, lambda path: path.write_text("")])
+@pytest.mark.parametrize(
+    ("name", "damage"),
+    [
+        ("picture.onnx", Path.unlink),
+        *(
+            (name, damage)
+            for name in ("picture.onnx", "manifest.json")
+            for damage in (zero_the_middle, lambda path: path.write_text(""))
+        ),
+    ],
+)
 def test_damage_to_a_built_model_is_noticed(store, name, damage):
     assert not store.is_damaged(DINOV2)
     damage(store.cache / DINOV2.version / name)

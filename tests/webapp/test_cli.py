@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 from click.testing import CliRunner
@@ -32,8 +33,12 @@ def test_import_search_evaluate_and_check(run, tmp_path):
     assert (evaluated["setup"]["method"], evaluated["report"]["figures"][0]["value"]) == ("roi", 1)
 
     assert run("check").exit_code == 0
-    (tmp_path / "photos/a/0.jpg").unlink()
+    shutil.rmtree(tmp_path / "data/thumbnails")
     assert run("check").exit_code == 1
+    assert "Repaired 7 of 7 problems" in run("check --repair").stdout
+    assert run("check").exit_code == 0
+    (tmp_path / "photos/a/0.jpg").unlink()
+    assert run("check --repair").exit_code == 1
 
 
 def test_the_password_lasts_until_it_is_reset(run):

@@ -16,6 +16,10 @@ def write(folder: Path) -> None:
     (folder / _NAME).write_text(json.dumps(checksums))
 
 
+def exists(folder: Path) -> bool:
+    return (folder / _NAME).exists()
+
+
 def matches(folder: Path, checksum_of: Callable[[Path], str]) -> bool:
     try:
         listed = json.loads((folder / _NAME).read_bytes())

@@ -35,7 +35,6 @@ SIGLIP2 = Model(
     download_bytes=1_535_163_943,
     builder="build_siglip2",
 )
-MODELS = (DINOV2, SIGLIP2)
 SIDE = 224
 TEXT_TOKENS = 64
 UNIT = np.iinfo(np.int16).max
@@ -59,6 +58,12 @@ class Embedding(Method):
 
     def prepare(self, progress: Progress) -> None:
         self._store.built(self.model, progress)
+
+    def is_damaged(self) -> bool:
+        return self._store.is_damaged(self.model)
+
+    def repair(self) -> None:
+        self._store.repair(self.model, lambda *_: None)
 
     def describe(self, picture: Picture, options: Options = NO_OPTIONS) -> Array:
         # One picture a run: activations are quantised per batch, so neighbours would leak in.

@@ -50,9 +50,9 @@ class ModelStore:
     offline_folder: Path | None = None
 
     def is_damaged(self, model: Model) -> bool:
-        """Reads the built model whole. One that was never built isn't damaged."""
+        """Reads the built model whole. Without a manifest it counts as not yet built."""
         folder = self.cache / model.version
-        return folder.exists() and not manifest.matches(folder, manifest.checksum)
+        return manifest.exists(folder) and not manifest.matches(folder, manifest.checksum)
 
     def built(self, model: Model, progress: Progress) -> Path:
         """The folder of the model's graphs, verified. A missing or damaged one is built first."""
