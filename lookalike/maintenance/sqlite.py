@@ -40,7 +40,9 @@ class SqliteDumps:
             # Closing folds in the journal that a copy made by hand may have come with.
             with _open_alone(dump) as db:
                 found = db.execute("SELECT version_num FROM alembic_version").fetchone()
-                if not found or not _is_sound(db):
+                # SQLite reads a last page that is cut short as if it ended in zeros.
+                is_whole = dump.stat().st_size % db.execute("PRAGMA page_size").fetchone()[0] == 0
+                if not (found and is_whole and _is_sound(db)):
                     raise InvalidInputError(_UNSOUND)
                 refuse_newer(found[0])
                 db.execute("PRAGMA journal_mode = WAL")
