@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from lookalike.catalog import collections, pictures
+from lookalike.catalog import collections, lookup
+from lookalike.duplicates import groups
 from lookalike.engine import Engine
-from lookalike.search import duplicates
 from lookalike.settings import Settings
 
 PLANTED = 300
@@ -40,14 +40,14 @@ def measure_planted_copies(originals: Path, scratch: Path) -> tuple[float, float
         engine.import_path(folder, "copies", ["global"])
     with engine.catalog.reading() as db:
         collection_id = collections.named(db, "copies").id
-        groups = [
+        found = [
             [
                 entry.path
-                for own in pictures.copies(db, collection_id, group).values()
+                for own in lookup.copies(db, collection_id, group).values()
                 for entry in own
             ]
-            for group in duplicates.find(engine.catalog, collection_id, lambda *_: None)
+            for group in groups.find(engine.catalog, collection_id, lambda *_: None)
         ]
-    reported = {frozenset(pair) for group in groups for pair in itertools.combinations(group, 2)}
+    reported = {frozenset(pair) for group in found for pair in itertools.combinations(group, 2)}
     true = reported & {frozenset(pair) for pair in sources.items()}
     return len(true) / PLANTED, len(true) / max(len(reported), 1)

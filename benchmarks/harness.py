@@ -17,7 +17,7 @@ import httpx
 from tabulate import tabulate
 
 from lookalike.engine import Engine
-from lookalike.jobs import queue
+from lookalike.jobs.queue import batches
 from lookalike.settings import Settings
 
 T = TypeVar("T")
@@ -68,7 +68,7 @@ def medians(
 
 def wait_until_idle(engine: Engine) -> None:
     with engine.catalog.reading() as db:
-        while queue.length(db):
+        while batches.length(db):
             time.sleep(0.1)
 
 

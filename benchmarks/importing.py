@@ -27,7 +27,7 @@ from benchmarks.harness import (
     wait_until_idle,
 )
 from lookalike.engine import Engine
-from lookalike.jobs import imports
+from lookalike.jobs.imports import starting
 from lookalike.pictures import decode, thumbnail
 from worker import running_jobs
 
@@ -86,11 +86,11 @@ def _seconds(workshop: Workshop, folder: Path, workers: int, celery: bool) -> fl
     with ExitStack() as stack:
         redis_url = stack.enter_context(_redis()) if celery else None
         engine = stack.enter_context(_fresh(workshop, redis_url=redis_url, workers=workers))
-        stack.enter_context(command(engine, "worker") if celery else running_jobs(engine.catalog))
-        imports.from_samples(engine.catalog)
+        stack.enter_context(command(engine, "worker") if celery else running_jobs(engine))
+        starting.from_samples(engine.catalog)
         wait_until_idle(engine)
         time.sleep(1)
-        imports.from_path(engine.catalog, imports.Target("c", QUICK), folder)
+        starting.from_path(engine.catalog, starting.Target("c", QUICK), folder)
         return milliseconds(lambda: wait_until_idle(engine)) / 1000
 
 

@@ -11,7 +11,7 @@ from benchmarks.harness import Workshop, table, wait_until_idle
 from lookalike.engine import Engine
 from lookalike.evaluation.report import Report
 from lookalike.importing.wang import CLASSES
-from lookalike.jobs import imports
+from lookalike.jobs.imports import starting
 from worker import running_jobs
 
 _SETS = {"wang": "Wang", "mpeg7": "MPEG-7", "corel5k": "Corel-5K"}
@@ -24,9 +24,9 @@ _DESCRIPTIONS = (
 def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
     engine = workshop.engine("quality")
     methods = [method.name for method in engine.catalog.methods]
-    with running_jobs(engine.catalog):
+    with running_jobs(engine):
         for name in _SETS:
-            imports.from_path(engine.catalog, imports.Target(name, methods), workshop.data / name)
+            starting.from_path(engine.catalog, starting.Target(name, methods), workshop.data / name)
         wait_until_idle(engine)
         yield from _standard(engine, methods)
         yield from _occlusion(engine)

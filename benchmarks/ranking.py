@@ -9,12 +9,12 @@ import numpy as np
 from benchmarks import synthetic
 from benchmarks.harness import Workshop, medians, table
 from lookalike.arrays import Array, Floats
+from lookalike.indexes import EncodedQuery, Index
 from lookalike.methods import Method
 from lookalike.methods.legendre import descriptor
 from lookalike.methods.neural.method import UNIT
 from lookalike.search.feedback import Marks
-from lookalike.search.index import Index
-from lookalike.search.ranking import Query, rank
+from lookalike.search.pipeline import rank
 
 _QUERIES = 31
 _TOP = 20
@@ -28,7 +28,7 @@ def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
         queries = real[:_QUERIES]
         for collection in ("hundred-thousand", "million"):
             index = synthetic.index_of(engine, collection, name)
-            size, flat = synthetic.SIZES[collection], _flat(index)
+            size, flat = synthetic.SIZES[collection], synthetic.vectors_of(index, np.float32)
             if name == "neural":
                 neural.append([size, *_against_faiss(index, method, queries, flat)])
             else:
@@ -43,17 +43,8 @@ def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
     yield "second", table(["Method", "Step", "ms", "First tier, ms", "Ratio"], second)
 
 
-def _flat(index: Index) -> Floats:
-    flat = np.empty((len(index), index.tiles[0].shape[1]), np.float32)
-    for start in range(0, len(index), 50_000):
-        flat[start : start + 50_000] = index.vectors(
-            np.arange(start, min(start + 50_000, len(index)))
-        )
-    return flat
-
-
 def _first_tier(index: Index, method: Method, vector: Array) -> Array:
-    return rank(index, method, Query(vector[None]), _TOP, two_tier=False).rows
+    return rank(index, method, EncodedQuery(vector[None]), _TOP, rerankers=[]).ids
 
 
 def _against_one_pass(index: Index, method: Method, queries: Array, flat: Floats) -> list[float]:
@@ -67,8 +58,11 @@ def _against_faiss(index: Index, method: Method, queries: Array, flat: Floats) -
     exact = faiss.IndexFlatIP(flat.shape[1])
     exact.add(flat / np.linalg.norm(flat, axis=1, keepdims=True))
 
+    ids = index.contents().ids
+
     def theirs(query: Array) -> Array:
-        return np.asarray(exact.search((query[None] / UNIT).astype(np.float32), _TOP)[1])
+        _, rows = exact.search((query[None] / UNIT).astype(np.float32), _TOP)
+        return np.take(ids, np.asarray(rows, int))
 
     search = partial(_first_tier, index, method)
     ours, reference = medians(queries, search, theirs)
@@ -77,14 +71,15 @@ def _against_faiss(index: Index, method: Method, queries: Array, flat: Floats) -
 
 
 def _second_steps(index: Index, method: Method, queries: Array) -> list[list[object]]:
-    pages = [tuple(_first_tier(index, method, query).tolist()) for query in queries]
+    pages = [_first_tier(index, method, query) for query in queries]
+    marks = [Marks(ids, index.features(ids[::2]), index.features(ids[1::2])) for ids in pages]
     first, refined, tiered = medians(
         range(len(queries)),
         lambda at: _first_tier(index, method, queries[at]),
-        lambda at: rank(
-            index, method, Query(queries[at : at + 1]), _TOP, Marks(pages[at][::2], pages[at][1::2])
-        ),
-        lambda at: rank(index, method, Query(queries[at : at + 1]), _TOP),
+        lambda at: rank(index, method, EncodedQuery(queries[[at]]), _TOP, marks=marks[at]),
+        lambda at: rank(index, method, EncodedQuery(queries[[at]]), _TOP),
     )
-    steps = {"Feedback round": refined} | ({"With the SVM tier": tiered} if method.two_tier else {})
+    steps = {"Feedback round": refined} | (
+        {"With the SVM tier": tiered} if method.rerankers else {}
+    )
     return [[method.name, step, time, first, time / first] for step, time in steps.items()]

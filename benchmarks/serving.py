@@ -18,8 +18,10 @@ import psutil
 from benchmarks import synthetic
 from benchmarks.harness import Workshop, medians, milliseconds, server, table, wait_until_idle
 from lookalike.engine import Engine
+from lookalike.indexes import EncodedQuery
+from lookalike.methods.features import describe
 from lookalike.pictures import decode
-from lookalike.search.ranking import Query, rank
+from lookalike.search.pipeline import rank
 
 Row = list[object]
 _CLIENTS = 16
@@ -57,6 +59,7 @@ def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
         session = Session(workshop, engine, client)
         columns = ["Method", "Describing and ranking, ms", "Search and page, ms", "Target, ms"]
         yield "request", table(columns, [_request(session, method) for method in synthetic.ORIGINS])
+        yield "scopes", _scopes(session)
         yield "pages", _pages(session)
         yield "adding", _adding(session)
         yield "load", _load(session)
@@ -64,10 +67,9 @@ def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
 
 def _after_restart(workshop: Workshop, engine: Engine, method: str) -> tuple[Row, Row]:
     """The times, and the sizes."""
-    tiles = synthetic.index_of(engine, "million", method).tiles
     trials = []
     with tempfile.NamedTemporaryFile(dir=workshop.work) as flat:
-        flat.writelines(each.tobytes() for each in tiles)
+        synthetic.vectors_of(synthetic.index_of(engine, "million", method)).tofile(flat)
         flat.flush()
         for _ in range(3):
             started = time.perf_counter()
@@ -117,10 +119,33 @@ def _request(session: Session, name: str) -> Row:
     index = synthetic.index_of(session.engine, "hundred-thousand", name)
     bare, whole = medians(
         session.queries(name, 61),
-        lambda data: rank(index, method, Query(method.describe(decode(data))[None]), 20),
+        lambda data: rank(index, method, EncodedQuery(describe(method, decode(data))[None]), 20),
         lambda data: session.client.get(session.search("hundred-thousand", name, data)["url"]),
     )
     return [name, bare, whole, 1.5 * bare + 15]
+
+
+def _scopes(session: Session) -> str:
+    scopes: list[dict[str, Any]] = [
+        {"collection": "million"},
+        {"collection": "million", "folder": "0/1"},
+        {"collection": "million", "folder": "0"},
+        {},
+    ]
+
+    def search(method: str, scope: dict[str, Any], data: bytes) -> None:
+        fields, files = {"method": method, **scope}, {"image": data + os.urandom(8)}
+        found = session.client.post("/api/v1/searches", data=fields, files=files).json()
+        assert len(found["results"]) == 20
+
+    rows = []
+    for method in synthetic.ORIGINS:
+        times = medians(
+            session.queries(method, 21), *(partial(search, method, each) for each in scopes)
+        )
+        rows.append([method, *times, times[1] / times[0]])
+    columns = ["No filter, ms", "A folder of 0.1%", "A folder of 10%", "All three collections"]
+    return table(["Method", *columns, "0.1% against no filter"], rows)
 
 
 def _pages(session: Session) -> str:

@@ -1,6 +1,7 @@
 """Large collections of perturbed real vectors, loaded through the real catalogue."""
 
 import numpy as np
+from numpy.typing import DTypeLike
 from tqdm import trange
 
 from benchmarks.harness import Workshop
@@ -11,12 +12,13 @@ from lookalike.catalog.files import content_hash
 from lookalike.catalog.membership import Placement
 from lookalike.catalog.schema import contents
 from lookalike.catalog.sources import SourceKind
+from lookalike.duplicates.perceptual_hash import PERCEPTUAL_HASH
 from lookalike.engine import Engine
+from lookalike.indexes import Index
 from lookalike.methods import Method
 from lookalike.methods.neural.method import UNIT
-from lookalike.pictures.signature import SIGNATURE
-from lookalike.search import segments
-from lookalike.search.index import Index
+from lookalike.search import index_files
+from lookalike.search.indexes import Indexes
 
 SIZES = {"thousand": 1000, "hundred-thousand": 100_000, "million": 1_000_000}
 ORIGINS = {"roi": "wang", "legendre": "mpeg7", "neural": "wang"}
@@ -28,14 +30,23 @@ _AT_ONCE = 100_000
 def index_of(engine: Engine, collection: str, method: str) -> Index:
     with engine.catalog.reading() as db:
         log = index_log.of_collection(db, collections.named(db, collection).id)[method]
-        return engine.searcher.indexes.current(db, log)
+        return Indexes(engine.catalog).snapshot(db, [log])
+
+
+def vectors_of(index: Index, dtype: DTypeLike | None = None) -> Array:
+    """In the order of their ids, read a part at a time."""
+    ids = index.contents().ids
+    first = np.asarray(index.features(ids[:1]), dtype)
+    vectors = np.empty((len(ids), first.shape[1]), first.dtype)
+    for start in range(0, len(ids), _AT_ONCE):
+        vectors[start : start + _AT_ONCE] = index.features(ids[start : start + _AT_ONCE])
+    return vectors
 
 
 def real_vectors(workshop: Workshop, method: str) -> Array:
     engine, name = workshop.engine("quality"), ORIGINS[method]
     engine.import_path(workshop.data / name, name, [method])
-    index = index_of(engine, name, method)
-    return index.vectors(np.argsort(index.keys)[len(index.left_out) :])
+    return vectors_of(index_of(engine, name, method))
 
 
 def perturbed(vectors: Array, count: int, random: np.random.Generator) -> Array:
@@ -56,7 +67,7 @@ def large_collections(workshop: Workshop) -> Engine:
             _load(engine, real, start)
         with engine.catalog.reading() as db:
             for collection in collections.every(db):
-                segments.write_missing(engine.catalog, collection.id)
+                index_files.write_missing(engine.catalog, collection.id)
         engine.catalog.database.close()
         marker.touch()
     return engine
@@ -65,7 +76,14 @@ def large_collections(workshop: Workshop) -> Engine:
 def _load(engine: Engine, real: dict[Method, Array], start: int) -> None:
     numbers, random = range(start, start + _AT_ONCE), np.random.default_rng(start)
     placements = [
-        Placement(f"{n // 500}/{n}.jpg", str(n // 500), content_hash(b"%d" % n), 30_000, 0, False)
+        Placement(
+            f"{n // 100_000}/{n // 1000}/{n}.jpg",
+            str(n // 500),
+            content_hash(b"%d" % n),
+            30_000,
+            0,
+            False,
+        )
         for n in numbers
     ]
     made = {method.key: perturbed(vectors, _AT_ONCE, random) for method, vectors in real.items()}
@@ -73,7 +91,7 @@ def _load(engine: Engine, real: dict[Method, Array], start: int) -> None:
         "width": 384,
         "height": 256,
         "media_type": "image/jpeg",
-        "signature": bytes(SIGNATURE.itemsize),
+        "perceptual_hash": bytes(PERCEPTUAL_HASH.itemsize),
     }
     with engine.catalog.writing() as db:
         db.exec_driver_sql("PRAGMA cache_size = -2000000")  # Loading isn't what is measured.

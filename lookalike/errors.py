@@ -39,3 +39,7 @@ class TryLaterError(UnavailableError):
 
 class StorageError(LookalikeError):
     """The database is misconfigured or damaged, and waiting won't mend it."""
+
+
+class MethodError(UnavailableError):
+    """A bug in a method, which is no fault of the picture."""

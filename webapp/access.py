@@ -11,9 +11,11 @@ from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import Forbidden, Unauthorized
 from wtforms import ValidationError
 
-from lookalike.catalog.files import too_large
+from lookalike.engine import (
+    too_large,
+)
 from lookalike.settings import Settings
-from webapp.context import catalog, site
+from webapp.context import site
 
 View = TypeVar("View", bound=Callable[..., Any])
 _SAFE_METHODS = {"GET", "HEAD", "OPTIONS"}
@@ -80,7 +82,7 @@ def sign_out() -> None:
 
 def check_password(attempt: str) -> bool:
     own = site()
-    return own.attempts.judge(
+    return own.attempts.check(
         request.remote_addr or "", lambda: own.credentials.is_password(attempt)
     )
 
@@ -121,13 +123,13 @@ def admit_headers() -> Allowance:
 
     view = current_app.view_functions.get(request.endpoint or "")
     audience = getattr(view, "audience", Audience.OWNER if view else Audience.VISITORS)
-    is_public = audience == Audience.VISITORS and catalog().settings.public_search
+    is_public = audience == Audience.VISITORS and site().engine.settings.public_search
     if not (g.is_owner or is_public or audience == Audience.ANYONE):
         raise _unauthorized("Sign in, or send the admin password as a bearer token.")
     if request.routing_exception:
         raise request.routing_exception
 
-    limit = getattr(view, "body_limit", lambda _: FORM_BYTES)(catalog().settings)
+    limit = getattr(view, "body_limit", lambda _: FORM_BYTES)(site().engine.settings)
     # Only a cookie is sent along by another site's form, so only a cookie needs the token.
     needs_token = has_cookie and not has_bearer and request.method not in _SAFE_METHODS
     owes_token = needs_token and not request.headers.get("X-CSRFToken")

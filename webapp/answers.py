@@ -7,19 +7,20 @@ from typing import Any, Self
 from pydantic import BaseModel, Field
 
 from lookalike.arrays import Array
-from lookalike.catalog.collections import Collection
-from lookalike.catalog.pictures import Entry
-from lookalike.catalog.removals import Removal
-from lookalike.catalog.sources import Source
-from lookalike.evaluation.bench import Setup
-from lookalike.evaluation.report import Report
-from lookalike.jobs.records import Job
-from lookalike.methods import Method, ReadsText
-from lookalike.methods.base import Cost, Option
-from lookalike.methods.explanation import Explanation, Listing
+from lookalike.engine import (
+    Collection,
+    Coverage,
+    Entry,
+    Job,
+    Page,
+    Removal,
+    Report,
+    Result,
+    Setup,
+    Source,
+)
+from lookalike.methods import Cost, Explanation, Listing, Method, Option, ReadsText
 from lookalike.pictures import encode_png
-from lookalike.search.coverage import Coverage
-from lookalike.search.results import Page, Result
 
 
 def _attributes(source: object, model: type[BaseModel]) -> dict[str, Any]:
@@ -45,6 +46,7 @@ class Done(BaseModel):
 
 class PictureAnswer(BaseModel):
     id: int
+    collection: str
     path: str = Field(description="Relative to the source.")
     source: str | None = Field(description="For the owner only.")
     label: str
@@ -54,13 +56,8 @@ class PictureAnswer(BaseModel):
     offline: bool
 
     @classmethod
-    def of(cls, entry: Entry, *, for_owner: bool) -> "PictureAnswer":
-        hidden = {} if for_owner else {"source": None}
-        return PictureAnswer(**_attributes(entry, PictureAnswer) | hidden)
-
-    @classmethod
-    def of_each(cls, entries: Iterable[Entry], *, for_owner: bool) -> list["PictureAnswer"]:
-        return [cls.of(entry, for_owner=for_owner) for entry in entries]
+    def of(cls, entry: Entry) -> "PictureAnswer":
+        return PictureAnswer(**_attributes(entry, PictureAnswer))
 
 
 class PicturesAnswer(BaseModel):
@@ -74,8 +71,8 @@ class ResultAnswer(PictureAnswer):
     copies: list[PictureAnswer] = Field(description="Other files with the very same bytes.")
 
     @classmethod
-    def of_result(cls, result: Result, *, for_owner: bool) -> Self:
-        picture, *copies = cls.of_each([result.picture, *result.copies], for_owner=for_owner)
+    def of_result(cls, result: Result) -> Self:
+        picture, *copies = map(PictureAnswer.of, [result.picture, *result.copies])
         own = {"rank": result.rank, "distance": result.distance, "tier": result.tier}
         return cls(**dict(picture), **own, copies=copies)
 
@@ -84,26 +81,30 @@ class SearchAnswer(BaseModel):
     id: str
     results: list[ResultAnswer]
     url: str = Field(description="The search's page.")
-    collection: str
+    collection: str | None = Field(description="If the scope is a single one.")
+    collections: list[str] = Field(description="Those that were searched.")
+    not_searched: dict[str, str] = Field(description="The scope's others, each with the reason.")
+    folder: str | None
     method: str
     round: int
     total: int = Field(description="How many results there are to page through.")
-    indexed: int = Field(description="Of the collection's different pictures, so far.")
+    indexed: int = Field(description="Of the collections' different pictures, so far.")
     collection_size: int
     advice: str | None
 
     @classmethod
-    def of(cls, page: Page, *, for_owner: bool) -> Self:
+    def of(cls, page: Page) -> Self:
         return cls(
             id=page.search.id,
-            results=[
-                ResultAnswer.of_result(result, for_owner=for_owner) for result in page.results
-            ],
+            results=[ResultAnswer.of_result(result) for result in page.results],
             url=f"/searches/{page.search.id}?round={page.round.number}",
-            collection=page.collection.name,
+            collection=page.collections[0] if page.search.scope.only_collection_id else None,
+            collections=page.collections,
+            not_searched=page.not_searched,
+            folder=page.search.scope.folder or None,
             method=page.search.method,
             round=page.round.number,
-            total=page.round.total,
+            total=page.total,
             indexed=page.coverage.indexed,
             collection_size=page.coverage.total,
             advice=page.advice,
@@ -198,6 +199,10 @@ class CollectionsAnswer(BaseModel):
     collections: list[CollectionAnswer]
 
 
+class FoldersAnswer(BaseModel):
+    folders: list[str]
+
+
 class GroupAnswer(BaseModel):
     exact: bool
     pictures: list[PictureAnswer]
@@ -226,11 +231,15 @@ class JobAnswer(BaseModel):
 class JobsAnswer(BaseModel):
     jobs: list[JobAnswer]
 
+    @classmethod
+    def of(cls, jobs: Iterable[Job]) -> Self:
+        return cls(jobs=list(map(JobAnswer.of, jobs)))
+
 
 class RemovalAnswer(BaseModel):
     id: int
     path: str
-    source: str
+    source: str | None
     removed_at: float | None
     retained_until: float | None = Field(description="Until then, restoring needs no source.")
 
@@ -245,7 +254,8 @@ class RemovalsAnswer(BaseModel):
 
 class RestoredAnswer(BaseModel):
     picture: PictureAnswer | None = Field(description="If it is back at once.")
-    job: JobAnswer | None = Field(description="Otherwise, the rescan that looks for its file.")
+    jobs: list[JobAnswer] = Field(description="Otherwise, the rescans that look for its file.")
+    message: str
 
 
 class DuplicatesAnswer(BaseModel):

@@ -7,8 +7,10 @@ from pathlib import Path
 from flask import Flask
 from flask_wtf.csrf import generate_csrf
 
-from lookalike.engine import Engine
-from lookalike.evaluation.exports import show
+from lookalike.engine import (
+    Engine,
+    show,
+)
 from webapp import access, api, errors, formatting, guards, pages, sign_ins
 from webapp.attempts import Attempts
 from webapp.context import Site
@@ -22,7 +24,7 @@ _STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/sv
 
 
 def create_app(engine: Engine, listening_on: str = "127.0.0.1") -> Flask:
-    settings = engine.catalog.settings
+    settings = engine.settings
     credentials = Credentials(settings)
     for suffix, media_type in _STATIC_TYPES.items():
         mimetypes.add_type(media_type, suffix)
@@ -43,6 +45,7 @@ def create_app(engine: Engine, listening_on: str = "127.0.0.1") -> Flask:
     app.session_interface = guards.Sessions()
     app.extensions["lookalike"] = Site(
         engine,
+        engine.for_visitors(),
         credentials,
         Attempts(),
         sign_ins.SignIns(settings.data_dir / "sessions", credentials),
@@ -57,7 +60,7 @@ def create_app(engine: Engine, listening_on: str = "127.0.0.1") -> Flask:
         csrf_token=generate_csrf,
         is_owner=access.is_owner,
         settings=settings,
-        methods=engine.catalog.methods,
+        methods=engine.methods,
     )
     for function in (
         formatting.count,

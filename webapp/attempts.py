@@ -16,7 +16,7 @@ class Attempts:
         self._limiter = MovingWindowRateLimiter(MemoryStorage())
         self._turn = threading.Lock()
 
-    def judge(self, address: str, is_right: Callable[[], bool]) -> bool:
+    def check(self, address: str, is_right: Callable[[], bool]) -> bool:
         """Past the limit even the right password is refused, or guessing could go on."""
         with self._turn:
             if not self._limiter.test(_FAILURES, address):

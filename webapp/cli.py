@@ -2,7 +2,6 @@
 
 import json
 import logging
-import socket
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -10,31 +9,31 @@ from typing import Any
 import click
 from pydantic import ValidationError
 
-from lookalike.catalog import collections
-from lookalike.catalog.faults import storage_fault
-from lookalike.engine import Engine
+from lookalike.engine import (
+    PROTOCOLS,
+    TOP,
+    Engine,
+    Kind,
+    Setup,
+    Target,
+    back_up,
+    storage_fault,
+)
+from lookalike.engine import restore as restore_backup
 from lookalike.errors import LookalikeError
-from lookalike.evaluation import PROTOCOLS
-from lookalike.evaluation.bench import Setup
-from lookalike.jobs import evaluations, health, imports, indexing, records
-from lookalike.maintenance.backup import back_up
-from lookalike.maintenance.check import check as check_catalog
-from lookalike.maintenance.restore import restore as restore_backup
-from lookalike.methods import built_in_methods
+from lookalike.methods import installed_methods
 from lookalike.pictures import Selection
-from lookalike.search import coverage
-from lookalike.search.searcher import TOP
 from lookalike.settings import Settings
 from webapp import formatting, terminal
 from webapp.answers import EvaluationAnswer, SearchAnswer
 from webapp.credentials import Credentials
 from webapp.terminal import say
 
-_METHODS = built_in_methods()
+_METHODS = installed_methods()
 _collection = click.option("--collection", required=True, metavar="NAME")
 _method = click.option(
     "--method",
-    type=click.Choice([method.name for method in _METHODS]),
+    type=click.Choice(_METHODS.names),
     help="By default, the best that the collection has.",
 )
 _as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -89,8 +88,8 @@ def serve(host: str, port: int, no_browser: bool, pictures: Path | None) -> None
 
     engine, landing = Engine(_settings()), ""
     if pictures:
-        name = imports.collection_for(engine.catalog, pictures)
-        landing = f"/admin/jobs/{imports.from_path(engine.catalog, imports.Target(name), pictures)}"
+        job = engine.imports.from_path(pictures, engine.imports.collection_for(pictures))
+        landing = f"/admin/jobs/{job.id}"
     server.serve(engine, host, port, say, browser=not no_browser, landing=landing)
 
 
@@ -103,9 +102,7 @@ def worker(ping: bool) -> None:
     if not ping:
         run_worker(_settings())
         return
-    with Engine(_settings()).catalog.reading() as db:
-        hosts = {each.name.rpartition(":")[0] for each in health.live_workers(db)}
-    if socket.gethostname() not in hosts:
+    if not Engine(_settings()).runner.has_worker_on_this_machine():
         raise click.ClickException("No worker is running on this machine.")
 
 
@@ -113,7 +110,7 @@ def worker(ping: bool) -> None:
 @click.option("--reset", is_flag=True, help="Make a new one, and sign everybody out.")
 def password(reset: bool) -> None:
     """Print the admin password."""
-    credentials = Credentials(Engine(_settings()).catalog.settings)
+    credentials = Credentials(Engine(_settings()).settings)
     if reset:
         credentials.reset_password()
     click.echo(credentials.password)
@@ -126,18 +123,18 @@ def password(reset: bool) -> None:
 @click.option("--wang", is_flag=True, help="This is a re-encoded copy of the Wang data set.")
 def import_(path: Path, collection: str, methods: str | None, wang: bool) -> None:
     """Import or rescan a folder, a zip or a tar, and wait."""
-    catalog = Engine(_settings()).catalog
+    engine = Engine(_settings())
     names = None if methods is None else methods.replace(",", " ").split()
-    indexing.rebuild_outdated(catalog)
-    job_id = imports.from_path(catalog, imports.Target(collection, names, wang), path)
-    jobs = terminal.wait_for(catalog, job_id)
-    terminal.show_import(catalog, jobs)
-    terminal.fail_unless_done(jobs)
+    job = engine.imports.from_path(path, Target(collection, names, wang))
+    terminal.wait_for(engine, job.id)
+    terminal.show_import(engine, job.id)
+    engine.jobs.wait(job.id)
 
 
 @main.command()
 @click.argument("picture", nargs=-1, type=click.Path(exists=True, dir_okay=False))
-@_collection
+@click.option("--collection", multiple=True, metavar="NAME", help="May repeat. By default, all.")
+@click.option("--folder", help="Only this folder of each source, with its subfolders.")
 @_method
 @click.option("--top", default=TOP, show_default=True)
 @click.option("--text", help="Search by these words.")
@@ -147,7 +144,8 @@ def import_(path: Path, collection: str, methods: str | None, wang: bool) -> Non
 @_as_json
 def search(
     picture: tuple[str, ...],
-    collection: str,
+    collection: tuple[str, ...],
+    folder: str | None,
     method: str | None,
     top: int,
     text: str | None,
@@ -160,23 +158,26 @@ def search(
     given = {name: value for name, value in options.items() if value is not None}
     selection = Selection.parse(crop, ignore)
     page = Engine(_settings()).search(
-        collection, *picture, text=text, method=method, selection=selection, top=top, options=given
+        collection or None,
+        *picture,
+        text=text,
+        method=method,
+        selection=selection,
+        top=top,
+        options=given,
+        folder=folder,
     )
-    if page.advice:
-        say(page.advice, err=True)
+    for note in filter(None, [*page.not_searched.values(), page.advice]):
+        say(note, err=True)
     if not page.coverage.is_complete:
         say(
             f"{page.coverage.indexed:,} of {page.coverage.total:,} pictures are indexed so far.",
             err=True,
         )
     if as_json:
-        click.echo(json.dumps(SearchAnswer.of(page, for_owner=True).model_dump(), indent=2))
+        click.echo(json.dumps(SearchAnswer.of(page).model_dump(), indent=2))
     else:
-        rows = [
-            (each.rank, each.distance, each.picture.label, each.picture.path)
-            for each in page.results
-        ]
-        terminal.show_table(["Rank", "Distance", "Label", "Path"], rows)
+        terminal.show_results(page)
 
 
 @main.command()
@@ -191,13 +192,10 @@ def search(
 @_as_json
 def evaluate(collection: str, method: str | None, as_json: bool, **setup: Any) -> None:
     """Measure a method on a labelled collection."""
-    catalog = Engine(_settings()).catalog
-    with catalog.reading() as db:
-        method = coverage.choose(catalog, db, collections.named(db, collection), method).method.name
-    job_id = evaluations.start(catalog, collection, Setup(method, **setup))
-    terminal.fail_unless_done(terminal.wait_for(catalog, job_id))
-    with catalog.reading() as db:
-        job, report = evaluations.finished(db, job_id)
+    engine = Engine(_settings())
+    job = engine.evaluations.start(collection, method, **setup)
+    terminal.wait_for(engine, job.id)
+    job, report = engine.jobs.wait(job.id), engine.evaluations.report(job.id)
     if as_json:
         click.echo(json.dumps(EvaluationAnswer.of(job, report).model_dump(), indent=2))
     else:
@@ -211,6 +209,10 @@ def backup(folder: Path) -> None:
     """Copy the data into a new folder. The server may keep running."""
     manifest = back_up(_settings(), folder)
     say(f"Backed up {formatting.count(len(manifest.files), 'file')} to {folder}.")
+    for path in manifest.damaged:
+        say(f"The stored copy of {path} is damaged or missing.", err=True)
+    if manifest.damaged:
+        raise click.ClickException("This backup lacks those pictures, so keep your earlier ones.")
 
 
 @main.command()
@@ -227,20 +229,21 @@ def restore(folder: Path) -> None:
 @click.option("--repair", is_flag=True, help="Also make again whatever can be, and wait.")
 def check(repair: bool) -> None:
     """Compare the catalogue with its files and features."""
-    catalog, problems = Engine(_settings()).catalog, []
-    for problem in check_catalog(catalog, repair=repair):
+    engine, problems = Engine(_settings()), []
+    for problem in engine.maintenance.check(repair=repair):
         problems.append(problem)
-        say(f"{problem.collection}: {problem.message}")
+        say(f"{problem.collection}: {problem.message}{' Repaired.' if problem.repaired else ''}")
     if any(problem.repaired for problem in problems):
-        with catalog.reading() as db:
-            indexing_jobs = [job for job in records.running(db) if job.kind == records.Kind.INDEX]
-        for job in indexing_jobs:
-            terminal.wait_for(catalog, job.id)
-        found, problems = len(problems), list(check_catalog(catalog))
-        say(f"Repaired {max(found - len(problems), 0):,} of {formatting.count(found, 'problem')}.")
+        for job in engine.jobs.running():
+            if job.kind == Kind.INDEX:
+                terminal.wait_for(engine, job.id)
+        told = [problem for problem in problems if not problem.repaired]
+        problems = list(engine.maintenance.check())
         for problem in problems:
-            say(f"Left in {problem.collection}: {problem.message}")
+            if not any(each.message.startswith(problem.message) for each in told):
+                say(f"{problem.collection}, after the repair: {problem.message}")
     if problems:
-        advice = "" if repair else " --repair mends those that Lookalike can."
-        raise click.ClickException(f"Found {formatting.count(len(problems), 'problem')}.{advice}")
+        count = formatting.count(len(problems), "problem")
+        advice = f"Found {count}. --repair mends those that Lookalike can."
+        raise click.ClickException(f"Couldn't repair {count}." if repair else advice)
     say("The catalogue agrees with its files and features.")

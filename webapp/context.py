@@ -1,23 +1,25 @@
 """What a view can reach."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import TypeVar
 
-from flask import current_app
-from sqlalchemy import Connection
+from flask import current_app, g
 
-from lookalike.catalog import Catalog, collections
-from lookalike.catalog.collections import Collection
-from lookalike.engine import Engine
-from lookalike.search.searcher import Searcher
+from lookalike.engine import Collection, Engine
+from lookalike.errors import NotFoundError
 from webapp.attempts import Attempts
 from webapp.credentials import Credentials
 from webapp.sign_ins import SignIns
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Site:
     engine: Engine
+    visitors_engine: Engine
     credentials: Credentials
     attempts: Attempts
     sign_ins: SignIns
@@ -29,18 +31,15 @@ def site() -> Site:
     return own
 
 
-def catalog() -> Catalog:
-    return site().engine.catalog
+def engine() -> Engine:
+    """As whoever sent this request may see it."""
+    return site().engine if g.get("is_owner") else site().visitors_engine
 
 
-def searcher() -> Searcher:
-    return site().engine.searcher
-
-
-def reading() -> Connection:
-    return catalog().reading()
-
-
-def collection_named(name: str) -> Collection:
-    with reading() as db:
-        return collections.named(db, name)
+def of_each_collection(fact: Callable[[Collection], T]) -> dict[Collection, T]:
+    """One that is renamed or deleted meanwhile is left out, so that it doesn't fail the list."""
+    facts = {}
+    for collection in engine().collections.all():
+        with suppress(NotFoundError):
+            facts[collection] = fact(collection)
+    return facts

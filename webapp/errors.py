@@ -5,8 +5,11 @@ from http import HTTPStatus
 from flask import Response, current_app, make_response, redirect, render_template, request, url_for
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge, SecurityError
 
-from lookalike.catalog.faults import DISK_FULL, storage_fault
-from lookalike.catalog.files import too_large
+from lookalike.engine import (
+    DISK_FULL,
+    storage_fault,
+    too_large,
+)
 from lookalike.errors import (
     ConflictError,
     InvalidInputError,

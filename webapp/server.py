@@ -11,11 +11,11 @@ from typing import Any
 from flask import Flask, g, request
 from waitress.server import BaseWSGIServer, create_server
 
-from lookalike.engine import Engine
+from lookalike.engine import (
+    Engine,
+)
 from lookalike.errors import ConflictError
-from lookalike.jobs import indexing
 from lookalike.pictures.isolation import IsolatedDecoder
-from lookalike.search.warming import warm_up
 from lookalike.settings import Settings
 from webapp.access import FORM_BYTES
 from webapp.api import searches
@@ -45,13 +45,13 @@ def serve(
 ) -> None:
     """`landing` is the page that the sign-in link leads to."""
     use_one_thread()
-    settings = engine.catalog.settings
+    settings = engine.settings
     app = create_app(engine, host)
     server = _listen(app, settings, host, port)
     with _bounded_decoder(app, server, settings) as decoder:
-        engine.catalog.decode = decoder.decode
-        indexing.rebuild_outdated(engine.catalog)
-        warm_up()
+        engine.decode_with(decoder.decode)
+        engine.runner.rebuild_outdated()
+        engine.searches.warm_up()
         credentials = app.extensions["lookalike"].credentials
         site = _address(server)
 
@@ -66,7 +66,7 @@ def serve(
             threading.Thread(target=webbrowser.open, args=[link()], daemon=True).start()
         for request_to_stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(request_to_stop, signal.default_int_handler)
-        with running_jobs(engine.catalog):
+        with running_jobs(engine):
             server.run()
 
 

@@ -8,12 +8,16 @@ import click
 from tabulate import tabulate
 from tqdm import tqdm
 
-from lookalike.catalog import Catalog
-from lookalike.evaluation.exports import show, tables_of
-from lookalike.evaluation.report import Cell, Report
-from lookalike.importing.found import Outcome
-from lookalike.jobs import health, records, report
-from lookalike.jobs.records import Job, State
+from lookalike.engine import (
+    Cell,
+    Engine,
+    Job,
+    Page,
+    Report,
+    State,
+    show,
+    tables_of,
+)
 from webapp import formatting
 from worker import running_jobs
 
@@ -31,26 +35,18 @@ def say(text: str, *, err: bool = False) -> None:
     click.echo(printable(text), err=err)
 
 
-def wait_for(catalog: Catalog, job_id: int) -> list[Job]:
-    """Show progress until the job, and any that it sets off, have ended."""
-    with running_jobs(catalog):
-        while running := [job for job in _family(catalog, job_id) if job.is_running]:
-            _follow(catalog, job_id, running[0])
-    return _family(catalog, job_id)
+def wait_for(engine: Engine, job_id: int) -> None:
+    """Run jobs in other processes, with progress, until this one and its followers have ended."""
+    with running_jobs(engine):
+        while running := [job for job in engine.jobs.with_followers(job_id) if job.is_running]:
+            _follow(engine, job_id, running[0])
 
 
-def fail_unless_done(jobs: Iterable[Job]) -> None:
-    if faults := [
-        f"{job.title} {job.state}. {job.note}" for job in jobs if job.state != State.DONE
-    ]:
-        raise click.ClickException(printable(" ".join(faults)))
-
-
-def show_import(catalog: Catalog, jobs: Sequence[Job]) -> None:
-    with catalog.reading() as db:
-        skipped = report.verdicts(db, jobs[0].id, Outcome.SKIPPED, _SKIPPED_SHOWN + 1)
-    for verdict in skipped[:_SKIPPED_SHOWN]:
-        say(f"Skipped {verdict.path}: {verdict.detail}")
+def show_import(engine: Engine, job_id: int) -> None:
+    jobs = engine.jobs.with_followers(job_id)
+    skipped = [file for job in jobs for file in engine.jobs.files(job.id, limit=_SKIPPED_SHOWN + 1)]
+    for file in skipped[:_SKIPPED_SHOWN]:
+        say(f"Skipped {file.path}: {file.detail}")
     if skipped[_SKIPPED_SHOWN:]:
         say("The admin page lists the other skipped files.")
     for job in jobs:
@@ -63,6 +59,16 @@ def show_table(columns: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
     click.echo(tabulate(cells, columns, disable_numparse=True))
 
 
+def show_results(page: Page) -> None:
+    columns = ["Rank", "Distance", "Label", "Path", "Collection"]
+    rows: list[Sequence[Cell]] = [
+        (each.rank, each.distance, each.picture.label, each.picture.path, each.picture.collection)
+        for each in page.results
+    ]
+    width = len(columns) - bool(page.search.scope.only_collection_id)
+    show_table(columns[:width], [row[:width] for row in rows])
+
+
 def show_report(found: Report) -> None:
     for table in tables_of(found):
         click.secho(f"\n{table.title}", bold=True)
@@ -73,18 +79,15 @@ def show_report(found: Report) -> None:
         say(line)
 
 
-def _family(catalog: Catalog, job_id: int) -> list[Job]:
-    with catalog.reading() as db:
-        return records.with_followers(db, job_id)
-
-
-def _follow(catalog: Catalog, root_id: int, job: Job) -> None:
+def _follow(engine: Engine, root_id: int, job: Job) -> None:
     told: set[str] = set()
     examine_at = time.monotonic() + _SECONDS_BETWEEN_EXAMINATIONS
     with tqdm(desc=printable(job.title), unit="", disable=None, leave=False) as bar:
         while job.is_running:
             time.sleep(_POLL_SECONDS)
-            if not (same := [each for each in _family(catalog, root_id) if each.id == job.id]):
+            if not (
+                same := [each for each in engine.jobs.with_followers(root_id) if each.id == job.id]
+            ):
                 return
             job = same[0]
             bar.total = job.total or None
@@ -93,6 +96,6 @@ def _follow(catalog: Catalog, root_id: int, job: Job) -> None:
             if time.monotonic() > examine_at:
                 examine_at = time.monotonic() + _SECONDS_BETWEEN_EXAMINATIONS
                 waiting = [job.note] if job.is_held_up else []
-                for problem in {*health.examine(catalog).problems, *waiting} - told:
+                for problem in {*engine.jobs.health().problems, *waiting} - told:
                     told.add(problem)
                     tqdm.write(printable(problem), sys.stderr)

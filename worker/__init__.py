@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from lookalike.catalog import Catalog
+from lookalike.engine import Engine
 from worker.pool import LocalPool
 from worker.supervision import Supervisor
 
 
 @contextmanager
-def running_jobs(catalog: Catalog) -> Iterator[None]:
+def running_jobs(engine: Engine) -> Iterator[None]:
     """See to the jobs meanwhile. With Redis, workers elsewhere run them, so this only tidies."""
-    with Supervisor(catalog) if catalog.settings.redis_url else LocalPool(catalog):
+    with Supervisor(engine) if engine.settings.redis_url else LocalPool(engine):
         yield

@@ -6,12 +6,13 @@ from typing import Any
 
 from celery import Celery, shared_task, signals
 from celery.exceptions import WorkerLostError
-from sqlalchemy.exc import OperationalError
 
-from lookalike.catalog import Catalog
-from lookalike.catalog.redis_tls import with_certificate_checks
+from lookalike.engine import (
+    DatabaseError,
+    Engine,
+    with_certificate_checks,
+)
 from lookalike.errors import InvalidInputError
-from lookalike.jobs import execution
 from lookalike.settings import Settings
 from worker.dispatch import QUEUE, Dispatcher
 from worker.threads import use_one_thread
@@ -54,22 +55,22 @@ def create_app(settings: Settings) -> Celery:
 
 @shared_task(name=TASK, bind=True)  # type: ignore[untyped-decorator]
 def run_batch(task: Any, batch_id: int) -> None:
-    with suppress(OperationalError):  # Unclaimed, it will be published again.
-        execution.run_batch(_catalog_of(task.app), batch_id)
+    with suppress(DatabaseError):  # Unclaimed, it will be published again.
+        _engine_of(task.app).runner.run_batch(batch_id)
 
 
 @cache
-def _catalog_of(app: Celery) -> Catalog:
+def _engine_of(app: Celery) -> Engine:
     """Opened in each child at its first task."""
     use_one_thread()
-    return Catalog(app.conf.lookalike_settings)
+    return Engine(app.conf.lookalike_settings)
 
 
 def run_worker(settings: Settings) -> None:
     """Serve until SIGTERM or Ctrl-C, which let the batches in hand finish."""
     app = create_app(settings)
     dispatcher = Dispatcher(
-        Catalog(settings), app.conf.broker_url, lambda batch_id: app.send_task(TASK, [batch_id])
+        Engine(settings), app.conf.broker_url, lambda batch_id: app.send_task(TASK, [batch_id])
     )
 
     def recover_if_lost(exception: BaseException, args: list[int], **_: Any) -> None:

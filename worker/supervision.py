@@ -5,10 +5,11 @@ import threading
 import time
 from typing import Self
 
-from lookalike.catalog import Catalog
-from lookalike.catalog.faults import storage_fault
+from lookalike.engine import (
+    Engine,
+    storage_fault,
+)
 from lookalike.errors import StorageError
-from lookalike.jobs import execution, indexing, upkeep
 
 _TICK_SECONDS = 0.1
 _SECONDS_AFTER_FAULT = 1
@@ -20,8 +21,8 @@ log = logging.getLogger(__name__)
 class Supervisor:
     """A thread that takes back expired leases and tidies up. It outlives any fault."""
 
-    def __init__(self, catalog: Catalog) -> None:
-        self.catalog = catalog
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._loop, name="supervisor", daemon=True)
         self._tidy_at = 0.0
@@ -35,11 +36,10 @@ class Supervisor:
         self._thread.join()
 
     def tick(self) -> None:
-        execution.recover_expired(self.catalog)
-        indexing.redo_damaged(self.catalog)
+        self.engine.runner.supervise()
         if time.monotonic() > self._tidy_at:
             self._tidy_at = time.monotonic() + _SECONDS_BETWEEN_TIDYING
-            upkeep.tidy(self.catalog)
+            self.engine.runner.tidy()
 
     def _loop(self) -> None:
         pause = 0.0

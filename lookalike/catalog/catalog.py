@@ -1,17 +1,22 @@
 """The handle on one installation's storage."""
 
+from collections.abc import Iterable
+
 from lookalike.catalog.cache import FeatureCache
 from lookalike.catalog.database import Database
 from lookalike.catalog.files import FileStore
 from lookalike.catalog.occupancy import Occupancy
-from lookalike.methods import built_in_methods
+from lookalike.methods import Method, installed_methods
 from lookalike.methods.neural import ModelStore
 from lookalike.pictures import decode
 from lookalike.settings import Settings
 
 
 class Catalog:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, methods: Iterable[Method | type[Method]] = ()) -> None:
+        self.methods = installed_methods(
+            ModelStore(settings.model_cache, settings.model_dir), methods
+        )
         root = settings.data_dir
         root.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._occupancy = Occupancy(root)
@@ -30,7 +35,6 @@ class Catalog:
         self.incoming = root / "incoming"
         self.index_folder = root / "indexes"
         self.cache = FeatureCache(settings.redis_url)
-        self.methods = built_in_methods(ModelStore(settings.model_cache, settings.model_dir))
         self.decode = decode
         """For queries and previews. A server replaces it with one that runs in other processes."""
 

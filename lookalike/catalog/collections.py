@@ -1,12 +1,14 @@
 """Collections: their names and their counters."""
 
 import unicodedata
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from sqlalchemy import Connection, bindparam, select, update
 
+from lookalike.catalog.columns import is_id
 from lookalike.catalog.database import insert_new
-from lookalike.catalog.schema import collections, is_id, labels
+from lookalike.catalog.schema import collections, labels
 from lookalike.errors import ConflictError, InvalidInputError, NotFoundError
 
 MAX_NAME_LENGTH = 100
@@ -19,11 +21,12 @@ class Collection:
     picture_count: int
     content_count: int
     """The pictures, with identical files counted once."""
+    revision: int = field(repr=False)
 
 
 _EVERY = select(collections).where(collections.c.name.is_not(None)).order_by(collections.c.name)
 _NAMED = select(collections).where(collections.c.name == bindparam("name"))
-_BY_ID = _EVERY.where(collections.c.id == bindparam("id"))
+_BY_IDS = _EVERY.where(collections.c.id.in_(bindparam("ids")))
 
 
 def _is_valid(name: str) -> bool:
@@ -41,13 +44,15 @@ def _tidy(name: str) -> str:
 def checked_name(name: str) -> str:
     if not _is_valid(name := _tidy(name)):
         raise InvalidInputError(
-            f"A collection's name has 1 to {MAX_NAME_LENGTH} characters, and no slashes."
+            f"A collection's name has 1 to {MAX_NAME_LENGTH} characters, "
+            "no slashes, and not just dots."
         )
     return name
 
 
-def every(db: Connection) -> list[Collection]:
-    return [Collection(*row) for row in db.execute(_EVERY)]
+def every(db: Connection, ids: Sequence[int] | None = None) -> list[Collection]:
+    rows = db.execute(_EVERY) if ids is None else db.execute(_BY_IDS, {"ids": ids})
+    return [Collection(*row) for row in rows]
 
 
 def named(db: Connection, name: str, expected_id: int | None = None) -> Collection:
@@ -60,8 +65,8 @@ def named(db: Connection, name: str, expected_id: int | None = None) -> Collecti
 
 
 def by_id(db: Connection, collection_id: int) -> Collection:
-    if is_id(collection_id) and (row := db.execute(_BY_ID, {"id": collection_id}).first()):
-        return Collection(*row)
+    if is_id(collection_id) and (found := every(db, [collection_id])):
+        return found[0]
     raise NotFoundError("That collection has been deleted.")
 
 
@@ -75,14 +80,16 @@ def ensure(db: Connection, name: str) -> Collection:
     return named(db, name)
 
 
-def rename(db: Connection, collection: Collection, name: str | None) -> None:
-    """Without a name, the collection is hidden for deletion and its old name is free."""
-    if name is not None:
-        name = checked_name(name)
-        others = select(collections.c.id).where(collections.c.id != collection.id)
-        if db.scalar(others.where(collections.c.name == name)):
-            raise ConflictError(f"There is already a collection named {name!r}.")
+def rename(db: Connection, collection: Collection, name: str) -> None:
+    name = checked_name(name)
+    if (other := find(db, name)) and other.id != collection.id:
+        raise ConflictError(f"There is already a collection named {name!r}.")
     db.execute(update(collections).where(collections.c.id == collection.id).values(name=name))
+
+
+def hide(db: Connection, collection: Collection) -> None:
+    """The first step of deleting it. Its name is free at once."""
+    db.execute(update(collections).where(collections.c.id == collection.id).values(name=None))
 
 
 def label_counts(db: Connection, collection_id: int, limit: int | None = None) -> dict[str, int]:

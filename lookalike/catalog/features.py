@@ -1,41 +1,42 @@
-"""Feature vectors by content and method: from SQL, from the cache, or computed as a last resort."""
+"""Features by content and method: from SQL, from the cache, or computed as a last resort."""
 
 import logging
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Self
 
-import numpy as np
 from sqlalchemy import Connection, bindparam, select
 
 from lookalike.catalog.catalog import Catalog
-from lookalike.catalog.database import insert_new
+from lookalike.catalog.database import in_chunks, insert_new
 from lookalike.catalog.schema import features
-from lookalike.errors import NothingToDescribeError
-from lookalike.methods import Method, MethodError
+from lookalike.errors import LookalikeError, MethodError, NothingToDescribeError
+from lookalike.methods import Method
+from lookalike.methods import features as codec
 from lookalike.pictures import Picture
 
 NOTHING = b""
-"""The stored vector of a picture in which a method found nothing, so that it isn't tried again."""
+"""What is stored for a picture in which a method found nothing, so that it isn't tried again."""
 
 log = logging.getLogger(__name__)
 
-_OF_CONTENT = select(features.c.method_key, features.c.vector).where(
-    features.c.hash == bindparam("hash")
+_OF_CONTENTS = select(features.c.hash, features.c.vector).where(
+    features.c.hash.in_(bindparam("hashes")), features.c.method_key == bindparam("key")
 )
 _KNOWN = select(features.c.hash, features.c.method_key).where(
     features.c.hash.in_(bindparam("hashes"))
 )
 
 
-def stored(db: Connection, hash: str) -> dict[str, bytes]:
-    """A content's vectors, by method key."""
-    return dict(db.execute(_OF_CONTENT, {"hash": hash}).all())
+def of_contents(db: Connection, method: Method, hashes: Iterable[str]) -> dict[str, bytes]:
+    """By hash, for those that the method has described."""
+    chunks = ({"key": method.key, "hashes": chunk} for chunk in in_chunks(hashes))
+    return {hash: vector for chunk in chunks for hash, vector in db.execute(_OF_CONTENTS, chunk)}
 
 
 def is_sound(method: Method, vector: bytes | None) -> bool:
-    if vector is None or len(vector) not in {len(NOTHING), method.vector_bytes}:
-        return False
-    return bool(np.isfinite(np.frombuffer(vector, method.dtype)).all())
+    return vector == NOTHING or (
+        vector is not None and bool(codec.from_bytes(method, [vector])[0][0])
+    )
 
 
 def cache_key(method: Method, hash: str) -> str:
@@ -68,18 +69,20 @@ class Describer:
     def __exit__(self, *_: object) -> None:
         self._cache.put(self._made)
 
-    def vectors(self, hash: str, picture: Callable[[], Picture]) -> dict[str, bytes]:
-        """By method key. `picture` is called only if a vector has to be made."""
+    def vectors(self, hash: str, picture: Callable[[int], Picture]) -> dict[str, bytes]:
+        """By method key. `picture` is called with a side, and only if features have to be made."""
         vectors = {}
         for method in self._methods:
-            if is_sound(method, self._cached.get(key := cache_key(method, hash))):
-                vectors[method.key] = self._cached[key]
-            elif key in self._wanted:
-                try:
-                    vectors[method.key] = self._made[key] = _describe(method, picture())
-                except MethodError as error:
-                    log.error("%s", error, exc_info=error.__cause__)
-                    self.faults[hash] = str(error)
+            if (key := cache_key(method, hash)) not in self._wanted:
+                continue
+            try:
+                if is_sound(method, self._cached.get(key)):
+                    vectors[method.key] = self._cached[key]
+                else:
+                    vectors[method.key] = self._made[key] = _describe(method, picture(method.side))
+            except MethodError as error:
+                log.error("%s", error, exc_info=error.__cause__)
+                self.faults[hash] = str(error)
         return vectors
 
 
@@ -95,6 +98,8 @@ def save(db: Connection, vectors: Mapping[str, Mapping[str, bytes]]) -> None:
 
 def _describe(method: Method, picture: Picture) -> bytes:
     try:
-        return method.vector_of(picture).tobytes()
+        return codec.describe(method, picture).tobytes()
     except NothingToDescribeError:
         return NOTHING
+    except LookalikeError as error:  # Whatever a method says, the file was decoded, and is sound.
+        raise MethodError(str(error)) from error.__cause__

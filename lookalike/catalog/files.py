@@ -1,10 +1,9 @@
 """Files that Lookalike keeps, named by the hash of their content and never by a user's words."""
 
 import hashlib
-import os
 import secrets
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -12,6 +11,7 @@ from typing import IO
 from pydantic import ByteSize
 
 from lookalike.errors import TooLargeError
+from lookalike.files import writing_whole
 
 
 def content_hash(data: bytes) -> str:
@@ -21,24 +21,6 @@ def content_hash(data: bytes) -> str:
 def too_large(what: str, limit: int) -> TooLargeError:
     size = ByteSize(limit).human_readable(separator=" ").replace(".0 ", " ")
     return TooLargeError(f"{what} is larger than the limit of {size}.")
-
-
-@contextmanager
-def writing_whole(path: Path, *, durable: bool) -> Iterator[IO[bytes]]:
-    """Readers see all of the file or none. A `durable` one also survives a power cut."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{secrets.token_hex(8)}")
-    try:
-        with draft.open("wb") as file:
-            yield file
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
-        draft.replace(path)
-    except BaseException:
-        with suppress(OSError):
-            draft.unlink()
-        raise
 
 
 @dataclass(frozen=True)

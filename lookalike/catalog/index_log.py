@@ -35,10 +35,8 @@ class Log:
 
 _LOGS = select(*(indexes.c[field.name] for field in fields(Log)))
 _OF_COLLECTION = _LOGS.where(indexes.c.collection_id == bindparam("collection"))
-_HASHES_AT = select(index_rows.c.position, index_rows.c.hash).where(
-    index_rows.c.index_id == bindparam("log"), index_rows.c.position.in_(bindparam("positions"))
-)
-_STAMP_AT = select(index_rows.c.stamp).where(
+_OF_COLLECTIONS = _LOGS.where(indexes.c.collection_id.in_(bindparam("collections")))
+_LINEAGE_AT = select(index_rows.c.lineage).where(
     index_rows.c.index_id == bindparam("log"), index_rows.c.position == bindparam("position")
 )
 _ROWS_OF = select(index_rows.c.hash, index_rows.c.position).where(
@@ -51,6 +49,10 @@ _ROWS_OF = select(index_rows.c.hash, index_rows.c.position).where(
 def of_collection(db: Connection, collection_id: int) -> dict[str, Log]:
     rows = db.execute(_OF_COLLECTION, {"collection": collection_id})
     return {row.method: Log(*row) for row in rows}
+
+
+def of_collections(db: Connection, collection_ids: Sequence[int]) -> list[Log]:
+    return [Log(*row) for row in db.execute(_OF_COLLECTIONS, {"collections": collection_ids})]
 
 
 def ensure(db: Connection, collection_id: int, method: Method) -> None:
@@ -100,8 +102,8 @@ def extend(db: Connection, log: Log, hashes: Collection[str]) -> None:
     new = sorted(set(db.scalars(ready)) - positions_of(db, log.id, hashes).keys())
     if not new:
         return
-    # The stamp tells this history from another that grew out of the same backup.
-    shared = {"index_id": log.id, "stamp": secrets.randbits(63)}
+    # The lineage id tells this history from another that grew out of the same backup.
+    shared = {"index_id": log.id, "lineage": secrets.randbits(63)}
     rows = [{**shared, "position": at, "hash": hash} for at, hash in enumerate(new, log.length)]
     db.execute(insert(index_rows), rows)
     db.execute(update(indexes).where(indexes.c.id == log.id).values(length=log.length + len(new)))
@@ -141,14 +143,6 @@ def positions_of(db: Connection, log_id: int, hashes: Iterable[str]) -> dict[str
     }
 
 
-def hashes_at(db: Connection, log_id: int, positions: Iterable[int]) -> dict[int, str]:
-    return {
-        position: hash
-        for chunk in in_chunks(positions)
-        for position, hash in db.execute(_HASHES_AT, {"log": log_id, "positions": chunk})
-    }
-
-
 def vectors(db: Connection, log: Log, start: int, stop: int) -> list[tuple[str, bytes | None]]:
     same = and_(features.c.hash == index_rows.c.hash, features.c.method_key == log.method_key)
     query = (
@@ -163,10 +157,10 @@ def vectors(db: Connection, log: Log, start: int, stop: int) -> list[tuple[str, 
     return rows
 
 
-def stamp_at(db: Connection, log_id: int, position: int) -> int:
-    if (stamp := db.scalar(_STAMP_AT, {"log": log_id, "position": position})) is None:
+def lineage_at(db: Connection, log_id: int, position: int) -> int:
+    if (lineage := db.scalar(_LINEAGE_AT, {"log": log_id, "position": position})) is None:
         raise NotFoundError(_DROPPED)
-    return int(stamp)
+    return int(lineage)
 
 
 def retired_between(db: Connection, log_id: int, known: int, now: int) -> Sequence[int]:

@@ -9,7 +9,9 @@ from sqlalchemy import (
     Connection,
     Row,
     Table,
+    Text,
     bindparam,
+    cast,
     delete,
     false,
     insert,
@@ -24,7 +26,7 @@ from lookalike.catalog.database import upsert
 from lookalike.catalog.schema import (
     collections,
     contents,
-    job_files,
+    holds,
     labels,
     members,
     pictures,
@@ -51,6 +53,8 @@ class Placement:
         return cls(row.path, row.label, row.hash, row.size, row.modified, row.stored, row.target)
 
 
+VACATED = "//"
+"""Follows the former path of a picture that has left it. No real path has that."""
 _RETAINED = select(removals.c.hash).where(removals.c.retained == true())
 
 
@@ -82,7 +86,8 @@ def place(db: Connection, source: Source, placements: Sequence[Placement]) -> No
         ),
         [shared | vars(each) for each in placements],
     )
-    _account(db, source.collection_id, placements, [row for row in before if not row.missing])
+    left = [row for row in before if not row.missing]
+    _account(db, source.collection_id, placements, left, are_all_new=not before)
 
 
 def mark_missing(db: Connection, collection_id: int, ids: Collection[int]) -> None:
@@ -90,6 +95,13 @@ def mark_missing(db: Connection, collection_id: int, ids: Collection[int]) -> No
     present = update(pictures).where(pictures.c.id.in_(ids), pictures.c.missing == false())
     left = db.execute(present.values(missing=True).returning(pictures.c.hash, pictures.c.label))
     _account(db, collection_id, [], left.all())
+
+
+def vacate_paths(db: Connection, collection_id: int, ids: Collection[int]) -> None:
+    """Hide pictures until their files turn up elsewhere, and leave their paths free for others."""
+    mark_missing(db, collection_id, ids)
+    aside = pictures.c.path + VACATED + cast(pictures.c.id, Text)
+    db.execute(update(pictures).where(pictures.c.id.in_(ids)).values(path=aside))
 
 
 def take_out(db: Connection, collection_id: int, ids: Collection[int]) -> list[Row[Any]]:
@@ -157,17 +169,26 @@ def drop_contents(
 
 
 def free_originals(catalog: Catalog, db: Connection, hashes: Collection[str]) -> None:
-    """Delete the stored files that no picture, recent removal or waiting import refers to."""
+    """Delete the stored files that no picture, recent removal or hold refers to."""
     if hashes:
         shown = select(pictures.c.hash).where(pictures.c.stored == true())
-        waiting = select(job_files.c.stored_hash).where(job_files.c.stored_hash.in_(hashes))
+        waiting = select(holds.c.hash).where(holds.c.hash.in_(hashes))
         removed = _RETAINED.where(removals.c.stored == true(), removals.c.hash.in_(hashes))
         needed = db.scalars(shown.where(pictures.c.hash.in_(hashes)).union(waiting, removed))
         catalog.originals.delete(set(hashes) - set(needed))
 
 
-def _account(db: Connection, collection_id: int, came: Sequence[Any], left: Sequence[Any]) -> None:
+def _account(
+    db: Connection,
+    collection_id: int,
+    came: Sequence[Any],
+    left: Sequence[Any],
+    *,
+    are_all_new: bool = False,
+) -> None:
     """`came` and `left` hold anything with a `hash` and a `label`."""
+    if not came and not left:
+        return
 
     def change_by(name: str) -> Counter[str]:
         change = Counter(getattr(each, name) for each in came)
@@ -186,6 +207,7 @@ def _account(db: Connection, collection_id: int, came: Sequence[Any], left: Sequ
         .values(
             picture_count=collections.c.picture_count + len(came) - len(left),
             content_count=collections.c.content_count + len(arrived) - len(departed),
+            revision=collections.c.revision + int(not are_all_new),
         )
     )
     for log in index_log.of_collection(db, collection_id).values():

@@ -11,10 +11,11 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, delete, false, insert, select, true, update
 
-from lookalike.catalog import membership, pictures
+from lookalike.catalog import lookup, membership
 from lookalike.catalog.catalog import Catalog
+from lookalike.catalog.columns import is_id
 from lookalike.catalog.membership import Placement
-from lookalike.catalog.schema import collections, is_id, members, removals, sources
+from lookalike.catalog.schema import collections, members, removals, sources
 from lookalike.catalog.sources import Source, SourceKind
 from lookalike.errors import NotFoundError
 
@@ -27,7 +28,7 @@ _AT_ONCE = 500
 class Removal:
     id: int
     collection_id: int
-    source_id: int
+    source_id: int | None
     picture_id: int | None
     path: str
     label: str
@@ -39,7 +40,7 @@ class Removal:
     removed_at: float | None
     retained: bool
     """Whether its thumbnail, its features and any stored copy are still there."""
-    source: str
+    source: str | None
 
     @property
     def retained_until(self) -> float | None:
@@ -50,14 +51,14 @@ _COLUMNS = [removals.c[field.name] for field in fields(Removal)[:-1]]
 _REMOVALS = (
     select(*[*_COLUMNS, sources.c.title])
     .select_from(
-        removals.join(sources).join(collections, collections.c.id == sources.c.collection_id)
+        removals.join(collections).outerjoin(sources, sources.c.id == removals.c.source_id)
     )
-    .where(sources.c.leaving == false(), collections.c.name.is_not(None))
+    .where(collections.c.name.is_not(None))
 )
 
 
 def remove(db: Connection, picture_id: int) -> None:
-    entry = pictures.get(db, picture_id)
+    entry = lookup.get(db, picture_id)
     (row,) = membership.take_out(db, entry.collection_id, [entry.id])
     same = ("collection_id", "source_id", "path", "label", "hash", "size", "modified", "stored")
     is_spare = bool(membership.held(db, entry.collection_id, [entry.hash]))
@@ -145,6 +146,26 @@ def forget(catalog: Catalog, db: Connection, removal: Removal) -> None:
         same = removals.c.collection_id == removal.collection_id, removals.c.hash == removal.hash
         db.execute(update(removals).where(*same).values(is_spare=True))
         membership.free_originals(catalog, db, [removal.hash])
+
+
+def drop_pointless(db: Connection, source: Source) -> None:
+    """After a merger: a second entry for one file, or one for a file that is in the collection."""
+    seen = set()
+    for removal in sorted(
+        _where(db, removals.c.source_id == source.id), key=lambda each: each.is_spare
+    ):
+        there = membership.at_paths(db, source.id, [removal.path]).get(removal.path)
+        is_present = there and not there.missing and removal.hash in {None, there.hash}
+        if is_present or (removal.is_spare and removal.path in seen):
+            db.execute(delete(removals).where(removals.c.id == removal.id))
+        seen.add(removal.path)
+
+
+def leave_source(db: Connection, source_id: int) -> None:
+    """Unwanted contents stay unwanted when their source is removed, but nothing is retained."""
+    own = removals.c.source_id == source_id
+    db.execute(delete(removals).where(own, removals.c.is_spare == true()))
+    _change(db, own, source_id=None, retained=False)
 
 
 def purge(catalog: Catalog, db: Connection, removal: Removal) -> None:

@@ -7,9 +7,10 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, false, select, update
 
+from lookalike.catalog.columns import is_id
 from lookalike.catalog.database import upsert
 from lookalike.catalog.names import to_file_name
-from lookalike.catalog.schema import collections, is_id, sources
+from lookalike.catalog.schema import collections, sources
 from lookalike.errors import ConflictError, NotFoundError
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import xxhash
 from sqlalchemy import Connection, bindparam, select, update
 
-from lookalike.catalog import pictures
+from lookalike.catalog import lookup, originals
 from lookalike.catalog.catalog import Catalog
 from lookalike.catalog.schema import contents
 from lookalike.errors import NotFoundError
@@ -46,11 +46,11 @@ def stored(catalog: Catalog, hash: str) -> bytes | None:
     return data if is_sound else None
 
 
-def remake(catalog: Catalog, collection_id: int, hash: str) -> None:
+def remake(catalog: Catalog, collection_id: int | None, hash: str) -> None:
     _save_one(catalog, hash, _from_original(catalog, collection_id, hash))
 
 
-def read(catalog: Catalog, collection_id: int, hash: str) -> bytes:
+def read(catalog: Catalog, collection_id: int | None, hash: str) -> bytes:
     """For a picture that the caller has looked up."""
     if data := stored(catalog, hash):
         return data
@@ -62,22 +62,22 @@ def read(catalog: Catalog, collection_id: int, hash: str) -> bytes:
     return data
 
 
-def original_or_thumbnail(catalog: Catalog, collection_id: int, hash: str) -> bytes:
+def original_or_thumbnail(catalog: Catalog, collection_id: int | None, hash: str) -> bytes:
     """The thumbnail stands in while the original is offline."""
-    if original := pictures.read_original(catalog, collection_id, hash):
+    if original := originals.read(catalog, collection_id, hash):
         return original
     with catalog.reading() as db:
-        if not pictures.copies(db, collection_id, [hash]):
+        if not lookup.copies(db, collection_id, [hash]):
             raise NotFoundError("That picture is no longer in the collection.")
     return read(catalog, collection_id, hash)
 
 
-def _from_original(catalog: Catalog, collection_id: int, hash: str) -> bytes:
-    if (original := pictures.read_original(catalog, collection_id, hash)) is None:
+def _from_original(catalog: Catalog, collection_id: int | None, hash: str) -> bytes:
+    if (original := originals.read(catalog, collection_id, hash)) is None:
         raise NotFoundError("The thumbnail is lost. It is made again once the original is back.")
     return thumbnail(catalog.decode(original))
 
 
 def _save_one(catalog: Catalog, hash: str, data: bytes) -> None:
     with catalog.writing() as db:
-        save(catalog, db, dict.fromkeys(pictures.known_contents(db, [hash]), data))
+        save(catalog, db, dict.fromkeys(lookup.known_contents(db, [hash]), data))

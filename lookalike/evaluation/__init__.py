@@ -4,15 +4,15 @@ from lookalike.errors import InvalidInputError
 from lookalike.evaluation.feedback import Feedback
 from lookalike.evaluation.invariance import Invariance
 from lookalike.evaluation.occlusion import Occlusion
-from lookalike.evaluation.protocol import Protocol
+from lookalike.evaluation.protocol import EvaluationProtocol
 from lookalike.evaluation.standard import Standard
 
-PROTOCOLS: dict[str, Protocol] = {
+PROTOCOLS: dict[str, EvaluationProtocol] = {
     protocol.name: protocol for protocol in (Standard(), Occlusion(), Invariance(), Feedback())
 }
 
 
-def protocol_named(name: str) -> Protocol:
+def protocol_named(name: str) -> EvaluationProtocol:
     if name not in PROTOCOLS:
         raise InvalidInputError(
             f"There is no protocol {name!r}. Choose from {', '.join(PROTOCOLS)}."

@@ -5,17 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from lookalike.evaluation import metrics
-from lookalike.evaluation.bench import Bench
+from lookalike.evaluation.dataset import Dataset
 from lookalike.evaluation.protocol import (
     LabelledProtocol,
     Record,
-    figure,
     mean,
+    metric,
     notes_on_labels,
     worst_queries,
 )
 from lookalike.evaluation.report import Chart, Report, Table
-from lookalike.search.feedback import Marks
 
 ROUNDS = 3
 _PAGES = range(ROUNDS + 1)
@@ -32,30 +31,27 @@ class Feedback(LabelledProtocol):
     default_queries = 1000
     parts_per_batch = 20
 
-    def score(self, bench: Bench, picture: int) -> Record:
-        k, vector = bench.setup.k, bench.vector(picture)
-        own_row = bench.rows[picture]
-        plain = bench.ranked(picture, vector, len(_PAGES) * k + 1)
-        ranked = plain = plain[bench.rows[plain] != own_row]
+    def score(self, dataset: Dataset, picture: int) -> Record:
+        k, vector = dataset.setup.k, dataset.features(picture)
+        own = dataset.contents[picture]
+        plain = dataset.ranked(picture, vector, len(_PAGES) * k + 1)
+        ranked = plain = plain[dataset.contents[plain] != own]
         marked: dict[int, bool] = {}
         scores: Record = {}
         for page in _PAGES:
             if page:
-                sides = (
-                    tuple(row for row in marked if marked[row] == side) for side in (True, False)
-                )
-                ranked = bench.ranked(picture, vector, k + 1, Marks(*sides))
-            shown = ranked[bench.rows[ranked] != own_row][:k]
-            hits = bench.hits(picture, shown)
-            marked |= zip(bench.rows[shown].tolist(), hits.tolist(), strict=True)
+                ranked = dataset.ranked(picture, vector, k + 1, dataset.marks(marked))
+            shown = ranked[dataset.contents[ranked] != own][:k]
+            hits = dataset.hits(picture, shown)
+            marked |= zip(dataset.contents[shown].tolist(), hits.tolist(), strict=True)
             scores[f"refined {page}"] = metrics.precision_at(hits, k)
             scores[f"paged {page}"] = metrics.precision_at(
-                bench.hits(picture, plain[page * k :]), k
+                dataset.hits(picture, plain[page * k :]), k
             )
         return scores | {"gain": scores["refined 1"] - scores["paged 1"]}
 
-    def report(self, bench: Bench, records: Sequence[Record]) -> Report:
-        k = bench.setup.k
+    def report(self, dataset: Dataset, records: Sequence[Record]) -> Report:
+        k = dataset.setup.k
         curves = {
             way: [mean(records, f"{key} {page}") for page in _PAGES] for way, key in _WAYS.items()
         }
@@ -81,26 +77,26 @@ class Feedback(LabelledProtocol):
             series=curves,
         )
         figures = [
-            figure(
+            metric(
                 records,
                 "refined 1",
                 f"P@{k} after one round",
                 f"Relevant pictures in the top {k} unmarked ÷ {k}.",
             ),
-            figure(
+            metric(
                 records,
                 "paged 1",
                 f"P@{k} by paging on",
                 f"The same for results {k + 1} to {2 * k}, unrefined.",
             ),
-            figure(records, "gain", "Gain over paging on", "The difference, query by query."),
+            metric(records, "gain", "Gain over paging on", "The difference, query by query."),
         ]
         return Report(
             queries=len(records),
             figures=figures,
             tables=[table],
             charts=[chart],
-            worst=worst_queries(bench, records, "refined 1"),
+            worst=worst_queries(dataset, records, "refined 1"),
             worst_by=f"P@{k} after one round",
-            notes=notes_on_labels(bench, records),
+            notes=notes_on_labels(dataset, records),
         )

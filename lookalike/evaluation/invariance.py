@@ -8,16 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from lookalike.arrays import Array, Integers
+from lookalike.arrays import Integers
 from lookalike.errors import NothingToDescribeError
-from lookalike.evaluation.bench import Bench
-from lookalike.evaluation.protocol import Protocol, Record, figure
+from lookalike.evaluation.dataset import Dataset
+from lookalike.evaluation.protocol import EvaluationProtocol, Record, metric
 from lookalike.evaluation.report import Cell, Chart, Report, Table
 from lookalike.evaluation.transforms import transformed
-from lookalike.methods import MARGIN, Method, Options
-from lookalike.pictures import Picture, decode
-from lookalike.search.index import Index
-from lookalike.search.ranking import Query, rank
+from lookalike.indexes import EncodedQuery, FeatureBatch
+from lookalike.methods import Method, Options, Reranker
+from lookalike.methods.features import index_of
+from lookalike.methods.legendre.rerankers import MARGIN, OTHERS, Margin, SvmTier
+from lookalike.pictures import Picture
+from lookalike.search.pipeline import rank
 
 SOURCES = 15
 _COPIES = [dict.fromkeys(changes, True) for changes in ([], ["rotate"], ["resize"], ["shift"])]
@@ -30,40 +32,42 @@ _FULL = "Full descriptor"
 _TOP = 3
 
 
-class Invariance(Protocol):
+class Invariance(EvaluationProtocol):
     name = "invariance"
     title = "Invariance"
     about = "Queries are rotated, resized and shifted copies. It needs no classes."
     default_queries = 2000
     parts_per_batch = 20
 
-    def parts(self, bench: Bench) -> list[Any]:
+    def parts(self, dataset: Dataset) -> list[Any]:
         """A picture to look for in the whole collection, or options for the paper's set-up."""
         sweeps = [
             {option.name: value}
-            for option in bench.method.options
+            for option in dataset.method.options
             if option.changes_vector
             for value in option.sweep
         ]
-        queries = bench.draw(np.arange(len(bench.ids)), self.query_limit(bench))
+        queries = dataset.sample(np.arange(len(dataset.ids)), self.query_limit(dataset))
         return [*queries.tolist(), {}, *sweeps]
 
-    def measure(self, bench: Bench, part: Any) -> Record | None:
+    def measure(self, dataset: Dataset, part: Any) -> Record | None:
         if isinstance(part, dict):
-            return {"rows": list(_sweep_margins(bench, part))}
-        if (data := bench.original(part)) is None:
+            return {"rows": list(_sweep_margins(dataset, part))}
+        if (data := dataset.original(part)) is None:
             return None
-        picture, random = decode(data), _random_for(bench, part)
+        picture, random = dataset.decode(data), dataset.random_for(part)
         scores = dict.fromkeys(_CHALLENGES, 0.0)
         for name, changes in _CHALLENGES.items():
             with suppress(NothingToDescribeError):
-                vector = bench.method.describe(transformed(picture, random, **changes))
+                vector = dataset.describe(
+                    transformed(picture, random, dataset.method.side, **changes)
+                )
                 scores[name] = float(
-                    bench.rows[part] in bench.rows[bench.ranked(part, vector, _TOP)]
+                    dataset.contents[part] in dataset.contents[dataset.ranked(part, vector, _TOP)]
                 )
         return scores
 
-    def report(self, bench: Bench, records: Sequence[Record]) -> Report:
+    def report(self, dataset: Dataset, records: Sequence[Record]) -> Report:
         queries = [record for record in records if "rows" not in record]
         rows = [row for record in records for row in record.get("rows", ())]
         formula = f"The share of such copies whose source is in the top {_TOP} of the collection."
@@ -99,49 +103,51 @@ class Invariance(Protocol):
             x=list(MARGIN.sweep),
             series=curves,
         )
-        figures = [figure(queries, name, name, formula) for name in _CHALLENGES if queries]
+        figures = [metric(queries, name, name, formula) for name in _CHALLENGES if queries]
         return Report(queries=len(queries), figures=figures, tables=[table], charts=[chart])
 
 
-def _random_for(bench: Bench, picture: int) -> np.random.Generator:
-    return np.random.default_rng([bench.setup.seed, int(bench.index.keys[bench.rows[picture]])])
-
-
-def _small_collection(bench: Bench) -> Iterator[tuple[int, Picture]]:
-    for source in bench.draw(np.arange(len(bench.ids)), SOURCES):
-        if data := bench.original(source):
-            picture, random = decode(data), _random_for(bench, source)
+def _small_collection(dataset: Dataset) -> Iterator[tuple[int, Picture]]:
+    for source in dataset.sample(np.arange(len(dataset.ids)), SOURCES):
+        if data := dataset.original(source):
+            picture, random = dataset.decode(data), dataset.random_for(source)
             for changes in _COPIES:
-                yield bench.rows[source], transformed(picture, random, **changes)
+                yield (
+                    dataset.contents[source],
+                    transformed(picture, random, dataset.method.side, **changes),
+                )
 
 
-def _sweep_margins(bench: Bench, options: Options) -> Iterator[list[Cell]]:
+def _sweep_margins(dataset: Dataset, options: Options) -> Iterator[list[Cell]]:
     """As in the paper, the options apply to the collection as well as to the query."""
     sources, vectors = [], []
-    for source, picture in _small_collection(bench):
+    for source, picture in _small_collection(dataset):
         with suppress(NothingToDescribeError):
-            vectors.append(bench.method.describe(picture, options))
+            vectors.append(dataset.describe(picture, options))
             sources.append(source)
     if not vectors:
         return
     title = ", ".join(f"{name} {value}" for name, value in options.items()) or "default"
-    readings = {_FULL: bench.method, **bench.method.baselines()}
+    readings = {_FULL: dataset.method, **dataset.method.baselines()}
     for name, svm, margin in itertools.product(readings, (True, False), MARGIN.sweep):
-        means = _retrieve(readings[name], np.stack(vectors), np.array(sources), margin, svm=svm)
+        means = _retrieve(readings[name], vectors, np.array(sources), margin, svm=svm)
         yield [title, name, "with" if svm else "without", margin, *means]
 
 
 def _retrieve(
-    method: Method, vectors: Array, sources: Integers, margin: int, *, svm: bool
+    method: Method, vectors: FeatureBatch, sources: Integers, margin: int, *, svm: bool
 ) -> list[float]:
     """The means of: pictures retrieved, share relevant, recall, milliseconds."""
-    index, scores = Index.of(vectors), []
-    rank(index, method, Query(vectors[:1]), 1, two_tier=svm)  # Loading code is no part of the time.
-    for row, vector in enumerate(vectors):
+    index, scores = index_of(method, vectors), []
+    rerankers: list[Reranker] = [Margin(), SvmTier()] if svm else [Margin()]
+    # Loading code is no part of the time.
+    rank(index, method, EncodedQuery(vectors[:1]), 1, rerankers=rerankers)
+    for number, own in enumerate(index.contents().ids):
+        query = EncodedQuery(vectors[number : number + 1], own[None], {MARGIN.name: margin})
         started = time.perf_counter()
-        ranking = rank(index, method, Query(vector[None], (row,), margin), len(index), two_tier=svm)
+        ranked = rank(index, method, query, len(vectors), rerankers=rerankers)
         seconds = time.perf_counter() - started
-        relevant = sources == sources[row]
-        hits = relevant[ranking.rows[: ranking.most_similar]]
+        relevant = sources == sources[number]
+        hits = relevant[ranked.ids[: ranked.tiers.get(OTHERS)] - 1]
         scores.append([len(hits), hits.mean(), hits.sum() / relevant.sum(), 1000 * seconds])
     return list(np.mean(scores, axis=0).tolist())

@@ -35,7 +35,7 @@ def interpolated_precision(hits: Mask, relevant: int) -> Floats:
     return curve
 
 
-def confidence_margin(values: Sequence[float]) -> float | None:
+def confidence_half_width(values: Sequence[float]) -> float | None:
     """Half the width of the mean's 95% interval, by Student's t; None for a single value."""
     from scipy.special import stdtrit  # noqa: PLC0415  (slow to import, seldom needed)
 

@@ -1,24 +1,25 @@
 """The `occlusion` protocol: queries that show only a part of their picture."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from lookalike.errors import NothingToDescribeError
 from lookalike.evaluation import metrics, published
-from lookalike.evaluation.bench import Bench
+from lookalike.evaluation.dataset import Dataset
 from lookalike.evaluation.protocol import (
     LabelledProtocol,
     Record,
     by_class,
-    figure,
     mean,
+    metric,
     notes_on_labels,
     worst_queries,
 )
 from lookalike.evaluation.report import Chart, Report, Table
-from lookalike.pictures import Box, Picture, Selection, decode
+from lookalike.pictures import Box, Picture, Selection
 
 _HALVES = (Box(0, 0, 0.5, 1), Box(0.5, 0, 1, 1), Box(0, 0, 1, 0.5), Box(0, 0.5, 1, 1))
 _QUARTERS = tuple(Box(x, y, x + 0.5, y + 0.5) for x in (0, 0.5) for y in (0, 0.5))
@@ -41,25 +42,25 @@ class Occlusion(LabelledProtocol):
     default_queries = 1000
     parts_per_batch = 20
 
-    def score(self, bench: Bench, picture: int) -> Record | None:
-        if (data := bench.original(picture)) is None:
+    def score(self, dataset: Dataset, picture: int) -> Record | None:
+        if (data := dataset.original(picture)) is None:
             return None
-        k, row = bench.setup.k, bench.rows[picture]
-        random = np.random.default_rng([bench.setup.seed, int(bench.index.keys[row])])
+        k, own = dataset.setup.k, dataset.contents[picture]
+        random = dataset.random_for(picture)
         scores: Record = {}
-        for name, query in zip(_CONDITIONS, _queries(data, random), strict=True):
+        for name, query in zip(_CONDITIONS, _queries(dataset, data, random), strict=True):
             try:
-                ranked = bench.ranked(picture, bench.method.describe(query), k)
+                ranked = dataset.ranked(picture, dataset.describe(query()), k)
             except NothingToDescribeError:
                 ranked = np.empty(0, int)
-            scores[name] = metrics.precision_at(bench.hits(picture, ranked), k)
-            scores[f"{name} first"] = float(row in bench.rows[ranked[:1]])
+            scores[name] = metrics.precision_at(dataset.hits(picture, ranked), k)
+            scores[f"{name} first"] = float(own in dataset.contents[ranked[:1]])
         return scores
 
-    def report(self, bench: Bench, records: Sequence[Record]) -> Report:
-        at_k = f"P@{bench.setup.k}"
+    def report(self, dataset: Dataset, records: Sequence[Record]) -> Report:
+        at_k = f"P@{dataset.setup.k}"
         figures = [
-            figure(
+            metric(
                 records, name, f"{at_k}: {name}", f"{at_k}, source counted. The query is {query}."
             )
             for name, query in _CONDITIONS.items()
@@ -90,10 +91,10 @@ class Occlusion(LabelledProtocol):
         )
         beside = [
             *published.beside(
-                bench, records, "Half", "Halves, beside the paper's Table 2", published.HALVES
+                dataset, records, "Half", "Halves, beside the paper's Table 2", published.HALVES
             ),
             *published.beside(
-                bench,
+                dataset,
                 records,
                 "Quarter",
                 "Quarters, beside the paper's Table 3",
@@ -105,17 +106,19 @@ class Occlusion(LabelledProtocol):
             figures=figures,
             tables=[first, per_class, *beside],
             charts=[chart],
-            worst=worst_queries(bench, records, "Half"),
+            worst=worst_queries(dataset, records, "Half"),
             worst_by=f"{at_k} of a half",
-            notes=notes_on_labels(bench, records),
+            notes=notes_on_labels(dataset, records),
         )
 
 
-def _queries(data: bytes, random: np.random.Generator) -> Iterator[Picture]:
+def _queries(
+    dataset: Dataset, data: bytes, random: np.random.Generator
+) -> Iterator[Callable[[], Picture]]:
     """In the order of _CONDITIONS."""
     for crops in (_HALVES, _QUARTERS):
-        yield decode(data, Selection(crop=crops[random.integers(len(crops))]))
-    whole = decode(data)
+        yield partial(dataset.decode, data, Selection(crop=crops[random.integers(len(crops))]))
+    whole = dataset.decode(data)
     for percent in _COVERED:
         side = (percent / 100) ** 0.5
         left, top = random.uniform(0, 1 - side, 2).tolist()
@@ -123,5 +126,5 @@ def _queries(data: bytes, random: np.random.Generator) -> Iterator[Picture]:
         x0, y0, x1, y1 = box.in_pixels(*whole.rgb.shape[1::-1])
         covered = whole.rgb.copy()
         covered[y0:y1, x0:x1] = 0
-        yield replace(whole, rgb=covered, alpha=None)
-        yield decode(data, Selection(ignore=(box,)))
+        yield partial(replace, whole, rgb=covered, alpha=None)
+        yield partial(dataset.decode, data, Selection(ignore=(box,)))

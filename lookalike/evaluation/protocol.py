@@ -6,18 +6,18 @@ from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import Any, TypeAlias
 
-from lookalike.catalog import pictures
+from lookalike.catalog import lookup
 from lookalike.errors import ConflictError
-from lookalike.evaluation.bench import UNLABELLED, Bench
-from lookalike.evaluation.metrics import confidence_margin
-from lookalike.evaluation.report import Figure, Report, WorstQuery
+from lookalike.evaluation.dataset import UNLABELLED, Dataset
+from lookalike.evaluation.metrics import confidence_half_width
+from lookalike.evaluation.report import Metric, Report, WorstQuery
 
 Record: TypeAlias = dict[str, Any]
 MAX_CLASSES_SHOWN = 100
 _WORST = 12
 
 
-class Protocol(ABC):
+class EvaluationProtocol(ABC):
     """A run is cut into parts, so that workers share it and a crash loses little."""
 
     name: str
@@ -29,47 +29,47 @@ class Protocol(ABC):
     """Whether each record has a `run` of picture ids, for TREC's formats."""
 
     @abstractmethod
-    def parts(self, bench: Bench) -> list[Any]:
+    def parts(self, dataset: Dataset) -> list[Any]:
         """JSON values, each for one call of `measure`."""
 
     @abstractmethod
-    def measure(self, bench: Bench, part: Any) -> Record | None:
+    def measure(self, dataset: Dataset, part: Any) -> Record | None:
         """None if the part needs an original that can't be read."""
 
     @abstractmethod
-    def report(self, bench: Bench, records: Sequence[Record]) -> Report: ...
+    def report(self, dataset: Dataset, records: Sequence[Record]) -> Report: ...
 
-    def query_limit(self, bench: Bench) -> int:
-        return bench.setup.queries or self.default_queries
+    def query_limit(self, dataset: Dataset) -> int:
+        return dataset.setup.queries or self.default_queries
 
 
-class LabelledProtocol(Protocol):
+class LabelledProtocol(EvaluationProtocol):
     """A part is a picture, and what is relevant to it is the rest of its class."""
 
-    def parts(self, bench: Bench) -> list[Any]:
-        if not len(bench.eligible):
+    def parts(self, dataset: Dataset) -> list[Any]:
+        if not len(dataset.eligible):
             raise ConflictError(
                 "This protocol needs classes. A picture's class is its folder, so import a folder "
                 "with a subfolder of at least two pictures for each class."
             )
-        return list(bench.draw(bench.eligible, self.query_limit(bench)).tolist())
+        return list(dataset.sample(dataset.eligible, self.query_limit(dataset)).tolist())
 
-    def measure(self, bench: Bench, part: Any) -> Record | None:
-        scores = self.score(bench, part)
-        label = bench.class_names[bench.classes[part]]
-        return scores and {"id": int(bench.ids[part]), "label": label, **scores}
+    def measure(self, dataset: Dataset, part: Any) -> Record | None:
+        scores = self.score(dataset, part)
+        label = dataset.class_names[dataset.classes[part]]
+        return scores and {"id": int(dataset.ids[part]), "label": label, **scores}
 
     @abstractmethod
-    def score(self, bench: Bench, picture: int) -> Record | None: ...
+    def score(self, dataset: Dataset, picture: int) -> Record | None: ...
 
 
 def mean(records: Iterable[Record], key: str) -> float:
     return fmean(record[key] for record in records)
 
 
-def figure(records: Sequence[Record], key: str, name: str, formula: str) -> Figure:
-    margin = confidence_margin([record[key] for record in records])
-    return Figure(name=name, value=mean(records, key), margin=margin, formula=formula)
+def metric(records: Sequence[Record], key: str, name: str, formula: str) -> Metric:
+    margin = confidence_half_width([record[key] for record in records])
+    return Metric(name=name, value=mean(records, key), margin=margin, formula=formula)
 
 
 def by_class(records: Iterable[Record]) -> Mapping[str, list[Record]]:
@@ -79,10 +79,10 @@ def by_class(records: Iterable[Record]) -> Mapping[str, list[Record]]:
     return {label: groups[label] for label in sorted(groups, key=str.casefold)}
 
 
-def worst_queries(bench: Bench, records: Sequence[Record], key: str) -> list[WorstQuery]:
+def worst_queries(dataset: Dataset, records: Sequence[Record], key: str) -> list[WorstQuery]:
     worst = sorted(records, key=lambda record: record[key])[:_WORST]
-    with bench.catalog.reading() as db:
-        entries = pictures.by_ids(db, [record["id"] for record in worst])
+    with dataset.catalog.reading() as db:
+        entries = lookup.by_ids(db, [record["id"] for record in worst])
     return [
         WorstQuery(picture_id=entry.id, path=entry.path, label=entry.label, score=record[key])
         for record in worst
@@ -90,22 +90,22 @@ def worst_queries(bench: Bench, records: Sequence[Record], key: str) -> list[Wor
     ]
 
 
-def notes_on_labels(bench: Bench, records: Sequence[Record]) -> list[str]:
-    sizes, k = bench.class_sizes, bench.setup.k
+def notes_on_labels(dataset: Dataset, records: Sequence[Record]) -> list[str]:
+    sizes, k = dataset.class_sizes, dataset.setup.k
     counts = {
         "Unlabelled pictures, which are ranked but are never queries and never relevant": (
-            bench.classes == UNLABELLED
+            dataset.classes == UNLABELLED
         ).sum(),
         "Classes of one picture, which has nothing to find and so is no query": (sizes == 1).sum(),
         f"Classes smaller than k = {k}, which can't reach a P@{k} of 1 (see mAP instead)": (
             (sizes > 1) & (sizes < k)
         ).sum(),
-        "Pictures in which the method found nothing to describe, left out": bench.undescribed,
+        "Pictures in which the method found nothing to describe, left out": dataset.undescribed,
     }
     notes = [f"{what}: {count:,}." for what, count in counts.items() if count]
-    if len(records) < len(bench.eligible):
+    if len(records) < len(dataset.eligible):
         notes.append(
-            f"The queries are {len(records):,} of {len(bench.eligible):,} labelled pictures, "
-            f"drawn evenly from the classes with seed {bench.setup.seed}."
+            f"The queries are {len(records):,} of {len(dataset.eligible):,} labelled pictures, "
+            f"drawn evenly from the classes with seed {dataset.setup.seed}."
         )
     return notes

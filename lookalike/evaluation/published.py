@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
-from lookalike.evaluation.bench import Bench
+from lookalike.evaluation.dataset import Dataset
 from lookalike.evaluation.protocol import Record, by_class, mean
 from lookalike.evaluation.report import Cell, Table
 from lookalike.importing import wang
@@ -36,12 +36,12 @@ QUARTERS = _columns(
 
 
 def beside(
-    bench: Bench, records: Sequence[Record], key: str, title: str, columns: Columns
+    dataset: Dataset, records: Sequence[Record], key: str, title: str, columns: Columns
 ) -> list[Table]:
     """One table if this is the whole of Wang at k = 20; otherwise none, since it would mislead."""
     groups = by_class(records)
-    is_wang = list(groups) == sorted(wang.CLASSES, key=str.casefold) == bench.class_names
-    if not is_wang or bench.setup.k != K or (bench.class_sizes != wang.CLASS_SIZE).any():
+    is_wang = list(groups) == sorted(wang.CLASSES, key=str.casefold) == dataset.class_names
+    if not is_wang or dataset.setup.k != K or (dataset.class_sizes != wang.CLASS_SIZE).any():
         return []
     ours = [mean(groups[name], key) for name in wang.CLASSES]
     ours.append(fmean(ours))

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 Cell: TypeAlias = str | int | float | None
 
 
-class Figure(BaseModel):
+class Metric(BaseModel):
     name: str
     value: float
     margin: float | None
@@ -42,7 +42,7 @@ class WorstQuery(BaseModel):
 
 class Report(BaseModel):
     queries: int
-    figures: list[Figure]
+    figures: list[Metric]
     tables: list[Table]
     charts: list[Chart]
     worst: list[WorstQuery] = []

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from lookalike.evaluation import metrics, published
-from lookalike.evaluation.bench import UNLABELLED, Bench
+from lookalike.evaluation.dataset import UNLABELLED, Dataset
 from lookalike.evaluation.protocol import (
     MAX_CLASSES_SHOWN,
     LabelledProtocol,
     Record,
     by_class,
-    figure,
     mean,
+    metric,
     notes_on_labels,
     worst_queries,
 )
@@ -31,12 +31,12 @@ class Standard(LabelledProtocol):
     parts_per_batch = 100
     keeps_rankings = True
 
-    def score(self, bench: Bench, picture: int) -> Record:
-        k, size = bench.setup.k, int(bench.class_sizes[bench.classes[picture]])
-        ranked = bench.ranked(picture, bench.vector(picture), len(bench.index))
+    def score(self, dataset: Dataset, picture: int) -> Record:
+        k, size = dataset.setup.k, int(dataset.class_sizes[dataset.classes[picture]])
+        ranked = dataset.ranked(picture, dataset.features(picture), len(dataset.ids))
         others = ranked[ranked != picture]
-        counted, hits = bench.hits(picture, ranked), bench.hits(picture, others)
-        found = bench.classes[others[:k]]
+        counted, hits = dataset.hits(picture, ranked), dataset.hits(picture, others)
+        found = dataset.classes[others[:k]]
         return {
             "precision_counted": metrics.precision_at(counted, k),
             "precision": metrics.precision_at(hits, k),
@@ -45,23 +45,23 @@ class Standard(LabelledProtocol):
             "ap": metrics.average_precision(hits, size - 1),
             "bulls_eye": metrics.bulls_eye(counted, size),
             "curve": metrics.interpolated_precision(hits, size - 1).tolist(),
-            "found": Counter(bench.class_names[at] for at in found[found != UNLABELLED]),
-            "run": bench.ids[others[:RUN_DEPTH]].tolist(),
+            "found": Counter(dataset.class_names[at] for at in found[found != UNLABELLED]),
+            "run": dataset.ids[others[:RUN_DEPTH]].tolist(),
         }
 
-    def report(self, bench: Bench, records: Sequence[Record]) -> Report:
-        definitions = _definitions(bench.setup.k)
+    def report(self, dataset: Dataset, records: Sequence[Record]) -> Report:
+        definitions = _definitions(dataset.setup.k)
         beside = published.beside(
-            bench, records, "precision_counted", "Beside the paper's Table 1", published.WHOLE
+            dataset, records, "precision_counted", "Beside the paper's Table 1", published.WHOLE
         )
         return Report(
             queries=len(records),
-            figures=[figure(records, key, *definition) for key, definition in definitions.items()],
-            tables=[_per_class(bench, records, definitions), *beside],
-            charts=_charts(bench.setup.k, records),
-            worst=worst_queries(bench, records, "ap"),
+            figures=[metric(records, key, *definition) for key, definition in definitions.items()],
+            tables=[_per_class(dataset, records, definitions), *beside],
+            charts=_charts(dataset.setup.k, records),
+            worst=worst_queries(dataset, records, "ap"),
             worst_by="average precision",
-            notes=notes_on_labels(bench, records),
+            notes=notes_on_labels(dataset, records),
         )
 
 
@@ -85,12 +85,12 @@ def _definitions(k: int) -> dict[str, tuple[str, str]]:
 
 
 def _per_class(
-    bench: Bench, records: Sequence[Record], definitions: dict[str, tuple[str, str]]
+    dataset: Dataset, records: Sequence[Record], definitions: dict[str, tuple[str, str]]
 ) -> Table:
-    sizes = dict(zip(bench.class_names, bench.class_sizes.tolist(), strict=True))
+    sizes = dict(zip(dataset.class_names, dataset.class_sizes.tolist(), strict=True))
     rows: list[list[Cell]] = []
     for label, own in by_class(records).items():
-        figures = [figure(own, key, *definition) for key, definition in definitions.items()]
+        figures = [metric(own, key, *definition) for key, definition in definitions.items()]
         cells = [cell for each in figures for cell in (each.value, each.margin)]
         rows.append([label, sizes.get(label), len(own), *cells])
     headings = [text for name, _ in definitions.values() for text in (name, "±")]

@@ -5,11 +5,13 @@ import numpy as np
 
 from lookalike.arrays import Array
 from lookalike.pictures import Picture, decode, encode_png
+from lookalike.pictures.decoding import WORKING_SIDE
 
 
 def transformed(
     picture: Picture,
     random: np.random.Generator,
+    side: int = WORKING_SIDE,
     *,
     rotate: bool = False,
     resize: bool = False,
@@ -27,7 +29,7 @@ def transformed(
     matrix[:, 2] = np.round(random.uniform(0, 1, 2) * room - corners.min(axis=1))
     size = np.maximum(np.round(extent + room), 1).astype(int).tolist()
     rgb = cv2.warpAffine(picture.rgb, matrix, size, borderValue=_border_colour(picture.rgb))
-    return decode(encode_png(255 - rgb if invert else rgb))
+    return decode(encode_png(255 - rgb if invert else rgb), side=side)
 
 
 def _border_colour(rgb: Array) -> list[float]:

@@ -19,7 +19,7 @@ from lookalike.catalog.files import chunks_of, too_large
 from lookalike.catalog.names import Numbering
 from lookalike.errors import InvalidInputError, TooLargeError
 from lookalike.importing import uploads
-from lookalike.importing.found import Found
+from lookalike.importing.source_files import SourceFile
 from lookalike.settings import Settings
 
 NOT_AN_ARCHIVE = "That is not a zip or tar archive, or it is damaged or cut short."
@@ -47,7 +47,7 @@ def check_briefly(path: Path, settings: Settings) -> None:
         _check_limits(itertools.takewhile(lambda _: time.monotonic() < deadline, members), settings)
 
 
-def unpack(path: Path, incoming: Path, settings: Settings) -> Iterator[Found]:
+def unpack(path: Path, incoming: Path, settings: Settings) -> Iterator[SourceFile]:
     """Stage each picture in `incoming`, once the whole archive is known to be within the limits."""
     with _members(path, settings) as members:
         _check_limits(members, settings)
@@ -58,14 +58,14 @@ def unpack(path: Path, incoming: Path, settings: Settings) -> Iterator[Found]:
                 yield _stage(member, names.claim(name), incoming, settings)
 
 
-def _stage(member: _Member, path: str, incoming: Path, settings: Settings) -> Found:
+def _stage(member: _Member, path: str, incoming: Path, settings: Settings) -> SourceFile:
     if member.problem:
-        return Found(path, problem=member.problem)
+        return SourceFile(path, problem=member.problem)
     try:
         with member.open() or io.BytesIO() as stream:
             return uploads.receive(path, stream, incoming, settings)
     except (*_DAMAGE, KeyError) as error:
-        return Found(path, problem=f"Damaged in the archive: {error}")
+        return SourceFile(path, problem=f"Damaged in the archive: {error}")
 
 
 def _check_limits(members: Iterator[_Member], settings: Settings) -> None:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, bindparam, false, func, select
 from lookalike.catalog.schema import pictures
 from lookalike.catalog.sources import Source
 from lookalike.importing import wang
-from lookalike.importing.found import Found
+from lookalike.importing.source_files import SourceFile
 
 _KNOWN = select(
     *pictures.c["path", "id", "size", "modified", "hash", "label", "missing", "target"]
@@ -32,9 +32,11 @@ class Comparison:
         self._seen = array("q")
         self._unreadable_folders: list[str] = []
         own = select(pictures.c.id).where(pictures.c.source_id == source.id)
+        self._overwritten: list[tuple[object, int]] = []
+        self._arrivals: set[object] = set()
         self.is_first = db.scalar(own.limit(1)) is None
 
-    def changed(self, db: Connection, files: Sequence[Found]) -> list[Found]:
+    def changed(self, db: Connection, files: Sequence[SourceFile]) -> list[SourceFile]:
         """Those of the files that are new, or not as they were."""
         fresh = {file.path: file for file in files}
         self._unreadable_folders += [path for path in fresh if path[-1] == "/"]
@@ -46,7 +48,18 @@ class Comparison:
             relabelled = self._source.is_wang and label != label_for(self._source, path, hash)
             if same and target == new_target and not missing and not relabelled:
                 del fresh[path]
+            elif not same and not missing:
+                self._overwritten.append((hash if staged else (size, modified), picture_id))
+        if not self.is_first:
+            self._arrivals.update(
+                file.staged.hash if file.staged else (file.size, file.modified)
+                for file in fresh.values()
+            )
         return list(fresh.values())
+
+    def displaced(self) -> list[int]:
+        """Pictures whose files seem to have moved on, as in a renumbering, and left their paths."""
+        return [picture_id for mark, picture_id in self._overwritten if mark in self._arrivals]
 
     def is_in_unreadable_folder(self, path: str) -> bool:
         return path.startswith(tuple(self._unreadable_folders))

@@ -10,15 +10,16 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, and_, delete, false, select, true
+from sqlalchemy import ColumnElement, Connection, and_, delete, false, select
 
 from lookalike.catalog import Catalog, schema
 from lookalike.catalog.database import in_chunks, upsert
+from lookalike.catalog.lookup import in_folder
 from lookalike.catalog.names import to_file_name, to_text
 from lookalike.catalog.sources import Source
 from lookalike.errors import TryLaterError
 from lookalike.importing import folders
-from lookalike.importing.found import MAX_PATH_BYTES
+from lookalike.importing.source_files import MAX_PATH_BYTES
 
 _SAMPLE = 200
 
@@ -75,15 +76,14 @@ def folders_above(path: str) -> Iterator[str]:
 
 def pictures_under(source_id: int, folder: str) -> ColumnElement[bool]:
     table = schema.pictures
-    # "0" follows "/", so this range can use the index on paths.
-    within = and_(table.c.path > folder, table.c.path < f"{folder[:-1]}0") if folder else true()
-    return and_(table.c.source_id == source_id, table.c.missing == false(), within)
+    return and_(table.c.source_id == source_id, table.c.missing == false(), in_folder(folder))
 
 
 def sample(db: Connection, source_id: int, folder: str = "") -> list[Any]:
-    """Some of the pictures that are known in a folder: path, size and time."""
+    """Some pictures from all over a folder: path, size and time."""
     query = select(*schema.pictures.c["path", "size", "modified"])
-    return list(db.execute(query.where(pictures_under(source_id, folder)).limit(_SAMPLE)))
+    query = query.where(pictures_under(source_id, folder)).order_by(schema.pictures.c.hash)
+    return list(db.execute(query.limit(_SAMPLE)))
 
 
 def offline_error(source: Source, folder: str) -> TryLaterError:
@@ -137,15 +137,25 @@ class Drives:
             return not folder
         except OSError:  # A share that doesn't answer, or a disk that was pulled out.
             return True
-        if self.is_unmounted(folder):
-            if folder in self._source.offline_parts:
-                return True
-            with self._catalog.reading() as db:  # Unless the files were copied to the same place.
-                known = sample(db, self._source.id, folder)
-            return not any(os.path.exists(self._path(row.path)) for row in known)  # noqa: PTH110
+        was_away = folder in self._source.offline_parts
+        if self.is_unmounted(folder):  # Its files may have been copied to the same place, though.
+            return was_away or not self._share_found(folder)
+        # Another drive may be mounted there, and its own pictures be known by now.
+        if (
+            was_away
+            and os.path.ismount(os.path.realpath(path))
+            and self._share_found(folder) <= 0.5
+        ):
+            return True
         if folder and self.is_as_noted(folder):
             return False
         return not folders.holds_picture(path, self._catalog.settings.data_dir)
+
+    def _share_found(self, folder: str) -> float:
+        with self._catalog.reading() as db:
+            known = sample(db, self._source.id, folder)
+        found = sum(os.access(self._path(row.path), os.F_OK) for row in known)
+        return found / len(known) if known else float(not self.is_unmounted(folder))
 
     def _path(self, path: str) -> Path:
         return self._source.root / to_file_name(path)

@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from lookalike.catalog.names import to_file_name, to_text
-from lookalike.importing.found import Found, is_passed_over
+from lookalike.importing.source_files import SourceFile, is_passed_over
 from lookalike.pictures.decoding import HEADER_BYTES, looks_like_picture
 
 
 def walk(
     root: Path, avoid: Path, on_folder: Callable[[str, os.stat_result], None] = lambda *_: None
-) -> Iterator[Found]:
+) -> Iterator[SourceFile]:
     """Every file, once. A folder that can't be listed comes as a problem whose path ends in "/"."""
     visited = {_identity(avoid.stat())}
     folders = deque([(str(root), "", False)])
@@ -39,7 +39,7 @@ def walk(
                     else:
                         yield found
         except OSError as error:
-            yield Found(prefix or "/", problem=f"The folder can't be read: {error.strerror}.")
+            yield SourceFile(prefix or "/", problem=f"The folder can't be read: {error.strerror}.")
         # Links wait until the end, so a folder that is reached both ways keeps its real name.
         folders.extendleft(sorted(real, reverse=True))
         folders.extend(sorted(linked))
@@ -58,7 +58,7 @@ def holds_picture(folder: Path, avoid: Path) -> bool:
     return any(_is_picture(folder, found) for found in walk(folder, avoid))
 
 
-def _is_picture(root: Path, found: Found) -> bool:
+def _is_picture(root: Path, found: SourceFile) -> bool:
     if found.problem:
         return False
     try:
@@ -73,16 +73,16 @@ def modified(status: os.stat_result) -> int:
     return status.st_mtime_ns % 2**63
 
 
-def _as_file(entry: os.DirEntry[str], path: str) -> Found | None:
+def _as_file(entry: os.DirEntry[str], path: str) -> SourceFile | None:
     try:
         status = entry.stat()
     except OSError as error:
-        return Found(path, problem=f"The file can't be read: {error.strerror}.")
+        return SourceFile(path, problem=f"The file can't be read: {error.strerror}.")
     if stat.S_ISDIR(status.st_mode):
         return None
     if not stat.S_ISREG(status.st_mode):
-        return Found(path, problem="Not a regular file.")
-    return Found(path, status.st_size, modified(status))
+        return SourceFile(path, problem="Not a regular file.")
+    return SourceFile(path, status.st_size, modified(status))
 
 
 def _identity(status: os.stat_result) -> tuple[int, int]:

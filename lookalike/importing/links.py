@@ -6,8 +6,8 @@ from pathlib import Path
 from sqlalchemy import Connection, false, select
 
 from lookalike.catalog import membership
+from lookalike.catalog.lookup import present_in
 from lookalike.catalog.membership import Placement
-from lookalike.catalog.pictures import present_in
 from lookalike.catalog.schema import pictures, sources
 from lookalike.catalog.sources import Source, SourceKind
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
 
-from lookalike.catalog import Catalog, pictures, removals, thumbnails
+from lookalike.catalog import Catalog, lookup, removals, thumbnails
 from lookalike.catalog.features import Describer
 from lookalike.catalog.files import content_hash, too_large
 from lookalike.catalog.membership import Placement
@@ -18,18 +18,17 @@ from lookalike.errors import InvalidInputError, TooLargeError, UnreadablePicture
 from lookalike.importing import folders
 from lookalike.importing.changes import label_for
 from lookalike.importing.drives import Drives
-from lookalike.importing.found import Outcome, Queued, Verdict
+from lookalike.importing.source_files import FileOutcome, Outcome, Queued
 from lookalike.methods import Method
-from lookalike.pictures import decode, thumbnail
-from lookalike.pictures.decoding import HEADER_BYTES, check_header
-from lookalike.pictures.signature import signature
+from lookalike.pictures import Picture, decode, thumbnail
+from lookalike.pictures.decoding import HEADER_BYTES, WORKING_SIDE, check_header
 
 REMOVED = "You removed it earlier. Restore it from the collection's removed pictures."
 _MACHINE_FAULTS = {errno.EMFILE, errno.ENFILE, errno.ENOMEM}
 
 
 @dataclass(frozen=True)
-class Reading:
+class DecodedFile:
     placement: Placement
     vectors: dict[str, bytes]
     content: dict[str, Any] | None
@@ -42,9 +41,10 @@ def read_batch(
     source: Source,
     methods: Sequence[Method],
     files: Iterable[Queued],
-) -> tuple[list[Reading], list[Verdict]]:
+    perceptual_hash: Callable[[Picture], bytes],
+) -> tuple[list[DecodedFile], list[FileOutcome]]:
     """What could be read, and why the rest couldn't. Only its own fault skips a file."""
-    loaded, readings, skipped = [], [], list[Verdict]()
+    loaded, decoded, skipped = [], [], list[FileOutcome]()
     drives = cache(partial(Drives, catalog, source))
     for file in files:
         with _costing_only(file.path, skipped):
@@ -53,26 +53,30 @@ def read_batch(
         removed = removals.rejected(db, source, [placement for placement, _ in loaded])
         loaded = [(placement, data) for placement, data in loaded if placement.path not in removed]
         hashes = {placement.hash for placement, _ in loaded}
-        known = pictures.known_contents(db, hashes)
-    skipped += [Verdict(path, Outcome.SKIPPED, REMOVED) for path in removed]
-    done: dict[str, Reading] = {}
+        known = lookup.known_contents(db, hashes)
+    skipped += [FileOutcome(path, Outcome.SKIPPED, REMOVED) for path in removed]
+    done: dict[str, DecodedFile] = {}
     with Describer(catalog, hashes, methods) as describer:
         for placement, data in loaded:
             with _costing_only(placement.path, skipped):
                 if (hash := placement.hash) not in done:
                     done[hash] = _describe(
-                        catalog, describer, placement, data, is_known=hash in known
+                        catalog,
+                        describer,
+                        placement,
+                        data,
+                        None if hash in known else perceptual_hash,
                     )
-                readings.append(replace(done[hash], placement=placement))
-    return readings, skipped
+                decoded.append(replace(done[hash], placement=placement))
+    return decoded, skipped
 
 
 @contextmanager
-def _costing_only(path: str, skipped: list[Verdict]) -> Iterator[None]:
+def _costing_only(path: str, skipped: list[FileOutcome]) -> Iterator[None]:
     try:
         yield
     except (InvalidInputError, TooLargeError) as error:
-        skipped.append(Verdict(path, Outcome.SKIPPED, str(error)))
+        skipped.append(FileOutcome(path, Outcome.SKIPPED, str(error)))
 
 
 def _load(
@@ -102,13 +106,18 @@ def _load(
 
 
 def _describe(
-    catalog: Catalog, describer: Describer, placement: Placement, data: bytes, *, is_known: bool
-) -> Reading:
-    hash, picture, content = placement.hash, cache(lambda: decode(data)), None
-    if not is_known:
-        width, height = picture().full_size
-        content = {"hash": hash, "width": width, "height": height}
-        content |= {"media_type": picture().media_type, "signature": signature(picture())}
-    has_thumbnail = is_known and thumbnails.stored(catalog, hash)
-    small = None if has_thumbnail else thumbnail(picture())
-    return Reading(placement, describer.vectors(hash, picture), content, small)
+    catalog: Catalog,
+    describer: Describer,
+    placement: Placement,
+    data: bytes,
+    perceptual_hash: Callable[[Picture], bytes] | None,
+) -> DecodedFile:
+    """`perceptual_hash` is given for a content that the catalogue doesn't have yet."""
+    hash, picture, content = placement.hash, cache(lambda side: decode(data, side=side)), None
+    if perceptual_hash:
+        plain = picture(WORKING_SIDE)
+        content = {"hash": hash, "width": plain.full_size[0], "height": plain.full_size[1]}
+        content |= {"media_type": plain.media_type, "perceptual_hash": perceptual_hash(plain)}
+    has_thumbnail = not content and thumbnails.stored(catalog, hash)
+    small = None if has_thumbnail else thumbnail(picture(WORKING_SIDE))
+    return DecodedFile(placement, describer.vectors(hash, picture), content, small)

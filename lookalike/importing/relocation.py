@@ -16,8 +16,13 @@ from lookalike.importing import drives, folders
 def renamed_to(catalog: Catalog, path: Path, known: Iterable[Source]) -> Source | None:
     """The folder that has vanished from a drive that is still there, and whose files are here."""
     for source in known:
-        if not os.path.lexists(source.root) and not drives.Drives(catalog, source).is_unmounted(""):
-            sample = _sample(catalog, source)
+        if not os.path.lexists(source.root):
+            is_unmounted = drives.Drives(catalog, source).is_unmounted
+            sample = [
+                row
+                for row in _sample(catalog, source)
+                if not any(map(is_unmounted, drives.folders_above(row.path)))
+            ]
             same = sum(
                 (status.st_size, folders.modified(status)) == (row.size, row.modified)
                 for row, status in _found_at(path, sample)

@@ -7,43 +7,43 @@ from typing import Any
 
 from sqlalchemy import Connection, select, true
 
-from lookalike.catalog import Catalog, features, membership, pictures, removals, schema, thumbnails
+from lookalike.catalog import Catalog, features, lookup, membership, removals, schema, thumbnails
 from lookalike.catalog.database import insert_new
 from lookalike.catalog.membership import Placement
 from lookalike.catalog.sources import Source, SourceKind
 from lookalike.errors import TryLaterError
 from lookalike.importing import links
-from lookalike.importing.found import Outcome, Verdict
-from lookalike.importing.reading import REMOVED, Reading
+from lookalike.importing.reading import REMOVED, DecodedFile
+from lookalike.importing.source_files import FileOutcome, Outcome
 
 
 def save(
-    catalog: Catalog, db: Connection, source: Source, readings: Sequence[Reading]
-) -> list[Verdict]:
-    placements = [each.placement for each in readings]
+    catalog: Catalog, db: Connection, source: Source, decoded: Sequence[DecodedFile]
+) -> list[FileOutcome]:
+    placements = [each.placement for each in decoded]
     removals.identify_spares(db, source, placements)
     # Asked again, since the user may have removed a picture while its file was being read.
     skipped = dict.fromkeys(removals.rejected(db, source, placements), REMOVED)
     placements = [each for each in placements if each.path not in skipped]
     for path, other in links.settle_aliases(db, source, placements).items():
         skipped[path] = f"It is the very file that the collection has as {other}."
-    wanted = [each for each in readings if each.placement.path not in skipped]
+    wanted = [each for each in decoded if each.placement.path not in skipped]
     _save_contents(catalog, db, {each.placement.hash: each for each in wanted})
-    verdicts = _place(db, source, [each.placement for each in wanted])
-    return verdicts + [Verdict(path, Outcome.SKIPPED, why) for path, why in skipped.items()]
+    outcomes = _place(db, source, [each.placement for each in wanted])
+    return outcomes + [FileOutcome(path, Outcome.SKIPPED, why) for path, why in skipped.items()]
 
 
-def _save_contents(catalog: Catalog, db: Connection, readings: Mapping[str, Reading]) -> None:
-    relied_on = {hash for hash, each in readings.items() if not each.content}
-    if relied_on - pictures.known_contents(db, relied_on):
+def _save_contents(catalog: Catalog, db: Connection, decoded: Mapping[str, DecodedFile]) -> None:
+    relied_on = {hash for hash, each in decoded.items() if not each.content}
+    if relied_on - lookup.known_contents(db, relied_on):
         raise TryLaterError("Reading some files again, since a deletion freed their features.")
-    insert_new(db, schema.contents, [each.content for each in readings.values() if each.content])
-    features.save(db, {hash: each.vectors for hash, each in readings.items()})
-    made = {hash: each.thumbnail for hash, each in readings.items() if each.thumbnail}
+    insert_new(db, schema.contents, [each.content for each in decoded.values() if each.content])
+    features.save(db, {hash: each.vectors for hash, each in decoded.items()})
+    made = {hash: each.thumbnail for hash, each in decoded.items() if each.thumbnail}
     thumbnails.save(catalog, db, made)
 
 
-def _place(db: Connection, source: Source, placements: Sequence[Placement]) -> list[Verdict]:
+def _place(db: Connection, source: Source, placements: Sequence[Placement]) -> list[FileOutcome]:
     before = membership.at_paths(db, source.id, [each.path for each in placements])
     same = {
         each.path: old
@@ -53,15 +53,16 @@ def _place(db: Connection, source: Source, placements: Sequence[Placement]) -> l
     new = [each for each in placements if each.path not in same]
     origins = _origins(db, source, new, {row.id for row in same.values()})
     held = set(membership.held(db, source.collection_id, [each.hash for each in placements]))
-    verdicts = []
+    outcomes = []
     for each in placements:
         if each.path in same and not same[each.path].missing:
-            verdicts.append(Verdict(each.path, Outcome.UNCHANGED))
+            outcomes.append(FileOutcome(each.path, Outcome.UNCHANGED))
         elif each.path in origins:
-            verdicts.append(Verdict(each.path, Outcome.MOVED, origins[each.path].path))
+            former = origins[each.path].path.partition(membership.VACATED)[0]
+            outcomes.append(FileOutcome(each.path, Outcome.MOVED, former))
         else:
             outcome = Outcome.COPY if each.hash in held else Outcome.IMPORTED
-            verdicts.append(Verdict(each.path, outcome))
+            outcomes.append(FileOutcome(each.path, outcome))
         held.add(each.hash)
     membership.move(
         db, source, {origins[each.path].id: each for each in new if each.path in origins}
@@ -69,7 +70,7 @@ def _place(db: Connection, source: Source, placements: Sequence[Placement]) -> l
     membership.place(db, source, placements)
     if source.kind == SourceKind.UPLOADS:
         removals.welcome(db, source, placements)
-    return verdicts
+    return outcomes
 
 
 def _origins(

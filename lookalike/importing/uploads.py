@@ -8,7 +8,7 @@ from typing import IO
 from lookalike.catalog.files import chunks_of, stage
 from lookalike.catalog.names import to_text
 from lookalike.errors import TooLargeError, UnreadablePictureError
-from lookalike.importing.found import Found, is_passed_over
+from lookalike.importing.source_files import SourceFile, is_passed_over
 from lookalike.pictures.decoding import HEADER_BYTES, check_header
 from lookalike.settings import Settings
 
@@ -20,11 +20,11 @@ def clean_path(name: str) -> str | None:
     return None if any(map(is_passed_over, parts)) else "/".join(parts) or None
 
 
-def receive(path: str, stream: IO[bytes], incoming: Path, settings: Settings) -> Found:
+def receive(path: str, stream: IO[bytes], incoming: Path, settings: Settings) -> SourceFile:
     try:
         check_header(header := stream.read(HEADER_BYTES))
         chunks = itertools.chain([header], chunks_of(stream))
         staged = stage(incoming, chunks, settings.max_file_bytes)
     except (UnreadablePictureError, TooLargeError) as error:
-        return Found(path, problem=str(error))
-    return Found(path, staged.size, staged=staged)
+        return SourceFile(path, problem=str(error))
+    return SourceFile(path, staged.size, staged=staged)

@@ -1,1 +1,1 @@
-"""Background work as plain functions, and its state in SQL."""
+"""Background work. `queue` runs leased batches; each kind of job declares its own steps."""

@@ -3,11 +3,12 @@
 from sqlalchemy import Connection, delete
 
 from lookalike.catalog import Catalog, collections
-from lookalike.catalog.schema import jobs
-from lookalike.jobs import records
-from lookalike.jobs.records import Job, Kind
-from lookalike.jobs.run import Run
-from lookalike.search import duplicates
+from lookalike.duplicates import groups
+from lookalike.jobs.kinds import Kind
+from lookalike.jobs.queue import records
+from lookalike.jobs.queue.attempt import Attempt, Step
+from lookalike.jobs.queue.records import Job
+from lookalike.jobs.queue.tables import jobs
 
 
 def start(catalog: Catalog, collection_name: str) -> int:
@@ -24,8 +25,11 @@ def latest(db: Connection, collection_id: int) -> Job | None:
     return next(iter(records.of_kind(db, Kind.DUPLICATES, collection_id, limit=1)), None)
 
 
-def find(run: Run) -> None:
-    groups = duplicates.find(run.catalog, run.job.collection_id, run.progress)
-    with run.finishing() as db:
-        duplicates.save(db, run.job.collection_id, groups)
-        records.change(db, run.job.id, tally={"groups": len(groups)})
+def find(attempt: Attempt) -> None:
+    found = groups.find(attempt.catalog, attempt.job.collection_id, attempt.progress)
+    with attempt.finishing() as db:
+        groups.save(db, attempt.job.collection_id, found)
+        records.change(db, attempt.job.id, tally={"groups": len(found)})
+
+
+STEPS = {"find duplicates": Step(find)}

@@ -10,8 +10,8 @@ from lookalike.catalog import Catalog
 from lookalike.catalog.cache import CacheCounts
 from lookalike.catalog.database import upsert
 from lookalike.catalog.faults import DISK_FULL
-from lookalike.catalog.schema import workers
-from lookalike.jobs import queue
+from lookalike.jobs.queue import batches
+from lookalike.jobs.queue.tables import workers
 
 HEARTBEAT_SECONDS = 2
 _SILENCE_SECONDS = 4 * HEARTBEAT_SECONDS
@@ -56,7 +56,7 @@ def live_workers(db: Connection) -> list[Worker]:
 def examine(catalog: Catalog) -> Health:
     uses_celery = catalog.settings.redis_url is not None
     with catalog.reading() as db:
-        length = queue.length(db)
+        length = batches.length(db)
         live = live_workers(db) if uses_celery else [Worker("local", catalog.settings.workers)]
     cache = catalog.cache.counts()
     troubles = {

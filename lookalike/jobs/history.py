@@ -2,18 +2,21 @@
 
 from collections import defaultdict
 
-from sqlalchemy import Connection, Select, delete, select
+from sqlalchemy import Connection, delete
 
-from lookalike.catalog import Catalog, membership, sources
+from lookalike.catalog import Catalog, holds, sources
 from lookalike.catalog.database import in_chunks
-from lookalike.catalog.schema import job_files, jobs
 from lookalike.errors import ConflictError
-from lookalike.importing.found import Outcome
-from lookalike.jobs import records
-from lookalike.jobs.records import Job, Kind, State
+from lookalike.importing.source_files import Outcome
+from lookalike.jobs.kinds import Kind
+from lookalike.jobs.queue import records
+from lookalike.jobs.queue.records import Job, State
+from lookalike.jobs.queue.tables import jobs
+from lookalike.jobs.tables import job_files
 
 JOBS_KEPT = 50
 SKIPPED_LISTS_KEPT = 3
+_HOLDS_AT_ONCE = 1000
 _ROUTINE = (Kind.IMPORT, Kind.INDEX, Kind.DELETION)
 
 
@@ -51,10 +54,9 @@ def discard(catalog: Catalog, job_id: int) -> None:
 
 def delete_job(catalog: Catalog, db: Connection, job: Job) -> None:
     """With the uploads that it has yet to read."""
-    waiting = db.scalars(_waiting_uploads(job)).all()
+    while names := holds.names(db, job.id, _HOLDS_AT_ONCE):
+        holds.release(catalog, db, job.id, names)
     db.execute(delete(jobs).where(jobs.c.id == job.id))
-    for hashes in in_chunks(filter(None, waiting)):
-        membership.free_originals(catalog, db, hashes)
     if archive := job.params.get("archive"):
         (catalog.incoming / archive).unlink(missing_ok=True)
 
@@ -62,9 +64,4 @@ def delete_job(catalog: Catalog, db: Connection, job: Job) -> None:
 def _holds_uploads(db: Connection, job: Job) -> bool:
     if job.state == State.DONE:
         return False
-    return "archive" in job.params or db.scalar(_waiting_uploads(job).limit(1)) is not None
-
-
-def _waiting_uploads(job: Job) -> Select[str]:
-    own = job_files.c.job_id == job.id, job_files.c.stored_hash.is_not(None)
-    return select(job_files.c.stored_hash).where(*own)
+    return "archive" in job.params or bool(holds.names(db, job.id, 1))

@@ -7,10 +7,9 @@ from functools import partial
 
 from sqlalchemy import Connection, delete
 
-from lookalike.catalog import Catalog, collections, features, index_log, pictures, sources
+from lookalike.catalog import Catalog, collections, features, index_log, lookup, originals, sources
 from lookalike.catalog.database import in_chunks
 from lookalike.catalog.index_log import Log
-from lookalike.catalog.schema import jobs
 from lookalike.errors import (
     ConflictError,
     InvalidInputError,
@@ -20,13 +19,16 @@ from lookalike.errors import (
     UnreadablePictureError,
 )
 from lookalike.importing.drives import Drives
-from lookalike.importing.found import Outcome, Verdict
-from lookalike.jobs import queue, records, report
-from lookalike.jobs.records import Job, Kind, Priority, State
-from lookalike.jobs.run import Run
+from lookalike.importing.source_files import FileOutcome, Outcome
+from lookalike.jobs import report
+from lookalike.jobs.kinds import Kind
+from lookalike.jobs.queue import batches, records
+from lookalike.jobs.queue.attempt import Attempt, Step
+from lookalike.jobs.queue.records import Job, Priority, State
+from lookalike.jobs.queue.tables import jobs
 from lookalike.methods import Method
 from lookalike.pictures import Picture, decode
-from lookalike.search import segments
+from lookalike.search import index_files
 
 _BATCH = 16
 _PLANNED_AT_ONCE = 2000
@@ -43,12 +45,14 @@ def add_methods(catalog: Catalog, collection_name: str, names: Iterable[str]) ->
 
 def drop_method(catalog: Catalog, collection_name: str, name: str) -> None:
     """Stop keeping it up to date. Its vectors stay, so adding it again costs nothing."""
-    method = catalog.methods[name]
     with catalog.writing() as db:
         collection = collections.named(db, collection_name)
-        if index_log.of_collection(db, collection.id).keys() == {name}:
+        own = index_log.of_collection(db, collection.id)
+        if name not in own:
+            catalog.methods[name]  # One that is no longer installed can still be turned off.
+        if own.keys() == {name}:
             raise ConflictError("A collection needs at least one method.")
-        _drop_unfinished(db, collection.id, method)
+        _drop_unfinished(db, collection.id, name)
         index_log.drop(db, collection.id, name)
 
 
@@ -59,7 +63,7 @@ def rebuild_outdated(catalog: Catalog) -> None:
             (collection.name, log.method)
             for collection in collections.every(db)
             for log in index_log.of_collection(db, collection.id).values()
-            if log.method_key != catalog.methods[log.method].key
+            if log.method in catalog.methods and log.method_key != catalog.methods[log.method].key
         ]
     for collection_name, name in outdated:
         add_methods(catalog, collection_name, [name])
@@ -68,10 +72,12 @@ def rebuild_outdated(catalog: Catalog) -> None:
 def redo_damaged(catalog: Catalog) -> None:
     """Start making the vectors that were found damaged and discarded."""
     with catalog.reading() as db:
-        if not index_log.damaged(db):
+        if not any(log.method in catalog.methods for log in index_log.damaged(db)):
             return
     with catalog.writing() as db:
         for log in index_log.damaged(db):
+            if log.method not in catalog.methods:
+                continue
             index_log.note_repair_started(db, log)
             with suppress(NotFoundError):
                 catch_up(catalog, db, log.collection_id, [catalog.methods[log.method]])
@@ -103,68 +109,72 @@ def unfinished(db: Connection, collection_id: int) -> dict[str, Job]:
     return {job.params["method"]: job for job in found}
 
 
-def plan(run: Run) -> None:
-    method, log = _subject(run)
-    with run.writing() as db:
-        queue.restart(db, run.batch)
-    method.prepare(run.progress)
-    with run.catalog.reading() as reader:
+def plan(attempt: Attempt) -> None:
+    method, log = _subject(attempt)
+    with attempt.writing() as db:
+        batches.restart(db, attempt.batch)
+    method.prepare(attempt.progress)
+    with attempt.catalog.reading() as reader:
         for page in index_log.unlisted(reader, log, _PLANNED_AT_ONCE):
-            with run.writing() as db:
-                index_log.extend(db, _log(db, run), [hash for hash, described in page if described])
+            with attempt.writing() as db:
+                index_log.extend(
+                    db, _log(db, attempt), [hash for hash, described in page if described]
+                )
                 waiting = [hash for hash, described in page if not described]
-                queue.add(db, run.job.id, "describe", in_chunks(waiting, _BATCH))
-    with run.finishing() as db:
-        records.change(db, run.job.id, started_at=None)  # The download is no part of the rate.
+                batches.add(db, attempt.job.id, "describe", in_chunks(waiting, _BATCH))
+    with attempt.finishing() as db:
+        records.change(db, attempt.job.id, started_at=None)  # The download is no part of the rate.
 
 
-def describe(run: Run) -> None:
-    method, _ = _subject(run)
-    method.prepare(run.progress)
+def describe(attempt: Attempt) -> None:
+    method, _ = _subject(attempt)
+    method.prepare(attempt.progress)
     vectors, offline = {}, dict[str, TryLaterError]()
-    with features.Describer(run.catalog, run.items, [method]) as describer:
-        for hash in run.items:
+    with features.Describer(attempt.catalog, attempt.items, [method]) as describer:
+        for hash in attempt.items:
             try:
-                vectors[hash] = describer.vectors(hash, partial(_picture, run, hash))
+                vectors[hash] = describer.vectors(hash, partial(_picture, attempt, hash))
             except (InvalidInputError, TooLargeError) as error:
                 describer.faults[hash] = str(error)
             except TryLaterError as error:
                 offline[hash] = error
-    if len(offline) == len(run.items):
+    if len(offline) == len(attempt.items):
         raise offline.popitem()[1]
-    with run.finishing() as db:
-        described = pictures.known_contents(db, vectors.keys() - describer.faults.keys())
+    with attempt.finishing() as db:
+        described = lookup.known_contents(db, vectors.keys() - describer.faults.keys())
         features.save(db, {hash: vectors[hash] for hash in described})
-        index_log.extend(db, _log(db, run), described)
-        report.add_to_tally(db, run.job.id, Counter(described=len(described)))
-        _skip(run, db, describer.faults)
+        index_log.extend(db, _log(db, attempt), described)
+        report.add_to_tally(db, attempt.job.id, Counter(described=len(described)))
+        _skip(attempt, db, describer.faults)
         if offline:  # They go to the back, so that they hold up no other picture.
-            queue.add(db, run.job.id, "describe", [list(offline)])
-            report.settle(db, run.job.id, -len(offline))
+            batches.add(db, attempt.job.id, "describe", [list(offline)])
+            report.settle(db, attempt.job.id, -len(offline))
 
 
-def give_up(run: Run) -> None:
-    with run.finishing() as db:
+def give_up(attempt: Attempt) -> None:
+    with attempt.finishing() as db:
         _skip(
-            run, db, dict.fromkeys(run.items, f"It crashed the method {run.job.params['method']}.")
+            attempt,
+            db,
+            dict.fromkeys(attempt.items, f"It crashed the method {attempt.job.params['method']}."),
         )
 
 
-def _skip(run: Run, db: Connection, reasons: Mapping[str, str]) -> None:
-    copies = pictures.copies(db, run.job.collection_id, reasons)
+def _skip(attempt: Attempt, db: Connection, reasons: Mapping[str, str]) -> None:
+    copies = lookup.copies(db, attempt.job.collection_id, reasons)
     paths = {entries[0].path: reasons[hash] for hash, entries in copies.items()}
-    verdicts = [Verdict(path, Outcome.SKIPPED, reason) for path, reason in paths.items()]
-    report.record(run.catalog, db, run.job.id, verdicts)
+    outcomes = [FileOutcome(path, Outcome.SKIPPED, reason) for path, reason in paths.items()]
+    report.record(attempt.catalog, db, attempt.job.id, outcomes)
 
 
-def close(run: Run) -> None:
-    segments.write_missing(run.catalog, run.job.collection_id)
-    with run.finishing():
+def close(attempt: Attempt) -> None:
+    index_files.write_missing(attempt.catalog, attempt.job.collection_id)
+    with attempt.finishing():
         pass
 
 
 def _start(db: Connection, collection_id: int, method: Method) -> int:
-    _drop_unfinished(db, collection_id, method)
+    _drop_unfinished(db, collection_id, method.name)
     return records.start(
         db,
         collection_id,
@@ -174,35 +184,39 @@ def _start(db: Connection, collection_id: int, method: Method) -> int:
         first_step="plan index",
         closing_step="close index",
         priority=Priority.SLOW if method.cost else Priority.NORMAL,
+        requires=method.name,
     )
 
 
-def _drop_unfinished(db: Connection, collection_id: int, method: Method) -> None:
-    if job := unfinished(db, collection_id).get(method.name):
+def _drop_unfinished(db: Connection, collection_id: int, method: str) -> None:
+    if job := unfinished(db, collection_id).get(method):
         db.execute(delete(jobs).where(jobs.c.id == job.id))
 
 
-def _log(db: Connection, run: Run) -> Log:
-    return index_log.of_collection(db, run.job.collection_id)[run.job.params["method"]]
+def _log(db: Connection, attempt: Attempt) -> Log:
+    return index_log.of_collection(db, attempt.job.collection_id)[attempt.job.params["method"]]
 
 
-def _subject(run: Run) -> tuple[Method, Log]:
-    method = run.catalog.methods[run.job.params["method"]]
-    with run.catalog.reading() as db:
-        log = _log(db, run)
+def _subject(attempt: Attempt) -> tuple[Method, Log]:
+    method = attempt.catalog.methods[attempt.job.params["method"]]
+    with attempt.catalog.reading() as db:
+        log = _log(db, attempt)
     if log.method_key != method.key:
         raise TryLaterError(f"A worker has another version of {method.name} than the server.")
     return method, log
 
 
-def _picture(run: Run, hash: str) -> Picture:
-    if data := pictures.read_original(run.catalog, run.job.collection_id, hash):
-        return decode(data)
-    with run.catalog.reading() as db:
-        entries = pictures.copies(db, run.job.collection_id, [hash]).get(hash, [])
+def _picture(attempt: Attempt, hash: str, side: int) -> Picture:
+    if data := originals.read(attempt.catalog, attempt.job.collection_id, hash):
+        return decode(data, side=side)
+    with attempt.catalog.reading() as db:
+        entries = lookup.copies(db, attempt.job.collection_id, [hash]).get(hash, [])
         places = [
             (sources.get(db, each.source_id), each.path) for each in entries if not each.stored
         ]
     for source, path in places:
-        Drives(run.catalog, source).wait_if_offline(path)
+        Drives(attempt.catalog, source).wait_if_offline(path)
     raise UnreadablePictureError("The file has gone or changed since it was imported. Rescan.")
+
+
+STEPS = {"plan index": Step(plan), "describe": Step(describe, give_up), "close index": Step(close)}

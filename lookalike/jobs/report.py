@@ -1,58 +1,68 @@
-"""An import's account of its files. Those that a scan finds unchanged are only counted."""
+"""A job's account of its files. Those that a scan finds unchanged are only counted."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from sqlalchemy import Connection, delete, func, select
 
-from lookalike.catalog import Catalog, membership
+from lookalike.catalog import Catalog, holds
 from lookalike.catalog.database import in_chunks, upsert
-from lookalike.catalog.schema import job_files, jobs
-from lookalike.importing.found import MAX_PATH_BYTES, Found, Outcome, Queued, Verdict
-from lookalike.jobs import queue, records
+from lookalike.importing.source_files import (
+    MAX_PATH_BYTES,
+    FileOutcome,
+    Outcome,
+    Queued,
+    SourceFile,
+)
+from lookalike.jobs.queue import batches, records
+from lookalike.jobs.queue.tables import jobs
+from lookalike.jobs.tables import job_files
 
 _BATCH_FILES = 32
 _BATCH_BYTES = 24 * 2**20
 
 
-def enlist(
-    catalog: Catalog, db: Connection, job_id: int, files: Sequence[Found], *, deferred: bool = False
+def enqueue(
+    catalog: Catalog,
+    db: Connection,
+    job_id: int,
+    files: Sequence[SourceFile],
+    *,
+    deferred: bool = False,
 ) -> None:
     """Queue the files for reading, unless an interrupted scan has already done so."""
     files = [_within_limits(file) for file in files]
     listed = paths_among(db, job_id, [file.path for file in files])
     new = [file for path, file in {file.path: file for file in files}.items() if path not in listed]
     sound = [file for file in new if not file.problem]
-    for file in sound:
-        if file.staged:
-            catalog.originals.adopt(file.staged)
+    holds.adopt(catalog, db, job_id, {file.path: file.staged for file in sound if file.staged})
     if sound:
-        rows = [{"job_id": job_id, "path": each.path, "stored_hash": _hash(each)} for each in sound]
+        rows = [{"job_id": job_id, "path": each.path} for each in sound]
         db.execute(job_files.insert(), rows)
-    queue.add(db, job_id, "read", _in_batches(sound), deferred=deferred)
-    skipped = [Verdict(file.path, Outcome.SKIPPED, file.problem) for file in new if file.problem]
+    batches.add(db, job_id, "read", _in_batches(sound), deferred=deferred)
+    skipped = [
+        FileOutcome(file.path, Outcome.SKIPPED, file.problem) for file in new if file.problem
+    ]
     record(catalog, db, job_id, skipped)
     settle(db, job_id, len(skipped))
 
 
-def record(catalog: Catalog, db: Connection, job_id: int, verdicts: Sequence[Verdict]) -> None:
-    if not verdicts:
+def record(catalog: Catalog, db: Connection, job_id: int, outcomes: Sequence[FileOutcome]) -> None:
+    if not outcomes:
         return
-    own = (job_files.c.job_id == job_id, job_files.c.path.in_([each.path for each in verdicts]))
-    held = db.scalars(select(job_files.c.stored_hash).where(*own)).all()
     statement = upsert(db, job_files)
-    changing = {name: statement.excluded[name] for name in ("outcome", "detail", "stored_hash")}
+    changing = {name: statement.excluded[name] for name in ("outcome", "detail")}
     db.execute(
         statement.on_conflict_do_update(index_elements=["job_id", "path"], set_=changing),
-        [{"job_id": job_id, "stored_hash": None, **vars(each)} for each in verdicts],
+        [{"job_id": job_id, **vars(each)} for each in outcomes],
     )
-    membership.free_originals(catalog, db, set(filter(None, held)))
-    add_to_tally(db, job_id, Counter(each.outcome.value for each in verdicts))
+    holds.release(catalog, db, job_id, [each.path for each in outcomes])
+    add_to_tally(db, job_id, Counter(each.outcome.value for each in outcomes))
     withdraw(
         db,
         job_id,
         Outcome.GONE,
-        [each.detail for each in verdicts if each.outcome == Outcome.MOVED],
+        [each.detail for each in outcomes if each.outcome == Outcome.MOVED],
     )
 
 
@@ -87,14 +97,14 @@ def paths_among(db: Connection, job_id: int, paths: Sequence[str]) -> set[str]:
     return set(db.scalars(own.where(job_files.c.path.in_(paths))))
 
 
-def verdicts(
+def outcomes(
     db: Connection, job_id: int, outcome: Outcome, limit: int, after: str = ""
-) -> list[Verdict]:
+) -> list[FileOutcome]:
     query = select(job_files.c.path, job_files.c.detail).where(
         job_files.c.job_id == job_id, job_files.c.outcome == outcome, job_files.c.path > after
     )
     rows = db.execute(query.order_by(job_files.c.path).limit(limit))
-    return [Verdict(path, outcome, detail) for path, detail in rows]
+    return [FileOutcome(path, outcome, detail) for path, detail in rows]
 
 
 def settle(db: Connection, job_id: int, count: int) -> None:
@@ -103,18 +113,18 @@ def settle(db: Connection, job_id: int, count: int) -> None:
     records.change(db, job_id, **counters)
 
 
-def _hash(file: Found) -> str | None:
+def _hash(file: SourceFile) -> str | None:
     return file.staged.hash if file.staged else None
 
 
-def _within_limits(file: Found) -> Found:
+def _within_limits(file: SourceFile) -> SourceFile:
     if len(file.path.encode()) <= MAX_PATH_BYTES:
         return file
     shortened = f"{file.path[:100]}…{file.path[-140:]}"
-    return Found(shortened, problem=f"Its path is longer than {MAX_PATH_BYTES} bytes.")
+    return SourceFile(shortened, problem=f"Its path is longer than {MAX_PATH_BYTES} bytes.")
 
 
-def _in_batches(files: Sequence[Found]) -> Iterator[list[Queued]]:
+def _in_batches(files: Sequence[SourceFile]) -> Iterator[list[Queued]]:
     batch, size = [], 0
     for file in sorted(files, key=lambda file: file.path):
         batch.append(Queued(file.path, _hash(file), file.target))

@@ -3,10 +3,11 @@
 import time
 
 from lookalike.catalog import Catalog, collections, removals
-from lookalike.catalog.schema import jobs
-from lookalike.jobs import history, records
-from lookalike.jobs.records import State
-from lookalike.search import expiry, segments
+from lookalike.jobs import history
+from lookalike.jobs.queue import records
+from lookalike.jobs.queue.records import State
+from lookalike.jobs.queue.tables import jobs
+from lookalike.search import expiry, index_files, keeping
 
 _ABANDONED_AFTER_SECONDS = 24 * 3600
 
@@ -25,4 +26,5 @@ def tidy(catalog: Catalog) -> None:
             and path.stat().st_mtime < time.time() - _ABANDONED_AFTER_SECONDS
         ):
             path.unlink(missing_ok=True)
-    segments.delete_unused(catalog)
+    index_files.delete_unused(catalog)
+    keeping.copy_missing_examples(catalog)

@@ -13,6 +13,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from filelock import FileLock
+from sqlalchemy import text
 
 from lookalike.catalog.database import Database, refuse_newer, revision_of
 from lookalike.catalog.occupancy import Occupancy
@@ -21,6 +22,9 @@ from lookalike.maintenance.copying import checksum, copy_private, create_private
 from lookalike.maintenance.dumps import dumps_of
 from lookalike.maintenance.layout import MANIFEST, Manifest, kept_files, refuse_own_folder
 from lookalike.settings import Settings
+
+# As text, since it must suit every format of the tables.
+_STORED_PICTURES = text("SELECT hash, path FROM pictures WHERE stored")
 
 
 def back_up(settings: Settings, folder: str | Path) -> Manifest:
@@ -59,11 +63,16 @@ def _fill(draft: Path, database: Database, root: Path, pins: Path) -> Manifest:
             _pin(newcomers, root, pins)
         revision = revision_of(snapshot)
         dumps.write(snapshot, dump)
+        stored = snapshot.execute(_STORED_PICTURES).all()
     for name in files.keys() - present:
         (draft / name).unlink()
         del files[name]
     files |= _copy(newcomers, pins, draft) | {dump.name: checksum(dump)}
-    manifest = Manifest(format=str(revision), made_at=made_at, files=dict(sorted(files.items())))
+    damaged = sorted(
+        path for hash, path in stored if files.get(f"originals/{hash[:2]}/{hash}") != hash
+    )
+    files = dict(sorted(files.items()))
+    manifest = Manifest(format=str(revision), made_at=made_at, files=files, damaged=damaged)
     (draft / MANIFEST).write_text(manifest.model_dump_json(indent=1), "utf-8")
     return manifest
 

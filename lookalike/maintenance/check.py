@@ -12,19 +12,22 @@ from lookalike.catalog import (
     collections,
     features,
     index_log,
-    pictures,
+    lookup,
+    originals,
     sources,
     thumbnails,
 )
 from lookalike.catalog.collections import Collection
 from lookalike.catalog.database import in_chunks
 from lookalike.catalog.index_log import Log
-from lookalike.catalog.pictures import Entry
+from lookalike.catalog.lookup import Entry
 from lookalike.errors import LookalikeError
-from lookalike.jobs import indexing, records
+from lookalike.jobs import indexing
+from lookalike.jobs.queue import records
 from lookalike.maintenance import counters
 from lookalike.methods import KeepsFiles
-from lookalike.search import segments
+from lookalike.methods.features import from_bytes
+from lookalike.search import index_files
 
 _PAGE = 1000
 _Finding = tuple[str, Callable[[], object] | None]
@@ -77,12 +80,14 @@ def _counters(catalog: Catalog, db: Connection, collection: Collection) -> Itera
 def _indexes(catalog: Catalog, db: Connection, collection: Collection) -> Iterator[_Finding]:
     is_busy = bool(records.running(db, collection.id))
     for log in index_log.of_collection(db, collection.id).values():
+        if log.method not in catalog.methods:
+            continue
         method = catalog.methods[log.method]
         finish = partial(indexing.add_methods, catalog, collection.name, [method.name])
         if log.method_key != method.key:
             yield f"{method.name} is from another version.", finish
             continue
-        for path in segments.damaged_files(catalog, db, log):
+        for path in index_files.damaged(catalog, db, log):
             yield f"The index file {path} is damaged.", path.unlink
         if damaged := list(_damaged_vectors(catalog, db, log)):
             message = f"{method.name} has {len(damaged)} missing or damaged feature vectors."
@@ -96,10 +101,9 @@ def _damaged_vectors(catalog: Catalog, db: Connection, log: Log) -> Iterator[str
     retired = set(index_log.retired_between(db, log.id, 0, log.retired))
     for start in range(0, log.length, _PAGE):
         rows = index_log.vectors(db, log, start, min(start + _PAGE, log.length))
-        for position, (hash, vector) in enumerate(rows, start):
-            if position not in retired and not features.is_sound(
-                catalog.methods[log.method], vector
-            ):
+        is_sound, _ = from_bytes(catalog.methods[log.method], [vector for _, vector in rows])
+        for at, (hash, vector) in enumerate(rows):
+            if not (is_sound[at] or vector == features.NOTHING or start + at in retired):
                 yield hash
 
 
@@ -115,7 +119,7 @@ def _files(catalog: Catalog, db: Connection, collection: Collection) -> Iterator
         for folder in source.offline_parts:
             yield f"{source.location}/{folder} is offline. Rescan when it is back.", None
     after = None
-    while page := pictures.browse(db, collection.id, _PAGE, after=after):
+    while page := lookup.browse(db, collection.id, _PAGE, after=after):
         after = page[-1].id
         for entry in page:
             if not entry.offline and (fault := _fault_of_original(catalog, entry)):
@@ -127,9 +131,11 @@ def _files(catalog: Catalog, db: Connection, collection: Collection) -> Iterator
 
 
 def _fault_of_original(catalog: Catalog, entry: Entry) -> str | None:
-    whose, advice = ("the stored copy", "") if entry.stored else ("the file", " Rescan.")
+    whose, advice = (
+        ("the stored copy", "") if entry.stored else ("the file", " Rescan, or else remove it.")
+    )
     try:
-        with pictures.file_of(catalog, entry).open("rb") as file:
+        with originals.path_of(catalog, entry).open("rb") as file:
             if hashlib.file_digest(file, "sha256").hexdigest() != entry.hash:
                 return f"{whose} has changed since it was imported.{advice}"
     except OSError as error:
@@ -140,8 +146,10 @@ def _fault_of_original(catalog: Catalog, entry: Entry) -> str | None:
 def _copy_original(catalog: Catalog, entry: Entry) -> None:
     with catalog.reading() as db:
         every = collections.every(db)
-    copies = (pictures.read_original(catalog, each.id, entry.hash) for each in every)
+    copies = (originals.read(catalog, each.id, entry.hash) for each in every)
     if (data := next(filter(None, copies), None)) is None:
-        raise LookalikeError("No folder has a copy. Upload it again, or restore a backup.")
+        raise LookalikeError(
+            "No folder has a copy. Import the file or its archive again, or restore a backup."
+        )
     with catalog.writing():
         catalog.originals.put(entry.hash, data)

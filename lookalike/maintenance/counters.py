@@ -16,7 +16,7 @@ from sqlalchemy import (
 
 from lookalike.catalog import Catalog, index_log
 from lookalike.catalog.database import in_chunks, upsert
-from lookalike.catalog.pictures import present_in
+from lookalike.catalog.lookup import present_in
 from lookalike.catalog.schema import collections, labels, members, pictures
 
 _TALLIES = {"hash": members, "label": labels}

@@ -31,6 +31,8 @@ class Manifest(BaseModel):
     made_at: datetime
     files: dict[Annotated[str, AfterValidator(_within_backup)], str]
     """The SHA-256 of each file, by its path in the backup."""
+    damaged: list[str] = []
+    """Uploaded pictures whose stored copies were already damaged or missing."""
 
 
 class _Heading(BaseModel):

@@ -14,6 +14,7 @@ from lookalike.catalog.database import Database, refuse_newer
 from lookalike.errors import ConflictError, InvalidInputError, StorageError, UnavailableError
 from lookalike.maintenance.copying import create_private
 from lookalike.maintenance.layout import DUMP_FILE
+from lookalike.maintenance.tables import metadata
 
 _PROGRAMS = ("pg_dump", "pg_restore", "psql")
 _SECONDS_TO_DISCONNECT = 1
@@ -21,7 +22,7 @@ _TABLES = text(
     "SELECT quote_ident(schemaname) || '.' || quote_ident(tablename) FROM pg_tables"
     " WHERE schemaname = current_schema()"
     " AND (pg_has_role(tableowner, 'USAGE') OR tablename = ANY(:known))"
-).bindparams(known=[*schema.metadata.tables, "alembic_version"])
+).bindparams(known=[*metadata.tables, "alembic_version"])
 _OTHER_CLIENTS = text(
     "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()"
     " AND usename = session_user AND backend_type = 'client backend' AND pid <> pg_backend_pid()"

@@ -1,32 +1,40 @@
-"""Retrieval methods: pure array code behind one small interface."""
+"""Retrieval methods: pure array code behind one small interface. A plug-in imports from here."""
 
+from lookalike.indexes import EncodedQuery, Hits
 from lookalike.methods.base import (
-    MARGIN,
     NO_OPTIONS,
+    Cost,
     Explains,
     KeepsFiles,
     Method,
-    MethodError,
     Option,
     Options,
     Previews,
     Progress,
     ReadsText,
 )
-from lookalike.methods.registry import Registry, built_in_methods
+from lookalike.methods.explanation import Explanation, Listing, Panel
+from lookalike.methods.registry import Registry, installed_methods
+from lookalike.methods.reranking import Reranker, SearchContext
 
 __all__ = [
-    "MARGIN",
     "NO_OPTIONS",
+    "Cost",
+    "EncodedQuery",
     "Explains",
+    "Explanation",
+    "Hits",
     "KeepsFiles",
+    "Listing",
     "Method",
-    "MethodError",
     "Option",
     "Options",
+    "Panel",
     "Previews",
     "Progress",
     "ReadsText",
     "Registry",
-    "built_in_methods",
+    "Reranker",
+    "SearchContext",
+    "installed_methods",
 ]

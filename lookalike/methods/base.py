@@ -1,18 +1,25 @@
 """What the rest of Lookalike knows about a method."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from types import MappingProxyType
 from typing import Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from lookalike.arrays import Array, Floats
-from lookalike.errors import InvalidInputError, LookalikeError, UnavailableError
+from lookalike.errors import InvalidInputError, MethodError, NothingToDescribeError
+from lookalike.indexes import FeatureBatch, IndexReader
+from lookalike.indexes.flat import FlatReader, euclidean
+from lookalike.indexes.plain import PlainReader
 from lookalike.methods.explanation import Explanation
+from lookalike.methods.probing import blaming, probe_picture
+from lookalike.methods.reranking import Reranker
 from lookalike.pictures import Picture
-from lookalike.pictures.decoding import DECODER_VERSION
+from lookalike.pictures.decoding import DECODER_VERSION, WORKING_SIDE
 
 Options: TypeAlias = Mapping[str, float]
 NO_OPTIONS: Options = MappingProxyType({})
@@ -38,19 +45,6 @@ class Option:
     """The values that an evaluation tries."""
 
 
-MARGIN = Option(
-    "margin",
-    "Margin",
-    "0 keeps the best match only; 100 keeps everything.",
-    low=0,
-    high=100,
-    unset="everything",
-    resting=100,
-    changes_vector=False,
-    sweep=(0, 20, 40, 60, 80, 100),
-)
-
-
 @dataclass(frozen=True)
 class Cost:
     """What a slow method adds to an import."""
@@ -59,72 +53,93 @@ class Cost:
     seconds_per_picture: float
 
 
-class MethodError(UnavailableError):
-    """A bug in a method, which is no fault of the picture."""
-
-
 class Method(ABC):
-    """Describes each picture as one fixed-length vector, which serves as a query too."""
+    """A way to describe pictures and to compare them. Only `describe` is required.
 
-    name: str
-    version: str
-    """Change it when the same pixels would give another vector."""
-    title: str
-    good_for: str
-    dimensions: int
+    >>> class MeanColour(Method):
+    ...     def describe(self, picture):
+    ...         return picture.rgb.mean(axis=(0, 1))
+    >>> MeanColour().shape
+    (3,)
+    """
+
+    name: str = ""
+    """By default that of its entry point, or else of its class in lower case."""
+    version: str = "1"
+    """Change it when the same pixels would give other features."""
+    title: str = ""
+    good_for: str = "whatever its author made it for"
+    side: int = WORKING_SIDE
+    """It is given pictures with no side longer than this."""
     dtype: type[np.generic] = np.float32
     options: tuple[Option, ...] = ()
-    by_default: bool = True
+    rerankers: Sequence[Reranker] = ()
+    """They follow the index search, in this order. Relevance marks replace them."""
+    by_default: bool = False
+    """Whether a new collection gets it unasked."""
     cost: Cost | None = None
     """None for a quick method, which runs while a file is first read. Others follow later."""
-    two_tier: bool = False
-    """Whether an SVM splits what was retrieved into "most similar" and "others"."""
 
     @property
     def key(self) -> str:
-        """Vectors can be compared when, and only when, their keys are equal."""
-        return f"{self.name}:{self.version}:{DECODER_VERSION}"
+        """Features can be compared when, and only when, their keys are equal."""
+        side = "" if self.side == WORKING_SIDE else f":{self.side}"
+        return f"{self.name}:{self.version}:{DECODER_VERSION}{side}"
 
-    @property
-    def vector_bytes(self) -> int:
-        return self.dimensions * np.dtype(self.dtype).itemsize
+    @cached_property
+    def shape(self) -> tuple[int, ...]:
+        """`(length,)` for a vector, or `(-1, width)` for any number of rows.
+
+        Unless it is stated, it is found by describing a test picture.
+        """
+        try:
+            with blaming(self.name):
+                shape = np.shape(self.describe(probe_picture(self.side)))
+        except NothingToDescribeError:
+            raise MethodError(f"The method {self.name} must state its `shape`.") from None
+        if len(shape) not in {1, 2} or not shape[-1]:
+            raise MethodError(f"The method {self.name} must give a vector, or rows of numbers.")
+        return shape if len(shape) == 1 else (-1, shape[1])
 
     def prepare(self, progress: Progress) -> None:  # noqa: B027
         """Fetch whatever `describe` needs, or raise UnavailableError."""
 
     @abstractmethod
-    def describe(self, picture: Picture, options: Options = NO_OPTIONS) -> Array:
-        """(dimensions,) of `dtype`, all finite; or raise NothingToDescribeError."""
+    def describe(self, picture: Picture) -> ArrayLike:
+        """The picture's features, all finite; or raise NothingToDescribeError."""
 
-    @abstractmethod
-    def scorer(self, query: Array) -> Callable[[Array], Floats]:
-        """A function from tiles (see `tiles`) to the distance from `query` to each lane."""
+    def describe_with(self, picture: Picture, options: Options) -> ArrayLike:
+        """For a query, if some of the method's options change its features."""
+        return self.describe(picture)
 
-    @abstractmethod
-    def as_seen_from(self, query: Array, vectors: Array) -> Floats:
-        """(count, dimensions) -> (count, any), in the space where an SVM should learn."""
+    def distances(self, query: Array, features: FeatureBatch) -> ArrayLike:
+        """From one example's features to each picture's. By default, Euclidean."""
+        distances: Floats = np.linalg.norm(np.subtract(features, query, dtype=np.float32), axis=1)
+        return distances
+
+    def index(self) -> IndexReader:
+        """By default a compiled scan if distances are Euclidean, or else `distances` itself."""
+        is_euclidean = type(self).distances is Method.distances
+        if is_euclidean and len(self.shape) > 1:
+            raise MethodError(f"The method {self.name} gives rows, so it must define `distances`.")
+        if is_euclidean and np.dtype(self.dtype).name in {"float32", "int16"}:
+            return FlatReader(euclidean, self.shape[0], self.dtype)
+        return PlainReader(self._checked_distances, self.shape, self.dtype)
+
+    def feedback_features(self, query: Array, features: FeatureBatch) -> Floats:
+        """A vector for each picture, in the space where an SVM should learn. Rows are averaged."""
+        if len(self.shape) == 1:
+            return np.asarray(features, np.float32)
+        means = [rows.mean(axis=0) for rows in features]
+        return np.array(means, np.float32).reshape(len(means), self.shape[1])
 
     def advice(self, query: Array) -> str | None:
         """A warning when this query suits the method badly."""
         return None
 
     def baselines(self) -> Mapping[str, "Method"]:
-        """Simpler readings of the same vectors, by title, for evaluations to compare with."""
+        """Simpler readings of the same features, by title, for evaluations to compare with."""
         return {}
-
-    def vector_of(self, picture: Picture, options: Options = NO_OPTIONS) -> Array:
-        """`describe`, held to its promise."""
-        try:
-            vector = self.describe(picture, options)
-        except (LookalikeError, MemoryError):
-            raise
-        except Exception as error:
-            raise MethodError(f"The method {self.name} failed: {error!r}") from error
-        if np.shape(vector) != (self.dimensions,) or not np.isfinite(vector).all():
-            raise MethodError(
-                f"The method {self.name} must give {self.dimensions} finite numbers, but didn't."
-            )
-        return np.asarray(vector, self.dtype)
 
     def check_options(self, options: Options) -> None:
         known = {option.name: option for option in self.options}
@@ -133,6 +148,13 @@ class Method(ABC):
                 raise InvalidInputError(f"The method {self.name} has no option {name}.")
             if not option.low <= value <= option.high:
                 raise InvalidInputError(f"The {name} must be from {option.low} to {option.high}.")
+
+    def _checked_distances(self, query: Array, features: FeatureBatch) -> Floats:
+        with blaming(self.name):
+            distances = np.asarray(self.distances(query, features), np.float32)
+        if distances.shape != (len(features),) or not np.isfinite(distances).all():
+            raise MethodError(f"The method {self.name} must give one finite distance a picture.")
+        return distances
 
 
 @runtime_checkable

@@ -1,6 +1,10 @@
 """The one list of methods. Pages, commands, jobs and evaluations all learn of them here."""
 
+import logging
+import re
 from collections.abc import Iterable, Iterator
+from functools import cache
+from importlib.metadata import entry_points
 
 from lookalike.errors import InvalidInputError
 from lookalike.methods.base import Method, Option
@@ -8,28 +12,95 @@ from lookalike.methods.legendre import Legendre
 from lookalike.methods.neural import ModelStore, Neural, Text
 from lookalike.methods.regions import Global, Roi
 
+ENTRY_POINT_GROUP = "lookalike.methods"
+_NAME = re.compile(r"[a-z][a-z0-9_-]{0,39}")
+_OPTION_NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")
+# An option becomes a field of a search request and a flag of the command, beside these.
+_TAKEN_BY_SEARCHES = frozenset(
+    "as_json collection crop drop drop_marks drop_text everywhere example folder help ignore image "  # noqa: SIM905
+    "json method options picture picture_id round selection text top".split()
+)
+
+log = logging.getLogger(__name__)
+
 
 class Registry:
     """Methods by name, in order of preference: a search takes the first that its collection has."""
 
-    def __init__(self, methods: Iterable[Method]) -> None:
-        self._methods = {method.name: method for method in methods}
+    def __init__(self, built_in: Iterable[Method]) -> None:
+        self.built_in = list(built_in)
+        self._methods = {method.name: method for method in self.built_in}
 
     def __iter__(self) -> Iterator[Method]:
         return iter(self._methods.values())
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._methods
+
+    def __getitem__(self, name: str) -> Method:
+        if name not in self._methods:
+            choices = ", ".join(self._methods)
+            raise InvalidInputError(f"No method {name!r} is installed. Choose from {choices}.")
+        return self._methods[name]
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._methods)
 
     @property
     def options(self) -> list[Option]:
         """Those of all methods, each once."""
         return list({option.name: option for method in self for option in method.options}.values())
 
-    def __getitem__(self, name: str) -> Method:
-        if name not in self._methods:
-            choices = ", ".join(self._methods)
-            raise InvalidInputError(f"There is no method {name!r}. Choose from {choices}.")
-        return self._methods[name]
+    def add(self, method: Method) -> None:
+        if not _NAME.fullmatch(method.name):
+            raise InvalidInputError(
+                f"A method's name is up to 40 small letters, digits, - and _, not {method.name!r}."
+            )
+        if method.name in self:
+            raise InvalidInputError(f"There is already a method named {method.name}.")
+        for option in method.options:
+            if option.name in _TAKEN_BY_SEARCHES or not _OPTION_NAME.fullmatch(option.name):
+                raise InvalidInputError(f"{method.name} can't name an option {option.name!r}.")
+        self._methods[method.name] = method
 
 
-def built_in_methods(models: ModelStore | None = None) -> Registry:
-    models = models or ModelStore()
+def installed_methods(
+    models: ModelStore | None = None, extra: Iterable[Method | type[Method]] = ()
+) -> Registry:
+    """The built-in methods, then `extra`, then those of other packages."""
+    registry = _built_in(models or ModelStore())
+    for each in extra:
+        registry.add(_instance(each))
+    for method in _plug_ins():
+        if method.name not in registry:
+            registry.add(method)
+    return registry
+
+
+def _built_in(models: ModelStore) -> Registry:
     return Registry([Neural(models), Roi(), Global(), Legendre(), Text(models)])
+
+
+@cache
+def _plug_ins() -> list[Method]:
+    """One that is broken is as good as uninstalled, and mustn't stop anything else."""
+    sound = _built_in(ModelStore())
+    for point in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda point: point.name):
+        try:
+            sound.add(_instance(point.load(), point.name))
+        except Exception as error:
+            log.warning("The method %s (%s) is left out: %r", point.name, point.value, error)
+    return [method for method in sound if method not in sound.built_in]
+
+
+def _instance(given: object, name: str = "") -> Method:
+    try:
+        method = given() if isinstance(given, type) else given
+    except TypeError as error:
+        raise InvalidInputError(f"{given!r} can't be used as a method: {error}") from error
+    if not isinstance(method, Method):
+        raise InvalidInputError(f"{given!r} is not a lookalike.methods.Method.")
+    method.name = method.name or name or type(method).__name__.lower()
+    method.title = method.title or method.name.replace("_", " ").capitalize()
+    return method

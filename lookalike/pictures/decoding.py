@@ -9,7 +9,12 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from PIL.ImageFile import ImageFile
 
 from lookalike.arrays import Mask
-from lookalike.errors import InvalidInputError, TooLargeError, UnreadablePictureError
+from lookalike.errors import (
+    InvalidInputError,
+    NothingToDescribeError,
+    TooLargeError,
+    UnreadablePictureError,
+)
 from lookalike.pictures.colour import (
     flatten,
     is_deep_colour,
@@ -146,5 +151,7 @@ def _select(image: Image.Image, selection: Selection, side: int) -> tuple[Image.
             x1, y1 = np.ceil(end * scale).astype(int) + bleed
             visible[y0:y1, x0:x1] = False
     if not visible.any():
-        raise InvalidInputError("The ignored boxes cover the whole query. Leave a part visible.")
+        raise NothingToDescribeError(
+            "The ignored boxes cover the whole query. Leave a part visible."
+        )
     return image, None if visible.all() else visible

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import cv2
 
 from lookalike.arrays import Array, Pixels
+from lookalike.pictures.decoding import decode
 from lookalike.pictures.picture import Picture
 
 PREVIEW_SIDE = 1600
@@ -15,7 +16,7 @@ def thumbnail(picture: Picture) -> bytes:
     return _encode_jpeg(picture.rgb, quality=78)
 
 
-def preview(data: bytes, decode: Callable[..., Picture]) -> bytes:
+def preview(data: bytes, decode: Callable[..., Picture] = decode) -> bytes:
     """A screen-sized JPEG of a file in any supported format."""
     return _encode_jpeg(decode(data, side=PREVIEW_SIDE).rgb, quality=88)
 

@@ -1,1 +1,1 @@
-"""Indexes, ranking, relevance feedback and stored searches."""
+"""Queries, the pipeline that answers them, relevance feedback, and stored searches."""

@@ -1,33 +1,27 @@
-"""Which methods a collection has, and how much of it each has seen."""
+"""Which methods some collections have, how much each has seen, and which one answers."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import Connection
 
 from lookalike.catalog import Catalog, collections, index_log
 from lookalike.catalog.collections import Collection
 from lookalike.catalog.index_log import Log
-from lookalike.catalog.schema import jobs
 from lookalike.errors import ConflictError
 from lookalike.methods import Method, ReadsText
-
-_UNREAD = select(func.sum(jobs.c.total - jobs.c.done)).where(
-    jobs.c.collection_id == bindparam("collection"),
-    jobs.c.kind == "import",
-    jobs.c.state == "running",
-)
 
 
 @dataclass(frozen=True)
 class Coverage:
     method: Method
-    log: Log
+    indexed: int
     total: int
-    """The collection's different pictures, and the files that imports have yet to read."""
-
-    @property
-    def indexed(self) -> int:
-        return self.log.covered if self.log.method_key == self.method.key else 0
+    """The different pictures of each collection that has it, and the files yet to be read."""
+    logs: Mapping[Collection, Log]
+    """Of the collections that it can search."""
+    not_searched: Mapping[str, str]
+    """The names of the others, each with the reason."""
 
     @property
     def is_complete(self) -> bool:
@@ -38,42 +32,70 @@ class Coverage:
         return isinstance(self.method, ReadsText)
 
 
-def of_collection(catalog: Catalog, db: Connection, collection: Collection) -> list[Coverage]:
-    """In order of preference. A method that is still far behind the others waits at the back."""
-    logs = index_log.of_collection(db, collection.id)
-    total = collection.content_count + (db.scalar(_UNREAD, {"collection": collection.id}) or 0)
+def is_usable(catalog: Catalog, log: Log) -> bool:
+    return log.method in catalog.methods and log.method_key == catalog.methods[log.method].key
+
+
+def of_collections(
+    catalog: Catalog, db: Connection, among: Sequence[Collection], unread: Mapping[int, int]
+) -> list[Coverage]:
+    """In order of preference: a method that is far behind, or that some of them lack, comes later.
+
+    `unread` has, by collection id, the number of files that imports have yet to read.
+    """
+    logs: dict[str, dict[int, Log]] = {}
+    for log in index_log.of_collections(db, [each.id for each in among]):
+        logs.setdefault(log.method, {})[log.collection_id] = log
     own = [
-        Coverage(method, logs[method.name], total)
+        _coverage(method, among, logs[method.name], unread)
         for method in catalog.methods
         if method.name in logs
     ]
     most = max((each.indexed for each in own), default=0)
-    return sorted(own, key=lambda each: each.indexed < most / 2)
+    return sorted(own, key=lambda each: (each.indexed < most / 2, len(each.not_searched)))
 
 
 def choose(
     catalog: Catalog,
     db: Connection,
-    collection: Collection,
+    among: Sequence[Collection],
     name: str | None,
+    unread: Mapping[int, int],
     *,
     for_text: bool = False,
 ) -> Coverage:
-    """The named method, or else the best one, provided that it can answer."""
-    own = of_collection(catalog, db, collection)
+    """The named method, or else the best one, provided that it can search some collection."""
+    own = {each.method: each for each in of_collections(catalog, db, among, unread)}
     if name is None:
-        able = [each.method for each in own] + list(catalog.methods)
+        able = [*own, *catalog.methods]
         name = next(each for each in able if isinstance(each, ReadsText) or not for_text).name
-    method = catalog.methods[name]
-    chosen = next((each for each in own if each.method is method), None)
-    if chosen is None:
-        collections.by_id(db, collection.id)  # The cause may be that it has just been deleted.
-        raise ConflictError(
-            f"{collection.name} isn't indexed with the method {name}. Add it on the admin page."
-        )
-    if chosen.log.method_key != method.key or (collection.content_count and not chosen.indexed):
-        raise ConflictError(
-            f"The method {name} hasn't indexed any of {collection.name} yet. "
-            "The admin page shows how it is getting on; the other methods work meanwhile."
-        )
+    chosen = own.get(method := catalog.methods[name]) or _coverage(method, among, {}, unread)
+    if not chosen.logs:
+        collections.by_id(db, among[0].id)  # The cause may be that it has just been deleted.
+        reasons = list(chosen.not_searched.values())
+        raise ConflictError(" ".join(reasons[:3]) or f"No collection has the method {name}.")
     return chosen
+
+
+def _coverage(
+    method: Method, among: Sequence[Collection], logs: Mapping[int, Log], unread: Mapping[int, int]
+) -> Coverage:
+    indexed = total = 0
+    usable, reasons = {}, {}
+    for collection in among:
+        if (log := logs.get(collection.id)) is None:
+            reasons[collection.name] = (
+                f"{collection.name} isn't indexed with the method {method.name}. "
+                "Add it on the admin page."
+            )
+            continue
+        total += collection.content_count + unread.get(collection.id, 0)
+        if log.method_key != method.key or (collection.content_count and not log.covered):
+            reasons[collection.name] = (
+                f"The method {method.name} hasn't indexed any of {collection.name} yet. "
+                "The admin page shows how it is getting on; the other methods work meanwhile."
+            )
+        else:
+            usable[collection] = log
+            indexed += log.covered
+    return Coverage(method, indexed, total, usable, reasons)

@@ -3,28 +3,28 @@
 from dataclasses import replace
 
 from lookalike.arrays import Array
-from lookalike.catalog import Catalog, pictures, thumbnails
+from lookalike.catalog import Catalog, lookup, thumbnails
 from lookalike.errors import ConflictError
-from lookalike.methods import Explains, Options, Previews
-from lookalike.methods.explanation import Explanation
-from lookalike.search.describing import picture_of
+from lookalike.methods import Explains, Explanation, Options, Previews
+from lookalike.pictures import WHOLE
+from lookalike.search.encoding import picture_of
 from lookalike.search.stored import Search
 
 
-def explain(catalog: Catalog, search: Search, picture_id: int) -> Explanation:
+def explain(catalog: Catalog, search: Search, picture_id: int, *, for_visitor: bool) -> Explanation:
     """With several examples, the shares are their mean and the drawings are of the nearest."""
     method = catalog.methods[search.method]
-    if not isinstance(method, Explains):
+    if not isinstance(method, Explains) or not search.query.examples:
         raise ConflictError(f"The method {method.name} has no steps to show.")
     with catalog.reading() as db:
-        entry = pictures.get(db, picture_id)
-    match = catalog.decode(
-        thumbnails.original_or_thumbnail(catalog, entry.collection_id, entry.hash)
+        entry = lookup.get(db, picture_id)
+    data = thumbnails.original_or_thumbnail(catalog, entry.collection_id, entry.hash)
+    match = catalog.decode(data, WHOLE, method.side)
+    examples = (
+        picture_of(catalog, example, method.side, for_visitor=for_visitor)
+        for example in search.query.examples
     )
-    every = [
-        method.explain(picture_of(catalog, example), match, search.question.options)
-        for example in search.question.examples
-    ]
+    every = [method.explain(picture, match, search.query.options) for picture in examples]
     nearest = min(every, key=lambda each: each.distance)
     shares = {
         part: sum(each.shares[part] for each in every) / len(every) for part in nearest.shares
@@ -32,9 +32,14 @@ def explain(catalog: Catalog, search: Search, picture_id: int) -> Explanation:
     return replace(nearest, shares=shares)
 
 
-def preview(catalog: Catalog, search: Search, number: int, options: Options) -> Array:
+def preview(
+    catalog: Catalog, search: Search, number: int, options: Options, *, for_visitor: bool
+) -> Array:
     method = catalog.methods[search.method]
     if not isinstance(method, Previews):
         raise ConflictError(f"The method {method.name} has no preview.")
     method.check_options(options)
-    return method.preview(picture_of(catalog, search.question.example(number)), options)
+    example = search.query.example(number)
+    return method.preview(
+        picture_of(catalog, example, method.side, for_visitor=for_visitor), options
+    )

@@ -5,43 +5,42 @@ import posixpath
 import zipfile
 from collections.abc import Iterable, Iterator
 
-from lookalike.catalog import Catalog, pictures, thumbnails
+from lookalike.catalog import Catalog, originals, thumbnails
+from lookalike.catalog.lookup import Entry
 from lookalike.catalog.names import Numbering
-from lookalike.catalog.pictures import Entry
 from lookalike.errors import NotFoundError
 from lookalike.importing.uploads import clean_path
 from lookalike.search.results import Page
 from lookalike.spreadsheets import to_csv
 
 
-def results_csv(page: Page, *, with_sources: bool = True) -> str:
-    columns = ("rank", "id", "path", "source", "label", "distance", "tier", "copies")
+def results_csv(page: Page) -> str:
+    columns = ("rank", "id", "path", "source", "label", "distance", "tier", "copies", "collection")
     rows = (
         (
             result.rank,
             result.picture.id,
             result.picture.path,
-            result.picture.source if with_sources else None,
+            result.picture.source,
             result.picture.label,
             round(result.distance, 6),
             result.tier,
             len(result.copies),
+            result.picture.collection,
         )
         for result in page.results
     )
     return to_csv([columns, *rows])
 
 
-def zip_of(catalog: Catalog, entries: Iterable[Entry], *, originals: bool) -> Iterator[bytes]:
+def zip_of(catalog: Catalog, entries: Iterable[Entry], *, with_originals: bool) -> Iterator[bytes]:
     """A picture whose original is offline, or not on offer, goes in as its thumbnail."""
     names = Numbering(key=str.casefold)
     with zipfile.ZipFile(pipe := _Pipe(), "w") as archive:
         for entry in entries:
             name = posixpath.basename(clean_path(entry.name) or "picture")
             data = (
-                pictures.read_original(catalog, entry.collection_id, entry.hash)
-                if originals
-                else None
+                originals.read(catalog, entry.collection_id, entry.hash) if with_originals else None
             )
             if data is None:
                 try:

@@ -1,13 +1,12 @@
 """Relevance feedback, for every method: an SVM trained on the query and the user's marks."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lookalike.arrays import Floats, Integers
-from lookalike.search import svm
-from lookalike.search.selection import spread
+from lookalike.arrays import Floats
+from lookalike.indexes import ContentSet, EncodedQuery, FeatureBatch, Hits, Ids
+from lookalike.methods import SearchContext, svm
 
 SHORTLIST = 2000
 _WEAK_NEGATIVES = 60
@@ -19,45 +18,60 @@ _FAR_FROM = 0.3
 _PULL_OF_QUERY = 0.4
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Marks:
-    """Rows of an index, in the order in which they were marked."""
+    """They bring their features along, since a marked picture may lie outside the scope."""
 
-    relevant: tuple[int, ...] = ()
-    irrelevant: tuple[int, ...] = ()
+    ids: Ids
+    relevant: FeatureBatch
+    """In the order in which they were marked."""
+    irrelevant: FeatureBatch
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+
+@dataclass(frozen=True)
+class Feedback:
+    """A re-ranker.
+
+    Far contents serve as weak negatives, which also covers the case of only relevant marks; with
+    none of those, the nearest serve as weak positives. The distance from the query keeps a say,
+    so that a few marks don't overrule what was asked for.
+    """
+
+    marks: Marks
 
     @property
-    def rows(self) -> Integers:
-        return np.array(self.relevant + self.irrelevant, int)
+    def shortlist(self) -> int:
+        return SHORTLIST
 
+    def rerank(self, query: EncodedQuery, hits: Hits, context: SearchContext) -> Hits:
+        relevant, irrelevant = self.marks.relevant, self.marks.irrelevant
+        if len(relevant) and (hits.total or 0) > len(hits):
+            hits = hits.followed_by(self._near_latest_mark(hits, context))
+        sample = context.sample.ids
+        far = svm.spread(sample[int(_FAR_FROM * len(sample)) :], _WEAK_NEGATIVES)
+        near = hits.ids[: 0 if len(relevant) else min(_WEAK_POSITIVES, len(hits) // 10)]
+        of_features, of_ids = context.to_feedback_features, context.feedback_features
+        good = np.concatenate([of_features(query.features), of_features(relevant), of_ids(near)])
+        bad = np.concatenate([of_features(irrelevant), of_ids(far)])
+        if not len(bad):
+            return hits
+        counts = [len(query.features) + len(relevant), len(near), len(irrelevant), len(far)]
+        weights = _PENALTY * np.repeat([1, _WEAK, 1, _WEAK], counts)
+        gamma = _GAMMA / svm.total_variance(np.concatenate([good, bad]))
+        values = svm.decision_values(good, bad, of_ids(hits.ids), weights=weights, gamma=gamma)
+        scores = _standardised(values) - _PULL_OF_QUERY * _standardised(hits.distances)
+        return hits[np.argsort(-scores, kind="stable")]
 
-def reorder(
-    shortlist: Integers,
-    ordered_sample: Integers,
-    distances: Floats,
-    examples: Floats,
-    marks: Marks,
-    seen: Callable[[Integers], Floats],
-) -> Integers:
-    """Both lists hold unmarked rows, nearest first. `seen` gives rows in the space of `examples`.
-
-    Far rows serve as weak negatives, which also covers the case of only relevant marks; with
-    none of those, the nearest rows serve as weak positives. The distance from the query keeps a
-    say, so that a few marks don't overrule what was asked for.
-    """
-    far = spread(ordered_sample[int(_FAR_FROM * len(ordered_sample)) :], _WEAK_NEGATIVES)
-    near = shortlist[: 0 if marks.relevant else min(_WEAK_POSITIVES, len(shortlist) // 10)]
-    relevant, irrelevant = np.split(marks.rows, [len(marks.relevant)])
-    good = np.concatenate([examples, seen(relevant), seen(near)])
-    bad = np.concatenate([seen(irrelevant), seen(far)])
-    if not len(bad) or not len(shortlist):
-        return shortlist
-    counts = [len(examples) + len(relevant), len(near), len(irrelevant), len(far)]
-    weights = _PENALTY * np.repeat([1, _WEAK, 1, _WEAK], counts)
-    gamma = _GAMMA / svm.total_variance(np.concatenate([good, bad]))
-    values = svm.decision_values(good, bad, seen(shortlist), weights=weights, gamma=gamma)
-    scores = _standardised(values) - _PULL_OF_QUERY * _standardised(distances[shortlist])
-    return shortlist[np.argsort(-scores, kind="stable")]
+    def _near_latest_mark(self, known: Hits, context: SearchContext) -> Hits:
+        """In a large collection, this lets the marks lead away from where the query landed."""
+        scope = replace(context.scope, without=np.concatenate([context.scope.without, known.ids]))
+        found = context.index.search(EncodedQuery(self.marks.relevant[-1:]), SHORTLIST // 4, scope)
+        from_query = context.hits_among(ContentSet.of(found.ids))
+        by_id = from_query[np.argsort(from_query.ids)]
+        return by_id[np.searchsorted(by_id.ids, found.ids)]
 
 
 def _standardised(values: Floats) -> Floats:

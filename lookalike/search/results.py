@@ -1,18 +1,17 @@
 """A page of a stored ranking, as pictures."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from operator import attrgetter
+from typing import Self
 
 from sqlalchemy import Connection
 
-from lookalike.catalog import index_log, pictures
-from lookalike.catalog.collections import Collection
-from lookalike.catalog.pictures import Entry
+from lookalike.catalog import content_ids, lookup
+from lookalike.catalog.lookup import Entry
 from lookalike.search.coverage import Coverage
 from lookalike.search.stored import Round, Search
-
-MOST_SIMILAR, OTHERS = "most similar", "others"
 
 
 @dataclass(frozen=True)
@@ -22,18 +21,36 @@ class Result:
     distance: float
     tier: str | None
     copies: list[Entry]
-    """The other files with the very same bytes."""
+    """The other files with the very same bytes, in the collections that were searched."""
+
+    def for_visitor(self) -> Self:
+        copies = [each.for_visitor() for each in self.copies]
+        return replace(self, picture=self.picture.for_visitor(), copies=copies)
 
 
 @dataclass(frozen=True)
 class Page:
-    search: Search
-    round: Round
-    collection: Collection
-    coverage: Coverage
+    search: Search = field(repr=False)
+    round: Round = field(repr=False)
+    coverage: Coverage = field(repr=False)
     offset: int
     results: list[Result]
     advice: str | None
+
+    @property
+    def total(self) -> int:
+        """How many results there are to page through."""
+        return self.round.total
+
+    @property
+    def collections(self) -> list[str]:
+        """The names of those that were searched."""
+        return [each.name for each in self.coverage.logs]
+
+    @property
+    def not_searched(self) -> dict[str, str]:
+        """The other collections of the scope, each with the reason."""
+        return dict(self.coverage.not_searched)
 
     @property
     def tiers(self) -> dict[str | None, list[Result]]:
@@ -43,31 +60,41 @@ class Page:
 def results_between(
     db: Connection, search: Search, round: Round, start: int, stop: int
 ) -> list[Result]:
-    """A picture that has left the collection leaves a gap, so that later pages don't shift."""
-    ranked = round.ranking[start:stop].tolist()
-    hashes = index_log.hashes_at(db, round.index_id, (row for row, _ in ranked))
-    copies = pictures.copies(db, search.collection_id, hashes.values())
-    asked = {example.picture_id for example in search.question.examples}
+    """A picture that has left the scope leaves a gap, so that later pages don't shift."""
+    ranked, scope = round.ranking[start:stop].tolist(), search.scope
+    hashes = content_ids.hashes_of(db, (content for content, _ in ranked))
+    copies = lookup.copies(db, scope.only_collection_id, hashes.values())
+    asked = {example.picture_id for example in search.query.examples}
     results = []
-    for rank, (row, distance) in enumerate(ranked, start + 1):
-        if entries := copies.get(hashes.get(row, "")):
-            first, *others = sorted(entries, key=lambda entry: entry.id not in asked)
-            results.append(Result(rank, first, distance, _tier(round, rank), others))
+    for place, (content, distance) in enumerate(ranked, start):
+        entries = [
+            each
+            for each in copies.get(hashes.get(content, ""), ())
+            if scope.has_collection_of(each)
+        ]
+        entries.sort(key=lambda entry: (entry not in scope, entry.id not in asked))
+        if entries and entries[0] in scope:
+            results.append(
+                Result(place + 1, entries[0], distance, _tier(round, place), entries[1:])
+            )
     return results
 
 
 def marked_pictures(
     db: Connection, search: Search, round: Round
 ) -> tuple[list[Entry], list[Entry]]:
+    """Those marked relevant, and those marked irrelevant. They may lie outside the scope."""
     marks = round.marks_now
-    copies = pictures.copies(db, search.collection_id, marks)
-    entries = [copies[hash][0] for hash in marks if hash in copies]
-    return [each for each in entries if marks[each.hash]], [
-        each for each in entries if not marks[each.hash]
-    ]
+    copies = lookup.copies(db, None, marks)
+    entries = [_best(search, copies[hash]) for hash in marks if hash in copies]
+    relevant = [each for each in entries if marks[each.hash]]
+    return relevant, [each for each in entries if not marks[each.hash]]
 
 
-def _tier(round: Round, rank: int) -> str | None:
-    if round.most_similar is None:
-        return None
-    return MOST_SIMILAR if rank <= round.most_similar else OTHERS
+def _best(search: Search, copies: Iterable[Entry]) -> Entry:
+    return min(copies, key=lambda entry: entry not in search.scope)
+
+
+def _tier(round: Round, place: int) -> str | None:
+    begun = [name for name, start in round.tiers.items() if start <= place]
+    return begun[-1] if begun else None

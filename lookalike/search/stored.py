@@ -1,7 +1,9 @@
 """Searches and their rounds, as SQL keeps them."""
 
+import itertools
 import secrets
 import time
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,12 +12,14 @@ from sqlalchemy import Connection, bindparam, func, insert, literal, select, upd
 
 from lookalike.arrays import Array
 from lookalike.catalog import Catalog
-from lookalike.catalog.schema import is_id, rounds, search_files, searches
+from lookalike.catalog.columns import is_id
+from lookalike.catalog.schema import rounds, search_files, searches
+from lookalike.catalog.scopes import Scope
 from lookalike.errors import NotFoundError
 from lookalike.search import expiry
-from lookalike.search.question import Question
+from lookalike.search.query import Query
 
-RANKED = np.dtype([("row", "<i4"), ("distance", "<f4")])
+RANKED = np.dtype([("id", "<i8"), ("distance", "<f4")])
 _OVERHEAD_BYTES = 16_384
 """Charged for each search and round, which also bounds their number."""
 _BYTES_PER_MARK = 80
@@ -24,32 +28,36 @@ _BYTES_PER_MARK = 80
 @dataclass(frozen=True)
 class Search:
     id: str
-    collection_id: int
+    scope: Scope
     method: str
-    question: Question
-    method_key: str
-    vectors: bytes
+    query: Query
+    method_key: str = field(repr=False)
+    features: list[bytes] = field(repr=False)
+    """Of each example, and then of the words."""
+    by_visitor: bool
     current_round: int = 0
     kept: bool = False
     used_at: float = 0
-    by_visitor: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class Round:
     """Rounds form a tree, so going back and refining differently breaks no bookmark."""
 
-    marks: dict[str, bool]
+    marks: dict[str, bool] = field(default_factory=dict)
     """Whether each content, by hash, is relevant; all that led to this round, oldest first."""
-    ranking: Array
-    total: int
-    most_similar: int | None
-    index_id: int
-    horizon: int
-    """The index's length at the time. Pictures that came later would upset the paging."""
+    ranking: Array = field(default_factory=lambda: np.empty(0, RANKED), repr=False)
+    total: int = 0
+    tiers: dict[str, int] = field(default_factory=dict)
+    snapshot: list[list[int]] = field(default_factory=list, repr=False)
+    """Each collection's id, its log's id and that log's length at the time; empty until ranked.
+
+    Pictures that came later would upset the paging.
+    """
     number: int = 0
     parent: int | None = None
-    depth: int = 0
+    step: int = 0
+    """How many refinements lie between the first results and these."""
     draft: dict[str, bool | None] = field(default_factory=dict)
     """Clicks since it was ranked. None takes a mark back."""
 
@@ -70,16 +78,46 @@ def new_id() -> str:
 
 
 def add(
-    catalog: Catalog, db: Connection, search: Search, uploads: dict[str, bytes], first: Round
+    catalog: Catalog,
+    db: Connection,
+    search: Search,
+    files: Mapping[str, bytes],
+    new: Sequence[Round],
 ) -> None:
-    size = _size(first) + len(search.vectors) + sum(map(len, uploads.values()))
+    """`files` has the examples that no collection can supply, by hash."""
+    features = b"".join(search.features)
+    size = sum(map(_size, new)) + len(features) + sum(map(len, files.values()))
     expiry.make_room(catalog, db, size)
-    plain = ("id", "collection_id", "method", "method_key", "vectors", "by_visitor")
-    row = {key: vars(search)[key] for key in plain}
-    db.execute(insert(searches), row | {"query": search.question.to_json(), "size": size})
-    db.execute(insert(rounds), _row(search.id, first))
-    for hash, data in uploads.items():
-        db.execute(insert(search_files), {"search_id": search.id, "hash": hash})
+    plain = ("id", "method", "method_key", "by_visitor", "current_round")
+    row = {key: vars(search)[key] for key in plain} | {
+        "collection_id": search.scope.only_collection_id,
+        "scope": vars(search.scope),
+        "query": search.query.to_json(),
+        "features": features,
+        "feature_sizes": list(map(len, search.features)),
+        "size": size,
+    }
+    db.execute(insert(searches), row)
+    db.execute(insert(rounds), [_row(search.id, round) for round in new])
+    _store_files(catalog, db, search.id, files)
+
+
+def files_of(db: Connection, search_id: str) -> set[str]:
+    return set(db.scalars(select(search_files.c.hash).where(search_files.c.search_id == search_id)))
+
+
+def add_files(catalog: Catalog, db: Connection, search_id: str, files: Mapping[str, bytes]) -> None:
+    new = {hash: files[hash] for hash in files.keys() - files_of(db, search_id)}
+    _store_files(catalog, db, search_id, new)
+    own = update(searches).where(searches.c.id == search_id)
+    db.execute(own.values(size=searches.c.size + sum(map(len, new.values()))))
+
+
+def _store_files(
+    catalog: Catalog, db: Connection, search_id: str, files: Mapping[str, bytes]
+) -> None:
+    for hash, data in files.items():
+        db.execute(insert(search_files), {"search_id": search_id, "hash": hash})
         if catalog.queries.read(hash) is None:
             catalog.queries.put(hash, data)
 
@@ -105,7 +143,7 @@ def get(catalog: Catalog, db: Connection, search_id: str) -> Search:
     return _search(row)
 
 
-def kept(db: Connection, limit: int) -> list[Search]:
+def kept(db: Connection, limit: int | None = None) -> list[Search]:
     query = select(searches).where(searches.c.kept).order_by(searches.c.used_at.desc()).limit(limit)
     return [_search(row) for row in db.execute(query)]
 
@@ -155,5 +193,10 @@ def _row(search_id: str, round: Round) -> dict[str, Any]:
 
 
 def _search(row: Any) -> Search:
-    plain = {name: getattr(row, name) for name in Search.__annotations__ if name != "question"}
-    return Search(question=Question.from_json(row.query), **plain)
+    ends = list(itertools.accumulate(row.feature_sizes, initial=0))
+    converted: dict[str, Any] = {
+        "scope": Scope.from_json(row.scope),
+        "query": Query.from_json(row.query),
+        "features": [row.features[start:end] for start, end in itertools.pairwise(ends)],
+    }
+    return Search(**{name: getattr(row, name) for name in Search.__annotations__} | converted)

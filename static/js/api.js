@@ -66,8 +66,13 @@ export async function follow(answer) {
   location.assign((await answer).url);
 }
 
-export function searchesOf(collection) {
-  return `/api/v1/collections/${encodeURIComponent(collection)}/searches`;
+export function search(fields) {
+  return follow(call("POST", "/api/v1/searches", formOf(fields)));
+}
+
+/** Where "More like this" searches from this element, and with which method. */
+export function scopeAround(element) {
+  return JSON.parse((element.closest("[data-scope]") ?? document.querySelector("[data-scope]")).dataset.scope);
 }
 
 export function onClick(selector, handle) {

@@ -1,6 +1,6 @@
 // The lightbox, and moving among cards by keyboard.
 
-import { attempt, onClick, toast } from "./api.js";
+import { attempt, onClick, scopeAround, toast } from "./api.js";
 
 export const lightbox = document.getElementById("lightbox");
 const picture = lightbox.querySelector("img");
@@ -40,8 +40,7 @@ function view(card) {
   for (const field of lightbox.querySelectorAll("[data-show]")) {
     field.textContent = card.dataset[field.dataset.show];
   }
-  const { searches, method = "" } = (card.closest("[data-searches]") ?? document.querySelector("[data-searches]")).dataset;
-  Object.assign(lightbox.dataset, { searches, method });
+  lightbox.dataset.scope = JSON.stringify(scopeAround(card));
   lightbox.querySelector("[data-like]").dataset.like = id;
   lightbox.querySelector("[data-original]")?.setAttribute("href", `/pictures/${id}/original`);
   lightbox.querySelector("[data-remove]")?.setAttribute("data-call", `DELETE /api/v1/pictures/${id}`);

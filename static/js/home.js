@@ -1,4 +1,4 @@
-import { attempt, call, follow, formOf, onClick, pause, searchesOf, toast } from "./api.js";
+import { attempt, call, follow, onClick, pause, search, toast } from "./api.js";
 import { setUpAsking } from "./ask.js";
 
 const form = document.getElementById("ask");
@@ -15,6 +15,6 @@ onClick("#samples", () =>
     }
     if (job.state !== "done") return follow(job);
     const { pictures } = await call("GET", `/api/v1/collections/${job.collection}/pictures?limit=1`);
-    await follow(call("POST", searchesOf(job.collection), formOf({ picture_id: pictures[0].id })));
+    await search({ collection: job.collection, picture_id: pictures[0].id });
   }),
 );

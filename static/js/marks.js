@@ -12,7 +12,7 @@ const unsaved = new Map();
 let saving = Promise.resolve();
 
 /** Saves go one after another, so the last click on a picture wins. What fails is sent again. */
-function save() {
+export function save() {
   const send = async () => {
     const sent = new Map(unsaved);
     if (!sent.size) return;
@@ -86,7 +86,7 @@ onClick("#refine", () =>
     await follow(call("POST", `${results.dataset.api}/feedback`, { round: Number(round) }));
   }),
 );
-onClick("#zip, .pager a", (link, event) => {
+onClick("#zip, #compare, .pager a", (link, event) => {
   if (!unsaved.size) return;
   event.preventDefault();
   attempt(() => save().then(() => link.click()));

@@ -1,33 +1,39 @@
 // The search page: revising the query, and asking why.
 
-import { attempt, call, fetchPage, follow, formOf, onClick } from "./api.js";
+import { attempt, call, fetchPage, follow, formOf, onClick, scopeAround, search } from "./api.js";
 import { editSelection } from "./editor.js";
 import { currentCard, onKeys } from "./gallery.js";
-import "./marks.js";
+import { save } from "./marks.js";
 import { onChosen, onDroppedOrPasted } from "./receive.js";
+import { setUpScope } from "./scope.js";
 
-const { api, searches, method } = document.getElementById("results").dataset;
+const results = document.getElementById("results");
+const { method } = scopeAround(results);
 const form = document.getElementById("query");
 const apply = document.getElementById("apply");
 const seen = document.getElementById("seen");
 const why = document.getElementById("why");
 
+const scope = setUpScope(form);
 const options = () =>
   Object.fromEntries([...form.querySelectorAll(".option [name]")].map(({ name, value }) => [name, value]));
 
-/** Options belong to a method, so they stay behind when it may change. */
+/** Marks come along. Options belong to a method, so they stay behind when it changes. */
 function revise(changes = {}) {
-  const { method: chosen, collection, text } = form.elements;
-  const isMoving = collection && !collection.selectedOptions[0].defaultSelected;
+  const { method: chosen, text } = form.elements;
+  const { collection, folder } = scope();
   const words = { text: text?.value, drop_text: text?.value === "" };
-  const fields = { method: chosen.value, collection: collection?.value, ...words, ...changes };
+  const where = { collection, everywhere: !collection.length, folder: folder || "/" };
+  const fields = { method: chosen.value, round: results.dataset.round, ...where, ...words, ...changes };
   attempt(async () => {
-    if (isMoving) {
-      const { indexed } = await call("GET", `/api/v1/collections/${encodeURIComponent(collection.value)}`);
-      if (!indexed[fields.method]) delete fields.method;
+    await save();
+    if (String(collection) !== String(scopeAround(results).collection)) {
+      const { collections } = await call("GET", "/api/v1/collections");
+      const searched = collections.filter(({ name }) => !collection.length || collection.includes(name));
+      if (!searched.some(({ indexed }) => indexed[fields.method])) delete fields.method;
     }
     const own = fields.method === method ? options() : {};
-    await follow(call("POST", `${api}/revisions`, formOf({ ...fields, ...own })));
+    await follow(call("POST", `${results.dataset.api}/revisions`, formOf({ ...fields, ...own })));
   });
 }
 
@@ -66,7 +72,7 @@ function preview() {
 }
 
 onChosen(form.querySelector("[type=file]"), (image) => revise({ image }));
-onDroppedOrPasted((image) => attempt(() => follow(call("POST", searches, formOf({ image, method })))));
+onDroppedOrPasted((image) => attempt(() => search({ ...scopeAround(results), image })));
 onClick("[data-add-example]", () => revise({ picture_id: currentCard().dataset.id }));
 onClick("[data-drop]", (button) => revise({ drop: button.closest("li").dataset.example }));
 onClick("[data-edit]", (button) => {

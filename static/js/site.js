@@ -1,6 +1,6 @@
 // What every page can do through attributes alone.
 
-import { attempt, call, follow, formOf, onClick } from "./api.js";
+import { attempt, call, onClick, scopeAround, search, toast } from "./api.js";
 import { keepLive } from "./live.js";
 
 function perform(element, request, body) {
@@ -8,6 +8,7 @@ function perform(element, request, body) {
   if (question && !confirm(question)) return;
   attempt(async () => {
     const answer = await call(...request.split(" "), body);
+    if (answer.message) sessionStorage.setItem("message", answer.message);
     if (then === "reload") location.reload();
     else location.assign(then === "follow" ? answer.url : then);
   });
@@ -31,11 +32,8 @@ document.addEventListener("submit", (event) => {
   perform(event.target, send, asJson === undefined ? fields : Object.fromEntries(fields));
 });
 
-// "More like this" searches where the nearest [data-searches] says, with its method.
-onClick("[data-like]", (button) => {
-  const scope = button.closest("[data-searches]") ?? document.querySelector("[data-searches]");
-  const fields = formOf({ picture_id: button.dataset.like, method: scope.dataset.method });
-  attempt(() => follow(call("POST", scope.dataset.searches, fields)));
-});
+onClick("[data-like]", (button) => attempt(() => search({ ...scopeAround(button), picture_id: button.dataset.like })));
 
+if (sessionStorage.getItem("message")) toast(sessionStorage.getItem("message"));
+sessionStorage.removeItem("message");
 keepLive();

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from lookalike.jobs import imports
+from lookalike.jobs.imports import starting
 from tests.support import needs
 from tests.support.deployment import PASSWORD, Deployment
 
@@ -26,7 +26,7 @@ def site(tmp_path_factory):
     """A running server with the sample collection."""
     with Deployment(tmp_path_factory.mktemp("site")) as deployment:
         deployment.serve()
-        imports.from_samples(deployment.engine.catalog)
+        starting.from_samples(deployment.engine.catalog)
         deployment.settle()
         yield deployment
 

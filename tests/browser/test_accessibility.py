@@ -1,7 +1,7 @@
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
-from lookalike.evaluation.bench import Setup
+from lookalike.evaluation.dataset import Setup
 from lookalike.jobs import duplicates, evaluations
 from tests.support.clicking import mark, press, search_like
 

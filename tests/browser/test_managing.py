@@ -69,7 +69,7 @@ def test_a_page_stops_saying_running_when_the_server_has_gone(site, page, tmp_pa
 
 def test_a_visitor_refines_a_copy_of_the_owners_search(site, browser):
     own = like(site.engine, "a/0.jpg").search.id
-    site.engine.searcher.mark(own, 0, {entries(site.engine)["a/2.jpg"].id: True})
+    site.engine.searches.mark(own, {entries(site.engine)["a/2.jpg"].id: True})
     visitor = browser.new_context(base_url=site.url).new_page()
     visitor.goto(f"/searches/{own}")
     visitor.get_by_alt_text("Unmark 2.jpg").click()
@@ -79,5 +79,36 @@ def test_a_visitor_refines_a_copy_of_the_owners_search(site, browser):
     expect(visitor.get_by_text("The order comes from your 1 mark")).to_be_visible()
     visitor.go_back()
     assert own not in visitor.url
-    assert [each.path for each in site.engine.searcher.marked(own)[0]] == ["a/2.jpg"]
+    assert [each.path for each in site.engine.searches.marked(own)[0]] == ["a/2.jpg"]
     visitor.context.close()
+
+
+def test_the_scope_is_chosen_on_the_page_and_marks_survive_every_change(site, page, tmp_path):
+    more = write_files(tmp_path / "more", {"a/x.jpg": jpeg(70), "z/y.jpg": jpeg(71)})
+    site.engine.import_path(more, "d", ["roi", "global"])
+    page.goto("/")
+    expect(page.locator(".scope summary")).to_have_text("Search in all collections")
+    with page.expect_navigation():
+        page.get_by_label("Choose a picture").set_input_files(more / "a/x.jpg")
+    assert (names(page)[0], len(names(page))) == ("x.jpg", 8)
+    mark(page, 1)
+    press(page, "Refine")
+    mark(page, 0, "Irrelevant")
+
+    page.locator(".scope summary").click()
+    page.get_by_label("Only this folder").fill("a")
+    expect(page.locator("#folders option")).to_have_text(["a", "b", "z"])
+    press(page, "Search there")
+    assert set(names(page)) <= {"x.jpg", "0.jpg", "2.jpg", "4.jpg"}
+    with page.expect_navigation():
+        page.get_by_label("Method").select_option("global")
+    expect(page.get_by_text("Not searched, for want of the method global: c.")).to_be_visible()
+    expect(page.get_by_role("status")).to_have_text("1 relevant, 1 irrelevant")
+
+    page.locator(".scope summary").click()
+    page.get_by_label("c", exact=True).check()
+    press(page, "Search there")
+    expect(page.locator(".scope summary")).to_have_text("Search in c › a")
+    expect(page.get_by_label("Method")).to_have_value("roi")
+    press(page, "More like this")
+    assert set(names(page)) == {"0.jpg", "2.jpg", "4.jpg"}

@@ -10,7 +10,7 @@ SAMPLES = dict(samples.generate())
 
 
 def question(site, page):
-    return site.engine.searcher.get(page.url.split("/")[-1].partition("?")[0]).question
+    return site.engine.searches.get(page.url.split("/")[-1].partition("?")[0]).query
 
 
 @pytest.mark.parametrize("how", ["drop", "paste"])

@@ -28,7 +28,9 @@ def test_a_cached_query_is_told_apart_by_its_boxes_and_options(make_engine, redi
     ]
 
     def vectors():
-        return [engine.search("c", folder / "a/0.jpg", **each).search.vectors for each in variants]
+        return [
+            engine.search("c", folder / "a/0.jpg", **each).search.features[0] for each in variants
+        ]
 
     first = vectors()
     assert len(set(first)) == len(variants)

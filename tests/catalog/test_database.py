@@ -8,18 +8,20 @@ from sqlalchemy import text
 
 from lookalike.catalog import schema
 from lookalike.errors import ConflictError
-from lookalike.jobs import imports
-from lookalike.jobs.execution import drain
+from lookalike.jobs.imports import starting
+from lookalike.jobs.runner import drain
 from lookalike.maintenance.check import check
+from lookalike.maintenance.tables import metadata
 from tests.support.drawing import album
 from tests.support.looking import QUICK, paths, snapshot
 
 
+@pytest.mark.filterwarnings("ignore:.*expression-based index")
 def test_the_migrations_build_the_schema(engine):
     with engine.catalog.reading() as db:
         context = MigrationContext.configure(db)
         assert context.get_current_revision() == schema.REVISION
-        assert compare_metadata(context, schema.metadata) == []
+        assert compare_metadata(context, metadata) == []
 
 
 def test_data_of_a_newer_release_is_refused_untouched(engine, make_engine, database_url):
@@ -37,12 +39,12 @@ def test_data_of_a_newer_release_is_refused_untouched(engine, make_engine, datab
 
 
 def test_a_backup_restores_everything(engine, make_engine, database_url, tmp_path, request):
-    imports.from_samples(engine.catalog)
+    starting.from_samples(engine.catalog)
     drain(engine.catalog)
     engine.import_path(album(tmp_path / "photos"), "c", QUICK)
     first = engine.search("c", tmp_path / "photos/a/0.jpg")
     refined = engine.refine(first, [first.results[1].picture.id])
-    before = snapshot(engine), snapshot(engine, imports.SAMPLES)
+    before = snapshot(engine), snapshot(engine, starting.SAMPLES)
 
     data, restored_url = engine.catalog.settings.data_dir, None
     engine.catalog.database.close()
@@ -55,6 +57,6 @@ def test_a_backup_restores_everything(engine, make_engine, database_url, tmp_pat
     shutil.rmtree(data)
 
     restored = make_engine(data_dir=tmp_path / "restored", database_url=restored_url)
-    assert (snapshot(restored), snapshot(restored, imports.SAMPLES)) == before
-    assert paths(restored.searcher.page(first.search.id)) == paths(refined)
+    assert (snapshot(restored), snapshot(restored, starting.SAMPLES)) == before
+    assert paths(restored.searches.page(first.search.id)) == paths(refined)
     assert list(check(restored.catalog)) == []

@@ -13,8 +13,8 @@ from sqlalchemy.exc import DBAPIError
 
 from lookalike.catalog.faults import DATABASE_DOWN, DISK_FULL, storage_fault
 from lookalike.errors import ConflictError, LookalikeError, StorageError
-from lookalike.jobs import imports
-from lookalike.jobs.execution import drain, run_batch
+from lookalike.jobs.imports import starting
+from lookalike.jobs.runner import drain, run_batch
 from tests.support import needs
 from tests.support.drawing import album
 from tests.support.looking import QUICK, job, until
@@ -87,7 +87,7 @@ def test_a_running_server_says_what_changed(postgres, make_engine, caplog, chang
     assert words in health.json["problems"][0]
     answer = client.get("/api/v1/collections", headers={"Authorization": "Bearer secret"})
     assert answer.json["error"] == {"status": 503, "message": health.json["problems"][0]}
-    with Supervisor(engine.catalog):
+    with Supervisor(engine):
         until(lambda: words in caplog.text)
     assert "Traceback" not in caplog.text
 
@@ -150,8 +150,8 @@ def test_a_job_waits_for_room_on_postgresqls_disk(small_tablespace, make_engine,
     run_sql(url, "ALTER TABLE features SET TABLESPACE small")
     with pytest.raises(OSError, match="No space"):
         (disk / "ballast").write_bytes(bytes(5 * 2**20))
-    job_id = imports.from_path(engine.catalog, imports.Target("c", QUICK), album(tmp_path / "in"))
-    while run_batch(engine.catalog) and not job(engine, job_id).is_waiting:
+    job_id = starting.from_path(engine.catalog, starting.Target("c", QUICK), album(tmp_path / "in"))
+    while run_batch(engine.catalog) and not job(engine, job_id).is_held_up:
         pass
     assert job(engine, job_id).note == DISK_FULL
     (disk / "ballast").unlink()

@@ -6,8 +6,9 @@ import pytrec_eval
 
 from lookalike.errors import ConflictError
 from lookalike.evaluation import PROTOCOLS, charts, exports, metrics
-from lookalike.jobs import evaluations, records
-from lookalike.jobs.records import Kind
+from lookalike.jobs import evaluations
+from lookalike.jobs.kinds import Kind
+from lookalike.jobs.queue import records
 from tests.support import needs
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import entries, like
@@ -44,7 +45,7 @@ def test_small_cases_by_hand():
     hits = np.array([1, 0, 1, 0, 0, 0, 1], bool)
     assert metrics.bulls_eye(hits, 3) == pytest.approx(2 / 3)
     assert metrics.average_precision(hits, 4) == pytest.approx((1 + 2 / 3 + 3 / 7) / 4)
-    assert metrics.confidence_margin([1, 2, 3]) == pytest.approx(4.302653 / 3**0.5)
+    assert metrics.confidence_half_width([1, 2, 3]) == pytest.approx(4.302653 / 3**0.5)
 
 
 def test_roi_reaches_the_papers_table(wang):

@@ -6,9 +6,11 @@ import zipfile
 
 import pytest
 
+from lookalike.engine import back_up
 from lookalike.errors import LookalikeError
-from lookalike.jobs import imports, records
-from lookalike.jobs.execution import drain
+from lookalike.jobs.imports import starting
+from lookalike.jobs.queue import records
+from lookalike.jobs.runner import drain
 from tests.support.drawing import jpeg
 from tests.support.looking import entries, job, skipped, stored_files
 from tests.support.servers import serving_files
@@ -85,8 +87,8 @@ def test_a_damaged_member_or_a_link_costs_itself_alone(make_engine, tmp_path):
 def test_importing_an_archive_again_changes_nothing(engine, tmp_path):
     data = tarred([(f"{n}.jpg", jpeg(n)) for n in range(70)], "w")
     for tally in ({"imported": 70}, {"unchanged": 70}):
-        job_id = imports.from_uploaded_archive(
-            engine.catalog, imports.Target("c", ["global"]), "a.tar", io.BytesIO(data)
+        job_id = starting.from_uploaded_archive(
+            engine.catalog, starting.Target("c", ["global"]), "a.tar", io.BytesIO(data)
         )
         drain(engine.catalog)
         assert job(engine, job_id).tally == tally
@@ -143,7 +145,7 @@ def test_a_bad_archive_is_refused_whole_in_little_memory(make_engine, tmp_path, 
 def test_a_failed_download_says_why_and_can_be_retried(make_engine, tmp_path):
     with serving_files(tmp_path) as address:
         engine = make_engine(wang_url=f"{address}/test1.tar")
-        job_id = imports.from_wang_download(engine.catalog, imports.Target("c", ["global"]))
+        job_id = starting.from_wang_download(engine.catalog, starting.Target("c", ["global"]))
         drain(engine.catalog)
         assert job(engine, job_id).state == "failed"
         assert "404" in job(engine, job_id).note
@@ -153,3 +155,12 @@ def test_a_failed_download_says_why_and_can_be_retried(make_engine, tmp_path):
         drain(engine.catalog)
     assert entries(engine)["image.orig/417.jpg"].label == "dinosaurs"
     assert len(stored_files(engine)) == 2
+
+
+def test_importing_an_archive_again_mends_a_damaged_copy(make_engine, tmp_path):
+    import_archive(engine := make_engine(), tmp_path, zipped([("a.jpg", jpeg(1))]))
+    engine.catalog.originals.path(engine.pictures.get(1).hash).write_bytes(b"rotten")
+    assert back_up(engine.settings, tmp_path / "backup").damaged == ["a.jpg"]
+    assert engine.import_path(tmp_path / "archive", "c").tally == {"unchanged": 1}
+    assert engine.pictures.original(1) == jpeg(1)
+    assert back_up(engine.settings, tmp_path / "later").damaged == []

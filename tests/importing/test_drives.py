@@ -6,8 +6,10 @@ import subprocess
 import pytest
 
 from lookalike.importing import folders
-from lookalike.jobs import execution, imports, indexing, scanning
-from lookalike.jobs.execution import drain, run_batch
+from lookalike.jobs import indexing
+from lookalike.jobs.imports import scanning, starting
+from lookalike.jobs.queue import execution
+from lookalike.jobs.runner import drain, run_batch
 from tests.support import needs
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import entries, job
@@ -72,7 +74,7 @@ def test_a_rescan_marks_an_absent_drives_pictures_offline(engine, root, drive, l
 
 
 def test_an_import_waits_for_a_drive_that_goes(engine, root, drive):
-    job_id = imports.from_path(engine.catalog, imports.Target("c", ["global"]), root)
+    job_id = starting.from_path(engine.catalog, starting.Target("c", ["global"]), root)
     run_batch(engine.catalog)
     drive.unplug()
     run_until_held_up(engine, job_id)
@@ -92,7 +94,7 @@ def test_a_scan_waits_for_a_drive_that_goes_under_its_feet(engine, root, drive, 
 
     monkeypatch.setattr(folders, "_as_file", unplugging)
     monkeypatch.setattr(scanning, "_FILES_AT_ONCE", 5)
-    job_id = imports.from_path(engine.catalog, imports.Target("c", ["global"]), root)
+    job_id = starting.from_path(engine.catalog, starting.Target("c", ["global"]), root)
     run_until_held_up(engine, job_id)
     for _ in range(20):
         run_batch(engine.catalog)
@@ -130,7 +132,7 @@ def test_a_link_that_leads_nowhere_is_a_drive_and_its_pictures_can_be_forgotten(
     shutil.rmtree(tmp_path / "nas")
     engine.import_path(root, "c")
     assert offline(engine) == {"nas/x.jpg"}
-    imports.rescan_source(engine.catalog, 1, forget_offline=True)
+    starting.rescan_source(engine.catalog, 1, forget_offline=True)
     drain(engine.catalog)
     assert (len(entries(engine)), offline(engine)) == (6, set())
 
@@ -148,3 +150,17 @@ def test_a_real_mount_is_missed_whatever_it_leaves(engine, root, left):
     for _ in range(2):
         engine.import_path(root, "c")
         assert offline(engine) >= {"drive/x.jpg"}
+
+
+def test_another_drive_at_the_same_mount_point_is_not_the_absent_one(engine, root):
+    (place := album(root) / "drive").mkdir()
+    for seeds in ([70, 71], [72]):
+        if subprocess.run(["mount", "-t", "tmpfs", "tmpfs", place], check=False).returncode:
+            needs.missing("Mounting a small disk needs root on Linux.")
+        try:
+            write_files(place, {f"{seed}.jpg": jpeg(seed) for seed in seeds})
+            assert "gone" not in engine.import_path(root, "c", ["global"]).tally
+        finally:
+            subprocess.run(["umount", place], check=True)
+        engine.import_path(root, "c")
+    assert len(offline(engine)) == 3

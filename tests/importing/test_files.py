@@ -6,12 +6,12 @@ import shutil
 import pytest
 from PIL import Image
 
-from lookalike.catalog import pictures
+from lookalike.catalog import originals
 from lookalike.errors import InvalidInputError
 from lookalike.importing import reading
 from lookalike.importing.wang import CLASSES
-from lookalike.jobs import imports
-from lookalike.jobs.execution import drain
+from lookalike.jobs.imports import starting
+from lookalike.jobs.runner import drain
 from tests.support import needs
 from tests.support.drawing import album, encoded, jpeg, write_files
 from tests.support.looking import QUICK, entries, like, paths, skipped
@@ -50,11 +50,10 @@ def test_any_name_will_do(engine, tmp_path):
     assert job.tally == {"imported": len(files)}
     assert found.keys() > set(names)
     assert found["鳥/фото.jpg"].label == "鳥"
-    originals = {
-        pictures.read_original(engine.catalog, each.collection_id, each.hash)
-        for each in found.values()
+    read = {
+        originals.read(engine.catalog, each.collection_id, each.hash) for each in found.values()
     }
-    assert originals == set(files.values())
+    assert read == set(files.values())
 
 
 def test_the_report_accounts_for_every_file(make_engine, tmp_path):
@@ -88,7 +87,9 @@ def test_the_report_accounts_for_every_file(make_engine, tmp_path):
 
 def test_each_file_is_decoded_once_and_only_for_new_content(engine, tmp_path, monkeypatch):
     decoded, decode = [], reading.decode
-    monkeypatch.setattr(reading, "decode", lambda data: decoded.append(data) or decode(data))
+    monkeypatch.setattr(
+        reading, "decode", lambda data, **size: decoded.append(data) or decode(data, **size)
+    )
     engine.import_path(folder := album(tmp_path / "photos"), "c", QUICK)
     assert len(decoded) == 6
     (folder / "a").rename(folder / "renamed")
@@ -123,6 +124,6 @@ def test_other_numbered_files_are_wang_only_if_the_user_says_so(engine, tmp_path
         folder = write_files(tmp_path / "w", {"x/417.png": encoded(image), "x/5.jpg": jpeg(1)})
     engine.import_path(folder, "c", ["global"])
     assert {each.label for each in entries(engine).values()} == {"x"}
-    imports.from_path(engine.catalog, imports.Target("c", is_wang=True), folder)
+    starting.from_path(engine.catalog, starting.Target("c", is_wang=True), folder)
     drain(engine.catalog)
     assert entries(engine)["x/417.png"].label == "dinosaurs"

@@ -8,10 +8,11 @@ from sqlalchemy import true
 
 from lookalike.catalog import features, thumbnails
 from lookalike.catalog.files import content_hash
+from lookalike.errors import MethodError
 from lookalike.importing import reading
-from lookalike.jobs import imports, queue, records
-from lookalike.jobs.execution import drain
-from lookalike.methods import MethodError
+from lookalike.jobs.imports import starting
+from lookalike.jobs.queue import batches, records
+from lookalike.jobs.runner import drain
 from lookalike.methods.regions import Roi
 from lookalike.pictures import decode
 from tests.support.drawing import album, jpeg
@@ -29,7 +30,7 @@ def engine(make_engine):
 
 def upload_five(engine):
     files = [(f"{n}.jpg", io.BytesIO(jpeg(n))) for n in range(5)]
-    return imports.from_uploads(engine.catalog, imports.Target("c", ["roi", "global"]), files)
+    return starting.from_uploads(engine.catalog, starting.Target("c", ["roi", "global"]), files)
 
 
 def drain_through_deaths(engine):
@@ -38,7 +39,7 @@ def drain_through_deaths(engine):
             return drain(engine.catalog)
         except Death:
             with engine.catalog.writing() as db:
-                queue.recover(db, true())
+                batches.recover(db, true())
 
 
 def raising(error):
@@ -83,7 +84,7 @@ def test_a_fault_in_saving_loses_no_upload(engine, monkeypatch, error):
 )
 def test_a_file_that_the_decoder_cannot_survive_is_skipped(engine, monkeypatch, error, reason):
     monkeypatch.setattr(
-        reading, "decode", lambda data: raising(error)() if data == jpeg(3) else decode(data)
+        reading, "decode", lambda data, side: raising(error)() if data == jpeg(3) else decode(data)
     )
     job_id = upload_five(engine)
     drain_through_deaths(engine)
@@ -97,7 +98,7 @@ def test_a_file_that_the_decoder_cannot_survive_is_skipped(engine, monkeypatch, 
         raising(ZeroDivisionError()),
         raising(Death()),
         lambda: np.zeros(7, np.float32),
-        lambda: np.full(Roi.dimensions, np.nan, np.float32),
+        lambda: np.full(Roi.shape, np.nan, np.float32),
         lambda: None,
     ],
     ids=["raises", "crashes", "wrong length", "not finite", "nothing"],
@@ -126,7 +127,7 @@ def test_a_query_that_hits_such_a_bug_gets_a_message(engine, monkeypatch, tmp_pa
     engine.import_path(album(tmp_path / "photos"), "c", ["roi"])
     (tmp_path / "query").write_bytes(jpeg(70))
     monkeypatch.setattr(Roi, "describe", lambda *_: np.zeros(7))
-    with pytest.raises(MethodError, match="402 finite numbers"):
+    with pytest.raises(MethodError, match=r"not \(402,\)"):
         engine.search("c", tmp_path / "query")
 
 

@@ -7,12 +7,15 @@ from contextlib import ExitStack
 import pytest
 from sqlalchemy import func, select
 
-from lookalike.catalog import collections, removals, schema
-from lookalike.evaluation.bench import Setup
-from lookalike.jobs import deletion, duplicates, evaluations, imports, indexing
+from lookalike.catalog import collections, removals
+from lookalike.evaluation.dataset import Setup
+from lookalike.jobs import deletion, duplicates, evaluations, indexing
+from lookalike.jobs.imports import starting
+from lookalike.jobs.queue.tables import workers
 from lookalike.maintenance.check import check
+from lookalike.maintenance.tables import metadata
 from lookalike.pictures import Box, Selection
-from lookalike.search.question import Example, Question
+from lookalike.search.query import Example, Query
 from tests.support.deployment import Deployment
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import QUICK, entries, job, like, paths, skipped, stored_files
@@ -33,14 +36,14 @@ class Library:
         return job(self.engine, job_id)
 
     def take_in(self, folder, name="c", methods=QUICK):
-        return self.finish(imports.from_path(self.catalog, imports.Target(name, methods), folder))
+        return self.finish(starting.from_path(self.catalog, starting.Target(name, methods), folder))
 
     def upload(self, files, name="c", job_id=None):
         streams = [(path, io.BytesIO(data)) for path, data in files]
-        return imports.from_uploads(self.catalog, imports.Target(name, QUICK), streams, job_id)
+        return starting.from_uploads(self.catalog, starting.Target(name, QUICK), streams, job_id)
 
     def rescan(self):
-        return self.finish(imports.rescan(self.catalog, "c")[0])
+        return self.finish(starting.rescan(self.catalog, "c")[0])
 
     def remove(self, path):
         with self.catalog.writing() as db:
@@ -58,7 +61,7 @@ def running(request, tmp_path_factory):
         if "celery" in request.param:
             settings["redis_url"] = stack.enter_context(Redis()).url
         deployment = stack.enter_context(Deployment(tmp_path_factory.mktemp("site"), **settings))
-        stack.enter_context(running_jobs(deployment.engine.catalog))
+        stack.enter_context(running_jobs(deployment.engine))
         if "celery" in request.param:
             deployment.start("worker")
         yield Library(deployment)
@@ -72,7 +75,7 @@ def library(running):
         for collection in collections.every(db):
             deletion.delete_collection(running.catalog, collection.name)
         running.settle()
-        tables = set(schema.metadata.tables.values()) - {schema.workers}
+        tables = set(metadata.tables.values()) - {workers}
         assert [
             table.name for table in tables if db.scalar(select(func.count()).select_from(table))
         ] == []
@@ -121,7 +124,7 @@ def test_an_absent_drive_loses_nothing(library, folder, tmp_path, left):
     cropped = Example.of_picture(entries(library.engine)["a/0.jpg"]).selecting(
         Selection(Box(0, 0, 1, 0.95))
     )
-    assert paths(library.engine.searcher.start("c", Question((cropped,))))[0] == "a/0.jpg"
+    assert paths(library.engine.searches.start(Query((cropped,)), "c"))[0] == "a/0.jpg"
     shutil.rmtree(folder, ignore_errors=True)
     (tmp_path / "away").rename(folder)
     assert library.rescan().tally == {"unchanged": 6}

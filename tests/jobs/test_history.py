@@ -2,8 +2,11 @@ import io
 
 from sqlalchemy import func, select
 
-from lookalike.catalog.schema import job_files
-from lookalike.jobs import history, imports, records
+from lookalike.jobs import history
+from lookalike.jobs.imports import starting
+from lookalike.jobs.queue import records
+from lookalike.jobs.runner import cancel
+from lookalike.jobs.tables import job_files
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import skipped, stored_files
 
@@ -13,9 +16,9 @@ def test_old_jobs_and_repeated_lists_are_pruned_but_waiting_uploads_stay(
 ):
     monkeypatch.setattr(history, "JOBS_KEPT", 6)
     files = [("only copy.jpg", io.BytesIO(jpeg(70)))]
-    stopped = imports.from_uploads(engine.catalog, imports.Target("c", ["global"]), files)
+    stopped = starting.from_uploads(engine.catalog, starting.Target("c", ["global"]), files)
     with engine.catalog.writing() as db:
-        records.cancel(db, stopped)
+        cancel(db, stopped)
     folder = write_files(album(tmp_path / "photos"), {f"{n}.xmp": b"x" for n in range(30)})
     engine.import_path(folder, "c")
     engine.evaluate("c", "global")

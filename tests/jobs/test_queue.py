@@ -6,10 +6,12 @@ import pytest
 from sqlalchemy import true
 
 from lookalike.errors import ConflictError
-from lookalike.jobs import deletion, execution, imports, indexing, queue, records
-from lookalike.jobs.execution import drain, run_batch
-from lookalike.jobs.queue import LeaseLostError
-from lookalike.jobs.run import Run
+from lookalike.jobs import deletion, indexing
+from lookalike.jobs.imports import starting
+from lookalike.jobs.queue import batches, execution, records
+from lookalike.jobs.queue.attempt import Attempt
+from lookalike.jobs.queue.batches import LeaseLostError
+from lookalike.jobs.runner import STEPS, cancel, drain, run_batch
 from lookalike.methods.regions import Global, Roi
 from tests.support.drawing import album
 from tests.support.looking import entries, job, like, stored_files
@@ -18,17 +20,17 @@ from tests.support.looking import entries, job, like, stored_files
 @pytest.fixture
 def scanned(engine, tmp_path):
     """An import of 70 pictures whose three batches are still waiting."""
-    target = imports.Target("c", ["roi", "global"])
-    job_id = imports.from_path(engine.catalog, target, album(tmp_path / "photos", 70))
+    target = starting.Target("c", ["roi", "global"])
+    job_id = starting.from_path(engine.catalog, target, album(tmp_path / "photos", 70))
     run_batch(engine.catalog)
     return job_id
 
 
 def claim_next(engine, holder):
     with engine.catalog.writing() as db:
-        batch = queue.claim(db, queue.ready(db, 1)[0], holder, 60)
-        assert queue.claim(db, batch.id, "a rival", 60) is None
-        return Run(engine.catalog, batch, records.get(db, batch.job_id))
+        batch = batches.claim(db, batches.ready(db, 1, [])[0], holder, 60, [])
+        assert batches.claim(db, batch.id, "a rival", 60, []) is None
+        return Attempt(engine.catalog, batch, records.get(db, batch.job_id))
 
 
 def test_search_works_during_an_import_and_says_how_far_it_is(engine, scanned):
@@ -42,17 +44,17 @@ def test_search_works_during_an_import_and_says_how_far_it_is(engine, scanned):
 def test_a_worker_that_lost_its_lease_changes_nothing(engine, scanned):
     late = claim_next(engine, "slow")
     with engine.catalog.writing() as db:
-        queue.recover(db, true())
+        batches.recover(db, true())
     drain(engine.catalog)
     with pytest.raises(LeaseLostError):
-        execution.attempt(late)
+        execution.run_step(STEPS["read"], late)
     assert (job(engine, scanned).tally, job(engine, scanned).done) == ({"imported": 70}, 70)
 
 
 def test_a_cancelled_job_keeps_what_it_did_and_a_retry_does_the_rest(engine, scanned):
     run_batch(engine.catalog)
     with engine.catalog.writing() as db:
-        records.cancel(db, scanned)
+        cancel(db, scanned)
     drain(engine.catalog)
     assert (job(engine, scanned).state, len(entries(engine))) == ("cancelled", 32)
     with engine.catalog.writing() as db:
@@ -73,8 +75,8 @@ def test_a_drive_that_goes_in_mid_import_is_waited_for(engine, scanned, tmp_path
 
 
 def test_a_small_job_need_not_wait_for_a_large_one(engine, scanned, tmp_path):
-    small = imports.from_path(
-        engine.catalog, imports.Target("small", ["roi"]), album(tmp_path / "s")
+    small = starting.from_path(
+        engine.catalog, starting.Target("small", ["roi"]), album(tmp_path / "s")
     )
     for _ in range(3):
         run_batch(engine.catalog)
@@ -82,13 +84,13 @@ def test_a_small_job_need_not_wait_for_a_large_one(engine, scanned, tmp_path):
 
 
 def test_deleting_in_mid_import_leaves_nothing(engine):
-    imports.from_samples(engine.catalog)
+    starting.from_samples(engine.catalog)
     run_batch(engine.catalog)
     held = claim_next(engine, "busy")
-    deletion.delete_collection(engine.catalog, imports.SAMPLES)
+    deletion.delete_collection(engine.catalog, starting.SAMPLES)
     drain(engine.catalog)
     with pytest.raises(LeaseLostError):
-        execution.attempt(held)
+        execution.run_step(STEPS["read"], held)
     assert not stored_files(engine)
 
 
@@ -101,7 +103,7 @@ def test_a_new_method_version_recomputes_only_that_method(engine, scanned, monke
         like(engine, "a/0.jpg")
     indexing.rebuild_outdated(engine.catalog)
     drain(engine.catalog)
-    assert engine.searcher.page(old.search.id).results == old.results
+    assert engine.searches.page(old.search.id).results == old.results
     assert like(engine, "a/0.jpg", "global").coverage.is_complete
 
 

@@ -5,9 +5,10 @@ import time
 
 import pytest
 
-from lookalike.catalog import collections, pictures, removals
-from lookalike.jobs import imports, restoring, upkeep
-from lookalike.jobs.execution import drain
+from lookalike.catalog import collections, originals, removals
+from lookalike.jobs import upkeep
+from lookalike.jobs.imports import restoring, starting
+from lookalike.jobs.runner import drain
 from lookalike.maintenance.check import check
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import entries, like, paths, skipped, stored_files
@@ -31,7 +32,7 @@ def listed(engine):
 
 
 def upload(engine, name, data):
-    imports.from_uploads(engine.catalog, imports.Target("c", ["roi"]), [(name, io.BytesIO(data))])
+    starting.from_uploads(engine.catalog, starting.Target("c", ["roi"]), [(name, io.BytesIO(data))])
     drain(engine.catalog)
 
 
@@ -95,7 +96,7 @@ def test_a_removed_upload_is_retained_for_30_days(engine, monkeypatch):
     upkeep.tidy(engine.catalog)
     restoring.restore(engine.catalog, removal.id)
     back = entries(engine)["a (2).jpg"]
-    assert pictures.read_original(engine.catalog, back.collection_id, back.hash) == jpeg(1)
+    assert originals.read(engine.catalog, back.collection_id, back.hash) == jpeg(1)
 
     remove(engine, "a (2).jpg")
     a_month_passes(engine, monkeypatch)
@@ -107,3 +108,13 @@ def test_uploading_a_removed_picture_again_brings_it_in(engine):
     remove(engine, "a.jpg")
     upload(engine, "a.jpg", jpeg(1))
     assert (list(entries(engine)), listed(engine)) == (["a.jpg"], [])
+
+
+def test_a_removal_outlives_its_source_and_is_restored_from_another(engine, folder, tmp_path):
+    engine.import_path(folder, "c", ["roi"])
+    removal = remove(engine, "a/0.jpg")
+    engine.import_path(write_files(tmp_path / "more", {"x.jpg": jpeg(0)}), "c")
+    engine.jobs.wait(engine.imports.remove_source(1).id)
+    assert engine.import_path(tmp_path / "more", "c").tally == {"skipped": 1}
+    (rescan,) = engine.pictures.restore(removal.id)
+    assert engine.jobs.wait(rescan.id).tally == {"imported": 1}

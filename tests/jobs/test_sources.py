@@ -7,12 +7,11 @@ import pytest
 
 from lookalike.catalog import collections, removals, sources
 from lookalike.errors import InvalidInputError
-from lookalike.importing.found import Outcome
-from lookalike.jobs import duplicates as duplicates_job
-from lookalike.jobs import imports, report, source_removal
-from lookalike.jobs.execution import drain
+from lookalike.importing.source_files import Outcome
+from lookalike.jobs import report
+from lookalike.jobs.imports import source_removal, starting
+from lookalike.jobs.runner import drain
 from lookalike.maintenance.check import check
-from lookalike.search import duplicates
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import entries, job, like, skipped, stored_files
 
@@ -39,10 +38,8 @@ def count(engine):
 
 
 def groups(engine):
-    duplicates_job.start(engine.catalog, "c")
-    drain(engine.catalog)
-    with engine.catalog.reading() as db:
-        return duplicates.groups_between(engine.catalog, db, 1, 0, 100)
+    engine.jobs.wait(engine.duplicates.find("c").id)
+    return engine.duplicates.groups("c")
 
 
 def test_a_rescan_names_what_went_and_what_moved(engine, folder):
@@ -53,7 +50,7 @@ def test_a_rescan_names_what_went_and_what_moved(engine, folder):
     assert (rescan.tally, rescan.total) == ({"unchanged": 2, "moved": 3, "gone": 1}, 5)
     with engine.catalog.reading() as db:
         gone, moved = (
-            report.verdicts(db, rescan.id, each, 9) for each in (Outcome.GONE, Outcome.MOVED)
+            report.outcomes(db, rescan.id, each, 9) for each in (Outcome.GONE, Outcome.MOVED)
         )
     assert [each.path for each in gone] == ["a/0.jpg"]
     assert {each.detail: each.path for each in moved} == {
@@ -84,8 +81,8 @@ def test_a_source_can_be_pointed_at_its_new_place(engine, folder, tmp_path, impo
     shutil.rmtree(folder)
     assert groups(engine) == []  # No file is offered as the spare of one that isn't there.
     with pytest.raises(InvalidInputError, match="doesn't hold this source's pictures"):
-        imports.relocate(engine.catalog, 1, tmp_path / "Pics")
-    imports.relocate(engine.catalog, 1, new)
+        starting.relocate(engine.catalog, 1, tmp_path / "Pics")
+    starting.relocate(engine.catalog, 1, new)
     drain(engine.catalog)
     assert (ids(engine), count(engine)) == (before, 6)
     assert [each.root for each in own_sources(engine)] == [new]
@@ -103,7 +100,7 @@ def test_a_source_can_be_removed(engine, folder, tmp_path):
         2,
         2,
     )
-    assert engine.import_path(folder, "c").tally == {"imported": 5, "copy": 1}
+    assert engine.import_path(folder, "c").tally == {"imported": 4, "copy": 1, "skipped": 1}
 
 
 def test_a_folder_takes_over_the_sources_within_it(engine, folder):
@@ -138,7 +135,7 @@ def test_links_to_a_file_are_no_copies_of_it(engine, folder, tmp_path):
         linked.id,
         "outside",
     )
-    rescans = imports.rescan(engine.catalog, "c")
+    rescans = starting.rescan(engine.catalog, "c")
     drain(engine.catalog)
     assert job(engine, rescans[0]).tally == {"unchanged": 7, "skipped": 4}
     assert (count(engine), groups(engine)) == (8, [])
@@ -149,3 +146,18 @@ def test_real_copies_are_still_copies(engine, folder):
     os.link(folder / "a/0.jpg", folder / "hard link.jpg")
     engine.import_path(folder, "c")
     assert [len(group.pictures) for group in groups(engine)] == [3]
+
+
+def test_files_that_are_renumbered_or_swapped_keep_their_ids(engine, folder):
+    engine.import_path(
+        write_files(folder, {f"n/{n:02}.jpg": jpeg(100 + n) for n in range(40)}), "c"
+    )
+    before = ids(engine)
+    for n in reversed(range(40)):
+        (folder / f"n/{n:02}.jpg").rename(folder / f"n/{n + 1:02}.jpg")
+    for old, new in (("a/0.jpg", "x"), ("b/1.jpg", "a/0.jpg"), ("x", "b/1.jpg")):
+        (folder / old).rename(folder / new)
+    rescan = engine.import_path(write_files(folder, {"n/00.jpg": jpeg(70)}), "c")
+    assert rescan.tally == {"unchanged": 4, "moved": 42, "imported": 1}
+    assert ids(engine).items() > before.items()
+    assert engine.jobs.files(rescan.id, Outcome.MOVED)[0].detail == "b/1.jpg"

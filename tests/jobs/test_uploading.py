@@ -3,15 +3,18 @@ import io
 from sqlalchemy import Engine, event
 
 from lookalike.catalog import collections
-from lookalike.jobs import execution, imports, uploading
-from lookalike.jobs.execution import drain, run_batch
+from lookalike.jobs.imports import starting, uploading
+from lookalike.jobs.queue import execution
+from lookalike.jobs.runner import drain, run_batch
 from tests.support.drawing import jpeg
 from tests.support.looking import entries, job
 
 
 def upload(engine, files, **options):
     streams = [(name, io.BytesIO(data)) for name, data in files]
-    return imports.from_uploads(engine.catalog, imports.Target("c", ["global"]), streams, **options)
+    return starting.from_uploads(
+        engine.catalog, starting.Target("c", ["global"]), streams, **options
+    )
 
 
 def test_an_upload_that_is_cut_off_is_not_done(engine, monkeypatch):

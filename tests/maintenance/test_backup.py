@@ -21,8 +21,9 @@ from lookalike.errors import (
     StorageError,
     UnavailableError,
 )
-from lookalike.jobs import deletion, imports
-from lookalike.jobs.execution import drain
+from lookalike.jobs import deletion
+from lookalike.jobs.imports import starting
+from lookalike.jobs.runner import drain
 from lookalike.maintenance import backup as backing_up
 from lookalike.maintenance.backup import back_up
 from lookalike.maintenance.check import check
@@ -59,7 +60,7 @@ def backup(settings, tmp_path):
 def upload(settings, name, seeds):
     with closing(Engine(settings).catalog) as catalog:
         files = [(f"{seed}.jpg", io.BytesIO(jpeg(seed))) for seed in seeds]
-        imports.from_uploads(catalog, imports.Target(name, QUICK), files)
+        starting.from_uploads(catalog, starting.Target(name, QUICK), files)
         drain(catalog)
 
 
@@ -100,7 +101,7 @@ def test_everything_comes_back_and_the_present_is_kept(settings, tmp_path):
     engine = Engine(settings)
     first = engine.search("c", tmp_path / "query.jpg")
     refined, before = engine.refine(first, [first.results[1].picture.id]), snapshot(engine)
-    imports.from_uploads(engine.catalog, imports.Target("c"), [("late.jpg", io.BytesIO(jpeg(8)))])
+    starting.from_uploads(engine.catalog, starting.Target("c"), [("late.jpg", io.BytesIO(jpeg(8)))])
 
     back_up(settings, folder := tmp_path / "backups/one")
     assert not {"indexes", "sessions"} & {path.name for path in folder.iterdir()}
@@ -117,8 +118,8 @@ def test_everything_comes_back_and_the_present_is_kept(settings, tmp_path):
     assert (settings.data_dir / "password").read_text() == "old"
     engine = Engine(settings)
     assert snapshot(engine) == before
-    assert paths(engine.searcher.page(first.search.id)) == paths(refined)
-    assert engine.catalog.queries.path(first.search.question.examples[0].hash).exists()
+    assert paths(engine.searches.page(first.search.id)) == paths(refined)
+    assert engine.catalog.queries.path(first.search.query.examples[0].hash).exists()
     drain(engine.catalog)
     engine.catalog.close()
     upload(settings, "new", [10])  # Ids carry on from where they were.

@@ -1,15 +1,18 @@
 """Whatever is derived is verified, and heals by itself or by a repair."""
 
+import shutil
+
 import pytest
 from sqlalchemy import delete, update
 
 from lookalike.catalog import schema, thumbnails
 from lookalike.errors import NotFoundError
-from lookalike.jobs import imports
-from lookalike.jobs.execution import drain
+from lookalike.indexes.flat import segments
+from lookalike.jobs.imports import starting
+from lookalike.jobs.runner import drain
 from lookalike.maintenance.check import check
-from lookalike.search import segments
-from tests.support.drawing import album, jpeg
+from lookalike.search.indexes import CatalogLog
+from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import entries, like, snapshot
 
 DAMAGE = {
@@ -89,7 +92,7 @@ def test_a_damaged_vector_stops_counting_and_is_made_again(
 def test_a_repair_mends_all_that_can_be_made_again(engine, folder, tmp_path):
     engine.import_path(folder, "c", ["roi", "global", "legendre"])
     with (folder / "a/4.jpg").open("rb") as file:
-        imports.from_uploads(engine.catalog, imports.Target("c"), [("upload.jpg", file)])
+        starting.from_uploads(engine.catalog, starting.Target("c"), [("upload.jpg", file)])
     drain(engine.catalog)
     before, found = snapshot(engine), entries(engine)
     assert messages(engine) == ""
@@ -120,3 +123,24 @@ def test_what_only_the_user_can_mend_is_not_called_repaired(engine, tmp_path):
     assert [problem.repaired for problem in problems] == [False, False]
     assert "0.jpg: the file can't be read" in problems[0].message
     assert "2.jpg: the file has changed" in problems[1].message
+
+
+def test_index_files_of_another_history_are_never_used(make_engine, folder, tmp_path):
+    """Two data directories grow apart from one backup, and one gets the other's index files."""
+    ours, theirs = make_engine(), make_engine(data_dir=tmp_path / "other")
+    ours.import_path(folder, "c", ["global"])
+    others = write_files(tmp_path / "others", {f"{n}.jpg": jpeg(500 + n) for n in range(140)})
+    theirs.import_path(others, "c", ["global"])
+    expected = like(ours, "a/0.jpg", "global", top=999).results
+    shutil.copytree(tmp_path / "other/indexes", tmp_path / "data/indexes", dirs_exist_ok=True)
+    assert like(make_engine(), "a/0.jpg", "global", top=999).results == expected
+
+
+def test_a_restart_reads_full_segments_from_their_files(make_engine, folder, monkeypatch):
+    make_engine().import_path(folder, "c", ["global"])
+    spans, read = [], CatalogLog.read
+    monkeypatch.setattr(
+        CatalogLog, "read", lambda log, *span: spans.append(span) or read(log, *span)
+    )
+    assert like(make_engine(), "a/0.jpg", "global").total == 140
+    assert spans == [(128, 140)]

@@ -6,9 +6,9 @@ import sys
 
 SCRIPT = """
 import numpy
-from lookalike.methods import kernels, tiles
+from lookalike.indexes.flat import kernels, squared_distances, tiles
 vectors = numpy.array([[0, 0], [3, 4]], "f4")
-print(tiles.scan_nearest(tiles.to_tiles(vectors), vectors[:1])[:2].tolist())
+print(squared_distances(tiles.to_tiles(vectors), vectors[:1])[:2].tolist())
 print("cached" if kernels.nearest.stats.cache_hits else "compiled")
 """
 

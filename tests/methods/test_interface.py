@@ -5,15 +5,15 @@ import pytest
 from PIL import Image
 
 from lookalike.errors import NothingToDescribeError, UnavailableError
-from lookalike.methods import Explains, built_in_methods
+from lookalike.methods import Explains, installed_methods
 from lookalike.methods.neural import ModelStore
 from lookalike.pictures import Box, Selection, decode
-from lookalike.search.index import Index
 from lookalike.settings import Settings
 from tests.support import needs
 from tests.support.drawing import blob, encoded, picture_of, scene
+from tests.support.looking import scanned
 
-METHODS = built_in_methods(ModelStore(Settings().model_cache, Settings().model_dir))
+METHODS = installed_methods(ModelStore(Settings().model_cache, Settings().model_dir))
 
 
 @pytest.fixture(params=[method.name for method in METHODS])
@@ -34,13 +34,13 @@ def test_a_blank_picture_gives_finite_numbers_or_a_message(method, size, colour)
     except NothingToDescribeError as error:
         outcome = "No shape found" in str(error)
     else:
-        outcome = vector.shape == (method.dimensions,) and np.isfinite(vector).all()
+        outcome = vector.shape == (method.shape[0],) and np.isfinite(vector).all()
     assert outcome
 
 
 def test_a_picture_is_at_distance_zero_from_itself_alone(method):
     vectors = np.stack([method.describe(picture_of(scene(seed))) for seed in range(3)])
-    distances = Index.of(vectors).distances(method, vectors[1:2])
+    distances = scanned(vectors, method, vectors[1:2])
     assert vectors.dtype == method.dtype
     assert distances[1] == 0 < min(distances[0], distances[2])
 
@@ -64,7 +64,5 @@ def test_ignored_pixels_have_no_influence(method, size, mode):
 @pytest.mark.parametrize("draw", [scene, blob])
 def test_an_explanation_sums_to_the_distance(name, draw):
     method, query, match = METHODS[name], picture_of(draw(1)), picture_of(draw(2))
-    (distance,) = Index.of(method.describe(match)[None]).distances(
-        method, method.describe(query)[None]
-    )
+    (distance,) = scanned(method.describe(match)[None], method, method.describe(query)[None])
     assert method.explain(query, match, {}).distance == pytest.approx(distance, rel=1e-4)

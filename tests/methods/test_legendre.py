@@ -8,15 +8,15 @@ from scipy.special import eval_legendre
 
 from lookalike.evaluation.transforms import transformed
 from lookalike.methods.legendre import Legendre, descriptor, features, moments, silhouette
-from lookalike.search.index import Index
 from tests.support.drawing import blob, picture_of, scene
+from tests.support.looking import scanned
 
 METHOD = Legendre()
 SHAPES = np.stack([METHOD.describe(picture_of(blob(seed))) for seed in range(40)])
 
 
 def nearest_to(picture, **options):
-    return Index.of(SHAPES).distances(METHOD, METHOD.describe(picture, options)[None]).argmin()
+    return scanned(SHAPES, METHOD, METHOD.describe_with(picture, options)[None]).argmin()
 
 
 @given(st.integers(0, moments.COUNT - 1))
@@ -103,4 +103,4 @@ def test_the_kernel_gives_the_plain_formula(number, near_round):
     query = SHAPES[number].copy()
     query[features.ELONGATION] *= not near_round
     expected = [descriptor.distance(query, target) for target in SHAPES]
-    assert Index.of(SHAPES).distances(METHOD, query[None]) == pytest.approx(expected, rel=1e-4)
+    assert scanned(SHAPES, METHOD, query[None]) == pytest.approx(expected, rel=1e-4)

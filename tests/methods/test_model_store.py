@@ -35,7 +35,8 @@ def test_workers_that_start_together_build_once_from_a_folder_without_torch(tmp_
     script = """
 import sys, pathlib, numpy
 sys.modules["torch"] = sys.modules["huggingface_hub"] = None
-from lookalike.methods.neural import ModelStore, Neural
+from lookalike.methods.neural import ModelStore
+from lookalike.methods.neural import Neural
 from lookalike.pictures import Picture
 method = Neural(ModelStore(pathlib.Path("cache"), pathlib.Path(".")))
 method.prepare(lambda text, *_: print(text))

@@ -6,8 +6,8 @@ from lookalike.importing.wang import CLASSES
 from lookalike.methods.neural import Neural, Text, towers
 from lookalike.methods.neural.method import DINOV2, SIGLIP2, UNIT, open_session
 from lookalike.pictures import decode
-from lookalike.search.index import Index
 from tests.support import needs
+from tests.support.looking import scanned
 from tests.support.models import STORE, weights_of
 
 DESCRIPTIONS = [
@@ -93,5 +93,5 @@ def test_the_kernel_gives_cosine_distance():
     vectors = np.random.default_rng(0).normal(size=(200, 384))
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     stored = np.rint(vectors * UNIT).astype(np.int16)
-    ours = Index.of(stored).distances(Neural(STORE), stored[:1])
+    ours = scanned(stored, Neural(STORE), stored[:1])
     assert ours == pytest.approx(1 - vectors @ vectors[0], abs=1e-4)

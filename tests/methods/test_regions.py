@@ -10,8 +10,8 @@ from skimage.measure import shannon_entropy
 from lookalike.methods.regions import Roi, blocks, descriptor, features
 from lookalike.methods.regions.descriptor import Regions
 from lookalike.pictures import Picture
-from lookalike.search.index import Index
 from tests.support.drawing import scene
+from tests.support.looking import scanned
 
 GRID = blocks.divide_into_blocks(128, 192, 3)
 seeds = st.integers(0, 10**6)
@@ -79,7 +79,5 @@ def test_the_kernel_gives_the_plain_formula(seed, count):
         return Regions(random.random((9, 41)), chosen, random.random(24))
 
     query, *targets = (regions() for _ in range(count + 1))
-    ours = Index.of(np.stack([each.pack() for each in targets])).distances(
-        Roi(), query.pack()[None]
-    )
+    ours = scanned(np.stack([each.pack() for each in targets]), Roi(), query.pack()[None])
     assert ours == pytest.approx([descriptor.distance(query, each) for each in targets], rel=1e-5)

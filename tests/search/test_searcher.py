@@ -9,7 +9,7 @@ import pytest
 from lookalike.catalog import removals
 from lookalike.errors import InvalidInputError, NotFoundError
 from lookalike.jobs import upkeep
-from lookalike.search import exports, searcher
+from lookalike.search import exports, ranker
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import entries, like, paths
 
@@ -28,14 +28,14 @@ def ids(page):
 def test_paging_neither_repeats_nor_skips_while_the_collection_changes(
     engine, folder, method, monkeypatch
 ):
-    monkeypatch.setattr(searcher, "_MIN_DEPTH", 5)
+    monkeypatch.setattr(ranker, "MIN_RANKED", 5)
     before, first = set(entries(engine)), like(engine, "a/0.jpg", method, top=5)
     seen = paths(first)
     for offset in range(5, 35, 5):
         engine.import_path(write_files(folder, {f"new/{offset}.jpg": jpeg(100 + offset)}), "c")
         with engine.catalog.writing() as db:
             removals.remove(db, entries(engine)[seen[-1]].id)
-        seen += paths(engine.searcher.page(first.search.id, offset=offset, top=5))
+        seen += paths(engine.searches.page(first.search.id, offset=offset, top=5))
     assert sorted(seen) == sorted(before)
 
 
@@ -44,7 +44,7 @@ def test_marks_accumulate_and_the_latest_wins(engine, folder):
     one, two, three = ids(first)[1:4]
     engine.refine(first, [one, two])
     second = engine.refine(first, irrelevant=[two, three], top=99)
-    relevant, irrelevant = engine.searcher.marked(first.search.id)
+    relevant, irrelevant = engine.searches.marked(first.search.id)
     assert ([each.id for each in relevant], [each.id for each in irrelevant]) == (
         [one],
         [two, three],
@@ -57,19 +57,19 @@ def test_simultaneous_feedback_loses_no_marks(engine, folder):
     first = like(engine, "a/0.jpg")
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(lambda picture_id: engine.refine(first, [picture_id]), ids(first)[:6]))
-    assert len(engine.searcher.marked(first.search.id)[0]) == 6
+    assert len(engine.searches.marked(first.search.id)[0]) == 6
 
 
 def test_going_back_and_refining_again_keeps_every_round(engine, folder):
     first = like(engine, "a/0.jpg")
     search_id = first.search.id
     bookmarked = engine.refine(first, ids(first)[:3])
-    engine.searcher.undo(search_id)
-    assert engine.searcher.page(search_id).results == first.results
+    engine.searches.undo(search_id)
+    assert engine.searches.page(search_id).results == first.results
     assert ids(first)[0] in ids(engine.refine(first, irrelevant=ids(first)[5:6], top=99))
-    assert engine.searcher.page(search_id, bookmarked.round.number).results == bookmarked.results
-    engine.searcher.start_over(search_id)
-    assert engine.searcher.marked(search_id) == ([], [])
+    assert engine.searches.page(search_id, bookmarked.round.number).results == bookmarked.results
+    engine.searches.start_over(search_id)
+    assert engine.searches.marked(search_id) == ([], [])
 
 
 def test_a_mark_lifts_the_margin(engine, folder):
@@ -86,16 +86,16 @@ def test_senseless_marks_are_refused(engine, folder, marks):
 
 def test_searches_and_their_uploads_expire_unless_kept(engine, folder, monkeypatch):
     loose, kept = (engine.search("c", folder / name).search for name in ("a/0.jpg", "a/2.jpg"))
-    engine.searcher.keep(kept.id, kept=True)
+    engine.searches.keep(kept.id, kept=True)
     later = time.time() + 8 * 24 * 3600
     monkeypatch.setattr(time, "time", lambda: later)
     with pytest.raises(NotFoundError, match="expired"):
-        engine.searcher.page(loose.id)
+        engine.searches.page(loose.id)
     upkeep.tidy(engine.catalog)
     assert [path.name for path in engine.catalog.queries.folder.glob("*/*")] == [
-        kept.question.examples[0].hash
+        kept.query.examples[0].hash
     ]
-    assert engine.searcher.page(kept.id).results
+    assert engine.searches.page(kept.id).results
 
 
 def test_uploaded_queries_cannot_fill_the_disk(make_engine, database_url, folder, tmp_path):
@@ -104,7 +104,7 @@ def test_uploaded_queries_cannot_fill_the_disk(make_engine, database_url, folder
         (tmp_path / "query").write_bytes(jpeg(number) + bytes(300_000))
         latest = engine.search("c", tmp_path / "query")
     assert len(list(engine.catalog.queries.folder.glob("*/*"))) == 3
-    assert engine.searcher.page(latest.search.id).results
+    assert engine.searches.page(latest.search.id).results
 
 
 def test_exports_keep_names_as_text(make_engine, tmp_path):
@@ -112,7 +112,7 @@ def test_exports_keep_names_as_text(make_engine, tmp_path):
     (engine := make_engine()).import_path(write_files(tmp_path / "photos", files), "c", ["roi"])
     rows = csv.DictReader(io.StringIO(exports.results_csv(like(engine, "=1+1.jpg"))))
     assert {row["path"] for row in rows} == {"'=1+1.jpg", "'@x/鳥.jpg", "y/鳥.jpg"}
-    data = b"".join(exports.zip_of(engine.catalog, entries(engine).values(), originals=True))
+    data = b"".join(exports.zip_of(engine.catalog, entries(engine).values(), with_originals=True))
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         assert archive.namelist() == ["=1+1.jpg", "鳥.jpg", "鳥 (2).jpg"]
         assert list(map(archive.read, archive.namelist())) == list(files.values())

@@ -10,7 +10,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from PIL import Image
 
-from lookalike.methods import built_in_methods
+from lookalike.methods import installed_methods
 from lookalike.methods.neural.method import SIGLIP2
 from tests.support import needs
 from tests.support.deployment import Deployment
@@ -65,7 +65,7 @@ def test_the_tests_run_in_the_locked_versions(lock):
 @pytest.mark.parametrize("versions", ["locked", "lowest"])
 def test_every_method_works_through_a_server_and_a_worker(versions, redis, postgres, tmp_path):
     programs = needs.environment("lowest") if versions == "lowest" else Path(sys.executable).parent
-    methods = [method.name for method in built_in_methods()]
+    methods = [method.name for method in installed_methods()]
     # DINOv2 is built by these versions. SigLIP would take a minute more.
     (cache := tmp_path / "cache").mkdir()
     (cache / SIGLIP2.version).symlink_to(built(SIGLIP2))

@@ -12,7 +12,7 @@ from pathlib import Path
 import httpx
 
 from lookalike.engine import Engine
-from lookalike.jobs import records
+from lookalike.jobs.queue import records
 from lookalike.settings import Settings
 from tests.support.looking import until
 

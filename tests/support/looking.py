@@ -2,10 +2,13 @@
 
 import time
 
-from lookalike.catalog import collections, features, pictures, thumbnails
-from lookalike.importing.found import Outcome
-from lookalike.jobs import records, report
-from lookalike.search.question import Example, Question
+from lookalike.catalog import collections, features, lookup, thumbnails
+from lookalike.importing.source_files import Outcome
+from lookalike.indexes import EncodedQuery
+from lookalike.jobs import report
+from lookalike.jobs.queue import records
+from lookalike.methods.features import index_of
+from lookalike.search.query import Example, Query
 
 QUICK = ["roi", "global", "legendre"]
 
@@ -21,7 +24,7 @@ def until(condition, seconds=90):
 
 def entries(engine, name="c"):
     with engine.catalog.reading() as db:
-        found = pictures.browse(db, collections.named(db, name).id, 10**6)
+        found = lookup.browse(db, collections.named(db, name).id, 10**6)
     return {entry.path: entry for entry in found}
 
 
@@ -33,7 +36,7 @@ def job(engine, job_id):
 def skipped(engine, job):
     with engine.catalog.reading() as db:
         return {
-            each.path: each.detail for each in report.verdicts(db, job.id, Outcome.SKIPPED, 1000)
+            each.path: each.detail for each in report.outcomes(db, job.id, Outcome.SKIPPED, 1000)
         }
 
 
@@ -42,8 +45,8 @@ def paths(page):
 
 
 def like(engine, path, method="roi", name="c", top=20, **options):
-    question = Question((Example.of_picture(entries(engine, name)[path]),), options=options)
-    return engine.searcher.start(name, question, method, top)
+    query = Query((Example.of_picture(entries(engine, name)[path]),), options=options)
+    return engine.searches.start(query, name, method=method, top=top)
 
 
 def stored_files(engine):
@@ -59,7 +62,7 @@ def snapshot(engine, name="c"):
         catalogue = {
             path: (
                 entry.label,
-                features.stored(db, entry.hash),
+                [features.of_contents(db, method, [entry.hash]) for method in engine.methods],
                 thumbnails.stored(engine.catalog, entry.hash),
             )
             for path, entry in found.items()
@@ -68,3 +71,9 @@ def snapshot(engine, name="c"):
     return catalogue, [
         [(each.picture.path, each.distance) for each in page.results] for page in pages
     ]
+
+
+def scanned(features, method, examples):
+    """The distance that the method's own index gives each of `features`."""
+    hits = index_of(method, features).search(EncodedQuery(examples), len(features))
+    return hits.distances[hits.ids.argsort()]

@@ -2,9 +2,9 @@ import io
 
 import pytest
 
-from lookalike.evaluation.bench import Setup
+from lookalike.evaluation.dataset import Setup
 from lookalike.jobs import evaluations
-from lookalike.jobs.execution import drain
+from lookalike.jobs.runner import drain
 from tests.support.deployment import PASSWORD
 from tests.support.drawing import album, jpeg
 from tests.support.looking import QUICK

@@ -18,10 +18,13 @@ OPEN = {"static", "sign_in.form", "sign_in.submit", "admin.healthz"}
 PUBLIC = {
     *("browsing.home", "browsing.collection", "media.thumbnail", "media.preview"),
     *("searches.gallery", "searches.compare", "searches.why", "api_openapi.document"),
-    *(f"api_collections.{name}" for name in ("methods", "every", "one", "browse", "picture")),
+    *(
+        f"api_collections.{name}"
+        for name in ("methods", "every", "one", "browse", "picture", "folders")
+    ),
     *(f"api_searches.{name}" for name in ("start", "revise", "page", "refine", "mark", "marks")),
     *(f"api_searches.{name}" for name in ("undo", "start_over", "compare", "explain", "example")),
-    *(f"api_searches.{name}" for name in ("seen", "results_csv", "relevant_zip")),
+    *(f"api_searches.{name}" for name in ("start_anywhere", "seen", "results_csv", "relevant_zip")),
 }
 
 

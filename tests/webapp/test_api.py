@@ -5,7 +5,7 @@ from urllib.parse import quote
 import pytest
 from openapi_spec_validator import validate
 
-from lookalike.jobs.execution import drain
+from lookalike.jobs.runner import drain
 from tests.support.drawing import encoded, jpeg, scene, write_files
 from tests.support.looking import entries
 
@@ -71,6 +71,7 @@ def test_a_revision_needs_no_second_upload(site):
         ({"crop": "0,0,2,2"}, 400, "between 0 and 1"),
         ({"method": "legendre", "margin": "nan"}, 400, "from 0 to 100"),
         ({"method": "legendre", "treshold": 9}, 400, "treshold"),
+        ({"folder": "nowhere"}, 404, "folder named"),
         ({"picture_id": 10**30}, 404, "no picture"),
         ({"collection": "nowhere"}, 404, "no collection"),
     ],

@@ -29,13 +29,18 @@ def test_import_search_evaluate_and_check(run, tmp_path):
     )
     assert [each["path"] for each in json.loads(found.stdout)["results"]] == ["a/0.jpg"]
 
+    run("import photos/b --collection d --methods global")
+    everywhere = run("search photos/a/0.jpg --method roi --folder b")
+    assert "d isn't indexed with the method roi" in everywhere.stderr
+    assert [line.split()[2::2] for line in everywhere.stdout.splitlines()[2:]] == 4 * [["b", "c"]]
+
     evaluated = json.loads(run("evaluate --collection c --k 1 --json").stdout)
     assert (evaluated["setup"]["method"], evaluated["report"]["figures"][0]["value"]) == ("roi", 1)
 
     assert run("check").exit_code == 0
     shutil.rmtree(tmp_path / "data/thumbnails")
     assert run("check").exit_code == 1
-    assert "Repaired 7 of 7 problems" in run("check --repair").stdout
+    assert run("check --repair").stdout.count("Repaired.") == 7
     assert run("check").exit_code == 0
     (tmp_path / "photos/a/0.jpg").unlink()
     assert run("check --repair").exit_code == 1

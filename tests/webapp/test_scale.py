@@ -5,7 +5,7 @@ import io
 from sqlalchemy import event
 from sqlalchemy.pool import Pool
 
-from lookalike.jobs.execution import drain
+from lookalike.jobs.runner import drain
 from tests.support.drawing import jpeg, write_files
 
 
@@ -19,17 +19,20 @@ def test_everyday_work_does_not_grow_with_the_collection(site):
     def watch(connection, *_):
         connection.set_progress_handler(count, 10)
 
+    def and_drain(response):
+        drain(site.engine.catalog)
+        return response
+
     def cost(seed):
-        search = site.search(image=jpeg(seed)).json
+        search = site.search(image=jpeg(seed), folder="x").json
         feedback = f"/api/v1/searches/{search['id']}/feedback"
         upload = {"collection": "c", "files": (io.BytesIO(jpeg(seed)), f"{seed}.jpg")}
         actions = {
             "search": lambda: site.search(image=jpeg(seed)),
             "refine": lambda: site.owner.post(feedback, json={"relevant": [1]}),
-            "add": lambda: (
-                site.owner.post("/api/v1/imports", data=upload),
-                drain(site.engine.catalog),
-            ),
+            "add": lambda: and_drain(site.owner.post("/api/v1/imports", data=upload)),
+            "folder": lambda: site.search(image=jpeg(seed), folder="x"),
+            "everywhere": lambda: site.owner.post("/api/v1/searches", data={"picture_id": 1}),
             "remove": lambda: site.owner.delete(f"/api/v1/pictures/{seed}"),
         }
         browsing = [
@@ -48,7 +51,7 @@ def test_everyday_work_does_not_grow_with_the_collection(site):
         costs = {}
         for name, action in actions.items():
             before = steps
-            action()
+            assert action().status_code == 200, name
             costs[name] = steps - before
         return costs
 

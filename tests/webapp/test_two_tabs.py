@@ -4,11 +4,11 @@ import io
 
 from sqlalchemy import event
 
+from lookalike.indexes.flat import segments
 from lookalike.jobs import deletion
-from lookalike.jobs.execution import drain, run_batch
+from lookalike.jobs.runner import drain, run_batch
 from lookalike.methods.base import Cost
 from lookalike.methods.regions import Global
-from lookalike.search import segments
 from tests.support.drawing import album, jpeg
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lookalike.jobs.execution import drain
+from lookalike.jobs.runner import drain
 from tests.support.drawing import jpeg
 from tests.support.looking import entries
 

@@ -3,17 +3,16 @@
 from flask import Blueprint
 from pydantic import Field
 
-from lookalike.catalog import collections, pictures, sources
-from lookalike.catalog.collections import Collection
-from lookalike.jobs import deletion, indexing
-from lookalike.jobs import duplicates as duplicates_job
-from lookalike.search import coverage, duplicates
+from lookalike.engine import (
+    Collection,
+)
 from webapp.access import for_visitors, is_owner
 from webapp.answers import (
     CollectionAnswer,
     CollectionsAnswer,
     Done,
     DuplicatesAnswer,
+    FoldersAnswer,
     GroupAnswer,
     JobAnswer,
     JobsAnswer,
@@ -23,9 +22,8 @@ from webapp.answers import (
     PicturesAnswer,
 )
 from webapp.api.forms import Body, Form
-from webapp.api.jobs import job_answer
 from webapp.api.openapi import endpoint
-from webapp.context import catalog, collection_named, reading
+from webapp.context import engine, of_each_collection
 
 blueprint = Blueprint("api_collections", __name__)
 
@@ -40,6 +38,7 @@ class SameCollection(Form):
 
 class BrowseQuery(Form):
     label: str | None = None
+    folder: str | None = Field(None, description="With its subfolders.")
     after: int | None = Field(None, description="The id of the previous page's last picture.")
     limit: int = Field(100, ge=1, le=1000)
 
@@ -50,11 +49,9 @@ class GroupsQuery(Form):
 
 
 def _answer(collection: Collection) -> CollectionAnswer:
-    with reading() as db:
-        own = sources.of_collection(db, collection.id) if is_owner() else None
-        return CollectionAnswer.of(
-            collection, coverage.of_collection(catalog(), db, collection), own
-        )
+    collections, name = engine().collections, collection.name
+    sources = collections.sources(name) if is_owner() else None
+    return CollectionAnswer.of(collection, collections.coverage(name), sources)
 
 
 @blueprint.get("/methods")
@@ -62,7 +59,7 @@ def _answer(collection: Collection) -> CollectionAnswer:
 @endpoint
 def methods() -> MethodsAnswer:
     """Every method, with its options."""
-    return MethodsAnswer(methods=list(map(MethodAnswer.of, catalog().methods)))
+    return MethodsAnswer(methods=list(map(MethodAnswer.of, engine().methods)))
 
 
 @blueprint.get("/collections")
@@ -70,9 +67,7 @@ def methods() -> MethodsAnswer:
 @endpoint
 def every() -> CollectionsAnswer:
     """Every collection."""
-    with reading() as db:
-        found = collections.every(db)
-    return CollectionsAnswer(collections=list(map(_answer, found)))
+    return CollectionsAnswer(collections=list(of_each_collection(_answer).values()))
 
 
 @blueprint.get("/collections/<name>")
@@ -80,23 +75,21 @@ def every() -> CollectionsAnswer:
 @endpoint
 def one(name: str) -> CollectionAnswer:
     """A collection, and how much of it each method has indexed."""
-    return _answer(collection_named(name))
+    return _answer(engine().collections.get(name))
 
 
 @blueprint.patch("/collections/<name>")
 @endpoint
 def rename(name: str, json: Renaming, query: SameCollection) -> CollectionAnswer:
     """Rename a collection."""
-    with catalog().writing() as db:
-        collections.rename(db, collections.named(db, name, query.id), json.name)
-    return _answer(collection_named(json.name))
+    return _answer(engine().collections.rename(name, json.name, expected_id=query.id))
 
 
 @blueprint.delete("/collections/<name>")
 @endpoint
 def delete(name: str, query: SameCollection) -> Done:
     """Delete a collection and what Lookalike stored for it. Source folders are never touched."""
-    deletion.delete_collection(catalog(), name, query.id)
+    engine().collections.delete(name, expected_id=query.id)
     return Done()
 
 
@@ -104,15 +97,23 @@ def delete(name: str, query: SameCollection) -> Done:
 @endpoint
 def add_method(name: str, method: str) -> JobsAnswer:
     """Index the collection with a method, from now on."""
-    return JobsAnswer(jobs=list(map(job_answer, indexing.add_methods(catalog(), name, [method]))))
+    return JobsAnswer.of(engine().collections.add_method(name, method))
 
 
 @blueprint.delete("/collections/<name>/methods/<method>")
 @endpoint
 def drop_method(name: str, method: str) -> Done:
     """Stop indexing the collection with a method."""
-    indexing.drop_method(catalog(), name, method)
+    engine().collections.drop_method(name, method)
     return Done()
+
+
+@blueprint.get("/collections/<name>/folders")
+@for_visitors
+@endpoint
+def folders(name: str) -> FoldersAnswer:
+    """Up to 500 folders that hold pictures, with the folders above them."""
+    return FoldersAnswer(folders=engine().collections.folders(name))
 
 
 @blueprint.get("/collections/<name>/pictures")
@@ -120,12 +121,8 @@ def drop_method(name: str, method: str) -> Done:
 @endpoint
 def browse(name: str, query: BrowseQuery) -> PicturesAnswer:
     """A page of pictures, in the order of their paths."""
-    with reading() as db:
-        collection_id = collections.named(db, name).id
-        entries = pictures.browse(
-            db, collection_id, query.limit, label=query.label, after=query.after
-        )
-    return PicturesAnswer(pictures=PictureAnswer.of_each(entries, for_owner=is_owner()))
+    entries = engine().pictures.browse(name, **query.model_dump())
+    return PicturesAnswer(pictures=list(map(PictureAnswer.of, entries)))
 
 
 @blueprint.get("/pictures/<int:picture_id>")
@@ -133,33 +130,23 @@ def browse(name: str, query: BrowseQuery) -> PicturesAnswer:
 @endpoint
 def picture(picture_id: int) -> PictureAnswer:
     """One picture. Its files are at /pictures/{id}/thumbnail, /preview and /original."""
-    with reading() as db:
-        return PictureAnswer.of(pictures.get(db, picture_id), for_owner=is_owner())
+    return PictureAnswer.of(engine().pictures.get(picture_id))
 
 
 @blueprint.post("/collections/<name>/duplicates")
 @endpoint
 def find_duplicates(name: str) -> JobAnswer:
     """Start looking for exact and near copies."""
-    return job_answer(duplicates_job.start(catalog(), name))
+    return JobAnswer.of(engine().duplicates.find(name))
 
 
 @blueprint.get("/collections/<name>/duplicates")
 @endpoint
 def list_duplicates(name: str, query: GroupsQuery) -> DuplicatesAnswer:
     """The groups that were last found."""
-    with reading() as db:
-        collection_id = collections.named(db, name).id
-        job = duplicates_job.latest(db, collection_id)
-        groups = duplicates.groups_between(
-            catalog(), db, collection_id, query.offset, query.offset + query.limit
-        )
-    return DuplicatesAnswer(
-        job=JobAnswer.of(job) if job else None,
-        groups=[
-            GroupAnswer(
-                exact=group.is_exact, pictures=PictureAnswer.of_each(group.pictures, for_owner=True)
-            )
-            for group in groups
-        ],
-    )
+    job = engine().duplicates.latest_job(name)
+    groups = [
+        GroupAnswer(exact=group.is_exact, pictures=list(map(PictureAnswer.of, group.pictures)))
+        for group in engine().duplicates.groups(name, query.offset, query.limit)
+    ]
+    return DuplicatesAnswer(job=JobAnswer.of(job) if job else None, groups=groups)

@@ -1,18 +1,15 @@
 """Starting imports. Each call answers at once, with a job to follow."""
 
-from pathlib import Path
-
 from flask import Blueprint
 from pydantic import Field
 
+from lookalike.engine import Target
 from lookalike.errors import InvalidInputError
-from lookalike.jobs import imports
 from webapp.access import takes_up_to
 from webapp.answers import JobAnswer, JobsAnswer
 from webapp.api.forms import Form, Upload
-from webapp.api.jobs import job_answer
 from webapp.api.openapi import endpoint
-from webapp.context import catalog
+from webapp.context import engine
 
 blueprint = Blueprint("api_imports", __name__)
 
@@ -45,31 +42,31 @@ def start(form: ImportForm) -> JobAnswer:
             "Give one thing to import: a path, an archive, files or the download."
         )
     methods = [name for names in form.methods for name in names.split(",")]
-    target = imports.Target(
+    target = Target(
         form.collection, methods or None, form.wang, form.methods_if_new, form.collection_id
     )
+    imports = engine().imports
     if form.path:
-        job_id = imports.from_path(catalog(), target, Path(form.path))
+        job = imports.from_path(form.path, target)
     elif form.archive:
-        name, stream = form.archive.filename or "", form.archive.stream
-        job_id = imports.from_uploaded_archive(catalog(), target, name, stream)
+        job = imports.from_archive(form.archive.filename or "", form.archive.stream, target)
     elif form.files:
         files = [(file.filename or "", file.stream) for file in form.files]
-        job_id = imports.from_uploads(catalog(), target, files, form.job, form.total)
+        job = imports.from_files(files, target, job_id=form.job, total=form.total)
     else:
-        job_id = imports.from_wang_download(catalog(), target)
-    return job_answer(job_id)
+        job = imports.from_wang_download(target)
+    return JobAnswer.of(job)
 
 
 @blueprint.post("/imports/samples")
 @endpoint
 def samples() -> JobAnswer:
     """Generate the sample collection."""
-    return job_answer(imports.from_samples(catalog()))
+    return JobAnswer.of(engine().imports.from_samples())
 
 
 @blueprint.post("/collections/<name>/rescans")
 @endpoint
 def rescan(name: str) -> JobsAnswer:
     """Look for new, changed and vanished files in each of the collection's sources."""
-    return JobsAnswer(jobs=list(map(job_answer, imports.rescan(catalog(), name))))
+    return JobsAnswer.of(engine().imports.rescan(name))

@@ -3,13 +3,20 @@
 from flask import Blueprint
 from pydantic import Field
 
-from lookalike.catalog import collections, pictures, removals
-from lookalike.jobs import restoring
-from webapp.answers import Done, PictureAnswer, RemovalAnswer, RemovalsAnswer, RestoredAnswer
+from lookalike.engine import (
+    Entry,
+)
+from webapp.answers import (
+    Done,
+    JobAnswer,
+    PictureAnswer,
+    RemovalAnswer,
+    RemovalsAnswer,
+    RestoredAnswer,
+)
 from webapp.api.forms import Form
-from webapp.api.jobs import job_answer
 from webapp.api.openapi import endpoint
-from webapp.context import catalog, reading
+from webapp.context import engine
 
 blueprint = Blueprint("api_removals", __name__)
 
@@ -23,8 +30,7 @@ class RemovalsQuery(Form):
 @endpoint
 def remove(picture_id: int) -> Done:
     """Take a picture out of its collection. It can be restored, and a file in a folder stays."""
-    with catalog().writing() as db:
-        removals.remove(db, picture_id)
+    engine().pictures.remove(picture_id)
     return Done()
 
 
@@ -32,8 +38,7 @@ def remove(picture_id: int) -> Done:
 @endpoint
 def every(name: str, query: RemovalsQuery) -> RemovalsAnswer:
     """Removed pictures, the latest first."""
-    with reading() as db:
-        found = removals.newest(db, collections.named(db, name).id, query.limit, query.before)
+    found = engine().pictures.removed(name, **query.model_dump())
     return RemovalsAnswer(removals=list(map(RemovalAnswer.of, found)))
 
 
@@ -41,19 +46,22 @@ def every(name: str, query: RemovalsQuery) -> RemovalsAnswer:
 @endpoint
 def restore(removal_id: int) -> RestoredAnswer:
     """Bring a removed picture back."""
-    picture_id, job_id = restoring.restore(catalog(), removal_id)
-    with reading() as db:
-        entry = pictures.get(db, picture_id) if picture_id else None
-    return RestoredAnswer(
-        picture=PictureAnswer.of(entry, for_owner=True) if entry else None,
-        job=job_answer(job_id) if job_id else None,
+    restored = engine().pictures.restore(removal_id)
+    if isinstance(restored, Entry):
+        return RestoredAnswer(
+            picture=PictureAnswer.of(restored), jobs=[], message=f"{restored.path} is back."
+        )
+    message = (
+        "Its file isn't where it was. It returns if the rescan that has begun finds it."
+        if restored
+        else "Lookalike has no copy of it any more. It returns when you import it again."
     )
+    return RestoredAnswer(picture=None, jobs=list(map(JobAnswer.of, restored)), message=message)
 
 
 @blueprint.delete("/removals/<int:removal_id>")
 @endpoint
 def purge(removal_id: int) -> Done:
     """Delete at once what is retained of a removed picture, an upload's file included."""
-    with catalog().writing() as db:
-        removals.purge(catalog(), db, removals.get(db, removal_id))
+    engine().pictures.purge(removal_id)
     return Done()

@@ -2,19 +2,22 @@
 
 from typing import TYPE_CHECKING, Annotated, Any
 
-from pydantic import Field, StrictInt, StringConstraints, create_model
+from pydantic import ConfigDict, Field, StrictInt, StringConstraints, create_model
 
-from lookalike.catalog import pictures
-from lookalike.methods import built_in_methods
+from lookalike.engine import (
+    MAX_EXAMPLES,
+    TOP,
+    Example,
+)
+from lookalike.errors import InvalidInputError
+from lookalike.methods import installed_methods
 from lookalike.pictures import Selection
-from lookalike.search.question import MAX_EXAMPLES, Example
-from lookalike.search.searcher import TOP
 from webapp.api.forms import Body, Form, Upload
-from webapp.context import reading
+from webapp.context import engine
 
 _OPTION_FIELDS: dict[str, Any] = {
     option.name: (float | None, Field(None, description=option.help))
-    for option in built_in_methods().options
+    for option in installed_methods().options
 }
 if TYPE_CHECKING:
     _WithOptions = Form
@@ -23,9 +26,22 @@ else:
 
 
 class OptionsForm(_WithOptions):
+    """It also takes the options of methods that were handed to the engine."""
+
+    model_config = ConfigDict(extra="allow")
+
     @property
     def options(self) -> dict[str, float]:
-        return self.model_dump(include=set(_OPTION_FIELDS), exclude_none=True)
+        extra, known = self.model_extra or {}, {each.name for each in engine().methods.options}
+        options = self.model_dump(include=set(_OPTION_FIELDS), exclude_none=True)
+        for name, value in extra.items():
+            if name not in known:
+                raise InvalidInputError(f"{name}: There is no such field.")
+            try:
+                options[name] = float(value)
+            except (TypeError, ValueError):
+                raise InvalidInputError(f"{name}: Send a number.") from None
+        return options
 
 
 class SearchForm(OptionsForm):
@@ -33,6 +49,7 @@ class SearchForm(OptionsForm):
     picture_id: list[int] = Field([], max_length=MAX_EXAMPLES)
     text: Annotated[str, StringConstraints(strip_whitespace=True)] | None = None
     method: str | None = None
+    folder: str | None = Field(None, description="Only this folder, with its subfolders.")
     top: int = TOP
     crop: str | None = Field(None, description="left,top,right,bottom in fractions of the picture.")
     ignore: list[str] = Field([], description="Boxes, as for crop.")
@@ -42,16 +59,23 @@ class SearchForm(OptionsForm):
         return Selection.parse(self.crop, self.ignore)
 
     def examples(self) -> tuple[Example, ...]:
-        with reading() as db:
-            chosen = [Example.of_picture(pictures.get(db, number)) for number in self.picture_id]
+        chosen = [Example.of_picture(engine().pictures.get(each)) for each in self.picture_id]
         uploaded = [Example.of_upload(file.read(), file.filename or "") for file in self.image]
         return tuple(example.selecting(self.selection) for example in uploaded + chosen)
 
 
-class RevisionForm(SearchForm):
-    """Pictures are added to the search's own. Options are not inherited."""
+class ScopedSearchForm(SearchForm):
+    collection: list[str] = Field([], description="By default, all.")
 
-    collection: str | None = Field(None, description="Without a method, its own best answers.")
+
+class RevisionForm(SearchForm):
+    """Pictures are added to the search's own. Marks carry over, and options don't."""
+
+    collection: list[str] = Field([], description="Without a method, their own best answers.")
+    everywhere: bool = Field(False, description="Search every collection.")
+    folder: str | None = Field(None, description="Search this folder instead; / is all of them.")
+    round: int | None = Field(None, description="Take this round's marks, not the current one's.")
+    drop_marks: bool = Field(False, description="Leave the marks behind.")
     example: int | None = Field(None, description="Give this example the crop and ignored boxes.")
     drop: int | None = Field(None, description="Leave this example out.")
     drop_text: bool = Field(False, description="Leave the search's words out.")

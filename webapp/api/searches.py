@@ -1,15 +1,17 @@
 """Searching and refining."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from flask import Blueprint, Response
 
-from lookalike.catalog import collections
+from lookalike.engine import (
+    Query,
+)
 from lookalike.errors import LookalikeError
-from lookalike.pictures import encode_png, preview
-from lookalike.search import describing, explaining, exports
-from lookalike.search.question import Question
-from lookalike.search.results import Page
+from lookalike.pictures import encode_png
 from webapp import downloads
-from webapp.access import for_visitors, is_owner, takes_up_to
+from webapp.access import for_visitors, takes_up_to
 from webapp.answers import (
     ComparisonAnswer,
     Done,
@@ -30,21 +32,32 @@ from webapp.api.search_forms import (
     PageQuery,
     RevisionForm,
     RoundQuery,
+    ScopedSearchForm,
     SearchForm,
 )
-from webapp.context import catalog, reading, searcher
+from webapp.context import engine
 from webapp.errors import message_of
 
 blueprint = Blueprint("api_searches", __name__)
 _takes_pictures = takes_up_to(lambda settings: settings.max_query_bytes)
 
 
-def _answer(page: Page) -> SearchAnswer:
-    return SearchAnswer.of(page, for_owner=is_owner())
+def _start(form: SearchForm, collections: Sequence[str] | None) -> SearchAnswer:
+    options = form.options
+    query = Query(form.examples(), form.text, options)
+    page = engine().searches.start(
+        query, collections, folder=form.folder, method=form.method, top=form.top
+    )
+    return SearchAnswer.of(page)
 
 
-def _changeable(search_id: str) -> str:
-    return search_id if is_owner() else searcher().open_to_visitor(search_id)
+@blueprint.post("/searches")
+@for_visitors
+@_takes_pictures
+@endpoint
+def start_anywhere(form: ScopedSearchForm) -> SearchAnswer:
+    """Search several collections, or all."""
+    return _start(form, form.collection or None)
 
 
 @blueprint.post("/collections/<name>/searches")
@@ -53,10 +66,7 @@ def _changeable(search_id: str) -> str:
 @endpoint
 def start(name: str, form: SearchForm) -> SearchAnswer:
     """Search by uploaded pictures, by pictures of any collection, or by words."""
-    question = Question(form.examples(), form.text, form.options)
-    return _answer(
-        searcher().start(name, question, form.method, form.top, by_visitor=not is_owner())
-    )
+    return _start(form, [name])
 
 
 @blueprint.post("/searches/<search_id>/revisions")
@@ -65,18 +75,22 @@ def start(name: str, form: SearchForm) -> SearchAnswer:
 @endpoint
 def revise(search_id: str, form: RevisionForm) -> SearchAnswer:
     """Start a new search from this one's examples, without uploading them again."""
-    search = searcher().get(search_id)
-    old = search.question
+    options, old = form.options, engine().searches.get(search_id).query
     text = form.text or (None if form.drop_text else old.text)
-    question = Question(old.examples + form.examples(), text, form.options)
+    query = Query((*old.examples, *form.examples()), text, options)
     if form.example is not None:
-        question = question.with_selection(form.example, form.selection)
+        query = query.with_selection(form.example, form.selection)
     if form.drop is not None:
-        question = question.without(form.drop)
-    with reading() as db:
-        name = form.collection or collections.by_id(db, search.collection_id).name
-    method = form.method or (None if form.collection else search.method)
-    return _answer(searcher().start(name, question, method, form.top, by_visitor=not is_owner()))
+        query = query.without(form.drop)
+    changes: dict[str, Any] = {"method": form.method} if form.method else {}
+    if form.collection or form.everywhere:
+        changes |= {"collections": form.collection or None, "method": form.method}
+    if form.folder is not None:
+        changes["folder"] = form.folder
+    page = engine().searches.revise(
+        search_id, query, round=form.round, keep_marks=not form.drop_marks, top=form.top, **changes
+    )
+    return SearchAnswer.of(page)
 
 
 @blueprint.get("/searches/<search_id>")
@@ -84,7 +98,7 @@ def revise(search_id: str, form: RevisionForm) -> SearchAnswer:
 @endpoint
 def page(search_id: str, query: PageQuery) -> SearchAnswer:
     """A page of results."""
-    return _answer(searcher().page(search_id, query.round, query.offset, query.top))
+    return SearchAnswer.of(engine().searches.page(search_id, **query.model_dump()))
 
 
 @blueprint.post("/searches/<search_id>/feedback")
@@ -92,10 +106,7 @@ def page(search_id: str, query: PageQuery) -> SearchAnswer:
 @endpoint
 def refine(search_id: str, json: Feedback) -> SearchAnswer:
     """Add marks, and rank the unmarked pictures again."""
-    marks = json.relevant, json.irrelevant
-    return _answer(
-        searcher().refine(_changeable(search_id), *marks, round=json.round, top=json.top)
-    )
+    return SearchAnswer.of(engine().searches.refine(search_id, **json.model_dump()))
 
 
 @blueprint.patch("/searches/<search_id>/marks")
@@ -103,8 +114,7 @@ def refine(search_id: str, json: Feedback) -> SearchAnswer:
 @endpoint
 def mark(search_id: str, json: Clicks) -> MarkedAnswer:
     """Remember marks for the next round, without ranking again."""
-    searcher().mark(search_id := _changeable(search_id), json.round, json.marks)
-    return MarkedAnswer(id=search_id)
+    return MarkedAnswer(id=engine().searches.mark(search_id, json.marks, json.round))
 
 
 @blueprint.get("/searches/<search_id>/marks")
@@ -112,10 +122,10 @@ def mark(search_id: str, json: Clicks) -> MarkedAnswer:
 @endpoint
 def marks(search_id: str, query: RoundQuery) -> MarksAnswer:
     """The marks so far."""
-    relevant, irrelevant = searcher().marked(search_id, query.round)
+    relevant, irrelevant = engine().searches.marked(search_id, query.round)
     return MarksAnswer(
-        relevant=PictureAnswer.of_each(relevant, for_owner=is_owner()),
-        irrelevant=PictureAnswer.of_each(irrelevant, for_owner=is_owner()),
+        relevant=list(map(PictureAnswer.of, relevant)),
+        irrelevant=list(map(PictureAnswer.of, irrelevant)),
     )
 
 
@@ -124,8 +134,7 @@ def marks(search_id: str, query: RoundQuery) -> MarksAnswer:
 @endpoint
 def undo(search_id: str, query: RoundQuery) -> SearchAnswer:
     """Go back one round."""
-    searcher().undo(search_id := _changeable(search_id), query.round)
-    return _answer(searcher().page(search_id))
+    return SearchAnswer.of(engine().searches.undo(search_id, query.round))
 
 
 @blueprint.post("/searches/<search_id>/restart")
@@ -133,15 +142,14 @@ def undo(search_id: str, query: RoundQuery) -> SearchAnswer:
 @endpoint
 def start_over(search_id: str) -> SearchAnswer:
     """Go back to the first results, with no marks."""
-    searcher().start_over(search_id := _changeable(search_id))
-    return _answer(searcher().page(search_id))
+    return SearchAnswer.of(engine().searches.start_over(search_id))
 
 
 @blueprint.patch("/searches/<search_id>")
 @endpoint
 def keep(search_id: str, json: Keeping) -> Done:
     """Keep a search from expiring, or let it go."""
-    searcher().keep(search_id, kept=json.kept)
+    engine().searches.keep(search_id, kept=json.kept)
     return Done()
 
 
@@ -149,12 +157,12 @@ def keep(search_id: str, json: Keeping) -> Done:
 @for_visitors
 @endpoint
 def compare(search_id: str, query: ComparisonQuery) -> ComparisonAnswer:
-    """The same question, put to each of the collection's methods."""
+    """The same query, put to each method of the scope."""
     rows = [
         MethodRow(method=name, results=[], error=message_of(answer))
         if isinstance(answer, LookalikeError)
-        else MethodRow(method=name, results=_answer(answer).results, error=None)
-        for name, answer in searcher().compare(search_id, query.top).items()
+        else MethodRow(method=name, results=SearchAnswer.of(answer).results, error=None)
+        for name, answer in engine().searches.compare(search_id, query.top).items()
     ]
     return ComparisonAnswer(methods=rows)
 
@@ -164,9 +172,7 @@ def compare(search_id: str, query: ComparisonQuery) -> ComparisonAnswer:
 @endpoint
 def explain(search_id: str, picture_id: int) -> ExplanationAnswer:
     """Why a picture lies at its distance."""
-    return ExplanationAnswer.of(
-        explaining.explain(catalog(), searcher().get(search_id), picture_id)
-    )
+    return ExplanationAnswer.of(engine().searches.explain(search_id, picture_id))
 
 
 @blueprint.get("/searches/<search_id>/examples/<int:number>.jpg")
@@ -174,8 +180,7 @@ def explain(search_id: str, picture_id: int) -> ExplanationAnswer:
 @endpoint
 def example(search_id: str, number: int) -> Response:
     """An example, whole."""
-    data = describing.data_of(catalog(), searcher().get(search_id).question.example(number))
-    return downloads.image(preview(data, catalog().decode), lasting=True)
+    return downloads.image(engine().searches.example(search_id, number), lasting=True)
 
 
 @blueprint.get("/searches/<search_id>/examples/<int:number>/seen.png")
@@ -183,7 +188,7 @@ def example(search_id: str, number: int) -> Response:
 @endpoint
 def seen(search_id: str, number: int, query: OptionsForm) -> Response:
     """What the method would see of an example with these options."""
-    pixels = explaining.preview(catalog(), searcher().get(search_id), number, query.options)
+    pixels = engine().searches.method_preview(search_id, number, query.options)
     return downloads.image(encode_png(pixels), "image/png", lasting=True)
 
 
@@ -192,10 +197,8 @@ def seen(search_id: str, number: int, query: OptionsForm) -> Response:
 @endpoint
 def results_csv(search_id: str, query: PageQuery) -> Response:
     """Results for a spreadsheet."""
-    shown = searcher().page(search_id, query.round, query.offset, query.top)
-    return downloads.named_file(
-        exports.results_csv(shown, with_sources=is_owner()), "results.csv", "text/csv"
-    )
+    shown = engine().searches.page(search_id, **query.model_dump())
+    return downloads.named_file(engine().searches.to_csv(shown), "results.csv", "text/csv")
 
 
 @blueprint.get("/searches/<search_id>/relevant.zip")
@@ -203,6 +206,5 @@ def results_csv(search_id: str, query: PageQuery) -> Response:
 @endpoint
 def relevant_zip(search_id: str, query: RoundQuery) -> Response:
     """The pictures marked relevant. Visitors get thumbnails."""
-    relevant, _ = searcher().marked(search_id, query.round)
-    chunks = exports.zip_of(catalog(), relevant, originals=is_owner())
+    chunks = engine().searches.relevant_zip(search_id, query.round)
     return downloads.streamed_file(chunks, "relevant.zip", "application/zip")

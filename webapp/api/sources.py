@@ -1,16 +1,12 @@
 """Moving, rescanning and removing one source."""
 
-from pathlib import Path
-
 from flask import Blueprint
 from pydantic import Field
 
-from lookalike.jobs import imports, source_removal
 from webapp.answers import JobAnswer
 from webapp.api.forms import Body, Form
-from webapp.api.jobs import job_answer
 from webapp.api.openapi import endpoint
-from webapp.context import catalog
+from webapp.context import engine
 
 blueprint = Blueprint("api_sources", __name__)
 
@@ -27,20 +23,18 @@ class RescanQuery(Form):
 @endpoint
 def move(source_id: int, json: NewPlace) -> JobAnswer:
     """Point a folder or an archive at its new place, and rescan it."""
-    return job_answer(imports.relocate(catalog(), source_id, Path(json.path)))
+    return JobAnswer.of(engine().imports.move_source(source_id, json.path))
 
 
 @blueprint.post("/sources/<int:source_id>/rescans")
 @endpoint
 def rescan(source_id: int, query: RescanQuery) -> JobAnswer:
     """Look for new, changed and vanished files."""
-    return job_answer(
-        imports.rescan_source(catalog(), source_id, forget_offline=query.forget_offline)
-    )
+    return JobAnswer.of(engine().imports.rescan_source(source_id, **query.model_dump()))
 
 
 @blueprint.delete("/sources/<int:source_id>")
 @endpoint
 def remove(source_id: int) -> JobAnswer:
     """Take a source and its pictures out of the collection. A folder itself is never touched."""
-    return job_answer(source_removal.start(catalog(), source_id))
+    return JobAnswer.of(engine().imports.remove_source(source_id))

@@ -1,20 +1,16 @@
 """The home page, a collection's pictures, and its duplicates."""
 
+from functools import partial
+
 from flask import Blueprint, render_template, request
 
-from lookalike.catalog import collections, pictures
-from lookalike.jobs import duplicates as duplicates_job
-from lookalike.jobs import health, records
-from lookalike.search import coverage, duplicates, stored
-from webapp.access import for_visitors, is_owner
-from webapp.context import catalog, reading
+from webapp.access import for_visitors
+from webapp.context import engine, of_each_collection
 
 blueprint = Blueprint("browsing", __name__)
 _PICTURES_PER_PAGE = 60
 _GROUPS_PER_PAGE = 30
-_MAX_LABELS = 500
 _COVER_PICTURES = 6
-_KEPT_SEARCHES = 200
 
 
 def page_number() -> int:
@@ -24,55 +20,44 @@ def page_number() -> int:
 @blueprint.get("/")
 @for_visitors
 def home() -> str:
-    with reading() as db:
-        every = collections.every(db)
-        return render_template(
-            "home.html",
-            collections=every,
-            coverages={each.name: coverage.of_collection(catalog(), db, each) for each in every},
-            covers={each.name: pictures.glimpse(db, each.id, _COVER_PICTURES) for each in every},
-            kept=stored.kept(db, _KEPT_SEARCHES) if is_owner() else [],
-        )
+    own = engine().collections
+    return render_template(
+        "home.html",
+        coverages=of_each_collection(lambda each: own.coverage(each.name)),
+        covers=of_each_collection(lambda each: own.cover(each.name, _COVER_PICTURES)),
+        kept=engine().searches.kept(),
+    )
 
 
 @blueprint.get("/collections/<name>")
 @for_visitors
 def collection(name: str) -> str:
-    label = request.args.get("label") or None
+    own, label = engine().collections.get(name), request.args.get("label") or None
+    browse = partial(engine().pictures.browse, name, label=label)
     after, before = (request.args.get(key, type=int) for key in ("after", "before"))
-    with reading() as db:
-        own = collections.named(db, name)
-        entries = pictures.browse(
-            db, own.id, _PICTURES_PER_PAGE, label=label, after=after, before=before
-        )
-        earlier = entries and pictures.browse(db, own.id, 1, label=label, before=entries[0].id)
-        later = entries and pictures.browse(db, own.id, 1, label=label, after=entries[-1].id)
-        return render_template(
-            "collection.html",
-            collection=own,
-            coverages={own.name: coverage.of_collection(catalog(), db, own)},
-            labels=collections.label_counts(db, own.id, _MAX_LABELS),
-            label=label,
-            entries=entries,
-            has_earlier=bool(earlier),
-            has_later=bool(later),
-            is_busy=bool(records.running(db, own.id)),
-        )
+    entries = browse(_PICTURES_PER_PAGE, after=after, before=before)
+    return render_template(
+        "collection.html",
+        collection=own,
+        coverages={own: engine().collections.coverage(name)},
+        labels=engine().collections.labels(name),
+        label=label,
+        entries=entries,
+        has_earlier=bool(entries and browse(1, before=entries[0].id)),
+        has_later=bool(entries and browse(1, after=entries[-1].id)),
+        is_busy=bool(engine().jobs.running(name)),
+    )
 
 
 @blueprint.get("/collections/<name>/duplicates")
 def duplicate_groups(name: str) -> str:
-    number = page_number()
-    stop = number * _GROUPS_PER_PAGE
-    with reading() as db:
-        own = collections.named(db, name)
-        job = duplicates_job.latest(db, own.id)
-        return render_template(
-            "duplicates.html",
-            collection=own,
-            job=job,
-            groups=duplicates.groups_between(catalog(), db, own.id, stop - _GROUPS_PER_PAGE, stop),
-            number=number,
-            has_later=bool(job and job.tally.get("groups", 0) > stop),
-            health=health.examine(catalog()),
-        )
+    number, job = page_number(), engine().duplicates.latest_job(name)
+    return render_template(
+        "duplicates.html",
+        collection=engine().collections.get(name),
+        job=job,
+        groups=engine().duplicates.groups(name, (number - 1) * _GROUPS_PER_PAGE, _GROUPS_PER_PAGE),
+        number=number,
+        has_later=bool(job and job.tally.get("groups", 0) > number * _GROUPS_PER_PAGE),
+        health=engine().jobs.health(),
+    )

@@ -3,14 +3,14 @@
 from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from lookalike.catalog import collections, pictures
+from lookalike.engine import (
+    MAX_RESULTS,
+)
 from lookalike.errors import LookalikeError
 from lookalike.methods import Explains, Previews
-from lookalike.search import coverage, explaining
-from lookalike.search.searcher import MAX_DEPTH
 from webapp.access import for_visitors
 from webapp.answers import ExplanationAnswer
-from webapp.context import catalog, reading, searcher
+from webapp.context import engine
 from webapp.errors import message_of
 from webapp.pages.browsing import page_number
 
@@ -24,48 +24,51 @@ _PER_METHOD = 8
 def gallery(search_id: str) -> ResponseReturnValue:
     # With the round in the address, the back button and bookmarks return to the very same page.
     if (round := request.args.get("round", type=int)) is None:
-        current = searcher().get(search_id).current_round
+        current = engine().searches.get(search_id).current_round
         return redirect(
             url_for(".gallery", search_id=search_id, round=current, page=request.args.get("page"))
         )
     number = page_number()
-    page = searcher().page(search_id, round, (number - 1) * PER_PAGE, PER_PAGE)
-    relevant, irrelevant = searcher().marked(search_id, round)
-    with reading() as db:
-        return render_template(
-            "search.html",
-            page=page,
-            search=page.search,
-            number=number,
-            has_later=number * PER_PAGE < min(page.round.total, MAX_DEPTH),
-            relevant=relevant,
-            irrelevant=irrelevant,
-            collections=collections.every(db),
-            coverages=coverage.of_collection(catalog(), db, page.collection),
-            explains=isinstance(page.coverage.method, Explains),
-            previews=isinstance(page.coverage.method, Previews),
-        )
+    page = engine().searches.page(search_id, round, (number - 1) * PER_PAGE, PER_PAGE)
+    relevant, irrelevant = engine().searches.marked(search_id, round)
+    return render_template(
+        "search.html",
+        page=page,
+        search=page.search,
+        number=number,
+        has_later=number * PER_PAGE < min(page.round.total, MAX_RESULTS),
+        relevant=relevant,
+        irrelevant=irrelevant,
+        collections=engine().collections.all(),
+        coverages=engine().searches.methods(search_id),
+        explains=isinstance(page.coverage.method, Explains),
+        previews=isinstance(page.coverage.method, Previews),
+    )
 
 
 @blueprint.get("/compare")
 @for_visitors
 def compare(search_id: str) -> str:
-    answers = searcher().compare(search_id, _PER_METHOD)
+    answers = engine().searches.compare(search_id, _PER_METHOD)
     problems = {
         name: message_of(each) for name, each in answers.items() if isinstance(each, LookalikeError)
     }
     return render_template(
-        "compare.html", search=searcher().get(search_id), answers=answers, problems=problems
+        "compare.html",
+        search=engine().searches.get(search_id),
+        answers=answers,
+        problems=problems,
+        collections=engine().collections.all(),
+        round=request.args.get("round", type=int),
     )
 
 
 @blueprint.get("/why/<int:picture_id>")
 @for_visitors
 def why(search_id: str, picture_id: int) -> str:
-    page = searcher().page(search_id, request.args.get("round", type=int), top=1)
-    explanation = explaining.explain(catalog(), page.search, picture_id)
-    with reading() as db:
-        entry = pictures.get(db, picture_id)
+    page = engine().searches.page(search_id, request.args.get("round", type=int), top=1)
+    explanation = engine().searches.explain(search_id, picture_id)
+    entry = engine().pictures.get(picture_id)
     return render_template(
         "why.html", page=page, entry=entry, explanation=ExplanationAnswer.of(explanation)
     )

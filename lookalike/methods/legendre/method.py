@@ -5,10 +5,12 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from lookalike.arrays import Array, Floats
-from lookalike.methods.base import MARGIN, NO_OPTIONS, Method, Option, Options
+from lookalike.indexes import FeatureBatch, IndexReader
+from lookalike.indexes.flat import FlatReader, squared_distances
+from lookalike.methods.base import Method, Option, Options
 from lookalike.methods.explanation import Explanation
 from lookalike.methods.legendre import descriptor, explaining, moments, silhouette
-from lookalike.methods.tiles import scan_nearest, scan_poses
+from lookalike.methods.legendre.rerankers import MARGIN, Margin, SvmTier
 from lookalike.pictures import Picture
 
 THRESHOLD = Option(
@@ -29,21 +31,33 @@ class Legendre(Method):
     version = "1"
     title = "Shape"
     good_for = "outlines on plain backgrounds, such as logos, parts and leaves"
-    dimensions = descriptor.DIMENSIONS
+    shape = (descriptor.DIMENSIONS,)
+    by_default = True
     options = (THRESHOLD, MARGIN)
-    two_tier = True
+    rerankers = (Margin(), SvmTier())
 
-    def describe(self, picture: Picture, options: Options = NO_OPTIONS) -> Array:
+    def describe(self, picture: Picture) -> Array:
+        return descriptor.describe(picture, None)
+
+    def describe_with(self, picture: Picture, options: Options) -> Array:
         return descriptor.describe(picture, options.get(THRESHOLD.name))
 
-    def scorer(self, query: Array) -> Callable[[Array], Floats]:
+    def distances(self, query: Array, features: FeatureBatch) -> Floats:
+        return np.array([descriptor.distance(query, vector) for vector in features])
+
+    def index(self) -> IndexReader:
+        return FlatReader(self._kernel, descriptor.DIMENSIONS, self.dtype)
+
+    def _kernel(self, query: Array) -> Callable[[Array], Floats]:
+        from lookalike.methods.legendre.kernel import scan_poses  # noqa: PLC0415  (loads LLVM)
+
         mirrors = descriptor.poses(query)[: len(descriptor.MIRRORS), : descriptor.FEATURES]
         runs = np.hsplit(descriptor.turns(query)[:, descriptor.FEATURES :], moments.PARITY_STARTS)
         return lambda tiles: np.sqrt(scan_poses(tiles, mirrors, runs))
 
-    def as_seen_from(self, query: Array, vectors: Array) -> Floats:
+    def feedback_features(self, query: Array, features: FeatureBatch) -> Floats:
         """Each shape in the mirror that brings it nearest to the query."""
-        mirrors = range(len(descriptor.MIRRORS))
+        vectors, mirrors = np.asarray(features), range(len(descriptor.MIRRORS))
         # A mirror is its own inverse and keeps lengths, so mirroring the query finds the best.
         views = np.stack([descriptor.mirrored(query, mirror) for mirror in mirrors], axis=1)
         best = (vectors[:, : descriptor.COMPARED] @ views).argmax(axis=1)
@@ -73,8 +87,12 @@ class Legendre(Method):
 class FiveFeatures(Legendre):
     """Compares area, figure aspect, roundness, compactness and elongation alone."""
 
-    def scorer(self, query: Array) -> Callable[[Array], Floats]:
-        return lambda tiles: np.sqrt(scan_nearest(tiles, query[None, :5]))
+    def distances(self, query: Array, features: FeatureBatch) -> Floats:
+        distances: Floats = np.linalg.norm(np.asarray(features)[:, :5] - query[:5], axis=1)
+        return distances
 
-    def as_seen_from(self, query: Array, vectors: Array) -> Floats:
-        return vectors[:, :5]
+    def _kernel(self, query: Array) -> Callable[[Array], Floats]:
+        return lambda tiles: np.sqrt(squared_distances(tiles, query[None, :5]))
+
+    def feedback_features(self, query: Array, features: FeatureBatch) -> Floats:
+        return np.asarray(features)[:, :5]

@@ -11,9 +11,10 @@ from PIL import Image
 from tokenizers import CompiledTokenizer, Padding, Tokenizer, Truncation
 
 from lookalike.arrays import Array, Floats
-from lookalike.methods.base import NO_OPTIONS, Cost, Method, Options, Progress
+from lookalike.indexes import FeatureBatch, IndexReader
+from lookalike.indexes.flat import FlatReader, squared_distances
+from lookalike.methods.base import Cost, Method, Progress
 from lookalike.methods.neural.store import Model, ModelStore
-from lookalike.methods.tiles import scan_nearest
 from lookalike.pictures import Picture
 
 DINOV2 = Model(
@@ -65,7 +66,7 @@ class Embedding(Method):
     def repair(self) -> None:
         self._store.repair(self.model, lambda *_: None)
 
-    def describe(self, picture: Picture, options: Options = NO_OPTIONS) -> Array:
+    def describe(self, picture: Picture) -> Array:
         # One picture a run: activations are quantised per batch, so neighbours would leak in.
         return self._embed("picture", self.inputs(picture))
 
@@ -86,12 +87,19 @@ class Embedding(Method):
             positions = positions[shares >= 0.75 * shares.max()]
         return {"patches": patches[:, positions], "positions": positions}
 
-    def scorer(self, query: Array) -> Callable[[Array], Floats]:
-        # For unit vectors, 1 - cosine is half the squared distance, which is exactly 0 for a twin.
-        return lambda tiles: scan_nearest(tiles, query[None]) / np.float32(2 * UNIT**2)
+    def distances(self, query: Array, features: FeatureBatch) -> Floats:
+        distances: Floats = 1 - np.asarray(features) / UNIT @ (query / UNIT)
+        return distances
 
-    def as_seen_from(self, query: Array, vectors: Array) -> Floats:
-        return vectors / np.float32(UNIT)
+    def index(self) -> IndexReader:
+        return FlatReader(self._kernel, self.shape[0], self.dtype)
+
+    def _kernel(self, query: Array) -> Callable[[Array], Floats]:
+        # For unit vectors, 1 - cosine is half the squared distance, which is exactly 0 for a twin.
+        return lambda tiles: squared_distances(tiles, query[None]) / np.float32(2 * UNIT**2)
+
+    def feedback_features(self, query: Array, features: FeatureBatch) -> Floats:
+        return np.asarray(features, np.float32) / np.float32(UNIT)
 
     @property
     def _folder(self) -> Path:
@@ -110,7 +118,8 @@ class Neural(Embedding):
     name = "neural"
     title = "Subject"
     good_for = "the same thing or scene, whatever its colours; the best choice for photos"
-    dimensions = 384
+    shape = (384,)
+    by_default = True
     cost = Cost(DINOV2.download_bytes, seconds_per_picture=0.05)
     model = DINOV2
     patch = 14
@@ -121,8 +130,7 @@ class Text(Embedding):
     name = "text"
     title = "Words"
     good_for = "finding pictures from a typed description, in many languages"
-    dimensions = 768
-    by_default = False
+    shape = (768,)
     cost = Cost(SIGLIP2.download_bytes, seconds_per_picture=0.15)
     model = SIGLIP2
     patch = 16

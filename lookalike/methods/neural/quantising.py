@@ -20,7 +20,7 @@ def quantised(
     """A layer's input gets one scale, or, more slowly but more exactly, a scale for each block."""
     layers = [node for node in model.graph.node if node.op_type == "MatMul"]
     blockwise = [layer.name for layer in layers if in_blocks(layer)]
-    with TemporaryDirectory() as folder, _hushed():
+    with TemporaryDirectory() as folder, _logging_silenced():
         from onnxruntime.quantization import matmul_nbits_quantizer, quantize_dynamic  # noqa: PLC0415
 
         quantize_dynamic(
@@ -43,7 +43,7 @@ def quantised(
 
 
 @contextmanager
-def _hushed() -> Iterator[None]:
+def _logging_silenced() -> Iterator[None]:
     """The quantisers configure the root logger on import, then log a line for each tensor."""
     logging.root.addHandler(placeholder := logging.NullHandler())
     logging.disable(logging.WARNING)

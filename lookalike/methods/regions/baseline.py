@@ -1,16 +1,15 @@
 """The `global` method: the paper's baseline, with the whole picture as one block."""
 
-from collections.abc import Callable
-
 import cv2
 import numpy as np
 
 from lookalike.arrays import Array, Floats
-from lookalike.methods.base import NO_OPTIONS, Method, Options
+from lookalike.indexes import FeatureBatch
+from lookalike.methods.base import Method, Options
 from lookalike.methods.explanation import Explanation
 from lookalike.methods.regions import blocks, features
 from lookalike.methods.regions.explaining import colour_and_texture_shares
-from lookalike.methods.tiles import scan_nearest
+from lookalike.methods.regions.features import for_learning
 from lookalike.pictures import Picture
 
 
@@ -19,20 +18,18 @@ class Global(Method):
     version = "1"
     title = "Overall colour and texture"
     good_for = "pictures with the same palette and feel; a baseline for comparisons"
-    dimensions = features.FEATURES
+    shape = (features.FEATURES,)
+    by_default = True
 
-    def describe(self, picture: Picture, options: Options = NO_OPTIONS) -> Array:
+    def describe(self, picture: Picture) -> Array:
         rgb, visible = blocks.resize(picture)
         grid = blocks.divide_into_blocks(*rgb.shape[:2], 1).hiding(visible)
         grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
         described = features.block_features(features.hsv_counts(rgb, grid), grey, grid)
         return described.ravel().astype(np.float32)
 
-    def scorer(self, query: Array) -> Callable[[Array], Floats]:
-        return lambda tiles: np.sqrt(scan_nearest(tiles, query[None]))
-
-    def as_seen_from(self, query: Array, vectors: Array) -> Floats:
-        return features.for_learning(vectors)
+    def feedback_features(self, query: Array, features: FeatureBatch) -> Floats:
+        return for_learning(np.asarray(features))
 
     def explain(self, query: Picture, match: Picture, options: Options) -> Explanation:
         colour, texture = colour_and_texture_shares(self.describe(query) - self.describe(match))

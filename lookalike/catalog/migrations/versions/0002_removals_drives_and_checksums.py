@@ -34,9 +34,9 @@ def upgrade() -> None:
     _rebuild_removals()
 
 
-def _owned_by(table: str, owner: str) -> sa.ForeignKeyConstraint:
+def _owned_by(table: str, owner: str, ondelete: str = "CASCADE") -> sa.ForeignKeyConstraint:
     name = f"fk_{table}_{owner}_id"
-    return sa.ForeignKeyConstraint([f"{owner}_id"], [f"{owner}s.id"], name=name, ondelete="CASCADE")
+    return sa.ForeignKeyConstraint([f"{owner}_id"], [f"{owner}s.id"], name=name, ondelete=ondelete)
 
 
 def _rebuild_removals() -> None:
@@ -64,7 +64,7 @@ def _rebuild_removals() -> None:
         "removals",
         sa.Column("id", sa.Integer, nullable=False),
         sa.Column("collection_id", sa.Integer, nullable=False),
-        sa.Column("source_id", sa.Integer, nullable=False),
+        sa.Column("source_id", sa.Integer),
         sa.Column("picture_id", sa.Integer),
         sa.Column("path", _NAME, nullable=False),
         sa.Column("label", _NAME, nullable=False),
@@ -76,7 +76,7 @@ def _rebuild_removals() -> None:
         sa.Column("removed_at", sa.Double),
         sa.Column("retained", sa.Boolean, nullable=False),
         _owned_by("removals", "collection"),
-        _owned_by("removals", "source"),
+        _owned_by("removals", "source", "SET NULL"),
         sa.PrimaryKeyConstraint("id", name="pk_removals"),
         sqlite_autoincrement=True,
     )

@@ -1,0 +1,31 @@
+"""A picture's own bytes: in the user's folder, or in Lookalike's copy."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from lookalike.catalog import lookup
+from lookalike.catalog.catalog import Catalog
+from lookalike.catalog.files import content_hash
+from lookalike.catalog.lookup import Entry
+from lookalike.catalog.names import to_file_name
+
+
+def read(catalog: Catalog, collection_id: int | None, hash: str) -> bytes | None:
+    """The bytes with that hash, from whichever copy still has them; without a collection, any."""
+    with catalog.reading() as db:
+        entries = lookup.copies(db, collection_id, [hash]).get(hash, [])
+    for entry in entries:
+        path = path_of(catalog, entry)
+        with suppress(OSError):
+            if (
+                path.stat().st_size == entry.size
+                and content_hash(data := path.read_bytes()) == hash
+            ):
+                return data
+    return None
+
+
+def path_of(catalog: Catalog, entry: Entry) -> Path:
+    if entry.stored:
+        return catalog.originals.path(entry.hash)
+    return Path(to_file_name(entry.full_path))

@@ -1,0 +1,72 @@
+"""The only door to Lookalike, for scripts, pages, commands and workers alike."""
+
+from sqlalchemy.exc import OperationalError as DatabaseError
+
+from lookalike.catalog.cache import connect_to_redis
+from lookalike.catalog.collections import Collection
+from lookalike.catalog.faults import DISK_FULL, storage_fault
+from lookalike.catalog.files import too_large
+from lookalike.catalog.lookup import Entry
+from lookalike.catalog.redis_tls import with_certificate_checks
+from lookalike.catalog.removals import RETAINED_DAYS, Removal
+from lookalike.catalog.sources import Source
+from lookalike.duplicates.groups import Group
+from lookalike.engine.engine import Engine
+from lookalike.engine.maintenance import back_up, restore
+from lookalike.evaluation import PROTOCOLS
+from lookalike.evaluation.dataset import Setup
+from lookalike.evaluation.exports import show, tables_of
+from lookalike.evaluation.report import Cell, Chart, Report
+from lookalike.importing.source_files import FileOutcome, Outcome
+from lookalike.jobs.health import Health
+from lookalike.jobs.imports.starting import Target
+from lookalike.jobs.kinds import Kind
+from lookalike.jobs.queue.records import Job, State
+from lookalike.maintenance.check import Problem
+from lookalike.search.coverage import Coverage
+from lookalike.search.query import MAX_EXAMPLES, Example, Query
+from lookalike.search.results import Page, Result
+from lookalike.search.searcher import MAX_RESULTS, TOP
+from lookalike.search.stored import Search
+
+__all__ = [
+    "DISK_FULL",
+    "MAX_EXAMPLES",
+    "MAX_RESULTS",
+    "PROTOCOLS",
+    "RETAINED_DAYS",
+    "TOP",
+    "Cell",
+    "Chart",
+    "Collection",
+    "Coverage",
+    "DatabaseError",
+    "Engine",
+    "Entry",
+    "Example",
+    "FileOutcome",
+    "Group",
+    "Health",
+    "Job",
+    "Kind",
+    "Outcome",
+    "Page",
+    "Problem",
+    "Query",
+    "Removal",
+    "Report",
+    "Result",
+    "Search",
+    "Setup",
+    "Source",
+    "State",
+    "Target",
+    "back_up",
+    "connect_to_redis",
+    "restore",
+    "show",
+    "storage_fault",
+    "tables_of",
+    "too_large",
+    "with_certificate_checks",
+]

@@ -1,0 +1,128 @@
+"""`engine.collections`."""
+
+from lookalike.catalog import collections, index_log, lookup, sources
+from lookalike.catalog.collections import Collection
+from lookalike.catalog.lookup import Entry
+from lookalike.catalog.sources import Source
+from lookalike.engine.area import Area
+from lookalike.jobs import deletion, indexing
+from lookalike.jobs.imports import progress
+from lookalike.jobs.queue.records import Job
+from lookalike.search import coverage
+from lookalike.search.coverage import Coverage
+
+_MAX_LISTED = 500
+
+
+class Collections(Area):
+    """Collections, by name, and their methods. An import creates one."""
+
+    def all(self) -> list[Collection]:
+        """Every collection, in the order of their names.
+
+        >>> [each.name for each in engine.collections.all()]
+        ['holiday']
+        """
+        with self._catalog.reading() as db:
+            return collections.every(db)
+
+    def get(self, name: str) -> Collection:
+        """The collection with that name.
+
+        >>> engine.collections.get("holiday").picture_count
+        6
+        """
+        with self._catalog.reading() as db:
+            return collections.named(db, name)
+
+    def rename(self, name: str, new_name: str, *, expected_id: int | None = None) -> Collection:
+        """Rename it, and return it. With `expected_id`, only if the name still has that id.
+
+        >>> engine.collections.rename("holiday", "2008").name
+        '2008'
+        """
+        with self._catalog.writing() as db:
+            collections.rename(db, collections.named(db, name, expected_id), new_name)
+            return collections.named(db, new_name)
+
+    def delete(self, name: str, *, expected_id: int | None = None) -> None:
+        """Delete it at once; a job frees what was stored for it. Folders are never touched.
+
+        >>> engine.collections.delete("holiday")
+        >>> engine.collections.all()
+        []
+        """
+        deletion.delete_collection(self._catalog, name, expected_id)
+
+    def coverage(self, name: str) -> list[Coverage]:
+        """Its methods, the default first, each with how much it has indexed.
+
+        >>> [(each.method.name, each.indexed) for each in engine.collections.coverage("holiday")]
+        [('roi', 6), ('legendre', 6)]
+        """
+        with self._catalog.reading() as db:
+            own = [collections.named(db, name)]
+            return coverage.of_collections(self._catalog, db, own, progress.unread(db))
+
+    def uninstalled_methods(self, name: str) -> list[str]:
+        """Methods that it was indexed with, but that this engine doesn't have.
+
+        >>> engine.collections.uninstalled_methods("holiday")
+        []
+        """
+        with self._catalog.reading() as db:
+            own = index_log.of_collection(db, collections.named(db, name).id)
+        return sorted(own.keys() - self._catalog.methods.names)
+
+    def add_method(self, name: str, method: str) -> list[Job]:
+        """Index it with a method from now on, or finish doing so. Returns any job.
+
+        >>> (job,) = engine.collections.add_method("holiday", "global")
+        >>> engine.jobs.wait(job.id).tally
+        {'described': 6}
+        """
+        return list(map(self._job, indexing.add_methods(self._catalog, name, [method])))
+
+    def drop_method(self, name: str, method: str) -> None:
+        """Stop indexing it with a method. The features stay, so adding it again is quick.
+
+        >>> engine.collections.drop_method("holiday", "legendre")
+        """
+        indexing.drop_method(self._catalog, name, method)
+
+    def sources(self, name: str) -> list[Source]:
+        """Where its pictures come from. A visitor is told of none.
+
+        >>> [(each.kind, each.title) for each in engine.collections.sources("holiday")]
+        [('folder', 'photos')]
+        """
+        with self._catalog.reading() as db:
+            own = sources.of_collection(db, collections.named(db, name).id)
+        return [] if self._for_visitor else own
+
+    def labels(self, name: str, limit: int = _MAX_LISTED) -> dict[str, int]:
+        """Its first `limit` labels, each with its number of pictures.
+
+        >>> engine.collections.labels("holiday")
+        {'beach': 3, 'city': 3}
+        """
+        with self._catalog.reading() as db:
+            return collections.label_counts(db, collections.named(db, name).id, limit)
+
+    def folders(self, name: str, limit: int = _MAX_LISTED) -> list[str]:
+        """Up to `limit` folders that hold its pictures, with the folders above them.
+
+        >>> engine.collections.folders("holiday")
+        ['beach', 'city']
+        """
+        with self._catalog.reading() as db:
+            return lookup.folders(db, collections.named(db, name).id, limit)
+
+    def cover(self, name: str, count: int) -> list[Entry]:
+        """A few pictures from all over it.
+
+        >>> len(engine.collections.cover("holiday", 4))
+        4
+        """
+        with self._catalog.reading() as db:
+            return self._shown(lookup.cover_pictures(db, collections.named(db, name).id, count))

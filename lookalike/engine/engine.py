@@ -1,0 +1,159 @@
+"""The engine, and its calls for the commonest tasks."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from copy import copy
+from functools import partial
+from typing import Self
+
+from lookalike.catalog import Catalog
+from lookalike.engine.collections import Collections
+from lookalike.engine.duplicates import Duplicates
+from lookalike.engine.evaluations import Evaluations
+from lookalike.engine.imports import Imports
+from lookalike.engine.jobs import Jobs
+from lookalike.engine.maintenance import Maintenance
+from lookalike.engine.pictures import Pictures
+from lookalike.engine.runner import Runner
+from lookalike.engine.searches import Searches
+from lookalike.evaluation.report import Report
+from lookalike.jobs.imports import progress
+from lookalike.jobs.imports.starting import Target
+from lookalike.jobs.queue.records import Job
+from lookalike.methods import NO_OPTIONS, Method, Options
+from lookalike.pictures import WHOLE, Picture, Selection
+from lookalike.search.query import Example, Query
+from lookalike.search.ranker import Ranker
+from lookalike.search.results import Page
+from lookalike.search.searcher import TOP, Searcher
+from lookalike.settings import Settings
+
+
+class Engine:
+    """One installation of Lookalike. It needs no server, and threads may share it.
+
+    Without `settings`, they are read from the environment. `methods` are your own, as classes or
+    instances, beside the built-in and the installed ones.
+
+    The calls here cover the commonest tasks, and wait for their jobs. All else is under
+    `collections`, `pictures`, `imports`, `searches`, `duplicates`, `evaluations`, `jobs` and
+    `maintenance`.
+
+    >>> Engine(Settings(data_dir="elsewhere")).collections.all()
+    []
+    """
+
+    def __init__(
+        self, settings: Settings | None = None, methods: Iterable[Method | type[Method]] = ()
+    ) -> None:
+        own_methods = tuple(methods)
+        self.catalog = catalog = Catalog(settings or Settings(), own_methods)
+        self.settings, self.methods = catalog.settings, catalog.methods
+        self.imports, self.jobs = Imports(catalog), Jobs(catalog)
+        self.duplicates, self.evaluations = Duplicates(catalog), Evaluations(catalog)
+        self.maintenance, self.runner = Maintenance(catalog), Runner(catalog)
+        self.reopen: Callable[[], Engine] = partial(Engine, self.settings, own_methods)
+        """Makes another engine like this one. It can be sent to another process."""
+        self._ranker = Ranker(catalog, progress.unread)
+        self._show_to(visitor=False)
+
+    def import_path(
+        self,
+        path: str | os.PathLike[str],
+        collection: str,
+        methods: Sequence[str] | None = None,
+        *,
+        wang: bool = False,
+    ) -> Job:
+        """Import or rescan a folder or an archive, wait for every method, and return the job.
+
+        The collection is created if need be, and gains `methods`; without any, a new one gets the
+        default methods. `wang` says that the files are a re-encoded copy of that data set.
+
+        >>> engine.import_path("photos", "copy", methods=["roi"]).tally
+        {'imported': 6}
+        """
+        return self.jobs.wait(self.imports.from_path(path, Target(collection, methods, wang)).id)
+
+    def search(
+        self,
+        collection: str | Sequence[str] | None,
+        *pictures: str | os.PathLike[str],
+        text: str | None = None,
+        method: str | None = None,
+        selection: Selection = WHOLE,
+        top: int = TOP,
+        options: Options = NO_OPTIONS,
+        folder: str | None = None,
+    ) -> Page:
+        """The `top` pictures that are most like these files, or that `text` describes.
+
+        `collection` is a name, several, or None for all; `folder` narrows that to a folder and its
+        subfolders. Without `method`, the best one that they have answers. `selection` crops each
+        file or ignores parts of it, and `options` are the method's own.
+
+        >>> page = engine.search(None, "query.jpg", folder="city", top=2)
+        >>> [result.picture.label for result in page.results], page.total
+        (['city', 'city'], 3)
+        """
+        examples = tuple(Example.of_file(path).selecting(selection) for path in pictures)
+        query = Query(examples, text, options)
+        return self.searches.start(query, collection, folder=folder, method=method, top=top)
+
+    def refine(
+        self,
+        page: Page,
+        relevant: Iterable[int] = (),
+        irrelevant: Iterable[int] = (),
+        top: int = TOP,
+    ) -> Page:
+        """Add marks, by picture id, to the page's search, and rank the unmarked pictures again.
+
+        >>> engine.refine(page, relevant=[1, 2], irrelevant=[6]).total
+        3
+        """
+        return self.searches.refine(page.search.id, relevant, irrelevant, top=top)
+
+    def evaluate(
+        self, collection: str, method: str | None = None, protocol: str = "standard", **setup: int
+    ) -> Report:
+        """Measure a method, wait, and return the report. `setup` may hold `k`, `seed`, `queries`.
+
+        >>> engine.evaluate("holiday", "roi", k=1).figures[0].value
+        1.0
+        """
+        job = self.evaluations.start(collection, method, protocol, **setup)
+        return self.evaluations.report(self.jobs.wait(job.id).id)
+
+    def for_visitors(self) -> Self:
+        """The engine as a visitor sees it: no sources or server paths, and nothing that has left.
+
+        Its clicks on the owner's searches go to copies. Which calls a visitor may make at all is
+        for the caller to decide.
+
+        >>> print(engine.for_visitors().pictures.get(1).source)
+        None
+        """
+        view = copy(self)
+        view._show_to(visitor=True)
+        return view
+
+    def decode_with(self, decode: Callable[..., Picture]) -> None:
+        """Decode queries and previews with this stand-in for `lookalike.pictures.decode`.
+
+        >>> from lookalike.pictures import decode
+        >>> engine.decode_with(decode)
+        """
+        self.catalog.decode = decode
+
+    def close(self) -> None:
+        """Let go of the data for good, so that a backup can be restored over it.
+
+        >>> engine.close()
+        """
+        self.catalog.close()
+
+    def _show_to(self, *, visitor: bool) -> None:
+        self.collections = Collections(self.catalog, visitor)
+        self.pictures = Pictures(self.catalog, visitor)
+        self.searches = Searches(Searcher(self.catalog, self._ranker, visitor))

@@ -1,0 +1,120 @@
+"""`engine.imports`."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import IO
+
+from lookalike.engine.area import Area
+from lookalike.jobs import indexing
+from lookalike.jobs.imports import source_removal, starting
+from lookalike.jobs.imports.starting import Target
+from lookalike.jobs.queue.records import Job
+
+
+class Imports(Area):
+    """Imports and their sources. Each call returns at once, with a job for `engine.jobs`.
+
+    A `target` is a collection's name, or a `Target` that also names methods.
+    """
+
+    def from_path(self, path: str | os.PathLike[str], target: Target | str) -> Job:
+        """Import a folder, a zip or a tar on this machine. A known one is rescanned.
+
+        >>> engine.imports.from_path("photos", Target("copy", methods=["global"])).title
+        'Import photos'
+        """
+        indexing.rebuild_outdated(self._catalog)
+        return self._job(starting.from_path(self._catalog, _as_target(target), Path(path)))
+
+    def from_files(
+        self,
+        files: Iterable[tuple[str, IO[bytes]]],
+        target: Target | str,
+        *,
+        job_id: int | None = None,
+        total: int | None = None,
+    ) -> Job:
+        """Store and import files, each a path to show and a stream.
+
+        With `job_id`, they join an earlier call's job. It isn't done until `total` have arrived.
+
+        >>> with open("query.jpg", "rb") as file:
+        ...     job = engine.imports.from_files([("new/a.jpg", file)], "holiday")
+        >>> engine.jobs.wait(job.id).tally
+        {'imported': 1}
+        """
+        started = starting.from_uploads(self._catalog, _as_target(target), files, job_id, total)
+        return self._job(started)
+
+    def from_archive(self, name: str, stream: IO[bytes], target: Target | str) -> Job:
+        """Store and import the zip or tar in `stream`. `name` becomes the source's title.
+
+        >>> with open(shutil.make_archive("trip", "zip", "photos"), "rb") as file:
+        ...     engine.imports.from_archive("trip.zip", file, "holiday").title
+        'Import trip.zip'
+        """
+        started = starting.from_uploaded_archive(self._catalog, _as_target(target), name, stream)
+        return self._job(started)
+
+    def from_wang_download(self, target: Target | str) -> Job:
+        """Download the Wang data set from the address in the settings, and import it.
+
+        >>> engine.imports.from_wang_download("wang").title
+        'Import Wang download'
+        """
+        return self._job(starting.from_wang_download(self._catalog, _as_target(target)))
+
+    def from_samples(self) -> Job:
+        """Draw a small collection of colours, textures and shapes.
+
+        >>> engine.imports.from_samples().collection
+        'Samples'
+        """
+        return self._job(starting.from_samples(self._catalog))
+
+    def collection_for(self, path: str | os.PathLike[str]) -> str:
+        """The name of the collection that has this path as a source, or else a name for one.
+
+        >>> engine.imports.collection_for("photos")
+        'holiday'
+        """
+        return starting.collection_for(self._catalog, Path(path))
+
+    def rescan(self, collection: str) -> list[Job]:
+        """Look for new, changed and vanished files, with a job for each folder and archive.
+
+        >>> [engine.jobs.wait(job.id).tally for job in engine.imports.rescan("holiday")]
+        [{'unchanged': 6}]
+        """
+        return list(map(self._job, starting.rescan(self._catalog, collection)))
+
+    def rescan_source(self, source_id: int, *, forget_offline: bool = False) -> Job:
+        """Rescan one source. With `forget_offline`, files that can't be found count as gone.
+
+        >>> shutil.rmtree("photos")
+        >>> engine.jobs.wait(engine.imports.rescan_source(1, forget_offline=True).id).tally
+        {'gone': 6}
+        """
+        started = starting.rescan_source(self._catalog, source_id, forget_offline=forget_offline)
+        return self._job(started)
+
+    def move_source(self, source_id: int, path: str | os.PathLike[str]) -> Job:
+        """Point a folder or an archive at its new place, and rescan it. Pictures keep their ids.
+
+        >>> engine.imports.move_source(1, shutil.move("photos", "archive")).title
+        'Rescan archive'
+        """
+        return self._job(starting.relocate(self._catalog, source_id, Path(path)))
+
+    def remove_source(self, source_id: int) -> Job:
+        """Take a source and its pictures out. A folder isn't touched, but uploads are deleted.
+
+        >>> engine.imports.remove_source(1).title
+        'Remove photos'
+        """
+        return self._job(source_removal.start(self._catalog, source_id))
+
+
+def _as_target(target: Target | str) -> Target:
+    return Target(target) if isinstance(target, str) else target

@@ -1,0 +1,139 @@
+"""`engine.jobs`."""
+
+from lookalike.catalog import collections
+from lookalike.engine.area import Area
+from lookalike.errors import ConflictError
+from lookalike.importing.source_files import FileOutcome, Outcome
+from lookalike.jobs import health, history, indexing, report, runner
+from lookalike.jobs.health import Health
+from lookalike.jobs.kinds import Kind
+from lookalike.jobs.queue import records
+from lookalike.jobs.queue.records import Job, State
+
+
+class Jobs(Area):
+    """Background work, by id. A server or a worker does it, or else `wait` does."""
+
+    def get(self, job_id: int) -> Job:
+        """The job as it stands now.
+
+        >>> job = engine.jobs.get(1)
+        >>> job.state, job.done, job.total
+        ('done', 6, 6)
+        """
+        return self._job(job_id)
+
+    def with_followers(self, job_id: int) -> list[Job]:
+        """The job, then any indexing that an import has set off.
+
+        >>> [job.title for job in engine.jobs.with_followers(1)]
+        ['Import photos']
+        """
+        with self._catalog.reading() as db:
+            return runner.with_followers(self._catalog, db, job_id)
+
+    def wait(self, job_id: int) -> Job:
+        """Work in this process until the job and its followers have ended, and return the job.
+
+        If one of them failed or was cancelled, that is raised as a ConflictError.
+
+        >>> engine.jobs.wait(engine.duplicates.find("holiday").id).state
+        'done'
+        """
+        runner.drain(self._catalog, job_id)
+        job, *followers = self.with_followers(job_id)
+        if job.kind == Kind.IMPORT and job.state == State.DONE:
+            # A process that lacks one of this engine's own methods may have closed the import.
+            begun = {each.params["method"] for each in followers}
+            if others := [method for method in self._catalog.methods if method.name not in begun]:
+                with self._catalog.writing() as db:
+                    indexing.catch_up(
+                        self._catalog, db, job.collection_id, others, unless_begun=True
+                    )
+            runner.drain(self._catalog, job_id)
+            job, *followers = self.with_followers(job_id)
+        if faults := [each for each in (job, *followers) if each.state != State.DONE]:
+            raise ConflictError(
+                " ".join(f"{each.title}: {each.note or each.state}" for each in faults)
+            )
+        return job
+
+    def running(self, collection: str | None = None) -> list[Job]:
+        """The jobs that haven't ended, of one collection or of all; the latest first.
+
+        >>> job = engine.duplicates.find("holiday")
+        >>> [job.title for job in engine.jobs.running()]
+        ['Find duplicates']
+        """
+        return self.recent(collection, 0)
+
+    def recent(
+        self, collection: str | None = None, limit: int = 20, *, before: int | None = None
+    ) -> list[Job]:
+        """Every running job, then the latest `limit` others; with `before`, only earlier others.
+
+        >>> [job.title for job in engine.jobs.recent("holiday")]
+        ['Import photos']
+        """
+        with self._catalog.reading() as db:
+            own = None if collection is None else collections.named(db, collection).id
+            return records.recent(db, own, limit, before)
+
+    def unfinished_indexing(self, collection: str) -> dict[str, Job]:
+        """By method, the indexing job that is running, has failed or was cancelled.
+
+        >>> jobs = engine.collections.add_method("holiday", "global")
+        >>> list(engine.jobs.unfinished_indexing("holiday"))
+        ['global']
+        """
+        with self._catalog.reading() as db:
+            return indexing.unfinished(db, collections.named(db, collection).id)
+
+    def files(
+        self, job_id: int, outcome: Outcome = Outcome.SKIPPED, limit: int = 1000, *, after: str = ""
+    ) -> list[FileOutcome]:
+        """Up to `limit` of the job's files that had one outcome, from the path `after` on.
+
+        >>> [file.path for file in engine.jobs.files(1, Outcome.IMPORTED, limit=2)]
+        ['beach/0.jpg', 'beach/1.jpg']
+        """
+        with self._catalog.reading() as db:
+            return report.outcomes(db, records.get(db, job_id).id, outcome, limit, after)
+
+    def cancel(self, job_id: int) -> Job:
+        """Stop a job, and return it. What it has done stays.
+
+        >>> engine.jobs.cancel(engine.duplicates.find("holiday").id).state
+        'cancelled'
+        """
+        with self._catalog.writing() as db:
+            runner.cancel(db, job_id)
+            return records.get(db, job_id)
+
+    def retry(self, job_id: int) -> Job:
+        """Carry on with a job that failed or was cancelled, and return it.
+
+        >>> stopped = engine.jobs.cancel(engine.duplicates.find("holiday").id)
+        >>> engine.jobs.retry(stopped.id).state
+        'running'
+        """
+        with self._catalog.writing() as db:
+            records.retry(db, job_id)
+            return records.get(db, job_id)
+
+    def discard(self, job_id: int) -> None:
+        """Forget a job that has ended, with any uploads that it has yet to read.
+
+        >>> engine.jobs.discard(1)
+        >>> engine.jobs.recent()
+        []
+        """
+        history.discard(self._catalog, job_id)
+
+    def health(self) -> Health:
+        """The workers, the queue, the cache, and anything that holds jobs up.
+
+        >>> engine.jobs.health().problems
+        []
+        """
+        return health.examine(self._catalog)

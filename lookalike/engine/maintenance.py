@@ -1,0 +1,45 @@
+"""`engine.maintenance`, and backups, which need no engine."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from lookalike.engine.area import Area
+from lookalike.maintenance import backup
+from lookalike.maintenance import restore as restoring
+from lookalike.maintenance.check import Problem, check
+from lookalike.maintenance.layout import Manifest
+from lookalike.settings import Settings
+
+
+class Maintenance(Area):
+    def check(self, *, repair: bool = False) -> Iterator[Problem]:
+        """Compare the catalogue with its files and features, and yield each problem.
+
+        With `repair`, whatever can be made again is; features are left to a job.
+
+        >>> shutil.rmtree(engine.settings.data_dir / "thumbnails")
+        >>> sum(problem.repaired for problem in engine.maintenance.check(repair=True))
+        6
+        """
+        return check(self._catalog, repair=repair)
+
+
+def back_up(settings: Settings, folder: str | os.PathLike[str]) -> Manifest:
+    """Copy an installation's data into a new folder, and say what is in it. It may be in use.
+
+    >>> "catalog.sqlite3" in back_up(engine.settings, "backup").files
+    True
+    """
+    return backup.back_up(settings, Path(folder))
+
+
+def restore(settings: Settings, folder: str | os.PathLike[str]) -> Path | None:
+    """Put a backup in place. Returns the folder in which the data that it replaced is kept.
+
+    >>> manifest = back_up(engine.settings, "backup")
+    >>> engine.close()
+    >>> restore(engine.settings, "backup").name.startswith("replaced")
+    True
+    """
+    return restoring.restore(settings, Path(folder))

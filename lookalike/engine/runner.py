@@ -1,0 +1,78 @@
+"""`engine.runner`: what the local pool and Celery's workers need. It is not for scripts."""
+
+import time
+from collections.abc import Iterable
+
+from lookalike.engine.area import Area
+from lookalike.jobs import health, indexing, runner, upkeep
+from lookalike.jobs.health import Worker
+from lookalike.jobs.queue import batches, execution
+
+
+class Runner(Area):
+    heartbeat_seconds = health.HEARTBEAT_SECONDS
+
+    def has_work(self) -> bool:
+        with self._catalog.reading() as db:
+            return bool(batches.ready(db, 1, self._catalog.methods.names))
+
+    def run_batch(self, batch_id: int | None = None) -> bool:
+        """Run that batch, or else the next one. False if there was none to claim."""
+        return runner.run_batch(self._catalog, batch_id)
+
+    def take_for_publishing(self, limit: int, lost_after: float | None) -> list[int]:
+        """Ids that aren't published, or that were `lost_after` seconds ago but remain unclaimed."""
+        unsent = batches.published_before(0 if lost_after is None else time.time() - lost_after)
+        offered = self._catalog.methods.names
+        with self._catalog.reading() as db:
+            if limit < 1 or not batches.ready(db, 1, offered, unsent):
+                return []
+        with self._catalog.writing() as db:
+            batches.note_published(db, ids := batches.ready(db, limit, offered, unsent))
+        return ids
+
+    def recover_batch(self, batch_id: int) -> None:
+        """For a batch whose process died."""
+        with self._catalog.writing() as db:
+            batches.recover(db, batches.with_id(batch_id))
+
+    def recover_from(self, pid: int | None) -> None:
+        """For a child of this machine that died."""
+        with self._catalog.writing() as db:
+            batches.recover(db, batches.held_by(execution.process_name(pid)))
+
+    def hand_back_from(self, pids: Iterable[int | None]) -> None:
+        """For children that were stopped through no fault of their batches."""
+        with self._catalog.writing() as db:
+            for pid in pids:
+                batches.hand_back(db, batches.held_by(execution.process_name(pid)))
+
+    def supervise(self) -> None:
+        """Take back expired leases, and start redoing damaged features. It is cheap."""
+        execution.recover_expired(self._catalog)
+        indexing.redo_damaged(self._catalog)
+
+    def tidy(self) -> None:
+        upkeep.tidy(self._catalog)
+
+    def rebuild_outdated(self) -> None:
+        indexing.rebuild_outdated(self._catalog)
+
+    def announce(self) -> int:
+        """Say that this process is a live worker. Returns how many processes all workers have."""
+        with self._catalog.writing() as db:
+            health.announce(db, self._me)
+            return sum(worker.processes for worker in health.live_workers(db))
+
+    def sign_off(self) -> None:
+        with self._catalog.writing() as db:
+            health.sign_off(db, self._me)
+
+    def has_worker_on_this_machine(self) -> bool:
+        with self._catalog.reading() as db:
+            hosts = {each.name.rpartition(":")[0] for each in health.live_workers(db)}
+        return self._me.name.rpartition(":")[0] in hosts
+
+    @property
+    def _me(self) -> Worker:
+        return Worker(execution.process_name(), self._catalog.settings.workers)

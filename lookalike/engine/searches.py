@@ -1,0 +1,270 @@
+"""`engine.searches`."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum
+
+from lookalike.arrays import Array
+from lookalike.catalog import Catalog
+from lookalike.catalog.lookup import Entry
+from lookalike.catalog.scopes import Scope, tidy_folder
+from lookalike.errors import LookalikeError
+from lookalike.methods import NO_OPTIONS, Explanation, Options
+from lookalike.pictures import preview
+from lookalike.search import (
+    encoding,
+    explaining,
+    exports,
+    keeping,
+    marking,
+    results,
+    stored,
+    warming,
+)
+from lookalike.search.coverage import Coverage
+from lookalike.search.query import Query
+from lookalike.search.results import Page
+from lookalike.search.searcher import TOP, Searcher
+from lookalike.search.stored import Search
+
+
+class Unchanged(Enum):
+    UNCHANGED = "unchanged"
+
+
+UNCHANGED = Unchanged.UNCHANGED
+
+
+@dataclass(frozen=True)
+class Searches:
+    """Stored searches, by id. Without `round`, a call means the search's current round."""
+
+    _searcher: Searcher
+
+    def start(
+        self,
+        query: Query,
+        collections: str | Sequence[str] | None = None,
+        *,
+        folder: str | None = None,
+        method: str | None = None,
+        top: int = TOP,
+    ) -> Page:
+        """Search one collection, several, or all if None, and return the `top` results.
+
+        `folder` narrows the search to a folder and its subfolders. Collections that lack the
+        method are named in the page's `not_searched`.
+
+        >>> query = Query([Example.of_picture(engine.pictures.get(2))])
+        >>> engine.searches.start(query, "holiday", method="legendre").results[0].picture.id
+        2
+        """
+        with self._catalog.reading() as db:
+            scope = Scope.of(db, collections, folder)
+        return self._searcher.start(scope, query, method, top)
+
+    def revise(
+        self,
+        search_id: str,
+        query: Query | None = None,
+        collections: str | Sequence[str] | Unchanged | None = UNCHANGED,
+        *,
+        folder: str | Unchanged | None = UNCHANGED,
+        method: str | Unchanged | None = UNCHANGED,
+        round: int | None = None,
+        keep_marks: bool = True,
+        top: int = TOP,
+    ) -> Page:
+        """Start a new search that differs from this one in what is given, as for `start`.
+
+        The round's marks carry over, unless `keep_marks` is false. Without a new `query`, a new
+        method gets none of the old one's options.
+
+        >>> refined = engine.refine(page, relevant=[1, 2])
+        >>> engine.searches.revise(page.search.id, method="legendre").total
+        4
+        """
+        search, marked = self._searcher.get(search_id, round)
+        scope = search.scope
+        if collections is not UNCHANGED:
+            with self._catalog.reading() as db:
+                scope = Scope.of(db, collections, scope.folder)
+        if folder is not UNCHANGED:
+            scope = replace(scope, folder=tidy_folder(folder))
+        method = search.method if method is UNCHANGED else method
+        if query is None:
+            query = search.query if method == search.method else replace(search.query, options={})
+        return self._searcher.start(scope, query, method, top, marked if keep_marks else None)
+
+    def get(self, search_id: str) -> Search:
+        """What was asked: its query, scope and method.
+
+        >>> engine.searches.get(page.search.id).query.examples[0].name
+        'query.jpg'
+        """
+        return self._searcher.get(search_id)[0]
+
+    def page(
+        self, search_id: str, round: int | None = None, offset: int = 0, top: int = TOP
+    ) -> Page:
+        """`top` results, from `offset` on. Paging neither repeats nor skips.
+
+        >>> [result.rank for result in engine.searches.page(page.search.id, offset=4).results]
+        [5, 6]
+        """
+        return self._searcher.page(search_id, round, offset, top)
+
+    def refine(
+        self,
+        search_id: str,
+        relevant: Iterable[int] = (),
+        irrelevant: Iterable[int] = (),
+        *,
+        round: int | None = None,
+        top: int = TOP,
+    ) -> Page:
+        """Add marks, by picture id, and rank the unmarked pictures again as a new round.
+
+        >>> engine.searches.refine(page.search.id, irrelevant=[3]).round.number
+        1
+        """
+        return self._searcher.refine(search_id, marking.clicks_of(relevant, irrelevant), round, top)
+
+    def mark(
+        self, search_id: str, clicks: Mapping[int, bool | None], round: int | None = None
+    ) -> str:
+        """Remember marks, by picture id, without ranking again; None takes one back.
+
+        Returns the id of the search that has them, which for a visitor may be a copy.
+
+        >>> engine.searches.mark(page.search.id, {1: True, 2: False}) == page.search.id
+        True
+        """
+        return self._searcher.mark(search_id, clicks, round)
+
+    def marked(self, search_id: str, round: int | None = None) -> tuple[list[Entry], list[Entry]]:
+        """The pictures marked relevant, and those marked irrelevant.
+
+        >>> refined = engine.refine(page, relevant=[1], irrelevant=[5, 6])
+        >>> [len(side) for side in engine.searches.marked(page.search.id)]
+        [1, 2]
+        """
+        search, shown = self._searcher.get(search_id, round)
+        with self._catalog.reading() as db:
+            good, bad = results.marked_pictures(db, search, shown)
+        if self._searcher.for_visitor:
+            return list(map(Entry.for_visitor, good)), list(map(Entry.for_visitor, bad))
+        return good, bad
+
+    def undo(self, search_id: str, round: int | None = None) -> Page:
+        """Go back to the round before, and return its first page.
+
+        >>> engine.searches.undo(engine.refine(page, relevant=[1]).search.id).total
+        6
+        """
+        return self.page(self._searcher.undo(search_id, round))
+
+    def start_over(self, search_id: str) -> Page:
+        """Go back to the first results, with no marks, and return their first page.
+
+        >>> engine.searches.start_over(engine.refine(page, relevant=[1]).search.id).total
+        6
+        """
+        return self.page(self._searcher.start_over(search_id))
+
+    def keep(self, search_id: str, *, kept: bool = True) -> None:
+        """Keep a search from expiring, with a copy of each example; or let it go.
+
+        >>> engine.searches.keep(page.search.id)
+        >>> engine.searches.get(page.search.id).kept
+        True
+        """
+        keeping.keep(self._catalog, search_id, kept=kept)
+
+    def kept(self, limit: int = 200) -> list[Search]:
+        """Up to `limit` kept searches, the last used first. A visitor is told of none.
+
+        >>> engine.searches.keep(page.search.id)
+        >>> [search.method for search in engine.searches.kept()]
+        ['roi']
+        """
+        with self._catalog.reading() as db:
+            return [] if self._searcher.for_visitor else stored.kept(db, limit)
+
+    def methods(self, search_id: str) -> list[Coverage]:
+        """The methods that some collection of its scope has, the best first.
+
+        >>> [each.method.name for each in engine.searches.methods(page.search.id)]
+        ['roi', 'legendre']
+        """
+        scope = self.get(search_id).scope
+        with self._catalog.reading() as db:
+            return self._searcher.ranker.coverages(db, scope)
+
+    def compare(self, search_id: str, top: int = TOP) -> dict[str, Page | LookalikeError]:
+        """By method, its `top` answers to the same query, or why it has none. Nothing is stored.
+
+        >>> {name: each.total for name, each in engine.searches.compare(page.search.id).items()}
+        {'roi': 6, 'legendre': 6}
+        """
+        return self._searcher.compare(search_id, top)
+
+    def explain(self, search_id: str, picture_id: int) -> Explanation:
+        """Why a picture lies at its distance, if the method can say.
+
+        >>> list(engine.searches.explain(page.search.id, 1).shares)
+        ['Colour', 'Texture', 'Whole-picture colour']
+        """
+        search, for_visitor = self.get(search_id), self._searcher.for_visitor
+        return explaining.explain(self._catalog, search, picture_id, for_visitor=for_visitor)
+
+    def example(self, search_id: str, number: int) -> bytes:
+        """The example with that number, from 0, whole: a JPEG without metadata.
+
+        >>> engine.searches.example(page.search.id, 0)[6:10]
+        b'JFIF'
+        """
+        example = self.get(search_id).query.example(number)
+        data = encoding.data_of(self._catalog, example, for_visitor=self._searcher.for_visitor)
+        return preview(data, self._catalog.decode)
+
+    def method_preview(self, search_id: str, number: int, options: Options = NO_OPTIONS) -> Array:
+        """The pixels of what the method would see of that example, with these options.
+
+        >>> shapes = engine.search("holiday", "query.jpg", method="legendre")
+        >>> engine.searches.method_preview(shapes.search.id, 0, {"threshold": 100}).shape
+        (80, 120)
+        """
+        search, for_visitor = self.get(search_id), self._searcher.for_visitor
+        return explaining.preview(self._catalog, search, number, options, for_visitor=for_visitor)
+
+    def to_csv(self, page: Page) -> str:
+        """A page of results, for a spreadsheet.
+
+        >>> len(engine.searches.to_csv(page).splitlines())
+        7
+        """
+        return exports.results_csv(page)
+
+    def relevant_zip(self, search_id: str, round: int | None = None) -> Iterator[bytes]:
+        """A zip, in pieces, of the pictures marked relevant. A visitor's holds thumbnails.
+
+        >>> refined = engine.refine(page, relevant=[1])
+        >>> b"".join(engine.searches.relevant_zip(page.search.id))[:2]
+        b'PK'
+        """
+        relevant, _ = self.marked(search_id, round)
+        return exports.zip_of(
+            self._catalog, relevant, with_originals=not self._searcher.for_visitor
+        )
+
+    def warm_up(self) -> None:
+        """Load the compiled kernels and the SVM now, so that the first search doesn't wait.
+
+        >>> engine.searches.warm_up()
+        """
+        warming.warm_up(self._catalog.methods.built_in)
+
+    @property
+    def _catalog(self) -> Catalog:
+        return self._searcher.catalog

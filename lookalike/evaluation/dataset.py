@@ -1,0 +1,149 @@
+"""A collection as an evaluation sees it: pictures, their classes, and the index that ranks them."""
+
+import hashlib
+import itertools
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from sqlalchemy import and_, select
+
+from lookalike.arrays import Array, Integers, Mask
+from lookalike.catalog import Catalog, lookup, originals, schema
+from lookalike.catalog.content_ids import ids_of
+from lookalike.catalog.index_log import Log
+from lookalike.errors import ConflictError
+from lookalike.indexes import ContentSet, EncodedQuery, Ids, Index
+from lookalike.methods import NO_OPTIONS, Method, Options, features
+from lookalike.pictures import WHOLE, Picture, Selection, decode
+from lookalike.search import pipeline
+from lookalike.search.feedback import Marks
+from lookalike.search.indexes import Indexes
+
+UNLABELLED = -1
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Everything that decides a run's figures."""
+
+    method: str
+    protocol: str
+    k: int = 20
+    seed: int = 0
+    queries: int | None = None
+    """At most this many; None leaves it to the protocol."""
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Pictures are numbered by their place in these arrays. Identical files each count."""
+
+    catalog: Catalog
+    collection_id: int
+    setup: Setup
+    index: Index
+    ids: Integers
+    contents: Ids
+    classes: Integers
+    class_names: list[str]
+    undescribed: int
+
+    @classmethod
+    def load(cls, catalog: Catalog, log: Log, setup: Setup, last_id: int) -> "Dataset":
+        """Pictures with ids above `last_id` came after the run began, and take no part."""
+        table, listed = schema.pictures, schema.index_rows
+        same = and_(listed.c.index_id == log.id, listed.c.hash == table.c.hash)
+        query = select(table.c.id, table.c.hash, table.c.label).where(
+            lookup.present_in(log.collection_id),
+            table.c.id <= last_id,
+            same,
+            listed.c.retired_at.is_(None),
+            listed.c.position < log.length,
+        )
+        with catalog.reading() as db:
+            index = Indexes(catalog).snapshot(db, [log])
+            found = db.execute(query.order_by(listed.c.position, table.c.path, table.c.id)).all()
+        contents = ids_of(row.hash for row in found)
+        is_described = index.contents().find(contents)[0]
+        if not (usable := list(itertools.compress(found, is_described))):
+            raise ConflictError(f"No picture of this collection is described by {log.method}.")
+        ids, _, labels = zip(*usable, strict=True)
+        names = sorted(set(labels) - {""}, key=lambda name: (name.casefold(), name))
+        numbers = {name: number for number, name in enumerate(names)}
+        classes = [numbers.get(label, UNLABELLED) for label in labels]
+        undescribed = len(found) - len(usable)
+        arrays = np.array(ids), contents[is_described], np.array(classes)
+        return cls(catalog, log.collection_id, setup, index, *arrays, names, undescribed)
+
+    @property
+    def method(self) -> Method:
+        return self.catalog.methods[self.setup.method]
+
+    @cached_property
+    def class_sizes(self) -> Integers:
+        return np.bincount(
+            self.classes[self.classes != UNLABELLED], minlength=len(self.class_names)
+        )
+
+    @cached_property
+    def eligible(self) -> Integers:
+        """The pictures that have something to find."""
+        return np.flatnonzero(np.append(self.class_sizes, 0)[self.classes] > 1)
+
+    def sample(self, among: Integers, count: int) -> Integers:
+        """A seeded sample, spread evenly over the classes. It depends on content, not on ids."""
+        salt = f"{self.setup.seed}:".encode()
+        lots = [hashlib.sha256(salt + key.tobytes()).digest() for key in self.contents[among]]
+        shuffled = among[np.argsort(lots, kind="stable")]
+        by_class = np.argsort(self.classes[shuffled], kind="stable")
+        ordered = self.classes[shuffled][by_class]
+        turns = np.empty(len(among), int)
+        turns[by_class] = np.arange(len(among)) - np.searchsorted(ordered, ordered)
+        return shuffled[np.argsort(turns, kind="stable")][:count]
+
+    def features(self, picture: int) -> Array:
+        return self.index.features(self.contents[[picture]])[0]
+
+    def describe(self, picture: Picture, options: Options = NO_OPTIONS) -> Array:
+        return features.describe(self.method, picture, options)
+
+    def decode(self, data: bytes, selection: Selection = WHOLE) -> Picture:
+        return decode(data, selection, self.method.side)
+
+    def random_for(self, picture: int) -> np.random.Generator:
+        return np.random.default_rng([self.setup.seed, int(self.contents[picture])])
+
+    def marks(self, is_relevant: Mapping[int, bool]) -> Marks:
+        """`is_relevant` is by content."""
+        sides = [
+            np.array([each for each in is_relevant if is_relevant[each] == side], np.int64)
+            for side in (True, False)
+        ]
+        return Marks(np.concatenate(sides), *map(self.index.features, sides))
+
+    def original(self, picture: int) -> bytes | None:
+        with self.catalog.reading() as db:
+            entry = lookup.get(db, int(self.ids[picture]))
+        return originals.read(self.catalog, self.collection_id, entry.hash)
+
+    def ranked(self, source: int, example: Array, k: int, marks: Marks | None = None) -> Integers:
+        """At least the first `k` pictures, as a search would give them."""
+        query = EncodedQuery(example[None], own=self.contents[[source]])
+        hits = pipeline.rank(self.index, self.method, query, k, marks=marks)
+        known, starts, counts = self._runs
+        places = known.find(hits.ids)[1]
+        starts, counts = starts[places], counts[places]
+        offsets: Integers = np.repeat(starts - np.cumsum(counts) + counts, counts)
+        return offsets + np.arange(len(offsets))
+
+    def hits(self, source: int, ranked: Integers) -> Mask:
+        relevant: Mask = self.classes[ranked] == self.classes[source]
+        return relevant
+
+    @cached_property
+    def _runs(self) -> tuple[ContentSet, Integers, Integers]:
+        """For each content, where its pictures start and how many they are."""
+        contents, starts, counts = np.unique(self.contents, return_index=True, return_counts=True)
+        return ContentSet(contents), starts, counts

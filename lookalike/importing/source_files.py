@@ -1,0 +1,60 @@
+"""A file that a source offers, and what became of it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from lookalike.catalog.files import Staged
+
+MAX_PATH_BYTES = 1000
+_CLUTTER = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "#recycle"}
+
+
+class SourceFile(NamedTuple):
+    path: str
+    """Within the source, with forward slashes."""
+    size: int = 0
+    modified: int = 0
+    staged: Staged | None = None
+    """The bytes, unless they stay in the user's folder."""
+    problem: str | None = None
+    target: str | None = None
+    """Its real path, if it was reached through a link."""
+
+
+class Queued(NamedTuple):
+    """A file in a batch."""
+
+    path: str
+    stored_hash: str | None
+    target: str | None = None
+
+
+class Outcome(StrEnum):
+    IMPORTED = "imported"
+    UNCHANGED = "unchanged"
+    COPY = "copy"
+    MOVED = "moved"
+    GONE = "gone"
+    SKIPPED = "skipped"
+
+
+@dataclass(frozen=True)
+class FileOutcome:
+    path: str
+    outcome: Outcome
+    detail: str = ""
+    """Why it was skipped, or the path that it has moved from."""
+
+
+def is_passed_over(name: str) -> bool:
+    """Hidden files, and what operating systems and NAS boxes leave lying around."""
+    return name.startswith(".") or name in _CLUTTER
+
+
+def discard_staged(files: Iterable[SourceFile]) -> None:
+    """Delete the staged bytes that the catalogue hasn't adopted."""
+    for file in files:
+        if file.staged:
+            file.staged.path.unlink(missing_ok=True)

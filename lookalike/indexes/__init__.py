@@ -1,0 +1,32 @@
+"""Indexes: from an encoded query to the nearest contents. Their layouts are their own affair."""
+
+from lookalike.indexes.base import (
+    EVERYTHING,
+    NO_IDS,
+    ContentSet,
+    EncodedQuery,
+    FeatureBatch,
+    Filter,
+    Hits,
+    Ids,
+    Index,
+)
+from lookalike.indexes.log import FeatureLog, IndexReader, MemoryLog, Rows
+from lookalike.indexes.union import UnionIndex
+
+__all__ = [
+    "EVERYTHING",
+    "NO_IDS",
+    "ContentSet",
+    "EncodedQuery",
+    "FeatureBatch",
+    "FeatureLog",
+    "Filter",
+    "Hits",
+    "Ids",
+    "Index",
+    "IndexReader",
+    "MemoryLog",
+    "Rows",
+    "UnionIndex",
+]

@@ -1,0 +1,128 @@
+"""What goes into an index search, and what comes out."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self, TypeAlias
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from lookalike.arrays import Array, Floats, Integers, Mask
+
+Ids: TypeAlias = Integers
+"""Content ids: positive 64-bit numbers that are as good as random. Ties go to the lower one."""
+FeatureBatch: TypeAlias = Array | Sequence[Array]
+"""The features of several pictures: one array if they are vectors of one length, else a list."""
+
+NO_IDS: Ids = np.empty(0, np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class EncodedQuery:
+    features: FeatureBatch
+    """Of each example. A content's distance from the query is its mean distance from them."""
+    own: Ids = field(default_factory=lambda: NO_IDS)
+    """The examples' own contents."""
+    options: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Hits:
+    """Contents, best first."""
+
+    ids: Ids
+    distances: Floats
+    total: int | None = None
+    """How many the search retrieves, of which these are the best."""
+    tiers: Mapping[str, int] = field(default_factory=dict)
+    """Named sections of the list, each with the place where it starts."""
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, which: slice | Integers | Mask) -> Self:
+        return replace(self, ids=self.ids[which], distances=self.distances[which])
+
+    def without(self, ids: Ids) -> Self:
+        return self[~np.isin(self.ids, ids)] if len(ids) and len(self) else self
+
+    def followed_by(self, more: "Hits") -> Self:
+        """Those of `more` that aren't here yet go at the end."""
+        if not len(more := more.without(self.ids)):
+            return self
+        distances = np.concatenate([self.distances, more.distances])
+        return replace(self, ids=np.concatenate([self.ids, more.ids]), distances=distances)
+
+
+@dataclass(frozen=True, eq=False)
+class ContentSet:
+    """Indexes remember what they have worked out about one for as long as it lives."""
+
+    ids: Ids
+    """In rising order, each once."""
+
+    @classmethod
+    def of(cls, ids: Ids) -> Self:
+        ordered = np.sort(ids)
+        return cls(ordered[np.diff(ordered, prepend=0) > 0])
+
+    def find(self, ids: Ids) -> tuple[Mask, Integers]:
+        """Which of `ids` are here, and the places of those."""
+        if not len(self.ids):
+            return np.zeros(len(ids), bool), NO_IDS
+        places = np.searchsorted(self.ids, ids).clip(max=len(self.ids) - 1)
+        is_here = self.ids[places] == ids
+        return is_here, places[is_here]
+
+
+@dataclass(frozen=True, eq=False)
+class Filter:
+    """A search's scope, as an index sees it."""
+
+    within: ContentSet | None = None
+    without: Ids = field(default_factory=lambda: NO_IDS)
+    """A few contents, each once."""
+
+
+EVERYTHING = Filter()
+
+
+class Index(ABC):
+    """A snapshot of some contents' features. It never changes, so threads may share it."""
+
+    @abstractmethod
+    def search(self, query: EncodedQuery, k: int, scope: Filter = EVERYTHING) -> Hits:
+        """The `k` nearest contents in scope, or all if there are fewer."""
+
+    @abstractmethod
+    def range_search(self, query: EncodedQuery, radius: float, scope: Filter = EVERYTHING) -> Ids:
+        """The contents in scope that are no farther than `radius`, in any order."""
+
+    @abstractmethod
+    def features(self, ids: Ids) -> FeatureBatch:
+        """Of contents that the index has, in the same order."""
+
+    @abstractmethod
+    def contents(self, within: ContentSet | None = None) -> ContentSet:
+        """What the index has, or has of that set. The same question gets the same object."""
+
+    def count(self, scope: Filter = EVERYTHING) -> int:
+        contents = self.contents(scope.within)
+        return len(contents.ids) - len(contents.find(scope.without)[1])
+
+    def sample(self, count: int, within: ContentSet | None = None) -> ContentSet:
+        """About `count` contents. Their ids pick them, so the order of import never shows."""
+        contents = self.contents(within)
+        samples = self._samples.setdefault(contents, {})
+        if count not in samples:
+            ids = contents.ids
+            last = min(count / len(ids), 1) * ids[-1] if len(ids) else 0
+            near = ids[: 2 * count + 100]
+            samples[count] = ContentSet(near[near <= last])
+        return samples[count]
+
+    @cached_property
+    def _samples(self) -> WeakKeyDictionary[ContentSet, dict[int, ContentSet]]:
+        return WeakKeyDictionary()

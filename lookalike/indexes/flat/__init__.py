@@ -1,0 +1,9 @@
+"""The default index: an exact scan of vectors that lie in tiles.
+
+A method may bring a `Kernel` of its own. Nothing else knows the layout.
+"""
+
+from lookalike.indexes.flat.index import FlatReader, Kernel
+from lookalike.indexes.flat.scanning import euclidean, squared_distances
+
+__all__ = ["FlatReader", "Kernel", "euclidean", "squared_distances"]

@@ -1,0 +1,96 @@
+"""The flat index, and its reader."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+
+from lookalike.arrays import Array, Floats, Integers
+from lookalike.indexes.base import EncodedQuery, Ids, Index
+from lookalike.indexes.exhaustive import ExhaustiveIndex, ExhaustiveReader, RowMap, mean_over
+from lookalike.indexes.flat import segments
+from lookalike.indexes.flat.segments import Segment
+from lookalike.indexes.flat.tiles import LANES, from_tiles, to_tiles
+from lookalike.indexes.log import FeatureLog
+
+Kernel: TypeAlias = Callable[[Array], Callable[[Array], Floats]]
+"""Given one example's vector, a function from tiles to the distance of each of their lanes."""
+
+
+class FlatReader(ExhaustiveReader):
+    def __init__(self, kernel: Kernel, dimensions: int, dtype: type[np.generic]) -> None:
+        super().__init__()
+        self._kernel, self._dimensions, self._dtype = kernel, dimensions, dtype
+        self._segments = [self._new_segment(0)]
+
+    def write_files(self, log: FeatureLog) -> None:
+        for segment, path in self._files(log):
+            if not path.exists():
+                segment.load(log)
+
+    def damaged_files(self, log: FeatureLog) -> Sequence[Path]:
+        return [
+            path for each, path in self._files(log) if path.exists() and not each.fill_from(path)
+        ]
+
+    def _files(self, log: FeatureLog) -> Iterator[tuple[Segment, Path]]:
+        for segment in map(self._new_segment, range(log.length // segments.SEGMENT_ROWS)):
+            if path := segment.path(log):
+                yield segment, path
+
+    def _read(self, log: FeatureLog, start: int) -> Ids:
+        ids = []
+        for number in range(
+            start // segments.SEGMENT_ROWS, -(-log.length // segments.SEGMENT_ROWS)
+        ):
+            if number == len(self._segments):
+                self._segments.append(self._new_segment(number))
+            segment = self._segments[number]
+            first, stop = max(start, segment.start), min(log.length, segment.stop)
+            if (first, stop) == (segment.start, segment.stop):
+                segment.load(log)
+            else:  # Snapshots that are in use look only at the rows before these.
+                segment.read(log, first, stop)
+            ids.append(segment.ids[first - segment.start : stop - segment.start])
+        return np.concatenate(ids)
+
+    def _index(self, row_map: RowMap) -> Index:
+        return _FlatIndex(row_map, [segment.tiles for segment in self._segments], self._kernel)
+
+    def _new_segment(self, number: int) -> Segment:
+        return Segment(number, self._dimensions, self._dtype)
+
+
+class _FlatIndex(ExhaustiveIndex):
+    row_cost = 128  # Each number of a single vector lies in a cache line of its own.
+
+    def __init__(self, row_map: RowMap, tiles: Sequence[Array], kernel: Kernel) -> None:
+        super().__init__(row_map)
+        self._tiles, self._kernel = tiles, kernel
+
+    def _scan(self, query: EncodedQuery) -> Floats:
+        return self._scan_tiles(query, self._tiles, len(self._map.ids))
+
+    def _measure(self, query: EncodedQuery, rows: Integers) -> Floats:
+        return self._scan_tiles(query, [to_tiles(self._features_at(rows))], len(rows))
+
+    def _scan_tiles(self, query: EncodedQuery, runs: Sequence[Array], count: int) -> Floats:
+        def distances_from(example: Array) -> Floats:
+            scan, result, start = self._kernel(example), np.empty(count, np.float32), 0
+            for tiles in runs:
+                part = result[start : start + len(tiles) * LANES]
+                part[:] = scan(tiles[: -(-len(part) // LANES)])[: len(part)]
+                start += len(part)
+            return result
+
+        return mean_over(query, distances_from)
+
+    def _features_at(self, rows: Integers) -> Array:
+        first = self._tiles[0]
+        numbers, within = np.divmod(rows, len(first) * LANES)
+        result = np.empty((len(rows), first.shape[1]), first.dtype)
+        for number in np.unique(numbers):
+            own = numbers == number
+            result[own] = from_tiles(self._tiles[number], within[own])
+        return result

@@ -1,0 +1,48 @@
+"""The flat index's memory layout.
+
+Vectors lie in tiles of shape (dimensions, LANES), a picture to a column, so one SIMD instruction
+advances many pictures at once and a search reads memory strictly forwards.
+"""
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from lookalike.arrays import Array, Floats, Integers
+
+LANES = 64
+CACHE_LINE = 64
+
+
+def empty_tiles(count: int, dimensions: int, dtype: DTypeLike) -> Array:
+    """Zeroed room for `count` vectors, aligned so that no load straddles two cache lines."""
+    size = -(-count // LANES) * dimensions * LANES * np.dtype(dtype).itemsize
+    memory = np.zeros(size + CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % CACHE_LINE
+    return memory[start : start + size].view(dtype).reshape(-1, dimensions, LANES)
+
+
+def put_vectors(tiles: Array, rows: Integers, vectors: Array) -> None:
+    tiles[rows // LANES, :, rows % LANES] = vectors
+
+
+def to_tiles(vectors: Array) -> Array:
+    """(count, dimensions) -> (tiles, dimensions, LANES); zeros fill the last tile."""
+    tiles = empty_tiles(len(vectors), vectors.shape[1], vectors.dtype)
+    put_vectors(tiles, np.arange(len(vectors)), vectors)
+    return tiles
+
+
+def from_tiles(tiles: Array, rows: Integers) -> Array:
+    """The vectors at `rows`, as (len(rows), dimensions)."""
+    return tiles[rows // LANES, :, rows % LANES]
+
+
+def as_kernel_tiles(tiles: Array) -> Array:
+    """Numba compiles once for writable and once for read-only arrays, unless all look alike."""
+    view = tiles.view()
+    view.flags.writeable = False
+    return view
+
+
+def as_kernel_queries(queries: Array) -> Floats:
+    return np.array(queries, np.float32, order="C")

@@ -1,0 +1,72 @@
+"""What an index is built from: a log of features that only grows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from lookalike.arrays import Integers
+from lookalike.indexes.base import NO_IDS, FeatureBatch, Ids, Index
+
+LEFT_OUT = 0
+"""In place of the id of a row that has no features, or has been retired."""
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    ids: Ids
+    """One for each row."""
+    features: FeatureBatch
+    """One for each row that isn't LEFT_OUT."""
+
+
+class FeatureLog(Protocol):
+    @property
+    def length(self) -> int: ...
+
+    @property
+    def retired(self) -> int:
+        """How many rows have been retired, since their contents left the collection."""
+
+    def read(self, start: int, stop: int) -> Rows: ...
+
+    def retired_since(self, count: int) -> Integers:
+        """The rows that were retired after the first `count`."""
+
+    def file_for(self, start: int, stop: int) -> Path | None:
+        """Where an index may keep what it has made of these rows. The name is theirs alone."""
+
+
+class IndexReader(Protocol):
+    """Keeps an index in step with its log, by reading only what is new."""
+
+    def snapshot(self, log: FeatureLog, length: int) -> Index:
+        """The log's first `length` rows, without any that have been retired since."""
+
+    def write_files(self, log: FeatureLog) -> None:
+        """Save whatever would shorten a later start, and isn't saved yet."""
+
+    def damaged_files(self, log: FeatureLog) -> Sequence[Path]: ...
+
+
+@dataclass(frozen=True, eq=False)
+class MemoryLog:
+    """Features outside any catalogue. Their ids count from 1."""
+
+    features: FeatureBatch
+    retired: int = 0
+
+    @property
+    def length(self) -> int:
+        return len(self.features)
+
+    def read(self, start: int, stop: int) -> Rows:
+        return Rows(np.arange(start, stop) + 1, self.features[start:stop])
+
+    def retired_since(self, count: int) -> Integers:
+        return NO_IDS
+
+    def file_for(self, start: int, stop: int) -> None:
+        return None

@@ -1,0 +1,71 @@
+"""The index of a method that has only a plain formula. It lives in memory alone."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+
+from lookalike.arrays import Array, Floats, Integers
+from lookalike.indexes.base import EncodedQuery, FeatureBatch, Ids, Index
+from lookalike.indexes.exhaustive import ExhaustiveIndex, ExhaustiveReader, RowMap, mean_over
+from lookalike.indexes.log import FeatureLog
+
+Formula: TypeAlias = Callable[[Array, FeatureBatch], Floats]
+_AT_ONCE = 4096
+"""Few enough rows that a formula's temporary arrays stay in the processor's cache."""
+
+
+class PlainReader(ExhaustiveReader):
+    def __init__(self, formula: Formula, shape: tuple[int, ...], dtype: type[np.generic]) -> None:
+        super().__init__()
+        self._formula = formula
+        self._rows: Array = np.empty((0, *shape), dtype) if len(shape) == 1 else np.empty(0, object)
+
+    def write_files(self, log: FeatureLog) -> None:
+        pass
+
+    def damaged_files(self, log: FeatureLog) -> Sequence[Path]:
+        return []
+
+    def _read(self, log: FeatureLog, start: int) -> Ids:
+        if log.length > len(self._rows):  # Older snapshots keep the array that they have.
+            larger = np.zeros((log.length * 5 // 4, *self._rows.shape[1:]), self._rows.dtype)
+            larger[:start] = self._rows[:start]
+            self._rows = larger
+        ids = []
+        for first in range(start, log.length, _AT_ONCE):
+            rows = log.read(first, min(first + _AT_ONCE, log.length))
+            for row, features in zip(first + np.flatnonzero(rows.ids), rows.features, strict=True):
+                self._rows[row] = features
+            ids.append(rows.ids)
+        return np.concatenate(ids)
+
+    def _index(self, row_map: RowMap) -> Index:
+        return _PlainIndex(row_map, self._rows, self._formula)
+
+
+class _PlainIndex(ExhaustiveIndex):
+    row_cost = 1
+
+    def __init__(self, row_map: RowMap, rows: Array, formula: Formula) -> None:
+        super().__init__(row_map)
+        self._rows, self._formula = rows, formula
+
+    def _scan(self, query: EncodedQuery) -> Floats:
+        distances = np.empty(len(self._map.ids), np.float32)
+        rows = np.flatnonzero(self._map.ids)
+        distances[rows] = self._measure(query, rows)
+        return distances
+
+    def _measure(self, query: EncodedQuery, rows: Integers) -> Floats:
+        def measure(batch: FeatureBatch) -> Floats:
+            return mean_over(query, lambda example: self._formula(example, batch))
+
+        starts = range(0, len(rows), _AT_ONCE)
+        return np.concatenate(
+            [measure(self._features_at(rows[at : at + _AT_ONCE])) for at in starts]
+        )
+
+    def _features_at(self, rows: Integers) -> FeatureBatch:
+        return list(self._rows[rows]) if self._rows.dtype == object else self._rows[rows]

@@ -1,0 +1,1 @@
+"""Import jobs: starting one, scanning its source, and ingesting the files."""

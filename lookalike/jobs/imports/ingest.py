@@ -1,0 +1,80 @@
+"""An import's later steps: read batches of files, then start the slow methods."""
+
+from lookalike.catalog import index_log, removals, sources
+from lookalike.catalog.sources import Source, SourceKind
+from lookalike.duplicates.perceptual_hash import perceptual_hash
+from lookalike.importing.reading import DecodedFile, read_batch
+from lookalike.importing.saving import save
+from lookalike.importing.source_files import FileOutcome, Outcome, Queued, SourceFile
+from lookalike.jobs import history, indexing, report
+from lookalike.jobs.imports import uploading
+from lookalike.jobs.queue import batches
+from lookalike.jobs.queue.attempt import Attempt, Step
+from lookalike.search import index_files
+
+
+def read(attempt: Attempt) -> None:
+    catalog, files = attempt.catalog, [Queued(*item) for item in attempt.items]
+    with catalog.reading() as db:
+        source = sources.get(db, attempt.job.params["source"])
+        logs = index_log.of_collection(db, source.collection_id)
+    quick = [method for method in catalog.methods if method.name in logs and method.cost is None]
+    if attempt.is_last_try:
+        decoded, skipped = _decode_only(attempt, source, files)
+    else:
+        decoded, skipped = read_batch(catalog, source, quick, files, perceptual_hash)
+    with attempt.finishing() as db:
+        source = sources.get(db, source.id)
+        report.record(catalog, db, attempt.job.id, save(catalog, db, source, decoded) + skipped)
+
+
+def _decode_only(
+    attempt: Attempt, source: Source, files: list[Queued]
+) -> tuple[list[DecodedFile], list[FileOutcome]]:
+    """If a method caused the crashes, this gets the picture in; each method then tries it alone."""
+    attempt.blame("It crashed the decoder.")
+    try:
+        decoded = read_batch(attempt.catalog, source, [], files, perceptual_hash)
+    except MemoryError:
+        attempt.blame("There is not enough memory to decode it.")
+        raise
+    attempt.blame(None)
+    return decoded
+
+
+def give_up(attempt: Attempt) -> None:
+    if not (reason := attempt.batch.payload.get("blame")):
+        attempt.fail_for_crashing()
+    outcomes = [FileOutcome(path, Outcome.SKIPPED, reason) for path, *_ in attempt.items]
+    with attempt.finishing() as db:
+        report.record(attempt.catalog, db, attempt.job.id, outcomes)
+
+
+def close(attempt: Attempt) -> None:
+    uploading.wait_for_the_rest(attempt)
+    if _read_needed_spares(attempt):
+        return
+    index_files.write_missing(attempt.catalog, attempt.job.collection_id)
+    with attempt.finishing() as db:
+        indexing.catch_up(attempt.catalog, db, attempt.job.collection_id)
+        history.prune(db, attempt.job.collection_id)
+
+
+def _read_needed_spares(attempt: Attempt) -> bool:
+    """Only now is it known whether a removed spare's kept copy has moved, or has gone."""
+    with attempt.writing() as db:
+        source = sources.get(db, attempt.job.params["source"])
+        needed = removals.needed_spares(db, source) if source.can_rescan else []
+        for spare in needed:
+            removals.forget(attempt.catalog, db, spare)
+        if source.kind != SourceKind.FOLDER:
+            return False
+        paths = report.withdraw(db, attempt.job.id, Outcome.SKIPPED, [each.path for each in needed])
+        if paths:
+            report.settle(db, attempt.job.id, -len(paths))
+            report.enqueue(attempt.catalog, db, attempt.job.id, list(map(SourceFile, paths)))
+            batches.reopen(db, attempt.job.id, attempt.batch.step)
+    return bool(paths)
+
+
+STEPS = {"read": Step(read, give_up), "close import": Step(close)}

@@ -1,0 +1,69 @@
+"""A folder that lies within another of the collection's folders becomes part of that one."""
+
+import posixpath
+from dataclasses import replace
+from typing import Any
+
+from sqlalchemy import Connection, delete, select, update
+
+from lookalike.catalog import membership, removals, schema, sources
+from lookalike.catalog.membership import Placement
+from lookalike.catalog.sources import Source, SourceKind
+from lookalike.importing import drives, folders
+from lookalike.jobs.imports import progress
+from lookalike.jobs.queue import records
+from lookalike.jobs.queue.attempt import Attempt
+from lookalike.jobs.queue.records import State
+
+_AT_ONCE = 1000
+
+
+def folder_sources(db: Connection, collection_id: int) -> list[Source]:
+    every = sources.of_collection(db, collection_id)
+    return [each for each in every if each.kind == SourceKind.FOLDER]
+
+
+def absorb_inner_sources(attempt: Attempt, outer: Source) -> None:
+    """Their pictures keep their ids, and their removals still hold."""
+    with attempt.catalog.reading() as db:
+        others = [each for each in folder_sources(db, outer.collection_id) if each.id != outer.id]
+    for inner in others:
+        if (prefix := folders.prefix_within(outer.root, inner.root)) is not None:
+            is_done = False
+            while not is_done:
+                with attempt.writing() as db:
+                    is_done = _absorb_some(db, outer, inner, prefix)
+
+
+def _absorb_some(db: Connection, outer: Source, inner: Source, prefix: str) -> bool:
+    for job in progress.of_source(db, inner):
+        if job.is_running:
+            records.stop(db, job.id, State.DONE, f"{outer.title} has taken its place.")
+    own = select(schema.pictures).where(schema.pictures.c.source_id == inner.id)
+    if rows := db.execute(own.limit(_AT_ONCE)).all():
+        destinations = {row.id: _beneath(prefix, row) for row in rows}
+        standing = membership.at_paths(db, outer.id, [each.path for each in destinations.values()])
+        # Of two pictures for one file, the present one stays, or else the older.
+        twice = {
+            row.id
+            for row in rows
+            if (other := standing.get(prefix + row.path))
+            and (other.missing, other.id) < (row.missing, row.id)
+        }
+        membership.take_out(db, outer.collection_id, twice)
+        membership.move(db, outer, {key: destinations[key] for key in destinations.keys() - twice})
+        return False
+    removed = update(schema.removals).where(schema.removals.c.source_id == inner.id)
+    db.execute(removed.values(source_id=outer.id, path=prefix + schema.removals.c.path))
+    removals.drop_pointless(db, outer)
+    places = {prefix + folder: place for folder, place in drives.recorded(db, inner.id).items()}
+    drives.record(db, outer.id, places | drives.recorded(db, outer.id))
+    db.execute(delete(schema.sources).where(schema.sources.c.id == inner.id))
+    return True
+
+
+def _beneath(prefix: str, row: Any) -> Placement:
+    has_own_label = row.label != posixpath.dirname(row.path)  # As Wang's classes are.
+    path = prefix + row.path
+    label = row.label if has_own_label else posixpath.dirname(path)
+    return replace(Placement.of(row), path=path, label=label)

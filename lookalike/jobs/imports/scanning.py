@@ -1,0 +1,203 @@
+"""An import's first step: list the source, and queue what is new or changed."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+
+from sqlalchemy import Connection, func, select
+
+from lookalike.catalog import membership, sources
+from lookalike.catalog.database import in_chunks
+from lookalike.catalog.sources import Source, SourceKind
+from lookalike.importing import archives, drives, folders
+from lookalike.importing.changes import Comparison
+from lookalike.importing.download import download
+from lookalike.importing.drives import Drives, Place, Places
+from lookalike.importing.source_files import FileOutcome, Outcome, SourceFile, discard_staged
+from lookalike.jobs import report
+from lookalike.jobs.imports import merging
+from lookalike.jobs.queue import batches, records
+from lookalike.jobs.queue.attempt import Attempt, Step
+
+_FILES_AT_ONCE = 2000
+_MEMBERS_AT_ONCE = 64
+
+
+def scan(attempt: Attempt) -> None:
+    catalog = attempt.catalog
+    with catalog.reading() as db:
+        source = sources.get(db, attempt.job.params["source"])
+    attempt.progress("Looking for files")
+    if source.kind == SourceKind.FOLDER:
+        merging.absorb_inner_sources(attempt, source)
+        _FolderScan(attempt, source).run()
+    elif source.kind == SourceKind.ARCHIVE:
+        _scan_archive(attempt, source, source.root)
+    elif source.kind == SourceKind.UPLOADED_ARCHIVE:
+        _scan_archive(attempt, source, path := catalog.incoming / attempt.job.params["archive"])
+        path.unlink(missing_ok=True)
+    else:
+        limit = catalog.settings.max_upload_bytes
+        path = download(source.location, catalog.incoming, limit, attempt.progress).path
+        try:
+            _scan_archive(attempt, source, path)
+        finally:
+            path.unlink(missing_ok=True)
+
+
+class _FolderScan:
+    def __init__(self, attempt: Attempt, source: Source) -> None:
+        self._attempt, self._source = attempt, source
+        self._last_time = Drives(attempt.catalog, source)
+        self._seen = Places(source.root)
+        self._recorded = dict(self._last_time.places)
+
+    def run(self) -> None:
+        attempt, source, root = self._attempt, self._source, self._source.root
+        if (awaited := attempt.job.params.get("awaited_folder")) is not None:
+            self._last_time.wait_if_offline(awaited)
+        files = folders.walk(root, attempt.catalog.settings.data_dir, self._seen.note)
+        chunks = map(self._checked, in_chunks(files if root.is_dir() else (), _FILES_AT_ONCE))
+        comparison, offered = _compare(attempt, source, chunks, self._record_new_folders)
+        self._wait_for_any_that_went(self._seen)
+        offline = self._hide_gone(comparison)
+        with attempt.finishing() as db:
+            self._record_folders(db, spared=tuple(offline))
+            counts = (
+                select(func.count()).where(drives.pictures_under(source.id, f)) for f in offline
+            )
+            report.add_to_tally(
+                db, attempt.job.id, Counter(offline=sum(db.scalar(each) or 0 for each in counts))
+            )
+            parts = sorted(offline - {""}) or None
+            sources.change(db, source.id, offline="" in offline, offline_folders=parts)
+            _conclude(db, attempt, offered)
+
+    def _checked(self, files: list[SourceFile]) -> list[SourceFile]:
+        """A drive that goes during the walk must not get its files skipped as unreadable."""
+        troubled = (file.path for file in files if file.problem)
+        above = {folder for path in troubled for folder in drives.folders_above(path)}
+        self._wait_for_any_that_went(above & self._seen.keys())
+        return files
+
+    def _wait_for_any_that_went(self, among: Iterable[str]) -> None:
+        now = Drives(self._attempt.catalog, self._source, self._seen)
+        for folder in among:
+            if not now.is_as_noted(folder) and (away := now.offline_folder(folder)) is not None:
+                with self._attempt.writing() as db:
+                    drives.record(db, self._source.id, {away: self._seen.get(away)})
+                    params = self._attempt.job.params | {"awaited_folder": away}
+                    records.change(db, self._attempt.job.id, params=params)
+                raise drives.offline_error(self._source, away)
+
+    def _hide_gone(self, comparison: Comparison) -> set[str]:
+        """Returns the folders whose pictures are offline instead."""
+        offline, now = set(), Drives(self._attempt.catalog, self._source, self._last_time.places)
+        heeds_drives = not self._attempt.job.params.get("forget_offline")
+
+        def is_gone(path: str) -> bool:
+            if heeds_drives and (folder := now.offline_folder(path)) is not None:
+                offline.add(folder)
+                return False
+            return not comparison.is_in_unreadable_folder(path)
+
+        _hide(self._attempt, self._source, comparison, is_gone)
+        return offline
+
+    def _record_new_folders(self, db: Connection) -> None:
+        """A first import reads while it walks, and so must know at once where its files were."""
+        new = {folder: self._seen[folder] for folder in self._seen.keys() - self._recorded.keys()}
+        drives.record(db, self._source.id, new)
+        self._recorded |= new
+
+    def _record_folders(self, db: Connection, spared: tuple[str, ...]) -> None:
+        changes: Mapping[str, Place | None] = {
+            folder: self._seen.get(folder)
+            for folder, _ in self._seen.items() ^ self._recorded.items()
+            if not folder.startswith(spared)
+        }
+        drives.record(db, self._source.id, changes)
+
+
+def _scan_archive(attempt: Attempt, source: Source, path: Path) -> None:
+    files = archives.unpack(path, attempt.catalog.incoming, attempt.catalog.settings)
+    comparison, offered = _compare(attempt, source, _staged_chunks(files))
+    _hide(attempt, source, comparison, lambda _: True)
+    with attempt.finishing() as db:
+        _conclude(db, attempt, offered)
+
+
+def _staged_chunks(files: Iterable[SourceFile]) -> Iterator[list[SourceFile]]:
+    """Whatever a chunk's user hasn't adopted is deleted, even if unpacking breaks off."""
+    chunk: list[SourceFile] = []
+    try:
+        for file in files:
+            chunk.append(file)
+            if len(chunk) == _MEMBERS_AT_ONCE:
+                yield chunk
+                discard_staged(chunk)
+                chunk = []
+        yield chunk
+    finally:
+        discard_staged(chunk)
+
+
+def _compare(
+    attempt: Attempt,
+    source: Source,
+    chunks: Iterable[list[SourceFile]],
+    before_reading: Callable[[Connection], None] = lambda _: None,
+) -> tuple[Comparison, int]:
+    """A rescan reads nothing until it knows what has gone, so that it can tell a move."""
+    offered = 0
+    with attempt.catalog.reading() as reader:
+        comparison = Comparison(reader, source)
+        for files in chunks:
+            offered += len(files)
+            if changed := comparison.changed(reader, files):
+                with attempt.writing() as db:
+                    if comparison.is_first:
+                        before_reading(db)
+                    report.enqueue(
+                        attempt.catalog,
+                        db,
+                        attempt.job.id,
+                        changed,
+                        deferred=not comparison.is_first,
+                    )
+            if source.kind != SourceKind.FOLDER:
+                _renew_stored_copies(attempt, set(files) - set(changed))
+            attempt.progress(f"Looking for files: {offered:,} so far", offered)
+    return comparison, offered
+
+
+def _renew_stored_copies(attempt: Attempt, unchanged: Iterable[SourceFile]) -> None:
+    """The archive's bytes are at hand anyway, and the stored copy may have been damaged."""
+    if staged := [file.staged for file in unchanged if file.staged]:
+        with attempt.writing() as db:
+            for each in staged:
+                attempt.catalog.originals.adopt(each)
+            membership.free_originals(attempt.catalog, db, {each.hash for each in staged})
+
+
+def _hide(
+    attempt: Attempt, source: Source, comparison: Comparison, is_gone: Callable[[str], bool]
+) -> None:
+    with attempt.catalog.reading() as reader:
+        gone = (each for each in comparison.not_offered(reader) if is_gone(each[1]))
+        for paths in map(dict, in_chunks(gone)):
+            with attempt.writing() as db:
+                membership.mark_missing(db, source.collection_id, list(paths))
+                outcomes = [FileOutcome(path, Outcome.GONE) for path in paths.values()]
+                report.record(attempt.catalog, db, attempt.job.id, outcomes)
+    for ids in in_chunks(comparison.displaced()):
+        with attempt.writing() as db:
+            membership.vacate_paths(db, source.collection_id, ids)
+
+
+def _conclude(db: Connection, attempt: Attempt, offered: int) -> None:
+    report.count_rest_as_unchanged(db, attempt.job.id, offered)
+    batches.release(db, attempt.job.id)
+
+
+STEPS = {"scan": Step(scan)}

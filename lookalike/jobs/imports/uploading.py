@@ -1,0 +1,115 @@
+"""An upload of many files, which may arrive in several requests but is one job."""
+
+import posixpath
+import time
+from collections import defaultdict, deque
+from collections.abc import Sequence
+
+from sqlalchemy import ColumnElement, Connection, select
+
+from lookalike.catalog import Catalog
+from lookalike.catalog.names import Numbering
+from lookalike.catalog.schema import holds, pictures
+from lookalike.catalog.sources import Source
+from lookalike.errors import ConflictError, TryLaterError
+from lookalike.importing.source_files import MAX_PATH_BYTES, SourceFile
+from lookalike.jobs import indexing, report
+from lookalike.jobs.imports import progress
+from lookalike.jobs.kinds import Kind
+from lookalike.jobs.queue import batches, records
+from lookalike.jobs.queue.attempt import Attempt
+from lookalike.jobs.queue.records import Job, State
+from lookalike.jobs.tables import job_files
+
+PATIENCE_SECONDS = 120
+
+
+def add_files(
+    catalog: Catalog,
+    db: Connection,
+    source: Source,
+    files: Sequence[SourceFile],
+    *,
+    sent: int,
+    job: Job | None,
+    total: int | None,
+) -> int:
+    """`sent` counts the files that were passed over too; `total` is what the client will send."""
+    if job is None:
+        params = {"source": source.id}
+        job = records.get(
+            db, records.start(db, source.collection_id, Kind.IMPORT, "Import uploads", params)
+        )
+    elif job.kind != Kind.IMPORT or job.params["source"] != source.id:
+        raise ConflictError("That job is not an upload to this collection.")
+    elif job.state == State.CANCELLED:
+        raise ConflictError("That upload has been stopped.")
+    arrivals = {
+        "expected": total or job.params.get("expected", 0),
+        "arrived": job.params.get("arrived", 0) + sent,
+        "arrived_at": time.time(),
+    }
+    records.change(db, job.id, params=job.params | arrivals)
+    batches.reopen(db, job.id, "close import")
+    report.enqueue(catalog, db, job.id, _under_free_names(db, source, job.id, files))
+    batches.close_if_idle(db, job.id)
+    return job.id
+
+
+def wait_for_the_rest(attempt: Attempt) -> None:
+    """An upload that was cut off is not done. Files that come after all take it up again."""
+    params = attempt.job.params
+    if (arrived := params.get("arrived", 0)) >= (expected := params.get("expected", 0)):
+        return
+    share = f"{arrived:,} of {expected:,} files"
+    if time.time() < params["arrived_at"] + PATIENCE_SECONDS:
+        raise TryLaterError(f"Waiting for the rest of the upload: {share} have arrived.")
+    with attempt.writing() as db:
+        indexing.catch_up(attempt.catalog, db, attempt.job.collection_id)
+    raise ConflictError(
+        f"The upload was cut off after {share}. Upload them all again; those that arrived "
+        "won't be doubled."
+    )
+
+
+def _under_free_names(
+    db: Connection, source: Source, job_id: int, files: Sequence[SourceFile]
+) -> list[SourceFile]:
+    """An upload may be someone's only copy, so it never takes the place of another picture.
+
+    A file that is already there, under its name or a numbered form of it, gets that name again.
+    """
+    others = [job.id for job in progress.of_source(db, source) if job.state != State.DONE]
+    placed = select(pictures.c.path, pictures.c.hash).where(pictures.c.source_id == source.id)
+    waiting = select(holds.c.name, holds.c.hash).where(holds.c.holder.in_(others))
+    listed = select(job_files.c.path).where(job_files.c.job_id == job_id)
+    taken: set[str] = set()
+    used: set[str] = set()
+    reusable: dict[tuple[str, str], deque[str]] = defaultdict(deque)
+    for path in {file.path for file in files if len(file.path.encode()) <= MAX_PATH_BYTES}:
+        used.update(db.scalars(listed.where(_is_form_of(job_files.c.path, path))))
+        holders = dict(db.execute(placed.where(_is_form_of(pictures.c.path, path))).all())
+        holders |= db.execute(waiting.where(_is_form_of(holds.c.name, path))).all()
+        taken.update(holders)
+        for name in sorted(holders, key=lambda name: (len(name), name)):
+            reusable[path, holders[name]].append(name)
+
+    numbering, named = Numbering(taken | used), []
+    for file in files:
+        again = reusable[file.path, file.staged.hash if file.staged else ""]
+        while again and again[0] in used:
+            again.popleft()
+        used.add(name := again.popleft() if again else numbering.claim(file.path))
+        named.append(file._replace(path=name))
+    return named
+
+
+def _is_form_of(column: ColumnElement[str], path: str) -> ColumnElement[bool]:
+    """The path, or a numbered form of it. The outer range is there for the index."""
+    stem, suffix = posixpath.splitext(path)
+    first, last = f"{stem} (0", f"{stem} (:"
+    is_numbered = (
+        (column > first) & (column < last) & column.endswith(f"){suffix}", autoescape=True)
+    )
+    is_near = (column >= min(first, path)) & (column <= max(last, path))
+    return is_near & ((column == path) | is_numbered)

@@ -1,0 +1,74 @@
+"""What a step is given to work with."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+from sqlalchemy import Connection
+
+from lookalike.catalog import Catalog
+from lookalike.errors import LookalikeError
+from lookalike.jobs.queue import batches, records
+from lookalike.jobs.queue.batches import Batch
+from lookalike.jobs.queue.records import Job
+
+MAX_CRASHES = 3
+_SECONDS_BETWEEN_NOTES = 0.3
+
+
+@dataclass
+class Attempt:
+    """One attempt at one batch. A step ends with exactly one `finishing` block."""
+
+    catalog: Catalog
+    batch: Batch
+    job: Job
+    _noted_at: float = 0
+
+    @property
+    def items(self) -> list[Any]:
+        return list(self.batch.payload["items"])
+
+    @property
+    def is_last_try(self) -> bool:
+        return self.batch.crashes == MAX_CRASHES - 1
+
+    def fail_for_crashing(self) -> NoReturn:
+        raise LookalikeError(
+            f"Its process died {self.batch.crashes} times; the log may say why. Nothing is lost."
+        )
+
+    def blame(self, reason: str | None) -> None:
+        """Should the process die before this is taken back, the batch's item is the cause."""
+        with self.writing() as db:
+            batches.blame(db, self.batch, reason)
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """A transaction that opens only while this attempt still holds the lease."""
+        with self.catalog.writing() as db:
+            batches.renew(db, self.batch, self.catalog.settings.lease_seconds)
+            yield db
+
+    @contextmanager
+    def finishing(self) -> Iterator[Connection]:
+        """The results and the end of the batch commit together, so they count exactly once."""
+        with self.writing() as db:
+            yield db
+            batches.complete(db, self.batch)
+
+    def progress(self, note: str, done: int = 0, total: int = 0) -> None:
+        if not done or time.monotonic() > self._noted_at + _SECONDS_BETWEEN_NOTES:
+            self._noted_at = time.monotonic()
+            with self.writing() as db:
+                share = done / total if total else None
+                records.change(db, self.job.id, note=note, note_share=share)
+
+
+@dataclass(frozen=True)
+class Step:
+    run: Callable[[Attempt], None]
+    give_up: Callable[[Attempt], None] = Attempt.fail_for_crashing
+    """Takes its place for a batch that has crashed too often."""

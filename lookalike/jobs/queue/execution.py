@@ -1,0 +1,119 @@
+"""Running a batch, in whichever process a runner has chosen."""
+
+import logging
+import os
+import secrets
+import socket
+import threading
+import time
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
+
+from sqlalchemy import Connection
+from sqlalchemy.exc import OperationalError
+
+from lookalike.catalog import Catalog
+from lookalike.catalog.faults import storage_fault
+from lookalike.catalog.names import to_text
+from lookalike.errors import LookalikeError, TryLaterError
+from lookalike.jobs.queue import batches, records
+from lookalike.jobs.queue.attempt import MAX_CRASHES, Attempt, Step
+from lookalike.jobs.queue.batches import LeaseLostError
+from lookalike.jobs.queue.records import State
+
+PAUSE_SECONDS = 2
+
+log = logging.getLogger(__name__)
+
+
+def process_name(pid: int | None = None) -> str:
+    return f"{socket.gethostname()}:{pid or os.getpid()}"
+
+
+def run_batch(
+    catalog: Catalog, steps: Mapping[str, Step], offered: Collection[str], batch_id: int | None
+) -> bool:
+    """Run that batch, or else the next one. False if there was none to claim."""
+    holder, seconds = f"{process_name()}/{secrets.token_hex(4)}", catalog.settings.lease_seconds
+    with catalog.writing() as db:
+        ids = batches.ready(db, 1, offered) if batch_id is None else [batch_id]
+        if not ids or (batch := batches.claim(db, ids[0], holder, seconds, offered)) is None:
+            return False
+        attempt = Attempt(catalog, batch, records.get(db, batch.job_id))
+    with _keeping_lease(attempt), suppress(LeaseLostError):
+        run_step(steps[batch.step], attempt)
+    return True
+
+
+def recover_expired(catalog: Catalog) -> None:
+    with catalog.reading() as db:
+        if not batches.any_held(db, batches.expired()):
+            return
+    with catalog.writing() as db:
+        batches.recover(db, batches.expired())
+
+
+def run_step(step: Step, attempt: Attempt) -> None:
+    """Any failure becomes a wait or the end of the job. No item of the batch pays for it."""
+    batch = attempt.batch
+    try:
+        (step.run if batch.crashes < MAX_CRASHES else step.give_up)(attempt)
+    except LeaseLostError:
+        raise
+    except Exception as error:
+        if reason := str(error) if isinstance(error, TryLaterError) else storage_fault(error):
+            _write_when_possible(
+                attempt, lambda db: batches.postpone(db, batch, PAUSE_SECONDS, reason)
+            )
+        elif isinstance(error, MemoryError):
+            _write_when_possible(attempt, lambda db: batches.recover(db, batches.with_id(batch.id)))
+        else:
+            message = _explain(error)
+            _write_when_possible(
+                attempt, lambda db: records.stop(db, batch.job_id, State.FAILED, message)
+            )
+            if not isinstance(error, LookalikeError | OSError):
+                log.exception("A batch of job %d failed", batch.job_id)
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, LookalikeError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        where = f" at {to_text(os.fsdecode(error.filename))}" if error.filename else ""
+        return f"{error.strerror}{where}. Nothing is lost: mend that, then retry."
+    return f"Lookalike failed with {type(error).__name__}; the log says more. Nothing is lost."
+
+
+def _write_when_possible(attempt: Attempt, write: Callable[[Connection], None]) -> None:
+    """Left to expire on a full disk, the lease would count as a crash against sound files."""
+    while True:
+        with suppress(OperationalError):
+            with attempt.writing() as db:
+                write(db)
+            return
+        time.sleep(PAUSE_SECONDS)
+
+
+@contextmanager
+def _keeping_lease(attempt: Attempt) -> Iterator[None]:
+    over = threading.Event()
+    interval = min(attempt.catalog.settings.lease_seconds, records.SILENCE_SECONDS) / 3
+
+    def renew() -> None:
+        with suppress(LeaseLostError):
+            while not over.wait(interval):
+                with suppress(OperationalError), attempt.writing() as db:
+                    records.change(db, attempt.job.id, served_at=time.time())
+
+    threading.Thread(target=renew, daemon=True).start()
+    try:
+        yield
+    except KeyboardInterrupt:
+        with attempt.catalog.writing() as db:
+            batches.hand_back(
+                db, batches.held_by(process_name()) & batches.with_id(attempt.batch.id)
+            )
+        raise
+    finally:
+        over.set()

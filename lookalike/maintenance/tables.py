@@ -1,0 +1,8 @@
+"""Every table, whichever package declares it."""
+
+from lookalike.catalog import schema
+from lookalike.catalog.columns import metadata
+from lookalike.jobs import tables
+from lookalike.jobs.queue import tables as queue_tables
+
+__all__ = ["metadata", "queue_tables", "schema", "tables"]

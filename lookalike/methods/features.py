@@ -1,0 +1,64 @@
+"""A method's features, held to its promises, and to bytes and back."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lookalike.arrays import Array, Mask
+from lookalike.errors import InvalidInputError, MethodError, NothingToDescribeError
+from lookalike.indexes import FeatureBatch, Index, MemoryLog
+from lookalike.methods.base import NO_OPTIONS, Method, Options, ReadsText
+from lookalike.methods.probing import blaming
+from lookalike.pictures import Picture
+
+
+def describe(method: Method, picture: Picture, options: Options = NO_OPTIONS) -> Array:
+    return _checked(method, lambda: method.describe_with(picture, options))
+
+
+def describe_text(method: Method, text: str) -> Array:
+    if not isinstance(method, ReadsText):
+        raise InvalidInputError(f"The method {method.name} searches by picture, not by words.")
+    return _checked(method, lambda: method.describe_text(text))
+
+
+def _checked(method: Method, compute: Callable[[], ArrayLike]) -> Array:
+    with blaming(method.name), np.errstate(over="ignore"):
+        given = np.asarray(compute())
+        is_finite = np.isfinite(given).all()
+        features: Array = given.astype(method.dtype, copy=False)
+    has_rows = len(method.shape) > 1
+    if has_rows and not features.size:
+        raise NothingToDescribeError(f"The method {method.name} finds nothing in this picture.")
+    if features.shape[has_rows:] != method.shape[has_rows:]:
+        raise MethodError(
+            f"The method {method.name} gave features of shape {features.shape}, not {method.shape}."
+        )
+    if not (is_finite and np.isfinite(features).all()):
+        raise MethodError(f"The method {method.name} gave a number that isn't finite.")
+    return features
+
+
+def from_bytes(method: Method, stored: Sequence[bytes | None]) -> tuple[Mask, FeatureBatch]:
+    """Which of them hold sound features, and those features."""
+    width = method.shape[-1]
+    row_bytes = width * np.dtype(method.dtype).itemsize
+    sizes = np.array([len(data or b"") for data in stored], int)
+    if len(method.shape) == 1:
+        is_sound = sizes == row_bytes
+        joined = b"".join(data for data in stored if data and len(data) == row_bytes)
+        vectors = np.frombuffer(joined, method.dtype).reshape(-1, width)
+        is_sound[is_sound.copy()] = is_finite = np.isfinite(vectors).all(axis=1)
+        return is_sound, vectors[is_finite]
+    is_sound, batch = (sizes > 0) & (sizes % row_bytes == 0), []
+    for at in np.flatnonzero(is_sound).tolist():
+        rows = np.frombuffer(stored[at] or b"", method.dtype).reshape(-1, width)
+        is_sound[at] = np.isfinite(rows).all()
+        batch += [rows] if is_sound[at] else []
+    return is_sound, batch
+
+
+def index_of(method: Method, features: FeatureBatch) -> Index:
+    """An index outside any catalogue. Its ids count from 1, so ties go to the earlier."""
+    return method.index().snapshot(MemoryLog(features), len(features))

@@ -1,0 +1,44 @@
+"""The steps that may follow an index search."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Protocol
+
+from lookalike.arrays import Floats
+from lookalike.indexes import ContentSet, EncodedQuery, FeatureBatch, Filter, Hits, Ids, Index
+
+_SAMPLE = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class SearchContext:
+    """What a re-ranker may ask about the rest of the scope. It has no way to see a label."""
+
+    query: EncodedQuery
+    index: Index
+    scope: Filter
+    to_feedback_features: Callable[[FeatureBatch], Floats]
+
+    def feedback_features(self, ids: Ids) -> Floats:
+        return self.to_feedback_features(self.index.features(ids))
+
+    def hits_among(self, contents: ContentSet) -> Hits:
+        """Those of the scope's contents, nearest first."""
+        return self.index.search(
+            self.query, len(contents.ids), replace(self.scope, within=contents)
+        )
+
+    @cached_property
+    def sample(self) -> Hits:
+        """About 2,000 contents from all over the scope, nearest first."""
+        return self.hits_among(self.index.sample(_SAMPLE, self.scope.within))
+
+
+class Reranker(Protocol):
+    @property
+    def shortlist(self) -> int:
+        """How many of the best hits it is given. The rest follow its answer in their own order."""
+
+    def rerank(self, query: EncodedQuery, hits: Hits, context: SearchContext) -> Hits:
+        """It may reorder the hits, add others, split them into tiers, or lower their total."""

@@ -1,0 +1,74 @@
+"""From a query to its pixels and its features."""
+
+from lookalike.arrays import Array
+from lookalike.catalog import Catalog, features, lookup, originals, thumbnails
+from lookalike.catalog.files import content_hash
+from lookalike.errors import NotFoundError
+from lookalike.methods import Method, Options
+from lookalike.methods import features as codec
+from lookalike.pictures import WHOLE, Picture
+from lookalike.search.query import Example, Query
+
+
+def data_of(catalog: Catalog, example: Example, *, for_visitor: bool) -> bytes:
+    """A kept search has its own copy of a picture from a collection. That is the owner's alone."""
+    if example.upload is not None:
+        return example.upload
+    if example.collection_id is None:
+        if data := catalog.queries.read(example.hash):
+            return data
+        raise NotFoundError("This search's uploaded picture is no longer there. Upload it again.")
+    is_visible = _is_visible(catalog, example)
+    if is_visible and (data := originals.read(catalog, None, example.hash)):
+        return data
+    if (is_visible or not for_visitor) and (data := catalog.queries.read(example.hash)):
+        return data
+    if is_visible:
+        return thumbnails.read(catalog, None, example.hash)
+    raise NotFoundError("An example of this search is no longer in any collection.")
+
+
+def picture_of(catalog: Catalog, example: Example, side: int, *, for_visitor: bool) -> Picture:
+    return catalog.decode(
+        data_of(catalog, example, for_visitor=for_visitor), example.selection, side
+    )
+
+
+def encode(catalog: Catalog, method: Method, query: Query, *, for_visitor: bool) -> list[Array]:
+    """The features of each example; words count as one more."""
+    method.check_options(query.options)
+    relevant = {option.name for option in method.options if option.changes_vector}
+    options = {name: value for name, value in query.options.items() if name in relevant}
+    encoded = [_encode(catalog, method, each, options, for_visitor) for each in query.examples]
+    if query.text:
+        encoded.append(codec.describe_text(method, query.text))
+    return encoded
+
+
+def _is_visible(catalog: Catalog, example: Example) -> bool:
+    with catalog.reading() as db:
+        return bool(lookup.copies(db, None, [example.hash]))
+
+
+def _encode(
+    catalog: Catalog, method: Method, example: Example, options: Options, for_visitor: bool
+) -> Array:
+    if example.collection_id is not None and not _is_visible(catalog, example):
+        data_of(catalog, example, for_visitor=for_visitor)  # Its features may outlive it.
+    key = features.cache_key(method, example.hash)
+    if example.selection == WHOLE and not options:
+        with catalog.reading() as db:
+            known = features.of_contents(db, method, [example.hash]).get(example.hash)
+    else:
+        known, key = None, f"{key}:{example.selection}:{sorted(options.items())}"
+    known = known or catalog.cache.get([key]).get(key)
+    if known and len(batch := codec.from_bytes(method, [known])[1]):
+        return batch[0]
+    data = data_of(catalog, example, for_visitor=for_visitor)
+    described = codec.describe(
+        method, catalog.decode(data, example.selection, method.side), options
+    )
+    # A thumbnail that stood in for an offline original must not be taken for it later.
+    if example.collection_id is None or content_hash(data) == example.hash:
+        catalog.cache.put({key: described.tobytes()})
+    return described

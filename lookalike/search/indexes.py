@@ -1,0 +1,80 @@
+"""The indexes that this process has loaded, and the catalogue's logs as they read them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from sqlalchemy import Connection, select
+
+from lookalike.arrays import Integers
+from lookalike.catalog import Catalog, features, index_log
+from lookalike.catalog.content_ids import ids_of
+from lookalike.catalog.index_log import Log
+from lookalike.catalog.schema import indexes
+from lookalike.indexes import Index, IndexReader, Rows, UnionIndex
+from lookalike.methods.features import from_bytes
+
+_UNIONS_REMEMBERED = 8
+
+
+@dataclass(frozen=True)
+class CatalogLog:
+    """A `FeatureLog`."""
+
+    catalog: Catalog
+    db: Connection
+    log: Log
+
+    @property
+    def length(self) -> int:
+        return self.log.length
+
+    @property
+    def retired(self) -> int:
+        return self.log.retired
+
+    def read(self, start: int, stop: int) -> Rows:
+        """Features that prove damaged are discarded, so that a job makes them again."""
+        hashes, stored = zip(*index_log.vectors(self.db, self.log, start, stop), strict=True)
+        is_sound, batch = from_bytes(self.catalog.methods[self.log.method], stored)
+        unsound = np.flatnonzero(~is_sound).tolist()
+        damaged = {hashes[at]: start + at for at in unsound if stored[at] != features.NOTHING}
+        if (
+            listed := index_log.positions_of(self.db, self.log.id, damaged).items()
+            & damaged.items()
+        ):
+            with self.catalog.writing() as db:
+                index_log.discard_vectors(db, self.log.method_key, [hash for hash, _ in listed])
+        return Rows(ids_of(hashes) * is_sound, batch)
+
+    def retired_since(self, count: int) -> Integers:
+        return np.array(index_log.retired_between(self.db, self.log.id, count, self.retired), int)
+
+    def file_for(self, start: int, stop: int) -> Path:
+        lineage = index_log.lineage_at(self.db, self.log.id, stop - 1)
+        return self.catalog.index_folder / str(self.log.id) / f"{start}-{stop}-{lineage}"
+
+
+class Indexes:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._readers: dict[int, IndexReader] = {}
+        self._union = lru_cache(_UNIONS_REMEMBERED)(UnionIndex)
+
+    def snapshot(self, db: Connection, logs: Sequence[Log], lengths: Sequence[int] = ()) -> Index:
+        """The logs of one method as one index: whole, or each up to a length."""
+        parts = tuple(
+            self._reader(db, log).snapshot(CatalogLog(self._catalog, db, log), length)
+            for log, length in zip(logs, lengths or [log.length for log in logs], strict=True)
+        )
+        return parts[0] if len(parts) == 1 else self._union(parts)
+
+    def _reader(self, db: Connection, log: Log) -> IndexReader:
+        if reader := self._readers.get(log.id):
+            return reader
+        for gone in set(self._readers) - set(db.scalars(select(indexes.c.id))):
+            self._readers.pop(gone, None)
+            self._union.cache_clear()
+        return self._readers.setdefault(log.id, self._catalog.methods[log.method].index())

@@ -1,0 +1,36 @@
+"""A kept search has its own copy of each example, so that it outlives their collections."""
+
+from contextlib import suppress
+
+from lookalike.catalog import Catalog, originals
+from lookalike.errors import NotFoundError
+from lookalike.search import stored
+from lookalike.search.stored import Search
+
+
+def keep(catalog: Catalog, search_id: str, *, kept: bool) -> None:
+    with catalog.writing() as db:
+        search = stored.get(catalog, db, search_id)
+        stored.change(db, search.id, kept=kept, by_visitor=False)
+    if kept:
+        _copy_examples(catalog, search)
+
+
+def copy_missing_examples(catalog: Catalog) -> None:
+    """For those that were offline when their search was kept."""
+    with catalog.reading() as db:
+        every = stored.kept(db)
+    for search in every:
+        with suppress(NotFoundError):
+            _copy_examples(catalog, search)
+
+
+def _copy_examples(catalog: Catalog, search: Search) -> None:
+    with catalog.reading() as db:
+        lacking = {example.hash for example in search.query.examples} - stored.files_of(
+            db, search.id
+        )
+    for hash in lacking:
+        if data := originals.read(catalog, None, hash):
+            with catalog.writing() as db:
+                stored.add_files(catalog, db, stored.get(catalog, db, search.id).id, {hash: data})

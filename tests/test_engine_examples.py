@@ -1,0 +1,54 @@
+"""Every public call has an example in its docstring, and the example runs."""
+
+import doctest
+import inspect
+import shutil
+from pathlib import Path
+
+import pytest
+
+import lookalike.engine as door
+from lookalike.engine.collections import Collections
+from lookalike.engine.duplicates import Duplicates
+from lookalike.engine.evaluations import Evaluations
+from lookalike.engine.imports import Imports
+from lookalike.engine.jobs import Jobs
+from lookalike.engine.maintenance import Maintenance
+from lookalike.engine.pictures import Pictures
+from lookalike.engine.searches import Searches
+from lookalike.methods import Method
+from lookalike.settings import Settings
+from tests.support.drawing import jpeg, write_files
+
+AREAS = (
+    door.Engine,
+    Collections,
+    Duplicates,
+    Evaluations,
+    Imports,
+    Jobs,
+    Maintenance,
+    Pictures,
+    Searches,
+)
+CALLS = [
+    *(
+        call
+        for area in AREAS
+        for name, call in vars(area).items()
+        if name[0] != "_" and inspect.isfunction(call)
+    ),
+    *(door.Engine, door.Query, door.Example.of_file, door.back_up, door.restore, Method),
+]
+
+
+@pytest.mark.parametrize("call", CALLS, ids=lambda call: call.__qualname__)
+def test_its_example_runs(call, make_engine, tmp_path, monkeypatch):
+    files = {f"photos/{'beach' if n < 3 else 'city'}/{n}.jpg": jpeg(n) for n in range(6)}
+    monkeypatch.chdir(write_files(tmp_path, files | {"query.jpg": jpeg(70)}))
+    (engine := make_engine()).import_path("photos", "holiday", ["roi", "legendre"])
+    names = vars(door) | {"Method": Method, "Path": Path, "Settings": Settings, "shutil": shutil}
+    names |= {"engine": engine, "page": engine.search("holiday", "query.jpg")}
+    example = doctest.DocTestParser().get_doctest(inspect.getdoc(call), names, call.__name__, "", 0)
+    failed, tried = doctest.DocTestRunner().run(example)
+    assert (failed, tried > 0) == (0, True)
