@@ -4,6 +4,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -65,10 +66,11 @@ class Scope:
         return self.collection_ids is None or entry.collection_id in self.collection_ids
 
 
-def tidy_folder(folder: str | None) -> str:
-    if "\0" in (folder or ""):
+def tidy_folder(folder: str | PurePath | None) -> str:
+    folder = folder.as_posix() if isinstance(folder, PurePath) else folder or ""
+    if "\0" in folder:
         raise InvalidInputError("A folder's name can't hold a null character.")
-    return "/".join(part for part in (folder or "").split("/") if part not in {"", "."})
+    return "/".join(part for part in folder.split("/") if part not in {"", "."})
 
 
 class _Known(NamedTuple):

@@ -72,7 +72,7 @@ class Method(ABC):
     side: int = WORKING_SIDE
     """It is given pictures with no side longer than this."""
     dtype: type[np.generic] = np.float32
-    options: tuple[Option, ...] = ()
+    options: Sequence[Option] = ()
     rerankers: Sequence[Reranker] = ()
     """They follow the index search, in this order. Relevance marks replace them."""
     by_default: bool = False

@@ -66,12 +66,15 @@ def choose(
 ) -> Coverage:
     """The named method, or else the best one, provided that it can search some collection."""
     own = {each.method: each for each in of_collections(catalog, db, among, unread)}
+    if name is None and not own:
+        collections.by_id(db, among[0].id)  # The cause may be that it has just been deleted.
+        raise ConflictError("No method of that collection is installed. Add one on the admin page.")
     if name is None:
         able = [*own, *catalog.methods]
         name = next(each for each in able if isinstance(each, ReadsText) or not for_text).name
     chosen = own.get(method := catalog.methods[name]) or _coverage(method, among, {}, unread)
     if not chosen.logs:
-        collections.by_id(db, among[0].id)  # The cause may be that it has just been deleted.
+        collections.by_id(db, among[0].id)
         reasons = list(chosen.not_searched.values())
         raise ConflictError(" ".join(reasons[:3]) or f"No collection has the method {name}.")
     return chosen

@@ -1,26 +1,32 @@
 """A user's clicks, from picture ids to the contents that they mark."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
+from operator import index
 
 import numpy as np
 from sqlalchemy import Connection
 
-from lookalike.catalog import features, lookup
+from lookalike.catalog import Catalog, features, lookup, originals
 from lookalike.catalog.content_ids import ids_of
-from lookalike.errors import InvalidInputError
+from lookalike.errors import InvalidInputError, LookalikeError
 from lookalike.methods import Method
-from lookalike.methods.features import from_bytes
+from lookalike.methods.features import describe, from_bytes
 from lookalike.search.feedback import Marks
 from lookalike.search.stored import Round
 
 MAX_MARKS = 2000
+_DESCRIBED_AT_ONCE = 32
 Clicks = Mapping[int, bool | None]
 """By picture id: relevant, irrelevant, or None to take a mark back."""
 
 
 def clicks_of(relevant: Iterable[int], irrelevant: Iterable[int]) -> Clicks:
-    good, bad = dict.fromkeys(relevant, True), dict.fromkeys(irrelevant, False)
+    good, bad = (
+        dict.fromkeys(map(index, relevant), True),
+        dict.fromkeys(map(index, irrelevant), False),
+    )
     if both := good.keys() & bad.keys():
         raise InvalidInputError(f"Picture {min(both)} is marked both relevant and irrelevant.")
     return good | bad
@@ -43,6 +49,22 @@ def with_clicks(db: Connection, round: Round, clicks: Clicks) -> Round:
     if len(changed.marks_now) > MAX_MARKS:
         raise too_many
     return changed
+
+
+def describe_missing(catalog: Catalog, method: Method, marks: Mapping[str, bool]) -> None:
+    """A marked picture may come from a collection that lacks the method. The latest go first."""
+    with catalog.reading() as db:
+        known = features.of_contents(db, method, marks)
+        lacking = lookup.copies(db, None, marks.keys() - known.keys())
+    made = {}
+    for hash in [hash for hash in marks if hash in lacking][-_DESCRIBED_AT_ONCE:]:
+        with suppress(LookalikeError):
+            if data := originals.read(catalog, None, hash):
+                picture = catalog.decode(data, side=method.side)
+                made[hash] = {method.key: describe(method, picture).tobytes()}
+    if made:
+        with catalog.writing() as db:
+            features.save(db, {hash: made[hash] for hash in lookup.known_contents(db, made)})
 
 
 def encode(db: Connection, method: Method, marks: Mapping[str, bool]) -> Marks:

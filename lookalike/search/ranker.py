@@ -76,6 +76,8 @@ class Ranker:
         snapshot = [
             [log.collection_id, log.id, lengths.get(log.id, log.length)] for log in logs.values()
         ]
+        if round.marks:
+            marking.describe_missing(self._catalog, method, round.marks)
         with self._catalog.reading() as db:
             index = self.indexes.snapshot(
                 db, list(logs.values()), [length for *_, length in snapshot]

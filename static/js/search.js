@@ -23,11 +23,13 @@ function revise(changes = {}) {
   const { method: chosen, text } = form.elements;
   const { collection, folder } = scope();
   const words = { text: text?.value, drop_text: text?.value === "" };
-  const where = { collection, everywhere: !collection.length, folder: folder || "/" };
+  // Names are sent only if they were changed here: another tab may have renamed a collection.
+  const hasMoved = String(collection) !== String(scopeAround(results).collection);
+  const where = { ...(hasMoved && { collection, everywhere: !collection.length }), folder: folder || "/" };
   const fields = { method: chosen.value, round: results.dataset.round, ...where, ...words, ...changes };
   attempt(async () => {
     await save();
-    if (String(collection) !== String(scopeAround(results).collection)) {
+    if (hasMoved) {
       const { collections } = await call("GET", "/api/v1/collections");
       const searched = collections.filter(({ name }) => !collection.length || collection.includes(name));
       if (!searched.some(({ indexed }) => indexed[fields.method])) delete fields.method;

@@ -157,3 +157,14 @@ def test_a_kept_search_survives_the_loss_of_its_examples_collection(
     assert engine.searches.example(revised.search.id, 0) == example
     with pytest.raises(NotFoundError):
         engine.for_visitors().searches.example(page.search.id, 0)
+
+
+def test_a_mark_teaches_a_method_that_its_collection_lacks(engine, folder):
+    def refined():
+        page = engine.search("c", folder / "a/0.jpg", method="legendre", options={"margin": 0})
+        return engine.refine(page, [entries(engine, "d")["a.jpg"].id])
+
+    before = refined()
+    engine.collections.add_method("d", "legendre")
+    drain(engine.catalog)
+    assert (before.total, paths(before)) == (12, paths(refined()))

@@ -135,7 +135,7 @@ def leave_unfinished(owner, folder):
     return jobs, {*files, "zipped.jpg", "sent.jpg"}
 
 
-def observe(owner, history):
+def observe(owner, history, **revising):
     paths = [
         *(
             f"/collections/{name}{part}"
@@ -165,7 +165,8 @@ def observe(owner, history):
         question = {"method": method, "picture_id": ids["a/0.jpg"]}
         seen[method] = owner("POST", "/collections/Photos/searches", data=question)["results"]
     # Another method has to read the uploaded example and its crop again.
-    revised = owner("POST", f"{history.kept_search}/revisions", data={"method": "global"})
+    revision = {"method": "global", **revising}
+    revised = owner("POST", f"{history.kept_search}/revisions", data=revision)
     seen["revised"] = revised["results"]
     return seen
 
@@ -208,7 +209,7 @@ def test_the_releases_data_opens_whole(tmp_path, tmp_path_factory, database_url)
         owner.settle()
         assert {owner("GET", f"/jobs/{job}")["state"] for job in unfinished} == {"done"}
         assert owner.ids("Late").keys() == awaited
-        assert_contains(observe(owner, history), before)
+        assert_contains(observe(owner, history, drop_marks=True), before)
         status, output = today.run("check")
         assert status == 0, output
 

@@ -189,3 +189,16 @@ def test_the_openapi_document_is_valid_and_complete(site):
     assert {"image", "margin", "threshold"} < document["components"]["schemas"]["SearchForm"][
         "properties"
     ].keys()
+
+
+def test_a_revisions_boxes_go_to_every_example_unless_it_names_one(site):
+    revisions = f"/api/v1/searches/{site.search().json['id']}/revisions"
+    revised = site.owner.post(revisions, data={"crop": "0,0,0.5,0.5"})
+    assert revised.json["results"] == site.search(crop="0,0,0.5,0.5").json["results"]
+
+
+def test_a_search_whose_method_is_off_offers_the_others(site):
+    search = site.search(method="roi").json["id"]
+    site.engine.collections.drop_method("c", "roi")
+    page = site.owner.get(f"/searches/{search}", follow_redirects=True)
+    assert (page.status_code, "Search by global" in page.text) == (409, True)

@@ -1,6 +1,7 @@
 """Searching and refining."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from flask import Blueprint, Response
@@ -80,6 +81,8 @@ def revise(search_id: str, form: RevisionForm) -> SearchAnswer:
     query = Query((*old.examples, *form.examples()), text, options)
     if form.example is not None:
         query = query.with_selection(form.example, form.selection)
+    elif (form.crop or form.ignore) and not (form.image or form.picture_id):
+        query = replace(query, examples=[each.selecting(form.selection) for each in old.examples])
     if form.drop is not None:
         query = query.without(form.drop)
     changes: dict[str, Any] = {"method": form.method} if form.method else {}

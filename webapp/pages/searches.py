@@ -1,12 +1,14 @@
 """A search's gallery, its comparison of methods, and its explanations."""
 
+from http import HTTPStatus
+
 from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from lookalike.engine import (
     MAX_RESULTS,
 )
-from lookalike.errors import LookalikeError
+from lookalike.errors import ConflictError, LookalikeError
 from lookalike.methods import Explains, Previews
 from webapp.access import for_visitors
 from webapp.answers import ExplanationAnswer
@@ -29,7 +31,12 @@ def gallery(search_id: str) -> ResponseReturnValue:
             url_for(".gallery", search_id=search_id, round=current, page=request.args.get("page"))
         )
     number = page_number()
-    page = engine().searches.page(search_id, round, (number - 1) * PER_PAGE, PER_PAGE)
+    try:
+        page = engine().searches.page(search_id, round, (number - 1) * PER_PAGE, PER_PAGE)
+    except ConflictError as error:
+        search, coverages = engine().searches.get(search_id), engine().searches.methods(search_id)
+        answer = render_template("stranded.html", search=search, coverages=coverages, reason=error)
+        return answer, HTTPStatus.CONFLICT
     relevant, irrelevant = engine().searches.marked(search_id, round)
     return render_template(
         "search.html",
