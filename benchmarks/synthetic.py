@@ -17,6 +17,7 @@ from lookalike.engine import Engine
 from lookalike.indexes import Index
 from lookalike.methods import Method
 from lookalike.methods.neural.method import UNIT
+from lookalike.pictures.decoders import JPEG
 from lookalike.search import index_files
 from lookalike.search.indexes import Indexes
 
@@ -91,6 +92,7 @@ def _load(engine: Engine, real: dict[Method, Array], start: int) -> None:
         "width": 384,
         "height": 256,
         "media_type": "image/jpeg",
+        "decoder": JPEG.key,
         "perceptual_hash": bytes(PERCEPTUAL_HASH.itemsize),
     }
     with engine.catalog.writing() as db:

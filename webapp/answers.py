@@ -68,7 +68,7 @@ class ResultAnswer(PictureAnswer):
     rank: int
     distance: float = Field(description="The method's own; it need not rise down an SVM's order.")
     tier: str | None
-    copies: list[PictureAnswer] = Field(description="Other files with the very same bytes.")
+    copies: list[PictureAnswer] = Field(description="Identical files, and the RAW file of a JPEG.")
 
     @classmethod
     def of_result(cls, result: Result) -> Self:

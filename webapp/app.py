@@ -8,6 +8,7 @@ from flask import Flask
 from flask_wtf.csrf import generate_csrf
 
 from lookalike.engine import (
+    PICTURE_SUFFIXES,
     Engine,
     show,
 )
@@ -61,6 +62,7 @@ def create_app(engine: Engine, listening_on: str = "127.0.0.1") -> Flask:
         is_owner=access.is_owner,
         settings=settings,
         methods=engine.methods,
+        picture_types=",".join(["image/*", *PICTURE_SUFFIXES]),
     )
     for function in (
         formatting.count,

@@ -4,6 +4,8 @@ from datetime import UTC, datetime
 
 from pydantic import ByteSize
 
+from lookalike.engine import Outcome
+
 
 def count(number: int, noun: str = "", plural: str = "") -> str:
     word = noun if number == 1 else plural or (noun and f"{noun}s")
@@ -29,9 +31,13 @@ def tally(counts: dict[str, int]) -> str:
     phrases = {
         "copy": lambda n: count(n, "copy", "copies"),
         "groups": lambda n: count(n, "group"),
+        "video": lambda n: count(n, "video"),
+        "sidecar": lambda n: count(n, "sidecar"),
+        "document": lambda n: count(n, "document"),
+        "other": lambda n: count(n, "other file"),
         "gone": lambda n: f"{n:,} no longer there",
     }
-    order = ["imported", "unchanged", "copy", "moved", "gone", "skipped", *counts]
+    order = [*Outcome, *counts]
     parts = (
         phrases[name](counts[name]) if name in phrases else f"{counts[name]:,} {name}"
         for name in sorted(counts, key=order.index)

@@ -51,7 +51,9 @@ def show_import(engine: Engine, job_id: int) -> None:
         say("The admin page lists the other skipped files.")
     for job in jobs:
         if job.state == State.DONE:
-            say(f"{job.title}: {formatting.tally(job.tally) or 'nothing to do'}.")
+            say(
+                f"{job.title}: {formatting.tally(job.tally) or 'nothing to do'}. {job.note}".strip()
+            )
 
 
 def show_table(columns: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:

@@ -13,6 +13,7 @@ from lookalike.errors import LookalikeError, MethodError, NothingToDescribeError
 from lookalike.methods import Method
 from lookalike.methods import features as codec
 from lookalike.pictures import Picture
+from lookalike.pictures.decoders import EDITION
 
 NOTHING = b""
 """What is stored for a picture in which a method found nothing, so that it isn't tried again."""
@@ -33,6 +34,11 @@ def of_contents(db: Connection, method: Method, hashes: Iterable[str]) -> dict[s
     return {hash: vector for chunk in chunks for hash, vector in db.execute(_OF_CONTENTS, chunk)}
 
 
+def keys_of(db: Connection, hash: str) -> set[str]:
+    """Of the methods that have described it."""
+    return {key for _, key in db.execute(_KNOWN, {"hashes": [hash]})}
+
+
 def is_sound(method: Method, vector: bytes | None) -> bool:
     return vector == NOTHING or (
         vector is not None and bool(codec.from_bytes(method, [vector])[0][0])
@@ -40,7 +46,7 @@ def is_sound(method: Method, vector: bytes | None) -> bool:
 
 
 def cache_key(method: Method, hash: str) -> str:
-    return f"{method.key}:{hash}"
+    return f"{method.key}:{EDITION}:{hash}"
 
 
 class Describer:
@@ -79,7 +85,7 @@ class Describer:
                 if is_sound(method, self._cached.get(key)):
                     vectors[method.key] = self._cached[key]
                 else:
-                    vectors[method.key] = self._made[key] = _describe(method, picture(method.side))
+                    vectors[method.key] = self._made[key] = compute(method, picture(method.side))
             except MethodError as error:
                 log.error("%s", error, exc_info=error.__cause__)
                 self.faults[hash] = str(error)
@@ -96,7 +102,7 @@ def save(db: Connection, vectors: Mapping[str, Mapping[str, bytes]]) -> None:
     insert_new(db, features, rows)
 
 
-def _describe(method: Method, picture: Picture) -> bytes:
+def compute(method: Method, picture: Picture) -> bytes:
     try:
         return codec.describe(method, picture).tobytes()
     except NothingToDescribeError:

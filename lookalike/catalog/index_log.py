@@ -127,6 +127,12 @@ def discard_vectors(db: Connection, method_key: str, hashes: Collection[str]) ->
             db.execute(update(indexes).where(indexes.c.id == row.id).values(damaged=True))
 
 
+def relist(db: Connection, method_key: str, hashes: Collection[str]) -> None:
+    """Append contents with new vectors in every collection that has them."""
+    for row in db.execute(_LOGS.where(indexes.c.method_key == method_key)).all():
+        extend(db, Log(*row), hashes)
+
+
 def damaged(db: Connection) -> list[Log]:
     return [Log(*row) for row in db.execute(_LOGS.where(indexes.c.damaged))]
 

@@ -8,10 +8,22 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from sqlalchemy import ColumnElement, Connection, and_, bindparam, false, func, select, true, tuple_
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    and_,
+    bindparam,
+    false,
+    func,
+    or_,
+    select,
+    true,
+    tuple_,
+)
 
 from lookalike.catalog.columns import is_id
 from lookalike.catalog.database import in_chunks
+from lookalike.catalog.names import composed, spellings
 from lookalike.catalog.schema import (
     collections,
     contents,
@@ -22,6 +34,7 @@ from lookalike.catalog.schema import (
     sources,
 )
 from lookalike.errors import NotFoundError
+from lookalike.pictures.decoders import OUTDATED_KEYS, RAW
 
 
 @dataclass(frozen=True)
@@ -43,11 +56,16 @@ class Entry:
     width: int
     height: int
     media_type: str
+    decoder: str
     offline: bool
 
     @property
     def name(self) -> str:
         return self.path.rpartition("/")[2]
+
+    @property
+    def is_raw(self) -> bool:
+        return self.decoder.startswith(f"{RAW.name}:")
 
     @property
     def full_path(self) -> str:
@@ -67,7 +85,7 @@ _VISIBLE = (
         *pictures.c["id", "collection_id", "source_id", "path", "label", "hash", "size", "stored"],
         collections.c.name,
         *sources.c["title", "location"],
-        *contents.c["width", "height", "media_type"],
+        *contents.c["width", "height", "media_type", "decoder"],
         *sources.c["offline", "offline_folders"],
     )
     .select_from(pictures.join(sources).join(contents, contents.c.hash == pictures.c.hash))
@@ -96,10 +114,10 @@ def present_in(collection_id: int) -> ColumnElement[bool]:
 
 def in_folder(folder: str) -> ColumnElement[bool]:
     """With its subfolders. "0" follows "/", so this range can use an index on paths."""
-    folder = folder.rstrip("/")
-    return (
-        and_(pictures.c.path > f"{folder}/", pictures.c.path < f"{folder}0") if folder else true()
-    )
+    if not (folder := folder.rstrip("/")):
+        return true()
+    path = pictures.c.path
+    return or_(*(and_(path > f"{each}/", path < f"{each}0") for each in spellings(folder)))
 
 
 def by_ids(db: Connection, ids: Iterable[int]) -> dict[int, Entry]:
@@ -129,6 +147,12 @@ def copies(
 def known_contents(db: Connection, hashes: Iterable[str]) -> set[str]:
     """Those of a batch's hashes that the catalogue has, in any collection."""
     return set(db.scalars(_KNOWN, {"hashes": list(hashes)}))
+
+
+def outdated_contents(db: Connection, hashes: Iterable[str]) -> set[str]:
+    """Those of a batch's hashes that an earlier version of their decoder read."""
+    query = select(*contents.c["hash", "decoder"]).where(contents.c.hash.in_(list(hashes)))
+    return {hash for hash, decoder in db.execute(query) if decoder in OUTDATED_KEYS}
 
 
 def browse(
@@ -184,7 +208,9 @@ def folders(db: Connection, collection_id: int, limit: int) -> list[str]:
     paths = db.scalars(
         select(first.scalar_subquery()).select_from(labels).where(*held).limit(limit)
     )
-    return sorted({path[:at] for path in paths for at, char in enumerate(path) if char == "/"})
+    return sorted(
+        {path[:at] for path in map(composed, paths) for at, char in enumerate(path) if char == "/"}
+    )
 
 
 def cover_pictures(db: Connection, collection_id: int, count: int) -> list[Entry]:

@@ -6,6 +6,7 @@ be encoded; they are stored as private-use characters instead.
 
 import os
 import posixpath
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable
 
@@ -20,6 +21,15 @@ def to_text(name: str | os.PathLike[str]) -> str:
 
 def to_file_name(text: str) -> str:
     return text.translate(_TO_NAME)
+
+
+def composed(text: str) -> str:
+    """One spelling of each accented letter. macOS writes the letter and its accent apart."""
+    return unicodedata.normalize("NFC", text)
+
+
+def spellings(text: str) -> list[str]:
+    return sorted({text, composed(text), unicodedata.normalize("NFD", text)})
 
 
 class Numbering:

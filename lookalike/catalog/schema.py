@@ -23,7 +23,7 @@ from sqlalchemy import (
 
 from lookalike.catalog.columns import HASH, NAME, flag, key, metadata, numbered, owned_by, required
 
-REVISION = "0003"
+REVISION = "0004"
 
 collections = numbered(
     "collections",
@@ -43,6 +43,8 @@ sources = numbered(
     required("offline", Boolean, default=False),
     Column("offline_folders", JSON(none_as_null=True)),  # While only a part of it is offline.
     flag("leaving"),
+    # Of the decoders that have had their try at all its files.
+    required("edition", Integer, server_default="0"),
     UniqueConstraint("collection_id", "kind", "location"),
 )
 # Where each folder of a source was last seen, to tell an absent drive from deleted files.
@@ -113,6 +115,7 @@ contents = Table(
     required("width", Integer),
     required("height", Integer),
     required("media_type", Text),
+    required("decoder", Text, server_default="", index=True),
     required("perceptual_hash", LargeBinary),
     Column("thumbnail_checksum", BigInteger),  # Null for one that was made before format 0002.
 )

@@ -14,6 +14,7 @@ from lookalike.catalog import collections
 from lookalike.catalog.collections import Collection
 from lookalike.catalog.content_ids import ids_of
 from lookalike.catalog.lookup import Entry, in_folder, present_in
+from lookalike.catalog.names import spellings
 from lookalike.catalog.schema import pictures
 from lookalike.errors import InvalidInputError, NotFoundError
 from lookalike.indexes import NO_IDS, ContentSet, Ids
@@ -59,7 +60,7 @@ class Scope:
 
     def __contains__(self, entry: Entry) -> bool:
         return self.has_collection_of(entry) and (
-            not self.folder or entry.path.startswith(f"{self.folder}/")
+            not self.folder or entry.path.startswith(tuple(spellings(f"{self.folder}/")))
         )
 
     def has_collection_of(self, entry: Entry) -> bool:

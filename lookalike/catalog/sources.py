@@ -12,6 +12,7 @@ from lookalike.catalog.database import upsert
 from lookalike.catalog.names import to_file_name
 from lookalike.catalog.schema import collections, sources
 from lookalike.errors import ConflictError, NotFoundError
+from lookalike.pictures.decoders import EDITION
 
 
 class SourceKind(StrEnum):
@@ -61,7 +62,7 @@ def ensure(
     db: Connection, collection_id: int, kind: SourceKind, location: str, title: str
 ) -> Source:
     identity = {"collection_id": collection_id, "kind": kind.value, "location": location}
-    statement = upsert(db, sources).values(**identity, title=title)
+    statement = upsert(db, sources).values(**identity, title=title, edition=EDITION)
     statement = statement.on_conflict_do_update(index_elements=identity, set_={"title": title})
     source_id, is_leaving = db.execute(statement.returning(*sources.c["id", "leaving"])).one()
     if is_leaving:
@@ -77,6 +78,11 @@ def get(db: Connection, source_id: int) -> Source:
 
 def of_collection(db: Connection, collection_id: int) -> list[Source]:
     return _where(db, sources.c.collection_id == collection_id)
+
+
+def with_older_edition(db: Connection) -> list[Source]:
+    """Those whose files today's decoders haven't all seen."""
+    return _where(db, sources.c.edition < EDITION)
 
 
 def at_location(db: Connection, location: str) -> list[Source]:

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from sqlalchemy import Connection, delete, insert, select
 
-from lookalike.catalog import Catalog, lookup, originals
+from lookalike.catalog import Catalog, lookup, originals, pairs
 from lookalike.catalog.database import in_chunks
 from lookalike.catalog.lookup import Entry
 from lookalike.catalog.schema import contents, duplicates, members
+from lookalike.catalog.scopes import Scope
 from lookalike.duplicates import candidates
 from lookalike.duplicates.perceptual_hash import PERCEPTUAL_HASH
 from lookalike.methods import Progress
@@ -77,7 +78,11 @@ def groups_between(
     rows = db.execute(query.order_by("number", "hash")).all()
     copies = lookup.copies(db, collection_id, (hash for _, hash in rows))
     found: dict[int, list[Entry]] = {}
+    jpeg_of = pairs.among(db, Scope((collection_id,)), copies)
+    listed = set(map(tuple, rows))
     for number, hash in rows:
+        if (number, jpeg_of.get(hash)) in listed:  # A shot's RAW file is no spare copy of its JPEG.
+            continue
         found.setdefault(number, []).extend(_distinct_files(catalog, copies.get(hash, [])))
     return [
         Group(number, sorted(entries, key=lambda entry: (-entry.width * entry.height, -entry.size)))

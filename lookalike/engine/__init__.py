@@ -17,6 +17,7 @@ from lookalike.evaluation import PROTOCOLS
 from lookalike.evaluation.dataset import Setup
 from lookalike.evaluation.exports import show, tables_of
 from lookalike.evaluation.report import Cell, Chart, Report
+from lookalike.importing.other_files import PICTURE_SUFFIXES
 from lookalike.importing.source_files import FileOutcome, Outcome
 from lookalike.jobs.health import Health
 from lookalike.jobs.imports.starting import Target
@@ -33,6 +34,7 @@ __all__ = [
     "DISK_FULL",
     "MAX_EXAMPLES",
     "MAX_RESULTS",
+    "PICTURE_SUFFIXES",
     "PROTOCOLS",
     "RETAINED_DAYS",
     "TOP",

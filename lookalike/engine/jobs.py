@@ -44,7 +44,7 @@ class Jobs(Area):
         job, *followers = self.with_followers(job_id)
         if job.kind == Kind.IMPORT and job.state == State.DONE:
             # A process that lacks one of this engine's own methods may have closed the import.
-            begun = {each.params["method"] for each in followers}
+            begun = {each.requires for each in followers}
             if others := [method for method in self._catalog.methods if method.name not in begun]:
                 with self._catalog.writing() as db:
                     indexing.catch_up(

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from lookalike.engine.area import Area
 from lookalike.jobs import health, indexing, runner, upkeep
 from lookalike.jobs.health import Worker
+from lookalike.jobs.imports import starting
 from lookalike.jobs.queue import batches, execution
 
 
@@ -57,6 +58,7 @@ class Runner(Area):
 
     def rebuild_outdated(self) -> None:
         indexing.rebuild_outdated(self._catalog)
+        starting.offer_to_new_decoders(self._catalog)
 
     def announce(self) -> int:
         """Say that this process is a live worker. Returns how many processes all workers have."""

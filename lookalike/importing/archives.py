@@ -9,22 +9,26 @@ import time
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import IO, Any, Self
 
 from lookalike.catalog.files import chunks_of, too_large
-from lookalike.catalog.names import Numbering
+from lookalike.catalog.names import Numbering, to_text
 from lookalike.errors import InvalidInputError, TooLargeError
-from lookalike.importing import uploads
+from lookalike.importing import uploads, zip_names
 from lookalike.importing.source_files import SourceFile
 from lookalike.settings import Settings
 
 NOT_AN_ARCHIVE = "That is not a zip or tar archive, or it is damaged or cut short."
+UNSTATED_ENCODING = (
+    "The archive doesn't state its names' encoding, so they may look garbled. For the right "
+    "names, unpack it where it was made, and import the folder."
+)
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, EOFError, zlib.error, lzma.LZMAError, ValueError)
-_UTF8_FLAG, _ENCRYPTED_FLAG = 0x800, 0x1
+_ENCRYPTED_FLAG = 0x1
 _BRIEF_SECONDS = 3
 _MAX_TAR_HEADER = 2**20
 _MAX_PADDING_MIB = 256
@@ -38,6 +42,7 @@ class _Member:
     open: Callable[[], IO[bytes] | None]
     problem: str | None = None
     is_folder: bool = False
+    is_name_sure: bool = True
 
 
 def check_briefly(path: Path, settings: Settings) -> None:
@@ -47,15 +52,20 @@ def check_briefly(path: Path, settings: Settings) -> None:
         _check_limits(itertools.takewhile(lambda _: time.monotonic() < deadline, members), settings)
 
 
-def unpack(path: Path, incoming: Path, settings: Settings) -> Iterator[SourceFile]:
+def unpack(
+    path: Path, incoming: Path, settings: Settings, remark: Callable[[str], None]
+) -> Iterator[SourceFile]:
     """Stage each picture in `incoming`, once the whole archive is known to be within the limits."""
     with _members(path, settings) as members:
         _check_limits(members, settings)
-    names = Numbering()
+    names, unsure = Numbering(), False
     with _members(path, settings) as members:
         for member in members:
             if not member.is_folder and (name := uploads.clean_path(member.name)):
                 yield _stage(member, names.claim(name), incoming, settings)
+                unsure |= not member.is_name_sure
+    if unsure:
+        remark(UNSTATED_ENCODING)
 
 
 def _stage(member: _Member, path: str, incoming: Path, settings: Settings) -> SourceFile:
@@ -126,10 +136,7 @@ def _tar_members(archive: tarfile.TarFile) -> Iterator[_Member]:
 
 
 def _zip_member(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> _Member:
-    name, problem = info.filename, None
-    if not info.flag_bits & _UTF8_FLAG:
-        with suppress(UnicodeError):  # macOS writes UTF-8 without saying so.
-            name = name.encode("cp437").decode()
+    (name, is_name_sure), problem = zip_names.name_of(info), None
     if info.flag_bits & _ENCRYPTED_FLAG:
         problem = "Protected by a password. Unpack the archive and import the folder."
     elif stat.S_ISLNK(info.external_attr >> 16):
@@ -137,13 +144,20 @@ def _zip_member(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> _Member:
     elif info.compress_type not in {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
         # Python can't unpack the others in bounded memory.
         problem = "Compressed in an unusual way. Unpack the archive and import the folder."
-    is_folder = name.endswith(("/", "\\"))
-    return _Member(name, info.file_size, partial(archive.open, info), problem, is_folder)
+    open_it = partial(archive.open, info)
+    return _Member(name, info.file_size, open_it, problem, name.endswith("/"), is_name_sure)
 
 
 def _tar_member(archive: tarfile.TarFile, info: tarfile.TarInfo) -> _Member:
     problem = None if info.isfile() else "A link or a device, not a file."
-    return _Member(info.name, info.size, partial(archive.extractfile, info), problem, info.isdir())
+    return _Member(
+        info.name,
+        info.size,
+        partial(archive.extractfile, info),
+        problem,
+        info.isdir(),
+        to_text(info.name) == info.name,
+    )
 
 
 class _GuardedFile(io.BufferedReader):

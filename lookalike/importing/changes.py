@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from sqlalchemy import Connection, bindparam, false, func, select
 
+from lookalike.catalog.names import composed
 from lookalike.catalog.schema import pictures
 from lookalike.catalog.sources import Source
 from lookalike.importing import wang
@@ -19,7 +20,7 @@ _PAGE = 20_000
 
 def label_for(source: Source, path: str, hash: str) -> str:
     folder, _, name = path.rpartition("/")
-    return wang.class_of(name, hash, declared=source.is_wang) or folder
+    return wang.class_of(name, hash, declared=source.is_wang) or composed(folder)
 
 
 class Comparison:
@@ -45,7 +46,8 @@ class Comparison:
             self._seen.append(picture_id)
             _, new_size, new_modified, staged, _, new_target = fresh[path]
             same = staged.hash == hash if staged else (new_size, new_modified) == (size, modified)
-            relabelled = self._source.is_wang and label != label_for(self._source, path, hash)
+            may_differ = self._source.is_wang or not label.isascii()
+            relabelled = may_differ and label != label_for(self._source, path, hash)
             if same and target == new_target and not missing and not relabelled:
                 del fresh[path]
             elif not same and not missing:

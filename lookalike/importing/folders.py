@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from lookalike.catalog.names import to_file_name, to_text
-from lookalike.importing.source_files import SourceFile, is_passed_over
-from lookalike.pictures.decoding import HEADER_BYTES, looks_like_picture
+from lookalike.importing.other_files import is_clutter, is_passed_over
+from lookalike.importing.source_files import SourceFile
+from lookalike.pictures.decoders import HEADER_BYTES, looks_like_picture
 
 
 def walk(
@@ -22,13 +23,15 @@ def walk(
         real: list[tuple[str, str, bool]] = []
         linked: list[tuple[str, str, bool]] = []
         try:
+            if is_passed_over(prefix, root.name):
+                continue
             if _identity(status := Path(folder).stat()) in visited:
                 continue
             visited.add(_identity(status))
             on_folder(prefix, status)
             with os.scandir(folder) as entries:
                 for entry in entries:
-                    if is_passed_over(entry.name):
+                    if is_clutter(entry.name):
                         continue
                     path, is_link = prefix + to_text(entry.name), entry.is_symlink()
                     if not (found := _as_file(entry, path)):
@@ -50,8 +53,8 @@ def prefix_within(outer: Path, inner: Path) -> str | None:
     outer, inner = Path(os.path.realpath(outer)), Path(os.path.realpath(inner))
     if not inner.is_relative_to(outer):
         return None
-    parts = inner.relative_to(outer).parts
-    return None if any(map(is_passed_over, parts)) else "".join(f"{to_text(p)}/" for p in parts)
+    prefix = "".join(f"{to_text(part)}/" for part in inner.relative_to(outer).parts)
+    return None if is_passed_over(prefix, outer.name) else prefix
 
 
 def holds_picture(folder: Path, avoid: Path) -> bool:

@@ -18,10 +18,12 @@ from lookalike.errors import InvalidInputError, TooLargeError, UnreadablePicture
 from lookalike.importing import folders
 from lookalike.importing.changes import label_for
 from lookalike.importing.drives import Drives
+from lookalike.importing.other_files import left_out
 from lookalike.importing.source_files import FileOutcome, Outcome, Queued
 from lookalike.methods import Method
 from lookalike.pictures import Picture, decode, thumbnail
-from lookalike.pictures.decoding import HEADER_BYTES, WORKING_SIDE, check_header
+from lookalike.pictures.decoders import HEADER_BYTES, check_header
+from lookalike.pictures.decoding import WORKING_SIDE
 
 REMOVED = "You removed it earlier. Restore it from the collection's removed pictures."
 _MACHINE_FAULTS = {errno.EMFILE, errno.ENFILE, errno.ENOMEM}
@@ -53,7 +55,8 @@ def read_batch(
         removed = removals.rejected(db, source, [placement for placement, _ in loaded])
         loaded = [(placement, data) for placement, data in loaded if placement.path not in removed]
         hashes = {placement.hash for placement, _ in loaded}
-        known = lookup.known_contents(db, hashes)
+        # One that an earlier decoder took for a picture may turn out to be none.
+        known = lookup.known_contents(db, hashes) - lookup.outdated_contents(db, hashes)
     skipped += [FileOutcome(path, Outcome.SKIPPED, REMOVED) for path in removed]
     done: dict[str, DecodedFile] = {}
     with Describer(catalog, hashes, methods) as describer:
@@ -71,12 +74,25 @@ def read_batch(
     return decoded, skipped
 
 
+def content_row(
+    hash: str, picture: Picture, perceptual_hash: Callable[[Picture], bytes]
+) -> dict[str, Any]:
+    return {
+        "hash": hash,
+        "width": picture.full_size[0],
+        "height": picture.full_size[1],
+        "media_type": picture.media_type,
+        "decoder": picture.decoder,
+        "perceptual_hash": perceptual_hash(picture),
+    }
+
+
 @contextmanager
 def _costing_only(path: str, skipped: list[FileOutcome]) -> Iterator[None]:
     try:
         yield
     except (InvalidInputError, TooLargeError) as error:
-        skipped.append(FileOutcome(path, Outcome.SKIPPED, str(error)))
+        skipped.append(left_out(path, str(error)))
 
 
 def _load(
@@ -115,9 +131,7 @@ def _describe(
     """`perceptual_hash` is given for a content that the catalogue doesn't have yet."""
     hash, picture, content = placement.hash, cache(lambda side: decode(data, side=side)), None
     if perceptual_hash:
-        plain = picture(WORKING_SIDE)
-        content = {"hash": hash, "width": plain.full_size[0], "height": plain.full_size[1]}
-        content |= {"media_type": plain.media_type, "perceptual_hash": perceptual_hash(plain)}
+        content = content_row(hash, picture(WORKING_SIDE), perceptual_hash)
     has_thumbnail = not content and thumbnails.stored(catalog, hash)
     small = None if has_thumbnail else thumbnail(picture(WORKING_SIDE))
     return DecodedFile(placement, describer.vectors(hash, picture), content, small)

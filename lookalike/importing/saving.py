@@ -40,6 +40,8 @@ def _save_contents(catalog: Catalog, db: Connection, decoded: Mapping[str, Decod
     insert_new(db, schema.contents, [each.content for each in decoded.values() if each.content])
     features.save(db, {hash: each.vectors for hash, each in decoded.items()})
     made = {hash: each.thumbnail for hash, each in decoded.items() if each.thumbnail}
+    for hash in lookup.outdated_contents(db, made):  # Its old thumbnail tells what needs mending.
+        del made[hash]
     thumbnails.save(catalog, db, made)
 
 

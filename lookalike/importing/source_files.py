@@ -8,7 +8,6 @@ from typing import NamedTuple
 from lookalike.catalog.files import Staged
 
 MAX_PATH_BYTES = 1000
-_CLUTTER = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "#recycle"}
 
 
 class SourceFile(NamedTuple):
@@ -38,6 +37,13 @@ class Outcome(StrEnum):
     MOVED = "moved"
     GONE = "gone"
     SKIPPED = "skipped"
+    VIDEO = "video"
+    SIDECAR = "sidecar"
+    DOCUMENT = "document"
+    OTHER = "other"
+
+
+LEFT_OUT = (Outcome.SKIPPED, Outcome.VIDEO, Outcome.SIDECAR, Outcome.DOCUMENT, Outcome.OTHER)
 
 
 @dataclass(frozen=True)
@@ -46,11 +52,6 @@ class FileOutcome:
     outcome: Outcome
     detail: str = ""
     """Why it was skipped, or the path that it has moved from."""
-
-
-def is_passed_over(name: str) -> bool:
-    """Hidden files, and what operating systems and NAS boxes leave lying around."""
-    return name.startswith(".") or name in _CLUTTER
 
 
 def discard_staged(files: Iterable[SourceFile]) -> None:

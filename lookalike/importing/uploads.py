@@ -1,23 +1,23 @@
 """Files that arrive as a stream with a name: from a browser, or out of an archive."""
 
 import itertools
-import unicodedata
 from pathlib import Path
 from typing import IO
 
 from lookalike.catalog.files import chunks_of, stage
-from lookalike.catalog.names import to_text
+from lookalike.catalog.names import composed, to_text
 from lookalike.errors import TooLargeError, UnreadablePictureError
-from lookalike.importing.source_files import SourceFile, is_passed_over
-from lookalike.pictures.decoding import HEADER_BYTES, check_header
+from lookalike.importing.other_files import is_passed_over
+from lookalike.importing.source_files import SourceFile
+from lookalike.pictures.decoders import HEADER_BYTES, check_header
 from lookalike.settings import Settings
 
 
 def clean_path(name: str) -> str | None:
     """A relative path to show and to label by; None for a file to pass over."""
-    text = unicodedata.normalize("NFC", to_text(name)).replace("\0", "").replace("\\", "/")
-    parts = [part for part in text.split("/") if part not in {"", ".", ".."}]
-    return None if any(map(is_passed_over, parts)) else "/".join(parts) or None
+    parts = composed(to_text(name)).replace("\0", "").split("/")
+    path = "/".join(part for part in parts if part not in {"", ".", ".."})
+    return None if is_passed_over(path) else path or None
 
 
 def receive(path: str, stream: IO[bytes], incoming: Path, settings: Settings) -> SourceFile:

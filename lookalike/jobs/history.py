@@ -7,7 +7,7 @@ from sqlalchemy import Connection, delete
 from lookalike.catalog import Catalog, holds, sources
 from lookalike.catalog.database import in_chunks
 from lookalike.errors import ConflictError
-from lookalike.importing.source_files import Outcome
+from lookalike.importing.source_files import LEFT_OUT
 from lookalike.jobs.kinds import Kind
 from lookalike.jobs.queue import records
 from lookalike.jobs.queue.records import Job, State
@@ -17,7 +17,7 @@ from lookalike.jobs.tables import job_files
 JOBS_KEPT = 50
 SKIPPED_LISTS_KEPT = 3
 _HOLDS_AT_ONCE = 1000
-_ROUTINE = (Kind.IMPORT, Kind.INDEX, Kind.DELETION)
+_ROUTINE = (Kind.IMPORT, Kind.INDEX, Kind.MENDING, Kind.DELETION)
 
 
 def prune(db: Connection, collection_id: int) -> None:
@@ -30,7 +30,7 @@ def prune(db: Connection, collection_id: int) -> None:
     # Each scan lists the same sidecars and videos again.
     scans = defaultdict(list)
     for job in every[:JOBS_KEPT]:
-        if job.kind == Kind.IMPORT and job.tally.get(Outcome.SKIPPED):
+        if job.kind == Kind.IMPORT and any(map(job.tally.get, LEFT_OUT)):
             scans[job.params["source"]].append(job)
     superseded = [
         job.id
@@ -38,7 +38,7 @@ def prune(db: Connection, collection_id: int) -> None:
         for job in scans[source.id][SKIPPED_LISTS_KEPT:]
         if source.can_rescan and job.state == State.DONE
     ]
-    is_skipped = job_files.c.outcome == Outcome.SKIPPED
+    is_skipped = job_files.c.outcome.in_(LEFT_OUT)
     db.execute(delete(job_files).where(job_files.c.job_id.in_(superseded), is_skipped))
     for ids in in_chunks(old):
         db.execute(delete(jobs).where(jobs.c.id.in_(ids)))

@@ -6,6 +6,7 @@ from enum import StrEnum
 class Kind(StrEnum):
     IMPORT = "import"
     INDEX = "index"
+    MENDING = "mending"
     DUPLICATES = "duplicates"
     EVALUATION = "evaluation"
     DELETION = "deletion"

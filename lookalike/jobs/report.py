@@ -7,6 +7,7 @@ from sqlalchemy import Connection, delete, func, select
 
 from lookalike.catalog import Catalog, holds
 from lookalike.catalog.database import in_chunks, upsert
+from lookalike.importing.other_files import left_out
 from lookalike.importing.source_files import (
     MAX_PATH_BYTES,
     FileOutcome,
@@ -40,9 +41,7 @@ def enqueue(
         rows = [{"job_id": job_id, "path": each.path} for each in sound]
         db.execute(job_files.insert(), rows)
     batches.add(db, job_id, "read", _in_batches(sound), deferred=deferred)
-    skipped = [
-        FileOutcome(file.path, Outcome.SKIPPED, file.problem) for file in new if file.problem
-    ]
+    skipped = [left_out(file.path, file.problem) for file in new if file.problem]
     record(catalog, db, job_id, skipped)
     settle(db, job_id, len(skipped))
 

@@ -6,13 +6,14 @@ from sqlalchemy import Connection
 
 from lookalike.catalog import Catalog
 from lookalike.errors import ConflictError
-from lookalike.jobs import deletion, duplicates, evaluations, indexing
+from lookalike.jobs import deletion, duplicates, evaluations, indexing, mending
 from lookalike.jobs.imports import ingest, scanning, source_removal
 from lookalike.jobs.kinds import Kind
 from lookalike.jobs.queue import execution, records
 from lookalike.jobs.queue.records import Job, State
+from lookalike.jobs.queue.tables import jobs
 
-_MODULES = (scanning, ingest, source_removal, indexing, duplicates, evaluations, deletion)
+_MODULES = (scanning, ingest, source_removal, indexing, mending, duplicates, evaluations, deletion)
 STEPS = {name: step for module in _MODULES for name, step in module.STEPS.items()}
 _POLL_SECONDS = 0.1
 
@@ -36,13 +37,13 @@ def drain(catalog: Catalog, job_id: int | None = None) -> None:
 
 
 def with_followers(catalog: Catalog, db: Connection, job_id: int) -> list[Job]:
-    """The job, then the indexing that an import has set off."""
+    """The job, then the indexing and the mending that an import has set off."""
     job = records.get(db, job_id)
-    indexing_jobs = (
-        records.of_kind(db, Kind.INDEX, job.collection_id) if job.kind == Kind.IMPORT else []
-    )
-    later = [each for each in indexing_jobs if each.id > job.id and _is_possible(catalog, each)]
-    return [job, *reversed(later)]
+    if job.kind != Kind.IMPORT:
+        return [job]
+    own = jobs.c.collection_id == job.collection_id, jobs.c.kind.in_([Kind.INDEX, Kind.MENDING])
+    later = records.newest(db, *own, jobs.c.id > job.id)
+    return [job, *(each for each in reversed(later) if _is_possible(catalog, each))]
 
 
 def cancel(db: Connection, job_id: int) -> None:

@@ -19,7 +19,7 @@ from lookalike.methods.explanation import Explanation
 from lookalike.methods.probing import blaming, probe_picture
 from lookalike.methods.reranking import Reranker
 from lookalike.pictures import Picture
-from lookalike.pictures.decoding import DECODER_VERSION, WORKING_SIDE
+from lookalike.pictures.decoding import PIXELS_VERSION, WORKING_SIDE
 
 Options: TypeAlias = Mapping[str, float]
 NO_OPTIONS: Options = MappingProxyType({})
@@ -84,7 +84,7 @@ class Method(ABC):
     def key(self) -> str:
         """Features can be compared when, and only when, their keys are equal."""
         side = "" if self.side == WORKING_SIDE else f":{self.side}"
-        return f"{self.name}:{self.version}:{DECODER_VERSION}{side}"
+        return f"{self.name}:{self.version}:{PIXELS_VERSION}{side}"
 
     @cached_property
     def shape(self) -> tuple[int, ...]:

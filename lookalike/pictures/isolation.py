@@ -7,7 +7,8 @@ from queue import Queue
 from typing import Self
 
 from lookalike.errors import TooLargeError, UnreadablePictureError
-from lookalike.pictures.decoding import MAX_PIXELS, WORKING_SIDE
+from lookalike.pictures.decoders import MAX_PIXELS
+from lookalike.pictures.decoding import WORKING_SIDE
 from lookalike.pictures.helper_process import HelperProcess
 from lookalike.pictures.picture import WHOLE, Picture, Selection
 

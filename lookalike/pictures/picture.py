@@ -81,3 +81,5 @@ class Picture:
     full_size: tuple[int, int] = (0, 0)
     """Width and height of the upright original."""
     media_type: str = ""
+    decoder: str = ""
+    """The name and the version of the one that read it."""

@@ -38,7 +38,7 @@ def zip_of(catalog: Catalog, entries: Iterable[Entry], *, with_originals: bool) 
     names = Numbering(key=str.casefold)
     with zipfile.ZipFile(pipe := _Pipe(), "w") as archive:
         for entry in entries:
-            name = posixpath.basename(clean_path(entry.name) or "picture")
+            name = posixpath.basename(clean_path(entry.name.replace("\\", "_")) or "picture")
             data = (
                 originals.read(catalog, entry.collection_id, entry.hash) if with_originals else None
             )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from sqlalchemy import Connection
@@ -12,7 +13,7 @@ from lookalike.catalog.scopes import FolderContents, Scope
 from lookalike.errors import ConflictError, NotFoundError
 from lookalike.indexes import ContentSet, EncodedQuery
 from lookalike.methods.features import from_bytes
-from lookalike.search import coverage, encoding, marking, pipeline, stored
+from lookalike.search import coverage, encoding, folding, marking, pipeline, stored
 from lookalike.search.coverage import Coverage
 from lookalike.search.indexes import Indexes
 from lookalike.search.query import Query
@@ -84,9 +85,9 @@ class Ranker:
             )
             within: ContentSet | None = self._folders.of(db, list(logs), folder) if folder else None
             marks = marking.encode(db, method, round.marks) if round.marks else None
-        hits = pipeline.rank(
-            index, method, prepared.query, max(k, MIN_RANKED), within=within, marks=marks
-        )
+            rank = partial(pipeline.rank, index, method, prepared.query, within=within, marks=marks)
+            scope = Scope(tuple(each.id for each in logs), folder)
+            hits = folding.folded(db, scope, rank, max(k, MIN_RANKED), ids_of(round.marks))
         ranking = np.empty(len(hits), RANKED)
         ranking["id"], ranking["distance"] = hits.ids, hits.distances
         return replace(

@@ -1,8 +1,9 @@
 """A page of a stored ranking, as pictures."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from itertools import groupby
+from itertools import chain, groupby
 from operator import attrgetter
 from typing import Self
 
@@ -10,6 +11,7 @@ from sqlalchemy import Connection
 
 from lookalike.catalog import content_ids, lookup
 from lookalike.catalog.lookup import Entry
+from lookalike.search import folding
 from lookalike.search.coverage import Coverage
 from lookalike.search.stored import Round, Search
 
@@ -21,7 +23,7 @@ class Result:
     distance: float
     tier: str | None
     copies: list[Entry]
-    """The other files with the very same bytes, in the collections that were searched."""
+    """Its other files in the collections that were searched: identical ones, and its RAW file."""
 
     def for_visitor(self) -> Self:
         copies = [each.for_visitor() for each in self.copies]
@@ -63,16 +65,24 @@ def results_between(
     """A picture that has left the scope leaves a gap, so that later pages don't shift."""
     ranked, scope = round.ranking[start:stop].tolist(), search.scope
     hashes = content_ids.hashes_of(db, (content for content, _ in ranked))
-    copies = lookup.copies(db, scope.only_collection_id, hashes.values())
+    followers = defaultdict(list)
+    for hash, leader in folding.leaders(db, scope, hashes.values()).items():
+        followers[leader].append(hash)
+    wanted = chain(hashes.values(), *followers.values())
+    copies = lookup.copies(db, scope.only_collection_id, wanted)
     asked = {example.picture_id for example in search.query.examples}
     results = []
     for place, (content, distance) in enumerate(ranked, start):
+        own = hashes.get(content, "")
         entries = [
             each
-            for each in copies.get(hashes.get(content, ""), ())
+            for hash in (own, *followers[own])
+            for each in copies.get(hash, ())
             if scope.has_collection_of(each)
         ]
-        entries.sort(key=lambda entry: (entry not in scope, entry.id not in asked))
+        entries.sort(
+            key=lambda entry: (entry not in scope, entry.hash != own, entry.id not in asked)
+        )
         if entries and entries[0] in scope:
             results.append(
                 Result(place + 1, entries[0], distance, _tier(round, place), entries[1:])

@@ -31,7 +31,7 @@ export function mirrorMark() {
 
 function view(card) {
   viewed = card;
-  const { id, path } = card.dataset;
+  const { id, path, raw } = card.dataset;
   // The thumbnail shows at once, and gives way when the preview has loaded.
   picture.src = card.querySelector("img").src;
   picture.alt = path;
@@ -43,6 +43,9 @@ function view(card) {
   lightbox.dataset.scope = JSON.stringify(scopeAround(card));
   lightbox.querySelector("[data-like]").dataset.like = id;
   lightbox.querySelector("[data-original]")?.setAttribute("href", `/pictures/${id}/original`);
+  for (const link of lightbox.querySelectorAll("[data-raw-file]")) {
+    Object.assign(link, { href: `/pictures/${raw}/original`, hidden: !raw });
+  }
   lightbox.querySelector("[data-remove]")?.setAttribute("data-call", `DELETE /api/v1/pictures/${id}`);
   mirrorMark();
   if (!lightbox.open) lightbox.showModal();

@@ -18,10 +18,7 @@ from lookalike.errors import (
 from lookalike.pictures import Box, Selection, decode, preview, thumbnail
 from tests.support import needs
 from tests.support.drawing import encoded, jpeg, scene
-
-
-def difference(one, other):
-    return np.abs(np.asarray(one, float) - np.asarray(other, float)).mean()
+from tests.support.formats import difference
 
 
 @pytest.mark.parametrize(
@@ -92,6 +89,12 @@ def test_drawings_on_transparency_stay_visible_and_different(ink):
     disc, square = drawing("ellipse"), drawing("rectangle")
     assert (disc.rgb[32, 32, 0], disc.rgb[0, 0, 0]) == (ink, 255 - ink)
     assert difference(disc.rgb, square.rgb) > 10
+
+
+def test_a_pale_drawing_is_laid_on_white_as_its_jpeg_would_be():
+    image = Image.new("RGBA", (64, 64))
+    image.paste((200, 225, 255, 255), (10, 10, 54, 54))
+    assert (decode(encoded(image)).rgb[0, 0] == 255).all()
 
 
 def test_colour_under_transparency_does_not_show():

@@ -5,10 +5,12 @@ import io
 import zipfile
 from dataclasses import dataclass
 
+import numpy as np
 import pytest
 
 from tests.support.deployment import Deployment, kill_all
 from tests.support.drawing import album, blob, encoded, jpeg, scene, write_files
+from tests.support.formats import dng, tiff
 from tests.support.looking import QUICK, until
 from tests.support.release import deploy_release
 
@@ -232,3 +234,64 @@ def test_the_releases_data_opens_whole(tmp_path, tmp_path_factory, database_url)
         assert owner.ids("Photos") == ids
         assert today.api.get(history.shape_search).status_code == 404
         assert_contains(owner("GET", history.kept_search), before[history.kept_search])
+
+
+def test_what_the_release_misread_is_mended_unasked(tmp_path, tmp_path_factory, database_url):
+    def negative(seed):
+        grey = np.asarray(scene(seed).convert("L")).astype(np.uint16)
+        return tiff(257 * (255 - grey), photometric="miniswhite")
+
+    raw = dng(scene(1, (240, 160)), scene(1, (48, 32)))
+    files = {
+        "raw.dng": raw,
+        "cut.dng": raw[: len(raw) // 2],
+        "negative.tif": negative(2),
+        "right.png": encoded(scene(3)),
+        "skipped.jp2": encoded(scene(4), "JPEG2000"),
+        "Zu\N{COMBINING DIAERESIS}rich/a.jpg": jpeg(5),
+        "Previews.lrdata/a": jpeg(6),
+        "drive/away.jpg": jpeg(7),
+    }
+    folder = write_files(tmp_path / "photos", files)
+    settings = {"database_url": database_url, "admin_password": None, "workers": 1}
+
+    def fill_with_misread(owner, name):
+        owner.start_import(name, path=str(folder))
+        owner.start_import(name, uploads({"upload.tif": negative(8)}))
+        owner.settle()
+
+    def state(owner, name):
+        pictures = owner("GET", f"/collections/{name}/pictures")["pictures"]
+        query = {"image": ("query.png", encoded(scene(2)))}
+        rankings = [
+            owner("POST", f"/collections/{name}/searches", data={"method": method}, files=query)
+            for method in QUICK
+        ]
+        return [
+            (
+                each["path"],
+                each["label"],
+                each["width"],
+                owner.checksum(f"/pictures/{each['id']}/thumbnail"),
+            )
+            for each in pictures
+        ], [[(each["path"], each["distance"]) for each in page["results"]] for page in rankings]
+
+    (tmp_path / "new").mkdir()
+    with Deployment(tmp_path / "new", workers=1, admin_password=None) as fresh:
+        fill_with_misread(owner := Owner(fresh), "c")
+        expected = state(owner, "c")
+    with deploy_release(tmp_path_factory, tmp_path, **settings) as old:
+        fill_with_misread(owner := Owner(old), "c")
+        ids = owner.ids("c")
+    assert ids.keys() == {*files, "upload.tif"} - {"skipped.jp2"}
+
+    (folder / "drive/away.jpg").unlink()  # As under a mount point whose drive is unplugged.
+    with Deployment(tmp_path, **settings) as today:
+        (owner := Owner(today)).settle()
+        assert state(owner, "c") == expected
+        assert len(owner.ids("c").items() & ids.items()) == len(ids) - 2
+        jobs = owner("GET", "/jobs")["jobs"]
+        assert sum(job["tally"].get("mended", 0) for job in jobs) == 3
+    with Deployment(tmp_path, **settings) as later:
+        assert len(Owner(later)("GET", "/jobs")["jobs"]) == len(jobs)

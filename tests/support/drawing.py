@@ -4,9 +4,12 @@ import io
 
 import cv2
 import numpy as np
+import pillow_heif
 from PIL import Image
 
 from lookalike.pictures import decode
+
+pillow_heif.register_heif_opener()
 
 
 def scene(seed, size=(120, 80)):

@@ -6,7 +6,7 @@ from lookalike.duplicates.perceptual_hash import perceptual_hash
 from lookalike.importing.reading import DecodedFile, read_batch
 from lookalike.importing.saving import save
 from lookalike.importing.source_files import FileOutcome, Outcome, Queued, SourceFile
-from lookalike.jobs import history, indexing, report
+from lookalike.jobs import history, indexing, mending, report
 from lookalike.jobs.imports import uploading
 from lookalike.jobs.queue import batches
 from lookalike.jobs.queue.attempt import Attempt, Step
@@ -57,6 +57,7 @@ def close(attempt: Attempt) -> None:
     index_files.write_missing(attempt.catalog, attempt.job.collection_id)
     with attempt.finishing() as db:
         indexing.catch_up(attempt.catalog, db, attempt.job.collection_id)
+        mending.start_if_needed(db, attempt.job.collection_id)
         history.prune(db, attempt.job.collection_id)
 
 

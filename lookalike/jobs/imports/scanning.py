@@ -2,22 +2,26 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
 from pathlib import Path
 
 from sqlalchemy import Connection, func, select
 
 from lookalike.catalog import membership, sources
 from lookalike.catalog.database import in_chunks
+from lookalike.catalog.names import to_file_name
 from lookalike.catalog.sources import Source, SourceKind
 from lookalike.importing import archives, drives, folders
 from lookalike.importing.changes import Comparison
 from lookalike.importing.download import download
 from lookalike.importing.drives import Drives, Place, Places
+from lookalike.importing.other_files import is_passed_over
 from lookalike.importing.source_files import FileOutcome, Outcome, SourceFile, discard_staged
 from lookalike.jobs import report
 from lookalike.jobs.imports import merging
 from lookalike.jobs.queue import batches, records
 from lookalike.jobs.queue.attempt import Attempt, Step
+from lookalike.pictures.decoders import EDITION
 
 _FILES_AT_ONCE = 2000
 _MEMBERS_AT_ONCE = 64
@@ -71,6 +75,8 @@ class _FolderScan:
             )
             parts = sorted(offline - {""}) or None
             sources.change(db, source.id, offline="" in offline, offline_folders=parts)
+            if not offline:
+                sources.change(db, source.id, edition=EDITION)
             _conclude(db, attempt, offered)
 
     def _checked(self, files: list[SourceFile]) -> list[SourceFile]:
@@ -95,9 +101,20 @@ class _FolderScan:
         offline, now = set(), Drives(self._attempt.catalog, self._source, self._last_time.places)
         heeds_drives = not self._attempt.job.params.get("forget_offline")
 
+        @cache
+        def holds_anything(folder: str) -> bool:
+            return any((self._source.root / to_file_name(folder)).glob("*"))
+
         def is_gone(path: str) -> bool:
+            if is_passed_over(path, self._source.root.name):
+                return True
             if heeds_drives and (folder := now.offline_folder(path)) is not None:
                 offline.add(folder)
+                return False
+            # Nobody has made sure that the drives are plugged in, and they may not be on record.
+            if self._attempt.job.params.get("unasked") and not holds_anything(
+                path.rpartition("/")[0]
+            ):
                 return False
             return not comparison.is_in_unreadable_folder(path)
 
@@ -120,10 +137,13 @@ class _FolderScan:
 
 
 def _scan_archive(attempt: Attempt, source: Source, path: Path) -> None:
-    files = archives.unpack(path, attempt.catalog.incoming, attempt.catalog.settings)
+    files = archives.unpack(
+        path, attempt.catalog.incoming, attempt.catalog.settings, attempt.remark
+    )
     comparison, offered = _compare(attempt, source, _staged_chunks(files))
     _hide(attempt, source, comparison, lambda _: True)
     with attempt.finishing() as db:
+        sources.change(db, source.id, edition=EDITION)
         _conclude(db, attempt, offered)
 
 

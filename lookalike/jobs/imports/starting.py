@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
@@ -13,13 +14,15 @@ from lookalike.catalog.collections import Collection
 from lookalike.catalog.files import chunks_of, stage
 from lookalike.catalog.names import to_text
 from lookalike.catalog.sources import Source, SourceKind
-from lookalike.errors import ConflictError, InvalidInputError
+from lookalike.errors import ConflictError, InvalidInputError, NotFoundError
 from lookalike.importing import archives, folders, relocation, samples, uploads
 from lookalike.importing.source_files import SourceFile, discard_staged
+from lookalike.jobs import mending
 from lookalike.jobs.imports import merging, progress, uploading
 from lookalike.jobs.kinds import Kind
 from lookalike.jobs.queue import records
 from lookalike.jobs.queue.records import State
+from lookalike.pictures.decoders import EDITION
 
 SAMPLES = "Samples"
 
@@ -150,6 +153,21 @@ def rescan_source(catalog: Catalog, source_id: int, *, forget_offline: bool = Fa
         raise ConflictError("Only a folder or an archive on the server can be rescanned.")
     with catalog.writing() as db:
         return _scan(db, sources.get(db, source.id), "Rescan", forget_offline=forget_offline)
+
+
+def offer_to_new_decoders(catalog: Catalog) -> None:
+    """After an upgrade, try the skipped files again, and mend what was misread."""
+    with catalog.reading() as db:
+        older = [(each, _scanner_of(db, each)) for each in sources.with_older_edition(db)]
+    for source, scanner in older:
+        with suppress(NotFoundError), catalog.writing() as db:
+            mending.start_if_needed(db, sources.get(db, source.id).collection_id)
+            if not source.can_rescan:
+                sources.change(db, source.id, edition=EDITION)
+            elif source.kind == SourceKind.ARCHIVE and not source.root.is_file():
+                continue
+            elif not any(job.is_running for job in progress.of_source(db, scanner)):
+                _scan(db, scanner, "Rescan", unasked=True)
 
 
 def _checked_path(catalog: Catalog, path: Path) -> Path:

@@ -59,6 +59,11 @@ class Attempt:
             yield db
             batches.complete(db, self.batch)
 
+    def remark(self, note: str) -> None:
+        """It becomes the job's note, once that is done."""
+        with self.writing() as db:
+            records.change(db, self.job.id, params=self.job.params | {"remark": note})
+
     def progress(self, note: str, done: int = 0, total: int = 0) -> None:
         if not done or time.monotonic() > self._noted_at + _SECONDS_BETWEEN_NOTES:
             self._noted_at = time.monotonic()

@@ -144,7 +144,7 @@ def close_if_idle(db: Connection, job_id: int) -> None:
         db.execute(insert(batches).values(job_id=job_id, step=step, payload={}, weight=0))
         records.change(db, job_id, closing_step=None)
     else:
-        records.end(db, job_id, State.DONE)
+        records.end(db, job_id, State.DONE, records.get(db, job_id).params.get("remark", ""))
 
 
 def postpone(db: Connection, batch: Batch, seconds: float, reason: str) -> None:

@@ -43,7 +43,7 @@ class Job:
     done: int
     tally: dict[str, int]
     note: str
-    """What it is doing or waiting for, or why it failed."""
+    """What it is doing or waiting for, why it failed, or a closing remark."""
     note_share: float | None
     not_before: float
     served_at: float
