@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 from sqlalchemy import Connection, Text, and_, bindparam, func, or_, select
 
 from lookalike.catalog import lookup
@@ -10,6 +11,8 @@ from lookalike.catalog.database import in_chunks
 from lookalike.catalog.schema import contents, pictures
 from lookalike.catalog.scopes import Scope
 from lookalike.pictures.decoders import HEIF, JPEG, RAW, Decoder
+
+_LEAST_CORRELATION = 0.4
 
 
 def _stem(table: Any) -> Any:
@@ -25,6 +28,7 @@ _other, _own_content, _other_content = pictures.alias(), contents.alias(), conte
 _ANY_RAW = select(contents.c.hash).where(_is_read_by(contents, RAW)).limit(1)
 _BESIDE = (
     select(pictures.c.hash, _other.c.hash, _own_content.c.decoder, _other_content.c.decoder)
+    .add_columns(_own_content.c.perceptual_hash, _other_content.c.perceptual_hash)
     .join_from(pictures, _own_content, _own_content.c.hash == pictures.c.hash)
     .join(
         _other,
@@ -58,12 +62,20 @@ def among(db: Connection, scope: Scope, hashes: Iterable[str]) -> dict[str, str]
         query = query.where((pictures.c.collection_id + 0).in_(scope.collection_ids))
     found = {}
     for chunk in in_chunks(hashes):
-        for own, other, *keys in db.execute(query, {"hashes": chunk}):
+        for own, other, *keys, own_look, other_look in db.execute(query, {"hashes": chunk}):
             by_decoder = dict(
                 zip((key.partition(":")[0] for key in keys), (own, other), strict=True)
             )
             if (raw := by_decoder.get(RAW.name)) and (
                 finished := by_decoder.get(JPEG.name) or by_decoder.get(HEIF.name)
             ):
-                found[raw] = finished
+                if _could_be_one_shot(own_look, other_look):
+                    found[raw] = finished
     return found
+
+
+def _could_be_one_shot(one: bytes, other: bytes) -> bool:
+    """Two cameras may use one name. A perceptual hash is mostly a tiny copy of the picture."""
+    ones, others = (np.frombuffer(each, np.uint8).astype(float) for each in (one, other))
+    ones, others = ones - ones.mean(), others - others.mean()
+    return bool(ones @ others >= _LEAST_CORRELATION * np.linalg.norm(ones) * np.linalg.norm(others))

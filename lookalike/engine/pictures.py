@@ -78,15 +78,16 @@ class Pictures(Area):
             raise NotFoundError(f"{path} is offline, or has changed since it was imported.")
         return data
 
-    def remove(self, picture_id: int) -> None:
-        """Take it out of its collection, and keep it out of rescans. A file in a folder stays.
+    def remove(self, picture_id: int, *others: int) -> None:
+        """Take pictures out of their collections, and out of rescans. A file in a folder stays.
 
         >>> engine.pictures.remove(1)
         >>> engine.import_path("photos", "holiday").tally
         {'unchanged': 5, 'skipped': 1}
         """
         with self._catalog.writing() as db:
-            removals.remove(db, picture_id)
+            for each in dict.fromkeys([picture_id, *others]):
+                removals.remove(db, each)
 
     def removed(
         self, collection: str, limit: int = 100, *, before: int | None = None

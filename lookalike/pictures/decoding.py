@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from PIL import Image, UnidentifiedImageError
+from PIL import Image
 
 from lookalike.arrays import Mask
 from lookalike.errors import LookalikeError, NothingToDescribeError, UnreadablePictureError
@@ -42,8 +42,7 @@ def decode_within(data: bytes, selection: Selection, side: int, pixels: int) -> 
     except (LookalikeError, MemoryError):
         raise
     except Exception as error:  # Damaged files raise nearly every type from inside the codecs.
-        cause = "its header can't be read" if isinstance(error, UnidentifiedImageError) else error
-        raise UnreadablePictureError(f"The picture is damaged or truncated: {cause}") from error
+        raise UnreadablePictureError("The picture is damaged or truncated.") from error
 
 
 def _request(selection: Selection, side: int, pixels: int) -> Request:

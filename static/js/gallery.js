@@ -46,7 +46,7 @@ function view(card) {
   for (const link of lightbox.querySelectorAll("[data-raw-file]")) {
     Object.assign(link, { href: `/pictures/${raw}/original`, hidden: !raw });
   }
-  lightbox.querySelector("[data-remove]")?.setAttribute("data-call", `DELETE /api/v1/pictures/${id}`);
+  lightbox.querySelector("[data-remove]")?.setAttribute("data-call", `DELETE /api/v1/pictures/${id}${raw ? `?also=${raw}` : ""}`);
   mirrorMark();
   if (!lightbox.open) lightbox.showModal();
 }

@@ -8,14 +8,9 @@ import zlib
 import pytest
 
 from lookalike.engine import Outcome
-from tests.support.drawing import encoded, jpeg, scene, write_files
+from tests.support.drawing import jpeg, scene, write_files
 from tests.support.formats import dng
 from tests.support.looking import entries, like, paths
-
-
-@pytest.fixture
-def engine(make_engine):
-    return make_engine()
 
 
 def test_other_kinds_are_counted_apart_from_failures(engine, tmp_path):
@@ -100,7 +95,7 @@ def test_a_raw_file_and_its_jpeg_are_one_result(engine, tmp_path):
         return dng(scene(seed, (120, 80)), scene(seed, (120, 80)))
 
     files = {"1.DNG": raw(1), "1.jpg": jpeg(1), "a.b/2.dng": raw(2), "a.b/2.JPEG": jpeg(2)}
-    files |= {"3.dng": raw(3), "a.b/3.jpg": jpeg(4), "3.b.jpg": jpeg(5), "3.png": encoded(scene(6))}
+    files |= {"3.dng": raw(3), "a.b/3.jpg": jpeg(4), "3.b.jpg": jpeg(5), "3.jpg": jpeg(6)}
     engine.import_path(folder := write_files(tmp_path / "photos", files), "c", ["roi"])
     page = engine.search("c", folder / "1.DNG")
     assert (page.total, paths(page)[0], page.results[0].distance) == (6, "1.jpg", 0)
@@ -110,7 +105,7 @@ def test_a_raw_file_and_its_jpeg_are_one_result(engine, tmp_path):
 
     known = entries(engine)
     refined = engine.refine(page, [known["1.jpg"].id], [known["a.b/2.dng"].id])
-    assert sorted(paths(refined)) == ["3.b.jpg", "3.dng", "3.png", "a.b/3.jpg"]
+    assert sorted(paths(refined)) == ["3.b.jpg", "3.dng", "3.jpg", "a.b/3.jpg"]
     engine.jobs.wait(engine.duplicates.find("c").id)
     assert engine.duplicates.groups("c") == []
 

@@ -8,6 +8,7 @@ import cv2
 import imagecodecs
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image, ImageOps
 from psd_tools import PSDImage
 
@@ -75,6 +76,14 @@ def test_colour_tiffs(levels, options):
 )
 def test_grey_tiffs(levels, options):
     assert difference(decode(tiff(levels, **options)).rgb[..., 0], GREY) < 1
+
+
+@pytest.mark.parametrize("compression", [None, "jpeg"])
+def test_a_tiffs_thumbnail_is_not_taken_for_its_picture(compression):
+    with tifffile.TiffWriter(buffer := io.BytesIO()) as file:
+        file.write(RGB[::5, ::5], subfiletype=1, extratags=[(271, "s", 0, "A scanner")])
+        file.write(RGB, compression=compression)
+    assert decode(buffer.getvalue()).full_size == SCENE.size
 
 
 def test_a_few_highlights_do_not_darken_a_float_picture():

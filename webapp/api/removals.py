@@ -21,6 +21,10 @@ from webapp.context import engine
 blueprint = Blueprint("api_removals", __name__)
 
 
+class Companions(Form):
+    also: list[int] = Field([], description="Other pictures to go with it, such as its RAW file.")
+
+
 class RemovalsQuery(Form):
     before: int | None = Field(None, description="The id of the previous page's last removal.")
     limit: int = Field(100, ge=1, le=1000)
@@ -28,9 +32,9 @@ class RemovalsQuery(Form):
 
 @blueprint.delete("/pictures/<int:picture_id>")
 @endpoint
-def remove(picture_id: int) -> Done:
+def remove(picture_id: int, query: Companions) -> Done:
     """Take a picture out of its collection. It can be restored, and a file in a folder stays."""
-    engine().pictures.remove(picture_id)
+    engine().pictures.remove(picture_id, *query.also)
     return Done()
 
 

@@ -208,11 +208,19 @@ def _hide(
         for paths in map(dict, in_chunks(gone)):
             with attempt.writing() as db:
                 membership.mark_missing(db, source.collection_id, list(paths))
-                outcomes = [FileOutcome(path, Outcome.GONE) for path in paths.values()]
+                outcomes = [
+                    FileOutcome(path, Outcome.GONE, _why_gone(source, path))
+                    for path in paths.values()
+                ]
                 report.record(attempt.catalog, db, attempt.job.id, outcomes)
     for ids in in_chunks(comparison.displaced()):
         with attempt.writing() as db:
             membership.vacate_paths(db, source.collection_id, ids)
+
+
+def _why_gone(source: Source, path: str) -> str:
+    is_preview = is_passed_over(path, source.root.name)
+    return "Another program's preview. The file wasn't touched." if is_preview else ""
 
 
 def _conclude(db: Connection, attempt: Attempt, offered: int) -> None:

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import warnings
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
@@ -20,6 +21,7 @@ NOT_A_PICTURE = (
 
 for _library in ("imagecodecs", "psd_tools", "tifffile"):  # They remark on every odd file.
     logging.getLogger(_library).setLevel(logging.CRITICAL)
+warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
 
 
 def _from(module: str) -> Callable[[bytes, Request], Frame]:

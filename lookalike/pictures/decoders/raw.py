@@ -7,12 +7,12 @@ from typing import Any
 
 import rawpy
 from PIL import Image
-from tifffile import PHOTOMETRIC, TiffFile, TiffPage
+from tifffile import PHOTOMETRIC, TiffFile
 
 from lookalike.errors import UnreadablePictureError
 from lookalike.pictures.decoders import jpeg
 from lookalike.pictures.decoders.base import Frame, Request, opened
-from lookalike.pictures.decoders.tiff import is_cut_short
+from lookalike.pictures.decoders.tiff import first_pages, is_cut_short, is_whole_picture
 
 _MEDIA_TYPE = "image/x-dcraw"
 _SENSOR_DATA = {PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW}
@@ -28,10 +28,10 @@ _UNKNOWN = (
 def is_in_tiff(data: bytes) -> bool:
     """Most RAW files are TIFFs that start with a preview. LibRaw would also claim plain scans."""
     with TiffFile(io.BytesIO(data)) as file:
-        page = file.pages.first
-        is_preview = "Make" in page.tags and (page.is_reduced or not page.imagewidth)
-        has_sensor_data = any(each.photometric in _SENSOR_DATA for each in _with_subpages(page))
-        return page.is_dng or is_preview or has_sensor_data
+        pages = first_pages(file)
+        has_only_previews = "Make" in pages[0].tags and not any(map(is_whole_picture, pages))
+        has_sensor_data = any(each.photometric in _SENSOR_DATA for each in pages)
+        return pages[0].is_dng or has_only_previews or has_sensor_data
 
 
 def load(data: bytes, request: Request) -> Frame:
@@ -54,18 +54,13 @@ def load(data: bytes, request: Request) -> Frame:
     return replace(frame, size=size, media_type=_MEDIA_TYPE, orientation=orientation)
 
 
-def _with_subpages(page: TiffPage) -> list[TiffPage]:
-    return [page, *(each.aspage() for each in page.pages or ())]
-
-
 def _lacks_its_end(data: bytes) -> bool:
     """A whole preview would hide that. Only a TIFF says how long it should be."""
     if not data.startswith((b"II*\0", b"MM\0*")):
         return False
     with TiffFile(io.BytesIO(data)) as file:
-        pages = [each for page in file.pages[:4] for each in _with_subpages(page.aspage())]
         # Some cameras overstate their compressed data, so a little may be missing.
-        return any(is_cut_short(page, int(len(data) / _NEARLY_ALL)) for page in pages)
+        return any(is_cut_short(page, int(len(data) / _NEARLY_ALL)) for page in first_pages(file))
 
 
 def _true_size(sizes: Any) -> tuple[int, int]:

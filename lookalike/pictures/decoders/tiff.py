@@ -1,6 +1,7 @@
 """TIFF and BigTIFF."""
 
 import io
+import itertools
 
 import numpy as np
 from PIL import Image
@@ -9,7 +10,7 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TIFF, TiffFile, Tiff
 from lookalike.arrays import Array
 from lookalike.pictures import samples
 from lookalike.pictures.decoders import pillow
-from lookalike.pictures.decoders.base import Frame, Request, unsupported
+from lookalike.pictures.decoders.base import Frame, Request, opened, unsupported
 
 _MODES = {
     PHOTOMETRIC.MINISWHITE: "L",
@@ -24,12 +25,14 @@ _MOST_CHANNELS = 16
 
 def load(data: bytes, request: Request) -> Frame:
     with TiffFile(io.BytesIO(data)) as file:
-        page = file.pages.first
+        page = next(filter(is_whole_picture, first_pages(file)), file.pages.first)
         request.admit(size := (page.imagewidth, page.imagelength))
         if page.compression not in TIFF.DECOMPRESSORS:
             raise unsupported(f"TIFF with compression {int(page.compression)}")
         if _is_coded(page):
-            return pillow.load("TIFF", data, request)
+            coded = opened(data, "TIFF")
+            coded.seek(page.treeindex[0])
+            return pillow.frame_of(coded, request)
         if (
             page.photometric not in _MODES
             or page.samplesperpixel * page.imagedepth > _MOST_CHANNELS
@@ -40,6 +43,20 @@ def load(data: bytes, request: Request) -> Frame:
         orientation = page.tags.valueof("Orientation")
         orientation = int(orientation) if orientation in range(1, 9) else 1
         return Frame(_image_of(page), size, "image/tiff", orientation, page.iccprofile)
+
+
+def first_pages(file: TiffFile) -> list[TiffPage]:
+    """Each is followed by those beneath it. A preview may come before the picture."""
+    tops = [page.aspage() for page in itertools.islice(file.pages, 4)]
+    return [each.aspage() for page in tops for each in (page, *(page.pages or ()))]
+
+
+def is_whole_picture(page: TiffPage) -> bool:
+    return (
+        not page.is_reduced
+        and (page.photometric in _MODES or page.photometric in _LEFT_TO_PILLOW)
+        and page.imagewidth > 0
+    )
 
 
 def is_cut_short(page: TiffPage, length: int) -> bool:
