@@ -11,7 +11,16 @@ import click
 from benchmarks.harness import Workshop
 from worker.threads import use_one_thread
 
-PARTS = ("quality", "describing", "formats", "importing", "ranking", "serving", "decoding")
+PARTS = (
+    "quality",
+    "originals",
+    "describing",
+    "formats",
+    "importing",
+    "ranking",
+    "serving",
+    "decoding",
+)
 DOCS = Path(__file__).parents[1] / "docs"
 
 

@@ -1,12 +1,9 @@
 """Retrieval quality, by the same evaluations that the Evaluate page runs."""
 
 import itertools
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
-from benchmarks.copies import measure_planted_copies
 from benchmarks.harness import Workshop, table, wait_until_idle
 from lookalike.engine import Engine
 from lookalike.evaluation.report import Report
@@ -23,7 +20,7 @@ _DESCRIPTIONS = (
 
 def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
     engine = workshop.engine("quality")
-    methods = [method.name for method in engine.catalog.methods]
+    methods = [method.name for method in engine.catalog.methods if method.name != "keypoints"]
     with running_jobs(engine):
         for name in _SETS:
             starting.from_path(engine.catalog, starting.Target(name, methods), workshop.data / name)
@@ -33,7 +30,6 @@ def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
         yield from _feedback(engine, methods)
         yield from _invariance(engine)
     yield "words", _words(engine)
-    yield "copies", _copies(workshop)
 
 
 def _figures(first_columns: list[str], reports: dict[tuple[str, ...], Report]) -> str:
@@ -100,11 +96,3 @@ def _words(engine: Engine) -> str:
     return table(
         ["Description", "P@20, lower case", "P@20, upper case"], [*rows, ["Mean", *means]], 3
     )
-
-
-def _copies(workshop: Workshop) -> str:
-    rows = []
-    for name in ("wang", "corel5k"):
-        with tempfile.TemporaryDirectory(dir=workshop.work) as scratch:
-            rows.append([_SETS[name], *measure_planted_copies(workshop.data / name, Path(scratch))])
-    return table(["Set", "Planted copies found", "Reported pairs that were planted"], rows, 3)

@@ -24,6 +24,13 @@ from lookalike.search.indexes import Indexes
 SIZES = {"thousand": 1000, "hundred-thousand": 100_000, "million": 1_000_000}
 ORIGINS = {"roi": "wang", "legendre": "mpeg7", "neural": "wang"}
 """The data set whose vectors each method's are made from."""
+CONTENT = {
+    "width": 384,
+    "height": 256,
+    "media_type": "image/jpeg",
+    "decoder": JPEG.key,
+    "perceptual_hash": bytes(PERCEPTUAL_HASH.itemsize),
+}
 _NOISE = 0.15
 _AT_ONCE = 100_000
 
@@ -88,16 +95,9 @@ def _load(engine: Engine, real: dict[Method, Array], start: int) -> None:
         for n in numbers
     ]
     made = {method.key: perturbed(vectors, _AT_ONCE, random) for method, vectors in real.items()}
-    alike = {
-        "width": 384,
-        "height": 256,
-        "media_type": "image/jpeg",
-        "decoder": JPEG.key,
-        "perceptual_hash": bytes(PERCEPTUAL_HASH.itemsize),
-    }
     with engine.catalog.writing() as db:
         db.exec_driver_sql("PRAGMA cache_size = -2000000")  # Loading isn't what is measured.
-        insert_new(db, contents, [{"hash": each.hash, **alike} for each in placements])
+        insert_new(db, contents, [{"hash": each.hash, **CONTENT} for each in placements])
         features.save(
             db,
             {

@@ -14,6 +14,7 @@ from lookalike.engine.evaluations import Evaluations
 from lookalike.engine.imports import Imports
 from lookalike.engine.jobs import Jobs
 from lookalike.engine.maintenance import Maintenance
+from lookalike.engine.originals import Originals
 from lookalike.engine.pictures import Pictures
 from lookalike.engine.searches import Searches
 from lookalike.methods import Method
@@ -28,6 +29,7 @@ AREAS = (
     Imports,
     Jobs,
     Maintenance,
+    Originals,
     Pictures,
     Searches,
 )
@@ -48,7 +50,17 @@ def test_its_example_runs(call, make_engine, tmp_path, monkeypatch):
     monkeypatch.chdir(write_files(tmp_path, files | {"query.jpg": jpeg(70)}))
     (engine := make_engine()).import_path("photos", "holiday", ["roi", "legendre"])
     names = vars(door) | {"Method": Method, "Path": Path, "Settings": Settings, "shutil": shutil}
-    names |= {"engine": engine, "page": engine.search("holiday", "query.jpg")}
+
+    def group_of_two():
+        shutil.copy("photos/beach/0.jpg", "photos/copy.jpg")
+        engine.import_path("photos", "holiday", ["keypoints"])
+        return engine.duplicates.groups("holiday")[0]
+
+    names |= {
+        "group_of_two": group_of_two,
+        "engine": engine,
+        "page": engine.search("holiday", "query.jpg"),
+    }
     example = doctest.DocTestParser().get_doctest(inspect.getdoc(call), names, call.__name__, "", 0)
     failed, tried = doctest.DocTestRunner().run(example)
     assert (failed, tried > 0) == (0, True)

@@ -11,11 +11,14 @@ from lookalike.engine import (
     Collection,
     Coverage,
     Entry,
+    Group,
     Job,
+    Match,
     Page,
     Removal,
     Report,
     Result,
+    Row,
     Setup,
     Source,
 )
@@ -68,13 +71,14 @@ class ResultAnswer(PictureAnswer):
     rank: int
     distance: float = Field(description="The method's own; it need not rise down an SVM's order.")
     tier: str | None
-    copies: list[PictureAnswer] = Field(description="Identical files, and the RAW file of a JPEG.")
+    copies: list[PictureAnswer] = Field(description="Identical files, confirmed copies, RAW files.")
+    match: Match | None = Field(description="Where it shows the query, if that is confirmed.")
 
     @classmethod
     def of_result(cls, result: Result) -> Self:
         picture, *copies = map(PictureAnswer.of, [result.picture, *result.copies])
         own = {"rank": result.rank, "distance": result.distance, "tier": result.tier}
-        return cls(**dict(picture), **own, copies=copies)
+        return cls(**dict(picture), **own, copies=copies, match=result.match)
 
 
 class SearchAnswer(BaseModel):
@@ -91,6 +95,7 @@ class SearchAnswer(BaseModel):
     indexed: int = Field(description="Of the collections' different pictures, so far.")
     collection_size: int
     advice: str | None
+    has_copy: bool | None = Field(description="Whether the very picture is there; null if unknown.")
 
     @classmethod
     def of(cls, page: Page) -> Self:
@@ -108,6 +113,7 @@ class SearchAnswer(BaseModel):
             indexed=page.coverage.indexed,
             collection_size=page.coverage.total,
             advice=page.advice,
+            has_copy=page.has_copy,
         )
 
 
@@ -204,8 +210,40 @@ class FoldersAnswer(BaseModel):
 
 
 class GroupAnswer(BaseModel):
+    id: str = Field(description="It changes whenever the group's pictures do.")
+    kind: str = Field(description="copies, similar, or unchecked if an earlier release found it.")
     exact: bool
     pictures: list[PictureAnswer]
+    keeper: int | None = Field(description="The id of the picture to keep.")
+    reason: str
+    accepted: bool
+
+    @classmethod
+    def of(cls, group: Group) -> Self:
+        return cls(
+            id=group.id,
+            kind=group.kind,
+            exact=group.is_exact,
+            pictures=list(map(PictureAnswer.of, group.pictures)),
+            keeper=group.keeper.id if group.keeper else None,
+            reason=group.reason,
+            accepted=group.is_accepted,
+        )
+
+
+class RowAnswer(BaseModel):
+    query: str
+    match: str = Field(description="same picture, same scene or object, none, unknown or skipped.")
+    picture: PictureAnswer | None
+    score: float | None
+    note: str
+
+    @classmethod
+    def of(cls, row: Row) -> Self:
+        picture = PictureAnswer.of(row.picture) if row.picture else None
+        return cls(
+            query=row.query, match=row.verdict, picture=picture, score=row.score, note=row.note
+        )
 
 
 class JobAnswer(BaseModel):
@@ -281,3 +319,12 @@ class EvaluationAnswer(BaseModel):
 
 class EvaluationsAnswer(BaseModel):
     evaluations: list[EvaluationAnswer]
+
+
+class OriginalsAnswer(BaseModel):
+    job: JobAnswer
+    rows: list[RowAnswer]
+
+    @classmethod
+    def of(cls, job: Job, rows: Iterable[Row]) -> Self:
+        return cls(job=JobAnswer.of(job), rows=list(map(RowAnswer.of, rows)))

@@ -20,12 +20,12 @@ from lookalike.engine import (
     storage_fault,
 )
 from lookalike.engine import restore as restore_backup
-from lookalike.errors import LookalikeError
+from lookalike.errors import InvalidInputError, LookalikeError
 from lookalike.methods import installed_methods
 from lookalike.pictures import Selection
 from lookalike.settings import Settings
 from webapp import formatting, terminal
-from webapp.answers import EvaluationAnswer, SearchAnswer
+from webapp.answers import EvaluationAnswer, OriginalsAnswer, SearchAnswer
 from webapp.credentials import Credentials
 from webapp.terminal import say
 
@@ -132,7 +132,9 @@ def import_(path: Path, collection: str, methods: str | None, wang: bool) -> Non
 
 
 @main.command()
-@click.argument("picture", nargs=-1, type=click.Path(exists=True, dir_okay=False))
+@click.argument("picture", nargs=-1, type=click.Path(exists=True))
+@click.option("--each", is_flag=True, help="Find the original of each picture, folder or zip.")
+@click.option("--csv", "as_csv", is_flag=True, help="With --each, print CSV.")
 @click.option("--collection", multiple=True, metavar="NAME", help="May repeat. By default, all.")
 @click.option("--folder", help="Only this folder of each source, with its subfolders.")
 @_method
@@ -144,6 +146,8 @@ def import_(path: Path, collection: str, methods: str | None, wang: bool) -> Non
 @_as_json
 def search(
     picture: tuple[str, ...],
+    each: bool,
+    as_csv: bool,
     collection: tuple[str, ...],
     folder: str | None,
     method: str | None,
@@ -156,6 +160,17 @@ def search(
 ) -> None:
     """List the pictures that are most like the given ones."""
     given = {name: value for name, value in options.items() if value is not None}
+    if each:
+        if text or crop or ignore or given or not picture:
+            raise InvalidInputError(
+                "--each takes whole pictures, folders and archives, and no more."
+            )
+        engine = Engine(_settings())
+        job = engine.originals.find(picture, collection or None, folder=folder, method=method)
+        _show_originals(engine, job.id, as_csv=as_csv, as_json=as_json)
+        return
+    if as_csv or any(Path(path).is_dir() for path in picture):
+        raise InvalidInputError("A folder of queries, or --csv, needs --each.")
     selection = Selection.parse(crop, ignore)
     page = Engine(_settings()).search(
         collection or None,
@@ -178,6 +193,17 @@ def search(
         click.echo(json.dumps(SearchAnswer.of(page).model_dump(), indent=2))
     else:
         terminal.show_results(page)
+
+
+def _show_originals(engine: Engine, job_id: int, *, as_csv: bool, as_json: bool) -> None:
+    terminal.wait_for(engine, job_id)
+    job, rows = engine.jobs.wait(job_id), engine.originals.rows(job_id)
+    if as_json:
+        click.echo(json.dumps(OriginalsAnswer.of(job, rows).model_dump(), indent=2))
+    elif as_csv:
+        click.echo(engine.originals.to_csv(rows), nl=False)
+    else:
+        terminal.show_originals(rows)
 
 
 @main.command()

@@ -30,7 +30,8 @@ def tally(counts: dict[str, int]) -> str:
     """What a job did, as a phrase."""
     phrases = {
         "copy": lambda n: count(n, "copy", "copies"),
-        "groups": lambda n: count(n, "group"),
+        "groups": lambda n: count(n, "group of copies", "groups of copies"),
+        "similar": lambda n: count(n, "set of similar shots", "sets of similar shots"),
         "video": lambda n: count(n, "video"),
         "sidecar": lambda n: count(n, "sidecar"),
         "document": lambda n: count(n, "document"),

@@ -14,6 +14,7 @@ from lookalike.engine import (
     Job,
     Page,
     Report,
+    Row,
     State,
     show,
     tables_of,
@@ -68,7 +69,25 @@ def show_results(page: Page) -> None:
         for each in page.results
     ]
     width = len(columns) - bool(page.search.scope.only_collection_id)
-    show_table(columns[:width], [row[:width] for row in rows])
+    columns, rows = columns[:width], [row[:width] for row in rows]
+    if page.has_copy is False:
+        say("No copy of this picture is here.")
+    if page.coverage.confirming:
+        columns.append("Match")
+        rows = [(*row, each.tier) for row, each in zip(rows, page.results, strict=True)]
+    show_table(columns, rows)
+
+
+def show_originals(rows: Iterable[Row]) -> None:
+    cells = [
+        (
+            row.query,
+            row.verdict,
+            f"{row.picture.collection}: {row.picture.path}" if row.picture else row.note,
+        )
+        for row in rows
+    ]
+    show_table(["Query", "Match", "Picture"], cells)
 
 
 def show_report(found: Report) -> None:

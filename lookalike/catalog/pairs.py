@@ -66,11 +66,12 @@ def among(db: Connection, scope: Scope, hashes: Iterable[str]) -> dict[str, str]
             by_decoder = dict(
                 zip((key.partition(":")[0] for key in keys), (own, other), strict=True)
             )
-            if (raw := by_decoder.get(RAW.name)) and (
-                finished := by_decoder.get(JPEG.name) or by_decoder.get(HEIF.name)
-            ):
-                if _could_be_one_shot(own_look, other_look):
-                    found[raw] = finished
+            raw, finished = (
+                by_decoder.get(RAW.name),
+                by_decoder.get(JPEG.name, by_decoder.get(HEIF.name)),
+            )
+            if raw and finished and _could_be_one_shot(own_look, other_look):
+                found[raw] = finished
     return found
 
 

@@ -23,7 +23,7 @@ from sqlalchemy import (
 
 from lookalike.catalog.columns import HASH, NAME, flag, key, metadata, numbered, owned_by, required
 
-REVISION = "0004"
+REVISION = "0005"
 
 collections = numbered(
     "collections",
@@ -175,6 +175,10 @@ duplicates = Table(
     owned_by("collection_id", "collections.id", primary_key=True),
     key("number", Integer),
     key("hash", HASH),
+    required("kind", Text, server_default="unchecked"),
+    required("place", Integer, server_default="0"),  # The one to keep comes first.
+    required("reason", Text, server_default=""),
+    Index(None, "kind", "hash"),
 )
 
 searches = Table(
@@ -216,4 +220,5 @@ rounds = Table(
     required("total", Integer),
     required("tiers", JSON),
     required("ranking", LargeBinary),
+    Column("findings", JSON(none_as_null=True)),
 )

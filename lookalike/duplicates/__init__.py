@@ -1,1 +1,1 @@
-"""Exact and near copies: a perceptual hash, the candidates that it finds, and their groups."""
+"""Copies and similar shots: candidates, their comparison, groups, and the owner's decisions."""

@@ -1,69 +1,126 @@
-"""Grouping hashes that come from one picture, without comparing every pair."""
+"""Finding what a content may be a copy of, and recording what it is."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cache, lru_cache, partial
 
 import numpy as np
+from sqlalchemy import Connection, delete, func, or_, select
 
-from lookalike.arrays import Array, Integers, Mask
+from lookalike.arrays import Pixels
+from lookalike.catalog import Catalog, content_ids, originals, thumbnails
+from lookalike.catalog.database import insert_new
+from lookalike.catalog.index_log import Log
+from lookalike.catalog.schema import contents, members
+from lookalike.duplicates.comparison import Relation, Subject, relate
+from lookalike.duplicates.tables import compared, relations
+from lookalike.errors import LookalikeError
+from lookalike.indexes import EncodedQuery
+from lookalike.methods.keypoints.points import Points
+from lookalike.methods.keypoints.probe import grey_of
+from lookalike.pictures import decode
+from lookalike.search.indexes import Indexes
 
-MAX_DIFFERING_BITS = 5
-MAX_SKETCH_DIFFERENCE = 6
-_MAX_RELATIVE_DIFFERENCE = 0.2
-_WINDOW = 2000
-_PAIRS_AT_ONCE = 10_000
-
-
-def group(hashes: Array, progress: Callable[[int, int], None]) -> list[list[int]]:
-    """Sets of two or more rows. `hashes` may be a mapped file: it is read in pieces."""
-    bits = np.array(hashes["bits"])
-    leaders = np.arange(len(bits))
-    groups: dict[int, list[int]] = {}
-    for left, right in _close_pairs(bits, progress):
-        for start in range(0, len(left), _PAIRS_AT_ONCE):
-            ones, others = (side[start : start + _PAIRS_AT_ONCE] for side in (left, right))
-            apart = leaders[ones] != leaders[others]
-            ones, others = ones[apart], others[apart]
-            alike = _look_alike(hashes["sketch"][ones], hashes["sketch"][others])
-            for one, other in zip(ones[alike], others[alike], strict=True):
-                _join(leaders, groups, int(leaders[one]), int(leaders[other]))
-    return list(groups.values())
-
-
-def _close_pairs(
-    bits: Integers, progress: Callable[[int, int], None]
-) -> Iterator[tuple[Integers, Integers]]:
-    """Cut into one part more than may differ, two close hashes must agree in some part."""
-    parts = MAX_DIFFERING_BITS + 1
-    for part in range(parts):
-        progress(part, parts)
-        # Interleaved, since neighbouring bits are correlated and would crowd a few buckets.
-        mask = np.uint64(sum(1 << bit for bit in range(part, 64, parts)))
-        order = np.lexsort((bits, bits & mask))
-        ordered, starts = bits[order], np.arange(len(bits))
-        for gap in range(1, _WINDOW):
-            starts = starts[: np.searchsorted(starts, len(bits) - gap)]
-            differing = ordered[starts] ^ ordered[starts + gap]
-            in_bucket = differing & mask == 0
-            close = starts[in_bucket & (np.bitwise_count(differing) <= MAX_DIFFERING_BITS)]
-            yield order[close], order[close + gap]
-            if not len(starts := starts[in_bucket]):
-                break
+Pair = tuple[str, str]
+"""Two contents' hashes, the lower first."""
+_BY_VOTES, _BY_HASH = 10, 6
+_LEAST_VOTES = 250
+_MAX_DIFFERING_BITS = 6
+_HASH_BYTES = 8
+_LARGER_SIDE = 1400
 
 
-def _look_alike(ones: Array, others: Array) -> Mask:
-    """The difference must also be small beside the contrast, or all pale pages would match."""
-    ones, others = ones.astype(np.float32), others.astype(np.float32)
-    difference = np.sqrt(np.mean(np.square(ones - others), axis=1))
-    contrast = np.sqrt(ones.reshape(-1, ones.shape[1] // 3, 3).var(axis=1).mean(axis=1))
-    alike: Mask = difference <= np.clip(
-        _MAX_RELATIVE_DIFFERENCE * contrast, 0.5, MAX_SKETCH_DIFFERENCE
+class Comparer:
+    """Candidates come from the votes of `keypoints`, and, for want of detail, from a hash."""
+
+    def __init__(self, catalog: Catalog, log: Log) -> None:
+        self._catalog = catalog
+        bits = func.substr(contents.c.perceptual_hash, 1, _HASH_BYTES)
+        query = select(contents.c.hash, bits).join(members, members.c.hash == contents.c.hash)
+        own = members.c.collection_id == log.collection_id, members.c.pictures > 0
+        with catalog.reading() as db:
+            self._index = Indexes(catalog).snapshot(db, [log])
+            rows = db.execute(query.where(*own).order_by(contents.c.hash)).all()
+        self._hashes = [hash for hash, _ in rows]
+        self._ids = content_ids.ids_of(self._hashes)
+        self._bits = np.frombuffer(b"".join(bits for _, bits in rows), np.uint64)
+        self.subject = lru_cache(64)(self._subject)
+
+    def relations_of(self, hash: str, known: set[Pair]) -> Iterator[tuple[Pair, Relation]]:
+        """`known` gains the pairs that are compared now."""
+        for other in self._candidates(hash):
+            if (pair := (min(hash, other), max(hash, other))) not in known:
+                known.add(pair)
+                if relation := self.relation(*pair):
+                    yield pair, relation
+
+    def relation(self, one: str, other: str) -> Relation | None:
+        first, second = self.subject(one), self.subject(other)
+        return first and second and relate(first, second)
+
+    def _candidates(self, hash: str) -> list[str]:
+        own = content_ids.id_of(hash)
+        place, subject = np.searchsorted(self._ids, own), self.subject(hash)
+        if subject is None or own not in self._ids[place : place + 1]:
+            return []
+        hits = self._index.search(EncodedQuery([subject.points.rows]), _BY_VOTES + 1)
+        voted = np.searchsorted(self._ids, hits.ids[hits.distances < 1 / _LEAST_VOTES])
+        differing = np.bitwise_count(self._bits ^ self._bits[place])
+        close = np.flatnonzero(differing <= _MAX_DIFFERING_BITS)
+        close = close[np.argsort(differing[close], kind="stable")][: _BY_HASH + 1]
+        places = {*voted.tolist(), *close.tolist()} - {place, len(self._ids)}
+        return [self._hashes[at] for at in sorted(places)]
+
+    def _subject(self, hash: str) -> Subject | None:
+        try:
+            rgb = decode(thumbnails.read(self._catalog, None, hash)).rgb
+        except LookalikeError:
+            return None
+        points = Points(self._index.features(content_ids.ids_of([hash]))[0])
+        return Subject(rgb, points, cache(partial(self._larger, hash)))
+
+    def _larger(self, hash: str) -> Pixels | None:
+        with suppress(LookalikeError):
+            if data := originals.read(self._catalog, None, hash):
+                return grey_of(decode(data, side=_LARGER_SIDE))
+        return None
+
+
+def uncompared(db: Connection, collection_id: int) -> Sequence[str]:
+    done = select(compared.c.hash).where(
+        compared.c.collection_id == collection_id, compared.c.hash == members.c.hash
     )
-    return alike
+    own = members.c.collection_id == collection_id, members.c.pictures > 0
+    return db.scalars(select(members.c.hash).where(*own, ~done.exists())).all()
 
 
-def _join(leaders: Integers, groups: dict[int, list[int]], one: int, other: int) -> None:
-    if one != other:
-        smaller, larger = sorted((groups.pop(row, [row]) for row in (one, other)), key=len)
-        leaders[smaller] = leader = int(leaders[larger[0]])
-        larger += smaller
-        groups[leader] = larger
+def known_pairs(db: Connection, collection_id: int, hashes: Sequence[str]) -> set[Pair]:
+    query = select(relations.c.one, relations.c.other).where(
+        relations.c.collection_id == collection_id
+    )
+    return {
+        (one, other)
+        for side in relations.c["one", "other"]
+        for one, other in db.execute(query.where(side.in_(hashes)))
+    }
+
+
+def save(
+    db: Connection, collection_id: int, hashes: Sequence[str], found: Mapping[Pair, Relation]
+) -> None:
+    named = {*hashes, *(hash for pair in found for hash in pair)}
+    there = set(db.scalars(select(contents.c.hash).where(contents.c.hash.in_(named))))
+    own = {"collection_id": collection_id}
+    insert_new(db, compared, [own | {"hash": hash} for hash in hashes if hash in there])
+    rows = [
+        own | {"one": one, "other": other, **relation._asdict()}
+        for (one, other), relation in found.items()
+        if {one, other} <= there
+    ]
+    insert_new(db, relations, rows)
+
+
+def forget(db: Connection, hash: str) -> None:
+    """For a content whose pixels have changed."""
+    db.execute(delete(compared).where(compared.c.hash == hash))
+    db.execute(delete(relations).where(or_(relations.c.one == hash, relations.c.other == hash)))

@@ -22,8 +22,10 @@ from lookalike.importing.source_files import FileOutcome, Outcome
 from lookalike.jobs.health import Health
 from lookalike.jobs.imports.starting import Target
 from lookalike.jobs.kinds import Kind
+from lookalike.jobs.matching import Row
 from lookalike.jobs.queue.records import Job, State
 from lookalike.maintenance.check import Problem
+from lookalike.methods.keypoints import Match
 from lookalike.search.coverage import Coverage
 from lookalike.search.query import MAX_EXAMPLES, Example, Query
 from lookalike.search.results import Page, Result
@@ -51,6 +53,7 @@ __all__ = [
     "Health",
     "Job",
     "Kind",
+    "Match",
     "Outcome",
     "Page",
     "Problem",
@@ -58,6 +61,7 @@ __all__ = [
     "Removal",
     "Report",
     "Result",
+    "Row",
     "Search",
     "Setup",
     "Source",

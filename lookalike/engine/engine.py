@@ -13,6 +13,7 @@ from lookalike.engine.evaluations import Evaluations
 from lookalike.engine.imports import Imports
 from lookalike.engine.jobs import Jobs
 from lookalike.engine.maintenance import Maintenance
+from lookalike.engine.originals import Originals
 from lookalike.engine.pictures import Pictures
 from lookalike.engine.runner import Runner
 from lookalike.engine.searches import Searches
@@ -36,8 +37,8 @@ class Engine:
     instances, beside the built-in and the installed ones.
 
     The calls here cover the commonest tasks, and wait for their jobs. All else is under
-    `collections`, `pictures`, `imports`, `searches`, `duplicates`, `evaluations`, `jobs` and
-    `maintenance`.
+    `collections`, `pictures`, `imports`, `searches`, `originals`, `duplicates`, `evaluations`,
+    `jobs` and `maintenance`.
 
     >>> Engine(Settings(data_dir="elsewhere")).collections.all()
     []
@@ -51,6 +52,7 @@ class Engine:
         self.settings, self.methods = catalog.settings, catalog.methods
         self.imports, self.jobs = Imports(catalog), Jobs(catalog)
         self.duplicates, self.evaluations = Duplicates(catalog), Evaluations(catalog)
+        self.originals = Originals(catalog)
         self.maintenance, self.runner = Maintenance(catalog), Runner(catalog)
         self.reopen: Callable[[], Engine] = partial(Engine, self.settings, own_methods)
         """Makes another engine like this one. It can be sent to another process."""

@@ -4,11 +4,13 @@ from lookalike.errors import InvalidInputError
 from lookalike.evaluation.feedback import Feedback
 from lookalike.evaluation.invariance import Invariance
 from lookalike.evaluation.occlusion import Occlusion
+from lookalike.evaluation.originals import Originals
 from lookalike.evaluation.protocol import EvaluationProtocol
 from lookalike.evaluation.standard import Standard
 
 PROTOCOLS: dict[str, EvaluationProtocol] = {
-    protocol.name: protocol for protocol in (Standard(), Occlusion(), Invariance(), Feedback())
+    protocol.name: protocol
+    for protocol in (Standard(), Occlusion(), Invariance(), Feedback(), Originals())
 }
 
 

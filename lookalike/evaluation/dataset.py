@@ -2,9 +2,10 @@
 
 import hashlib
 import itertools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy import and_, select
@@ -14,10 +15,12 @@ from lookalike.catalog import Catalog, lookup, originals, schema
 from lookalike.catalog.content_ids import ids_of
 from lookalike.catalog.index_log import Log
 from lookalike.errors import ConflictError
-from lookalike.indexes import ContentSet, EncodedQuery, Ids, Index
+from lookalike.indexes import NO_IDS, ContentSet, EncodedQuery, Hits, Ids, Index
 from lookalike.methods import NO_OPTIONS, Method, Options, features
+from lookalike.methods.keypoints import SUGGESTED, Finder, Keypoints, Match, Probe, in_order
 from lookalike.pictures import WHOLE, Picture, Selection, decode
 from lookalike.search import pipeline
+from lookalike.search.confirming import NO_HITS, Findings, finder_for
 from lookalike.search.feedback import Marks
 from lookalike.search.indexes import Indexes
 
@@ -36,6 +39,12 @@ class Setup:
     """At most this many; None leaves it to the protocol."""
 
 
+class Described(NamedTuple):
+    features: Array
+    probe: Probe | None = None
+    """For a method that confirms matches."""
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """Pictures are numbered by their place in these arrays. Identical files each count."""
@@ -49,10 +58,17 @@ class Dataset:
     classes: Integers
     class_names: list[str]
     undescribed: int
+    method: Method
+    """The one whose index this is. For `auto`, the one that ranks by likeness."""
+    finder: Finder | None
 
     @classmethod
-    def load(cls, catalog: Catalog, log: Log, setup: Setup, last_id: int) -> "Dataset":
-        """Pictures with ids above `last_id` came after the run began, and take no part."""
+    def load(cls, catalog: Catalog, logs: Sequence[Log], setup: Setup, last_id: int) -> "Dataset":
+        """Pictures with ids above `last_id` came after the run began, and take no part.
+
+        `logs` has that of the method that ranks, then that of `keypoints`, or only one of them.
+        """
+        log, indexes = logs[0], Indexes(catalog)
         table, listed = schema.pictures, schema.index_rows
         same = and_(listed.c.index_id == log.id, listed.c.hash == table.c.hash)
         query = select(table.c.id, table.c.hash, table.c.label).where(
@@ -63,7 +79,7 @@ class Dataset:
             listed.c.position < log.length,
         )
         with catalog.reading() as db:
-            index = Indexes(catalog).snapshot(db, [log])
+            index, last = indexes.snapshot(db, [log]), indexes.snapshot(db, logs[-1:])
             found = db.execute(query.order_by(listed.c.position, table.c.path, table.c.id)).all()
         contents = ids_of(row.hash for row in found)
         is_described = index.contents().find(contents)[0]
@@ -75,11 +91,11 @@ class Dataset:
         classes = [numbers.get(label, UNLABELLED) for label in labels]
         undescribed = len(found) - len(usable)
         arrays = np.array(ids), contents[is_described], np.array(classes)
-        return cls(catalog, log.collection_id, setup, index, *arrays, names, undescribed)
-
-    @property
-    def method(self) -> Method:
-        return self.catalog.methods[self.setup.method]
+        method = catalog.methods[log.method]
+        finder = finder_for(catalog, last) if logs[-1].method == Keypoints.name else None
+        return cls(
+            catalog, log.collection_id, setup, index, *arrays, names, undescribed, method, finder
+        )
 
     @cached_property
     def class_sizes(self) -> Integers:
@@ -103,10 +119,23 @@ class Dataset:
         turns[by_class] = np.arange(len(among)) - np.searchsorted(ordered, ordered)
         return shuffled[np.argsort(turns, kind="stable")][:count]
 
-    def features(self, picture: int) -> Array:
-        return self.index.features(self.contents[[picture]])[0]
+    def features(self, picture: int) -> Described:
+        own = self.contents[[picture]]
+        grey = self.finder.thumbnail(int(own[0])) if self.finder else None
+        if not self.finder or grey is None:
+            return Described(self.index.features(own)[0])
+        return Described(
+            self.index.features(own)[0], Probe.of_stored(grey, self.finder.index.features(own)[0])
+        )
 
-    def describe(self, picture: Picture, options: Options = NO_OPTIONS) -> Array:
+    def describe(self, picture: Picture, larger: Picture | None = None) -> Described:
+        """`larger` is the same, at the size at which matches are confirmed."""
+        probe = Probe.of(larger or picture) if self.finder else None
+        if probe and isinstance(self.method, Keypoints):
+            return Described(probe.points.rows, probe)
+        return Described(self.vector(picture), probe)
+
+    def vector(self, picture: Picture, options: Options = NO_OPTIONS) -> Array:
         return features.describe(self.method, picture, options)
 
     def decode(self, data: bytes, selection: Selection = WHOLE) -> Picture:
@@ -128,10 +157,23 @@ class Dataset:
             entry = lookup.get(db, int(self.ids[picture]))
         return originals.read(self.catalog, self.collection_id, entry.hash)
 
-    def ranked(self, source: int, example: Array, k: int, marks: Marks | None = None) -> Integers:
-        """At least the first `k` pictures, as a search would give them."""
-        query = EncodedQuery(example[None], own=self.contents[[source]])
-        hits = pipeline.rank(self.index, self.method, query, k, marks=marks)
+    def search(
+        self, source: int, example: Described, k: int, marks: Marks | None = None
+    ) -> tuple[Hits, dict[int, Match]]:
+        """At least the first `k` contents, as a search gives them; and the matches, unranked."""
+        hits, query = NO_HITS, EncodedQuery(example.features[None], own=self.contents[[source]])
+        if not isinstance(self.method, Keypoints):
+            hits = pipeline.rank(self.index, self.method, query, max(k, SUGGESTED), marks=marks)
+        if not (self.finder and example.probe):
+            return hits[:k], {}
+        matches = self.finder.matches([example.probe], suggested=hits.ids)
+        return Findings(in_order(matches)).ahead_of(hits, marks.ids if marks else NO_IDS), matches
+
+    def ranked(
+        self, source: int, example: Described, k: int, marks: Marks | None = None
+    ) -> Integers:
+        """At least the first `k` pictures."""
+        hits, _ = self.search(source, example, k, marks)
         known, starts, counts = self._runs
         places = known.find(hits.ids)[1]
         starts, counts = starts[places], counts[places]

@@ -123,7 +123,7 @@ def _sweep_margins(dataset: Dataset, options: Options) -> Iterator[list[Cell]]:
     sources, vectors = [], []
     for source, picture in _small_collection(dataset):
         with suppress(NothingToDescribeError):
-            vectors.append(dataset.describe(picture, options))
+            vectors.append(dataset.vector(picture, options))
             sources.append(source)
     if not vectors:
         return

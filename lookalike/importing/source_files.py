@@ -41,6 +41,9 @@ class Outcome(StrEnum):
     SIDECAR = "sidecar"
     DOCUMENT = "document"
     OTHER = "other"
+    FOUND = "found"
+    """This and the next are of queries."""
+    NOT_FOUND = "not found"
 
 
 LEFT_OUT = (Outcome.SKIPPED, Outcome.VIDEO, Outcome.SIDECAR, Outcome.DOCUMENT, Outcome.OTHER)

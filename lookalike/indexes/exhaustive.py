@@ -1,11 +1,9 @@
 """Exact search by measuring every row. Subclasses say how rows are stored and measured."""
 
-import threading
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -22,38 +20,9 @@ from lookalike.indexes.base import (
     Ids,
     Index,
 )
-from lookalike.indexes.log import LEFT_OUT, FeatureLog
+from lookalike.indexes.log import LEFT_OUT
+from lookalike.indexes.rows import RowMap
 from lookalike.indexes.top_k import top_k
-
-
-@dataclass(frozen=True, eq=False)
-class RowMap:
-    """Between an index's rows and their contents, both ways."""
-
-    ids: Ids
-    """Of each row."""
-    contents: ContentSet
-    rows: Integers
-    """Of each of `contents`."""
-
-    def updated(self, added: Ids, retired: Integers) -> Self:
-        ids = np.concatenate([self.ids, added])
-        ids[retired] = LEFT_OUT
-        old = self._where(ids[self.rows] != LEFT_OUT) if len(retired) else self
-        rows = len(self.ids) + np.flatnonzero(ids[len(self.ids) :])
-        rows = rows[np.argsort(ids[rows])]
-        if not len(old.rows):
-            return type(self)(ids, ContentSet(ids[rows]), rows)
-        places = np.searchsorted(old.contents.ids, ids[rows])
-        contents = ContentSet(np.insert(old.contents.ids, places, ids[rows]))
-        return type(self)(ids, contents, np.insert(old.rows, places, rows))
-
-    def up_to(self, length: int) -> Self:
-        kept = self._where(self.rows < length)
-        return type(self)(self.ids[:length], kept.contents, kept.rows)
-
-    def _where(self, which: Array) -> Self:
-        return type(self)(self.ids, ContentSet(self.contents.ids[which]), self.rows[which])
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,29 +100,3 @@ class ExhaustiveIndex(Index):
 def mean_over(query: EncodedQuery, distances_from: Callable[[Array], Floats]) -> Floats:
     first, *others = map(distances_from, query.features)
     return sum(others, first) / np.float32(len(query.features)) if others else first
-
-
-class ExhaustiveReader(ABC):
-    def __init__(self) -> None:
-        self._turn = threading.Lock()
-        self._map, self._retired = RowMap(NO_IDS, ContentSet(NO_IDS), NO_IDS), 0
-        self._latest: Index | None = None
-
-    @abstractmethod
-    def _read(self, log: FeatureLog, start: int) -> Ids:
-        """Store the log's rows from `start` on, and return their ids. It may be repeated."""
-
-    @abstractmethod
-    def _index(self, row_map: RowMap) -> Index: ...
-
-    def snapshot(self, log: FeatureLog, length: int) -> Index:
-        with self._turn:
-            known = len(self._map.ids)
-            if self._latest is None or log.length > known or log.retired > self._retired:
-                retired = log.retired_since(self._retired)
-                added = self._read(log, known) if log.length > known else NO_IDS
-                self._map = self._map.updated(added, retired)
-                self._retired = max(log.retired, self._retired)
-                self._latest = self._index(self._map)
-            row_map, latest = self._map, self._latest
-        return latest if length >= len(row_map.ids) else self._index(row_map.up_to(length))

@@ -1,13 +1,13 @@
 """What an index is built from: a log of features that only grows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 
-from lookalike.arrays import Integers
+from lookalike.arrays import Array, Integers
 from lookalike.indexes.base import NO_IDS, FeatureBatch, Ids, Index
 
 LEFT_OUT = 0
@@ -34,6 +34,9 @@ class FeatureLog(Protocol):
 
     def retired_since(self, count: int) -> Integers:
         """The rows that were retired after the first `count`."""
+
+    def lookup(self) -> Callable[[Ids], Sequence[Array]]:
+        """For an index that keeps no whole features. A content that has gone has empty ones."""
 
     def file_for(self, start: int, stop: int) -> Path | None:
         """Where an index may keep what it has made of these rows. The name is theirs alone."""
@@ -67,6 +70,9 @@ class MemoryLog:
 
     def retired_since(self, count: int) -> Integers:
         return NO_IDS
+
+    def lookup(self) -> Callable[[Ids], Sequence[Array]]:
+        return lambda ids: [self.features[each - 1] for each in ids.tolist()]
 
     def file_for(self, start: int, stop: int) -> None:
         return None

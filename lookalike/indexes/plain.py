@@ -8,15 +8,16 @@ import numpy as np
 
 from lookalike.arrays import Array, Floats, Integers
 from lookalike.indexes.base import EncodedQuery, FeatureBatch, Ids, Index
-from lookalike.indexes.exhaustive import ExhaustiveIndex, ExhaustiveReader, RowMap, mean_over
+from lookalike.indexes.exhaustive import ExhaustiveIndex, mean_over
 from lookalike.indexes.log import FeatureLog
+from lookalike.indexes.rows import RowMap, RowReader
 
 Formula: TypeAlias = Callable[[Array, FeatureBatch], Floats]
 _AT_ONCE = 4096
 """Few enough rows that a formula's temporary arrays stay in the processor's cache."""
 
 
-class PlainReader(ExhaustiveReader):
+class PlainReader(RowReader):
     def __init__(self, formula: Formula, shape: tuple[int, ...], dtype: type[np.generic]) -> None:
         super().__init__()
         self._formula = formula
@@ -41,7 +42,7 @@ class PlainReader(ExhaustiveReader):
             ids.append(rows.ids)
         return np.concatenate(ids)
 
-    def _index(self, row_map: RowMap) -> Index:
+    def _index(self, row_map: RowMap, log: FeatureLog) -> Index:
         return _PlainIndex(row_map, self._rows, self._formula)
 
 

@@ -8,6 +8,7 @@ from lookalike.jobs.kinds import Kind
 from lookalike.jobs.queue import records
 from lookalike.jobs.queue.attempt import Attempt, Step
 from lookalike.jobs.queue.records import State
+from lookalike.jobs.queue.tables import jobs
 from lookalike.search import expiry, index_files, keeping
 
 _CONTENTS_AT_ONCE = 500
@@ -44,7 +45,7 @@ def delete_some(attempt: Attempt) -> None:
 
 
 def _free_waiting_uploads(catalog: Catalog, db: Connection, collection_id: int) -> bool:
-    for job in records.of_kind(db, Kind.IMPORT, collection_id):
+    for job in records.newest(db, jobs.c.collection_id == collection_id):
         if names := holds.names(db, job.id, _CONTENTS_AT_ONCE):
             holds.release(catalog, db, job.id, names)
             return True

@@ -1,24 +1,48 @@
-"""The job that finds a collection's exact and near copies."""
+"""The job that compares a collection's new pictures with the rest, and then groups them all."""
 
-from sqlalchemy import Connection, delete
+from collections import Counter
+from functools import lru_cache
 
-from lookalike.catalog import Catalog, collections
-from lookalike.duplicates import groups
+from sqlalchemy import Connection
+
+from lookalike.catalog import Catalog, collections, index_log
+from lookalike.catalog.copy_groups import COPIES
+from lookalike.catalog.database import in_chunks
+from lookalike.catalog.index_log import Log
+from lookalike.duplicates import candidates, grouping
+from lookalike.duplicates.candidates import Comparer
+from lookalike.errors import ConflictError, TryLaterError
 from lookalike.jobs.kinds import Kind
-from lookalike.jobs.queue import records
+from lookalike.jobs.queue import batches, records
 from lookalike.jobs.queue.attempt import Attempt, Step
-from lookalike.jobs.queue.records import Job
-from lookalike.jobs.queue.tables import jobs
+from lookalike.jobs.queue.records import Job, Priority
+from lookalike.methods.keypoints import Keypoints
+
+_BATCH = 64
 
 
-def start(catalog: Catalog, collection_name: str) -> int:
-    with catalog.writing() as db:
-        collection_id = collections.named(db, collection_name).id
-        own = (jobs.c.collection_id == collection_id, jobs.c.kind == Kind.DUPLICATES)
-        db.execute(delete(jobs).where(*own))
-        return records.start(
-            db, collection_id, Kind.DUPLICATES, "Find duplicates", {}, first_step="find duplicates"
-        )
+def start(db: Connection, collection_id: int) -> int:
+    """A job that is still running takes in whatever has arrived since."""
+    if (job := latest(db, collection_id)) and job.is_running:
+        batches.reopen(db, job.id, "find duplicates")
+        batches.close_if_idle(db, job.id)
+        return job.id
+    return records.start(
+        db,
+        collection_id,
+        Kind.DUPLICATES,
+        "Find duplicates",
+        {},
+        first_step="find duplicates",
+        priority=Priority.SLOW,
+    )
+
+
+def keep_up(db: Connection, collection_id: int) -> None:
+    """After an import with nothing new to describe, which may yet have brought identical files."""
+    log = index_log.of_collection(db, collection_id).get(Keypoints.name)
+    if log and log.covered >= collections.by_id(db, collection_id).content_count:
+        start(db, collection_id)
 
 
 def latest(db: Connection, collection_id: int) -> Job | None:
@@ -26,10 +50,54 @@ def latest(db: Connection, collection_id: int) -> Job | None:
 
 
 def find(attempt: Attempt) -> None:
-    found = groups.find(attempt.catalog, attempt.job.collection_id, attempt.progress)
+    """It runs again after each round of comparing, until nothing is left to compare."""
+    catalog, job = attempt.catalog, attempt.job
+    with catalog.reading() as db:
+        indexing = [
+            each for each in records.running(db, job.collection_id) if each.kind == Kind.INDEX
+        ]
+        waiting = candidates.uncompared(db, job.collection_id)
+    if any(each.requires == Keypoints.name for each in indexing):
+        raise TryLaterError("Waiting until the pictures are indexed with keypoints.")
+    log = _log(attempt)
+    with catalog.reading() as db:
+        waiting = list(index_log.positions_of(db, log.id, waiting))
+    groups = (
+        []
+        if waiting
+        else grouping.Grouper(catalog, job.collection_id, _comparer(catalog, log)).groups()
+    )
     with attempt.finishing() as db:
-        groups.save(db, attempt.job.collection_id, found)
-        records.change(db, attempt.job.id, tally={"groups": len(found)})
+        if waiting:
+            batches.add(db, job.id, "compare", in_chunks(sorted(waiting), _BATCH))
+            records.change(db, job.id, closing_step="find duplicates")
+        else:
+            grouping.save(db, job.collection_id, groups)
+            kinds = Counter("groups" if each.kind == COPIES else "similar" for each in groups)
+            records.change(db, job.id, tally={"groups": 0} | kinds)
+            _comparer.cache_clear()
 
 
-STEPS = {"find duplicates": Step(find)}
+def compare(attempt: Attempt) -> None:
+    comparer, collection_id = _comparer(attempt.catalog, _log(attempt)), attempt.job.collection_id
+    with attempt.catalog.reading() as db:
+        known = candidates.known_pairs(db, collection_id, attempt.items)
+    found = dict(each for hash in attempt.items for each in comparer.relations_of(hash, known))
+    with attempt.finishing() as db:
+        candidates.save(db, collection_id, attempt.items, found)
+
+
+def _log(attempt: Attempt) -> Log:
+    with attempt.catalog.reading() as db:
+        log = index_log.of_collection(db, attempt.job.collection_id).get(Keypoints.name)
+    if log is None:
+        raise ConflictError("This needs the method keypoints. Choose “Look again” to turn it on.")
+    return log
+
+
+@lru_cache(maxsize=1)
+def _comparer(catalog: Catalog, log: Log) -> Comparer:
+    return Comparer(catalog, log)
+
+
+STEPS = {"find duplicates": Step(find), "compare": Step(compare)}

@@ -22,6 +22,7 @@ from lookalike.jobs.queue.attempt import Attempt, Step
 from lookalike.jobs.queue.records import Job
 from lookalike.jobs.queue.tables import jobs
 from lookalike.jobs.tables import job_outputs, reports
+from lookalike.methods.keypoints import Keypoints
 from lookalike.search import coverage
 
 MAX_K = 1000
@@ -38,13 +39,15 @@ def start(catalog: Catalog, collection_name: str, setup: Setup) -> int:
     with catalog.writing() as db:
         collection = collections.named(db, collection_name)
         chosen = coverage.choose(catalog, db, [collection], setup.method, {})
-        busy = [job for job in records.running(db, collection.id) if _alters(job, setup)]
+        logs = sorted(chosen.every_log, key=lambda log: log.method == Keypoints.name)
+        busy = [job for job in records.running(db, collection.id) if _alters(job, logs)]
         if busy:
             raise ConflictError(f"Wait for the job “{busy[0].title}”, or the figures won't repeat.")
         params = {
             "setup": asdict(setup),
             "method_key": chosen.method.key,
-            "log": asdict(chosen.logs[collection]),
+            "log": asdict(logs[0]),
+            "more_logs": list(map(asdict, logs[1:])),
             "last_id": db.scalar(select(func.max(pictures.c.id))) or 0,
             "unindexed": chosen.total - chosen.indexed,
         }
@@ -129,20 +132,21 @@ def report(attempt: Attempt) -> None:
     _load.cache_clear()
 
 
-def _alters(job: Job, setup: Setup) -> bool:
-    return job.kind == Kind.IMPORT or (job.kind, job.params.get("method")) == (
-        Kind.INDEX,
-        setup.method,
-    )
+def _alters(job: Job, logs: list[Log]) -> bool:
+    is_indexing = job.kind == Kind.INDEX and any(job.requires == log.method for log in logs)
+    return is_indexing or job.kind == Kind.IMPORT
 
 
 def _dataset(attempt: Attempt) -> Dataset:
     params = attempt.job.params
-    planned = Log(**params["log"])
+    planned = tuple(Log(**each) for each in (params["log"], *params.get("more_logs", ())))
     with attempt.catalog.reading() as db:
-        now = index_log.of_collection(db, planned.collection_id).get(planned.method)
+        now = index_log.of_collection(db, attempt.job.collection_id)
     # Added pictures can be left out, but one that went would renumber the rest.
-    if now is None or replace(now, length=planned.length) != planned:
+    if any(
+        log.method not in now or replace(now[log.method], length=log.length) != log
+        for log in planned
+    ):
         raise ConflictError("Pictures were removed or reindexed during the run. Start a new one.")
     return _load(
         attempt.catalog, planned, Setup(**params["setup"]), params["last_id"], attempt.job.id
@@ -150,8 +154,10 @@ def _dataset(attempt: Attempt) -> Dataset:
 
 
 @lru_cache(maxsize=2)
-def _load(catalog: Catalog, log: Log, setup: Setup, last_id: int, _job_id: int) -> Dataset:
-    return Dataset.load(catalog, log, setup, last_id)
+def _load(
+    catalog: Catalog, logs: tuple[Log, ...], setup: Setup, last_id: int, _job_id: int
+) -> Dataset:
+    return Dataset.load(catalog, logs, setup, last_id)
 
 
 def _members_of_classes(dataset: Dataset) -> dict[str, list[int]]:

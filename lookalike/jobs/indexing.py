@@ -20,13 +20,14 @@ from lookalike.errors import (
 )
 from lookalike.importing.drives import Drives
 from lookalike.importing.source_files import FileOutcome, Outcome
-from lookalike.jobs import report
+from lookalike.jobs import duplicates, report
 from lookalike.jobs.kinds import Kind
 from lookalike.jobs.queue import batches, records
 from lookalike.jobs.queue.attempt import Attempt, Step
 from lookalike.jobs.queue.records import Job, Priority, State
 from lookalike.jobs.queue.tables import jobs
 from lookalike.methods import Method
+from lookalike.methods.keypoints import Keypoints
 from lookalike.pictures import Picture, decode
 from lookalike.search import index_files
 
@@ -35,7 +36,7 @@ _PLANNED_AT_ONCE = 2000
 
 
 def add_methods(catalog: Catalog, collection_name: str, names: Iterable[str]) -> list[int]:
-    methods = [catalog.methods[name] for name in names]
+    methods = list(map(catalog.methods.to_index, names))
     with catalog.writing() as db:
         collection = collections.named(db, collection_name)
         for method in methods:
@@ -169,8 +170,9 @@ def _skip(attempt: Attempt, db: Connection, reasons: Mapping[str, str]) -> None:
 
 def close(attempt: Attempt) -> None:
     index_files.write_missing(attempt.catalog, attempt.job.collection_id)
-    with attempt.finishing():
-        pass
+    with attempt.finishing() as db:
+        if attempt.job.requires == Keypoints.name:
+            duplicates.start(db, attempt.job.collection_id)
 
 
 def _start(db: Connection, collection_id: int, method: Method) -> int:

@@ -8,5 +8,6 @@ class Kind(StrEnum):
     INDEX = "index"
     MENDING = "mending"
     DUPLICATES = "duplicates"
+    MATCHING = "matching"
     EVALUATION = "evaluation"
     DELETION = "deletion"

@@ -23,6 +23,7 @@ from lookalike.catalog import (
 )
 from lookalike.catalog.database import in_chunks
 from lookalike.catalog.schema import contents, members
+from lookalike.duplicates import candidates
 from lookalike.duplicates.perceptual_hash import perceptual_hash
 from lookalike.errors import InvalidInputError, TooLargeError, UnavailableError
 from lookalike.importing.reading import content_row
@@ -134,6 +135,7 @@ def _save(attempt: Attempt, db: Connection, hash: str, reading: _Reading) -> Non
     db.execute(update(contents).where(contents.c.hash == hash).values(reading.content))
     if reading.vectors is None:
         return
+    candidates.forget(db, hash)
     thumbnails.save(attempt.catalog, db, {hash: reading.thumbnail})
     for key in features.keys_of(db, hash):
         index_log.discard_vectors(db, key, [hash])

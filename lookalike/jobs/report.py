@@ -30,6 +30,7 @@ def enqueue(
     files: Sequence[SourceFile],
     *,
     deferred: bool = False,
+    step: str = "read",
 ) -> None:
     """Queue the files for reading, unless an interrupted scan has already done so."""
     files = [_within_limits(file) for file in files]
@@ -40,7 +41,7 @@ def enqueue(
     if sound:
         rows = [{"job_id": job_id, "path": each.path} for each in sound]
         db.execute(job_files.insert(), rows)
-    batches.add(db, job_id, "read", _in_batches(sound), deferred=deferred)
+    batches.add(db, job_id, step, _in_batches(sound), deferred=deferred)
     skipped = [left_out(file.path, file.problem) for file in new if file.problem]
     record(catalog, db, job_id, skipped)
     settle(db, job_id, len(skipped))

@@ -6,14 +6,24 @@ from sqlalchemy import Connection
 
 from lookalike.catalog import Catalog
 from lookalike.errors import ConflictError
-from lookalike.jobs import deletion, duplicates, evaluations, indexing, mending
+from lookalike.jobs import deletion, duplicates, evaluations, indexing, matching, mending
 from lookalike.jobs.imports import ingest, scanning, source_removal
 from lookalike.jobs.kinds import Kind
 from lookalike.jobs.queue import execution, records
 from lookalike.jobs.queue.records import Job, State
 from lookalike.jobs.queue.tables import jobs
 
-_MODULES = (scanning, ingest, source_removal, indexing, mending, duplicates, evaluations, deletion)
+_MODULES = (
+    scanning,
+    ingest,
+    source_removal,
+    indexing,
+    mending,
+    duplicates,
+    matching,
+    evaluations,
+    deletion,
+)
 STEPS = {name: step for module in _MODULES for name, step in module.STEPS.items()}
 _POLL_SECONDS = 0.1
 
@@ -37,11 +47,12 @@ def drain(catalog: Catalog, job_id: int | None = None) -> None:
 
 
 def with_followers(catalog: Catalog, db: Connection, job_id: int) -> list[Job]:
-    """The job, then the indexing and the mending that an import has set off."""
+    """The job, then those that it has set off."""
     job = records.get(db, job_id)
-    if job.kind != Kind.IMPORT:
+    if job.kind not in {Kind.IMPORT, Kind.INDEX}:
         return [job]
-    own = jobs.c.collection_id == job.collection_id, jobs.c.kind.in_([Kind.INDEX, Kind.MENDING])
+    kinds = [Kind.DUPLICATES, *([Kind.INDEX, Kind.MENDING] if job.kind == Kind.IMPORT else [])]
+    own = jobs.c.collection_id == job.collection_id, jobs.c.kind.in_(kinds)
     later = records.newest(db, *own, jobs.c.id > job.id)
     return [job, *(each for each in reversed(later) if _is_possible(catalog, each))]
 

@@ -2,7 +2,8 @@
 
 from lookalike.catalog import schema
 from lookalike.catalog.columns import metadata
+from lookalike.duplicates import tables as duplicates_tables
 from lookalike.jobs import tables
 from lookalike.jobs.queue import tables as queue_tables
 
-__all__ = ["metadata", "queue_tables", "schema", "tables"]
+__all__ = ["duplicates_tables", "metadata", "queue_tables", "schema", "tables"]

@@ -86,6 +86,11 @@ class Method(ABC):
         side = "" if self.side == WORKING_SIDE else f":{self.side}"
         return f"{self.name}:{self.version}:{PIXELS_VERSION}{side}"
 
+    @property
+    def query_side(self) -> int:
+        """The size of the query that `explain` is given."""
+        return self.side
+
     @cached_property
     def shape(self) -> tuple[int, ...]:
         """`(length,)` for a vector, or `(-1, width)` for any number of rows.

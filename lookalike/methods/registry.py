@@ -8,6 +8,7 @@ from importlib.metadata import entry_points
 
 from lookalike.errors import InvalidInputError
 from lookalike.methods.base import Method, Option
+from lookalike.methods.keypoints import Auto, Keypoints
 from lookalike.methods.legendre import Legendre
 from lookalike.methods.neural import ModelStore, Neural, Text
 from lookalike.methods.regions import Global, Roi
@@ -17,8 +18,8 @@ _NAME = re.compile(r"[a-z][a-z0-9_-]{0,39}")
 _OPTION_NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")
 # An option becomes a field of a search request and a flag of the command, beside these.
 _TAKEN_BY_SEARCHES = frozenset(
-    "as_json collection crop drop drop_marks drop_text everywhere example folder help ignore image "  # noqa: SIM905
-    "json method options picture picture_id round selection text top".split()
+    "as_csv as_json collection crop csv drop drop_marks drop_text each everywhere example folder "  # noqa: SIM905
+    "help ignore image json method options picture picture_id round selection text top".split()
 )
 
 log = logging.getLogger(__name__)
@@ -30,22 +31,30 @@ class Registry:
     def __init__(self, built_in: Iterable[Method]) -> None:
         self.built_in = list(built_in)
         self._methods = {method.name: method for method in self.built_in}
+        self.auto = Auto()
+        """It can be named, but isn't listed with the others, since nothing is indexed with it."""
 
     def __iter__(self) -> Iterator[Method]:
         return iter(self._methods.values())
 
     def __contains__(self, name: object) -> bool:
-        return name in self._methods
+        return name in self.names
 
     def __getitem__(self, name: str) -> Method:
+        if name == Auto.name:
+            return self.auto
         if name not in self._methods:
-            choices = ", ".join(self._methods)
+            choices = ", ".join(self.names)
             raise InvalidInputError(f"No method {name!r} is installed. Choose from {choices}.")
         return self._methods[name]
 
     @property
     def names(self) -> list[str]:
-        return list(self._methods)
+        return [*self._methods, Auto.name]
+
+    def to_index(self, name: str) -> Method:
+        """What a collection must be indexed with, to be searched by that name."""
+        return self[Keypoints.name if name == Auto.name else name]
 
     @property
     def options(self) -> list[Option]:
@@ -79,7 +88,7 @@ def installed_methods(
 
 
 def _built_in(models: ModelStore) -> Registry:
-    return Registry([Neural(models), Roi(), Global(), Legendre(), Text(models)])
+    return Registry([Neural(models), Roi(), Global(), Legendre(), Text(models), Keypoints()])
 
 
 @cache

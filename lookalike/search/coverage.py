@@ -1,7 +1,7 @@
 """Which methods some collections have, how much each has seen, and which one answers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
@@ -10,6 +10,7 @@ from lookalike.catalog.collections import Collection
 from lookalike.catalog.index_log import Log
 from lookalike.errors import ConflictError
 from lookalike.methods import Method, ReadsText
+from lookalike.methods.keypoints import Keypoints
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,30 @@ class Coverage:
     """Of the collections that it can search."""
     not_searched: Mapping[str, str]
     """The names of the others, each with the reason."""
+    is_growing: bool = False
+    """Whether an import into one of them is under way."""
+    parts: tuple["Coverage", ...] = ()
+    """For `auto`, those of the methods that it uses."""
+
+    @property
+    def confirming(self) -> "Coverage | None":
+        """What confirms matches, if anything does."""
+        return next((each for each in self.parts or [self] if _confirms(each.method)), None)
+
+    @property
+    def ranking(self) -> "Coverage | None":
+        """What ranks by likeness, if anything does."""
+        return next((each for each in self.parts or [self] if not _confirms(each.method)), None)
+
+    @property
+    def every_log(self) -> list[Log]:
+        return [log for each in self.parts or [self] for log in each.logs.values()]
+
+    @property
+    def misses_nothing(self) -> bool:
+        """Whether a copy that isn't found is surely not there."""
+        own = self.confirming
+        return bool(own and own.is_complete and not own.is_growing and not own.not_searched)
 
     @property
     def is_complete(self) -> bool:
@@ -30,6 +55,10 @@ class Coverage:
     @property
     def reads_text(self) -> bool:
         return isinstance(self.method, ReadsText)
+
+
+def _confirms(method: Method) -> bool:
+    return isinstance(method, Keypoints)
 
 
 def is_usable(catalog: Catalog, log: Log) -> bool:
@@ -52,7 +81,30 @@ def of_collections(
         if method.name in logs
     ]
     most = max((each.indexed for each in own), default=0)
-    return sorted(own, key=lambda each: (each.indexed < most / 2, len(each.not_searched)))
+    own.sort(
+        key=lambda each: (_confirms(each.method), each.indexed < most / 2, len(each.not_searched))
+    )
+    if not (own and _confirms(own[-1].method)):
+        return own
+    is_ready = bool(own[-1].logs) and own[-1].indexed >= most / 2
+    auto = _combined(catalog, own)
+    return [auto, *own] if is_ready else [*own, auto]
+
+
+def _combined(catalog: Catalog, own: Sequence[Coverage], ranking_key: str = "") -> Coverage:
+    """`auto`: `keypoints`, and the best of the others, or the one with that key."""
+    usable = sorted(
+        (each for each in own if each.logs), key=lambda each: each.method.key != ranking_key
+    )
+    by_role = {_confirms(each.method): each for each in reversed(usable)}
+    parts = tuple(by_role.values()) or (own[0],)
+    logs = {collection: log for each in parts for collection, log in each.logs.items()}
+    searched = {collection.name for collection in logs}
+    reasons = {name: why for name, why in parts[0].not_searched.items() if name not in searched}
+    behind = min(parts, key=lambda each: each.indexed - each.total)
+    return replace(
+        behind, method=catalog.methods.auto, logs=logs, not_searched=reasons, parts=parts
+    )
 
 
 def choose(
@@ -63,8 +115,12 @@ def choose(
     unread: Mapping[int, int],
     *,
     for_text: bool = False,
+    ranking_key: str = "",
 ) -> Coverage:
-    """The named method, or else the best one, provided that it can search some collection."""
+    """The named method, or else the best one, provided that it can search some collection.
+
+    `ranking_key` is that of the method that `auto` should keep to.
+    """
     own = {each.method: each for each in of_collections(catalog, db, among, unread)}
     if name is None and not own:
         collections.by_id(db, among[0].id)  # The cause may be that it has just been deleted.
@@ -73,6 +129,8 @@ def choose(
         able = [*own, *catalog.methods]
         name = next(each for each in able if isinstance(each, ReadsText) or not for_text).name
     chosen = own.get(method := catalog.methods[name]) or _coverage(method, among, {}, unread)
+    if method is catalog.methods.auto and own:
+        chosen = _combined(catalog, [each for each in own.values() if not each.parts], ranking_key)
     if not chosen.logs:
         collections.by_id(db, among[0].id)
         reasons = list(chosen.not_searched.values())
@@ -101,4 +159,6 @@ def _coverage(
         else:
             usable[collection] = log
             indexed += log.covered
-    return Coverage(method, indexed, total, usable, reasons)
+    return Coverage(
+        method, indexed, total, usable, reasons, any(each.id in unread for each in among)
+    )

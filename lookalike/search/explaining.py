@@ -6,6 +6,7 @@ from lookalike.arrays import Array
 from lookalike.catalog import Catalog, lookup, thumbnails
 from lookalike.errors import ConflictError
 from lookalike.methods import Explains, Explanation, Options, Previews
+from lookalike.methods.keypoints import Keypoints
 from lookalike.pictures import WHOLE
 from lookalike.search.encoding import picture_of
 from lookalike.search.stored import Search
@@ -21,11 +22,13 @@ def explain(catalog: Catalog, search: Search, picture_id: int, *, for_visitor: b
     data = thumbnails.original_or_thumbnail(catalog, entry.collection_id, entry.hash)
     match = catalog.decode(data, WHOLE, method.side)
     examples = (
-        picture_of(catalog, example, method.side, for_visitor=for_visitor)
+        picture_of(catalog, example, method.query_side, for_visitor=for_visitor)
         for example in search.query.examples
     )
     every = [method.explain(picture, match, search.query.options) for picture in examples]
     nearest = min(every, key=lambda each: each.distance)
+    if isinstance(method, Keypoints):  # A match is with one example alone.
+        return nearest
     shares = {
         part: sum(each.shares[part] for each in every) / len(every) for part in nearest.shares
     }

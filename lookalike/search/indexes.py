@@ -1,19 +1,20 @@
 """The indexes that this process has loaded, and the catalogue's logs as they read them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
 from sqlalchemy import Connection, select
 
-from lookalike.arrays import Integers
+from lookalike.arrays import Array, Integers
 from lookalike.catalog import Catalog, features, index_log
-from lookalike.catalog.content_ids import ids_of
+from lookalike.catalog.content_ids import hashes_of, ids_of
 from lookalike.catalog.index_log import Log
 from lookalike.catalog.schema import indexes
-from lookalike.indexes import Index, IndexReader, Rows, UnionIndex
+from lookalike.indexes import Ids, Index, IndexReader, Rows, UnionIndex
+from lookalike.methods import Method
 from lookalike.methods.features import from_bytes
 
 _UNIONS_REMEMBERED = 8
@@ -52,9 +53,23 @@ class CatalogLog:
     def retired_since(self, count: int) -> Integers:
         return np.array(index_log.retired_between(self.db, self.log.id, count, self.retired), int)
 
+    def lookup(self) -> Callable[[Ids], Sequence[Array]]:
+        return partial(_stored_features, self.catalog, self.catalog.methods[self.log.method])
+
     def file_for(self, start: int, stop: int) -> Path:
         lineage = index_log.lineage_at(self.db, self.log.id, stop - 1)
         return self.catalog.index_folder / str(self.log.id) / f"{start}-{stop}-{lineage}"
+
+
+def _stored_features(catalog: Catalog, method: Method, ids: Ids) -> Sequence[Array]:
+    with catalog.reading() as db:
+        hashes = hashes_of(db, ids.tolist())
+        stored = features.of_contents(db, method, hashes.values())
+    is_sound, batch = from_bytes(
+        method, [stored.get(hashes.get(each, "")) for each in ids.tolist()]
+    )
+    sound, nothing = iter(batch), np.empty((0, method.shape[-1]), method.dtype)
+    return [next(sound) if each else nothing for each in is_sound]
 
 
 class Indexes:

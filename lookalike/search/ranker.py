@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
 from sqlalchemy import Connection
@@ -10,10 +11,13 @@ from sqlalchemy import Connection
 from lookalike.catalog import Catalog
 from lookalike.catalog.content_ids import ids_of
 from lookalike.catalog.scopes import FolderContents, Scope
-from lookalike.errors import ConflictError, NotFoundError
-from lookalike.indexes import ContentSet, EncodedQuery
+from lookalike.errors import ConflictError, InvalidInputError, NotFoundError
+from lookalike.indexes import ContentSet, EncodedQuery, Hits, Ids, Index
 from lookalike.methods.features import from_bytes
+from lookalike.methods.keypoints import Match, Probe, in_order
+from lookalike.pictures import WHOLE
 from lookalike.search import coverage, encoding, folding, marking, pipeline, stored
+from lookalike.search.confirming import NO_HITS, Findings, finder_for
 from lookalike.search.coverage import Coverage
 from lookalike.search.indexes import Indexes
 from lookalike.search.query import Query
@@ -21,6 +25,8 @@ from lookalike.search.stored import RANKED, Round, Search
 
 MIN_RANKED = 240
 """So that the first pages need no second ranking."""
+_ENOUGH_POINTS = 20
+"""A query with fewer may well miss its source."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,10 +36,12 @@ class PreparedSearch:
     search: Search
     coverage: Coverage
     query: EncodedQuery
+    """For the method that ranks."""
+    for_visitor: bool
 
     def is_outdated(self, round: Round) -> bool:
         """Whether the round was never ranked, or by an index that has been rebuilt or deleted."""
-        logs = {log.id for log in self.coverage.logs.values()}
+        logs = {log.id for log in self.coverage.every_log}
         return not round.snapshot or any(log_id not in logs for _, log_id, _ in round.snapshot)
 
 
@@ -62,48 +70,91 @@ class Ranker:
         if search.method not in self._catalog.methods:
             raise ConflictError(f"This search's method, {search.method}, is no longer installed.")
         with self._catalog.reading() as db:
-            chosen = self._choose(db, search.scope, search.method)
+            chosen = self._choose(db, search.scope, search.method, ranking_key=search.method_key)
         return self._encoded(search, chosen, for_visitor)
 
     def rank(self, prepared: PreparedSearch, round: Round, k: int) -> Round:
         """The round, ranked by its marks. If it has a snapshot, later pictures take no part."""
-        method, folder = prepared.coverage.method, prepared.search.scope.folder
+        covered, folder = prepared.coverage, prepared.search.scope.folder
         lengths = {log_id: length for _, log_id, length in round.snapshot}
-        logs = {
-            collection: log
-            for collection, log in prepared.coverage.logs.items()
-            if log.id in lengths or not lengths
-        }
-        snapshot = [
-            [log.collection_id, log.id, lengths.get(log.id, log.length)] for log in logs.values()
-        ]
-        if round.marks:
-            marking.describe_missing(self._catalog, method, round.marks)
+        lengths = lengths or {log.id: log.length for log in covered.every_log}
+        logs = [log for log in covered.every_log if log.id in lengths]
+        snapshot = [[log.collection_id, log.id, lengths[log.id]] for log in logs]
+        among = [each for each in covered.logs if any(each.id == log.collection_id for log in logs)]
+        if covered.ranking and round.marks:
+            marking.describe_missing(self._catalog, covered.ranking.method, round.marks)
         with self._catalog.reading() as db:
-            index = self.indexes.snapshot(
-                db, list(logs.values()), [length for *_, length in snapshot]
+            within = self._folders.of(db, among, folder) if folder else None
+            similar: Callable[[int], Hits] = lambda _: NO_HITS  # noqa: E731
+            if covered.ranking and (index := self._index(db, covered.ranking, lengths)):
+                method = covered.ranking.method
+                marks = marking.encode(db, method, round.marks) if round.marks else None
+                rank = partial(
+                    pipeline.rank, index, method, prepared.query, within=within, marks=marks
+                )
+                similar = cache(rank)
+            k, marked = max(k, MIN_RANKED), ids_of(round.marks)
+            findings = round.findings if round.snapshot else None
+            if (
+                not findings
+                and covered.confirming
+                and (index := self._index(db, covered.confirming, lengths))
+            ):
+                findings = self._confirm(prepared, index, within, similar(k).ids)
+            hits = folding.folded(
+                db,
+                Scope(tuple(each.id for each in among), folder),
+                (lambda k: findings.ahead_of(similar(k), marked)) if findings else similar,
+                k,
+                marked,
             )
-            within: ContentSet | None = self._folders.of(db, list(logs), folder) if folder else None
-            marks = marking.encode(db, method, round.marks) if round.marks else None
-            rank = partial(pipeline.rank, index, method, prepared.query, within=within, marks=marks)
-            scope = Scope(tuple(each.id for each in logs), folder)
-            hits = folding.folded(db, scope, rank, max(k, MIN_RANKED), ids_of(round.marks))
         ranking = np.empty(len(hits), RANKED)
         ranking["id"], ranking["distance"] = hits.ids, hits.distances
+        total, tiers = hits.total or 0, dict(hits.tiers)
         return replace(
-            round, ranking=ranking, total=hits.total or 0, tiers=dict(hits.tiers), snapshot=snapshot
+            round, ranking=ranking, total=total, tiers=tiers, snapshot=snapshot, findings=findings
         )
 
-    def _choose(
-        self, db: Connection, scope: Scope, method: str | None, *, for_text: bool = False
-    ) -> Coverage:
+    def _index(self, db: Connection, part: Coverage, lengths: Mapping[int, int]) -> Index | None:
+        logs = [log for log in part.logs.values() if log.id in lengths]
+        return self.indexes.snapshot(db, logs, [lengths[log.id] for log in logs]) if logs else None
+
+    def _confirm(
+        self, prepared: PreparedSearch, index: Index, within: ContentSet | None, suggested: Ids
+    ) -> Findings:
+        examples = prepared.search.query.examples
+        read = partial(encoding.picture_of, self._catalog, for_visitor=prepared.for_visitor)
+        try:
+            probes = [
+                Probe.of(read(each, self._catalog.methods.auto.query_side)) for each in examples
+            ]
+        except NotFoundError:
+            if prepared.coverage.ranking:  # That method still has the example's features.
+                return Findings()
+            raise
+        matches = finder_for(self._catalog, index).matches(probes, within, suggested)
+        for number, example in enumerate(examples):
+            own = ids_of([example.hash])
+            is_there = index.contents(within).find(own)[0].any() or own[0] in suggested
+            if is_there and example.selection == WHOLE:
+                matches[int(own[0])] = Match.of_itself(number)
+        has_detail = all(len(each.points) >= _ENOUGH_POINTS for each in probes)
+        return Findings(in_order(matches), has_detail and prepared.coverage.misses_nothing)
+
+    def _choose(self, db: Connection, scope: Scope, method: str | None, **wishes: Any) -> Coverage:
         among = scope.collections(db)
-        return coverage.choose(
-            self._catalog, db, among, method, self._unread(db), for_text=for_text
-        )
+        return coverage.choose(self._catalog, db, among, method, self._unread(db), **wishes)
 
     def _encoded(self, search: Search, chosen: Coverage, for_visitor: bool) -> PreparedSearch:
-        method, query = chosen.method, search.query
+        query = search.query
+        chosen.method.check_options(query.options)
+        if query.text and not chosen.reads_text:
+            raise InvalidInputError(
+                f"The method {chosen.method.name} searches by picture, not by words."
+            )
+        if not chosen.ranking:
+            return PreparedSearch(search, chosen, EncodedQuery([]), for_visitor)
+        method = chosen.ranking.method
         is_sound, features = from_bytes(method, search.features)
         if search.method_key != method.key or not is_sound.all():
             fresh = encoding.encode(self._catalog, method, query, for_visitor=for_visitor)
@@ -112,4 +163,6 @@ class Ranker:
             )
             features = from_bytes(method, search.features)[1]
         own = ids_of(example.hash for example in query.examples)
-        return PreparedSearch(search, chosen, EncodedQuery(features, own, query.options))
+        return PreparedSearch(
+            search, chosen, EncodedQuery(features, own, query.options), for_visitor
+        )

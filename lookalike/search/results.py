@@ -1,6 +1,5 @@
 """A page of a stored ranking, as pictures."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import chain, groupby
@@ -11,6 +10,7 @@ from sqlalchemy import Connection
 
 from lookalike.catalog import content_ids, lookup
 from lookalike.catalog.lookup import Entry
+from lookalike.methods.keypoints import Match
 from lookalike.search import folding
 from lookalike.search.coverage import Coverage
 from lookalike.search.stored import Round, Search
@@ -23,7 +23,9 @@ class Result:
     distance: float
     tier: str | None
     copies: list[Entry]
-    """Its other files in the collections that were searched: identical ones, and its RAW file."""
+    """Its other files in the collections that were searched: its copies, and its RAW file."""
+    match: Match | None = None
+    """Where it shows the query, if that is confirmed."""
 
     def for_visitor(self) -> Self:
         copies = [each.for_visitor() for each in self.copies]
@@ -55,6 +57,14 @@ class Page:
         return dict(self.coverage.not_searched)
 
     @property
+    def has_copy(self) -> bool | None:
+        """Whether the very picture is in the scope; None if that isn't known, or no longer."""
+        verdict = self.round.findings.has_copy if self.round.findings else None
+        lengths = {log_id: length for _, log_id, length in self.round.snapshot}
+        is_current = all(lengths.get(log.id) == log.length for log in self.coverage.every_log)
+        return verdict if verdict or (is_current and self.coverage.misses_nothing) else None
+
+    @property
     def tiers(self) -> dict[str | None, list[Result]]:
         return {tier: list(own) for tier, own in groupby(self.results, attrgetter("tier"))}
 
@@ -65,18 +75,16 @@ def results_between(
     """A picture that has left the scope leaves a gap, so that later pages don't shift."""
     ranked, scope = round.ranking[start:stop].tolist(), search.scope
     hashes = content_ids.hashes_of(db, (content for content, _ in ranked))
-    followers = defaultdict(list)
-    for hash, leader in folding.leaders(db, scope, hashes.values()).items():
-        followers[leader].append(hash)
+    followers = folding.followers(db, scope, hashes.values())
     wanted = chain(hashes.values(), *followers.values())
     copies = lookup.copies(db, scope.only_collection_id, wanted)
     asked = {example.picture_id for example in search.query.examples}
-    results = []
+    results, matches = [], round.findings.matches if round.findings else {}
     for place, (content, distance) in enumerate(ranked, start):
         own = hashes.get(content, "")
         entries = [
             each
-            for hash in (own, *followers[own])
+            for hash in (own, *followers.get(own, ()))
             for each in copies.get(hash, ())
             if scope.has_collection_of(each)
         ]
@@ -84,9 +92,8 @@ def results_between(
             key=lambda entry: (entry not in scope, entry.hash != own, entry.id not in asked)
         )
         if entries and entries[0] in scope:
-            results.append(
-                Result(place + 1, entries[0], distance, _tier(round, place), entries[1:])
-            )
+            tier, match = _tier(round, place), matches.get(content)
+            results.append(Result(place + 1, entries[0], distance, tier, entries[1:], match))
     return results
 
 

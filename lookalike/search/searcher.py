@@ -175,9 +175,8 @@ class Searcher:
             results = results_between(db, prepared.search, round, offset, offset + top)
         if self.for_visitor:
             results = [result.for_visitor() for result in results]
-        advice = next(
-            filter(None, map(prepared.coverage.method.advice, prepared.query.features)), None
-        )
+        method = (prepared.coverage.ranking or prepared.coverage).method
+        advice = next(filter(None, map(method.advice, prepared.query.features)), None)
         return Page(prepared.search, round, prepared.coverage, offset, results, advice)
 
 

@@ -17,12 +17,14 @@ from lookalike.catalog.schema import rounds, search_files, searches
 from lookalike.catalog.scopes import Scope
 from lookalike.errors import NotFoundError
 from lookalike.search import expiry
+from lookalike.search.confirming import Findings
 from lookalike.search.query import Query
 
 RANKED = np.dtype([("id", "<i8"), ("distance", "<f4")])
 _OVERHEAD_BYTES = 16_384
 """Charged for each search and round, which also bounds their number."""
 _BYTES_PER_MARK = 80
+_BYTES_PER_MATCH = 400
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,8 @@ class Round:
     """How many refinements lie between the first results and these."""
     draft: dict[str, bool | None] = field(default_factory=dict)
     """Clicks since it was ranked. None takes a mark back."""
+    findings: Findings | None = field(default=None, repr=False)
+    """None unless its method confirms matches."""
 
     @property
     def marks_now(self) -> dict[str, bool]:
@@ -159,7 +163,10 @@ def get_round(db: Connection, search: Search, number: int | None) -> Round:
     key = {"search": search.id, "round": number}
     if not is_id(number + 1) or (row := db.execute(_ROUND, key).first()) is None:
         raise NotFoundError(f"This search has no round {number}.")
-    return replace(Round(**row._asdict()), ranking=np.frombuffer(row.ranking, RANKED))
+    findings = Findings.from_json(row.findings) if row.findings else None
+    return replace(
+        Round(**row._asdict()), ranking=np.frombuffer(row.ranking, RANKED), findings=findings
+    )
 
 
 def next_round_number(db: Connection, search_id: str) -> int:
@@ -185,11 +192,17 @@ def _charge(catalog: Catalog, db: Connection, search_id: str, size: int) -> None
 
 def _size(round: Round) -> int:
     marks = len(round.marks) + len(round.draft)
-    return _OVERHEAD_BYTES + round.ranking.nbytes + _BYTES_PER_MARK * marks
+    matches = _BYTES_PER_MATCH * len(round.findings.matches) if round.findings else 0
+    return _OVERHEAD_BYTES + round.ranking.nbytes + _BYTES_PER_MARK * marks + matches
 
 
 def _row(search_id: str, round: Round) -> dict[str, Any]:
-    return vars(round) | {"search_id": search_id, "ranking": round.ranking.tobytes()}
+    findings = round.findings and round.findings.to_json()
+    return vars(round) | {
+        "search_id": search_id,
+        "ranking": round.ranking.tobytes(),
+        "findings": findings,
+    }
 
 
 def _search(row: Any) -> Search:

@@ -7,11 +7,14 @@ import numpy as np
 from lookalike.indexes import EncodedQuery
 from lookalike.methods import Method, svm
 from lookalike.methods.features import index_of
+from lookalike.methods.keypoints import Keypoints
+from lookalike.methods.probing import probe_picture
 
 
 def warm_up(methods: Iterable[Method]) -> None:
     for method in methods:
-        ones = np.ones((1, *method.shape), method.dtype)
+        ones = np.ones((1, *map(abs, method.shape)), method.dtype)
         index_of(method, ones).search(EncodedQuery(ones), 1)
+    Keypoints().explain(picture := probe_picture(64), picture, {})
     vectors = np.eye(2, dtype=np.float32)
     svm.decision_values(vectors[:1], vectors[1:], vectors, weights=np.ones(2), gamma=1)

@@ -1,6 +1,7 @@
 // The lightbox, and moving among cards by keyboard.
 
 import { attempt, onClick, scopeAround, toast } from "./api.js";
+import { flip, showMatchOf } from "./overlay.js";
 
 export const lightbox = document.getElementById("lightbox");
 const picture = lightbox.querySelector("img");
@@ -49,6 +50,7 @@ function view(card) {
   lightbox.querySelector("[data-remove]")?.setAttribute("data-call", `DELETE /api/v1/pictures/${id}${raw ? `?also=${raw}` : ""}`);
   mirrorMark();
   if (!lightbox.open) lightbox.showModal();
+  showMatchOf(card);
 }
 
 function cardsPerRow() {
@@ -76,6 +78,7 @@ onKeys(["arrowright", "j"], () => step(1));
 onKeys(["arrowleft", "k"], () => step(-1));
 onKeys(["arrowdown"], () => step(cardsPerRow()));
 onKeys(["arrowup"], () => step(-cardsPerRow()));
+onKeys(["f"], flip);
 onKeys(["m"], () => currentCard()?.querySelector("[data-like]").click());
 
 document.addEventListener("keydown", (event) => {

@@ -1,9 +1,8 @@
-// The import form. Many files go up in batches that share one job.
+// The import form.
 
 import { attempt, call, follow, formOf } from "./api.js";
+import { upload } from "./uploading.js";
 
-const BATCH_FILES = 200;
-const BATCH_BYTES = 64 * 2 ** 20;
 const form = document.getElementById("import");
 const bar = form.querySelector("progress");
 const status = form.querySelector("[role=status]");
@@ -20,32 +19,11 @@ function showChoices() {
   }
 }
 
-function* batchesOf(files, maxBytes) {
-  let batch = [];
-  let bytes = 0;
-  for (const file of files) {
-    if (batch.length === BATCH_FILES || (batch.length && bytes + file.size > maxBytes)) {
-      yield batch;
-      [batch, bytes] = [[], 0];
-    }
-    batch.push(file);
-    bytes += file.size;
-  }
-  yield batch;
-}
-
-async function upload(files, fields) {
-  let job;
-  let sent = 0;
-  for (const batch of batchesOf(files, Math.min(BATCH_BYTES, form.dataset.limit / 2))) {
-    status.textContent = `Uploaded ${sent.toLocaleString()} of ${files.length.toLocaleString()}`;
+function uploadFiles(files, fields) {
+  return upload("/api/v1/imports", files, { ...fields, total: files.length }, form.dataset.limit, (sent, words) => {
+    status.textContent = words;
     bar.value = sent / files.length;
-    const body = formOf({ ...fields, job: job?.id, total: files.length });
-    for (const file of batch) body.append("files", file, file.webkitRelativePath || file.name);
-    job = await call("POST", "/api/v1/imports", body);
-    sent += batch.length;
-  }
-  return job;
+  });
 }
 
 async function start() {
@@ -58,7 +36,7 @@ async function start() {
   bar.hidden = false;
   onbeforeunload = (event) => event.preventDefault();
   try {
-    return await (files ? upload(files, fields) : call("POST", "/api/v1/imports", formOf(fields)));
+    return await (files ? uploadFiles(files, fields) : call("POST", "/api/v1/imports", formOf(fields)));
   } finally {
     onbeforeunload = null;
     bar.hidden = true;

@@ -2,15 +2,20 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 
 from lookalike.evaluation.dataset import Setup
-from lookalike.jobs import duplicates, evaluations
+from lookalike.jobs import evaluations
 from tests.support.clicking import mark, press, search_like
+from tests.support.drawing import jpeg
+
+PAIR = [("files", (f"{quality}.jpg", jpeg(1, quality=quality))) for quality in (60, 90)]
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 360)])
 def test_no_page_has_a_serious_fault_or_scrolls_sideways(open_page, site, scheme, width):
     run = evaluations.start(site.engine.catalog, "Samples", Setup("roi", "standard"))
     site.api.delete(f"/pictures/{width % 7 + 1}")
-    duplicates.start(site.engine.catalog, "Samples")
+    site.api.post("/imports", data={"collection": "Pair", "methods": "roi,keypoints"}, files=PAIR)
+    site.settle()
+    many = site.api.post("/originals", files=PAIR).json()["id"]
     site.settle()
     page = open_page(site, color_scheme=scheme, viewport={"width": width, "height": 800})
 
@@ -24,7 +29,9 @@ def test_no_page_has_a_serious_fault_or_scrolls_sideways(open_page, site, scheme
     for url in [
         "/",
         own,
-        f"{own}/duplicates",
+        "/collections/Pair/duplicates",
+        "/originals",
+        f"/originals/{many}",
         "/admin",
         f"/admin{own}",
         f"/admin{own}/removed",

@@ -33,6 +33,7 @@ def start_import(page, source, fill=None, *, neural=False):
         fill()
     page.get_by_label("Collection", exact=True).fill("Mine")
     page.get_by_label("(neural)").set_checked(neural)
+    page.get_by_label("(keypoints)").uncheck()
     press(page, "Import")
 
 
@@ -104,7 +105,7 @@ def test_wang_arrives_as_an_archive(empty_site, open_page, tmp_path, source):
 
 def test_a_folder_of_5000_files_goes_up_as_one_job(empty_site, open_page, tmp_path):
     pictures = [jpeg(seed) for seed in range(50)]
-    files = {f"{n % 7}/{n}.jpg": pictures[n % 50] for n in range(4999)} | {"notes.txt": b"text"}
+    files = {f"{n % 7}/{n}.jpg": pictures[n % 50] for n in range(4999)} | {"notes.jpg": b"text"}
     folder, page = write_files(tmp_path / "trip", files), open_page(empty_site)
     start_import(
         page,
@@ -112,7 +113,7 @@ def test_a_folder_of_5000_files_goes_up_as_one_job(empty_site, open_page, tmp_pa
         lambda: page.get_by_label("Folder", exact=True).set_input_files(folder),
     )
     await_import(page, "50 imported, 4,949 copies, 1 skipped")
-    expect(page.locator(".files")).to_contain_text(re.compile(r"trip/notes.txt\s*Not a picture"))
+    expect(page.locator(".files")).to_contain_text(re.compile(r"trip/notes.jpg\s*Not a picture"))
 
 
 def test_a_collection_is_managed_from_the_browser(empty_site, open_page, tmp_path):

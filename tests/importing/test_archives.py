@@ -54,7 +54,7 @@ def test_member_names_are_only_text(engine, tmp_path, pack):
     expected = {
         "out.jpg",
         f"{tmp_path}/absolute.jpg"[1:],
-        "win/dows.jpg",
+        "win/dows.jpg" if pack is zipped else "win\\dows.jpg",
         "café/a.jpg",
         "twice.jpg",
         "twice (2).jpg",

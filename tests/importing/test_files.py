@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 from lookalike.catalog import originals
+from lookalike.engine import Outcome
 from lookalike.errors import InvalidInputError
 from lookalike.importing import reading
 from lookalike.importing.wang import CLASSES
@@ -20,7 +21,9 @@ from tests.support.looking import QUICK, entries, like, paths, skipped
 def test_every_sample_format_imports_and_one_picture_finds_its_other_forms(make_engine):
     engine = make_engine()
     job = engine.import_path(needs.data_set("formats"), "c", QUICK)
-    assert {path.split("/")[1] for path in skipped(engine, job)} == {"LICENSE", "PngSuite.README"}
+    assert job.tally.keys() <= {"imported", "copy", "other"}
+    others = engine.jobs.files(job.id, Outcome.OTHER)
+    assert {each.path.split("/")[1] for each in others} == {"LICENSE", "PngSuite.README"}
     forms = [path for path in entries(engine) if "/hopper" in path]
     assert len(forms) > 8
     assert all(
@@ -62,7 +65,7 @@ def test_the_report_accounts_for_every_file(make_engine, tmp_path):
         "copy.jpg": jpeg(1),
         "empty.jpg": b"",
         "cut.jpg": jpeg(2)[:900],
-        "notes.txt": b"hello",
+        "page.jpg": b"<html>",
         "huge.jpg": jpeg(3) + bytes(10**5),
     }
     folder = write_files(tmp_path / "photos", files)
@@ -76,7 +79,7 @@ def test_the_report_accounts_for_every_file(make_engine, tmp_path):
     reasons = {
         "empty.jpg": "empty",
         "cut.jpg": "truncated",
-        "notes.txt": "Not a picture",
+        "page.jpg": "Not a picture",
         "huge.jpg": "limit",
         "self": "can't be read",
         "dangling.jpg": "can't be read",

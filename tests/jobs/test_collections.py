@@ -9,7 +9,7 @@ from sqlalchemy import func, select
 
 from lookalike.catalog import collections, removals
 from lookalike.evaluation.dataset import Setup
-from lookalike.jobs import deletion, duplicates, evaluations, indexing
+from lookalike.jobs import deletion, evaluations, indexing
 from lookalike.jobs.imports import starting
 from lookalike.jobs.queue.tables import workers
 from lookalike.maintenance.check import check
@@ -166,7 +166,7 @@ def test_an_upload_never_replaces_another(library):
     first = library.upload([("a.jpg", jpeg(1)), ("a.jpg", jpeg(2))])
     library.upload([("a.jpg", jpeg(3)), ("notes.txt", b"text")], job_id=first)
     library.upload([("a.jpg", jpeg(4))])
-    assert library.finish(first).tally == {"imported": 3, "skipped": 1}
+    assert library.finish(first).tally == {"imported": 3, "document": 1}
     assert library.finish(library.upload([("a.jpg", jpeg(1))])).tally == {"unchanged": 1}
     assert entries(library.engine).keys() == {"a.jpg", "a (2).jpg", "a (3).jpg", "a (4).jpg"}
 
@@ -184,7 +184,7 @@ def test_a_method_can_be_added_later(library, folder):
 
 def test_evaluations_and_duplicates_run_as_jobs(library, folder):
     library.take_in(write_files(folder, {"small.jpg": jpeg(0, quality=40)}))
-    assert library.finish(duplicates.start(library.catalog, "c")).tally == {"groups": 1}
+    assert library.finish(library.engine.duplicates.find("c").id).tally == {"groups": 1}
     run = library.finish(evaluations.start(library.catalog, "c", Setup("roi", "standard", k=1)))
     with library.catalog.reading() as db:
         assert evaluations.finished(db, run.id)[1].figures[0].value == 1

@@ -2,13 +2,14 @@ import io
 
 from sqlalchemy import func, select
 
+from lookalike.engine import Outcome
 from lookalike.jobs import history
 from lookalike.jobs.imports import starting
 from lookalike.jobs.queue import records
 from lookalike.jobs.runner import cancel
 from lookalike.jobs.tables import job_files
 from tests.support.drawing import album, jpeg, write_files
-from tests.support.looking import skipped, stored_files
+from tests.support.looking import stored_files
 
 
 def test_old_jobs_and_repeated_lists_are_pruned_but_waiting_uploads_stay(
@@ -28,7 +29,7 @@ def test_old_jobs_and_repeated_lists_are_pruned_but_waiting_uploads_stay(
         assert db.scalar(select(func.count()).select_from(job_files)) == 1 + 3 * 30
     assert [each.id for each in left[:6]] == [each.id for each in rescans[:-7:-1]]
     assert [each.title for each in left[6:]] == ["Standard evaluation of global", "Import uploads"]
-    assert len(skipped(engine, rescans[-1])) == 30
+    assert len(engine.jobs.files(rescans[-1].id, Outcome.SIDECAR)) == 30
 
     before = len(stored_files(engine))
     history.discard(engine.catalog, stopped)

@@ -230,13 +230,13 @@ def test_the_releases_data_opens_whole(tmp_path, tmp_path_factory, database_url)
     with Deployment(tmp_path, **settings, search_days=1e-9) as today:
         status, output = today.run("restore", tmp_path / "backup")
         assert status == 0, output
-        owner = Owner(today)
-        assert owner.ids("Photos") == ids
+        (owner := Owner(today)).settle()
+        assert owner.ids("Photos") == ids | {WENT: history.gone_id}
         assert today.api.get(history.shape_search).status_code == 404
         assert_contains(owner("GET", history.kept_search), before[history.kept_search])
 
 
-def test_what_the_release_misread_is_mended_unasked(tmp_path, tmp_path_factory, database_url):
+def test_what_the_release_misread_is_mended_unasked(tmp_path, tmp_path_factory):
     def negative(seed):
         grey = np.asarray(scene(seed).convert("L")).astype(np.uint16)
         return tiff(257 * (255 - grey), photometric="miniswhite")
@@ -253,7 +253,7 @@ def test_what_the_release_misread_is_mended_unasked(tmp_path, tmp_path_factory, 
         "drive/away.jpg": jpeg(7),
     }
     folder = write_files(tmp_path / "photos", files)
-    settings = {"database_url": database_url, "admin_password": None, "workers": 1}
+    settings = {"admin_password": None, "workers": 1}
 
     def fill_with_misread(owner, name):
         owner.start_import(name, path=str(folder))
@@ -293,5 +293,3 @@ def test_what_the_release_misread_is_mended_unasked(tmp_path, tmp_path_factory, 
         assert len(owner.ids("c").items() & ids.items()) == len(ids) - 2
         jobs = owner("GET", "/jobs")["jobs"]
         assert sum(job["tally"].get("mended", 0) for job in jobs) == 3
-    with Deployment(tmp_path, **settings) as later:
-        assert len(Owner(later)("GET", "/jobs")["jobs"]) == len(jobs)

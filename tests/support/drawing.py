@@ -53,3 +53,17 @@ def write_files(folder, files):
 
 def album(folder, count=6):
     return write_files(folder, {f"{'ab'[n % 2]}/{n}.jpg": jpeg(n) for n in range(count)})
+
+
+def photo(seed, size=(320, 240)):
+    """Shapes of all sizes that hide one another: detail to match, as in a photograph."""
+    random, canvas = np.random.default_rng(seed), np.array(scene(seed, size))
+    for radius in 3 / random.uniform(0.02, 1, 500) ** 0.5:
+        corners = random.normal(random.uniform(0, size), radius, (4, 2)).astype(np.int32)
+        cv2.fillPoly(canvas, [corners], random.integers(256, size=3).tolist(), cv2.LINE_AA)
+    return Image.fromarray(cv2.GaussianBlur(canvas, (3, 3), 0.7))
+
+
+def photos(folder, count=6):
+    files = {f"{'ab'[n % 2]}/{n}.jpg": encoded(photo(n), "JPEG", quality=90) for n in range(count)}
+    return write_files(folder, files)

@@ -16,10 +16,10 @@ def run(tmp_path, monkeypatch):
 
 
 def test_import_search_evaluate_and_check(run, tmp_path):
-    write_files(album(tmp_path / "photos"), {"notes.txt": b"text", "b/\x1b[2J.jpg": jpeg(9)})
+    write_files(album(tmp_path / "photos"), {"notes.jpg": b"text", "b/\x1b[2J.jpg": jpeg(9)})
     imported = run("import photos --collection c --methods roi,legendre")
     assert imported.exit_code == 0
-    assert "Skipped notes.txt: Not a picture" in imported.stdout
+    assert "Skipped notes.jpg: Not a picture" in imported.stdout
     assert "7 imported, 1 skipped" in imported.stdout
 
     assert "\\x1b[2J" in run("search photos/a/0.jpg --collection c").stdout

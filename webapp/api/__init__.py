@@ -1,8 +1,28 @@
 """The JSON API. The pages make all their changes through it."""
 
-from webapp.api import collections, evaluations, imports, jobs, openapi, removals, searches, sources
+from webapp.api import (
+    collections,
+    duplicates,
+    evaluations,
+    imports,
+    jobs,
+    openapi,
+    originals,
+    removals,
+    searches,
+    sources,
+)
 
-BLUEPRINTS = [
-    module.blueprint
-    for module in (searches, collections, removals, imports, sources, jobs, evaluations, openapi)
-]
+_MODULES = (
+    searches,
+    originals,
+    collections,
+    duplicates,
+    removals,
+    imports,
+    sources,
+    jobs,
+    evaluations,
+    openapi,
+)
+BLUEPRINTS = [module.blueprint for module in _MODULES]

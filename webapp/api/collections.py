@@ -1,4 +1,4 @@
-"""Collections, their pictures, their methods and their duplicates."""
+"""Collections, their pictures and their methods."""
 
 from flask import Blueprint
 from pydantic import Field
@@ -11,10 +11,7 @@ from webapp.answers import (
     CollectionAnswer,
     CollectionsAnswer,
     Done,
-    DuplicatesAnswer,
     FoldersAnswer,
-    GroupAnswer,
-    JobAnswer,
     JobsAnswer,
     MethodAnswer,
     MethodsAnswer,
@@ -43,11 +40,6 @@ class BrowseQuery(Form):
     limit: int = Field(100, ge=1, le=1000)
 
 
-class GroupsQuery(Form):
-    offset: int = Field(0, ge=0, le=10**9)
-    limit: int = Field(100, ge=1, le=1000)
-
-
 def _answer(collection: Collection) -> CollectionAnswer:
     collections, name = engine().collections, collection.name
     sources = collections.sources(name) if is_owner() else None
@@ -59,7 +51,9 @@ def _answer(collection: Collection) -> CollectionAnswer:
 @endpoint
 def methods() -> MethodsAnswer:
     """Every method, with its options."""
-    return MethodsAnswer(methods=list(map(MethodAnswer.of, engine().methods)))
+    return MethodsAnswer(
+        methods=list(map(MethodAnswer.of, [*engine().methods, engine().methods.auto]))
+    )
 
 
 @blueprint.get("/collections")
@@ -131,22 +125,3 @@ def browse(name: str, query: BrowseQuery) -> PicturesAnswer:
 def picture(picture_id: int) -> PictureAnswer:
     """One picture. Its files are at /pictures/{id}/thumbnail, /preview and /original."""
     return PictureAnswer.of(engine().pictures.get(picture_id))
-
-
-@blueprint.post("/collections/<name>/duplicates")
-@endpoint
-def find_duplicates(name: str) -> JobAnswer:
-    """Start looking for exact and near copies."""
-    return JobAnswer.of(engine().duplicates.find(name))
-
-
-@blueprint.get("/collections/<name>/duplicates")
-@endpoint
-def list_duplicates(name: str, query: GroupsQuery) -> DuplicatesAnswer:
-    """The groups that were last found."""
-    job = engine().duplicates.latest_job(name)
-    groups = [
-        GroupAnswer(exact=group.is_exact, pictures=list(map(PictureAnswer.of, group.pictures)))
-        for group in engine().duplicates.groups(name, query.offset, query.limit)
-    ]
-    return DuplicatesAnswer(job=JobAnswer.of(job) if job else None, groups=groups)

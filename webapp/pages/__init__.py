@@ -1,7 +1,8 @@
 """The pages. They only read: their scripts make changes through the API."""
 
-from webapp.pages import admin, browsing, evaluations, media, searches, sign_in
+from webapp.pages import admin, browsing, evaluations, media, originals, searches, sign_in
 
 BLUEPRINTS = [
-    module.blueprint for module in (sign_in, browsing, media, searches, admin, evaluations)
+    module.blueprint
+    for module in (sign_in, browsing, media, searches, originals, admin, evaluations)
 ]

@@ -81,6 +81,8 @@ def job(job_id: int) -> ResponseReturnValue:
     own, *followers = engine().jobs.with_followers(job_id)
     if own.kind == Kind.EVALUATION:
         return redirect(url_for("evaluations.run", job_id=job_id))
+    if own.kind == Kind.MATCHING:
+        return redirect(url_for("originals.run", job_id=job_id))
     outcome, after = (
         request.args.get("outcome", Outcome.SKIPPED, Outcome),
         request.args.get("after", ""),

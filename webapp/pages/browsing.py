@@ -52,12 +52,16 @@ def collection(name: str) -> str:
 @blueprint.get("/collections/<name>/duplicates")
 def duplicate_groups(name: str) -> str:
     number, job = page_number(), engine().duplicates.latest_job(name)
+    own, similar = engine().duplicates, "similar" in request.args
+    counts = {each: own.count(name, similar=each) for each in (False, True)}
     return render_template(
         "duplicates.html",
         collection=engine().collections.get(name),
         job=job,
-        groups=engine().duplicates.groups(name, (number - 1) * _GROUPS_PER_PAGE, _GROUPS_PER_PAGE),
+        groups=own.groups(name, (number - 1) * _GROUPS_PER_PAGE, _GROUPS_PER_PAGE, similar=similar),
+        similar=similar,
+        counts=counts,
         number=number,
-        has_later=bool(job and job.tally.get("groups", 0) > number * _GROUPS_PER_PAGE),
+        has_later=counts[similar] > number * _GROUPS_PER_PAGE,
         health=engine().jobs.health(),
     )

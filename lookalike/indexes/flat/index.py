@@ -8,17 +8,18 @@ import numpy as np
 
 from lookalike.arrays import Array, Floats, Integers
 from lookalike.indexes.base import EncodedQuery, Ids, Index
-from lookalike.indexes.exhaustive import ExhaustiveIndex, ExhaustiveReader, RowMap, mean_over
+from lookalike.indexes.exhaustive import ExhaustiveIndex, mean_over
 from lookalike.indexes.flat import segments
 from lookalike.indexes.flat.segments import Segment
 from lookalike.indexes.flat.tiles import LANES, from_tiles, to_tiles
 from lookalike.indexes.log import FeatureLog
+from lookalike.indexes.rows import RowMap, RowReader
 
 Kernel: TypeAlias = Callable[[Array], Callable[[Array], Floats]]
 """Given one example's vector, a function from tiles to the distance of each of their lanes."""
 
 
-class FlatReader(ExhaustiveReader):
+class FlatReader(RowReader):
     def __init__(self, kernel: Kernel, dimensions: int, dtype: type[np.generic]) -> None:
         super().__init__()
         self._kernel, self._dimensions, self._dtype = kernel, dimensions, dtype
@@ -55,7 +56,7 @@ class FlatReader(ExhaustiveReader):
             ids.append(segment.ids[first - segment.start : stop - segment.start])
         return np.concatenate(ids)
 
-    def _index(self, row_map: RowMap) -> Index:
+    def _index(self, row_map: RowMap, log: FeatureLog) -> Index:
         return _FlatIndex(row_map, [segment.tiles for segment in self._segments], self._kernel)
 
     def _new_segment(self, number: int) -> Segment:

@@ -5,8 +5,8 @@ from lookalike.catalog.sources import Source, SourceKind
 from lookalike.duplicates.perceptual_hash import perceptual_hash
 from lookalike.importing.reading import DecodedFile, read_batch
 from lookalike.importing.saving import save
-from lookalike.importing.source_files import FileOutcome, Outcome, Queued, SourceFile
-from lookalike.jobs import history, indexing, mending, report
+from lookalike.importing.source_files import LEFT_OUT, FileOutcome, Outcome, Queued, SourceFile
+from lookalike.jobs import duplicates, history, indexing, mending, report
 from lookalike.jobs.imports import uploading
 from lookalike.jobs.queue import batches
 from lookalike.jobs.queue.attempt import Attempt, Step
@@ -58,6 +58,8 @@ def close(attempt: Attempt) -> None:
     with attempt.finishing() as db:
         indexing.catch_up(attempt.catalog, db, attempt.job.collection_id)
         mending.start_if_needed(db, attempt.job.collection_id)
+        if attempt.job.tally.keys() - {Outcome.UNCHANGED, *LEFT_OUT}:
+            duplicates.keep_up(db, attempt.job.collection_id)
         history.prune(db, attempt.job.collection_id)
 
 

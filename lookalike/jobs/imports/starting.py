@@ -236,7 +236,7 @@ def _source(
     elif not (names := target.methods):
         raise InvalidInputError("Choose at least one method.")
     for name in sorted(names):
-        index_log.ensure(db, collection.id, catalog.methods[name])
+        index_log.ensure(db, collection.id, catalog.methods.to_index(name))
     source = sources.ensure(db, collection.id, kind, location, title)
     if target.is_wang:
         sources.change(db, source.id, is_wang=True)

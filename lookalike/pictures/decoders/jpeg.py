@@ -15,8 +15,8 @@ _SCAN, _END = 0xDA, b"\xff\xd9"
 _BASELINE, _PROGRESSIVE = {0xC0, 0xC1}, 0xC2
 _FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC} | {0xF7}
 _BETWEEN_SCANS = {0xC4, 0xDB, 0xDD, _SCAN}
-_UNDECODED_GREYS = (127, 128)  # CMYK is stored inverted.
-_NEGLIGIBLE_ROWS = 0.03
+_UNDECODED_GREY = 127  # Or 128: CMYK is stored inverted.
+_NEGLIGIBLE = 0.03
 _CUT_SHORT = "The picture is truncated: a part of it is lost."
 
 
@@ -64,8 +64,9 @@ def _segments(data: bytes) -> tuple[list[tuple[int, bytes]], int]:
 def _lacks_rows(frame: Frame) -> bool:
     """libjpeg leaves the rows that it has no data for a flat grey."""
     width, height = frame.image.size
-    bottom = np.asarray(frame.image.crop((0, int(height * (1 - _NEGLIGIBLE_ROWS)), width, height)))
-    return bool(np.isin(bottom, _UNDECODED_GREYS).all())
+    bottom = np.atleast_3d(np.asarray(frame.image.crop((0, height * 4 // 5, width, height))))
+    is_grey = (bottom - np.uint8(_UNDECODED_GREY) < 2).all(axis=2)
+    return bool(is_grey[-1, -1] and is_grey.sum() > _NEGLIGIBLE * width * height)
 
 
 def _is_sharp(scans: list[bytes]) -> bool:

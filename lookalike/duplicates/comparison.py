@@ -1,0 +1,189 @@
+"""Whether two pictures are one picture all over, two shots of a scene, or neither."""
+
+from collections.abc import Callable
+from enum import StrEnum
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from lookalike.arrays import Array, Floats, Pixels
+from lookalike.catalog.copy_groups import COPIES
+from lookalike.methods.keypoints.agreement import Agreement, is_graphic
+from lookalike.methods.keypoints.alignment import align, mapped
+from lookalike.methods.keypoints.overlay import Overlay, corners, outline, scaling, shrunk
+from lookalike.methods.keypoints.points import Points
+from lookalike.methods.keypoints.verification import SURE, whole_onto
+
+_ENOUGH_POINTS = 6
+_SMALLEST_CROP = 0.2
+_OVERHANG = 1.5
+"""Pixels by which a crop may seem to stick out of its original."""
+_CHANGED_LEVELS = 11
+_BRIGHTENED, _BURNT_OUT = 1.04, 248
+_GREY = 6
+_SAME_COLOUR = 14
+_SAME_FLAT_SHADE = 6
+
+
+class Kind(StrEnum):
+    COPIES = COPIES
+    SIMILAR = "similar"
+    UNCHECKED = "unchecked"
+    """Grouped by the first release, which went by a hash alone."""
+
+
+class Relation(NamedTuple):
+    kind: str
+    view: float
+    """How much of the scene the first shows, if the second shows 1."""
+
+
+class Subject(NamedTuple):
+    rgb: Pixels
+    points: Points
+    larger: Callable[[], Pixels | None]
+    """In grey, from its original, if that can be read."""
+
+    @property
+    def grey(self) -> Pixels:
+        return np.asarray(cv2.cvtColor(self.rgb, cv2.COLOR_RGB2GRAY))
+
+
+def relate(one: Subject, other: Subject) -> Relation | None:
+    ones, others = one.grey, other.grey
+    aligned = align(one.points, one.points.mirrored(), other.points)
+    mappings = [aligned.matrix] if aligned and len(aligned) >= _ENOUGH_POINTS else []
+    if (whole := whole_onto(ones, others)) is not None and len(aligned or ()) < 3 * SURE:
+        mappings.insert(0, whole)
+    for rough in mappings:
+        view = _view(ones, others, rough)
+        if not _SMALLEST_CROP < view < 1 / _SMALLEST_CROP or not (
+            overlay := Overlay.of(ones, others, rough)
+        ):
+            continue
+        matrix = rough if rough is whole else overlay.corrected(rough)
+        if _is_copy(one, other, matrix):
+            return Relation(Kind.COPIES, _view(ones, others, matrix))
+    if aligned and len(aligned) >= SURE and _is_same_scene(ones, others, aligned.matrix):
+        return Relation(Kind.SIMILAR, _view(ones, others, aligned.matrix))
+    return None
+
+
+def is_colourless(rgb: Pixels) -> bool:
+    return bool(np.quantile(np.ptp(rgb[::4, ::4], axis=2), 0.995) < _GREY)
+
+
+def _view(one: Pixels, other: Pixels, matrix: Array) -> float:
+    return float(cv2.contourArea(mapped(matrix, corners(one)).astype(np.float32)) / other.size)
+
+
+def _is_copy(one: Subject, other: Subject, matrix: Array) -> bool:
+    ones, others = one.grey, other.grey
+    slack = _OVERHANG * max(1, np.sqrt(_view(ones, others, matrix) * others.size / ones.size))
+    back_slack = _OVERHANG * max(
+        1, np.sqrt(ones.size / (_view(ones, others, matrix) * others.size + 1))
+    )
+    is_part = _lies_within(ones, others, matrix, slack) or _lies_within(
+        others, ones, np.linalg.inv(matrix), back_slack
+    )
+    if not is_part:
+        return False
+    if (overlay := _unclipped_overlay(one, other, matrix)) is None or _has_changes(overlay):
+        return False
+    if is_graphic(overlay.other) and _has_fine_changes(one, other, matrix):
+        return False
+    if (
+        Agreement(overlay).telling < 4
+        and abs(overlay.query.mean() - overlay.other.mean()) > _SAME_FLAT_SHADE
+    ):
+        return False
+    return _has_same_colours(one.rgb, other.rgb, matrix)
+
+
+def _unclipped_overlay(one: Subject, other: Subject, matrix: Array) -> Overlay | None:
+    """Brightening a photo burns out its highlights, so those take no part."""
+    if (overlay := Overlay.of(one.grey, other.grey, matrix)) is None:
+        return None
+    ones, others = overlay.query[overlay.shared], overlay.other[overlay.shared]
+    if ones.mean() < others.mean():
+        one, other, matrix, ones, others = other, one, np.linalg.inv(matrix), others, ones
+    if ones.mean() < _BRIGHTENED * others.mean() or is_graphic(others):
+        return overlay
+    return Overlay.of(one.grey, other.grey, matrix, one.rgb.max(axis=2) < _BURNT_OUT)
+
+
+def _has_fine_changes(one: Subject, other: Subject, matrix: Array) -> bool:
+    """A thumbnail can't show small print."""
+    if (ones := one.larger()) is None or (others := other.larger()) is None:
+        return False
+    matrix = scaling(other.rgb.shape, others.shape) @ matrix @ scaling(ones.shape, one.rgb.shape)
+    rough = Overlay.of(ones, others, matrix)
+    if rough is None or not _has_changes(rough):
+        return False
+    exact = Overlay.of(ones, others, rough.corrected(matrix))
+    return exact is None or _has_changes(exact)
+
+
+def _lies_within(inner: Pixels, outer: Pixels, matrix: Array, slack: float) -> bool:
+    """Two frames of a burst each show a little that the other doesn't."""
+    places = mapped(matrix, corners(inner)) + 0.5
+    return bool(((places > -slack) & (places < np.add(outer.shape[::-1], slack))).all())
+
+
+def _has_changes(overlay: Overlay) -> bool:
+    """Whether any spot has other detail, such as one digit, one star, or a bird that has moved."""
+    core = cv2.erode(overlay.shared.view(np.uint8), np.ones((7, 7), np.uint8), borderValue=0).view(
+        bool
+    )
+    ones, others = _detail(overlay.query), _detail(overlay.other)
+    own, theirs, both = (cv2.blur(each, (9, 9)) for each in (ones**2, others**2, ones * others))
+    gain = np.sqrt((theirs[core].sum() + core.sum()) / (own[core].sum() + core.sum()))
+    ones *= np.clip(gain, 0.5, 2)
+    is_unlike = both < 0.5 * np.sqrt(own * theirs) + 1e-3
+    excess = np.maximum(_beyond(ones, others), _beyond(others, ones))
+    limit = np.clip(0.5 * np.abs(others[core]).max(initial=0), 3, _CHANGED_LEVELS)
+    return bool((core & is_unlike & (excess > limit)).any())
+
+
+def _detail(grey: Pixels) -> Floats:
+    levels = grey.astype(np.float32)
+    return np.asarray(cv2.GaussianBlur(levels, (0, 0), 0.8) - cv2.GaussianBlur(levels, (0, 0), 4))
+
+
+def _beyond(ones: Floats, others: Floats) -> Floats:
+    """How far each level lies outside those around it in the other, which forgives resampling."""
+    around = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+    return np.asarray(
+        np.maximum(ones - cv2.dilate(others, around), cv2.erode(others, around) - ones)
+    )
+
+
+def _has_same_colours(one: Pixels, other: Pixels, matrix: Array) -> bool:
+    """A grey copy is a copy. The same shirt in red and in blue is not."""
+    if is_colourless(one) or is_colourless(other):
+        return True
+    small_one, small_other = (shrunk(each, 48 / max(each.shape)) for each in (one, other))
+    onto = scaling(other.shape, small_other.shape) @ matrix @ scaling(small_one.shape, one.shape)
+    size = small_other.shape[1::-1]
+    shared = cv2.warpPerspective(np.ones(small_one.shape[:2], np.float32), onto, size) > 0.99
+    laid = cv2.warpPerspective(small_one, onto, size)
+    ones, others = (
+        each[shared] - each[shared].mean(axis=1, keepdims=True) for each in (laid, small_other)
+    )
+    strengths = np.linalg.norm(ones, axis=1), np.linalg.norm(others, axis=1)
+    is_coloured = np.minimum(*strengths) > _SAME_COLOUR
+    has_other_hue = is_coloured & ((ones * others).sum(axis=1) < 0.5 * np.multiply(*strengths))
+    return bool(has_other_hue.sum() <= 0.02 * len(ones))
+
+
+def _is_same_scene(one: Pixels, other: Pixels, matrix: Array) -> bool:
+    shared = outline(one, other, matrix).astype(np.float32)
+    share = cv2.contourArea(shared) / other.size if len(shared) else 0
+    overlay = Overlay.of(one, other, matrix)
+    if overlay is None or min(share, share / _view(one, other, matrix)) < _SMALLEST_CROP:
+        return False
+    agreement = Agreement(overlay)
+    return agreement.telling >= SURE and not (
+        agreement.is_graphic and agreement.contradiction > 0.35
+    )

@@ -1,0 +1,99 @@
+"""The `originals` protocol: which picture did this edited copy come from?"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from lookalike.errors import NothingToDescribeError
+from lookalike.evaluation.dataset import Dataset
+from lookalike.evaluation.edits import EDITS, edited
+from lookalike.evaluation.protocol import EvaluationProtocol, Record, mean, metric, worst_queries
+from lookalike.evaluation.report import Chart, Report, Table
+from lookalike.methods.keypoints import Likeness
+from lookalike.methods.keypoints.probe import SIDE
+from lookalike.pictures import decode
+
+_TOP = 10
+_MEASURES = {
+    "first": ("Source first", "The share of edited copies whose best result is their source."),
+    "top": (f"Source in the top {_TOP}", f"The same, for the best {_TOP} results."),
+}
+_IF_ABSENT = {
+    "mistaken": (
+        "Absent, but called the same picture",
+        "The share that would be told of a copy if their source were taken out. "
+        "A true copy in the collection counts too.",
+    ),
+    "confirmed": (
+        "Absent, but any match confirmed",
+        "The same, counting other shots of the scene or the object.",
+    ),
+}
+
+
+class Originals(EvaluationProtocol):
+    name = "originals"
+    title = "Originals"
+    about = "Queries are cropped, painted, turned and photographed copies. It needs no classes."
+    default_queries = 200
+    parts_per_batch = 4
+
+    def parts(self, dataset: Dataset) -> list[Any]:
+        return list(dataset.sample(np.arange(len(dataset.ids)), self.query_limit(dataset)).tolist())
+
+    def measure(self, dataset: Dataset, part: Any) -> Record | None:
+        if (data := dataset.original(part)) is None:
+            return None
+        image, random = Image.fromarray(decode(data, side=SIDE).rgb), dataset.random_for(part)
+        edits = {name: scores(dataset, part, edited(name, image, random)) for name in EDITS}
+        means = {key: mean(edits.values(), key) for key in _MEASURES | _IF_ABSENT}
+        return {"id": int(dataset.ids[part]), "edits": edits, **means}
+
+    def report(self, dataset: Dataset, records: Sequence[Record]) -> Report:
+        measures = _MEASURES | (_IF_ABSENT if dataset.finder else {})
+        by_edit = {name: [each["edits"][name] for each in records] for name in EDITS}
+        note = "Each copy is saved as a JPEG of quality 50 to 85."
+        table = Table(
+            title="By edit",
+            note=note,
+            columns=["The query is", *(name for name, _ in measures.values())],
+            rows=[[name, *(mean(own, key) for key in measures)] for name, own in by_edit.items()],
+        )
+        chart = Chart(
+            kind="bars",
+            title="Source first, by edit",
+            note=note,
+            x_label="The query is",
+            y_label="Source first",
+            x=list(EDITS),
+            series={"Source first": [mean(own, "first") for own in by_edit.values()]},
+        )
+        return Report(
+            queries=len(records) * len(EDITS),
+            figures=[metric(records, key, *definition) for key, definition in measures.items()],
+            tables=[table],
+            charts=[chart],
+            worst=worst_queries(dataset, records, "first"),
+            worst_by="the share of its copies that find it first",
+            notes=[f"The queries are {len(EDITS)} edits each of {len(records):,} pictures."],
+        )
+
+
+def scores(dataset: Dataset, source: int, query: bytes) -> Record:
+    own = int(dataset.contents[source])
+    try:
+        larger = decode(query, side=SIDE) if dataset.finder else None
+        hits, matches = dataset.search(
+            source, dataset.describe(dataset.decode(query), larger), _TOP
+        )
+    except NothingToDescribeError:
+        return dict.fromkeys(_MEASURES | _IF_ABSENT, 0.0)
+    others = [match.likeness for content, match in matches.items() if content != own]
+    return {
+        "first": float(own in hits.ids[:1]),
+        "top": float(own in hits.ids[:_TOP]),
+        "mistaken": float(Likeness.PICTURE in others),
+        "confirmed": float(bool(others)),
+    }

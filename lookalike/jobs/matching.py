@@ -1,0 +1,227 @@
+"""Many queries at once: the job that finds each one's original. It stores no searches."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import IO
+
+from sqlalchemy import Connection, select
+
+from lookalike.catalog import Catalog, lookup
+from lookalike.catalog.database import in_chunks
+from lookalike.catalog.files import chunks_of, stage, too_large
+from lookalike.catalog.lookup import Entry
+from lookalike.catalog.names import Numbering, to_file_name, to_text
+from lookalike.catalog.scopes import Scope
+from lookalike.errors import (
+    ConflictError,
+    InvalidInputError,
+    NotFoundError,
+    TooLargeError,
+    TryLaterError,
+)
+from lookalike.importing import archives, folders, uploads
+from lookalike.importing.other_files import left_out
+from lookalike.importing.source_files import (
+    FileOutcome,
+    Outcome,
+    Queued,
+    SourceFile,
+)
+from lookalike.jobs import report
+from lookalike.jobs.imports import progress
+from lookalike.jobs.kinds import Kind
+from lookalike.jobs.queue import batches, records
+from lookalike.jobs.queue.attempt import Attempt, Step
+from lookalike.jobs.queue.records import Job, State
+from lookalike.jobs.tables import job_files
+from lookalike.methods.keypoints import Auto, Keypoints
+from lookalike.pictures.decoders import HEADER_BYTES, check_header
+from lookalike.search import coverage
+from lookalike.search.confirming import SIMILAR
+from lookalike.search.query import Example, Query
+from lookalike.search.ranker import Ranker
+from lookalike.search.results import results_between
+from lookalike.search.stored import Round
+from lookalike.spreadsheets import to_csv
+
+NONE, UNKNOWN = "none", "unknown"
+_ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz")
+
+
+@dataclass(frozen=True)
+class Row:
+    query: str
+    verdict: str
+    """same picture, same scene or object, none, unknown, or skipped."""
+    picture: Entry | None = None
+    score: float | None = None
+    note: str = ""
+
+
+def start(catalog: Catalog, db: Connection, scope: Scope, method: str | None) -> int:
+    among = scope.collections(db)
+    if (method := method or Auto.name) not in {Auto.name, Keypoints.name}:
+        raise InvalidInputError("Only auto and keypoints can say which picture a query came from.")
+    if not any(
+        each.method.name == Keypoints.name
+        for each in coverage.of_collections(catalog, db, among, {})
+    ):
+        raise ConflictError("This needs the method keypoints. Turn it on for the collection.")
+    params = {"scope": vars(scope), "method": method}
+    return records.start(db, among[0].id, Kind.MATCHING, "Find originals", params)
+
+
+def add(catalog: Catalog, db: Connection, job_id: int, files: Sequence[SourceFile]) -> None:
+    if (job := get(db, job_id)).state == State.CANCELLED:
+        raise ConflictError("That job has been stopped.")
+    names = Numbering(db.scalars(select(job_files.c.path).where(job_files.c.job_id == job.id)))
+    batches.reopen(db, job.id, "close matching")
+    for chunk in in_chunks(each._replace(path=names.claim(each.path)) for each in files):
+        report.enqueue(catalog, db, job.id, chunk, step="match")
+    batches.close_if_idle(db, job.id)
+
+
+def files_at(catalog: Catalog, path: Path) -> Iterator[SourceFile]:
+    """A picture, a folder or an archive on this machine. Only an archive's files are copied."""
+    if path.is_dir():
+        for found in folders.walk(path := path.resolve(), catalog.settings.data_dir):
+            yield found._replace(target=to_text(path / to_file_name(found.path)))
+    elif not path.is_file():
+        raise InvalidInputError(f"There is no file or folder at {to_text(path)}.")
+    elif path.name.lower().endswith(_ARCHIVES):
+        yield from archives.unpack(path, catalog.incoming, catalog.settings, lambda _: None)
+    else:
+        yield SourceFile(to_text(path.name), path.stat().st_size, target=to_text(path.resolve()))
+
+
+def files_in(catalog: Catalog, name: str, stream: IO[bytes]) -> Iterator[SourceFile]:
+    """An uploaded picture or archive."""
+    if name.lower().endswith(_ARCHIVES):
+        staged = stage(catalog.incoming, chunks_of(stream), catalog.settings.max_upload_bytes)
+        try:
+            yield from archives.unpack(
+                staged.path, catalog.incoming, catalog.settings, lambda _: None
+            )
+        finally:
+            staged.path.unlink()
+    elif path := uploads.clean_path(name):
+        yield uploads.receive(path, stream, catalog.incoming, catalog.settings)
+
+
+def get(db: Connection, job_id: int) -> Job:
+    if (job := records.get(db, job_id)).kind != Kind.MATCHING:
+        raise NotFoundError(f"Job {job_id} doesn't look for originals.")
+    return job
+
+
+def rows(db: Connection, job_id: int, offset: int, limit: int | None) -> list[Row]:
+    own = job_files.c.job_id == get(db, job_id).id
+    listed = job_files.c.outcome.in_([Outcome.FOUND, Outcome.NOT_FOUND, Outcome.SKIPPED])
+    query = select(*job_files.c["path", "outcome", "detail"]).where(own, listed).order_by("path")
+    stored = db.execute(query.offset(offset).limit(limit)).all()
+    found = {
+        path: json.loads(detail) for path, outcome, detail in stored if outcome == Outcome.FOUND
+    }
+    entries = lookup.by_ids(db, [each["id"] for each in found.values()])
+
+    def row(path: str, outcome: str, detail: str) -> Row:
+        if match := found.get(path):
+            entry = entries.get(match["id"])
+            note = "" if entry else "That picture has left the collection since."
+            return Row(path, match["likeness"], entry, match["score"], note)
+        return Row(
+            path,
+            outcome if outcome == Outcome.SKIPPED else UNKNOWN if detail else NONE,
+            note=detail,
+        )
+
+    return [row(*each) for each in stored]
+
+
+def rows_csv(found: Iterable[Row]) -> str:
+    def cells(row: Row) -> tuple[object, ...]:
+        picture = row.picture
+        place = (picture.collection, picture.id, picture.full_path) if picture else (None,) * 3
+        return row.query, row.verdict, *place, row.score, row.note
+
+    return to_csv(
+        [("query", "match", "collection", "id", "path", "score", "note"), *map(cells, found)]
+    )
+
+
+def match(attempt: Attempt) -> None:
+    catalog, scope = attempt.catalog, Scope.from_json(attempt.job.params["scope"])
+    with catalog.reading() as db:
+        ids = {each.id for each in scope.collections(db)}
+        running = [job for job in records.running(db) if job.collection_id in ids]
+    if any(
+        job.kind == Kind.IMPORT or (job.kind, job.requires) == (Kind.INDEX, Keypoints.name)
+        for job in running
+    ):
+        raise TryLaterError("Waiting until the pictures are indexed.")
+    outcomes = []
+    for file in (Queued(*item) for item in attempt.items):
+        try:
+            outcomes.append(_outcome(attempt, scope, file))
+        except (InvalidInputError, TooLargeError) as error:
+            outcomes.append(left_out(file.path, str(error)))
+    with attempt.finishing() as db:
+        report.record(catalog, db, attempt.job.id, outcomes)
+
+
+def give_up(attempt: Attempt) -> None:
+    outcomes = [left_out(path, "It crashed the search.") for path, *_ in attempt.items]
+    with attempt.finishing() as db:
+        report.record(attempt.catalog, db, attempt.job.id, outcomes)
+
+
+def close(attempt: Attempt) -> None:
+    _ranker.cache_clear()
+    with attempt.finishing():
+        pass
+
+
+def _outcome(attempt: Attempt, scope: Scope, file: Queued) -> FileOutcome:
+    catalog, ranker = attempt.catalog, _ranker(attempt.catalog)
+    query = Query([Example.of_upload(_read(catalog, file))])
+    prepared = ranker.prepare(scope, query, attempt.job.params["method"], by_visitor=False)
+    round = ranker.rank(prepared, Round(), 1)
+    with catalog.reading() as db:
+        best = next(iter(results_between(db, prepared.search, round, 0, 1)), None)
+    if best and best.tier and best.tier != SIMILAR:
+        found = {
+            "id": best.picture.id,
+            "likeness": best.tier,
+            "score": float(f"{1 - best.distance:.3f}"),
+        }
+        return FileOutcome(file.path, Outcome.FOUND, json.dumps(found))
+    is_sure = round.findings and round.findings.is_exhaustive
+    doubt = "It has too little detail, or not all pictures are indexed with keypoints."
+    return FileOutcome(file.path, Outcome.NOT_FOUND, "" if is_sure else doubt)
+
+
+def _read(catalog: Catalog, file: Queued) -> bytes:
+    path = (
+        catalog.originals.path(file.stored_hash)
+        if file.stored_hash
+        else Path(to_file_name(file.target or ""))
+    )
+    try:
+        with path.open("rb") as opened:
+            check_header(header := opened.read(HEADER_BYTES))
+            if path.stat().st_size > catalog.settings.max_file_bytes:
+                raise too_large("The file", catalog.settings.max_file_bytes)
+            return header + opened.read()
+    except OSError as error:
+        raise InvalidInputError(f"The file can't be read: {error.strerror}.") from error
+
+
+@lru_cache(maxsize=1)
+def _ranker(catalog: Catalog) -> Ranker:
+    return Ranker(catalog, progress.unread)
+
+
+STEPS = {"match": Step(match, give_up), "close matching": Step(close)}

@@ -1,0 +1,96 @@
+"""How well the detail of two overlaid pictures agrees, block by block.
+
+Slopes are compared, so brightness and contrast don't matter.
+"""
+
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from lookalike.arrays import Array, Floats, Mask, Pixels
+from lookalike.methods.keypoints.overlay import Overlay
+
+_BLOCK_SIDES = (6, 16)
+_BLOCKS_ACROSS = 12
+_NOISE = 0.35
+"""The squared slope, in grey levels a pixel, that compression leaves in a flat block."""
+_STRONG = 8 * _NOISE
+_AGREEING = 0.7
+_GROUND = 0.4
+_SAME_SHADE = 20
+_TINY = 1e-9
+
+
+class Agreement:
+    """Each array has a number for each block."""
+
+    def __init__(self, overlay: Overlay) -> None:
+        self._overlay = overlay
+        self._side = int(np.clip(np.sqrt(overlay.shared.sum()) / _BLOCKS_ACROSS, *_BLOCK_SIDES))
+        # A frame or a margin may begin right at the edge of the shared part.
+        core = cv2.erode(overlay.shared.view(np.uint8), np.ones((5, 5), np.uint8), borderValue=0)
+        self._inside = self._by_block(core) > 0.99
+        ones, others = _slopes(overlay.query), _slopes(overlay.other)
+        own, theirs, both = map(self._by_block, (ones * ones, others * others, ones * others))
+        self._own, self._theirs = own.sum(axis=2) + _TINY, theirs.sum(axis=2) + _TINY
+        self._correlation = both.sum(axis=2) / np.sqrt(self._own * self._theirs)
+        # Any two lines of print agree across the lines, so each direction must agree by itself.
+        counts = np.maximum(own / self._own[..., None], theirs / self._theirs[..., None]) > 0.04
+        self._weaker = np.where(counts, both / np.sqrt(own * theirs + _TINY), 1).min(axis=2)
+        # Slopes in all directions make a mark. The straight edge of a box or a frame is none.
+        skew = self._by_block(ones[..., 0] * ones[..., 1])
+        is_round = 4 * (own.prod(axis=2) - skew**2) > 0.45 * self._own**2
+        self._has_marks = self._inside & is_round & (self._own > _STRONG)
+        has_detail = self._inside & (np.minimum(self._own, self._theirs) > _NOISE)
+        self._agreeing = has_detail & (self._correlation > _AGREEING) & (self._weaker > 0.5)
+        weights = self._correlation[self._agreeing] ** 4
+        self.area = float(weights.sum() * (self._side * overlay.zoom) ** 2)
+        """That agrees, in the query's pixels. A block counts the more, the better it does."""
+        self.quality = float(weights.sum() / max(has_detail.sum(), 1))
+        self.telling = int((self._agreeing & counts.all(axis=2)).sum())
+        """Agreeing blocks, but for straight edges, which would agree anywhere along themselves."""
+
+    @cached_property
+    def contradiction(self) -> float:
+        """Blocks with other detail, for each telling one. What is painted on doesn't count."""
+        differs = self._has_marks & ((self._correlation < 0.6) | (self._weaker < 0.4))
+        is_paint = (self._own < 2 * _NOISE) & ~self._has_same_shade
+        differs &= cv2.dilate(is_paint.view(np.uint8), np.ones((3, 3), np.uint8)) == 0
+        if self.is_graphic:
+            differs &= self._has_same_shade
+        else:  # A caption is far stronger than what it hides, and a blur is far weaker.
+            strength = np.log(self._own / self._theirs)
+            differs &= np.abs(strength - np.median(strength[self._agreeing])) < 1
+        return float(differs.sum() / self.telling)
+
+    @cached_property
+    def is_graphic(self) -> bool:
+        return is_graphic(self._overlay.other[self._overlay.shared])
+
+    @cached_property
+    def _has_same_shade(self) -> Mask:
+        """Allowing for the contrast and the uneven light that the agreeing blocks show."""
+        own, theirs = map(self._by_block, (self._overlay.query, self._overlay.other))
+        down, across = np.indices(own.shape) / max(own.shape) - 0.5
+        terms = np.stack([theirs, theirs * across, theirs * down, np.full_like(own, 128)], axis=2)
+        known, change = terms[self._agreeing], (own - theirs)[self._agreeing]
+        weights = np.linalg.solve(known.T @ known + 300 * np.eye(4), known.T @ change)
+        return np.asarray(np.abs(own - theirs - terms @ weights) < _SAME_SHADE)
+
+    def _by_block(self, values: Array) -> Floats:
+        rows, columns = (max(length // self._side, 1) for length in values.shape[:2])
+        whole = np.asarray(values[: rows * self._side, : columns * self._side], np.float32)
+        return np.asarray(cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA))
+
+
+def is_graphic(grey: Pixels) -> bool:
+    """Whether much of it is one flat ground, as of a page, a screen or a night sky."""
+    levels = np.bincount(grey.ravel(), minlength=256)
+    return bool(np.convolve(levels, np.ones(7)).max() > _GROUND * levels.sum())
+
+
+def _slopes(grey: Pixels) -> Floats:
+    smooth = cv2.GaussianBlur(grey.astype(np.float32), (5, 5), 1)
+    across, down = (cv2.Sobel(smooth, -1, *way, ksize=1, scale=0.5) for way in ((1, 0), (0, 1)))
+    return np.asarray(cv2.merge([across, down]))

@@ -1,0 +1,156 @@
+"""The inverted index. Each point of a query votes for the contents that have its nearest points."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from lookalike.arrays import Array, Floats
+from lookalike.indexes import (
+    EVERYTHING,
+    NO_IDS,
+    ContentSet,
+    EncodedQuery,
+    FeatureLog,
+    Filter,
+    Hits,
+    Ids,
+    Index,
+)
+from lookalike.indexes.rows import RowMap, RowReader
+from lookalike.methods.keypoints.points import STEPS, Points
+from lookalike.methods.keypoints.postings import Postings
+
+RUNS = (16_384, 2048, 256)
+"""Rows lie in the longest runs that they fill, so a new row remakes only a short one."""
+_NEIGHBOURS = 10
+_MAX_DIFFERING_BITS = 19
+_BIN = 8
+"""Steps of turn, or of scale, to a bin of votes. Each vote goes to the two nearest of each."""
+
+
+class InvertedReader(RowReader):
+    def __init__(self) -> None:
+        super().__init__()
+        self._runs: dict[tuple[int, int], Postings] = {}
+
+    def write_files(self, log: FeatureLog) -> None:
+        for start, stop in _runs(log.length):
+            if (path := _file(log, start, stop)) and not path.exists():
+                _postings(log, start, stop)
+
+    def damaged_files(self, log: FeatureLog) -> Sequence[Path]:
+        paths = (_file(log, start, stop) for start, stop in _runs(log.length))
+        return [
+            each for each in paths if each and each.exists() and not Postings.load(each, RUNS[0])
+        ]
+
+    def _read(self, log: FeatureLog, start: int) -> Ids:
+        self._runs = {run: self._runs.get(run) or _postings(log, *run) for run in _runs(log.length)}
+        return np.concatenate([each.ids for each in self._runs.values()])[start:]
+
+    def _index(self, row_map: RowMap, log: FeatureLog) -> Index:
+        return _InvertedIndex(row_map, self._runs, log.lookup())
+
+
+def _runs(length: int) -> Iterator[tuple[int, int]]:
+    start = 0
+    while start < length:
+        stop = next((start + size for size in RUNS if start + size <= length), length)
+        yield start, stop
+        start = stop
+
+
+def _file(log: FeatureLog, start: int, stop: int) -> Path | None:
+    stem = log.file_for(start, stop) if stop - start == RUNS[0] else None
+    return stem and stem.with_suffix(".postings")
+
+
+def _postings(log: FeatureLog, start: int, stop: int) -> Postings:
+    path = _file(log, start, stop)
+    if not (postings := path and Postings.load(path, stop - start)):
+        postings = Postings.read(log, start, stop)
+        if path:
+            postings.save(path)
+    return postings
+
+
+class _InvertedIndex(Index):
+    """Only contents that get votes are hits. Whole points stay in the log until they are needed."""
+
+    def __init__(
+        self,
+        row_map: RowMap,
+        runs: dict[tuple[int, int], Postings],
+        lookup: Callable[[Ids], Sequence[Array]],
+    ) -> None:
+        self._map, self._runs, self._lookup = row_map, runs, lookup
+        self._parts = WeakKeyDictionary[ContentSet, tuple[ContentSet, Ids]]()
+
+    def search(self, query: EncodedQuery, k: int, scope: Filter = EVERYTHING) -> Hits:
+        ids = self._map.ids if scope.within is None else self._part(scope.within)[1]
+        both_ways = [
+            each for rows in query.features for each in (Points(rows), Points(rows).mirrored())
+        ]
+        voted, votes = map(
+            np.concatenate, zip(*(self._votes(each, ids) for each in both_ways), strict=True)
+        )
+        order = np.lexsort((voted, -votes))
+        best = order[np.sort(np.unique(voted[order], return_index=True)[1])]
+        return Hits(voted[best], 1 / (1 + votes[best])).without(scope.without)[:k]
+
+    def range_search(self, query: EncodedQuery, radius: float, scope: Filter = EVERYTHING) -> Ids:
+        hits = self.search(query, len(self._map.ids), scope)
+        return hits.ids[hits.distances <= radius]
+
+    def features(self, ids: Ids) -> Sequence[Array]:
+        return self._lookup(ids)
+
+    def contents(self, within: ContentSet | None = None) -> ContentSet:
+        return self._map.contents if within is None else self._part(within)[0]
+
+    def _part(self, within: ContentSet) -> tuple[ContentSet, Ids]:
+        if within not in self._parts:
+            is_here, places = self._map.contents.find(within.ids)
+            ids = np.zeros_like(self._map.ids)
+            ids[self._map.rows[places]] = within.ids[is_here]
+            self._parts[within] = ContentSet(within.ids[is_here]), ids
+        return self._parts[within]
+
+    def _votes(self, query: Points, ids: Ids) -> tuple[Ids, Floats]:
+        """Contents, once for each bin of turn and scale in which they got votes."""
+        from lookalike.methods.keypoints import kernels  # noqa: PLC0415  (importing needs no LLVM)
+
+        shape, beyond = (len(query), _NEIGHBOURS), _MAX_DIFFERING_BITS + 1
+        keys = np.full(shape, beyond << kernels.DISTANCE_SHIFT)
+        owners, poses = np.zeros(shape, np.int64), np.zeros(shape, np.int64)
+        asked = query.words, query.codes[:, 0].copy()
+        for (start, stop), run in self._runs.items():
+            if (own := ids[start:stop]).any():
+                own = np.pad(own, (0, stop - start - len(own)))
+                lists = run.starts, run.rows, run.poses, run.codes
+                kernels.gather_nearest(
+                    asked, lists, own, _MAX_DIFFERING_BITS, (keys, owners, poses)
+                )
+        # A point counts by how much nearer it is than the rest, so print counts for little.
+        distances = keys >> kernels.DISTANCE_SHIFT
+        leads = distances.max(axis=1, keepdims=True) + 1 - distances
+        points, _ = found = np.nonzero(owners)
+        if not len(points):
+            return NO_IDS, np.empty(0, np.float32)
+        sizes, angles = np.divmod([query.poses[points], poses[found]], STEPS)
+        contents, numbers = np.unique(owners[found], return_inverse=True)
+        turn, growth = (np.diff(each, axis=0)[0] + STEPS + _BIN // 2 for each in (angles, sizes))
+        bins = np.concatenate(
+            [
+                (numbers * STEPS + (turn // _BIN + a) % (STEPS // _BIN)) * STEPS
+                + growth // _BIN
+                + b
+                for a in (0, 1)
+                for b in (0, 1)
+            ]
+        )
+        filled, places = np.unique(bins, return_inverse=True)
+        votes = np.bincount(places, np.tile(np.square(leads[found]), 4))
+        return contents[filled // STEPS**2], votes.astype(np.float32)

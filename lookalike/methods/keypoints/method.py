@@ -1,0 +1,57 @@
+"""`keypoints`, and `auto`, which puts its matches ahead of another method's ranking."""
+
+import numpy as np
+
+from lookalike.arrays import Array
+from lookalike.errors import NothingToDescribeError
+from lookalike.indexes import IndexReader
+from lookalike.methods.base import Cost, Method, Options
+from lookalike.methods.explanation import Explanation
+from lookalike.methods.keypoints import explaining
+from lookalike.methods.keypoints.detection import detect
+from lookalike.methods.keypoints.index import InvertedReader
+from lookalike.methods.keypoints.points import WIDTH, Points
+from lookalike.methods.keypoints.probe import SIDE, Probe, grey_of
+from lookalike.methods.keypoints.verification import aligned_with, verify
+from lookalike.pictures import Picture
+
+_POINTS = 500
+
+
+class Keypoints(Method):
+    """Its index only names candidates. A `Finder` confirms them."""
+
+    name = "keypoints"
+    title = "Find the original"
+    good_for = "the very picture that a crop, an edit or a screenshot came from"
+    dtype = np.uint32
+    shape = (-1, WIDTH)
+    by_default = True
+    cost: Cost | None = Cost(download_bytes=0, seconds_per_picture=0.03)
+
+    @property
+    def query_side(self) -> int:
+        return SIDE
+
+    def describe(self, picture: Picture) -> Array:
+        if not len(points := Points.of(detect(grey_of(picture), _POINTS, picture.visible))):
+            raise NothingToDescribeError("This picture has no detail to match.")
+        return points.rows
+
+    def index(self) -> IndexReader:
+        return InvertedReader()
+
+    def explain(self, query: Picture, match: Picture, options: Options) -> Explanation:
+        probe, grey = Probe.of(query), grey_of(match)
+        aligned = aligned_with(probe, Points.of(detect(grey, _POINTS)).rows)
+        return explaining.explanation(query.rgb, match.rgb, aligned, verify(probe, grey, aligned))
+
+
+class Auto(Keypoints):
+    """It has no features of its own."""
+
+    name = "auto"
+    title = "Best match"
+    good_for = "most questions: the very picture first, then what looks like it"
+    by_default = False
+    cost = None

@@ -1,0 +1,92 @@
+"""Two pictures laid over each other."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import cv2
+import numpy as np
+
+from lookalike.arrays import Array, Mask, Pixels
+from lookalike.methods.keypoints.alignment import local_scales, mapped
+
+_SMALLEST_SIDE = 12
+
+
+def corners(picture: Array) -> Array:
+    height, width = picture.shape[:2]
+    return np.subtract([[0, 0], [width, 0], [width, height], [0, height]], 0.5)
+
+
+def scaling(before: tuple[int, ...], after: tuple[int, ...]) -> Array:
+    """From the pixels of a picture of one shape to those of the same picture in another."""
+    x, y = after[1] / before[1], after[0] / before[0]
+    return np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
+
+
+def outline(query: Array, other: Array, matrix: Array) -> Array:
+    """The part that they share, in the other picture's pixels. Empty if the mapping folds."""
+    inverse = np.linalg.inv(matrix)
+    if np.ptp(np.sign(corners(other) @ inverse[2, :2] + inverse[2, 2])):
+        return np.empty((0, 2))
+    theirs = mapped(inverse, corners(other)).astype(np.float32)
+    area, shared = cv2.intersectConvexConvex(corners(query).astype(np.float32), theirs)
+    return mapped(matrix, shared) if area > 0 else np.empty((0, 2))
+
+
+@dataclass(frozen=True, eq=False)
+class Overlay:
+    """The shared part of both, in the other picture's frame, at the coarser one's resolution."""
+
+    query: Pixels
+    other: Pixels
+    shared: Mask
+    zoom: float
+    """The query's own pixels for each of these, along a side."""
+    origin: Array
+    """The homography from the other picture's own pixels to these."""
+
+    @classmethod
+    def of(
+        cls, query: Pixels, other: Pixels, matrix: Array, visible: Mask | None = None
+    ) -> Self | None:
+        if len(polygon := outline(query, other, matrix)) < 3:
+            return None
+        most, least = local_scales(matrix, mapped(np.linalg.inv(matrix), polygon.mean(axis=0))[0])
+        scale = float(np.sqrt(most * least))
+        small_query, small_other = shrunk(query, scale), shrunk(other, 1 / scale)
+        to_small = scaling(other.shape, small_other.shape)
+        left, top, width, height = cv2.boundingRect(mapped(to_small, polygon).clip(0).astype("f4"))
+        part = small_other[top : top + height, left : left + width]
+        if min(part.shape[:2]) < _SMALLEST_SIDE:
+            return None
+        origin = np.array([[1, 0, -left], [0, 1, -top], [0, 0, 1]]) @ to_small
+        onto = origin @ matrix
+        size = part.shape[1::-1]
+        laid = cv2.warpPerspective(
+            small_query,
+            onto @ scaling(small_query.shape, query.shape),
+            size,
+            borderMode=cv2.BORDER_REPLICATE,
+        )
+        seen = np.ones(query.shape[:2], np.uint8) if visible is None else visible.view(np.uint8)
+        shared = cv2.warpPerspective(seen, onto, size, flags=cv2.INTER_NEAREST)
+        return cls(np.asarray(laid), part, shared.view(bool), max(1, 1 / scale), origin)
+
+    def corrected(self, matrix: Array) -> Array:
+        """`matrix`, adjusted until the pixels correlate best. A few points align only roughly."""
+        stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 1e-4)
+        unmoved, mask = np.eye(3, dtype=np.float32), self.shared.view(np.uint8)
+        try:
+            _, warp = cv2.findTransformECC(
+                self.other, self.query, unmoved, cv2.MOTION_HOMOGRAPHY, stop, mask, 3
+            )
+        except cv2.error:  # It didn't converge.
+            return matrix
+        return np.asarray(np.linalg.inv(warp @ self.origin) @ self.origin @ matrix)
+
+
+def shrunk(picture: Pixels, scale: float) -> Pixels:
+    if scale > 0.9:
+        return picture
+    size = [max(1, round(length * scale)) for length in picture.shape[1::-1]]
+    return np.asarray(cv2.resize(picture, size, interpolation=cv2.INTER_AREA))

@@ -1,0 +1,56 @@
+"""A query, as it is held against other pictures."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import cv2
+import numpy as np
+
+from lookalike.arrays import Array, Mask, Pixels
+from lookalike.methods.keypoints.detection import detect, detect_evenly
+from lookalike.methods.keypoints.overlay import shrunk
+from lookalike.methods.keypoints.points import Points
+from lookalike.pictures import Picture
+from lookalike.pictures.decoding import WORKING_SIDE
+
+SIDE = 2 * WORKING_SIDE
+"""A query is seen larger, since the picture that is sought may be a small part of it."""
+_POINTS = 1000
+_PROBES = 8
+
+
+def grey_of(picture: Picture) -> Pixels:
+    return np.asarray(cv2.cvtColor(picture.rgb, cv2.COLOR_RGB2GRAY))
+
+
+@dataclass(frozen=True, eq=False)
+class Probe:
+    grey: Pixels
+    points: Points
+    visible: Mask | None = None
+
+    @classmethod
+    def of(cls, picture: Picture) -> Self:
+        grey, visible = grey_of(picture), picture.visible
+        scale = WORKING_SIDE / max(grey.shape)
+        if scale > 0.8:
+            return cls(grey, Points.of(detect(grey, _POINTS, visible), _PROBES), visible)
+        seen = None if visible is None else shrunk(visible.view(np.uint8) * 255, scale) == 255
+        coarse = detect(shrunk(grey, scale), _POINTS // 2, seen)
+        coarse = replace(
+            coarse, places=(coarse.places + 0.5) / scale - 0.5, sizes=coarse.sizes / scale
+        )
+        found = coarse, detect_evenly(grey, 3 * _POINTS // 2, visible)
+        return cls(
+            grey, Points(np.concatenate([Points.of(each, _PROBES).rows for each in found])), visible
+        )
+
+    @classmethod
+    def of_stored(cls, grey: Pixels, features: Array) -> Self:
+        """Quicker, and enough for a picture that is sought whole."""
+        return cls(grey, Points(features))
+
+    @cached_property
+    def mirrored(self) -> Points:
+        return self.points.mirrored()

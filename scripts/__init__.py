@@ -1,0 +1,1 @@
+"""Programs that made files which are shipped."""

@@ -1,0 +1,54 @@
+"""Finding the originals of many queries at once."""
+
+from flask import Blueprint, Response
+from pydantic import Field
+
+from webapp import downloads
+from webapp.access import takes_up_to
+from webapp.answers import JobAnswer, OriginalsAnswer
+from webapp.api.forms import Form, Upload
+from webapp.api.openapi import endpoint
+from webapp.context import engine
+
+blueprint = Blueprint("api_originals", __name__)
+
+
+class QueriesForm(Form):
+    files: list[Upload] = Field(description="Pictures, zips or tars.")
+    collection: list[str] = Field([], description="By default, all.")
+    folder: str | None = Field(None, description="Only this folder, with its subfolders.")
+    method: str | None = Field(None, description="auto or keypoints.")
+    job: int | None = Field(None, description="Add these files to an earlier call's job.")
+
+
+class RowsQuery(Form):
+    offset: int = Field(0, ge=0, le=10**9)
+    limit: int = Field(1000, ge=1, le=10_000)
+
+
+@blueprint.post("/originals")
+@takes_up_to(lambda settings: settings.max_upload_bytes)
+@endpoint
+def find(form: QueriesForm) -> JobAnswer:
+    """Start a job that says which picture each query came from."""
+    files = [(file.filename or "", file.stream) for file in form.files]
+    job = engine().originals.find(
+        files, form.collection or None, folder=form.folder, method=form.method, job_id=form.job
+    )
+    return JobAnswer.of(job)
+
+
+@blueprint.get("/originals/<int:job_id>")
+@endpoint
+def rows(job_id: int, query: RowsQuery) -> OriginalsAnswer:
+    """The job, and each query that it has answered so far."""
+    job = engine().jobs.get(job_id)
+    return OriginalsAnswer.of(job, engine().originals.rows(job_id, query.offset, query.limit))
+
+
+@blueprint.get("/originals/<int:job_id>/matches.csv")
+@endpoint
+def table(job_id: int) -> Response:
+    """The same, for a spreadsheet."""
+    text = engine().originals.to_csv(engine().originals.rows(job_id))
+    return downloads.named_file(text, "matches.csv", "text/csv")
