@@ -19,6 +19,7 @@ PARTS = (
     "importing",
     "ranking",
     "serving",
+    "growth",
     "decoding",
 )
 DOCS = Path(__file__).parents[1] / "docs"

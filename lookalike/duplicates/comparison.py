@@ -140,7 +140,7 @@ def _has_changes(overlay: Overlay) -> bool:
     own, theirs, both = (cv2.blur(each, (9, 9)) for each in (ones**2, others**2, ones * others))
     gain = np.sqrt((theirs[core].sum() + core.sum()) / (own[core].sum() + core.sum()))
     ones *= np.clip(gain, 0.5, 2)
-    is_unlike = both < 0.5 * np.sqrt(own * theirs) + 1e-3
+    is_unlike = both < 0.5 * np.sqrt(np.abs(own * theirs)) + 1e-3
     excess = np.maximum(_beyond(ones, others), _beyond(others, ones))
     limit = np.clip(0.5 * np.abs(others[core]).max(initial=0), 3, _CHANGED_LEVELS)
     return bool((core & is_unlike & (excess > limit)).any())

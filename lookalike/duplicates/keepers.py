@@ -9,11 +9,13 @@ from PIL import ExifTags, Image
 from lookalike.catalog.lookup import Entry
 
 _SAME_VIEW = 0.97
+_LOSSLESS = {"image/png", "image/tiff", "image/vnd.adobe.photoshop", "image/x-dcraw"}
 _REASONS = (
     "It has the camera's metadata, which some of the others have lost.",
     "It shows the whole picture.",
     "It has kept its colours.",
     "It has the most pixels.",
+    "Its format loses nothing.",
     "It is the least compressed.",
 )
 
@@ -25,13 +27,14 @@ class Merit(NamedTuple):
     is_whole: bool
     has_colour: bool
     pixels: int
+    is_lossless: bool
     size: int
 
     @classmethod
     def of(cls, entry: Entry, view: float, *, has_camera_data: bool, has_colour: bool) -> "Merit":
         """`view` is how much of the scene it shows, if the widest of its group shows 1."""
         pixels = entry.width * entry.height
-        return cls(has_camera_data, view > _SAME_VIEW, has_colour, pixels, entry.size)
+        return cls(has_camera_data, view > _SAME_VIEW, has_colour, pixels, entry.media_type in _LOSSLESS, entry.size)
 
 
 def reason_for(best: Merit, others: Sequence[Merit]) -> str:

@@ -14,6 +14,7 @@ export function setUpAsking(form) {
     const offered = lists.flat();
     for (const option of method.options) option.hidden = option.disabled = !offered.includes(option.value);
     const shared = offered.filter((name) => lists.every((list) => list.includes(name)));
+    if (lists.some(([best]) => best === "auto")) shared.unshift("auto"); // It works in every collection.
     method.value = offered.includes(chosenMethod) ? chosenMethod : (shared[0] ?? offered[0]);
     form.querySelector(".words").hidden = !method.querySelector("[data-reads-text]:enabled");
   }
