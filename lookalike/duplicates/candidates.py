@@ -12,7 +12,7 @@ from lookalike.catalog import Catalog, content_ids, originals, thumbnails
 from lookalike.catalog.database import insert_new
 from lookalike.catalog.index_log import Log
 from lookalike.catalog.schema import contents, members
-from lookalike.duplicates.comparison import Relation, Subject, relate
+from lookalike.duplicates.comparison import Relation, Subject, alignment, relate
 from lookalike.duplicates.tables import compared, relations
 from lookalike.errors import LookalikeError
 from lookalike.indexes import EncodedQuery
@@ -24,7 +24,8 @@ from lookalike.search.indexes import Indexes
 Pair = tuple[str, str]
 """Two contents' hashes, the lower first."""
 _BY_VOTES, _BY_HASH = 10, 6
-_LEAST_VOTES = 250
+_LEAST_VOTES = 600
+"""More than one point can give."""
 _MAX_DIFFERING_BITS = 6
 _HASH_BYTES = 8
 _LARGER_SIDE = 1400
@@ -44,40 +45,45 @@ class Comparer:
         self._hashes = [hash for hash, _ in rows]
         self._ids = content_ids.ids_of(self._hashes)
         self._bits = np.frombuffer(b"".join(bits for _, bits in rows), np.uint64)
-        self.subject = lru_cache(64)(self._subject)
+        self.subject = lru_cache(64)(self._read_subject)
+        self._points = lru_cache(1024)(self._read_points)
 
     def relations_of(self, hash: str, known: set[Pair]) -> Iterator[tuple[Pair, Relation]]:
         """`known` gains the pairs that are compared now."""
-        for other in self._candidates(hash):
+        for other, has_same_hash in self._candidates(hash).items():
             if (pair := (min(hash, other), max(hash, other))) not in known:
                 known.add(pair)
-                if relation := self.relation(*pair):
+                if relation := self.relation(*pair, unaligned_too=has_same_hash):
                     yield pair, relation
 
-    def relation(self, one: str, other: str) -> Relation | None:
+    def relation(self, one: str, other: str, *, unaligned_too: bool = True) -> Relation | None:
+        if not ((aligned := alignment(self._points(one), self._points(other))) or unaligned_too):
+            return None
         first, second = self.subject(one), self.subject(other)
-        return first and second and relate(first, second)
+        return relate(first, second, aligned) if first and second else None
 
-    def _candidates(self, hash: str) -> list[str]:
+    def _candidates(self, hash: str) -> dict[str, bool]:
+        """Each with whether its perceptual hash is close."""
         own = content_ids.id_of(hash)
-        place, subject = np.searchsorted(self._ids, own), self.subject(hash)
-        if subject is None or own not in self._ids[place : place + 1]:
-            return []
-        hits = self._index.search(EncodedQuery([subject.points.rows]), _BY_VOTES + 1)
+        if own not in self._ids[(place := int(np.searchsorted(self._ids, own))) :][:1]:
+            return {}
+        hits = self._index.search(EncodedQuery([self._points(hash).rows]), _BY_VOTES + 1)
         voted = np.searchsorted(self._ids, hits.ids[hits.distances < 1 / _LEAST_VOTES])
         differing = np.bitwise_count(self._bits ^ self._bits[place])
         close = np.flatnonzero(differing <= _MAX_DIFFERING_BITS)
         close = close[np.argsort(differing[close], kind="stable")][: _BY_HASH + 1]
         places = {*voted.tolist(), *close.tolist()} - {place, len(self._ids)}
-        return [self._hashes[at] for at in sorted(places)]
+        return {self._hashes[at]: at in close for at in sorted(places)}
 
-    def _subject(self, hash: str) -> Subject | None:
+    def _read_points(self, hash: str) -> Points:
+        return Points(self._index.features(content_ids.ids_of([hash]))[0])
+
+    def _read_subject(self, hash: str) -> Subject | None:
         try:
             rgb = decode(thumbnails.read(self._catalog, None, hash)).rgb
         except LookalikeError:
             return None
-        points = Points(self._index.features(content_ids.ids_of([hash]))[0])
-        return Subject(rgb, points, cache(partial(self._larger, hash)))
+        return Subject(rgb, cache(partial(self._larger, hash)))
 
     def _larger(self, hash: str) -> Pixels | None:
         with suppress(LookalikeError):

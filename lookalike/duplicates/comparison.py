@@ -1,7 +1,9 @@
 """Whether two pictures are one picture all over, two shots of a scene, or neither."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from typing import NamedTuple
 
 import cv2
@@ -10,12 +12,13 @@ import numpy as np
 from lookalike.arrays import Array, Floats, Pixels
 from lookalike.catalog.copy_groups import COPIES
 from lookalike.methods.keypoints.agreement import Agreement, is_graphic
-from lookalike.methods.keypoints.alignment import align, mapped
+from lookalike.methods.keypoints.alignment import Alignment, align, mapped
 from lookalike.methods.keypoints.overlay import Overlay, corners, outline, scaling, shrunk
 from lookalike.methods.keypoints.points import Points
 from lookalike.methods.keypoints.verification import SURE, whole_onto
 
 _ENOUGH_POINTS = 6
+_PROMISING = 0.2
 _SMALLEST_CROP = 0.2
 _OVERHANG = 1.5
 """Pixels by which a crop may seem to stick out of its original."""
@@ -39,35 +42,43 @@ class Relation(NamedTuple):
     """How much of the scene the first shows, if the second shows 1."""
 
 
-class Subject(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Subject:
     rgb: Pixels
-    points: Points
     larger: Callable[[], Pixels | None]
     """In grey, from its original, if that can be read."""
 
-    @property
+    @cached_property
     def grey(self) -> Pixels:
         return np.asarray(cv2.cvtColor(self.rgb, cv2.COLOR_RGB2GRAY))
 
 
-def relate(one: Subject, other: Subject) -> Relation | None:
+def alignment(one: Points, other: Points) -> Alignment | None:
+    """None unless enough points agree to be worth a look at the pixels."""
+    aligned = align(one, one.mirrored(), other)
+    return aligned if aligned and len(aligned) >= _ENOUGH_POINTS else None
+
+
+def relate(one: Subject, other: Subject, aligned: Alignment | None) -> Relation | None:
     ones, others = one.grey, other.grey
-    aligned = align(one.points, one.points.mirrored(), other.points)
-    mappings = [aligned.matrix] if aligned and len(aligned) >= _ENOUGH_POINTS else []
-    if (whole := whole_onto(ones, others)) is not None and len(aligned or ()) < 3 * SURE:
-        mappings.insert(0, whole)
-    for rough in mappings:
-        view = _view(ones, others, rough)
-        if not _SMALLEST_CROP < view < 1 / _SMALLEST_CROP or not (
-            overlay := Overlay.of(ones, others, rough)
-        ):
-            continue
-        matrix = rough if rough is whole else overlay.corrected(rough)
-        if _is_copy(one, other, matrix):
-            return Relation(Kind.COPIES, _view(ones, others, matrix))
-    if aligned and len(aligned) >= SURE and _is_same_scene(ones, others, aligned.matrix):
-        return Relation(Kind.SIMILAR, _view(ones, others, aligned.matrix))
-    return None
+    whole = whole_onto(ones, others)
+    if whole is not None and _could_be(whole, ones, aligned) and _is_copy(one, other, whole):
+        return Relation(Kind.COPIES, 1)
+    if not aligned or not (overlay := Overlay.of(ones, others, aligned.matrix)):
+        return None
+    view, agreement = _view(ones, others, aligned.matrix), Agreement(overlay)
+    if not agreement.telling or not _SMALLEST_CROP < view < 1 / _SMALLEST_CROP:
+        return None
+    if agreement.contradiction < _PROMISING and _is_copy(
+        one, other, overlay.corrected(aligned.matrix)
+    ):
+        return Relation(Kind.COPIES, view)
+    is_scene = min(len(aligned), agreement.telling) >= SURE and not agreement.is_other_page
+    return (
+        Relation(Kind.SIMILAR, view)
+        if is_scene and _shares_enough(ones, others, aligned.matrix, view)
+        else None
+    )
 
 
 def is_colourless(rgb: Pixels) -> bool:
@@ -177,13 +188,16 @@ def _has_same_colours(one: Pixels, other: Pixels, matrix: Array) -> bool:
     return bool(has_other_hue.sum() <= 0.02 * len(ones))
 
 
-def _is_same_scene(one: Pixels, other: Pixels, matrix: Array) -> bool:
-    shared = outline(one, other, matrix).astype(np.float32)
-    share = cv2.contourArea(shared) / other.size if len(shared) else 0
-    overlay = Overlay.of(one, other, matrix)
-    if overlay is None or min(share, share / _view(one, other, matrix)) < _SMALLEST_CROP:
-        return False
-    agreement = Agreement(overlay)
-    return agreement.telling >= SURE and not (
-        agreement.is_graphic and agreement.contradiction > 0.35
+def _shares_enough(one: Pixels, other: Pixels, matrix: Array, view: float) -> bool:
+    share = cv2.contourArea(outline(one, other, matrix).astype(np.float32)) / other.size
+    return min(share, share / view) >= _SMALLEST_CROP
+
+
+def _could_be(whole: Array, one: Pixels, aligned: Alignment | None) -> bool:
+    """Unless many points say otherwise."""
+    if not aligned or len(aligned) < 3 * SURE:
+        return True
+    return bool(
+        np.abs(mapped(whole, corners(one)) - mapped(aligned.matrix, corners(one))).max()
+        < 4 * _OVERHANG
     )

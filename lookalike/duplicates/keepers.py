@@ -34,7 +34,14 @@ class Merit(NamedTuple):
     def of(cls, entry: Entry, view: float, *, has_camera_data: bool, has_colour: bool) -> "Merit":
         """`view` is how much of the scene it shows, if the widest of its group shows 1."""
         pixels = entry.width * entry.height
-        return cls(has_camera_data, view > _SAME_VIEW, has_colour, pixels, entry.media_type in _LOSSLESS, entry.size)
+        return cls(
+            has_camera_data,
+            view > _SAME_VIEW,
+            has_colour,
+            pixels,
+            entry.media_type in _LOSSLESS,
+            entry.size,
+        )
 
 
 def reason_for(best: Merit, others: Sequence[Merit]) -> str:

@@ -146,3 +146,11 @@ def test_either_kind_of_mark_alone_moves_the_results(side):
     marks = marks_on(vectors, chosen) if side > 0 else marks_on(vectors, bad=chosen)
     refined = ranked(vectors, 20, marks=marks).ids - 1
     assert side * (vectors[refined, 0].mean() - vectors[unmarked, 0].mean()) > 0.04
+
+
+def test_the_query_keeps_a_say_against_one_far_mark(monkeypatch):
+    vectors = cloud(2, 400)
+    marks = marks_on(vectors, ranked(vectors, 200).ids[-1:] - 1)
+    pulled = ranked(vectors, 20, marks=marks).distances.mean()
+    monkeypatch.setattr(feedback, "_PULL_OF_QUERY", 0)
+    assert pulled < ranked(vectors, 20, marks=marks).distances.mean()

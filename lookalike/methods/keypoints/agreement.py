@@ -68,6 +68,11 @@ class Agreement:
     def is_graphic(self) -> bool:
         return is_graphic(self._overlay.other[self._overlay.shared])
 
+    @property
+    def is_other_page(self) -> bool:
+        """Pages and screens share much by nature, so little of them may differ."""
+        return self.is_graphic and self.contradiction > 0.35
+
     @cached_property
     def _has_same_shade(self) -> Mask:
         """Allowing for the contrast and the uneven light that the agreeing blocks show."""

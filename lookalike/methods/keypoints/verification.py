@@ -107,14 +107,13 @@ def _checked(
 
 
 def _judged(agreement: Agreement, inliers: int) -> Likeness | None:
-    """The fewer points agree, the more the pixels must. Pages and screens share much by nature."""
+    """The fewer points agree, the more the pixels must."""
     telling, contradiction = agreement.telling, agreement.contradiction
     if inliers < SURE:
         return Likeness.PICTURE if telling >= 16 and contradiction <= 0.08 else None
-    if telling < 10 or (agreement.is_graphic and contradiction > 0.35):
+    if telling < 10 or agreement.is_other_page:
         return None
-    limit = 0.35 if agreement.is_graphic else 0.1
-    return Likeness.PICTURE if contradiction <= limit else Likeness.SCENE
+    return Likeness.PICTURE if agreement.is_graphic or contradiction <= 0.1 else Likeness.SCENE
 
 
 def _match(
