@@ -147,6 +147,7 @@ def _copies(workshop: Workshop, engine: Engine) -> str:
         copies.plant(workshop.wang_files(), folder, 300, 100, _SEED)
     for source in (workshop.data / "wang", folder):
         engine.import_path(source, "planted", ["keypoints"])
+    engine.jobs.wait(engine.duplicates.find("planted").id)
     shares = copies.shares(engine, "planted")
     found = [shares[way] for way in copies.WAYS]
     rows = [[f"Copies, {way}", shares.pop(way)] for way in copies.WAYS] + [

@@ -210,7 +210,7 @@ class FoldersAnswer(BaseModel):
 
 
 class GroupAnswer(BaseModel):
-    id: str = Field(description="It changes whenever the group's pictures do.")
+    id: str = Field(description="It changes whenever the group's pictures or keeper do.")
     kind: str = Field(description="copies, similar, or unchecked if an earlier release found it.")
     exact: bool
     pictures: list[PictureAnswer]

@@ -49,6 +49,7 @@ class Entry:
     hash: str
     size: int
     stored: bool
+    modified: int
     collection: str
     source: str | None
     """The title of its source; None for a visitor."""
@@ -83,6 +84,7 @@ class Entry:
 _VISIBLE = (
     select(
         *pictures.c["id", "collection_id", "source_id", "path", "label", "hash", "size", "stored"],
+        pictures.c.modified,
         collections.c.name,
         *sources.c["title", "location"],
         *contents.c["width", "height", "media_type", "decoder"],

@@ -1,10 +1,12 @@
 """Finding what a content may be a copy of, and recording what it is."""
 
+import io
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 
 import numpy as np
+from PIL import Image
 from sqlalchemy import Connection, delete, func, or_, select
 
 from lookalike.arrays import Pixels
@@ -12,7 +14,7 @@ from lookalike.catalog import Catalog, content_ids, originals, thumbnails
 from lookalike.catalog.database import insert_new
 from lookalike.catalog.index_log import Log
 from lookalike.catalog.schema import contents, members
-from lookalike.duplicates.comparison import Relation, Subject, alignment, relate
+from lookalike.duplicates.comparison import Kind, Relation, Subject, alignment, relate
 from lookalike.duplicates.tables import compared, relations
 from lookalike.errors import LookalikeError
 from lookalike.indexes import EncodedQuery
@@ -28,7 +30,8 @@ _LEAST_VOTES = 600
 """More than one point can give."""
 _MAX_DIFFERING_BITS = 6
 _HASH_BYTES = 8
-_LARGER_SIDE = 1400
+_LARGER_SIDE = 2400
+_MAY_HOLD_MORE = {f"image/{each}" for each in ("tiff", "gif", "png", "webp", "avif")}
 
 
 class Comparer:
@@ -46,6 +49,7 @@ class Comparer:
         self._ids = content_ids.ids_of(self._hashes)
         self._bits = np.frombuffer(b"".join(bits for _, bits in rows), np.uint64)
         self.subject = lru_cache(64)(self._read_subject)
+        self._larger = lru_cache(4)(self._read_larger)
         self._points = lru_cache(1024)(self._read_points)
 
     def relations_of(self, hash: str, known: set[Pair]) -> Iterator[tuple[Pair, Relation]]:
@@ -60,7 +64,9 @@ class Comparer:
         if not ((aligned := alignment(self._points(one), self._points(other))) or unaligned_too):
             return None
         first, second = self.subject(one), self.subject(other)
-        return relate(first, second, aligned) if first and second else None
+        relation = relate(first, second, aligned) if first and second else None
+        is_copy = relation and relation.kind == Kind.COPIES
+        return None if is_copy and any(map(self._holds_more, (one, other))) else relation
 
     def _candidates(self, hash: str) -> dict[str, bool]:
         """Each with whether its perceptual hash is close."""
@@ -83,9 +89,21 @@ class Comparer:
             rgb = decode(thumbnails.read(self._catalog, None, hash)).rgb
         except LookalikeError:
             return None
-        return Subject(rgb, cache(partial(self._larger, hash)))
+        return Subject(rgb, partial(self._larger, hash))
 
-    def _larger(self, hash: str) -> Pixels | None:
+    def _holds_more(self, hash: str) -> bool:
+        """Further pages or frames, which nothing here has compared."""
+        with self._catalog.reading() as db:
+            media_type = db.scalar(select(contents.c.media_type).where(contents.c.hash == hash))
+        if media_type not in _MAY_HOLD_MORE:
+            return False
+        try:
+            file = Image.open(io.BytesIO(originals.read(self._catalog, None, hash) or b""))
+            return getattr(file, "n_frames", 1) > 1
+        except (OSError, SyntaxError, ValueError, TypeError):
+            return True
+
+    def _read_larger(self, hash: str) -> Pixels | None:
         with suppress(LookalikeError):
             if data := originals.read(self._catalog, None, hash):
                 return grey_of(decode(data, side=_LARGER_SIDE))

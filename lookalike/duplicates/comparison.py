@@ -16,6 +16,7 @@ from lookalike.methods.keypoints.alignment import Alignment, align, mapped
 from lookalike.methods.keypoints.overlay import Overlay, corners, outline, scaling, shrunk
 from lookalike.methods.keypoints.points import Points
 from lookalike.methods.keypoints.verification import SURE, whole_onto
+from lookalike.pictures.decoding import WORKING_SIDE
 
 _ENOUGH_POINTS = 6
 _PROMISING = 0.2
@@ -102,14 +103,14 @@ def _is_copy(one: Subject, other: Subject, matrix: Array) -> bool:
         return False
     if (overlay := _unclipped_overlay(one, other, matrix)) is None or _has_changes(overlay):
         return False
-    if is_graphic(overlay.other) and _has_fine_changes(one, other, matrix):
-        return False
     if (
         Agreement(overlay).telling < 4
         and abs(overlay.query.mean() - overlay.other.mean()) > _SAME_FLAT_SHADE
     ):
         return False
-    return _has_same_colours(one.rgb, other.rgb, matrix)
+    return _has_same_colours(one.rgb, other.rgb, matrix) and not _has_fine_changes(
+        one, other, matrix, overlay
+    )
 
 
 def _unclipped_overlay(one: Subject, other: Subject, matrix: Array) -> Overlay | None:
@@ -124,16 +125,21 @@ def _unclipped_overlay(one: Subject, other: Subject, matrix: Array) -> Overlay |
     return Overlay.of(one.grey, other.grey, matrix, one.rgb.max(axis=2) < _BURNT_OUT)
 
 
-def _has_fine_changes(one: Subject, other: Subject, matrix: Array) -> bool:
-    """A thumbnail can't show small print."""
+def _has_fine_changes(one: Subject, other: Subject, matrix: Array, coarse: Overlay) -> bool:
+    """A thumbnail can't show small print, on a page or in a photo's caption."""
+    is_print = is_graphic(coarse.other)
+    darker, lighter = sorted(each[coarse.shared].mean() for each in (coarse.query, coarse.other))
+    is_small = min(max(one.rgb.shape), max(other.rgb.shape)) < WORKING_SIDE
+    if not is_print and (is_small or lighter > _BRIGHTENED * darker):
+        return False
     if (ones := one.larger()) is None or (others := other.larger()) is None:
         return False
     matrix = scaling(other.rgb.shape, others.shape) @ matrix @ scaling(ones.shape, one.rgb.shape)
     rough = Overlay.of(ones, others, matrix)
-    if rough is None or not _has_changes(rough):
+    if rough is None or not _has_changes(rough, is_fine=True):
         return False
     exact = Overlay.of(ones, others, rough.corrected(matrix))
-    return exact is None or _has_changes(exact)
+    return exact is None or _has_changes(exact, is_fine=True)
 
 
 def _lies_within(inner: Pixels, outer: Pixels, matrix: Array, slack: float) -> bool:
@@ -142,7 +148,7 @@ def _lies_within(inner: Pixels, outer: Pixels, matrix: Array, slack: float) -> b
     return bool(((places > -slack) & (places < np.add(outer.shape[::-1], slack))).all())
 
 
-def _has_changes(overlay: Overlay) -> bool:
+def _has_changes(overlay: Overlay, *, is_fine: bool = False) -> bool:
     """Whether any spot has other detail, such as one digit, one star, or a bird that has moved."""
     core = cv2.erode(overlay.shared.view(np.uint8), np.ones((7, 7), np.uint8), borderValue=0).view(
         bool
@@ -154,6 +160,8 @@ def _has_changes(overlay: Overlay) -> bool:
     is_unlike = both < 0.5 * np.sqrt(np.abs(own * theirs)) + 1e-3
     excess = np.maximum(_beyond(ones, others), _beyond(others, ones))
     limit = np.clip(0.5 * np.abs(others[core]).max(initial=0), 3, _CHANGED_LEVELS)
+    if is_fine:  # Grain differs between copies here, but a 3 and an 8 have most strokes in common.
+        return bool((core & (excess > np.where(is_unlike, 2, 3) * limit)).any())
     return bool((core & is_unlike & (excess > limit)).any())
 
 

@@ -1,7 +1,7 @@
 """From related pairs to groups. Each member is related to its group's centre, so none chains."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, delete, insert, select, update
@@ -25,7 +25,8 @@ class Grouped:
     kind: str
     hashes: list[str]
     """The one to keep first."""
-    reason: str = ""
+    reasons: Sequence[str] = ()
+    """For keeping each, if those before it are gone. A crop has none."""
 
 
 class Grouper:
@@ -57,7 +58,7 @@ class Grouper:
         copies = [self._by_merit(views) for views in self._stars(set(self._related), Kind.COPIES)]
         grouped = {hash for group in copies for hash in group.hashes}
         copies += [
-            Grouped(Kind.COPIES, [hash], "They are identical files.")
+            Grouped(Kind.COPIES, [hash], ["They are identical files."])
             for hash, entries in self._entries.items()
             if len(entries) > 1 and hash not in grouped and hash not in self._dismissed
         ]
@@ -105,9 +106,9 @@ class Grouper:
         merits = {
             hash: self._merit(hash, view / max(views.values())) for hash, view in views.items()
         }
-        best, *others = hashes = sorted(merits, key=lambda hash: (merits[hash], hash), reverse=True)
-        reason = keepers.reason_for(merits[best], [merits[each] for each in others])
-        return Grouped(Kind.COPIES, hashes, reason)
+        best, *others = (merits := keepers.in_order(merits)).values()
+        seconds = ["It is the best that is left." if each.is_whole else "" for each in others]
+        return Grouped(Kind.COPIES, list(merits), [keepers.reason_for(best, others), *seconds])
 
     def _merit(self, hash: str, view: float) -> Merit:
         entry, subject = self._entries[hash][0], self._comparer.subject(hash)
@@ -132,7 +133,7 @@ def save(db: Connection, collection_id: int, groups: list[Grouped]) -> None:
     db.execute(delete(duplicates).where(duplicates.c.collection_id == collection_id))
     rows = (
         {"collection_id": collection_id, "number": number, "hash": hash, "place": place}
-        | {"kind": group.kind, "reason": "" if place else group.reason}
+        | {"kind": group.kind, "reason": group.reasons[place] if group.reasons else ""}
         for number, group in enumerate(groups)
         if frozenset(group.hashes) not in unwanted
         for place, hash in enumerate(group.hashes)

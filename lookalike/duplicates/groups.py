@@ -1,11 +1,11 @@
 """A collection's groups as the owner sees them, and their decisions. No file is ever deleted."""
 
 import hashlib
-import os
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from operator import attrgetter
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection, delete, func, insert, select
@@ -17,6 +17,7 @@ from lookalike.catalog.schema import duplicates
 from lookalike.duplicates.comparison import Kind
 from lookalike.duplicates.tables import acceptances, dismissals, keepers
 from lookalike.errors import ConflictError, InvalidInputError
+from lookalike.importing import folders
 from lookalike.spreadsheets import to_csv
 
 _CHANGED = "That group has changed since it was shown. Look at it again."
@@ -25,7 +26,7 @@ _CHANGED = "That group has changed since it was shown. Look at it again."
 @dataclass(frozen=True)
 class Group:
     id: str
-    """It changes whenever the group's pictures do, so nothing is decided unseen."""
+    """It changes whenever the group's pictures or its keeper do, so nothing is decided unseen."""
     kind: str
     pictures: list[Entry]
     """Among copies, the one to keep comes first."""
@@ -152,36 +153,56 @@ def _where(catalog: Catalog, db: Connection, collection_id: int, condition: Any)
     own = acceptances.c.collection_id == collection_id
     accepted = set(db.scalars(select(acceptances.c.key).where(own)))
     groups = []
-    for _, members in groupby(rows, attrgetter("number")):
-        first, *others = members
-        files = [_distinct_files(catalog, copies.get(row.hash, [])) for row in (first, *others)]
-        entries = [
-            each for own in files for each in (own[:1] if first.kind == Kind.SIMILAR else own)
+    for (_, kind), members in groupby(rows, attrgetter("number", "kind")):
+        reasons = {row.hash: row.reason for row in members}
+        count = 1 if kind == Kind.SIMILAR else None
+        files = [
+            each
+            for hash in reasons
+            for each in sorted(copies.get(hash, []), key=_preference)[:count]
         ]
-        if len(entries) > 1:
-            groups.append(_group(first, entries, chosen, accepted))
+        if len(entries := _distinct_files(catalog, files)) > 1:
+            group = _group(kind, entries, reasons[entries[0].hash], chosen, accepted)
+            # Crops of a picture that has gone aren't copies of one another.
+            groups += [group] if group.reason or not group.keeper or group.is_exact else []
     return groups
 
 
-def _group(first: Any, entries: Sequence[Entry], chosen: set[int], accepted: set[str]) -> Group:
-    members = ",".join(sorted(f"{each.id}:{each.hash}" for each in entries))
-    digest = hashlib.sha256(f"{first.kind}:{members}".encode()).hexdigest()
-    group_id = f"{min(each.hash for each in entries)[:16]}-{digest[:16]}"
-    if first.kind != Kind.COPIES:
-        return Group(group_id, first.kind, sorted(entries, key=attrgetter("path")), "", False)
+def _preference(entry: Entry) -> tuple[bool, bool, int]:
+    """Among identical files: the user's own before Lookalike's, and no "Copy of"."""
+    return entry.offline, entry.stored, len(entry.name)
+
+
+def _group(
+    kind: str, entries: Sequence[Entry], reason: str, chosen: set[int], accepted: set[str]
+) -> Group:
     pictures = sorted(entries, key=lambda each: each.id not in chosen)
-    reason = first.reason if pictures[0].hash == first.hash else "It is the best that is left."
-    reason = reason if pictures[0] is entries[0] else "You chose it."
-    return Group(group_id, first.kind, pictures, reason, group_id in accepted)
+    named = [kind, pictures[0].id, sorted((each.id, each.hash) for each in entries)]
+    digest = hashlib.sha256(str(named).encode()).hexdigest()
+    group_id = f"{min(each.hash for each in entries)[:16]}-{digest[:16]}"
+    if kind != Kind.COPIES:
+        return Group(group_id, kind, sorted(entries, key=attrgetter("path")), "", False)
+    reason = reason if pictures[0] is entries[0] or not reason else "You chose it."
+    return Group(group_id, kind, pictures, reason, group_id in accepted)
 
 
-def _distinct_files(catalog: Catalog, copies: list[Entry]) -> list[Entry]:
-    """A file that has moved, or become a link, since the last scan must not pass for a spare."""
+def _distinct_files(catalog: Catalog, entries: list[Entry]) -> list[Entry]:
+    """A file that has gone, changed or become a link since the last scan is no copy."""
     files: dict[object, Entry] = {}
-    for entry in sorted(copies, key=lambda each: (each.offline, len(each.name))):
+    for entry in entries:
         path = originals.path_of(catalog, entry)
         if entry.stored or entry.offline:
             files[entry.id] = entry
-        elif os.access(path, os.F_OK) and ((real := path.resolve()) not in files or real == path):
+        elif _is_as_imported(entry, path) and (
+            (real := path.resolve()) not in files or real == path
+        ):
             files[real] = entry
     return list(files.values())
+
+
+def _is_as_imported(entry: Entry, path: Path) -> bool:
+    try:
+        status = path.stat()
+    except OSError:
+        return False
+    return (status.st_size, folders.modified(status)) == (entry.size, entry.modified)

@@ -70,8 +70,9 @@ def start(catalog: Catalog, db: Connection, scope: Scope, method: str | None) ->
         for each in coverage.of_collections(catalog, db, among, {})
     ):
         raise ConflictError("This needs the method keypoints. Turn it on for the collection.")
-    params = {"scope": vars(scope), "method": method}
-    return records.start(db, among[0].id, Kind.MATCHING, "Find originals", params)
+    params = {"scope": vars(scope), "method": method, "collections": len(among)}
+    title = f"Find originals in {len(among)} collections" if among[1:] else "Find originals"
+    return records.start(db, among[0].id, Kind.MATCHING, title, params)
 
 
 def add(catalog: Catalog, db: Connection, job_id: int, files: Sequence[SourceFile]) -> None:
@@ -198,8 +199,9 @@ def _outcome(attempt: Attempt, scope: Scope, file: Queued) -> FileOutcome:
             "score": float(f"{1 - best.distance:.3f}"),
         }
         return FileOutcome(file.path, Outcome.FOUND, json.dumps(found))
-    is_sure = round.findings and round.findings.is_exhaustive
-    doubt = "It has too little detail, or not all pictures are indexed with keypoints."
+    is_whole = len(prepared.coverage.logs) >= attempt.job.params["collections"]
+    is_sure = is_whole and round.findings and round.findings.is_exhaustive
+    doubt = "It has too little detail, or a collection has gone or isn't indexed with keypoints."
     return FileOutcome(file.path, Outcome.NOT_FOUND, "" if is_sure else doubt)
 
 

@@ -3,10 +3,11 @@
 import csv
 import io
 
+import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
-from benchmarks import copies
+from benchmarks import copies, drawings
 from lookalike.errors import ConflictError
 from tests.support import needs
 from tests.support.drawing import blob, encoded, photo, write_files
@@ -100,3 +101,35 @@ def test_decisions_outlast_another_look_but_not_a_change(engine, tmp_path, files
     engine.jobs.wait(engine.duplicates.find("c").id)
     assert (groups(engine), like(engine, "small.jpg").total) == ([], 4)
     assert len(list((tmp_path / "photos").iterdir())) == 5
+
+
+def test_no_plan_loses_a_page_a_digit_or_a_part(make_engine, tmp_path):
+    def invoice(total):
+        page = drawings.page(np.random.default_rng(0)).resize((2480, 3508))
+        ImageDraw.Draw(page).text((1900, 3300), total, "black", ImageFont.load_default(40))
+        return encoded(page, compress_level=1)
+
+    (exif := Image.Exif())[0x010F] = "A maker"
+    files = {
+        f"{n}.tif": encoded(photo(1), "TIFF", save_all=True, append_images=[photo(n)])
+        for n in (5, 6)
+    }
+    files |= {
+        "1380.png": invoice("1,380.00"),
+        "1880.png": invoice("1,880.00"),
+        "whole.png": encoded(photo(2)),
+    }
+    files["left.jpg"] = encoded(photo(2).crop((0, 0, 160, 240)), "JPEG", exif=exif, quality=90)
+    files["right.png"] = encoded(photo(2).crop((160, 0, 320, 240)))
+    take_in(engine := make_engine(), tmp_path, files)
+    assert groups(engine) == [["whole.png", "left.jpg", "right.png"]]
+    (tmp_path / "photos/whole.png").write_bytes(encoded(photo(3)))
+    assert groups(engine) == []
+
+
+def test_a_stale_page_cannot_accept_another_keeper(make_engine, tmp_path, files):
+    take_in(engine := make_engine(), tmp_path, files)
+    (group,) = engine.duplicates.groups("c")
+    engine.duplicates.choose_keeper("c", group.id, group.pictures[-1].id)
+    with pytest.raises(ConflictError, match="changed"):
+        engine.duplicates.accept("c", [group.id])

@@ -26,7 +26,7 @@ def explanation(
     )
     rows: list[tuple[str | float, ...]] = [("Corresponding points", len(pairs))]
     if match:
-        rows += [("Share of the common part whose detail agrees", match.quality)]
+        rows += [("Detail that agrees", match.quality)]
     drawing = _side_by_side(query, other, pairs[:: len(pairs) // _MOST_LINES + 1], match)
     return Explanation(
         {"Share of the query that isn't confirmed": 1 - (match.score if match else 0)},
