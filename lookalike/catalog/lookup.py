@@ -5,7 +5,7 @@ Every lookup starts from `_VISIBLE`, which is the one rule for whether a picture
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from sqlalchemy import (
@@ -49,7 +49,7 @@ class Entry:
     hash: str
     size: int
     stored: bool
-    modified: int
+    modified: int = field(compare=False)
     collection: str
     source: str | None
     """The title of its source; None for a visitor."""

@@ -63,7 +63,7 @@ class Jobs(Area):
 
         >>> job = engine.duplicates.find("holiday")
         >>> [job.title for job in engine.jobs.running()]
-        ['Find duplicates']
+        ['Find duplicates', 'Index with keypoints']
         """
         return self.recent(collection, 0)
 

@@ -37,15 +37,19 @@ def routes(site):
         "job_id": site.evaluate(),
         "source_id": 1,
         "removal_id": 1,
+        "group_id": "0-0",
         "number": 0,
         "method": "roi",
         "kind": "csv",
         "filename": "logo.svg",
     }
+    site.engine.collections.add_method("c", "keypoints")
+    matching = {"job_id": site.engine.originals.find([site.folder]).id}
     for rule in site.app.url_map.iter_rules():
         if rule.endpoint not in OPEN:
+            own = values | matching if "originals" in rule.endpoint else values
             for verb in rule.methods - {"HEAD", "OPTIONS"}:
-                yield rule.endpoint, verb, rule.build(values, append_unknown=False)[1]
+                yield rule.endpoint, verb, rule.build(own, append_unknown=False)[1]
 
 
 def is_turned_away(response):
