@@ -57,7 +57,8 @@ def find(attempt: Attempt) -> None:
             each for each in records.running(db, job.collection_id) if each.kind == Kind.INDEX
         ]
         waiting = candidates.uncompared(db, job.collection_id)
-    if any(each.requires == Keypoints.name for each in indexing):
+    # Indexing that waits for a drive starts this job again when it is done.
+    if any(each.requires == Keypoints.name and not each.is_held_up for each in indexing):
         raise TryLaterError("Waiting until the pictures are indexed with keypoints.")
     log = _log(attempt)
     with catalog.reading() as db:

@@ -109,8 +109,9 @@ def test_runs_repeat_and_every_report_can_be_drawn_and_exported(make_engine, tmp
     }
     engine = make_engine()
     engine.import_path(write_files(tmp_path / "photos", files), "c", ["global"])
+    count = 32 if protocol == "originals" else 4
     first, again = (engine.evaluate("c", "global", protocol, queries=4, k=2) for _ in range(2))
-    assert (first.figures, first.charts, first.queries) == (again.figures, again.charts, 4)
+    assert (first.figures, first.charts, first.queries) == (again.figures, again.charts, count)
     assert all(b"<svg" in charts.to_svg(chart) for chart in first.charts)
     assert ",=b" not in exports.report_csv(first)
     assert "$a_1$" not in exports.report_latex(first, "$a_1$")

@@ -153,3 +153,11 @@ def test_the_protocols_measure_any_method(archive):
         for method in ("auto", "keypoints"):
             assert archive.evaluate("c", method, protocol, k=2, queries=1).queries == 1
     assert archive.evaluate("c", "auto", k=2).figures == archive.evaluate("c", "roi", k=2).figures
+
+
+def test_an_original_comes_before_its_small_copy(make_engine, tmp_path):
+    engine, small = make_engine(), {"small.png": encoded(photo(1).resize((160, 120)))}
+    engine.import_path(photos(tmp_path / "photos", 2), "c", ["keypoints"])
+    engine.import_path(write_files(tmp_path / "small", small), "d", ["keypoints"])
+    query = edited("Small, grey, in high contrast", photo(1), np.random.default_rng(0))
+    assert paths(search(engine, query)) == ["b/1.jpg", "small.png"]

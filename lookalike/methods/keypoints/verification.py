@@ -13,6 +13,7 @@ from lookalike.methods.keypoints.alignment import Alignment, align
 from lookalike.methods.keypoints.overlay import Overlay, outline, scaling
 from lookalike.methods.keypoints.points import Points
 from lookalike.methods.keypoints.probe import Probe
+from lookalike.pictures.decoding import WORKING_SIDE
 
 _PROMISING = 4
 _WELL_ALIGNED = 40
@@ -43,6 +44,8 @@ class Match:
     """The homography from the query, as it was cropped, to that picture."""
     example: int = 0
     """Which of a query's pictures it matches."""
+    side: int = WORKING_SIDE
+    """The longer side of the pixels that it was checked against."""
 
     @classmethod
     def of_itself(cls, example: int) -> Self:
@@ -73,6 +76,8 @@ def in_order(matches: Mapping[int, Match]) -> dict[int, Match]:
                 content,
                 replace(match, likeness=Likeness.PICTURE if is_close else Likeness.SCENE),
             )
+    # A small copy agrees a little better than its original, since it has less detail to differ in.
+    ranked.sort(key=lambda pair: -pair[1].score * pair[1].side ** 0.5)
     return dict(sorted(ranked, key=lambda pair: pair[1].likeness != Likeness.PICTURE))
 
 
@@ -124,7 +129,14 @@ def _match(
         likeness = Likeness.SCENE
     transform = _to_fractions(pixels) @ matrix @ np.linalg.inv(_to_fractions(probe.grey))
     score = min(agreement.area / probe.grey.size, 0.9999)
-    return Match(likeness, score, agreement.quality, shared.round(4).tolist(), transform.tolist())
+    return Match(
+        likeness,
+        score,
+        agreement.quality,
+        shared.round(4).tolist(),
+        transform.tolist(),
+        side=max(pixels.shape),
+    )
 
 
 def _to_fractions(picture: Pixels) -> Array:
