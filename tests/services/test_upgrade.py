@@ -225,13 +225,14 @@ def test_the_releases_data_opens_whole(tmp_path, tmp_path_factory, database_url)
         write_files(photos, {WENT: jpeg(3)})
         owner.rescan("Photos")
         assert owner.ids("Photos") == ids | {WENT: history.gone_id}
+        (photos / WENT).unlink()
 
     # A backup in the release's format goes over tables in today's. Only kept searches last here.
     with Deployment(tmp_path, **settings, search_days=1e-9) as today:
         status, output = today.run("restore", tmp_path / "backup")
         assert status == 0, output
         (owner := Owner(today)).settle()
-        assert owner.ids("Photos") == ids | {WENT: history.gone_id}
+        assert owner.ids("Photos") == ids
         assert today.api.get(history.shape_search).status_code == 404
         assert_contains(owner("GET", history.kept_search), before[history.kept_search])
 
