@@ -92,10 +92,9 @@ def _view(one: Pixels, other: Pixels, matrix: Array) -> float:
 
 def _is_copy(one: Subject, other: Subject, matrix: Array) -> bool:
     ones, others = one.grey, other.grey
-    slack = _OVERHANG * max(1, np.sqrt(_view(ones, others, matrix) * others.size / ones.size))
-    back_slack = _OVERHANG * max(
-        1, np.sqrt(ones.size / (_view(ones, others, matrix) * others.size + 1))
-    )
+    area = _view(ones, others, matrix) * others.size
+    slack = _OVERHANG * max(1, np.sqrt(area / ones.size))
+    back_slack = _OVERHANG * max(1, np.sqrt(ones.size / (area + 1)))
     is_part = _lies_within(ones, others, matrix, slack) or _lies_within(
         others, ones, np.linalg.inv(matrix), back_slack
     )

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 from lookalike.catalog import Catalog, lookup, removals, thumbnails
@@ -87,6 +88,17 @@ def content_row(
     }
 
 
+def read_picture_file(path: Path, max_bytes: int) -> tuple[bytes, os.stat_result]:
+    """What is no picture, or too large, is refused before it is read."""
+    with path.open("rb", buffering=0) as file:
+        status = os.fstat(file.fileno())
+        check_header(file.read(HEADER_BYTES))
+        if status.st_size > max_bytes:
+            raise too_large("The file", max_bytes)
+        file.seek(0)
+        return file.readall(), status
+
+
 @contextmanager
 def _costing_only(path: str, skipped: list[FileOutcome]) -> Iterator[None]:
     try:
@@ -102,13 +114,7 @@ def _load(
     stored = stored_hash is not None
     place = catalog.originals.path(stored_hash) if stored_hash else source.root / to_file_name(path)
     try:
-        with place.open("rb", buffering=0) as file:
-            status = os.fstat(file.fileno())
-            check_header(file.read(HEADER_BYTES))
-            if status.st_size > catalog.settings.max_file_bytes:
-                raise too_large("The file", catalog.settings.max_file_bytes)
-            file.seek(0)
-            data = file.readall()
+        data, status = read_picture_file(place, catalog.settings.max_file_bytes)
     except OSError as error:
         is_lost = error.errno == errno.ENOENT and catalog.originals.folder.is_dir()
         if error.errno in _MACHINE_FAULTS or (stored and not is_lost):

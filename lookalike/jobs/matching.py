@@ -11,7 +11,7 @@ from sqlalchemy import Connection, select
 
 from lookalike.catalog import Catalog, lookup
 from lookalike.catalog.database import in_chunks
-from lookalike.catalog.files import chunks_of, stage, too_large
+from lookalike.catalog.files import chunks_of, stage
 from lookalike.catalog.lookup import Entry
 from lookalike.catalog.names import Numbering, to_file_name, to_text
 from lookalike.catalog.scopes import Scope
@@ -24,6 +24,7 @@ from lookalike.errors import (
 )
 from lookalike.importing import archives, folders, uploads
 from lookalike.importing.other_files import left_out
+from lookalike.importing.reading import read_picture_file
 from lookalike.importing.source_files import (
     FileOutcome,
     Outcome,
@@ -38,7 +39,6 @@ from lookalike.jobs.queue.attempt import Attempt, Step
 from lookalike.jobs.queue.records import Job, State
 from lookalike.jobs.tables import job_files
 from lookalike.methods.keypoints import Auto, Keypoints
-from lookalike.pictures.decoders import HEADER_BYTES, check_header
 from lookalike.search import coverage
 from lookalike.search.confirming import SIMILAR
 from lookalike.search.query import Example, Query
@@ -212,11 +212,7 @@ def _read(catalog: Catalog, file: Queued) -> bytes:
         else Path(to_file_name(file.target or ""))
     )
     try:
-        with path.open("rb") as opened:
-            check_header(header := opened.read(HEADER_BYTES))
-            if path.stat().st_size > catalog.settings.max_file_bytes:
-                raise too_large("The file", catalog.settings.max_file_bytes)
-            return header + opened.read()
+        return read_picture_file(path, catalog.settings.max_file_bytes)[0]
     except OSError as error:
         raise InvalidInputError(f"The file can't be read: {error.strerror}.") from error
 

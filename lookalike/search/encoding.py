@@ -36,7 +36,6 @@ def picture_of(catalog: Catalog, example: Example, side: int, *, for_visitor: bo
 
 def encode(catalog: Catalog, method: Method, query: Query, *, for_visitor: bool) -> list[Array]:
     """The features of each example; words count as one more."""
-    method.check_options(query.options)
     relevant = {option.name for option in method.options if option.changes_vector}
     options = {name: value for name, value in query.options.items() if name in relevant}
     encoded = [_encode(catalog, method, each, options, for_visitor) for each in query.examples]
