@@ -13,6 +13,7 @@ from worker.threads import use_one_thread
 
 PARTS = (
     "quality",
+    "shapes",
     "originals",
     "describing",
     "formats",

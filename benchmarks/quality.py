@@ -20,7 +20,7 @@ _DESCRIPTIONS = (
 
 def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
     engine = workshop.engine("quality")
-    methods = [method.name for method in engine.catalog.methods if method.name != "keypoints"]
+    methods = ["neural", "roi", "global", "legendre", "text"]
     with running_jobs(engine):
         for name in _SETS:
             starting.from_path(engine.catalog, starting.Target(name, methods), workshop.data / name)

@@ -21,7 +21,12 @@ def test_every_setting_is_documented():
 def test_every_command_and_flag_is_documented():
     for name, command in main.commands.items():
         usage = re.search(rf"^lookalike {name}\b.*(\n .*)*", page("programs.md"), re.MULTILINE)[0]
-        flags = {flag for each in command.params for flag in each.opts if flag.startswith("--")}
+        flags = {
+            flag
+            for each in command.params
+            for flag in each.opts + each.secondary_opts
+            if flag.startswith("--")
+        }
         assert set(re.findall(r"--[\w-]+", usage)) == flags
 
 

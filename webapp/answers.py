@@ -81,21 +81,27 @@ class ResultAnswer(PictureAnswer):
         return cls(**dict(picture), **own, copies=copies, match=result.match)
 
 
-class SearchAnswer(BaseModel):
-    id: str
+class PreviewAnswer(BaseModel):
     results: list[ResultAnswer]
-    url: str = Field(description="The search's page.")
     collection: str | None = Field(description="If the scope is a single one.")
     collections: list[str] = Field(description="Those that were searched.")
     not_searched: dict[str, str] = Field(description="The scope's others, each with the reason.")
     folder: str | None
     method: str
-    round: int
+    rerank: bool
     total: int = Field(description="How many results there are to page through.")
     indexed: int = Field(description="Of the collections' different pictures, so far.")
     collection_size: int
-    advice: str | None
+    advice: str | None = Field(description="Why the query suits the method badly, if it does.")
+    better_method: str | None = Field(description="One that would then do better.")
+    is_poor: bool = Field(description="Whether even the nearest result is little like the query.")
     has_copy: bool | None = Field(description="Whether the very picture is there; null if unknown.")
+
+
+class SearchAnswer(PreviewAnswer):
+    id: str
+    url: str = Field(description="The search's page.")
+    round: int
 
     @classmethod
     def of(cls, page: Page) -> Self:
@@ -112,7 +118,10 @@ class SearchAnswer(BaseModel):
             total=page.total,
             indexed=page.coverage.indexed,
             collection_size=page.coverage.total,
+            rerank=page.reranked,
             advice=page.advice,
+            better_method=page.better_method,
+            is_poor=page.is_poor,
             has_copy=page.has_copy,
         )
 

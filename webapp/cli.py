@@ -36,6 +36,9 @@ _method = click.option(
     type=click.Choice(_METHODS.names),
     help="By default, the best that the collection has.",
 )
+_rerank = click.option(
+    "--rerank/--no-rerank", default=None, help="By neighbourhood. By default, only for contour."
+)
 _as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
@@ -143,6 +146,7 @@ def import_(path: Path, collection: str, methods: str | None, wang: bool) -> Non
 @click.option("--crop", metavar="L,T,R,B", help="Search by this part, in fractions of the picture.")
 @click.option("--ignore", metavar="L,T,R,B", multiple=True, help="Ignore this part. May repeat.")
 @_method_options
+@_rerank
 @_as_json
 def search(
     picture: tuple[str, ...],
@@ -155,13 +159,14 @@ def search(
     text: str | None,
     crop: str | None,
     ignore: tuple[str, ...],
+    rerank: bool | None,
     as_json: bool,
     **options: float | None,
 ) -> None:
     """List the pictures that are most like the given ones."""
     given = {name: value for name, value in options.items() if value is not None}
     if each:
-        if text or crop or ignore or given or not picture:
+        if text or crop or ignore or given or rerank or not picture:
             raise InvalidInputError(
                 "--each takes whole pictures, folders and archives, and no more."
             )
@@ -181,9 +186,14 @@ def search(
         top=top,
         options=given,
         folder=folder,
+        rerank=rerank,
     )
     for note in filter(None, [*page.not_searched.values(), page.advice]):
         say(note, err=True)
+    if page.better_method:
+        say(f"Try --method {page.better_method}.", err=True)
+    if page.is_poor:
+        say("Nothing here is much like the query.", err=True)
     if not page.coverage.is_complete:
         say(
             f"{page.coverage.indexed:,} of {page.coverage.total:,} pictures are indexed so far.",
@@ -215,6 +225,7 @@ def _show_originals(engine: Engine, job_id: int, *, as_csv: bool, as_json: bool)
 @click.option("--k", default=Setup.k, show_default=True, help="The k of P@k.")
 @click.option("--seed", default=Setup.seed, show_default=True)
 @click.option("--queries", type=int, help="Sample at most this many.")
+@_rerank
 @_as_json
 def evaluate(collection: str, method: str | None, as_json: bool, **setup: Any) -> None:
     """Measure a method on a labelled collection."""

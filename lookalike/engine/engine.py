@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from functools import partial
-from typing import Self
+from typing import Any, Self
 
 from lookalike.catalog import Catalog
 from lookalike.engine.collections import Collections
@@ -87,19 +87,21 @@ class Engine:
         top: int = TOP,
         options: Options = NO_OPTIONS,
         folder: str | None = None,
+        rerank: bool | None = None,
     ) -> Page:
         """The `top` pictures that are most like these files, or that `text` describes.
 
         `collection` is a name, several, or None for all; `folder` narrows that to a folder and its
         subfolders. Without `method`, the best one that they have answers. `selection` crops each
-        file or ignores parts of it, and `options` are the method's own.
+        file or ignores parts of it, and `options` are the method's own. `rerank` turns
+        neighbourhood re-ranking on or off.
 
         >>> page = engine.search(None, "query.jpg", folder="city", top=2)
         >>> [result.picture.label for result in page.results], page.total
         (['city', 'city'], 3)
         """
         examples = tuple(Example.of_file(path).selecting(selection) for path in pictures)
-        query = Query(examples, text, options)
+        query = Query(examples, text, options, rerank)
         return self.searches.start(query, collection, folder=folder, method=method, top=top)
 
     def refine(
@@ -117,9 +119,9 @@ class Engine:
         return self.searches.refine(page.search.id, relevant, irrelevant, top=top)
 
     def evaluate(
-        self, collection: str, method: str | None = None, protocol: str = "standard", **setup: int
+        self, collection: str, method: str | None = None, protocol: str = "standard", **setup: Any
     ) -> Report:
-        """Measure a method, wait, and return the report. `setup` may hold `k`, `seed`, `queries`.
+        """Measure a method, wait, and return the report. `setup` is as for `evaluations.start`.
 
         >>> engine.evaluate("holiday", "roi", k=1).figures[0].value
         1.0

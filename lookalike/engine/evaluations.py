@@ -28,10 +28,12 @@ class Evaluations(Area):
         k: int = Setup.k,
         seed: int = Setup.seed,
         queries: int | None = None,
+        rerank: bool | None = None,
     ) -> Job:
         """Start a run, by default of the collection's best method, and return its job.
 
         `k` is that of P@k. At most `queries` pictures are drawn as queries, by `seed`.
+        `rerank` turns neighbourhood re-ranking on or off, as in a search.
 
         >>> engine.evaluations.start("holiday", protocol="feedback", k=2).title
         'Feedback evaluation of roi'
@@ -40,7 +42,8 @@ class Evaluations(Area):
             chosen = coverage.choose(
                 self._catalog, db, [collections.named(db, collection)], method, {}
             )
-        setup = Setup(chosen.method.name, protocol, k, seed, queries)
+        is_on = bool(chosen.ranking and chosen.ranking.method.reranks(rerank))
+        setup = Setup(chosen.method.name, protocol, k, seed, queries, is_on)
         return self._job(evaluations.start(self._catalog, collection, setup))
 
     def all(self, limit: int | None = None) -> list[Job]:

@@ -63,6 +63,24 @@ class Searches:
             scope = Scope.of(db, collections, folder)
         return self._searcher.start(scope, query, method, top)
 
+    def preview(
+        self,
+        query: Query,
+        collections: str | Sequence[str] | None = None,
+        *,
+        folder: str | None = None,
+        method: str | None = None,
+        top: int = TOP,
+    ) -> Page:
+        """As `start`, but nothing is stored, so the page can't be refined or followed by others.
+
+        >>> len(engine.searches.preview(Query([Example.of_file("query.jpg")]), top=2).results)
+        2
+        """
+        with self._catalog.reading() as db:
+            scope = Scope.of(db, collections, folder)
+        return self._searcher.preview(scope, query, method, top)
+
     def revise(
         self,
         search_id: str,
@@ -78,7 +96,7 @@ class Searches:
         """Start a new search that differs from this one in what is given, as for `start`.
 
         The round's marks carry over, unless `keep_marks` is false. Without a new `query`, a new
-        method gets none of the old one's options.
+        method gets neither the old one's options nor its `rerank`.
 
         >>> refined = engine.refine(page, relevant=[1, 2])
         >>> engine.searches.revise(page.search.id, method="legendre").total
@@ -93,7 +111,7 @@ class Searches:
             scope = replace(scope, folder=tidy_folder(folder))
         method = search.method if method is UNCHANGED else method
         if query is None:
-            query = search.query if method == search.method else replace(search.query, options={})
+            query = search.query if method == search.method else search.query.for_another_method()
         return self._searcher.start(scope, query, method, top, marked if keep_marks else None)
 
     def get(self, search_id: str) -> Search:

@@ -37,6 +37,11 @@ class Setup:
     seed: int = 0
     queries: int | None = None
     """At most this many; None leaves it to the protocol."""
+    rerank: bool = False
+
+    @property
+    def title(self) -> str:
+        return f"{self.method} with rerank" if self.rerank else self.method
 
 
 class Described(NamedTuple):
@@ -163,7 +168,8 @@ class Dataset:
         """At least the first `k` contents, as a search gives them; and the matches, unranked."""
         hits, query = NO_HITS, EncodedQuery(example.features[None], own=self.contents[[source]])
         if not isinstance(self.method, Keypoints):
-            hits = pipeline.rank(self.index, self.method, query, max(k, SUGGESTED), marks=marks)
+            depth, rerank = max(k, SUGGESTED), self.setup.rerank
+            hits = pipeline.rank(self.index, self.method, query, depth, marks=marks, rerank=rerank)
         if not (self.finder and example.probe):
             return hits[:k], {}
         matches = self.finder.matches([example.probe], suggested=hits.ids)

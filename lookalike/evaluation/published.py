@@ -54,10 +54,9 @@ def beside(
         for at, (name, own) in enumerate(zip([*wang.CLASSES, "Average"], ours, strict=True))
     ]
     headings = [text for name in columns for text in (f"{name} (published)", f"Ours − {name}")]
+    own_heading = "Ours (measured, with rerank)" if dataset.setup.rerank else "Ours (measured)"
     note = (
         f"P@{K}, query counted. Columns marked published are copied from Vimina and Jacob's "
         "paper, not measured here."
     )
-    return [
-        Table(title=title, note=note, columns=["Class", "Ours (measured)", *headings], rows=rows)
-    ]
+    return [Table(title=title, note=note, columns=["Class", own_heading, *headings], rows=rows)]

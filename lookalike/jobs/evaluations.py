@@ -51,7 +51,7 @@ def start(catalog: Catalog, collection_name: str, setup: Setup) -> int:
             "last_id": db.scalar(select(func.max(pictures.c.id))) or 0,
             "unindexed": chosen.total - chosen.indexed,
         }
-        title = f"{protocol.title} evaluation of {setup.method}"
+        title = f"{protocol.title} evaluation of {setup.title}"
         return records.start(
             db,
             collection.id,
@@ -88,7 +88,7 @@ def trec_file(catalog: Catalog, job: Job, *, qrels: bool) -> Iterator[str]:
     if classes is None:
         raise ConflictError("Only the standard protocol has TREC files.")
     measured = _records(catalog, job.id)
-    tag = f"lookalike-{job.params['setup']['method']}"
+    tag = f"lookalike-{Setup(**job.params['setup']).title}".replace(" ", "-")
     return exports.trec_qrels(measured, classes) if qrels else exports.trec_run(measured, tag)
 
 

@@ -3,6 +3,7 @@
 from lookalike.indexes import EncodedQuery, Hits
 from lookalike.methods.base import (
     NO_OPTIONS,
+    Advice,
     Cost,
     Explains,
     KeepsFiles,
@@ -19,6 +20,7 @@ from lookalike.methods.reranking import Reranker, SearchContext
 
 __all__ = [
     "NO_OPTIONS",
+    "Advice",
     "Cost",
     "EncodedQuery",
     "Explains",

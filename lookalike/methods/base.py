@@ -1,5 +1,6 @@
 """What the rest of Lookalike knows about a method."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from lookalike.arrays import Array, Floats
 from lookalike.errors import InvalidInputError, MethodError, NothingToDescribeError
-from lookalike.indexes import FeatureBatch, IndexReader
+from lookalike.indexes import EncodedQuery, FeatureBatch, IndexReader, MemoryLog
 from lookalike.indexes.flat import FlatReader, euclidean
 from lookalike.indexes.plain import PlainReader
 from lookalike.methods.explanation import Explanation
@@ -53,6 +54,15 @@ class Cost:
     seconds_per_picture: float
 
 
+@dataclass(frozen=True)
+class Advice:
+    """Why a query suits a method badly."""
+
+    text: str
+    instead: tuple[str, ...] = ()
+    """The methods that would do better, the best first."""
+
+
 class Method(ABC):
     """A way to describe pictures and to compare them. Only `describe` is required.
 
@@ -75,6 +85,12 @@ class Method(ABC):
     options: Sequence[Option] = ()
     rerankers: Sequence[Reranker] = ()
     """They follow the index search, in this order. Relevance marks replace them."""
+    refiner: Reranker | None = None
+    """If the index only estimates distances, it measures the best hits exactly. It always runs."""
+    reranks_by_default: bool = False
+    """Whether neighbourhood re-ranking is on unless a search says otherwise."""
+    poor_distance: float = math.inf
+    """A result beyond it looks little like the query."""
     by_default: bool = False
     """Whether a new collection gets it unasked."""
     cost: Cost | None = None
@@ -138,13 +154,24 @@ class Method(ABC):
         means = [rows.mean(axis=0) for rows in features]
         return np.array(means, np.float32).reshape(len(means), self.shape[1])
 
-    def advice(self, query: Array) -> str | None:
-        """A warning when this query suits the method badly."""
+    def pairwise_distances(self, features: FeatureBatch) -> Floats:
+        """(n, n), from each of a search's best few hundred hits to each other."""
+        count = len(features)
+        index, matrix = self.index().snapshot(MemoryLog(features), count), np.empty((count, count))
+        for number, row in enumerate(matrix):
+            hits = index.search(EncodedQuery(features[number : number + 1]), count)
+            row[hits.ids - 1] = hits.distances
+        return matrix
+
+    def advice(self, query: Array) -> Advice | None:
         return None
 
     def baselines(self) -> Mapping[str, "Method"]:
         """Simpler readings of the same features, by title, for evaluations to compare with."""
         return {}
+
+    def reranks(self, wish: bool | None) -> bool:
+        return self.reranks_by_default if wish is None else wish
 
     def check_options(self, options: Options) -> None:
         known = {option.name: option for option in self.options}

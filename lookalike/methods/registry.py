@@ -8,6 +8,7 @@ from importlib.metadata import entry_points
 
 from lookalike.errors import InvalidInputError
 from lookalike.methods.base import Method, Option
+from lookalike.methods.contour import Contour
 from lookalike.methods.keypoints import Auto, Keypoints
 from lookalike.methods.legendre import Legendre
 from lookalike.methods.neural import ModelStore, Neural, Text
@@ -19,7 +20,8 @@ _OPTION_NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")
 # An option becomes a field of a search request and a flag of the command, beside these.
 _TAKEN_BY_SEARCHES = frozenset(
     "as_csv as_json collection crop csv drop drop_marks drop_text each everywhere example folder "  # noqa: SIM905
-    "help ignore image json method options picture picture_id round selection text top".split()
+    "help ignore image json method no_rerank options picture picture_id rerank round selection "
+    "text top".split()
 )
 
 log = logging.getLogger(__name__)
@@ -88,7 +90,8 @@ def installed_methods(
 
 
 def _built_in(models: ModelStore) -> Registry:
-    return Registry([Neural(models), Roi(), Global(), Legendre(), Text(models), Keypoints()])
+    shapes = Legendre(), Contour()
+    return Registry([Neural(models), Roi(), Global(), *shapes, Text(models), Keypoints()])
 
 
 @cache

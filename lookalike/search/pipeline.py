@@ -1,6 +1,6 @@
 """An index search, then its re-rankers. Searches and evaluations alike go through here."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -8,6 +8,7 @@ from lookalike.indexes import ContentSet, EncodedQuery, Filter, Hits, Index
 from lookalike.methods import Method, Reranker, SearchContext
 from lookalike.methods.probing import blaming
 from lookalike.search.feedback import Feedback, Marks
+from lookalike.search.neighbourhood import Neighbourhood
 
 
 def rank(
@@ -18,17 +19,16 @@ def rank(
     *,
     within: ContentSet | None = None,
     marks: Marks | None = None,
+    rerank: bool | None = None,
     rerankers: Sequence[Reranker] | None = None,
 ) -> Hits:
     """The best `k` unmarked contents. A smaller `k` gives the start of the same list.
 
-    Feedback from `marks` takes the place of the re-rankers, which are by default the method's.
+    `rerankers` stand in for those that the method, the marks and `rerank` call for.
     """
-    scope = Filter(within)
-    if marks:
-        scope, rerankers = Filter(within, marks.ids), [Feedback(marks)]
-    elif rerankers is None:
-        rerankers = method.rerankers
+    scope = Filter(within, marks.ids) if marks else Filter(within)
+    if rerankers is None:
+        rerankers = list(_rerankers(method, marks, rerank))
     context = SearchContext(
         query, index, scope, partial(method.feedback_features, query.features[0])
     )
@@ -40,6 +40,14 @@ def rank(
         total = hits.total if best.total is None else best.total
         hits = replace(best.followed_by(hits[reranker.shortlist :]), total=total)[:total]
     return hits[:k]
+
+
+def _rerankers(method: Method, marks: Marks | None, rerank: bool | None) -> Iterator[Reranker]:
+    if method.refiner:
+        yield method.refiner
+    yield from [Feedback(marks)] if marks else method.rerankers
+    if method.reranks(rerank):
+        yield Neighbourhood(method, marks)
 
 
 def _own_first(hits: Hits, context: SearchContext) -> Hits:

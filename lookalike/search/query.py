@@ -71,6 +71,8 @@ class Query:
     examples: Sequence[Example] = ()
     text: str | None = None
     options: Mapping[str, float] = field(default_factory=dict)
+    rerank: bool | None = None
+    """Whether to re-rank by neighbourhood. None leaves it to the method."""
 
     def __post_init__(self) -> None:
         if not self.examples and not (self.text and self.text.strip()):
@@ -95,11 +97,14 @@ class Query:
         self.example(number)
         return replace(self, examples=(*self.examples[:number], *self.examples[number + 1 :]))
 
+    def for_another_method(self) -> Self:
+        return replace(self, options={}, rerank=None)
+
     def to_json(self) -> dict[str, Any]:
         examples = [example.to_json() for example in self.examples]
-        return {"examples": examples, "text": self.text, "options": dict(self.options)}
+        return vars(self) | {"examples": examples, "options": dict(self.options)}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
         examples = tuple(map(Example.from_json, stored["examples"]))
-        return cls(examples, stored["text"], stored["options"])
+        return cls(examples, stored["text"], stored["options"], stored.get("rerank"))

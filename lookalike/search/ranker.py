@@ -85,14 +85,7 @@ class Ranker:
             marking.describe_missing(self._catalog, covered.ranking.method, round.marks)
         with self._catalog.reading() as db:
             within = self._folders.of(db, among, folder) if folder else None
-            similar: Callable[[int], Hits] = lambda _: NO_HITS  # noqa: E731
-            if covered.ranking and (index := self._index(db, covered.ranking, lengths)):
-                method = covered.ranking.method
-                marks = marking.encode(db, method, round.marks) if round.marks else None
-                rank = partial(
-                    pipeline.rank, index, method, prepared.query, within=within, marks=marks
-                )
-                similar = cache(rank)
+            similar = self._by_likeness(db, prepared, round, lengths, within)
             k, marked = max(k, MIN_RANKED), ids_of(round.marks)
             findings = round.findings if round.snapshot else None
             if (
@@ -114,6 +107,22 @@ class Ranker:
         return replace(
             round, ranking=ranking, total=total, tiers=tiers, snapshot=snapshot, findings=findings
         )
+
+    def _by_likeness(
+        self,
+        db: Connection,
+        prepared: PreparedSearch,
+        round: Round,
+        lengths: Mapping[int, int],
+        within: ContentSet | None,
+    ) -> Callable[[int], Hits]:
+        """A function from k to the best k."""
+        part = prepared.coverage.ranking
+        if not part or not (index := self._index(db, part, lengths)):
+            return lambda _: NO_HITS
+        marks = marking.encode(db, part.method, round.marks) if round.marks else None
+        rank = partial(pipeline.rank, index, part.method, prepared.query, within=within)
+        return cache(partial(rank, marks=marks, rerank=prepared.search.query.rerank))
 
     def _index(self, db: Connection, part: Coverage, lengths: Mapping[int, int]) -> Index | None:
         logs = [log for log in part.logs.values() if log.id in lengths]

@@ -39,7 +39,24 @@ class Page:
     coverage: Coverage = field(repr=False)
     offset: int
     results: list[Result]
-    advice: str | None
+    advice: str | None = None
+    """Why the query suits the method badly, if it does."""
+    better_method: str | None = None
+    """One of the scope's that would then do better."""
+
+    @property
+    def reranked(self) -> bool:
+        """Whether neighbourhood re-ranking is on."""
+        ranking = self.coverage.ranking
+        return bool(ranking and ranking.method.reranks(self.search.query.rerank))
+
+    @property
+    def is_poor(self) -> bool:
+        """Whether even the nearest result looks little like the query."""
+        ranking, found = self.coverage.ranking, self.round.findings
+        if not ranking or not self.total or self.round.marks or (found and found.matches):
+            return False
+        return bool(self.round.ranking["distance"].min() > ranking.method.poor_distance)
 
     @property
     def total(self) -> int:

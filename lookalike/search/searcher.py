@@ -48,6 +48,12 @@ class Searcher:
             stored.add(self.catalog, db, search, files, rounds)
         return self._page(replace(prepared, search=search), shown, 0, top)
 
+    def preview(self, scope: Scope, query: Query, method: str | None, top: int) -> Page:
+        """The first page of a search that isn't stored."""
+        _check_window(0, top)
+        prepared = self.ranker.prepare(scope, query, method, by_visitor=self.for_visitor)
+        return self._page(prepared, self.ranker.rank(prepared, Round(), top), 0, top)
+
     def compare(self, search_id: str, top: int) -> dict[str, Page | LookalikeError]:
         """Each of the scope's methods' answer to the same query. Nothing is stored."""
         _check_window(0, top)
@@ -56,14 +62,9 @@ class Searcher:
             names = [each.method.name for each in self.ranker.coverages(db, search.scope)]
         answers: dict[str, Page | LookalikeError] = {}
         for name in names:
-            query = search.query if name == search.method else replace(search.query, options={})
+            query = search.query if name == search.method else search.query.for_another_method()
             try:
-                prepared = self.ranker.prepare(
-                    search.scope, query, name, by_visitor=self.for_visitor
-                )
-                answers[name] = self._page(
-                    prepared, self.ranker.rank(prepared, Round(), top), 0, top
-                )
+                answers[name] = self.preview(search.scope, query, name, top)
             except StorageError:
                 raise
             except LookalikeError as error:
@@ -175,9 +176,17 @@ class Searcher:
             results = results_between(db, prepared.search, round, offset, offset + top)
         if self.for_visitor:
             results = [result.for_visitor() for result in results]
-        method = (prepared.coverage.ranking or prepared.coverage).method
-        advice = next(filter(None, map(method.advice, prepared.query.features)), None)
-        return Page(prepared.search, round, prepared.coverage, offset, results, advice)
+        page = Page(prepared.search, round, prepared.coverage, offset, results)
+        if not prepared.coverage.ranking:
+            return page
+        method = prepared.coverage.ranking.method
+        if not (advice := next(filter(None, map(method.advice, prepared.query.features)), None)):
+            return page
+        with self.catalog.reading() as db:
+            usable = [each for each in self.ranker.coverages(db, page.search.scope) if each.logs]
+        names = {each.method.name for each in usable}
+        better = next((name for name in advice.instead if name in names), None)
+        return replace(page, advice=advice.text, better_method=better)
 
 
 def _check_window(offset: int, top: int) -> None:

@@ -15,6 +15,8 @@ def warm_up(methods: Iterable[Method]) -> None:
     for method in methods:
         ones = np.ones((1, *map(abs, method.shape)), method.dtype)
         index_of(method, ones).search(EncodedQuery(ones), 1)
+        if method.refiner:
+            method.pairwise_distances(ones)
     Keypoints().explain(picture := probe_picture(64), picture, {})
     vectors = np.eye(2, dtype=np.float32)
     svm.decision_values(vectors[:1], vectors[1:], vectors, weights=np.ones(2), gamma=1)

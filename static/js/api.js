@@ -17,8 +17,9 @@ export async function call(method, url, body) {
   const request = { method, headers, body: isJson ? JSON.stringify(body) : body, keepalive: isJson };
   const response = await reach(url, request);
   const answer = await response.json().catch(() => null);
-  if (!response.ok) throw new Error(answer?.error?.message ?? `The server answered ${response.status}.`);
-  return answer;
+  if (response.ok) return answer;
+  const { status } = response;
+  throw Object.assign(new Error(answer?.error?.message ?? `The server answered ${status}.`), { status });
 }
 
 export async function fetchPage(url) {

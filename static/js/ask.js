@@ -3,6 +3,7 @@
 import { attempt, search, toast } from "./api.js";
 import { onChosen, onDroppedOrPasted } from "./receive.js";
 import { setUpScope } from "./scope.js";
+import { setUpSketching } from "./sketch.js";
 
 export function setUpAsking(form) {
   const { method, image, text } = form.elements;
@@ -27,6 +28,7 @@ export function setUpAsking(form) {
   form.addEventListener("input", noteChoices);
   addEventListener("pageshow", () => setTimeout(noteChoices));
   noteChoices();
+  setUpSketching(form.querySelector("[data-draw]"), scope);
   onChosen(image, searchByPictures);
   onDroppedOrPasted(searchByPictures);
   form.addEventListener("submit", (event) => {

@@ -34,7 +34,7 @@ function revise(changes = {}) {
       const searched = collections.filter(({ name }) => !collection.length || collection.includes(name));
       if (!searched.some(({ indexed }) => indexed[fields.method])) delete fields.method;
     }
-    const own = fields.method === method ? options() : {};
+    const own = fields.method === method ? { ...options(), rerank: form.elements.rerank?.checked } : {};
     await follow(call("POST", `${results.dataset.api}/revisions`, formOf({ ...fields, ...own })));
   });
 }
@@ -44,6 +44,7 @@ let isTyping = false;
 form.addEventListener("keydown", () => (isTyping = true));
 form.addEventListener("pointerdown", () => (isTyping = false));
 form.addEventListener("change", ({ target }) => {
+  if (target.name === "rerank") revise();
   if (!target.matches("select, [type=range]")) return;
   if (isTyping) apply.hidden = false;
   else revise();
@@ -75,6 +76,7 @@ function preview() {
 
 onChosen(form.querySelector("[type=file]"), (image) => revise({ image }));
 onDroppedOrPasted((image) => attempt(() => search({ ...scopeAround(results), image })));
+onClick("[data-better]", (button) => revise({ method: button.dataset.better }));
 onClick("[data-add-example]", () => revise({ picture_id: currentCard().dataset.id }));
 onClick("[data-drop]", (button) => revise({ drop: button.closest("li").dataset.example }));
 onClick("[data-edit]", (button) => {

@@ -1,3 +1,4 @@
+import re
 import zipfile
 
 import pytest
@@ -200,3 +201,33 @@ def test_evaluating_two_methods_side_by_side(page):
     with page.expect_navigation():
         worst.click()
     assert path.endswith(names(page)[0])
+
+
+def test_results_follow_the_pen(page):
+    def draw(corners):
+        box = page.locator("#sketch canvas").bounding_box()
+        first, *rest = [
+            (box["x"] + x * box["width"], box["y"] + y * box["width"]) for x, y in corners
+        ]
+        page.mouse.move(*first)
+        page.mouse.down()
+        for corner in rest:
+            page.mouse.move(*corner, steps=4)
+        page.mouse.up()
+
+    nearest = page.get_by_label("Nearest shapes").locator("img")
+    page.get_by_role("button", name="Draw").click()
+    draw([(0.5, 0.15), (0.88, 0.8), (0.12, 0.8), (0.47, 0.2)])
+    expect(nearest.first).to_have_attribute("alt", re.compile("triangles"))
+    page.get_by_role("button", name="Clear").click()
+    expect(nearest).to_have_count(0)
+    page.get_by_role("button", name="Undo").click()
+    press(page, "See all results")
+    assert all("triangles" in name for name in names(page)[:8])
+    expect(page.get_by_role("switch", name="Re-rank")).to_be_checked()
+    with page.expect_navigation():
+        page.get_by_label("Method").select_option("legendre")
+    expect(page.get_by_role("heading", name="Most similar")).to_have_count(0)
+    expect(page.get_by_role("switch", name="Re-rank")).not_to_be_checked()
+    press(page, "Search with Outline")
+    assert "triangles" in names(page)[0]

@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 import pytrec_eval
 
+from lookalike.engine import Engine
 from lookalike.errors import ConflictError
 from lookalike.evaluation import PROTOCOLS, charts, exports, metrics
 from lookalike.jobs import evaluations
 from lookalike.jobs.kinds import Kind
 from lookalike.jobs.queue import records
+from lookalike.settings import Settings
 from tests.support import needs
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import entries, like
@@ -90,10 +92,16 @@ def test_one_kind_of_mark_alone_helps(wang, relevant):
     assert np.mean(refined) > np.mean(paged) + 0.02
 
 
-def test_legendre_reaches_its_targets_on_mpeg7(make_engine):
-    (engine := make_engine()).import_path(needs.data_set("mpeg7"), "c", ["legendre"])
-    assert figures(engine.evaluate("c", "legendre"))["Bull's-eye"] >= 0.74
-    report = engine.evaluate("c", "legendre", "invariance", queries=280)
+@pytest.fixture(scope="module")
+def mpeg7(tmp_path_factory):
+    engine = Engine(Settings(data_dir=tmp_path_factory.mktemp("mpeg7")))
+    engine.import_path(needs.data_set("mpeg7"), "c", ["legendre", "contour"])
+    return engine
+
+
+def test_legendre_reaches_its_targets_on_mpeg7(mpeg7):
+    assert figures(mpeg7.evaluate("c", "legendre", queries=420))["Bull's-eye"] >= 0.74
+    report = mpeg7.evaluate("c", "legendre", "invariance", queries=280)
     assert figures(report)["Rotated, resized, shifted and inverted"] >= 0.97
     rows = report.tables[0].rows
     assert len(rows) == 4 * 2 * 2 * 6
@@ -135,3 +143,18 @@ def test_a_collection_without_classes_is_told_so(make_engine, tmp_path):
     )
     with pytest.raises(ConflictError, match="needs classes"):
         engine.evaluate("c", "global")
+
+
+def test_contour_leads_on_the_shape_benchmarks(mpeg7, make_engine):
+    assert figures(mpeg7.evaluate("c", "contour", queries=140))["Bull's-eye"] >= 0.945
+    assert figures(mpeg7.evaluate("c", "legendre", queries=280, rerank=True))["Bull's-eye"] >= 0.82
+    (engine := make_engine()).import_path(needs.data_set("kimia99"), "c", ["contour"])
+    assert figures(engine.evaluate("c", "contour"))["Bull's-eye"] >= 0.995
+
+
+def test_reranking_helps_large_groups_and_does_not_harm_small_ones(wang, make_engine):
+    plain, reranked = (wang.evaluate("c", "roi", queries=60, rerank=each) for each in (False, True))
+    assert figures(reranked)["P@20, query counted"] >= figures(plain)["P@20, query counted"] + 0.03
+    (engine := make_engine()).import_path(needs.data_set("ukbench"), "c", ["roi"])
+    plain, reranked = (engine.evaluate("c", "roi", rerank=each) for each in (False, True))
+    assert figures(reranked)["mAP"] >= figures(plain)["mAP"]

@@ -65,7 +65,11 @@ def test_ignored_pixels_have_no_influence(method, size, mode):
 
 @pytest.mark.parametrize(
     "name",
-    [each.name for each in METHODS if isinstance(each, Explains) and each.name != "keypoints"],
+    [
+        each.name
+        for each in METHODS
+        if isinstance(each, Explains) and not (each.cost or each.refiner)
+    ],
 )
 @pytest.mark.parametrize("draw", [scene, blob])
 def test_an_explanation_sums_to_the_distance(name, draw):

@@ -95,7 +95,7 @@ def test_the_threshold_chooses_the_object():
 
 def test_only_a_cluttered_query_gets_advice():
     assert METHOD.advice(SHAPES[0]) is None
-    assert "no clear silhouette" in METHOD.advice(METHOD.describe(picture_of(scene(1))))
+    assert "no clear silhouette" in METHOD.advice(METHOD.describe(picture_of(scene(1)))).text
 
 
 @given(st.integers(0, 39), st.booleans())

@@ -24,7 +24,10 @@ PUBLIC = {
     ),
     *(f"api_searches.{name}" for name in ("start", "revise", "page", "refine", "mark", "marks")),
     *(f"api_searches.{name}" for name in ("undo", "start_over", "compare", "explain", "example")),
-    *(f"api_searches.{name}" for name in ("start_anywhere", "seen", "results_csv", "relevant_zip")),
+    *(
+        f"api_searches.{name}"
+        for name in ("preview", "start_anywhere", "seen", "results_csv", "relevant_zip")
+    ),
 }
 
 

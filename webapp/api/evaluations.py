@@ -23,6 +23,7 @@ class EvaluationRequest(Body):
     k: int = Setup.k
     seed: int = Setup.seed
     queries: int | None = Field(None, description="Sample at most this many.")
+    rerank: bool | None = Field(None, description="By default, as the method's searches do.")
 
 
 @blueprint.post("/collections/<name>/evaluations")

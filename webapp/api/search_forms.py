@@ -8,6 +8,7 @@ from lookalike.engine import (
     MAX_EXAMPLES,
     TOP,
     Example,
+    Query,
 )
 from lookalike.errors import InvalidInputError
 from lookalike.methods import installed_methods
@@ -50,6 +51,7 @@ class SearchForm(OptionsForm):
     text: Annotated[str, StringConstraints(strip_whitespace=True)] | None = None
     method: str | None = None
     folder: str | None = Field(None, description="Only this folder, with its subfolders.")
+    rerank: bool | None = Field(None, description="By neighbourhood. By default, only for contour.")
     top: int = TOP
     crop: str | None = Field(None, description="left,top,right,bottom in fractions of the picture.")
     ignore: list[str] = Field([], description="Boxes, as for crop.")
@@ -57,6 +59,10 @@ class SearchForm(OptionsForm):
     @property
     def selection(self) -> Selection:
         return Selection.parse(self.crop, self.ignore)
+
+    def query(self) -> Query:
+        options = self.options
+        return Query(self.examples(), self.text, options, self.rerank)
 
     def examples(self) -> tuple[Example, ...]:
         chosen = [Example.of_picture(engine().pictures.get(each)) for each in self.picture_id]
@@ -69,7 +75,8 @@ class ScopedSearchForm(SearchForm):
 
 
 class RevisionForm(SearchForm):
-    """Pictures are added to the search's own. Marks carry over, and options don't."""
+    """Pictures are added to the search's own. Marks carry over, `rerank` does too with
+    the same method, and options don't."""
 
     collection: list[str] = Field([], description="Without a method, their own best answers.")
     everywhere: bool = Field(False, description="Search every collection.")

@@ -21,6 +21,7 @@ from webapp.answers import (
     MarksAnswer,
     MethodRow,
     PictureAnswer,
+    PreviewAnswer,
     SearchAnswer,
 )
 from webapp.api.openapi import endpoint
@@ -44,10 +45,8 @@ _takes_pictures = takes_up_to(lambda settings: settings.max_query_bytes)
 
 
 def _start(form: SearchForm, collections: Sequence[str] | None) -> SearchAnswer:
-    options = form.options
-    query = Query(form.examples(), form.text, options)
     page = engine().searches.start(
-        query, collections, folder=form.folder, method=form.method, top=form.top
+        form.query(), collections, folder=form.folder, method=form.method, top=form.top
     )
     return SearchAnswer.of(page)
 
@@ -59,6 +58,18 @@ def _start(form: SearchForm, collections: Sequence[str] | None) -> SearchAnswer:
 def start_anywhere(form: ScopedSearchForm) -> SearchAnswer:
     """Search several collections, or all."""
     return _start(form, form.collection or None)
+
+
+@blueprint.post("/previews")
+@for_visitors
+@_takes_pictures
+@endpoint
+def preview(form: ScopedSearchForm) -> PreviewAnswer:
+    """The first results of a search, which isn't stored."""
+    page = engine().searches.preview(
+        form.query(), form.collection or None, folder=form.folder, method=form.method, top=form.top
+    )
+    return PreviewAnswer(**dict(SearchAnswer.of(page)))
 
 
 @blueprint.post("/collections/<name>/searches")
@@ -76,9 +87,11 @@ def start(name: str, form: SearchForm) -> SearchAnswer:
 @endpoint
 def revise(search_id: str, form: RevisionForm) -> SearchAnswer:
     """Start a new search from this one's examples, without uploading them again."""
-    options, old = form.options, engine().searches.get(search_id).query
+    options, search = form.options, engine().searches.get(search_id)
+    old, keeps_method = search.query, form.method in {None, search.method}
+    rerank = old.rerank if form.rerank is None and keeps_method else form.rerank
     text = form.text or (None if form.drop_text else old.text)
-    query = Query((*old.examples, *form.examples()), text, options)
+    query = Query((*old.examples, *form.examples()), text, options, rerank)
     if form.example is not None:
         query = query.with_selection(form.example, form.selection)
     elif (form.crop or form.ignore) and not (form.image or form.picture_id):

@@ -7,6 +7,7 @@ from flask import Blueprint, render_template, request
 from lookalike.engine import (
     PROTOCOLS,
     Chart,
+    Setup,
 )
 from lookalike.errors import InvalidInputError
 from webapp.context import engine, of_each_collection
@@ -53,7 +54,7 @@ def compare() -> str:
         raise InvalidInputError(f"Tick up to {_MAX_COMPARED} runs to set side by side.")
     runs = list(map(engine().evaluations.get, ids))
     names = {
-        job.id: f"{job.params['setup']['method']} on {job.collection} (run {job.id})"
+        job.id: f"{Setup(**job.params['setup']).title} on {job.collection} (run {job.id})"
         for job, _ in runs
     }
     reports = {names[job.id]: report for job, report in runs if report}

@@ -49,7 +49,7 @@ def squared_distances_to(group: int) -> Any:
             if stored != _FLOATS:
                 values = builder.sitofp(values, _FLOATS)
             for query, total in zip(queries, totals, strict=True):
-                target = _broadcast(builder, builder.load(address(_QUERIES, query, loop.index)))
+                target = broadcast(builder, builder.load(address(_QUERIES, query, loop.index)))
                 difference = builder.fsub(values, target)
                 square = builder.fmul(difference, difference, flags=["contract"])
                 builder.store(builder.fadd(builder.load(total), square, flags=["contract"]), total)
@@ -63,9 +63,9 @@ def squared_distances_to(group: int) -> Any:
     return intrinsic(typed)
 
 
-def _broadcast(builder: Any, value: Any) -> Any:
-    seeded = builder.insert_element(_FLOATS(None), value, _INDEX(0))
-    return builder.shuffle_vector(seeded, seeded, ir.VectorType(_INT, LANES)(None))
+def broadcast(builder: Any, value: Any, lanes: int = LANES) -> Any:
+    seeded = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, _INDEX(0))
+    return builder.shuffle_vector(seeded, seeded, ir.VectorType(_INT, lanes)(None))
 
 
 def _prefetch(builder: Any, pointer: Any, size: int) -> None:

@@ -2,10 +2,11 @@
 
 import itertools
 import math
+from functools import reduce
 
 import numpy as np
 
-from lookalike.arrays import Array, Floats
+from lookalike.arrays import Array, Floats, Pixels
 from lookalike.methods.legendre import features, moments, silhouette
 from lookalike.pictures import Picture
 
@@ -34,9 +35,14 @@ _SIGNS = np.array([np.r_[np.ones(FEATURES), moments.mirrored_signs(*m)] for m in
 def describe(picture: Picture, threshold: float | None) -> Floats:
     grey = silhouette.to_grey(picture)
     shape = silhouette.find(grey, threshold)
+    return np.append(compared(shape), silhouette.clutter(grey, shape)).astype(np.float32)
+
+
+def compared(shape: Pixels) -> Floats:
     posed = silhouette.pose(shape)
-    compared = WEIGHTS * np.r_[features.shape_features(posed), moments.legendre_moments(posed)]
-    return np.append(compared, silhouette.clutter(grey, shape)).astype(np.float32)
+    numbers = np.r_[features.shape_features(posed), moments.legendre_moments(posed)]
+    weighted: Floats = WEIGHTS * numbers
+    return weighted
 
 
 def mirrored(vectors: Array, mirror: int) -> Floats:
@@ -69,3 +75,24 @@ def best_pose(query: Array, target: Array) -> int:
 def distance(query: Array, target: Array) -> float:
     """The paper's "standard deviation" between two shapes, in the query's best pose."""
     return float(np.linalg.norm(poses(query)[best_pose(query, target)] - target[:COMPARED]))
+
+
+def distances(query: Array, targets: Array) -> Floats:
+    """`distance` to each of (n, 113) targets."""
+    nearest: Floats = euclidean(poses(query).astype(float), targets.astype(float)).min(axis=0)
+    return nearest
+
+
+def pairwise_distances(shapes: Array) -> Floats:
+    """(n, n) for (n, 113) shapes, in their best mirrors. Near-round ones aren't turned."""
+    every = [euclidean(mirrored(shapes, mirror), shapes) for mirror in range(len(MIRRORS))]
+    return reduce(np.minimum, every)
+
+
+def euclidean(ours: Floats, theirs: Floats) -> Floats:
+    """(ours, theirs), by one product of matrices."""
+    squares = -2 * ours @ theirs.T
+    squares += np.square(ours).sum(axis=1)[:, None]
+    squares += np.square(theirs).sum(axis=1)
+    roots: Floats = np.sqrt(squares.clip(0))
+    return roots

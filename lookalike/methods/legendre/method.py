@@ -7,7 +7,7 @@ import numpy as np
 from lookalike.arrays import Array, Floats
 from lookalike.indexes import FeatureBatch, IndexReader
 from lookalike.indexes.flat import FlatReader, squared_distances
-from lookalike.methods.base import Method, Option, Options
+from lookalike.methods.base import Advice, Method, Option, Options
 from lookalike.methods.explanation import Explanation
 from lookalike.methods.legendre import descriptor, explaining, moments, silhouette
 from lookalike.methods.legendre.rerankers import MARGIN, Margin, SvmTier
@@ -24,17 +24,40 @@ THRESHOLD = Option(
     sweep=(50, 128, 200),
 )
 _MAX_CLUTTER = 0.45
+_MAX_AREA_OF_LINES, _MAX_COMPACTNESS_OF_LINES = 0.8, 0.15
+
+
+def advice_on_clutter(clutter: float) -> Advice | None:
+    if clutter <= _MAX_CLUTTER:
+        return None
+    return Advice(
+        "This query has no clear silhouette. Shape search works on an object against a "
+        "plain background; for a photo, another method will do better.",
+        ("neural", "text", "roi", "global"),
+    )
+
+
+def pose_scan(query: Array, unit: float = 1) -> Callable[[Array], Floats]:
+    """The flat index's kernel, for vectors that start with the compared numbers times `unit`."""
+    from lookalike.methods.legendre.kernel import scan_poses  # noqa: PLC0415  (loads LLVM)
+
+    mirrors = unit * descriptor.poses(query)[: len(descriptor.MIRRORS), : descriptor.FEATURES]
+    runs = np.hsplit(
+        unit * descriptor.turns(query)[:, descriptor.FEATURES :], moments.PARITY_STARTS
+    )
+    return lambda tiles: np.sqrt(scan_poses(tiles, mirrors, runs)) / unit
 
 
 class Legendre(Method):
     name = "legendre"
     version = "1"
     title = "Shape"
-    good_for = "outlines on plain backgrounds, such as logos, parts and leaves"
+    good_for = "filled shapes on plain backgrounds, by their moments"
     shape = (descriptor.DIMENSIONS,)
     by_default = True
     options = (THRESHOLD, MARGIN)
     rerankers = (Margin(), SvmTier())
+    poor_distance = 0.7
 
     def describe(self, picture: Picture) -> Array:
         return descriptor.describe(picture, None)
@@ -45,15 +68,14 @@ class Legendre(Method):
     def distances(self, query: Array, features: FeatureBatch) -> Floats:
         return np.array([descriptor.distance(query, vector) for vector in features])
 
+    def pairwise_distances(self, features: FeatureBatch) -> Floats:
+        return descriptor.pairwise_distances(np.asarray(features)[:, : descriptor.COMPARED])
+
     def index(self) -> IndexReader:
         return FlatReader(self._kernel, descriptor.DIMENSIONS, self.dtype)
 
     def _kernel(self, query: Array) -> Callable[[Array], Floats]:
-        from lookalike.methods.legendre.kernel import scan_poses  # noqa: PLC0415  (loads LLVM)
-
-        mirrors = descriptor.poses(query)[: len(descriptor.MIRRORS), : descriptor.FEATURES]
-        runs = np.hsplit(descriptor.turns(query)[:, descriptor.FEATURES :], moments.PARITY_STARTS)
-        return lambda tiles: np.sqrt(scan_poses(tiles, mirrors, runs))
+        return pose_scan(query)
 
     def feedback_features(self, query: Array, features: FeatureBatch) -> Floats:
         """Each shape in the mirror that brings it nearest to the query."""
@@ -66,12 +88,16 @@ class Legendre(Method):
             seen[best == mirror] = descriptor.mirrored(vectors[best == mirror], mirror)
         return seen
 
-    def advice(self, query: Array) -> str | None:
-        if query[descriptor.CLUTTER] <= _MAX_CLUTTER:
+    def advice(self, query: Array) -> Advice | None:
+        if cluttered := advice_on_clutter(query[descriptor.CLUTTER]):
+            return cluttered
+        area, _, _, compactness = query[:4] / descriptor.WEIGHTS[:4]
+        if area > _MAX_AREA_OF_LINES or compactness > _MAX_COMPACTNESS_OF_LINES:
             return None
-        return (
-            "This query has no clear silhouette. Shape search works on an object against a "
-            "plain background; for a photo, another method will do better."
+        return Advice(
+            "This query is made of thin lines, but this method compares filled areas. "
+            "The method contour follows outlines.",
+            ("contour",),
         )
 
     def baselines(self) -> Mapping[str, Method]:

@@ -1,0 +1,9 @@
+"""Shape by its outline: height functions, aligned elastically.
+
+J. Wang, X. Bai, X. You, W. Liu and L. J. Latecki, "Shape Matching and Classification Using Height
+Functions".
+"""
+
+from lookalike.methods.contour.method import Contour
+
+__all__ = ["Contour"]
