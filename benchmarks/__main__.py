@@ -20,6 +20,7 @@ PARTS = (
     "importing",
     "ranking",
     "serving",
+    "browsing",
     "growth",
     "decoding",
 )

@@ -1,17 +1,87 @@
-"""CSV that a spreadsheet opens as it was meant."""
+"""CSV as spreadsheets save it, and CSV that they open as it was meant."""
 
 import csv
 import io
-from collections.abc import Iterable
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+from lookalike.errors import InvalidInputError
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
+_WORKBOOK_STARTS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
+_SEPARATORS = "\t;,|"
+_ROWS_SAMPLED = 200
+
+
+class Line(NamedTuple):
+    number: int
+    """From 1, as an editor counts."""
+    cells: list[str]
 
 
 def to_csv(rows: Iterable[Iterable[object]]) -> str:
+    return "".join(csv_pieces(rows))
+
+
+def csv_pieces(rows: Iterable[Iterable[object]]) -> Iterator[str]:
     """It starts with a byte order mark, without which Excel garbles names in other scripts."""
-    text = io.StringIO()
-    csv.writer(text).writerows(map(_as_text, row) for row in rows)
-    return "\ufeff" + text.getvalue()
+    yield "\ufeff"
+    remaining = iter(rows)
+    while some := list(islice(remaining, 1000)):
+        csv.writer(text := io.StringIO()).writerows(map(_as_text, row) for row in some)
+        yield text.getvalue()
+
+
+def decode(data: bytes) -> str:
+    import chardet  # noqa: PLC0415  (slow to import, seldom needed)
+
+    if data.startswith(_WORKBOOK_STARTS):
+        raise InvalidInputError("That is a workbook. Save it as CSV, and use that.")
+    era = chardet.EncodingEra.MODERN_WEB
+    encoding = chardet.detect(data, encoding_era=era, max_bytes=len(data) + 1)["encoding"]
+    try:
+        return data.decode(encoding or "utf-8").replace("\0", "").lstrip("\ufeff")
+    except UnicodeError:
+        raise InvalidInputError("That is no text file. Save it as CSV in UTF-8.") from None
+
+
+def read_lines(text: str, separators: str = _SEPARATORS) -> list[Line]:
+    """The rows that aren't empty, without the spaces around cells or columns that are empty."""
+    if stated := re.match(r'"?sep=(.)"?', text, re.IGNORECASE):  # Excel's hint.
+        separators, text = stated[1], text[stated.end() :]
+    separator = max(separators, key=lambda each: _regularity(text, each))
+    reader, lines, start = _reader(text, separator, strict=True), [], 1
+    try:
+        for cells in reader:
+            if any(stripped := [cell.strip() for cell in cells]):
+                lines.append(Line(start, stripped))
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise InvalidInputError(
+            f"Line {start} can't be read ({error}). Look for a stray quotation mark."
+        ) from None
+    indent = min(
+        (next(at for at, cell in enumerate(cells) if cell) for _, cells in lines), default=0
+    )
+    return [Line(number, cells[indent:]) for number, cells in lines]
+
+
+def _regularity(text: str, separator: str) -> tuple[int, int]:
+    """How many rows it splits into the commonest number of cells, and that number."""
+    try:
+        rows = list(islice(_reader(text[:1_000_000], separator, strict=False), _ROWS_SAMPLED))
+    except csv.Error:
+        return 0, 0
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    return max(((count, width) for width, count in widths.items()), default=(0, 0))
+
+
+def _reader(text: str, separator: str, *, strict: bool) -> Any:
+    stream = io.StringIO(text, newline=None)
+    return csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 def _as_text(cell: object) -> object:

@@ -1,9 +1,11 @@
 import os
+import shutil
 
 import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
+from lookalike.catalog.database import SQLITE_FILE
 from lookalike.engine import Engine
 from lookalike.settings import Settings
 from tests.support import needs
@@ -28,11 +30,24 @@ hypothesis_settings.load_profile("seeded")
 use_one_thread()
 
 
+@pytest.fixture(scope="session")
+def empty_catalogue(tmp_path_factory):
+    """Copying it is much quicker than running every migration again."""
+    engine = Engine(Settings(data_dir=tmp_path_factory.mktemp("empty")))
+    engine.close()
+    return engine.settings.data_dir / SQLITE_FILE
+
+
 @pytest.fixture
-def make_engine(tmp_path):
+def make_engine(tmp_path, empty_catalogue):
     engines = []
 
     def make(**settings):
+        if not (
+            settings.get("data_dir") or settings.get("database_url") or (tmp_path / "data").exists()
+        ):
+            (tmp_path / "data").mkdir(0o700)
+            shutil.copy(empty_catalogue, tmp_path / "data")
         engines.append(Engine(Settings(**{"data_dir": tmp_path / "data", **settings})))
         return engines[-1]
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import lookalike.engine as door
+from lookalike.engine.albums import Albums
 from lookalike.engine.collections import Collections
 from lookalike.engine.duplicates import Duplicates
 from lookalike.engine.evaluations import Evaluations
@@ -16,6 +17,7 @@ from lookalike.engine.jobs import Jobs
 from lookalike.engine.maintenance import Maintenance
 from lookalike.engine.originals import Originals
 from lookalike.engine.pictures import Pictures
+from lookalike.engine.records import Records
 from lookalike.engine.searches import Searches
 from lookalike.methods import Method
 from lookalike.settings import Settings
@@ -23,6 +25,7 @@ from tests.support.drawing import jpeg, write_files
 
 AREAS = (
     door.Engine,
+    Albums,
     Collections,
     Duplicates,
     Evaluations,
@@ -31,6 +34,7 @@ AREAS = (
     Maintenance,
     Originals,
     Pictures,
+    Records,
     Searches,
 )
 CALLS = [
@@ -49,6 +53,7 @@ def test_its_example_runs(call, make_engine, tmp_path, monkeypatch):
     files = {f"photos/{'beach' if n < 3 else 'city'}/{n}.jpg": jpeg(n) for n in range(6)}
     monkeypatch.chdir(write_files(tmp_path, files | {"query.jpg": jpeg(70)}))
     (engine := make_engine()).import_path("photos", "holiday", ["roi", "legendre"])
+    engine.albums.create("Picks", [1, 4])
     names = vars(door) | {"Method": Method, "Path": Path, "Settings": Settings, "shutil": shutil}
 
     def group_of_two():

@@ -15,11 +15,12 @@ from lookalike.engine import (
     too_large,
 )
 from lookalike.settings import Settings
-from webapp.context import site
+from webapp.context import engine, site
 
 View = TypeVar("View", bound=Callable[..., Any])
 _SAFE_METHODS = {"GET", "HEAD", "OPTIONS"}
 _NO_TOKEN = "The CSRF token is missing or stale. Reload the page and try again."  # noqa: S105
+_SIGN_IN = "Sign in, or send the admin password as a bearer token."
 FORM_BYTES = 2**20
 SHORT_FORM_BYTES = 2**14
 REFUSAL = "lookalike.refusal"
@@ -38,7 +39,7 @@ class Allowance:
 class Audience(Enum):
     ANYONE = auto()
     VISITORS = auto()
-    """Anyone while public search is on; otherwise the owner."""
+    """Anyone while a collection is public; otherwise the owner."""
     OWNER = auto()
 
 
@@ -66,6 +67,17 @@ for_visitors = open_to(Audience.VISITORS)
 
 def is_owner() -> bool:
     return bool(g.get("is_owner"))
+
+
+def is_previewing() -> bool:
+    """Whether the owner has asked to see the site as a visitor does."""
+    return bool(g.get("is_previewing"))
+
+
+def preview_as_visitor(is_on: bool) -> None:
+    session.pop("as_visitor", None)
+    if is_on:
+        session["as_visitor"] = True
 
 
 def sign_in() -> None:
@@ -101,7 +113,10 @@ def check_length(length: int, limit: int) -> None:
 
 def admit() -> None:
     """Runs before every view."""
-    if admit_headers().owes_token:
+    allowance = admit_headers()
+    if g.get("relies_on_hint") and not engine().collections.all():
+        raise _unauthorized(_SIGN_IN)
+    if allowance.owes_token:
         check_csrf()
 
 
@@ -113,9 +128,9 @@ def admit_headers() -> Allowance:
     site().check_address()
     if request.endpoint == "static" and not request.environ.get(REFUSAL):
         return Allowance(0, is_owner=False, owes_token=False)
-    g.is_owner = has_cookie = "sign_in" in session and site().sign_ins.is_current(
-        session["sign_in"]
-    )
+    is_signed_in = "sign_in" in session and site().sign_ins.is_current(session["sign_in"])
+    g.is_previewing = is_signed_in and "as_visitor" in session
+    g.is_owner = has_cookie = is_signed_in and not g.is_previewing
     if refusal := request.environ.get(REFUSAL):
         raise refusal  # Judging it again would count a wrong password twice.
     has_bearer = _has_bearer()
@@ -123,9 +138,11 @@ def admit_headers() -> Allowance:
 
     view = current_app.view_functions.get(request.endpoint or "")
     audience = getattr(view, "audience", Audience.OWNER if view else Audience.VISITORS)
-    is_public = audience == Audience.VISITORS and site().engine.settings.public_search
-    if not (g.is_owner or is_public or audience == Audience.ANYONE):
-        raise _unauthorized("Sign in, or send the admin password as a bearer token.")
+    if not (g.is_owner or audience == Audience.ANYONE):
+        g.relies_on_hint = not site().engine.settings.public_search
+        is_open = not g.relies_on_hint or site().engine.collections.may_be_public()
+        if audience == Audience.OWNER or not is_open:
+            raise _unauthorized(_SIGN_IN)
     if request.routing_exception:
         raise request.routing_exception
 

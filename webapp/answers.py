@@ -8,6 +8,8 @@ from pydantic import BaseModel, Field
 
 from lookalike.arrays import Array
 from lookalike.engine import (
+    Album,
+    Attachment,
     Collection,
     Coverage,
     Entry,
@@ -57,14 +59,78 @@ class PictureAnswer(BaseModel):
     height: int
     size: int
     offline: bool
+    taken: str | None = Field(description="ISO 8601, in the camera's local time.")
+    camera: str | None
+    lens: str | None = None
+    title: str | None = Field(description="Its record's, or else its file's.")
+    caption: str | None = None
+    keywords: list[str] = []
+    rating: int | None = None
+    place: str | None = Field(None, description="For the owner only.")
+    position: list[float] | None = Field(None, description="Latitude and longitude; likewise.")
+    fields: dict[str, str] = Field(description="Its columns in attached spreadsheets.")
 
     @classmethod
     def of(cls, entry: Entry) -> "PictureAnswer":
-        return PictureAnswer(**_attributes(entry, PictureAnswer))
+        return PictureAnswer(**{**entry.metadata, **_attributes(entry, PictureAnswer)})
 
 
 class PicturesAnswer(BaseModel):
     pictures: list[PictureAnswer]
+
+
+class CountsAnswer(BaseModel):
+    counts: dict[str, int]
+
+
+class AlbumAnswer(BaseModel):
+    id: int
+    name: str
+    size: int
+    url: str = Field(description="The album's page.")
+
+    @classmethod
+    def of(cls, album: Album) -> "AlbumAnswer":
+        return AlbumAnswer(**vars(album), url=f"/albums/{album.id}")
+
+
+class AlbumsAnswer(BaseModel):
+    albums: list[AlbumAnswer]
+
+
+class AlbumPageAnswer(AlbumAnswer):
+    pictures: list[PictureAnswer]
+    next: int | None
+
+
+class RecordAnswer(BaseModel):
+    picture_id: int
+    path: str
+    fields: dict[str, str]
+
+
+class MissAnswer(BaseModel):
+    line: int
+    name: str
+    reason: str
+
+
+class AttachmentAnswer(BaseModel):
+    applied: bool
+    columns: list[str]
+    matched: int
+    first_matches: list[RecordAnswer]
+    misses: list[MissAnswer] = Field(description="The rows that are left out.")
+
+    @classmethod
+    def of(cls, attachment: Attachment, *, applied: bool) -> Self:
+        return cls(
+            applied=applied,
+            columns=attachment.columns,
+            matched=len(attachment.matches),
+            first_matches=[RecordAnswer(**each._asdict()) for each in attachment.matches[:10]],
+            misses=[MissAnswer(**each._asdict()) for each in attachment.misses],
+        )
 
 
 class ResultAnswer(PictureAnswer):
@@ -87,6 +153,7 @@ class PreviewAnswer(BaseModel):
     collections: list[str] = Field(description="Those that were searched.")
     not_searched: dict[str, str] = Field(description="The scope's others, each with the reason.")
     folder: str | None
+    filters: dict[str, str]
     method: str
     rerank: bool
     total: int = Field(description="How many results there are to page through.")
@@ -112,7 +179,8 @@ class SearchAnswer(PreviewAnswer):
             collection=page.collections[0] if page.search.scope.only_collection_id else None,
             collections=page.collections,
             not_searched=page.not_searched,
-            folder=page.search.scope.folder or None,
+            folder=page.search.scope.filters.folder or None,
+            filters=page.search.scope.filters.given,
             method=page.search.method,
             round=page.round.number,
             total=page.total,
@@ -191,6 +259,7 @@ class MethodsAnswer(BaseModel):
 class CollectionAnswer(BaseModel):
     id: int
     name: str
+    public: bool
     pictures: int
     different_pictures: int
     indexed: dict[str, int] = Field(description="By method, the default first.")
@@ -203,6 +272,7 @@ class CollectionAnswer(BaseModel):
         return cls(
             id=collection.id,
             name=collection.name,
+            public=collection.public,
             pictures=collection.picture_count,
             different_pictures=collection.content_count,
             indexed={each.method.name: each.indexed for each in coverages},
@@ -216,6 +286,15 @@ class CollectionsAnswer(BaseModel):
 
 class FoldersAnswer(BaseModel):
     folders: list[str]
+
+
+class ListingAnswer(BaseModel):
+    path: str
+    parent: str | None
+    folders: dict[str, str] = Field(description="Paths by name.")
+    archives: dict[str, str]
+    pictures: int = Field(description="Going by their names, and without those in subfolders.")
+    collection: str = Field(description="A name to import it under.")
 
 
 class GroupAnswer(BaseModel):

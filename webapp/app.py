@@ -27,6 +27,7 @@ _STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/sv
 def create_app(engine: Engine, listening_on: str = "127.0.0.1") -> Flask:
     settings = engine.settings
     credentials = Credentials(settings)
+    engine.collections.follow_settings()
     for suffix, media_type in _STATIC_TYPES.items():
         mimetypes.add_type(media_type, suffix)
     app = guards.App(
@@ -60,12 +61,14 @@ def create_app(engine: Engine, listening_on: str = "127.0.0.1") -> Flask:
     app.jinja_env.globals.update(
         csrf_token=generate_csrf,
         is_owner=access.is_owner,
+        is_previewing=access.is_previewing,
         settings=settings,
         methods=engine.methods,
         picture_types=",".join(["image/*", *PICTURE_SUFFIXES]),
     )
     for function in (
         formatting.count,
+        formatting.day,
         formatting.duration,
         formatting.moment,
         formatting.size,

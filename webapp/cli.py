@@ -13,6 +13,7 @@ from lookalike.engine import (
     PROTOCOLS,
     TOP,
     Engine,
+    Filters,
     Kind,
     Setup,
     Target,
@@ -25,7 +26,7 @@ from lookalike.methods import installed_methods
 from lookalike.pictures import Selection
 from lookalike.settings import Settings
 from webapp import formatting, terminal
-from webapp.answers import EvaluationAnswer, OriginalsAnswer, SearchAnswer
+from webapp.answers import AttachmentAnswer, EvaluationAnswer, OriginalsAnswer, SearchAnswer
 from webapp.credentials import Credentials
 from webapp.terminal import say
 
@@ -140,6 +141,10 @@ def import_(path: Path, collection: str, methods: str | None, wang: bool) -> Non
 @click.option("--csv", "as_csv", is_flag=True, help="With --each, print CSV.")
 @click.option("--collection", multiple=True, metavar="NAME", help="May repeat. By default, all.")
 @click.option("--folder", help="Only this folder of each source, with its subfolders.")
+@click.option("--taken-from", metavar="DATE", help="2008, 2008-10 or 2008-10-22.")
+@click.option("--taken-to", metavar="DATE", help="Likewise. Both ends are included.")
+@click.option("--camera", help="Only this camera: its name, or else a part of it.")
+@click.option("--words", "q", help="Only pictures with these in their path, title or fields.")
 @_method
 @click.option("--top", default=TOP, show_default=True)
 @click.option("--text", help="Search by these words.")
@@ -153,7 +158,6 @@ def search(
     each: bool,
     as_csv: bool,
     collection: tuple[str, ...],
-    folder: str | None,
     method: str | None,
     top: int,
     text: str | None,
@@ -161,9 +165,10 @@ def search(
     ignore: tuple[str, ...],
     rerank: bool | None,
     as_json: bool,
-    **options: float | None,
+    **options: Any,
 ) -> None:
     """List the pictures that are most like the given ones."""
+    filters = {name: options.pop(name) for name in options.keys() & vars(Filters()).keys()}
     given = {name: value for name, value in options.items() if value is not None}
     if each:
         if text or crop or ignore or given or rerank or not picture:
@@ -171,7 +176,7 @@ def search(
                 "--each takes whole pictures, folders and archives, and no more."
             )
         engine = Engine(_settings())
-        job = engine.originals.find(picture, collection or None, folder=folder, method=method)
+        job = engine.originals.find(picture, collection or None, method=method, **filters)
         _show_originals(engine, job.id, as_csv=as_csv, as_json=as_json)
         return
     if as_csv or any(Path(path).is_dir() for path in picture):
@@ -185,11 +190,13 @@ def search(
         selection=selection,
         top=top,
         options=given,
-        folder=folder,
         rerank=rerank,
+        **filters,
     )
-    for note in filter(None, [*page.not_searched.values(), page.advice]):
-        say(note, err=True)
+    for reason in page.not_searched.values():
+        say(f"Not searched: {reason}", err=True)
+    if page.advice:
+        say(page.advice, err=True)
     if page.better_method:
         say(f"Try --method {page.better_method}.", err=True)
     if page.is_poor:
@@ -214,6 +221,23 @@ def _show_originals(engine: Engine, job_id: int, *, as_csv: bool, as_json: bool)
         click.echo(engine.originals.to_csv(rows), nl=False)
     else:
         terminal.show_originals(rows)
+
+
+@main.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False))
+@_collection
+@click.option("--preview", is_flag=True, help="Show what would be attached, and change nothing.")
+@_as_json
+def metadata(file: str, collection: str, preview: bool, as_json: bool) -> None:
+    """Attach catalogue records: a CSV file whose first column names the picture."""
+    attachment = Engine(_settings()).records.attach(collection, file, preview=preview)
+    answer = AttachmentAnswer.of(attachment, applied=not preview)
+    if as_json:
+        click.echo(json.dumps(answer.model_dump(), indent=2))
+    else:
+        terminal.show_attachment(answer)
+    if not answer.matched:
+        raise click.ClickException("No row could be given to a picture.")
 
 
 @main.command()

@@ -26,5 +26,6 @@ def named_file(
 
 def streamed_file(chunks: Iterator[bytes], name: str, media_type: str) -> Response:
     response = Response(chunks, mimetype=media_type)
-    response.headers.set("Content-Disposition", "attachment", filename=name)
+    named = named_file(b"", name, media_type)  # Flask spells a name in any script for the header.
+    response.headers["Content-Disposition"] = named.headers["Content-Disposition"]
     return response

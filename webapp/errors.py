@@ -47,7 +47,8 @@ def respond(error: Exception) -> Response:
         response = make_response({"status": "down", "problems": [message]}, status)
     elif status == HTTPStatus.UNAUTHORIZED:
         back = request.script_root + request.full_path.removesuffix("?")
-        return make_response(redirect(url_for("sign_in.form", next=back)))
+        onward = back if request.method == "GET" else None
+        return make_response(redirect(url_for("sign_in.form", next=onward)))
     elif isinstance(error, SecurityError):
         response = Response(message, status, mimetype="text/plain")
     else:

@@ -1,5 +1,6 @@
 """Numbers and times as people say them. Each is a Jinja filter, and serves the terminal too."""
 
+import calendar
 from datetime import UTC, datetime
 
 from pydantic import ByteSize
@@ -44,3 +45,10 @@ def tally(counts: dict[str, int]) -> str:
         for name in sorted(counts, key=order.index)
     )
     return ", ".join(parts)
+
+
+def day(taken: str) -> str:
+    """An ISO 8601 time that may stop at the year, the month or the day."""
+    year, month, number = taken[:4], taken[5:7], taken[8:10].lstrip("0")
+    date = " ".join(filter(None, [number, month and calendar.month_name[int(month)], year]))
+    return f"{date}, {taken[11:16]}" if taken[11:] else date

@@ -26,6 +26,7 @@ from webapp.proxies import Proxies
 from webapp.waiting import UploadMemory, WaitingRoom
 from worker import running_jobs
 from worker.threads import use_one_thread
+from worker.watching import Watcher
 
 _THREADS = 8
 _UPLOAD_SHARE = 0.2
@@ -66,7 +67,7 @@ def serve(
             threading.Thread(target=webbrowser.open, args=[link()], daemon=True).start()
         for request_to_stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(request_to_stop, signal.default_int_handler)
-        with running_jobs(engine):
+        with running_jobs(engine), Watcher(engine):
             server.run()
 
 

@@ -20,6 +20,7 @@ from lookalike.engine import (
     tables_of,
 )
 from webapp import formatting
+from webapp.answers import AttachmentAnswer
 from worker import running_jobs
 
 _POLL_SECONDS = 0.1
@@ -88,6 +89,17 @@ def show_originals(rows: Iterable[Row]) -> None:
         for row in rows
     ]
     show_table(["Query", "Match", "Picture"], cells)
+
+
+def show_attachment(answer: AttachmentAnswer) -> None:
+    rows = ([each.path, *each.fields.values()] for each in answer.first_matches)
+    show_table(["File", *map(printable, answer.columns)], rows)
+    for each in answer.misses:
+        say(f"Line {each.line} ({each.name}) is left out. {each.reason}")
+    verb = "Attached" if answer.applied else "Would attach"
+    say(
+        f"{verb} {formatting.count(answer.matched, 'record')}, and left out {len(answer.misses):,}."
+    )
 
 
 def show_report(found: Report) -> None:

@@ -1,14 +1,20 @@
 """The handle on one installation's storage."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from copy import copy
+from typing import Self
 
+from sqlalchemy import Connection
+
+from lookalike.catalog import sight
 from lookalike.catalog.cache import FeatureCache
 from lookalike.catalog.database import Database
 from lookalike.catalog.files import FileStore
 from lookalike.catalog.occupancy import Occupancy
 from lookalike.methods import Method, installed_methods
 from lookalike.methods.neural import ModelStore
-from lookalike.pictures import decode
+from lookalike.pictures import Picture, decode
 from lookalike.settings import Settings
 
 
@@ -28,17 +34,43 @@ class Catalog:
             self.close()  # A restore may be the remedy.
             raise
         self.database.close()
-        self.reading, self.writing = self.database.reading, self.database.writing
         self.originals = FileStore(root / "originals")
         self.thumbnails = FileStore(root / "thumbnails")
         self.queries = FileStore(root / "queries")
         self.incoming = root / "incoming"
         self.index_folder = root / "indexes"
         self.cache = FeatureCache(settings.redis_url)
-        self.decode = decode
+        self.published_hint = root / "published"
+        """A file that is there while any collection is public, for who can't wait for SQL."""
+        self.for_visitor = False
+        self._decoders: list[Callable[..., Picture]] = [decode]  # A visitor's view shares it.
+
+    @property
+    def decode(self) -> Callable[..., Picture]:
         """For queries and previews. A server replaces it with one that runs in other processes."""
+        return self._decoders[0]
+
+    @decode.setter
+    def decode(self, stand_in: Callable[..., Picture]) -> None:
+        self._decoders[0] = stand_in
+
+    def reading(self) -> Connection:
+        return self._in_sight(self.database.reading())
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        with self.database.writing() as db:
+            yield self._in_sight(db)
+
+    def visitors_view(self) -> Self:
+        view = copy(self)
+        view.for_visitor = True
+        return view
 
     def close(self) -> None:
         """Let go of the data for good, so that a backup can be restored over it."""
         self.database.close()
         self._occupancy.close()
+
+    def _in_sight(self, db: Connection) -> Connection:
+        return sight.restrict(db) if self.for_visitor else db

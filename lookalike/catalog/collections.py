@@ -2,10 +2,11 @@
 
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 
 from sqlalchemy import Connection, bindparam, select, update
 
+from lookalike.catalog import sight
 from lookalike.catalog.columns import is_id
 from lookalike.catalog.database import insert_new
 from lookalike.catalog.schema import collections, labels
@@ -22,10 +23,12 @@ class Collection:
     content_count: int
     """The pictures, with identical files counted once."""
     revision: int = field(repr=False)
+    public: bool
 
 
-_EVERY = select(collections).where(collections.c.name.is_not(None)).order_by(collections.c.name)
-_NAMED = select(collections).where(collections.c.name == bindparam("name"))
+_IN_SIGHT = select(*(collections.c[each.name] for each in fields(Collection))).where(sight.IN_SIGHT)
+_EVERY = _IN_SIGHT.where(collections.c.name.is_not(None)).order_by(collections.c.name)
+_NAMED = _IN_SIGHT.where(collections.c.name == bindparam("name"))
 _BY_IDS = _EVERY.where(collections.c.id.in_(bindparam("ids")))
 
 
@@ -41,17 +44,16 @@ def _tidy(name: str) -> str:
     return unicodedata.normalize("NFC", name.strip())
 
 
-def checked_name(name: str) -> str:
+def checked_name(name: str, whose: str = "A collection's") -> str:
     if not _is_valid(name := _tidy(name)):
         raise InvalidInputError(
-            f"A collection's name has 1 to {MAX_NAME_LENGTH} characters, "
-            "no slashes, and not just dots."
+            f"{whose} name has 1 to {MAX_NAME_LENGTH} characters, no slashes, and not just dots."
         )
     return name
 
 
 def every(db: Connection, ids: Sequence[int] | None = None) -> list[Collection]:
-    rows = db.execute(_EVERY) if ids is None else db.execute(_BY_IDS, {"ids": ids})
+    rows = db.execute(_EVERY if ids is None else _BY_IDS, {"ids": ids, **sight.parameters(db)})
     return [Collection(*row) for row in rows]
 
 
@@ -71,7 +73,8 @@ def by_id(db: Connection, collection_id: int) -> Collection:
 
 
 def find(db: Connection, name: str) -> Collection | None:
-    row = _is_valid(name := _tidy(name)) and db.execute(_NAMED, {"name": name}).first()
+    wanted = {"name": (name := _tidy(name)), **sight.parameters(db)}
+    row = _is_valid(name) and db.execute(_NAMED, wanted).first()
     return Collection(*row) if row else None
 
 
@@ -85,6 +88,21 @@ def rename(db: Connection, collection: Collection, name: str) -> None:
     if (other := find(db, name)) and other.id != collection.id:
         raise ConflictError(f"There is already a collection named {name!r}.")
     db.execute(update(collections).where(collections.c.id == collection.id).values(name=name))
+
+
+def publish(db: Connection, collection: Collection, *, public: bool) -> None:
+    own = update(collections).where(collections.c.id == collection.id)
+    db.execute(own.values(public=public, follows_setting=False))
+
+
+def follow_setting(db: Connection, *, public: bool) -> None:
+    """Once the setting has been off, turning it on again publishes nothing."""
+    own = update(collections).where(collections.c.follows_setting)
+    db.execute(own.values(public=public, follows_setting=public))
+
+
+def private_ids(db: Connection) -> set[int]:
+    return set(db.scalars(select(collections.c.id).where(~collections.c.public)))
 
 
 def hide(db: Connection, collection: Collection) -> None:

@@ -3,9 +3,11 @@
 Every lookup starts from `_VISIBLE`, which is the one rule for whether a picture may be seen.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any, Self
 
 from sqlalchemy import (
@@ -18,9 +20,9 @@ from sqlalchemy import (
     or_,
     select,
     true,
-    tuple_,
 )
 
+from lookalike.catalog import sight
 from lookalike.catalog.columns import is_id
 from lookalike.catalog.database import in_chunks
 from lookalike.catalog.names import composed, spellings
@@ -30,11 +32,15 @@ from lookalike.catalog.schema import (
     labels,
     members,
     pictures,
+    records,
     removals,
     sources,
 )
-from lookalike.errors import NotFoundError
+from lookalike.errors import InvalidInputError, NotFoundError
 from lookalike.pictures.decoders import OUTDATED_KEYS, RAW
+from lookalike.pictures.metadata import Metadata
+
+_LINK = re.compile(r"https?://[^\s/\\][^\x00-\x1f]*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -58,7 +64,27 @@ class Entry:
     height: int
     media_type: str
     decoder: str
+    metadata: Metadata = field(compare=False, repr=False)
+    fields: dict[str, str] = field(compare=False, repr=False)
+    """Its columns in attached spreadsheets."""
     offline: bool
+
+    @property
+    def taken(self) -> str | None:
+        return self.metadata.get("taken")
+
+    @property
+    def camera(self) -> str | None:
+        return self.metadata.get("camera")
+
+    @property
+    def title(self) -> str | None:
+        return self.fields.get("title") or self.metadata.get("title")
+
+    @property
+    def url(self) -> str | None:
+        """Of its record, if that is safe to link to."""
+        return url if _LINK.fullmatch(url := self.fields.get("url", "")) else None
 
     @property
     def name(self) -> str:
@@ -78,7 +104,10 @@ class Entry:
         )
 
     def for_visitor(self) -> Self:
-        return replace(self, source=None, location=None)
+        metadata = self.metadata.copy()
+        metadata.pop("place", None)
+        metadata.pop("position", None)
+        return replace(self, source=None, location=None, metadata=metadata)
 
 
 _VISIBLE = (
@@ -88,11 +117,15 @@ _VISIBLE = (
         collections.c.name,
         *sources.c["title", "location"],
         *contents.c["width", "height", "media_type", "decoder"],
+        pictures.c.details,
+        records.c.fields,
         *sources.c["offline", "offline_folders"],
     )
     .select_from(pictures.join(sources).join(contents, contents.c.hash == pictures.c.hash))
     .join(collections, collections.c.id == pictures.c.collection_id)
+    .outerjoin(records, records.c.picture_id == pictures.c.id)
     .where(
+        sight.IN_SIGHT,
         pictures.c.missing == false(),
         sources.c.leaving == false(),
         # Not IS NOT NULL, which would tempt SQLite to start from the collections' names.
@@ -106,25 +139,27 @@ _KNOWN = select(contents.c.hash).where(contents.c.hash.in_(bindparam("hashes")))
 
 
 def _entry(row: Any) -> Entry:
-    *plain, is_offline, offline_folders = row
-    return Entry(*[*plain, is_offline or row.path.startswith(tuple(offline_folders or ()))])
+    *plain, metadata, fields, is_offline, offline_folders = row
+    is_offline = is_offline or row.path.startswith(tuple(offline_folders or ()))
+    values: list[Any] = [*plain, metadata or {}, fields or {}, is_offline]
+    return Entry(*values)
 
 
 def present_in(collection_id: int) -> ColumnElement[bool]:
     return and_(pictures.c.collection_id == collection_id, pictures.c.missing == false())
 
 
-def in_folder(folder: str) -> ColumnElement[bool]:
+def in_folder(folder: str, path: ColumnElement[str] = pictures.c.path) -> ColumnElement[bool]:
     """With its subfolders. "0" follows "/", so this range can use an index on paths."""
     if not (folder := folder.rstrip("/")):
         return true()
-    path = pictures.c.path
     return or_(*(and_(path > f"{each}/", path < f"{each}0") for each in spellings(folder)))
 
 
 def by_ids(db: Connection, ids: Iterable[int]) -> dict[int, Entry]:
     chunks = in_chunks(filter(is_id, ids))
-    return {row.id: _entry(row) for chunk in chunks for row in db.execute(_BY_ID, {"ids": chunk})}
+    rows = (db.execute(_BY_ID, {"ids": chunk, **sight.parameters(db)}) for chunk in chunks)
+    return {row.id: _entry(row) for row in chain.from_iterable(rows)}
 
 
 def get(db: Connection, picture_id: int) -> Entry:
@@ -139,7 +174,8 @@ def copies(
     """The pictures with each content, in one collection or in all; online first, then by path."""
     found, query = defaultdict(list), _BY_HASH if collection_id is None else _BY_HASH_IN
     for chunk in in_chunks(set(hashes)):
-        for row in db.execute(query, {"collection": collection_id, "hashes": chunk}):
+        wanted = {"collection": collection_id, "hashes": chunk, **sight.parameters(db)}
+        for row in db.execute(query, wanted):
             found[row.hash].append(_entry(row))
     for entries in found.values():
         entries.sort(key=lambda entry: (entry.offline, entry.path, entry.source, entry.collection))
@@ -157,49 +193,22 @@ def outdated_contents(db: Connection, hashes: Iterable[str]) -> set[str]:
     return {hash for hash, decoder in db.execute(query) if decoder in OUTDATED_KEYS}
 
 
-def browse(
-    db: Connection,
-    collection_id: int,
-    limit: int,
-    *,
-    label: str | None = None,
-    folder: str = "",
-    after: int | None = None,
-    before: int | None = None,
-) -> list[Entry]:
-    """A page in path order, next to a given picture. Unlike an offset, that costs nothing."""
-    query = _VISIBLE.where(pictures.c.collection_id == collection_id, in_folder(folder))
-    if label is not None:
-        query = query.where(pictures.c.label == label)
-    order: list[Any] = [pictures.c.path, pictures.c.id]
-    if (anchor_id := after or before) is not None:
-        place, mark = tuple_(*order), (_path_of(db, collection_id, anchor_id), anchor_id)
-        query = query.where(place > mark if after else place < mark)
-    backwards = bool(before and not after)
-    query = query.order_by(*(column.desc() if backwards else column for column in order))
-    return [_entry(row) for row in db.execute(query.limit(limit))][:: -1 if backwards else 1]
-
-
-def paths_ever(
-    db: Connection, ids: Iterable[int], collection_id: int | None = None
-) -> dict[int, str]:
+def paths_ever(db: Connection, ids: Iterable[int]) -> dict[int, str]:
     """By id, for pictures that have gone or been removed too."""
     return {
         picture_id: path
         for chunk in in_chunks(filter(is_id, ids))
         for table, key in ((removals, removals.c.picture_id), (pictures, pictures.c.id))
-        for picture_id, owner, path in db.execute(
-            select(key, table.c.collection_id, table.c.path).where(key.in_(chunk))
+        for picture_id, path in db.execute(
+            select(key, table.c.path).join(collections).where(key.in_(chunk), sight.IN_SIGHT),
+            sight.parameters(db),
         )
-        if collection_id in {None, owner}
     }
 
 
-def _path_of(db: Connection, collection_id: int, picture_id: int) -> str:
-    """Paging goes on from a picture even if it has left meanwhile."""
-    if path := paths_ever(db, [picture_id], collection_id).get(picture_id):
-        return path
-    raise NotFoundError(f"There is no picture {picture_id}.")
+def refuse_unknown(db: Connection, ids: set[int]) -> None:
+    if unknown := ids - paths_ever(db, ids).keys():
+        raise InvalidInputError(f"There is no picture {min(unknown)}.")
 
 
 def folders(db: Connection, collection_id: int, limit: int) -> list[str]:

@@ -20,7 +20,7 @@ from sqlalchemy import (
     update,
 )
 
-from lookalike.catalog import index_log
+from lookalike.catalog import annotations, facets, index_log
 from lookalike.catalog.catalog import Catalog
 from lookalike.catalog.database import upsert
 from lookalike.catalog.schema import (
@@ -87,13 +87,14 @@ def place(db: Connection, source: Source, placements: Sequence[Placement]) -> No
         [shared | vars(each) for each in placements],
     )
     left = [row for row in before if not row.missing]
-    _account(db, source.collection_id, placements, left, are_all_new=not before)
+    came = annotations.of_arrivals(db, source.id, (each.path for each in placements))
+    _account(db, source.collection_id, came, left, are_all_new=not before)
 
 
 def mark_missing(db: Connection, collection_id: int, ids: Collection[int]) -> None:
     """Hide pictures whose files are gone. Their rows stay, so they return as they were."""
     present = update(pictures).where(pictures.c.id.in_(ids), pictures.c.missing == false())
-    left = db.execute(present.values(missing=True).returning(pictures.c.hash, pictures.c.label))
+    left = db.execute(present.values(missing=True).returning(pictures))
     _account(db, collection_id, [], left.all())
 
 
@@ -127,7 +128,8 @@ def move(db: Connection, source: Source, destinations: Mapping[int, Placement]) 
         for number, each in destinations.items()
     ]
     db.execute(own, rows)
-    _account(db, source.collection_id, [destinations[row.id] for row in present], present)
+    came = annotations.of_arrivals(db, source.id, (destinations[row.id].path for row in present))
+    _account(db, source.collection_id, came, present)
 
 
 def bring_back(db: Connection, source: Source, picture_id: int, placement: Placement) -> None:
@@ -136,7 +138,7 @@ def bring_back(db: Connection, source: Source, picture_id: int, placement: Place
     db.execute(delete(pictures).where(*own, pictures.c.missing == true()))
     row = {"id": picture_id, "collection_id": source.collection_id, "source_id": source.id}
     db.execute(insert(pictures), row | vars(placement) | {"missing": False})
-    _account(db, source.collection_id, [placement], [])
+    _account(db, source.collection_id, annotations.of_arrivals(db, source.id, [placement.path]), [])
 
 
 def release_contents(
@@ -186,7 +188,7 @@ def _account(
     *,
     are_all_new: bool = False,
 ) -> None:
-    """`came` and `left` hold anything with a `hash` and a `label`."""
+    """`came` and `left` hold anything with the attributes of `Annotated`."""
     if not came and not left:
         return
 
@@ -201,6 +203,7 @@ def _account(
     departed = [hash for hash in before if before[hash] + change[hash] == 0]
     _count(db, members, collection_id, "hash", change)
     _count(db, labels, collection_id, "label", change_by("label"))
+    facets.account(db, collection_id, came, left)
     db.execute(
         update(collections)
         .where(collections.c.id == collection_id)

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Text, and_, bindparam, func, or_, select
 
 from lookalike.catalog import lookup
 from lookalike.catalog.database import in_chunks
+from lookalike.catalog.filters import unindexed
 from lookalike.catalog.schema import contents, pictures
 from lookalike.catalog.scopes import Scope
 from lookalike.pictures.decoders import HEIF, JPEG, RAW, Decoder
@@ -57,9 +58,9 @@ def exist(db: Connection) -> bool:
 
 def among(db: Connection, scope: Scope, hashes: Iterable[str]) -> dict[str, str]:
     """By the hash of a RAW file, that of its JPEG; for the pairs that have one of these."""
-    query = _BESIDE.where(lookup.in_folder(scope.folder))
-    if scope.collection_ids is not None:  # The sum keeps the database on the index of hashes.
-        query = query.where((pictures.c.collection_id + 0).in_(scope.collection_ids))
+    query = _BESIDE.where(lookup.in_folder(scope.filters.folder))
+    if scope.collection_ids is not None:
+        query = query.where(unindexed(pictures.c.collection_id).in_(scope.collection_ids))
     found = {}
     for chunk in in_chunks(hashes):
         for own, other, *keys, own_look, other_look in db.execute(query, {"hashes": chunk}):

@@ -19,11 +19,12 @@ from sqlalchemy import (
     func,
     literal_column,
     text,
+    true,
 )
 
 from lookalike.catalog.columns import HASH, NAME, flag, key, metadata, numbered, owned_by, required
 
-REVISION = "0005"
+REVISION = "0006"
 
 collections = numbered(
     "collections",
@@ -32,6 +33,8 @@ collections = numbered(
     required("content_count", Integer, default=0),
     # Counts every change to its pictures, except that of adding one under a new id.
     required("revision", BigInteger, server_default="0"),
+    flag("public"),
+    flag("follows_setting"),  # From format 0001, and public for as long as the setting is on.
 )
 sources = numbered(
     "sources",
@@ -45,6 +48,7 @@ sources = numbered(
     flag("leaving"),
     # Of the decoders that have had their try at all its files.
     required("edition", Integer, server_default="0"),
+    required("watched", Boolean, server_default=true()),
     UniqueConstraint("collection_id", "kind", "location"),
 )
 # Where each folder of a source was last seen, to tell an absent drive from deleted files.
@@ -68,10 +72,54 @@ pictures = numbered(
     required("stored", Boolean),
     required("missing", Boolean),
     Column("target", Text),  # The file's real path, if it was reached through a link.
+    # `annotations` makes the next four from its content, its sidecar and its record.
+    required("taken", NAME, server_default=""),
+    required("camera", NAME, server_default=""),
+    Column("details", JSON(none_as_null=True)),
+    required("words", Text, server_default=""),  # The migration gives it a full-text index.
     UniqueConstraint("source_id", "path"),
     Index(None, "hash", "collection_id", "missing"),
     Index(None, "collection_id", "missing", "path", "id"),
     Index(None, "collection_id", "label", "missing", "path", "id"),
+    Index(None, "collection_id", "missing", "taken", "path", "id"),
+    Index(None, "collection_id", "camera", "missing", "taken", "path", "id"),
+)
+# A folder's sidecars, and its files that were left out, as they were when they were last read.
+side_files = Table(
+    "side_files",
+    metadata,
+    owned_by("source_id", "sources.id", primary_key=True),
+    key("path", NAME),
+    required("size", BigInteger),
+    required("modified", BigInteger),
+    Column("details", JSON(none_as_null=True)),
+)
+# Rows of attached spreadsheets. One outlives its picture's removal, which may be taken back.
+records = Table(
+    "records",
+    metadata,
+    key("picture_id", Integer),
+    owned_by("collection_id", "collections.id", index=True),
+    required("fields", JSON),
+)
+# How many pictures have each folder, date and camera. Folders and dates form trees.
+facets = Table(
+    "facets",
+    metadata,
+    owned_by("collection_id", "collections.id", primary_key=True),
+    key("kind", Text),
+    key("parent", NAME),
+    key("name", NAME),
+    required("pictures", Integer),
+)
+albums = numbered("albums", required("name", NAME, unique=True))
+album_items = numbered(
+    "album_items",
+    owned_by("album_id", "albums.id"),
+    required("hash", HASH, index=True),
+    required("picture_id", Integer, index=True),  # It stands in once its file has been edited.
+    UniqueConstraint("album_id", "hash"),
+    Index(None, "album_id", "id"),
 )
 removals = numbered(
     "removals",
@@ -118,6 +166,13 @@ contents = Table(
     required("decoder", Text, server_default="", index=True),
     required("perceptual_hash", LargeBinary),
     Column("thumbnail_checksum", BigInteger),  # Null for one that was made before format 0002.
+    Column("details", JSON(none_as_null=True)),  # Its metadata; null until that has been read.
+    Index(
+        "ix_contents_unread",
+        "hash",
+        sqlite_where=text("details IS NULL"),
+        postgresql_where=text("details IS NULL"),
+    ),
 )
 CONTENT_ID_DIGITS = 15
 content_prefix = func.substr(

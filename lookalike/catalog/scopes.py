@@ -1,25 +1,27 @@
-"""Where a search looks: some collections or all, and perhaps one folder of them."""
+"""Where a search looks: some collections or all, and perhaps only what passes some filters."""
 
 import threading
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import PurePath
+from itertools import chain
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from sqlalchemy import Connection, false, func, select
+from sqlalchemy import Connection, func, select
 
 from lookalike.catalog import collections
 from lookalike.catalog.collections import Collection
 from lookalike.catalog.content_ids import ids_of
-from lookalike.catalog.lookup import Entry, in_folder, present_in
-from lookalike.catalog.names import spellings
+from lookalike.catalog.database import in_chunks
+from lookalike.catalog.filters import NO_FILTERS, Conditions, Filters, Value, unindexed
+from lookalike.catalog.lookup import Entry
 from lookalike.catalog.schema import pictures
 from lookalike.errors import InvalidInputError, NotFoundError
 from lookalike.indexes import NO_IDS, ContentSet, Ids
 
 _REMEMBERED = 32
+_HASHES = select(pictures.c.hash)
 _LAST_ID = select(func.max(pictures.c.id))
 
 
@@ -27,23 +29,23 @@ _LAST_ID = select(func.max(pictures.c.id))
 class Scope:
     collection_ids: tuple[int, ...] | None = None
     """None for every collection, those that are made later too."""
-    folder: str = ""
-    """A path within each source. Its subfolders are included."""
+    filters: Filters = NO_FILTERS
 
     @classmethod
-    def of(
-        cls, db: Connection, names: str | Sequence[str] | None, folder: str | None = None
-    ) -> Self:
+    def of(cls, db: Connection, names: str | Sequence[str] | None, **filters: Value) -> Self:
         names = [names] if isinstance(names, str) else names
         if names is not None and not names:
             raise InvalidInputError("Name at least one collection.")
         ids = None if names is None else tuple(sorted({collections.named(db, n).id for n in names}))
-        return cls(ids, tidy_folder(folder))
+        return cls(ids, Filters.of(**filters))
+
+    def to_json(self) -> dict[str, Any]:
+        return {"collection_ids": self.collection_ids, **self.filters.given}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        ids = stored["collection_ids"]
-        return cls(None if ids is None else tuple(ids), stored["folder"])
+        ids = (filters := dict(stored)).pop("collection_ids")
+        return cls(None if ids is None else tuple(ids), Filters(**filters))
 
     @property
     def only_collection_id(self) -> int | None:
@@ -58,20 +60,22 @@ class Scope:
             raise NotFoundError("There is no collection to search. Import some pictures first.")
         raise NotFoundError("That collection has been deleted.")
 
-    def __contains__(self, entry: Entry) -> bool:
-        return self.has_collection_of(entry) and (
-            not self.folder or entry.path.startswith(tuple(spellings(f"{self.folder}/")))
-        )
+    def ids(self, db: Connection) -> list[int]:
+        return [each.id for each in collections.every(db, self.collection_ids)]
 
     def has_collection_of(self, entry: Entry) -> bool:
         return self.collection_ids is None or entry.collection_id in self.collection_ids
 
-
-def tidy_folder(folder: str | PurePath | None) -> str:
-    folder = folder.as_posix() if isinstance(folder, PurePath) else folder or ""
-    if "\0" in folder:
-        raise InvalidInputError("A folder's name can't hold a null character.")
-    return "/".join(part for part in folder.split("/") if part not in {"", "."})
+    def ids_among(self, db: Connection, entries: Iterable[Entry]) -> set[int]:
+        """Those of the pictures that are in it."""
+        ids = {entry.id for entry in entries if self.has_collection_of(entry)}
+        if not self.filters:
+            return ids
+        passing = select(pictures.c.id).where(
+            *Conditions(db, self.ids(db), self.filters).on_each_row()
+        )
+        chunks = (db.scalars(passing.where(pictures.c.id.in_(each))) for each in in_chunks(ids))
+        return set(chain.from_iterable(chunks))
 
 
 class _Known(NamedTuple):
@@ -80,8 +84,8 @@ class _Known(NamedTuple):
     contents: ContentSet
 
 
-class FolderContents:
-    """The contents of the folders that were searched lately.
+class FilteredContents:
+    """The contents that pass the filters that were used lately.
 
     SQL is read again only for the pictures that were added since, or if some have changed or left.
     """
@@ -90,18 +94,20 @@ class FolderContents:
         self._known = OrderedDict[tuple[object, ...], _Known]()
         self._turn = threading.Lock()
 
-    def of(self, db: Connection, among: Sequence[Collection], folder: str) -> ContentSet:
-        key, revisions = (folder, *(each.id for each in among)), [each.revision for each in among]
+    def of(self, db: Connection, among: Sequence[Collection], filters: Filters) -> ContentSet:
+        ids, revisions = [each.id for each in among], [each.revision for each in among]
         with self._turn:
-            known = self._known.get(key)
+            known = self._known.get(key := (filters, *ids))
         last_id = db.scalar(_LAST_ID) or 0
         if known is None or known.revisions != revisions:
-            query = select(pictures.c.hash).where(in_folder(folder))
-            ids = [ids_of(db.scalars(query.where(present_in(each.id)))) for each in among]
-            contents = ContentSet.of(np.concatenate([NO_IDS, *ids]))
+            conditions = Conditions(db, ids, filters)
+            found = [
+                ids_of(db.scalars(_HASHES.where(conditions.by_narrowest(each)))) for each in ids
+            ]
+            contents = ContentSet.of(np.concatenate([NO_IDS, *found]))
         else:
             contents = known.contents
-            if last_id > known.last_id and len(added := _added(db, among, folder, known.last_id)):
+            if last_id > known.last_id and len(added := _added(db, ids, filters, known.last_id)):
                 contents = ContentSet.of(np.concatenate([contents.ids, added]))
         with self._turn:
             self._known[key] = _Known(revisions, last_id, contents)
@@ -111,8 +117,10 @@ class FolderContents:
         return contents
 
 
-def _added(db: Connection, among: Sequence[Collection], folder: str, after_id: int) -> Ids:
-    # The sum keeps the database from walking the whole folder's index instead of the new ids.
-    is_among = (pictures.c.collection_id + 0).in_([each.id for each in among])
-    new = pictures.c.id > after_id, pictures.c.missing == false(), is_among, in_folder(folder)
-    return ids_of(db.scalars(select(pictures.c.hash).where(*new)))
+def _added(db: Connection, among: Sequence[int], filters: Filters, after_id: int) -> Ids:
+    new = (
+        pictures.c.id > after_id,
+        ~pictures.c.missing,
+        unindexed(pictures.c.collection_id).in_(among),
+    )
+    return ids_of(db.scalars(_HASHES.where(*new, *Conditions(db, among, filters).on_each_row())))

@@ -35,6 +35,8 @@ class Source:
     offline: bool
     offline_folders: list[str] | None
     """Subfolders whose drive is away, while the rest is there. Each ends in a slash."""
+    watched: bool
+    """Whether a server looks out for changes, if it is a folder."""
 
     @property
     def can_rescan(self) -> bool:
@@ -83,6 +85,10 @@ def of_collection(db: Connection, collection_id: int) -> list[Source]:
 def with_older_edition(db: Connection) -> list[Source]:
     """Those whose files today's decoders haven't all seen."""
     return _where(db, sources.c.edition < EDITION)
+
+
+def watched(db: Connection) -> list[Source]:
+    return _where(db, sources.c.watched & (sources.c.kind == SourceKind.FOLDER.value))
 
 
 def at_location(db: Connection, location: str) -> list[Source]:

@@ -2,10 +2,12 @@
 
 from sqlalchemy.exc import OperationalError as DatabaseError
 
+from lookalike.catalog.albums import Album
 from lookalike.catalog.cache import connect_to_redis
 from lookalike.catalog.collections import Collection
 from lookalike.catalog.faults import DISK_FULL, storage_fault
 from lookalike.catalog.files import too_large
+from lookalike.catalog.filters import Filters
 from lookalike.catalog.lookup import Entry
 from lookalike.catalog.redis_tls import with_certificate_checks
 from lookalike.catalog.removals import RETAINED_DAYS, Removal
@@ -18,6 +20,8 @@ from lookalike.evaluation.dataset import Setup
 from lookalike.evaluation.exports import show, tables_of
 from lookalike.evaluation.report import Cell, Chart, Report
 from lookalike.importing.other_files import PICTURE_SUFFIXES
+from lookalike.importing.records import MAX_BYTES as MAX_RECORDS_BYTES
+from lookalike.importing.records import Attachment
 from lookalike.importing.source_files import FileOutcome, Outcome
 from lookalike.jobs.health import Health
 from lookalike.jobs.imports.starting import Target
@@ -27,7 +31,7 @@ from lookalike.jobs.queue.records import Job, State
 from lookalike.maintenance.check import Problem
 from lookalike.methods.keypoints import Match
 from lookalike.search.coverage import Coverage
-from lookalike.search.query import MAX_EXAMPLES, Example, Query
+from lookalike.search.query import MAX_EXAMPLES, MAX_PICTURES, Example, Query
 from lookalike.search.results import Page, Result
 from lookalike.search.searcher import MAX_RESULTS, TOP
 from lookalike.search.stored import Search
@@ -35,11 +39,15 @@ from lookalike.search.stored import Search
 __all__ = [
     "DISK_FULL",
     "MAX_EXAMPLES",
+    "MAX_PICTURES",
+    "MAX_RECORDS_BYTES",
     "MAX_RESULTS",
     "PICTURE_SUFFIXES",
     "PROTOCOLS",
     "RETAINED_DAYS",
     "TOP",
+    "Album",
+    "Attachment",
     "Cell",
     "Chart",
     "Collection",
@@ -49,6 +57,7 @@ __all__ = [
     "Entry",
     "Example",
     "FileOutcome",
+    "Filters",
     "Group",
     "Health",
     "Job",

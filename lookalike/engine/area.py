@@ -12,7 +12,10 @@ from lookalike.jobs.queue.records import Job
 @dataclass(frozen=True)
 class Area:
     _catalog: Catalog
-    _for_visitor: bool = False
+
+    @property
+    def _for_visitor(self) -> bool:
+        return self._catalog.for_visitor
 
     def _job(self, job_id: int) -> Job:
         with self._catalog.reading() as db:

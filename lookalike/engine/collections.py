@@ -1,5 +1,7 @@
 """`engine.collections`."""
 
+from sqlalchemy import Connection
+
 from lookalike.catalog import collections, index_log, lookup, sources
 from lookalike.catalog.collections import Collection
 from lookalike.catalog.lookup import Entry
@@ -45,6 +47,36 @@ class Collections(Area):
             collections.rename(db, collections.named(db, name, expected_id), new_name)
             return collections.named(db, new_name)
 
+    def publish(
+        self, name: str, public: bool = True, *, expected_id: int | None = None
+    ) -> Collection:
+        """Let visitors search and browse it, or make it private again.
+
+        >>> engine.collections.publish("holiday").public
+        True
+        """
+        with self._catalog.writing() as db:
+            collections.publish(db, collections.named(db, name, expected_id), public=public)
+            self._leave_hint(db)
+            return collections.named(db, name)
+
+    def follow_settings(self) -> None:
+        """Apply LOOKALIKE_PUBLIC_SEARCH to the collections from 0.1.0, as a server does.
+
+        >>> engine.collections.follow_settings()
+        """
+        with self._catalog.writing() as db:
+            collections.follow_setting(db, public=self._catalog.settings.public_search)
+            self._leave_hint(db)
+
+    def may_be_public(self) -> bool:
+        """False if no collection is public. It never waits for the database.
+
+        >>> engine.collections.may_be_public()
+        False
+        """
+        return self._catalog.published_hint.exists()
+
     def delete(self, name: str, *, expected_id: int | None = None) -> None:
         """Delete it at once; a job frees what was stored for it. Folders are never touched.
 
@@ -63,6 +95,16 @@ class Collections(Area):
         with self._catalog.reading() as db:
             own = [collections.named(db, name)]
             return coverage.of_collections(self._catalog, db, own, progress.unread(db))
+
+    def methods(self) -> dict[Collection, list[str]]:
+        """Every collection, with the names of its methods, the default first.
+
+        >>> list(engine.collections.methods().values())
+        [['roi', 'legendre']]
+        """
+        with self._catalog.reading() as db:
+            every = coverage.of_each(self._catalog, db)
+        return {own: [each.method.name for each in every[own]] for own in every}
 
     def uninstalled_methods(self, name: str) -> list[str]:
         """Methods that it was indexed with, but that this engine doesn't have.
@@ -126,3 +168,9 @@ class Collections(Area):
         """
         with self._catalog.reading() as db:
             return self._shown(lookup.cover_pictures(db, collections.named(db, name).id, count))
+
+    def _leave_hint(self, db: Connection) -> None:
+        if any(each.public for each in collections.every(db)):
+            self._catalog.published_hint.touch()
+        else:
+            self._catalog.published_hint.unlink(missing_ok=True)

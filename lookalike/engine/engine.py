@@ -7,6 +7,8 @@ from functools import partial
 from typing import Any, Self
 
 from lookalike.catalog import Catalog
+from lookalike.catalog.filters import Filters, Value
+from lookalike.engine.albums import Albums
 from lookalike.engine.collections import Collections
 from lookalike.engine.duplicates import Duplicates
 from lookalike.engine.evaluations import Evaluations
@@ -15,6 +17,7 @@ from lookalike.engine.jobs import Jobs
 from lookalike.engine.maintenance import Maintenance
 from lookalike.engine.originals import Originals
 from lookalike.engine.pictures import Pictures
+from lookalike.engine.records import Records
 from lookalike.engine.runner import Runner
 from lookalike.engine.searches import Searches
 from lookalike.evaluation.report import Report
@@ -37,8 +40,8 @@ class Engine:
     instances, beside the built-in and the installed ones.
 
     The calls here cover the commonest tasks, and wait for their jobs. All else is under
-    `collections`, `pictures`, `imports`, `searches`, `originals`, `duplicates`, `evaluations`,
-    `jobs` and `maintenance`.
+    `collections`, `pictures`, `imports`, `searches`, `albums`, `records`, `originals`,
+    `duplicates`, `evaluations`, `jobs` and `maintenance`.
 
     >>> Engine(Settings(data_dir="elsewhere")).collections.all()
     []
@@ -52,12 +55,12 @@ class Engine:
         self.settings, self.methods = catalog.settings, catalog.methods
         self.imports, self.jobs = Imports(catalog), Jobs(catalog)
         self.duplicates, self.evaluations = Duplicates(catalog), Evaluations(catalog)
-        self.originals = Originals(catalog)
+        self.originals, self.records = Originals(catalog), Records(catalog)
         self.maintenance, self.runner = Maintenance(catalog), Runner(catalog)
         self.reopen: Callable[[], Engine] = partial(Engine, self.settings, own_methods)
         """Makes another engine like this one. It can be sent to another process."""
         self._ranker = Ranker(catalog, progress.unread)
-        self._show_to(visitor=False)
+        self._look_through(catalog)
 
     def import_path(
         self,
@@ -86,15 +89,15 @@ class Engine:
         selection: Selection = WHOLE,
         top: int = TOP,
         options: Options = NO_OPTIONS,
-        folder: str | None = None,
         rerank: bool | None = None,
+        **filters: Value,
     ) -> Page:
         """The `top` pictures that are most like these files, or that `text` describes.
 
-        `collection` is a name, several, or None for all; `folder` narrows that to a folder and its
-        subfolders. Without `method`, the best one that they have answers. `selection` crops each
-        file or ignores parts of it, and `options` are the method's own. `rerank` turns
-        neighbourhood re-ranking on or off.
+        `collection` is a name, several, or None for all. `filters` narrow that: `folder`, `label`,
+        `taken_from`, `taken_to`, `camera`, and `q` for words. Without `method`, the best one that
+        they have answers. `selection` crops each file or ignores parts of it, `options` are the
+        method's own, and `rerank` turns neighbourhood re-ranking on or off.
 
         >>> page = engine.search(None, "query.jpg", folder="city", top=2)
         >>> [result.picture.label for result in page.results], page.total
@@ -102,7 +105,10 @@ class Engine:
         """
         examples = tuple(Example.of_file(path).selecting(selection) for path in pictures)
         query = Query(examples, text, options, rerank)
-        return self.searches.start(query, collection, folder=folder, method=method, top=top)
+        if Filters.of(**filters).needs_metadata:
+            for job in self.imports.read_metadata():
+                self.jobs.wait(job.id)
+        return self.searches.start(query, collection, method=method, top=top, **filters)
 
     def refine(
         self,
@@ -130,16 +136,16 @@ class Engine:
         return self.evaluations.report(self.jobs.wait(job.id).id)
 
     def for_visitors(self) -> Self:
-        """The engine as a visitor sees it: no sources or server paths, and nothing that has left.
+        """The engine as a visitor sees it: only public collections, and no places or server paths.
 
         Its clicks on the owner's searches go to copies. Which calls a visitor may make at all is
         for the caller to decide.
 
-        >>> print(engine.for_visitors().pictures.get(1).source)
-        None
+        >>> engine.for_visitors().collections.all()
+        []
         """
         view = copy(self)
-        view._show_to(visitor=True)
+        view._look_through(self.catalog.visitors_view())
         return view
 
     def decode_with(self, decode: Callable[..., Picture]) -> None:
@@ -157,7 +163,7 @@ class Engine:
         """
         self.catalog.close()
 
-    def _show_to(self, *, visitor: bool) -> None:
-        self.collections = Collections(self.catalog, visitor)
-        self.pictures = Pictures(self.catalog, visitor)
-        self.searches = Searches(Searcher(self.catalog, self._ranker, visitor))
+    def _look_through(self, catalog: Catalog) -> None:
+        self.collections, self.pictures = Collections(catalog), Pictures(catalog)
+        self.albums = Albums(catalog)
+        self.searches = Searches(Searcher(catalog, self._ranker.through(catalog)))

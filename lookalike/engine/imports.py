@@ -5,8 +5,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import IO
 
+from lookalike.catalog import sources
+from lookalike.catalog.sources import Source
 from lookalike.engine.area import Area
-from lookalike.jobs import indexing
+from lookalike.importing.listing import Listing
+from lookalike.jobs import indexing, metadata
 from lookalike.jobs.imports import source_removal, starting
 from lookalike.jobs.imports.starting import Target
 from lookalike.jobs.queue.records import Job
@@ -81,6 +84,14 @@ class Imports(Area):
         """
         return starting.collection_for(self._catalog, Path(path))
 
+    def list_folder(self, path: str | os.PathLike[str] = "~") -> Listing:
+        """The folders and archives in a folder of this machine.
+
+        >>> list(engine.imports.list_folder("photos").folders)
+        ['beach', 'city']
+        """
+        return starting.listing(self._catalog, Path(path))
+
     def rescan(self, collection: str) -> list[Job]:
         """Look for new, changed and vanished files, with a job for each folder and archive.
 
@@ -106,6 +117,26 @@ class Imports(Area):
         'Rescan archive'
         """
         return self._job(starting.relocate(self._catalog, source_id, Path(path)))
+
+    def watch_source(self, source_id: int, watched: bool = True) -> Source:
+        """Say whether a server should look out for changes in a folder. By default it does.
+
+        >>> engine.imports.watch_source(1, False).watched
+        False
+        """
+        with self._catalog.writing() as db:
+            sources.change(db, sources.get(db, source_id).id, watched=watched)
+            return sources.get(db, source_id)
+
+    def read_metadata(self) -> list[Job]:
+        """Read the metadata of pictures that an earlier release imported, as a server does.
+
+        >>> engine.imports.read_metadata()
+        []
+        """
+        metadata.start_wherever_needed(self._catalog)
+        with self._catalog.reading() as db:
+            return metadata.running(db)
 
     def remove_source(self, source_id: int) -> Job:
         """Take a source and its pictures out. A folder isn't touched, but uploads are deleted.

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import IO
 
+from lookalike.catalog.filters import Value
 from lookalike.catalog.scopes import Scope
 from lookalike.engine.area import Area
 from lookalike.importing.source_files import SourceFile, discard_staged
@@ -23,9 +24,9 @@ class Originals(Area):
         queries: Iterable[str | os.PathLike[str] | tuple[str, IO[bytes]]],
         collections: str | Sequence[str] | None = None,
         *,
-        folder: str | None = None,
         method: str | None = None,
         job_id: int | None = None,
+        **filters: Value,
     ) -> Job:
         """Start a run, or add to the one with `job_id`, and return its job.
 
@@ -44,7 +45,7 @@ class Originals(Area):
                     files.extend(matching.files_at(catalog, Path(query)))
             with catalog.writing() as db:
                 job_id = job_id or matching.start(
-                    catalog, db, Scope.of(db, collections, folder), method
+                    catalog, db, Scope.of(db, collections, **filters), method
                 )
                 matching.add(catalog, db, job_id, files)
         finally:

@@ -1,14 +1,30 @@
 """`engine.pictures`."""
 
-from lookalike.catalog import collections, lookup, originals, removals, thumbnails
+from collections.abc import Sequence
+
+from lookalike.catalog import (
+    browsing,
+    collections,
+    facets,
+    lookup,
+    originals,
+    pairs,
+    removals,
+    thumbnails,
+)
+from lookalike.catalog.browsing import Order
+from lookalike.catalog.facets import Facet
+from lookalike.catalog.filters import Value
 from lookalike.catalog.lookup import Entry
 from lookalike.catalog.removals import Removal
-from lookalike.catalog.scopes import tidy_folder
+from lookalike.catalog.scopes import Scope
 from lookalike.engine.area import Area
-from lookalike.errors import NotFoundError
+from lookalike.errors import InvalidInputError, NotFoundError
 from lookalike.jobs.imports import restoring
 from lookalike.jobs.queue.records import Job
 from lookalike.pictures import preview
+from lookalike.pictures.previews import PREVIEW_SIDE
+from lookalike.search import folding
 
 
 class Pictures(Area):
@@ -25,27 +41,66 @@ class Pictures(Area):
 
     def browse(
         self,
-        collection: str,
+        collection: str | Sequence[str] | None = None,
         limit: int = 100,
         *,
-        label: str | None = None,
-        folder: str | None = None,
+        order: str = Order.PATH,
         after: int | None = None,
         before: int | None = None,
+        **filters: Value,
     ) -> list[Entry]:
-        """Up to `limit` pictures in the order of their paths, just `after` or `before` an id.
+        """Up to `limit` pictures of one collection, several or all, just `after` or `before` an id.
 
-        `label` keeps those with that label, and `folder` those in it or in its subfolders.
+        `order` is "path" or "newest", and `filters` are as for `Engine.search`.
 
-        >>> [each.path for each in engine.pictures.browse("holiday", folder="city", after=4)]
+        >>> [each.path for each in engine.pictures.browse("holiday", q="city", after=4)]
         ['city/4.jpg', 'city/5.jpg']
         """
+        if order not in list(Order):
+            raise InvalidInputError(f"There is no order {order!r}. Choose path or newest.")
         with self._catalog.reading() as db:
-            own, folder = collections.named(db, collection), tidy_folder(folder)
-            place = {"after": after, "before": before}
-            return self._shown(
-                lookup.browse(db, own.id, limit, label=label, folder=folder, **place)
+            scope, place = Scope.of(db, collection, **filters), {"after": after, "before": before}
+            found = browsing.page(db, scope.ids(db), limit, scope.filters, Order(order), **place)
+        return self._shown(found)
+
+    def counts(
+        self,
+        collection: str | Sequence[str] | None,
+        by: str,
+        within: str = "",
+        *,
+        after: str = "",
+        limit: int = 1000,
+    ) -> dict[str, int]:
+        """How many pictures have each "folder", "date" or "camera", in the order of the names.
+
+        `within` is a folder, a year or a month, and the counts are of what lies one level below.
+
+        >>> engine.pictures.counts("holiday", by="folder")
+        {'beach': 3, 'city': 3}
+        """
+        if by not in list(Facet):
+            raise InvalidInputError(
+                f"Pictures aren't counted by {by!r}. Choose {', '.join(Facet)}."
             )
+        with self._catalog.reading() as db:
+            ids = Scope.of(db, collection).ids(db)
+            return facets.children(db, ids, Facet(by), within.strip("/"), after=after, limit=limit)
+
+    def copies(self, picture_id: int) -> list[Entry]:
+        """Its other files, in every collection: identical ones, confirmed copies, and RAW files.
+
+        >>> job = engine.import_path("photos", "backup", ["roi"])
+        >>> [(each.collection, each.path) for each in engine.pictures.copies(1)]
+        [('backup', 'beach/0.jpg')]
+        """
+        with self._catalog.reading() as db:
+            entry, scope = lookup.get(db, picture_id), Scope(tuple(Scope().ids(db)))
+            shown = pairs.among(db, scope, [entry.hash]).get(entry.hash, entry.hash)
+            hashes = [entry.hash, shown, *folding.followers(db, scope, [shown]).get(shown, ())]
+            found = lookup.copies(db, None, hashes)
+        every = (each for hash in dict.fromkeys(hashes) for each in found.get(hash, ()))
+        return self._shown(each for each in every if each.id != entry.id)
 
     def thumbnail(self, picture_id: int) -> bytes:
         """A JPEG of at most 448 pixels, without metadata.
@@ -56,15 +111,17 @@ class Pictures(Area):
         entry = self._entry(picture_id)
         return thumbnails.read(self._catalog, entry.collection_id, entry.hash)
 
-    def preview(self, picture_id: int) -> bytes:
-        """A JPEG of at most 1,600 pixels, without metadata.
+    def preview(self, picture_id: int, side: int = PREVIEW_SIDE) -> bytes:
+        """A JPEG of at most `side` pixels, without metadata. A visitor's has at most 1,600.
 
         >>> engine.pictures.preview(1)[6:10]
         b'JFIF'
         """
         entry = self._entry(picture_id)
         data = thumbnails.original_or_thumbnail(self._catalog, entry.collection_id, entry.hash)
-        return preview(data, self._catalog.decode)
+        return preview(
+            data, self._catalog.decode, min(side, PREVIEW_SIDE) if self._for_visitor else side
+        )
 
     def original(self, picture_id: int) -> bytes:
         """The file as it was imported.

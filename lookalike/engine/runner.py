@@ -2,11 +2,16 @@
 
 import time
 from collections.abc import Iterable
+from pathlib import Path
 
+from lookalike.catalog import sources
+from lookalike.catalog.names import to_file_name, to_text
+from lookalike.catalog.sources import Source
 from lookalike.engine.area import Area
-from lookalike.jobs import health, indexing, runner, upkeep
+from lookalike.importing.parts import Part
+from lookalike.jobs import health, indexing, metadata, runner, upkeep
 from lookalike.jobs.health import Worker
-from lookalike.jobs.imports import starting
+from lookalike.jobs.imports import starting, watching
 from lookalike.jobs.queue import batches, execution
 
 
@@ -59,6 +64,21 @@ class Runner(Area):
     def rebuild_outdated(self) -> None:
         indexing.rebuild_outdated(self._catalog)
         starting.offer_to_new_decoders(self._catalog)
+        metadata.start_wherever_needed(self._catalog)
+
+    def watched(self) -> list[Source]:
+        with self._catalog.reading() as db:
+            return sources.watched(db)
+
+    def look_for_changes(self, source: Source, paths: set[Path], busy: set[Path]) -> set[Path]:
+        """Import what has changed at these paths. Returns those to look at again in a moment."""
+
+        def within(some: set[Path]) -> frozenset[str]:
+            own = (each for each in some if each.is_relative_to(source.root))
+            return frozenset(to_text("/".join(each.relative_to(source.root).parts)) for each in own)
+
+        later = watching.look(self._catalog, source.id, Part(within(paths), within(busy)))
+        return {source.root / to_file_name(path) for path in later}
 
     def announce(self) -> int:
         """Say that this process is a live worker. Returns how many processes all workers have."""

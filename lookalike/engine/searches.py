@@ -1,16 +1,19 @@
 """`engine.searches`."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum
 
 from lookalike.arrays import Array
-from lookalike.catalog import Catalog
+from lookalike.catalog import Catalog, lookup
+from lookalike.catalog.filters import Filters, Value
 from lookalike.catalog.lookup import Entry
-from lookalike.catalog.scopes import Scope, tidy_folder
-from lookalike.errors import LookalikeError
+from lookalike.catalog.scopes import Scope
+from lookalike.errors import LookalikeError, NothingToDescribeError, UnavailableError
 from lookalike.methods import NO_OPTIONS, Explanation, Options
 from lookalike.pictures import preview
+from lookalike.pictures.previews import PREVIEW_SIDE
 from lookalike.search import (
     encoding,
     explaining,
@@ -22,8 +25,8 @@ from lookalike.search import (
     warming,
 )
 from lookalike.search.coverage import Coverage
-from lookalike.search.query import Query
-from lookalike.search.results import Page
+from lookalike.search.query import Example, Query
+from lookalike.search.results import Page, Result
 from lookalike.search.searcher import TOP, Searcher
 from lookalike.search.stored import Search
 
@@ -46,21 +49,21 @@ class Searches:
         query: Query,
         collections: str | Sequence[str] | None = None,
         *,
-        folder: str | None = None,
         method: str | None = None,
         top: int = TOP,
+        **filters: Value,
     ) -> Page:
         """Search one collection, several, or all if None, and return the `top` results.
 
-        `folder` narrows the search to a folder and its subfolders. Collections that lack the
-        method are named in the page's `not_searched`.
+        `filters` are as for `Engine.search`. Collections that lack the method are
+        named in the page's `not_searched`.
 
         >>> query = Query([Example.of_picture(engine.pictures.get(2))])
         >>> engine.searches.start(query, "holiday", method="legendre").results[0].picture.id
         2
         """
         with self._catalog.reading() as db:
-            scope = Scope.of(db, collections, folder)
+            scope = Scope.of(db, collections, **filters)
         return self._searcher.start(scope, query, method, top)
 
     def preview(
@@ -68,9 +71,9 @@ class Searches:
         query: Query,
         collections: str | Sequence[str] | None = None,
         *,
-        folder: str | None = None,
         method: str | None = None,
         top: int = TOP,
+        **filters: Value,
     ) -> Page:
         """As `start`, but nothing is stored, so the page can't be refined or followed by others.
 
@@ -78,7 +81,7 @@ class Searches:
         2
         """
         with self._catalog.reading() as db:
-            scope = Scope.of(db, collections, folder)
+            scope = Scope.of(db, collections, **filters)
         return self._searcher.preview(scope, query, method, top)
 
     def revise(
@@ -87,14 +90,15 @@ class Searches:
         query: Query | None = None,
         collections: str | Sequence[str] | Unchanged | None = UNCHANGED,
         *,
-        folder: str | Unchanged | None = UNCHANGED,
         method: str | Unchanged | None = UNCHANGED,
         round: int | None = None,
         keep_marks: bool = True,
         top: int = TOP,
+        **filters: Value,
     ) -> Page:
         """Start a new search that differs from this one in what is given, as for `start`.
 
+        A filter that is None is dropped.
         The round's marks carry over, unless `keep_marks` is false. Without a new `query`, a new
         method gets neither the old one's options nor its `rerank`.
 
@@ -106,9 +110,8 @@ class Searches:
         scope = search.scope
         if collections is not UNCHANGED:
             with self._catalog.reading() as db:
-                scope = Scope.of(db, collections, scope.folder)
-        if folder is not UNCHANGED:
-            scope = replace(scope, folder=tidy_folder(folder))
+                scope = Scope.of(db, collections)
+        scope = replace(scope, filters=Filters.of(**{**search.scope.filters.given, **filters}))
         method = search.method if method is UNCHANGED else method
         if query is None:
             query = search.query if method == search.method else search.query.for_another_method()
@@ -190,6 +193,22 @@ class Searches:
         """
         return self.page(self._searcher.start_over(search_id))
 
+    def neighbours(self, picture_id: int, top: int = TOP) -> list[Result]:
+        """The other pictures of its collection that look most like it. Nothing is stored.
+
+        >>> len(engine.searches.neighbours(1))
+        5
+        """
+        with self._catalog.reading() as db:
+            scope = Scope(((entry := lookup.get(db, picture_id)).collection_id,))
+            every = self._searcher.ranker.coverages(db, scope)
+        query = Query([Example.of_picture(entry)])
+        for method in (each.method.name for each in every if each.logs and not each.confirming):
+            with suppress(NothingToDescribeError, UnavailableError):
+                found = self._searcher.preview(scope, query, method, top + 1).results
+                return [each for each in found if entry not in (each.picture, *each.copies)][:top]
+        return []
+
     def keep(self, search_id: str, *, kept: bool = True) -> None:
         """Keep a search from expiring, with a copy of each example; or let it go.
 
@@ -236,7 +255,7 @@ class Searches:
         search, for_visitor = self.get(search_id), self._searcher.for_visitor
         return explaining.explain(self._catalog, search, picture_id, for_visitor=for_visitor)
 
-    def example(self, search_id: str, number: int) -> bytes:
+    def example(self, search_id: str, number: int, side: int = PREVIEW_SIDE) -> bytes:
         """The example with that number, from 0, whole: a JPEG without metadata.
 
         >>> engine.searches.example(page.search.id, 0)[6:10]
@@ -244,7 +263,7 @@ class Searches:
         """
         example = self.get(search_id).query.example(number)
         data = encoding.data_of(self._catalog, example, for_visitor=self._searcher.for_visitor)
-        return preview(data, self._catalog.decode)
+        return preview(data, self._catalog.decode, side)
 
     def method_preview(self, search_id: str, number: int, options: Options = NO_OPTIONS) -> Array:
         """The pixels of what the method would see of that example, with these options.
@@ -257,12 +276,20 @@ class Searches:
         return explaining.preview(self._catalog, search, number, options, for_visitor=for_visitor)
 
     def to_csv(self, page: Page) -> str:
-        """A page of results, for a spreadsheet.
+        """A page of results, for a spreadsheet. The first page starts with the marked pictures.
 
         >>> len(engine.searches.to_csv(page).splitlines())
         7
         """
-        return exports.results_csv(page)
+        marked = (
+            self.marked(page.search.id, page.round.number) if page.round.marks_now else ([], [])
+        )
+        if page.offset:
+            shown = {each.picture.hash for each in page.results}
+            return exports.results_csv(
+                page, *([e for e in side if e.hash in shown] for side in marked)
+            )
+        return exports.results_csv(page, *marked)
 
     def relevant_zip(self, search_id: str, round: int | None = None) -> Iterator[bytes]:
         """A zip, in pieces, of the pictures marked relevant. A visitor's holds thumbnails.

@@ -10,6 +10,7 @@ from lookalike.catalog.names import composed
 from lookalike.catalog.schema import pictures
 from lookalike.catalog.sources import Source
 from lookalike.importing import wang
+from lookalike.importing.parts import WHOLE_SOURCE, Part
 from lookalike.importing.source_files import SourceFile
 
 _KNOWN = select(
@@ -26,8 +27,8 @@ def label_for(source: Source, path: str, hash: str) -> str:
 class Comparison:
     """Fed a source's files in chunks, it keeps eight bytes for each that is already known."""
 
-    def __init__(self, db: Connection, source: Source) -> None:
-        self._source = source
+    def __init__(self, db: Connection, source: Source, part: Part = WHOLE_SOURCE) -> None:
+        self._source, self._part = source, part
         # A picture that another import adds meanwhile must not count as vanished.
         self._last_id = db.scalar(select(func.max(pictures.c.id))) or 0
         self._seen = array("q")
@@ -44,7 +45,7 @@ class Comparison:
         rows = db.execute(_KNOWN, {"source": self._source.id, "paths": list(fresh)}).all()
         for path, picture_id, size, modified, hash, label, missing, target in rows:
             self._seen.append(picture_id)
-            _, new_size, new_modified, staged, _, new_target = fresh[path]
+            _, new_size, new_modified, staged, _, new_target, *_ = fresh[path]
             same = staged.hash == hash if staged else (new_size, new_modified) == (size, modified)
             may_differ = self._source.is_wang or not label.isascii()
             relabelled = may_differ and label != label_for(self._source, path, hash)
@@ -70,15 +71,13 @@ class Comparison:
         """The id and the path of each picture whose file wasn't among them."""
         seen = np.sort(np.append(self._seen, np.iinfo(np.int64).max))
         own = (pictures.c.source_id == self._source.id, pictures.c.id <= self._last_id)
-        count = db.scalar(select(func.count()).where(*own))
-        if count == len(seen) - 1:
+        if self._part.is_whole and db.scalar(select(func.count()).where(*own)) == len(seen) - 1:
             return
         present = select(pictures.c.id, pictures.c.path).where(*own, pictures.c.missing == false())
-        after = ""
-        while rows := db.execute(
-            present.where(pictures.c.path > after).order_by(pictures.c.path).limit(_PAGE)
-        ).all():
-            after = rows[-1].path
-            ids = np.array([row.id for row in rows])
-            for at in np.flatnonzero(seen[np.searchsorted(seen, ids)] != ids).tolist():
-                yield rows[at].id, rows[at].path
+        for is_covered in self._part.conditions(pictures.c.path):
+            after, ordered = "", present.where(is_covered).order_by(pictures.c.path).limit(_PAGE)
+            while rows := db.execute(ordered.where(pictures.c.path > after)).all():
+                after = rows[-1].path
+                ids = np.array([row.id for row in rows])
+                for at in np.flatnonzero(seen[np.searchsorted(seen, ids)] != ids).tolist():
+                    yield rows[at].id, rows[at].path

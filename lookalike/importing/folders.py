@@ -2,18 +2,25 @@
 
 import os
 import stat
+import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from lookalike.catalog.names import to_file_name, to_text
 from lookalike.importing.other_files import is_clutter, is_passed_over
+from lookalike.importing.parts import WHOLE_SOURCE, Part
 from lookalike.importing.source_files import SourceFile
 from lookalike.pictures.decoders import HEADER_BYTES, looks_like_picture
 
+SETTLING_SECONDS = 3
+
 
 def walk(
-    root: Path, avoid: Path, on_folder: Callable[[str, os.stat_result], None] = lambda *_: None
+    root: Path,
+    avoid: Path,
+    on_folder: Callable[[str, os.stat_result], None] = lambda *_: None,
+    part: Part = WHOLE_SOURCE,
 ) -> Iterator[SourceFile]:
     """Every file, once. A folder that can't be listed comes as a problem whose path ends in "/"."""
     visited = {_identity(avoid.stat())}
@@ -29,11 +36,12 @@ def walk(
                 continue
             visited.add(_identity(status))
             on_folder(prefix, status)
+            is_covered = part.covers(prefix)
             with os.scandir(folder) as entries:
                 for entry in entries:
-                    if is_clutter(entry.name):
-                        continue
                     path, is_link = prefix + to_text(entry.name), entry.is_symlink()
+                    if is_clutter(entry.name) or not (is_covered or part.reaches(path)):
+                        continue
                     if not (found := _as_file(entry, path)):
                         subfolder = (entry.path, path + "/", is_link or is_linked)
                         (linked if is_link else real).append(subfolder)
@@ -58,10 +66,10 @@ def prefix_within(outer: Path, inner: Path) -> str | None:
 
 
 def holds_picture(folder: Path, avoid: Path) -> bool:
-    return any(_is_picture(folder, found) for found in walk(folder, avoid))
+    return any(is_picture(folder, found) for found in walk(folder, avoid))
 
 
-def _is_picture(root: Path, found: SourceFile) -> bool:
+def is_picture(root: Path, found: SourceFile) -> bool:
     if found.problem:
         return False
     try:
@@ -85,7 +93,10 @@ def _as_file(entry: os.DirEntry[str], path: str) -> SourceFile | None:
         return None
     if not stat.S_ISREG(status.st_mode):
         return SourceFile(path, problem="Not a regular file.")
-    return SourceFile(path, status.st_size, modified(status))
+    # A copy may have been given its original's time, and a share's clock may run ahead.
+    now = time.time()
+    is_settling = min(abs(now - status.st_mtime), abs(now - status.st_ctime)) < SETTLING_SECONDS
+    return SourceFile(path, status.st_size, modified(status), is_settling=is_settling)
 
 
 def _identity(status: os.stat_result) -> tuple[int, int]:

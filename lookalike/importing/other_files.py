@@ -22,6 +22,7 @@ _PREVIEW_FOLDER = re.compile(
     r"|(/CaptureOne|\.cocatalog)/Cache/",
     re.IGNORECASE,
 )
+ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".tar.gz")
 PICTURE_SUFFIXES = """
     .3fr .arw .avif .bmp .cr2 .cr3 .crw .dcr .dng .erf .gif .heic .heif .hif .ico .iiq .j2k .jp2
     .jpe .jpeg .jpg .jxl .kdc .mef .mos .mrw .nef .nrw .orf .pbm .pef .pgm .png .pnm .ppm .psb .psd

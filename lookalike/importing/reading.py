@@ -25,6 +25,7 @@ from lookalike.methods import Method
 from lookalike.pictures import Picture, decode, thumbnail
 from lookalike.pictures.decoders import HEADER_BYTES, check_header
 from lookalike.pictures.decoding import WORKING_SIDE
+from lookalike.pictures.metadata import Metadata, read_metadata
 
 REMOVED = "You removed it earlier. Restore it from the collection's removed pictures."
 _MACHINE_FAULTS = {errno.EMFILE, errno.ENFILE, errno.ENOMEM}
@@ -37,6 +38,7 @@ class DecodedFile:
     content: dict[str, Any] | None
     """The row for `contents`; None if the catalogue has it already."""
     thumbnail: bytes | None
+    metadata: Metadata | None = None
 
 
 def read_batch(
@@ -45,6 +47,8 @@ def read_batch(
     methods: Sequence[Method],
     files: Iterable[Queued],
     perceptual_hash: Callable[[Picture], bytes],
+    *,
+    with_metadata: bool = True,
 ) -> tuple[list[DecodedFile], list[FileOutcome]]:
     """What could be read, and why the rest couldn't. Only its own fault skips a file."""
     loaded, decoded, skipped = [], [], list[FileOutcome]()
@@ -71,6 +75,8 @@ def read_batch(
                         data,
                         None if hash in known else perceptual_hash,
                     )
+                    if with_metadata and hash not in known:
+                        done[hash] = replace(done[hash], metadata=read_metadata(data))
                 decoded.append(replace(done[hash], placement=placement))
     return decoded, skipped
 
@@ -110,7 +116,7 @@ def _costing_only(path: str, skipped: list[FileOutcome]) -> Iterator[None]:
 def _load(
     catalog: Catalog, source: Source, queued: Queued, drives: Callable[[], Drives]
 ) -> tuple[Placement, bytes]:
-    path, stored_hash, target = queued
+    path, stored_hash, target, *_ = queued
     stored = stored_hash is not None
     place = catalog.originals.path(stored_hash) if stored_hash else source.root / to_file_name(path)
     try:

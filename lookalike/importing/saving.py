@@ -37,7 +37,8 @@ def _save_contents(catalog: Catalog, db: Connection, decoded: Mapping[str, Decod
     relied_on = {hash for hash, each in decoded.items() if not each.content}
     if relied_on - lookup.known_contents(db, relied_on):
         raise TryLaterError("Reading some files again, since a deletion freed their features.")
-    insert_new(db, schema.contents, [each.content for each in decoded.values() if each.content])
+    new = [each.content | {"details": each.metadata} for each in decoded.values() if each.content]
+    insert_new(db, schema.contents, new)
     features.save(db, {hash: each.vectors for hash, each in decoded.items()})
     made = {hash: each.thumbnail for hash, each in decoded.items() if each.thumbnail}
     for hash in lookup.outdated_contents(db, made):  # Its old thumbnail tells what needs mending.

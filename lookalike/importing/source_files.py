@@ -8,6 +8,7 @@ from typing import NamedTuple
 from lookalike.catalog.files import Staged
 
 MAX_PATH_BYTES = 1000
+MAX_SIDECAR_BYTES = 16 * 2**20
 
 
 class SourceFile(NamedTuple):
@@ -20,6 +21,10 @@ class SourceFile(NamedTuple):
     problem: str | None = None
     target: str | None = None
     """Its real path, if it was reached through a link."""
+    is_settling: bool = False
+    """It was written just now, and so may not be whole yet."""
+    sidecar: bytes | None = None
+    """Its bytes, if it is a sidecar that came as a stream."""
 
 
 class Queued(NamedTuple):
@@ -28,6 +33,8 @@ class Queued(NamedTuple):
     path: str
     stored_hash: str | None
     target: str | None = None
+    size: int = 0
+    modified: int = 0
 
 
 class Outcome(StrEnum):

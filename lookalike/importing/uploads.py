@@ -6,10 +6,11 @@ from typing import IO
 
 from lookalike.catalog.files import chunks_of, stage
 from lookalike.catalog.names import composed, to_text
+from lookalike.catalog.side_files import is_sidecar
 from lookalike.errors import TooLargeError, UnreadablePictureError
 from lookalike.importing.other_files import is_passed_over
-from lookalike.importing.source_files import SourceFile
-from lookalike.pictures.decoders import HEADER_BYTES, check_header
+from lookalike.importing.source_files import MAX_SIDECAR_BYTES, SourceFile
+from lookalike.pictures.decoders import HEADER_BYTES, NOT_A_PICTURE, check_header
 from lookalike.settings import Settings
 
 
@@ -21,6 +22,8 @@ def clean_path(name: str) -> str | None:
 
 
 def receive(path: str, stream: IO[bytes], incoming: Path, settings: Settings) -> SourceFile:
+    if is_sidecar(path):
+        return SourceFile(path, problem=NOT_A_PICTURE, sidecar=stream.read(MAX_SIDECAR_BYTES))
     try:
         check_header(header := stream.read(HEADER_BYTES))
         chunks = itertools.chain([header], chunks_of(stream))

@@ -7,6 +7,7 @@ class Kind(StrEnum):
     IMPORT = "import"
     INDEX = "index"
     MENDING = "mending"
+    METADATA = "metadata"
     DUPLICATES = "duplicates"
     MATCHING = "matching"
     EVALUATION = "evaluation"

@@ -23,7 +23,7 @@ from lookalike.errors import (
     TryLaterError,
 )
 from lookalike.importing import archives, folders, uploads
-from lookalike.importing.other_files import left_out
+from lookalike.importing.other_files import ARCHIVE_SUFFIXES, left_out
 from lookalike.importing.reading import read_picture_file
 from lookalike.importing.source_files import (
     FileOutcome,
@@ -48,7 +48,6 @@ from lookalike.search.stored import Round
 from lookalike.spreadsheets import to_csv
 
 NONE, UNKNOWN = "none", "unknown"
-_ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz")
 
 
 @dataclass(frozen=True)
@@ -70,7 +69,7 @@ def start(catalog: Catalog, db: Connection, scope: Scope, method: str | None) ->
         for each in coverage.of_collections(catalog, db, among, {})
     ):
         raise ConflictError("This needs the method keypoints. Turn it on for the collection.")
-    params = {"scope": vars(scope), "method": method, "collections": len(among)}
+    params = {"scope": scope.to_json(), "method": method, "collections": len(among)}
     title = f"Find originals in {len(among)} collections" if among[1:] else "Find originals"
     return records.start(db, among[0].id, Kind.MATCHING, title, params)
 
@@ -92,7 +91,7 @@ def files_at(catalog: Catalog, path: Path) -> Iterator[SourceFile]:
             yield found._replace(target=to_text(path / to_file_name(found.path)))
     elif not path.is_file():
         raise InvalidInputError(f"There is no file or folder at {to_text(path)}.")
-    elif path.name.lower().endswith(_ARCHIVES):
+    elif path.name.lower().endswith(ARCHIVE_SUFFIXES):
         yield from archives.unpack(path, catalog.incoming, catalog.settings, lambda _: None)
     else:
         yield SourceFile(to_text(path.name), path.stat().st_size, target=to_text(path.resolve()))
@@ -100,7 +99,7 @@ def files_at(catalog: Catalog, path: Path) -> Iterator[SourceFile]:
 
 def files_in(catalog: Catalog, name: str, stream: IO[bytes]) -> Iterator[SourceFile]:
     """An uploaded picture or archive."""
-    if name.lower().endswith(_ARCHIVES):
+    if name.lower().endswith(ARCHIVE_SUFFIXES):
         staged = stage(catalog.incoming, chunks_of(stream), catalog.settings.max_upload_bytes)
         try:
             yield from archives.unpack(

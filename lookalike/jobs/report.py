@@ -127,7 +127,7 @@ def _within_limits(file: SourceFile) -> SourceFile:
 def _in_batches(files: Sequence[SourceFile]) -> Iterator[list[Queued]]:
     batch, size = [], 0
     for file in sorted(files, key=lambda file: file.path):
-        batch.append(Queued(file.path, _hash(file), file.target))
+        batch.append(Queued(file.path, _hash(file), file.target, file.size, file.modified))
         size += file.size
         if len(batch) == _BATCH_FILES or size >= _BATCH_BYTES:
             yield batch

@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from lookalike.catalog import Catalog
 from lookalike.errors import ConflictError
-from lookalike.jobs import deletion, duplicates, evaluations, indexing, matching, mending
+from lookalike.jobs import deletion, duplicates, evaluations, indexing, matching, mending, metadata
 from lookalike.jobs.imports import ingest, scanning, source_removal
 from lookalike.jobs.kinds import Kind
 from lookalike.jobs.queue import execution, records
@@ -19,6 +19,7 @@ _MODULES = (
     source_removal,
     indexing,
     mending,
+    metadata,
     duplicates,
     matching,
     evaluations,
@@ -51,7 +52,10 @@ def with_followers(catalog: Catalog, db: Connection, job_id: int) -> list[Job]:
     job = records.get(db, job_id)
     if job.kind not in {Kind.IMPORT, Kind.INDEX}:
         return [job]
-    kinds = [Kind.DUPLICATES, *([Kind.INDEX, Kind.MENDING] if job.kind == Kind.IMPORT else [])]
+    kinds = [
+        Kind.DUPLICATES,
+        *([Kind.INDEX, Kind.MENDING, Kind.METADATA] if job.kind == Kind.IMPORT else []),
+    ]
     own = jobs.c.collection_id == job.collection_id, jobs.c.kind.in_(kinds)
     later = records.newest(db, *own, jobs.c.id > job.id)
     return [job, *(each for each in reversed(later) if _is_possible(catalog, each))]

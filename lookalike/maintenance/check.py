@@ -9,10 +9,10 @@ from sqlalchemy import Connection
 
 from lookalike.catalog import (
     Catalog,
+    browsing,
     collections,
     features,
     index_log,
-    lookup,
     originals,
     sources,
     thumbnails,
@@ -70,7 +70,9 @@ def _attempt(name: str, message: str, mend: Callable[[], object] | None) -> Prob
 
 
 def _counters(catalog: Catalog, db: Connection, collection: Collection) -> Iterator[_Finding]:
-    if not counters.are_right(db, collection.id):
+    if not (
+        counters.are_right(db, collection.id) and counters.are_facets_right(catalog, collection.id)
+    ):
         yield (
             "Its counters disagree with its pictures.",
             partial(counters.recount, catalog, collection.id),
@@ -119,7 +121,7 @@ def _files(catalog: Catalog, db: Connection, collection: Collection) -> Iterator
         for folder in source.offline_parts:
             yield f"{source.location}/{folder} is offline. Rescan when it is back.", None
     after = None
-    while page := lookup.browse(db, collection.id, _PAGE, after=after):
+    while page := browsing.page(db, [collection.id], _PAGE, after=after):
         after = page[-1].id
         for entry in page:
             if not entry.offline and (fault := _fault_of_original(catalog, entry)):

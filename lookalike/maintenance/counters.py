@@ -14,7 +14,7 @@ from sqlalchemy import (
     update,
 )
 
-from lookalike.catalog import Catalog, index_log
+from lookalike.catalog import Catalog, facets, index_log
 from lookalike.catalog.database import in_chunks, upsert
 from lookalike.catalog.lookup import present_in
 from lookalike.catalog.schema import collections, labels, members, pictures
@@ -38,6 +38,11 @@ def are_right(db: Connection, collection_id: int) -> bool:
     return not any(db.execute(except_(*pair).limit(1)).first() for pair in pairs)
 
 
+def are_facets_right(catalog: Catalog, collection_id: int) -> bool:
+    with catalog.database.snapshot() as db:
+        return _facet_counts(db, collection_id) == facets.stored(db, collection_id)
+
+
 def recount(catalog: Catalog, collection_id: int) -> None:
     with catalog.writing() as db:
         picture_count, content_count = db.execute(_totals(collection_id)).one()
@@ -45,10 +50,16 @@ def recount(catalog: Catalog, collection_id: int) -> None:
         db.execute(own.values(picture_count=picture_count, content_count=content_count))
         for key, table in _TALLIES.items():
             _retally(db, collection_id, key, table)
+        facets.replace(db, collection_id, _facet_counts(db, collection_id))
         unheld = members.c.collection_id == collection_id, members.c.pictures == 0
         for hashes in in_chunks(db.scalars(select(members.c.hash).where(*unheld)).all()):
             for log in index_log.of_collection(db, collection_id).values():
                 index_log.retire(db, log, hashes)
+
+
+def _facet_counts(db: Connection, collection_id: int) -> facets.Counts:
+    query = select(*pictures.c["path", "taken", "camera"]).where(present_in(collection_id))
+    return facets.counts_of(db.execute(query))
 
 
 def _retally(db: Connection, collection_id: int, key: str, table: Table) -> None:

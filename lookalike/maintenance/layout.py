@@ -14,7 +14,7 @@ MANIFEST = "lookalike-backup.json"
 DUMP_FILE = "lookalike.dump"
 STORES = ("originals", "thumbnails", "queries", "incoming")
 SECRETS = ("password", "signing-key")
-DISPOSABLE = ("indexes", "sessions")
+DISPOSABLE = ("indexes", "sessions", "published")
 
 
 def _within_backup(name: str) -> str:

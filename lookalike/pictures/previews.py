@@ -16,9 +16,11 @@ def thumbnail(picture: Picture) -> bytes:
     return _encode_jpeg(picture.rgb, quality=78)
 
 
-def preview(data: bytes, decode: Callable[..., Picture] = decode) -> bytes:
+def preview(
+    data: bytes, decode: Callable[..., Picture] = decode, side: int = PREVIEW_SIDE
+) -> bytes:
     """A screen-sized JPEG of a file in any supported format."""
-    return _encode_jpeg(decode(data, side=PREVIEW_SIDE).rgb, quality=88)
+    return _encode_jpeg(decode(data, side=side).rgb, quality=88)
 
 
 def encode_png(pixels: Array) -> bytes:

@@ -1,6 +1,7 @@
 """Which methods some collections have, how much each has seen, and which one answers."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
@@ -72,8 +73,22 @@ def of_collections(
 
     `unread` has, by collection id, the number of files that imports have yet to read.
     """
+    return _of(catalog, among, index_log.of_collections(db, [each.id for each in among]), unread)
+
+
+def of_each(catalog: Catalog, db: Connection) -> dict[Collection, list[Coverage]]:
+    """For every collection by itself, at the cost of one."""
+    every, logs = collections.every(db), defaultdict(list)
+    for log in index_log.of_collections(db, [each.id for each in every]):
+        logs[log.collection_id].append(log)
+    return {each: _of(catalog, [each], logs[each.id], {}) for each in every}
+
+
+def _of(
+    catalog: Catalog, among: Sequence[Collection], every: Iterable[Log], unread: Mapping[int, int]
+) -> list[Coverage]:
     logs: dict[str, dict[int, Log]] = {}
-    for log in index_log.of_collections(db, [each.id for each in among]):
+    for log in every:
         logs.setdefault(log.method, {})[log.collection_id] = log
     own = [
         _coverage(method, among, logs[method.name], unread)

@@ -1,9 +1,12 @@
 """From a query to its pixels and its features."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from lookalike.arrays import Array
 from lookalike.catalog import Catalog, features, lookup, originals, thumbnails
 from lookalike.catalog.files import content_hash
-from lookalike.errors import NotFoundError
+from lookalike.errors import InvalidInputError, NotFoundError, TooLargeError
 from lookalike.methods import Method, Options
 from lookalike.methods import features as codec
 from lookalike.pictures import WHOLE, Picture
@@ -38,10 +41,24 @@ def encode(catalog: Catalog, method: Method, query: Query, *, for_visitor: bool)
     """The features of each example; words count as one more."""
     relevant = {option.name for option in method.options if option.changes_vector}
     options = {name: value for name, value in query.options.items() if name in relevant}
-    encoded = [_encode(catalog, method, each, options, for_visitor) for each in query.examples]
+    encoded = []
+    for example in query.examples:
+        with naming(example, query):
+            encoded.append(_encode(catalog, method, example, options, for_visitor))
     if query.text:
         encoded.append(codec.describe_text(method, query.text))
     return encoded
+
+
+@contextmanager
+def naming(example: Example, query: Query) -> Iterator[None]:
+    """Among several examples, an error says which one it is about."""
+    try:
+        yield
+    except (InvalidInputError, TooLargeError) as error:
+        if query.examples[1:] and example.name:
+            error.args = (f"{example.name}: {error}",)
+        raise
 
 
 def _is_visible(catalog: Catalog, example: Example) -> bool:

@@ -1,36 +1,71 @@
-"""A search's results as CSV, and its relevant pictures as a zip."""
+"""Results and albums as CSV, and their pictures as a zip."""
 
 import io
 import posixpath
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 
 from lookalike.catalog import Catalog, originals, thumbnails
 from lookalike.catalog.lookup import Entry
 from lookalike.catalog.names import Numbering
 from lookalike.errors import NotFoundError
 from lookalike.importing.uploads import clean_path
-from lookalike.search.results import Page
-from lookalike.spreadsheets import to_csv
+from lookalike.search.results import Page, Result
+from lookalike.spreadsheets import csv_pieces, to_csv
+
+_FACTS = ("taken", "camera", "lens", "title", "keywords", "rating")
 
 
-def results_csv(page: Page) -> str:
-    columns = ("rank", "id", "path", "source", "label", "distance", "tier", "copies", "collection")
-    rows = (
-        (
-            result.rank,
-            result.picture.id,
-            result.picture.path,
-            result.picture.source,
-            result.picture.label,
-            round(result.distance, 6),
-            result.tier,
-            len(result.copies),
-            result.picture.collection,
+def results_csv(
+    page: Page, relevant: Sequence[Entry] = (), irrelevant: Sequence[Entry] = ()
+) -> str:
+    """Marked pictures that aren't among the results come first, without a rank."""
+    marks = {each.hash: "relevant" for each in relevant} | {
+        each.hash: "irrelevant" for each in irrelevant
+    }
+    ranked = {each.picture.hash for each in page.results}
+    listed: list[tuple[Entry, Result | None]] = [
+        *((each, None) for each in (*relevant, *irrelevant) if each.hash not in ranked),
+        *((each.picture, each) for each in page.results),
+    ]
+
+    def cells(entry: Entry, result: Result | None) -> list[object]:
+        rank, *ranking = (
+            (result.rank, round(result.distance, 6), result.tier, len(result.copies))
+            if result
+            else (None,) * 4
         )
-        for result in page.results
-    )
-    return to_csv([columns, *rows])
+        where = entry.id, entry.path, entry.source, entry.label
+        return [rank, *where, *ranking, entry.collection, marks.get(entry.hash)]
+
+    columns = ["rank", "id", "path", "source", "label", "distance", "tier", "copies"]
+    columns += ["collection", "mark"]
+    fields = _field_names(entry for entry, _ in listed)
+    rows = ([*cells(entry, result), *_facts(entry, fields)] for entry, result in listed)
+    return to_csv([_headings(columns, fields), *rows])
+
+
+def pictures_csv(entries: Callable[[], Iterable[Entry]]) -> Iterator[str]:
+    """The pictures are listed twice, since the first row must name every field."""
+    fields = _field_names(entries())
+    rows = ([each.full_path, each.id, each.collection, *_facts(each, fields)] for each in entries())
+    return csv_pieces(chain([_headings(["path", "id", "collection"], fields)], rows))
+
+
+def _field_names(entries: Iterable[Entry]) -> list[str]:
+    return list(dict.fromkeys(name for each in entries for name in each.fields if name != "title"))
+
+
+def _headings(columns: list[str], fields: list[str]) -> list[str]:
+    own = [*columns, *_FACTS]
+    return [*own, *(f"{name} (record)" if name in own else name for name in fields)]
+
+
+def _facts(entry: Entry, fields: list[str]) -> list[object]:
+    keywords = "; ".join(entry.metadata.get("keywords", ()))
+    facts = {**entry.metadata, "title": entry.title, "keywords": keywords}
+    return [*map(facts.get, _FACTS), *map(entry.fields.get, fields)]
 
 
 def zip_of(catalog: Catalog, entries: Iterable[Entry], *, with_originals: bool) -> Iterator[bytes]:

@@ -38,9 +38,7 @@ def with_clicks(db: Connection, round: Round, clicks: Clicks) -> Round:
         raise too_many
     entries, draft = lookup.by_ids(db, clicks), dict(round.draft)
     # A picture may leave while a page still shows it. That must not cost the other marks.
-    absent = clicks.keys() - entries.keys()
-    if unknown := absent - lookup.paths_ever(db, absent).keys():
-        raise InvalidInputError(f"There is no picture {min(unknown)}.")
+    lookup.refuse_unknown(db, clicks.keys() - entries.keys())
     for picture_id, mark in clicks.items():
         if entry := entries.get(picture_id):
             draft.pop(entry.hash, None)

@@ -13,6 +13,8 @@ from lookalike.errors import InvalidInputError, NotFoundError
 from lookalike.pictures import WHOLE, Selection
 
 MAX_EXAMPLES = 16
+MAX_PICTURES = 100
+"""Pictures of a collection have been described already, so a search can take more of them."""
 MAX_TEXT_LENGTH = 1000
 
 
@@ -77,8 +79,12 @@ class Query:
     def __post_init__(self) -> None:
         if not self.examples and not (self.text and self.text.strip()):
             raise InvalidInputError("Give a picture or some words to search by.")
-        if len(self.examples) > MAX_EXAMPLES:
-            raise InvalidInputError(f"A search takes at most {MAX_EXAMPLES} examples.")
+        uploads = sum(each.collection_id is None for each in self.examples)
+        if uploads > MAX_EXAMPLES or len(self.examples) > MAX_PICTURES:
+            raise InvalidInputError(
+                f"A search takes at most {MAX_EXAMPLES} uploads, "
+                f"and {MAX_PICTURES} examples in all."
+            )
         if len(self.text or "") > MAX_TEXT_LENGTH:
             raise InvalidInputError(f"A description has at most {MAX_TEXT_LENGTH} characters.")
 

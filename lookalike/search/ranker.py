@@ -1,16 +1,18 @@
 """From a search, stored or new, to a ranking of the catalogue as it is now."""
 
 from collections.abc import Callable, Mapping
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sqlalchemy import Connection
 
-from lookalike.catalog import Catalog
+from lookalike.catalog import Catalog, browsing
 from lookalike.catalog.content_ids import ids_of
-from lookalike.catalog.scopes import FolderContents, Scope
+from lookalike.catalog.filters import Filters
+from lookalike.catalog.scopes import FilteredContents, Scope
 from lookalike.errors import ConflictError, InvalidInputError, NotFoundError
 from lookalike.indexes import ContentSet, EncodedQuery, Hits, Ids, Index
 from lookalike.methods.features import from_bytes
@@ -20,7 +22,7 @@ from lookalike.search import coverage, encoding, folding, marking, pipeline, sto
 from lookalike.search.confirming import NO_HITS, Findings, finder_for
 from lookalike.search.coverage import Coverage
 from lookalike.search.indexes import Indexes
-from lookalike.search.query import Query
+from lookalike.search.query import MAX_EXAMPLES, Query
 from lookalike.search.stored import RANKED, Round, Search
 
 MIN_RANKED = 240
@@ -49,7 +51,13 @@ class Ranker:
     def __init__(self, catalog: Catalog, unread: Callable[[Connection], Mapping[int, int]]) -> None:
         """`unread` counts, by collection id, the files that imports have yet to read."""
         self._catalog, self._unread = catalog, unread
-        self.indexes, self._folders = Indexes(catalog), FolderContents()
+        self.indexes, self._filtered = Indexes(catalog), FilteredContents()
+
+    def through(self, catalog: Catalog) -> Self:
+        """For another view of the same catalogue. The two share what they have loaded."""
+        other = copy(self)
+        other._catalog = catalog
+        return other
 
     def coverages(self, db: Connection, scope: Scope) -> list[Coverage]:
         return coverage.of_collections(self._catalog, db, scope.collections(db), self._unread(db))
@@ -59,10 +67,11 @@ class Ranker:
     ) -> PreparedSearch:
         with self._catalog.reading() as db:
             chosen = self._choose(db, scope, method, for_text=bool(query.text))
-            if scope.folder and not len(
-                self._folders.of(db, scope.collections(db), scope.folder).ids
-            ):
-                raise NotFoundError(f"There are no pictures in a folder named {scope.folder!r}.")
+            if len(query.examples) > MAX_EXAMPLES:  # Too many for `auto` to confirm.
+                chosen = chosen.ranking or chosen
+            folder = scope.filters.folder
+            if folder and not browsing.page(db, scope.ids(db), 1, Filters(folder)):
+                raise NotFoundError(f"There are no pictures in a folder named {folder!r}.")
         unencoded = Search(stored.new_id(), scope, chosen.method.name, query, "", [], by_visitor)
         return self._encoded(unencoded, chosen, by_visitor)
 
@@ -75,7 +84,7 @@ class Ranker:
 
     def rank(self, prepared: PreparedSearch, round: Round, k: int) -> Round:
         """The round, ranked by its marks. If it has a snapshot, later pictures take no part."""
-        covered, folder = prepared.coverage, prepared.search.scope.folder
+        covered, filters = prepared.coverage, prepared.search.scope.filters
         lengths = {log_id: length for _, log_id, length in round.snapshot}
         lengths = lengths or {log.id: log.length for log in covered.every_log}
         logs = [log for log in covered.every_log if log.id in lengths]
@@ -84,7 +93,7 @@ class Ranker:
         if covered.ranking and round.marks:
             marking.describe_missing(self._catalog, covered.ranking.method, round.marks)
         with self._catalog.reading() as db:
-            within = self._folders.of(db, among, folder) if folder else None
+            within = self._filtered.of(db, among, filters) if filters else None
             similar = self._by_likeness(db, prepared, round, lengths, within)
             k, marked = max(k, MIN_RANKED), ids_of(round.marks)
             findings = round.findings if round.snapshot else None
@@ -96,7 +105,7 @@ class Ranker:
                 findings = self._confirm(prepared, index, within, similar(k).ids)
             hits = folding.folded(
                 db,
-                Scope(tuple(each.id for each in among), folder),
+                Scope(tuple(each.id for each in among), filters),
                 (lambda k: findings.ahead_of(similar(k), marked)) if findings else similar,
                 k,
                 marked,
@@ -133,10 +142,11 @@ class Ranker:
     ) -> Findings:
         examples = prepared.search.query.examples
         read = partial(encoding.picture_of, self._catalog, for_visitor=prepared.for_visitor)
+        probes = []
         try:
-            probes = [
-                Probe.of(read(each, self._catalog.methods.auto.query_side)) for each in examples
-            ]
+            for each in examples:
+                with encoding.naming(each, prepared.search.query):
+                    probes.append(Probe.of(read(each, self._catalog.methods.auto.query_side)))
         except NotFoundError:
             if prepared.coverage.ranking:  # That method still has the example's features.
                 return Findings()

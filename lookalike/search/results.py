@@ -1,6 +1,5 @@
 """A page of a stored ranking, as pictures."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import chain, groupby
 from operator import attrgetter
@@ -92,10 +91,14 @@ def results_between(
     """A picture that has left the scope leaves a gap, so that later pages don't shift."""
     ranked, scope = round.ranking[start:stop].tolist(), search.scope
     hashes = content_ids.hashes_of(db, (content for content, _ in ranked))
-    followers = folding.followers(db, scope, hashes.values())
+    in_sight = (
+        scope if scope.collection_ids else replace(scope, collection_ids=tuple(scope.ids(db)))
+    )
+    followers = folding.followers(db, in_sight, hashes.values())
     wanted = chain(hashes.values(), *followers.values())
     copies = lookup.copies(db, scope.only_collection_id, wanted)
     asked = {example.picture_id for example in search.query.examples}
+    inside = scope.ids_among(db, chain(*copies.values()))
     results, matches = [], round.findings.matches if round.findings else {}
     for place, (content, distance) in enumerate(ranked, start):
         own = hashes.get(content, "")
@@ -106,9 +109,9 @@ def results_between(
             if scope.has_collection_of(each)
         ]
         entries.sort(
-            key=lambda entry: (entry not in scope, entry.hash != own, entry.id not in asked)
+            key=lambda each: (each.id not in inside, each.hash != own, each.id not in asked)
         )
-        if entries and entries[0] in scope:
+        if entries and entries[0].id in inside:
             tier, match = _tier(round, place), matches.get(content)
             results.append(Result(place + 1, entries[0], distance, tier, entries[1:], match))
     return results
@@ -120,13 +123,14 @@ def marked_pictures(
     """Those marked relevant, and those marked irrelevant. They may lie outside the scope."""
     marks = round.marks_now
     copies = lookup.copies(db, None, marks)
-    entries = [_best(search, copies[hash]) for hash in marks if hash in copies]
+    inside = search.scope.ids_among(db, chain(*copies.values()))
+    entries = [
+        min(copies[hash], key=lambda each: each.id not in inside)
+        for hash in marks
+        if hash in copies
+    ]
     relevant = [each for each in entries if marks[each.hash]]
     return relevant, [each for each in entries if not marks[each.hash]]
-
-
-def _best(search: Search, copies: Iterable[Entry]) -> Entry:
-    return min(copies, key=lambda entry: entry not in search.scope)
 
 
 def _tier(round: Round, place: int) -> str | None:

@@ -23,7 +23,10 @@ MAX_RESULTS = 100_000
 class Searcher:
     catalog: Catalog
     ranker: Ranker
-    for_visitor: bool = False
+
+    @property
+    def for_visitor(self) -> bool:
+        return self.catalog.for_visitor
 
     def start(
         self,

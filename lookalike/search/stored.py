@@ -11,7 +11,7 @@ import numpy as np
 from sqlalchemy import Connection, bindparam, func, insert, literal, select, update
 
 from lookalike.arrays import Array
-from lookalike.catalog import Catalog
+from lookalike.catalog import Catalog, collections
 from lookalike.catalog.columns import is_id
 from lookalike.catalog.schema import rounds, search_files, searches
 from lookalike.catalog.scopes import Scope
@@ -23,6 +23,7 @@ from lookalike.search.query import Query
 RANKED = np.dtype([("id", "<i8"), ("distance", "<f4")])
 _OVERHEAD_BYTES = 16_384
 """Charged for each search and round, which also bounds their number."""
+_NO_SUCH_SEARCH = "There is no such search. It may have expired."
 _BYTES_PER_MARK = 80
 _BYTES_PER_MATCH = 400
 
@@ -95,7 +96,7 @@ def add(
     plain = ("id", "method", "method_key", "by_visitor", "current_round")
     row = {key: vars(search)[key] for key in plain} | {
         "collection_id": search.scope.only_collection_id,
-        "scope": vars(search.scope),
+        "scope": search.scope.to_json(),
         "query": search.query.to_json(),
         "features": features,
         "feature_sizes": list(map(len, search.features)),
@@ -143,8 +144,19 @@ def copy_for_visitor(catalog: Catalog, db: Connection, search: Search) -> str:
 def get(catalog: Catalog, db: Connection, search_id: str) -> Search:
     row = db.execute(_SEARCH, {"search": search_id}).first() if search_id.isalnum() else None
     if row is None or (row.used_at < expiry.oldest_alive(catalog) and not row.kept):
-        raise NotFoundError("There is no such search. It may have expired.")
-    return _search(row)
+        raise NotFoundError(_NO_SUCH_SEARCH)
+    search = _search(row)
+    if catalog.for_visitor and _collections_behind(db, search) & collections.private_ids(db):
+        raise NotFoundError(_NO_SUCH_SEARCH)
+    return search
+
+
+def _collections_behind(db: Connection, search: Search) -> set[int | None]:
+    """Its ranks, totals and examples would tell of any of these."""
+    snapshots = db.scalars(select(rounds.c.snapshot).where(rounds.c.search_id == search.id))
+    searched = {collection_id for snapshot in snapshots for collection_id, *_ in snapshot}
+    chosen_from = {example.collection_id for example in search.query.examples}
+    return {*(search.scope.collection_ids or ()), *searched, *chosen_from}
 
 
 def kept(db: Connection, limit: int | None = None) -> list[Search]:

@@ -1,34 +1,41 @@
 // Calling the JSON API, and telling the user when that fails.
 
-const token = document.querySelector("meta[name=csrf-token]")?.content;
+const SIGNED_OUT = "You have been signed out.";
+const tokenIn = (page) => page.querySelector("meta[name=csrf-token]")?.content;
 const toastBox = document.getElementById("toast");
+let token = tokenIn(document);
 let toastTimer;
+
+/** A status of 0 means that no answer came. */
+const failure = (message, status) => Object.assign(new Error(message), { status });
 
 const reach = (url, request) =>
   fetch(url, request).catch(() => {
-    throw new Error("The server can't be reached.");
+    throw failure(navigator.onLine ? "The server can't be reached." : "You are offline.", 0);
   });
 
 /** `body` is FormData, or anything else to send as JSON. */
-export async function call(method, url, body) {
+export async function call(method, url, body, mayRenewToken = true) {
   const headers = token ? { "X-CSRFToken": token } : {};
   const isJson = body !== undefined && !(body instanceof FormData);
   if (isJson) headers["Content-Type"] = "application/json";
-  const request = { method, headers, body: isJson ? JSON.stringify(body) : body, keepalive: isJson };
-  const response = await reach(url, request);
+  const sent = isJson ? JSON.stringify(body) : body;
+  const response = await reach(url, { method, headers, body: sent, keepalive: isJson && sent.length < 30_000 });
   const answer = await response.json().catch(() => null);
-  if (response.ok) return answer;
-  const { status } = response;
-  throw Object.assign(new Error(answer?.error?.message ?? `The server answered ${status}.`), { status });
+  const { ok, status } = response;
+  if (ok) return answer;
+  if (status === 403 && mayRenewToken) {
+    token = tokenIn(await fetchPage("/")); // Another tab has signed in afresh.
+    return call(method, url, body, false);
+  }
+  throw failure(status === 401 ? SIGNED_OUT : (answer?.error?.message ?? `The server answered ${status}.`), status);
 }
 
 export async function fetchPage(url) {
   const response = await reach(url);
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  if (!response.ok || response.redirected) {
-    const reason = response.redirected ? "You are signed out." : page.querySelector("main .panel p")?.textContent;
-    throw new Error(reason ?? response.statusText);
-  }
+  if (new URL(response.url).pathname === "/sign-in") throw failure(SIGNED_OUT, 401);
+  if (!response.ok) throw failure(page.querySelector("main .panel p")?.textContent ?? response.statusText, response.status);
   return page;
 }
 
@@ -36,31 +43,53 @@ export async function fetchPage(url) {
 export function formOf(fields) {
   const form = new FormData();
   for (const [name, values] of Object.entries(fields)) {
-    for (const value of [values].flat()) if (value != null) form.append(name, value);
+    for (const value of [values].flat()) if (value != null && value !== "") form.append(name, value);
   }
   return form;
 }
 
-export function toast(message) {
-  toastBox.textContent = message;
-  toastBox.togglePopover(false);
-  toastBox.showPopover(); // Shown afresh, it lies above any open dialog.
-  clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => toastBox.togglePopover(false), 3000 + 80 * message.length);
+export const queryOf = (fields) => new URLSearchParams(formOf(fields));
+
+export function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
 }
 
-/** Do what the user asked for, one thing at a time, showing the wait and any failure. */
-export async function attempt(work) {
-  if (document.body.classList.contains("busy")) return;
+/** `link` is {href, textContent}. */
+export function toast(message, link) {
+  // All but the uppermost dialog is inert, and lies beneath it.
+  (document.activeElement.closest("dialog[open]") ?? document.querySelector("dialog[open]") ?? document.body).append(toastBox);
+  toastBox.replaceChildren(message, ...(link ? [" ", element("a", link)] : []));
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => toastBox.replaceChildren(), (link ? 6000 : 3000) + 80 * message.length);
+}
+
+export function report({ message, status }) {
+  const signIn = { href: `/sign-in?${queryOf({ next: location.pathname + location.search })}`, textContent: "Sign in again" };
+  toast(message, status === 401 && signIn);
+}
+
+let lastWork = Promise.resolve();
+let waiting = [];
+
+/**
+ * Do what the user asked for, showing the wait and any failure. Wishes take turns, but one that
+ * comes from the same control as one that is under way is a double click.
+ */
+export function attempt(work) {
+  const control = document.activeElement;
+  if (waiting.includes(control)) return lastWork;
+  waiting.push(control);
   document.body.classList.add("busy");
-  toastBox.togglePopover(false);
-  try {
-    await work();
-  } catch (error) {
-    toast(error.message);
-  } finally {
-    document.body.classList.remove("busy");
-  }
+  toastBox.replaceChildren();
+  return (lastWork = lastWork
+    .then(work)
+    .catch(report)
+    .finally(() => {
+      waiting = waiting.slice(1);
+      document.body.classList.toggle("busy", waiting.length > 0);
+    }));
 }
 
 export async function follow(answer) {
@@ -71,16 +100,13 @@ export function search(fields) {
   return follow(call("POST", "/api/v1/searches", formOf(fields)));
 }
 
-/** Where "More like this" searches from this element, and with which method. */
-export function scopeAround(element) {
-  return JSON.parse((element.closest("[data-scope]") ?? document.querySelector("[data-scope]")).dataset.scope);
-}
-
-export function onClick(selector, handle) {
-  document.addEventListener("click", (event) => {
-    const element = event.target.closest(selector);
-    if (element) handle(element, event);
+export function on(type, selector, handle) {
+  document.addEventListener(type, (event) => {
+    const target = event.target.closest?.(selector);
+    if (target) handle(target, event);
   });
 }
+
+export const onClick = (selector, handle) => on("click", selector, handle);
 
 export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));

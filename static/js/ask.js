@@ -1,39 +1,79 @@
-// The form that starts a search.
+// The one place to ask, on every page: by a file, a drop, a paste, a drawing or words.
 
-import { attempt, search, toast } from "./api.js";
+import { attempt, queryOf, search } from "./api.js";
+import { recall, remember } from "./memory.js";
 import { onChosen, onDroppedOrPasted } from "./receive.js";
-import { setUpScope } from "./scope.js";
+import { scopeOf, searched, setScope, ticked } from "./scope.js";
 import { setUpSketching } from "./sketch.js";
 
-export function setUpAsking(form) {
-  const { method, image, text } = form.elements;
-  let chosenMethod;
+const form = document.getElementById("ask");
+const methodsOf = (box) => box.dataset.methods.split(" ");
+const canDescribe = () => searched(form).some((box) => methodsOf(box).includes("text"));
 
-  /** Unless the user has chosen, the best method that every searched collection has. */
-  function offerMethods(searched) {
-    const lists = searched.map((box) => box.dataset.methods.split(" "));
-    const offered = lists.flat();
-    for (const option of method.options) option.hidden = option.disabled = !offered.includes(option.value);
-    const shared = offered.filter((name) => lists.every((list) => list.includes(name)));
-    if (lists.some(([best]) => best === "auto")) shared.unshift("auto"); // It works in every collection.
-    method.value = offered.includes(chosenMethod) ? chosenMethod : (shared[0] ?? offered[0]);
-    form.querySelector(".words").hidden = !method.querySelector("[data-reads-text]:enabled");
-  }
-
-  const scope = setUpScope(form, offerMethods);
-  const searchByPictures = (files) => attempt(() => search({ ...scope(), image: files, method: method.value }));
-  const noteChoices = () => (form.dataset.scope = JSON.stringify({ ...scope(), method: method.value }));
-
-  method.addEventListener("input", () => (chosenMethod = method.value));
-  form.addEventListener("input", noteChoices);
-  addEventListener("pageshow", () => setTimeout(noteChoices));
-  noteChoices();
-  setUpSketching(form.querySelector("[data-draw]"), scope);
-  onChosen(image, searchByPictures);
-  onDroppedOrPasted(searchByPictures);
-  form.addEventListener("submit", (event) => {
-    event.preventDefault();
-    if (text.value.trim()) attempt(() => search({ ...scope(), text: text.value }));
-    else toast("Choose a picture, or describe one.");
-  });
+/** Where, and with which method, a search from this element looks. */
+export function scopeAround(element) {
+  const own = element?.closest("[data-scope]");
+  return own ? JSON.parse(own.dataset.scope) : { ...scopeOf(form), method: form.elements.method.value };
 }
+
+/** A page may say where it looks itself: {ids, filters, method}. Otherwise it is as it was last time. */
+export function askIn(page) {
+  if (page?.method) remember("ask", { ...recall("ask"), ids: page.ids });
+  setScope(form, page ?? { ids: recall("ask")?.ids ?? [] });
+  offerMethods(page?.method);
+}
+
+export const rememberMethod = (method) => remember("ask", { ...recall("ask"), method });
+
+/** Unless the user has chosen one that is on offer, the best that every searched collection has. */
+function offerMethods(chosen = recall("ask")?.method) {
+  const { method } = form.elements;
+  const lists = searched(form).map(methodsOf);
+  const offered = lists.flat();
+  for (const option of method.options) option.hidden = option.disabled = !offered.includes(option.value);
+  const shared = offered.filter((name) => lists.every((list) => list.includes(name)));
+  if (lists.some(([best]) => best === "auto")) shared.unshift("auto"); // It works in every collection.
+  method.value = offered.includes(chosen) ? chosen : (shared[0] ?? offered[0]);
+  form.querySelector("span[data-about]").textContent = method.selectedOptions[0]?.dataset.about;
+}
+
+function askByWords(reading) {
+  const words = form.elements.text.value.trim();
+  const { collection, ...filters } = scopeOf(form);
+  if (reading === "text") return attempt(() => search({ ...filters, collection, q: null, text: words }));
+  const isOne = collection.length === 1;
+  const address = isOne ? `/collections/${encodeURIComponent(collection[0])}` : "/pictures";
+  location.assign(`${address}?${queryOf({ ...filters, q: words, collection: isOne ? [] : collection })}`);
+}
+
+function setUp() {
+  const { image, method, text } = form.elements;
+  const readings = form.querySelector(".readings");
+  const byPictures = (files) => attempt(() => search({ ...scopeAround(), image: files }));
+  const restore = () => askIn(form.dataset.page && JSON.parse(form.dataset.page));
+
+  // On the document, so that the scope's own handler has run.
+  document.addEventListener("input", ({ target }) => {
+    if (target.form !== form) return;
+    readings.hidden = !(text.value.trim() && canDescribe());
+    if (target === text) return;
+    if (target === method) rememberMethod(method.value);
+    else remember("ask", { ...recall("ask"), ids: ticked(form).map((box) => Number(box.dataset.id)) });
+    offerMethods(target === method ? method.value : undefined);
+  });
+  form.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || !event.target.matches("input:not([type=file])") || event.isComposing) return;
+    event.preventDefault();
+    if (event.target !== text) return (form.querySelector("details").open = false);
+    const looksLikeName = /^\S*[\d_.]\S*$/.test(text.value.trim());
+    askByWords(text.value.trim() && canDescribe() && !looksLikeName ? "text" : "words");
+  });
+  for (const button of readings.children) button.onclick = () => askByWords(button.dataset.reading);
+  onChosen(image, byPictures);
+  onDroppedOrPasted(byPictures);
+  setUpSketching(form.querySelector("[data-draw]"), form);
+  addEventListener("pageshow", () => setTimeout(restore)); // By then, the browser has refilled the form.
+  restore();
+}
+
+if (form) setUp();

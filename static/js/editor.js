@@ -2,8 +2,8 @@
 
 const dialog = document.getElementById("editor");
 const form = dialog.querySelector("form");
-const surface = dialog.querySelector(".boxed");
-const [picture, drawing] = surface.children;
+const surface = dialog.querySelector(".canvas");
+const [picture, drawing] = dialog.querySelector(".boxed").children;
 const list = dialog.querySelector(".boxes");
 const SMALLEST = 0.01;
 
@@ -54,7 +54,7 @@ function rowFor(box) {
   row.querySelectorAll("input").forEach((input, side) => {
     input.value = Math.round(box.sides[side] * 1000) / 10;
     input.oninput = () => {
-      box.sides[side] = Number(input.value) / 100;
+      box.sides[side] = Math.round(Number(input.value) * 1000) / 100_000;
       draw();
     };
   });
@@ -67,7 +67,7 @@ function rowFor(box) {
 }
 
 function pointOf(event) {
-  const { left, top, width, height } = surface.getBoundingClientRect();
+  const { left, top, width, height } = picture.getBoundingClientRect();
   const fractions = [(event.clientX - left) / width, (event.clientY - top) / height];
   return fractions.map((value) => Math.round(Math.min(Math.max(value, 0), 1) * 1000) / 1000);
 }

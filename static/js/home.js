@@ -1,8 +1,4 @@
 import { attempt, call, follow, onClick, pause, search, toast } from "./api.js";
-import { setUpAsking } from "./ask.js";
-
-const form = document.getElementById("ask");
-if (form) setUpAsking(form);
 
 onClick("#samples", () =>
   attempt(async () => {

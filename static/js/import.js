@@ -1,6 +1,7 @@
 // The import form.
 
 import { attempt, call, follow, formOf } from "./api.js";
+import { setUpBrowsing } from "./folders.js";
 import { upload } from "./uploading.js";
 
 const form = document.getElementById("import");
@@ -14,6 +15,8 @@ const knownId = () =>
 function showChoices() {
   const methods = form.querySelector("[data-if-new]");
   if (methods) form.querySelector("[data-if-known]").hidden = !(methods.disabled = Boolean(knownId()));
+  const titles = [...form.querySelectorAll("[name=methods]:checked")].map((box) => box.dataset.title);
+  if (methods) form.querySelector("[data-methods]").textContent = knownId() ? "as they are" : titles.join(", ");
   for (const part of form.querySelectorAll("[data-from]")) {
     part.disabled = part.dataset.from !== form.elements.from.value;
   }
@@ -43,6 +46,21 @@ async function start() {
   }
 }
 
+/** It gives way to a name that the user has typed. */
+let suggested = "";
+function suggestName(name) {
+  const { collection } = form.elements;
+  if (collection.type !== "hidden" && [suggested, ""].includes(collection.value)) collection.value = suggested = name.slice(0, 100);
+  showChoices();
+}
+
+const withoutEnding = (name) => name.replace(/\.(zip|tar|tgz|tar\.gz)$/i, "");
+form.addEventListener("input", ({ target }) => {
+  const [file] = target.files ?? [];
+  if (target.name === "path") suggestName(withoutEnding(target.value.trim().split(/[\\/]/).filter(Boolean).pop() ?? ""));
+  else if (file) suggestName(target.name === "archive" ? withoutEnding(file.name) : file.webkitRelativePath.split("/")[0] || "Uploads");
+});
+setUpBrowsing(form, (name) => suggestName(withoutEnding(name)));
 form.addEventListener("input", showChoices);
 addEventListener("pageshow", showChoices);
 form.addEventListener("submit", (event) => {

@@ -1,103 +1,122 @@
-// Marks show at once, and are saved behind the user's back so that a reload keeps them.
+// Marks show at once, and are saved behind the user's back. One that can't be saved waits in the
+// browser, looks so, and is sent again.
 
-import { attempt, call, follow, onClick, toast } from "./api.js";
-import { currentCard, mirrorMark, onKeys, step } from "./gallery.js";
+import { call, element, onClick, report } from "./api.js";
+import { onKeys } from "./keys.js";
+import { recall, remember } from "./memory.js";
+import { currentCard, mirrorMark, step } from "./viewer.js";
 
-const results = document.getElementById("results");
-const { round } = results.dataset;
-const tray = document.getElementById("relevant");
-const irrelevant = new Set(JSON.parse(tray.parentElement.dataset.irrelevant).map(String));
-const refineButton = document.getElementById("refine");
-const unsaved = new Map();
+const RETRY_MILLISECONDS = 3000;
+const LATEST_SHOWN = 8;
+const part = (selector) => document.querySelector(`#tray ${selector}`);
+const cardsOf = (id) => document.querySelectorAll(`.card[data-id="${id}"]`);
+
+/** The search and the round that the page shows. */
+export const here = () => document.getElementById("results").dataset;
+const memoryKey = () => `marks:${here().api}:${here().round}`;
+
+/** By picture id: "relevant", "irrelevant", or "" for a mark that was taken back. */
+let unsaved = new Map();
+let isStuck = false;
 let saving = Promise.resolve();
+let retry;
 
-/** Saves go one after another, so the last click on a picture wins. What fails is sent again. */
-export function save() {
-  const send = async () => {
-    const sent = new Map(unsaved);
-    if (!sent.size) return;
-    const clicks = { marks: Object.fromEntries(sent), round: Number(round) };
-    moveTo((await call("PATCH", `${results.dataset.api}/marks`, clicks)).id);
-    for (const [id, mark] of sent) if (unsaved.get(id) === mark) unsaved.delete(id);
-  };
-  return (saving = saving.then(send, send));
+export const isSaved = () => !unsaved.size;
+
+/** Saves go one after another, so the last click on a picture wins. */
+export const save = () => (saving = saving.then(send, send));
+
+async function send() {
+  const sent = new Map(unsaved);
+  if (!sent.size) return;
+  const [key, marks] = [memoryKey(), [...sent].map(([id, mark]) => [id, mark ? mark === "relevant" : null])];
+  try {
+    const { id } = await call("PATCH", `${here().api}/marks`, { marks: Object.fromEntries(marks), round: Number(here().round) });
+    if (key !== memoryKey()) return remember(key, null); // The user has gone back meanwhile.
+    for (const [picture, mark] of sent) if (unsaved.get(picture) === mark) unsaved.delete(picture);
+    remember(key, null);
+    moveTo(id);
+    isStuck = false;
+  } catch (error) {
+    isStuck = ![400, 404].includes(error.status);
+    clearTimeout(retry);
+    if (isStuck) retry = setTimeout(saveQuietly, RETRY_MILLISECONDS);
+    for (const picture of isStuck ? [] : sent.keys()) {
+      show(picture, "");
+      unsaved.delete(picture);
+    }
+    throw error;
+  } finally {
+    showState();
+  }
 }
+
+const saveQuietly = () => save().catch(() => {});
 
 /** A visitor's first click on the owner's search makes a copy, and the page becomes that one's. */
 function moveTo(id) {
-  const old = results.dataset.api.split("/").pop();
+  const old = here().api.split("/").pop();
   if (id === old) return;
   for (const name of ["href", "data-api", "data-call"]) {
-    for (const element of document.querySelectorAll(`[${name}*="${old}"]`)) {
-      element.setAttribute(name, element.getAttribute(name).replace(old, id));
+    for (const each of document.querySelectorAll(`[${name}*="${old}"]`)) {
+      each.setAttribute(name, each.getAttribute(name).replace(old, id));
     }
   }
-  history.replaceState(null, "", location.href.replace(old, id));
+  history.replaceState(history.state, "", location.href.replace(old, id));
 }
 
-function setMark(id, mark) {
-  const card = document.querySelector(`.card[data-id="${id}"]`);
-  if (card) {
-    card.dataset.mark = mark ?? "";
-    for (const button of card.querySelectorAll("[data-toggle]")) {
-      button.ariaPressed = String(button.dataset.toggle === mark);
-    }
+/** A card stays in the drawer when its mark is taken back, so that no other moves under the pointer. */
+function show(id, mark) {
+  const [card] = cardsOf(id);
+  if (card && mark && !part(`.card[data-id="${id}"]`)) part(".gallery").append(card.cloneNode(true));
+  for (const each of cardsOf(id)) {
+    each.dataset.mark = mark;
+    for (const button of each.querySelectorAll("[data-toggle]")) button.ariaPressed = String(button.dataset.toggle === mark);
   }
-  tray.querySelector(`[data-id="${id}"]`)?.remove();
-  irrelevant.delete(id);
-  if (mark === "relevant") addToTray(card);
-  if (mark === "irrelevant") irrelevant.add(id);
   mirrorMark();
-  showCounts();
-  unsaved.set(id, mark && mark === "relevant");
-  save().catch((error) => toast(`That mark isn't saved yet. ${error.message}`));
 }
 
-function addToTray(card) {
-  const { src, alt } = card.querySelector("img");
-  const item = tray.appendChild(document.createElement("li"));
-  const button = item.appendChild(document.createElement("button"));
-  item.dataset.id = card.dataset.id;
-  button.title = "Take this mark back";
-  button.append(Object.assign(new Image(), { src, alt: `Unmark ${alt}` }));
-  tray.scrollLeft = tray.scrollWidth;
+function showState() {
+  remember(memoryKey(), unsaved.size ? [...unsaved] : null);
+  for (const card of document.querySelectorAll(".card.unsaved")) card.classList.remove("unsaved");
+  for (const id of isStuck ? unsaved.keys() : []) for (const card of cardsOf(id)) card.classList.add("unsaved");
+  const marked = [...part(".gallery").children].filter((card) => card.dataset.mark);
+  const relevant = marked.filter((card) => card.dataset.mark === "relevant").length;
+  const waiting = isStuck && unsaved.size ? ` (${unsaved.size} not saved yet)` : "";
+  part("[role=status]").textContent = `${relevant} relevant, ${marked.length - relevant} irrelevant${waiting}`;
+  const miniature = (card) => element("img", { src: card.querySelector("img").src, alt: "", className: card.dataset.mark });
+  part(".latest").replaceChildren(...marked.slice(-LATEST_SHOWN).map(miniature));
+  part("[data-hint]").hidden = !(part("#marks").hidden = !part(".gallery").children.length);
+  for (const each of document.querySelectorAll("[data-zip], [data-collect-relevant]")) each.hidden = !relevant;
+  part("#refine").disabled = !marked.length && !("refined" in document.getElementById("tray").dataset);
 }
 
-function showCounts() {
-  const relevant = tray.children.length;
-  const hasMarks = relevant + irrelevant.size > 0;
-  document.getElementById("mark-count").textContent = hasMarks ? `${relevant} relevant, ${irrelevant.size} irrelevant` : "";
-  document.getElementById("zip").hidden = !relevant;
-  refineButton.disabled = !hasMarks;
+function setMark(card, mark) {
+  if (card?.dataset.mark === undefined) return;
+  unsaved.set(card.dataset.id, mark);
+  show(card.dataset.id, mark);
+  showState();
+  const wasStuck = isStuck;
+  save().catch((error) => wasStuck || report({ ...error, message: `That mark isn't saved${isStuck ? " yet" : ""}. ${error.message}` }));
 }
 
-function toggle(card, mark) {
-  if (card) setMark(card.dataset.id, card.dataset.mark === mark ? null : mark);
+/** For results that have just been put on the page. */
+export function takeUpMarks() {
+  unsaved = new Map(recall(memoryKey()));
+  for (const [id, mark] of unsaved) show(id, mark);
+  showState();
+  saveQuietly();
 }
 
-onClick("[data-toggle]", (button) => toggle(button.closest(".card") ?? currentCard(), button.dataset.toggle));
-onClick("#relevant button", (button) => {
-  setMark(button.parentElement.dataset.id, null);
-  (tray.querySelector("button") ?? refineButton).focus({ preventScroll: true });
+onClick("[data-toggle]", (button, { detail }) => {
+  const card = button.closest(".card") ?? currentCard();
+  const isDoubleClick = detail > 1;
+  if (!isDoubleClick) setMark(card, card.dataset.mark === button.dataset.toggle ? "" : button.dataset.toggle);
 });
-onClick("#refine", () =>
-  attempt(async () => {
-    await save();
-    await follow(call("POST", `${results.dataset.api}/feedback`, { round: Number(round) }));
-  }),
-);
-onClick("#zip, #compare, .pager a", (link, event) => {
-  if (!unsaved.size) return;
-  event.preventDefault();
-  attempt(() => save().then(() => link.click()));
-});
-
-for (const [key, mark] of Object.entries({ y: "relevant", n: "irrelevant" })) {
+for (const [key, mark] of Object.entries({ y: "relevant", n: "irrelevant", x: "" })) {
   onKeys([key], () => {
-    toggle(currentCard(), mark);
+    setMark(currentCard(), mark);
     step(1);
   });
 }
-onKeys(["r"], () => refineButton.click());
-onKeys(["u"], () => document.querySelector(".undo")?.click());
-showCounts();
+addEventListener("online", saveQuietly);

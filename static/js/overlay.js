@@ -1,15 +1,14 @@
-// In the lightbox, the query laid over the picture that matches it.
+// In the viewer, the query laid over the picture that matches it.
 
 const SIDE = 1000; // Of the layer, before it is transformed.
-const lightbox = document.getElementById("lightbox");
-const picture = lightbox.querySelector("img");
-const overlay = lightbox.querySelector(".overlay");
-const controls = lightbox.querySelector(".overlay-controls");
-const slider = controls?.querySelector("input");
+const viewer = document.getElementById("viewer");
+const picture = viewer.querySelector("img");
+const overlay = viewer.querySelector(".overlay");
+const controls = viewer.querySelector(".overlay-controls");
+const slider = controls.querySelector("input");
 let match;
 
 export function showMatchOf(card) {
-  if (!overlay) return;
   match = card.dataset.match && JSON.parse(card.dataset.match);
   overlay.hidden = controls.hidden = !match;
   if (match) overlay.querySelector("div").style.backgroundImage = `url("${match.query}")`;
@@ -23,7 +22,7 @@ export function flip() {
 }
 
 function place() {
-  if (!match || !lightbox.open) return;
+  if (!match || !viewer.open) return;
   const scale = Math.min(picture.clientWidth / match.size[0], picture.clientHeight / match.size[1]);
   const [width, height] = match.size.map((length) => length * scale);
   Object.assign(overlay.style, { width: `${width}px`, height: `${height}px`, clipPath: `inset(0 ${100 - slider.value}% 0 0)` });
@@ -37,8 +36,6 @@ function place() {
   layer.clipPath = `inset(${[top, 1 - right, 1 - bottom, left].map((share) => `${100 * share}%`).join(" ")})`;
 }
 
-if (overlay) {
-  slider.addEventListener("input", place);
-  controls.querySelector("button").onclick = flip;
-  new ResizeObserver(place).observe(picture);
-}
+slider.addEventListener("input", place);
+controls.querySelector("button").onclick = flip;
+new ResizeObserver(place).observe(picture);

@@ -8,22 +8,33 @@ export function onChosen(input, handle) {
   });
 }
 
+let receiver;
+
+/** The last caller's `handle` gets them. */
 export function onDroppedOrPasted(handle) {
-  const showTarget = (shown) => document.body.classList.toggle("dropping", shown);
-  const receive = (event, files) => {
-    if (!files.length) return;
-    event.preventDefault();
-    handle([...files]);
-  };
-  document.addEventListener("dragover", (event) => {
-    if (!event.dataTransfer.types.includes("Files")) return;
-    event.preventDefault();
-    showTarget(true);
-  });
-  document.addEventListener("dragleave", (event) => showTarget(Boolean(event.relatedTarget)));
-  document.addEventListener("drop", (event) => {
-    showTarget(false);
-    receive(event, event.dataTransfer.files);
-  });
-  document.addEventListener("paste", (event) => receive(event, event.clipboardData.files));
+  receiver = handle;
 }
+
+const showTarget = (shown) => document.body.classList.toggle("dropping", shown);
+const isOwnField = ({ target }) => target.matches?.("input[type=file]");
+let isOwnDrag = false;
+
+function receive(event, files) {
+  if (!receiver || !files.length || isOwnDrag || isOwnField(event)) return;
+  event.preventDefault();
+  receiver([...files]);
+}
+
+document.addEventListener("dragstart", () => (isOwnDrag = true));
+document.addEventListener("dragend", () => (isOwnDrag = false));
+document.addEventListener("dragover", (event) => {
+  if (!receiver || isOwnDrag || !event.dataTransfer.types.includes("Files")) return;
+  showTarget(!isOwnField(event));
+  if (!isOwnField(event)) event.preventDefault();
+});
+document.addEventListener("dragleave", (event) => event.relatedTarget || showTarget(false));
+document.addEventListener("drop", (event) => {
+  showTarget(false);
+  receive(event, event.dataTransfer.files);
+});
+document.addEventListener("paste", (event) => receive(event, event.clipboardData.files));

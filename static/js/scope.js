@@ -1,33 +1,46 @@
-// Choosing collections and a folder.
+// Choosing collections and filters.
 
-import { call } from "./api.js";
+import { call, element, on, queryOf } from "./api.js";
 
-/** Returns a function that reads the choice: {collection: [names], folder}. No names means all. */
-export function setUpScope(form, onChange = () => {}) {
-  const { everywhere, folder } = form.elements;
-  const boxes = [...form.querySelectorAll("[name=collection]")];
-  const ticked = () => boxes.filter((box) => box.checked);
-  const searched = () => (ticked().length ? ticked() : boxes);
+const boxesOf = (form) => [...form.querySelectorAll("[type=checkbox][name=collection]")];
+export const ticked = (form) => boxesOf(form).filter((box) => box.checked);
+export const searched = (form) => (ticked(form).length ? ticked(form) : boxesOf(form));
+const filterFields = (form) => [...form.querySelectorAll("[data-filter]")];
 
-  function show() {
-    everywhere.checked = !ticked().length;
-    const names = everywhere.checked && boxes.length > 1 ? "all collections" : searched().map((box) => box.value).join(", ");
-    form.querySelector("[data-scope-name]").textContent = folder.value ? `${names} › ${folder.value}` : names;
-    onChange(searched());
-  }
-
-  async function suggestFolders() {
-    const lists = searched().map(({ value }) => call("GET", `/api/v1/collections/${encodeURIComponent(value)}/folders`));
-    const names = (await Promise.allSettled(lists)).flatMap(({ value }) => value?.folders ?? []);
-    folder.list.replaceChildren(...[...new Set(names)].sort().map((name) => new Option(name)));
-  }
-
-  form.querySelector(".scope").addEventListener("input", ({ target }) => {
-    if (target === everywhere) for (const box of boxes) box.checked = !everywhere.checked && box === boxes[0];
-    show();
-  });
-  folder.addEventListener("focus", suggestFolders);
-  addEventListener("pageshow", () => setTimeout(show)); // By then, the form is restored or reset.
-  show();
-  return () => ({ collection: ticked().map((box) => box.value), folder: folder.value });
+/** As the API takes it. No names means all collections. */
+export function scopeOf(form) {
+  const filters = filterFields(form).map(({ name, value }) => [name, value]);
+  return { collection: ticked(form).map((box) => box.value), ...Object.fromEntries(filters) };
 }
+
+export function setScope(form, { ids, filters = {} }) {
+  for (const box of boxesOf(form)) box.checked = ids.includes(Number(box.dataset.id));
+  for (const field of filterFields(form)) field.value = filters[field.name] ?? "";
+  showScope(form);
+}
+
+export function showScope(form) {
+  const isEverywhere = (form.elements.everywhere.checked = !ticked(form).length);
+  const names = isEverywhere && boxesOf(form).length > 1 ? "All collections" : searched(form).map((box) => box.value).join(", ");
+  form.querySelector("[data-scope-name]").textContent = names + (filterFields(form).some(({ value }) => value) ? ", filtered" : "");
+}
+
+on("input", ".scope", (_, { target }) => {
+  const boxes = boxesOf(target.form);
+  if (target.name === "everywhere") for (const box of boxes) box.checked = !target.checked && box === boxes[0];
+  showScope(target.form);
+});
+
+const suggestions = document.body.appendChild(element("datalist", { id: "suggestions" }));
+
+/** Folders are suggested one level at a time. */
+async function suggest(field) {
+  const [typed, by] = [field.value, field.dataset.counted];
+  const within = by === "folder" ? typed.replace(/\/?[^/]*$/, "") : "";
+  const query = queryOf({ by, within, collection: scopeOf(field.form).collection });
+  const answer = await call("GET", `/api/v1/counts?${query}`).catch(() => null);
+  if (!answer || field.value !== typed) return;
+  field.setAttribute("list", suggestions.id);
+  suggestions.replaceChildren(...Object.keys(answer.counts).map((name) => new Option(name)));
+}
+for (const type of ["focusin", "input"]) on(type, "[data-counted]", suggest);

@@ -1,97 +1,175 @@
-// The search page: revising the query, and asking why.
+// The search page. Refining and revising replace its results in place, each under its own address.
 
-import { attempt, call, fetchPage, follow, formOf, onClick, scopeAround, search } from "./api.js";
+import { collect } from "./albums.js";
+import { attempt, call, fetchPage, formOf, on, onClick, queryOf } from "./api.js";
+import { askIn, rememberMethod, scopeAround } from "./ask.js";
 import { editSelection } from "./editor.js";
-import { currentCard, onKeys } from "./gallery.js";
-import { save } from "./marks.js";
-import { onChosen, onDroppedOrPasted } from "./receive.js";
-import { setUpScope } from "./scope.js";
+import "./gallery.js";
+import { onKeys } from "./keys.js";
+import { here, isSaved, save, takeUpMarks } from "./marks.js";
+import { watchForMore } from "./more.js";
+import { scopeOf, searched, showScope } from "./scope.js";
+import { currentCard } from "./viewer.js";
 
-const results = document.getElementById("results");
-const { method } = scopeAround(results);
-const form = document.getElementById("query");
-const apply = document.getElementById("apply");
-const seen = document.getElementById("seen");
-const why = document.getElementById("why");
+const byId = (id) => document.getElementById(id);
+const shown = () => scopeAround(byId("results"));
+const why = byId("why");
 
-const scope = setUpScope(form);
-const options = () =>
-  Object.fromEntries([...form.querySelectorAll(".option [name]")].map(({ name, value }) => [name, value]));
+function takeUp() {
+  showScope(byId("query"));
+  takeUpMarks();
+  watchForMore();
+  document.dispatchEvent(new Event("cards"));
+}
+
+async function display(url, onArrival = () => {}) {
+  const page = await fetchPage(url);
+  onArrival();
+  const { id, name } = document.activeElement;
+  const menu = document.querySelector("#options[open]");
+  for (const dialog of document.querySelectorAll("dialog[open]")) dialog.close();
+  byId("results").replaceWith(page.getElementById("results"));
+  document.title = page.title;
+  askIn(JSON.parse((byId("ask").dataset.page = page.getElementById("ask").dataset.page)));
+  byId("options").open = Boolean(menu);
+  const again = id.startsWith("option-") ? byId(id) : ["method", "rerank"].includes(name) && byId("query").elements[name];
+  (again || document.querySelector("#results h1")).focus({ preventScroll: true });
+}
+
+/** `request` makes the call that leads to other results. */
+function go(request) {
+  return attempt(async () => {
+    await save();
+    const { url } = await request();
+    await display(url, () => history.pushState(null, "", url));
+    scrollTo({ top: 0 });
+    takeUp();
+  });
+}
+
+// The browser restores the place before the results are back, so it is kept here too.
+const placeKey = () => `place:${here().api}:${here().round}`;
+let isReturning = false;
+addEventListener("scroll", () => isReturning || sessionStorage.setItem(placeKey(), scrollY));
+addEventListener("popstate", async () => {
+  if (location.hash) return;
+  isReturning = true;
+  await display(location.href).catch(() => location.reload());
+  scrollTo({ top: Number(sessionStorage.getItem(placeKey())) });
+  isReturning = false;
+  takeUp();
+});
+
+const options = () => Object.fromEntries([...document.querySelectorAll(".option [name]")].map(({ name, value }) => [name, value]));
 
 /** Marks come along. Options belong to a method, so they stay behind when it changes. */
 function revise(changes = {}) {
-  const { method: chosen, text } = form.elements;
-  const { collection, folder } = scope();
-  const words = { text: text?.value, drop_text: text?.value === "" };
+  const form = byId("query");
+  const { method: chosen, text, rerank } = form.elements;
+  const { collection, ...filters } = scopeOf(form);
   // Names are sent only if they were changed here: another tab may have renamed a collection.
-  const hasMoved = String(collection) !== String(scopeAround(results).collection);
-  const where = { ...(hasMoved && { collection, everywhere: !collection.length }), folder: folder || "/" };
-  const fields = { method: chosen.value, round: results.dataset.round, ...where, ...words, ...changes };
-  attempt(async () => {
-    await save();
-    if (hasMoved) {
-      const { collections } = await call("GET", "/api/v1/collections");
-      const searched = collections.filter(({ name }) => !collection.length || collection.includes(name));
-      if (!searched.some(({ indexed }) => indexed[fields.method])) delete fields.method;
+  const hasMoved = String(collection) !== String(shown().collection);
+  const fields = {
+    ...filters,
+    ...(hasMoved && { collection, everywhere: !collection.length }),
+    drop_filters: true,
+    text: text?.value,
+    drop_text: text?.value === "",
+    method: chosen.value,
+    ...changes,
+  };
+  if (hasMoved && !searched(form).some((box) => box.dataset.methods.split(" ").includes(fields.method))) delete fields.method;
+  const own = fields.method === shown().method && { ...options(), rerank: rerank?.checked };
+  go(async () => {
+    try {
+      const answer = await call("POST", `${here().api}/revisions`, formOf({ ...fields, ...own, round: here().round }));
+      if (fields.method && !own) rememberMethod(fields.method);
+      return answer;
+    } catch (error) {
+      if (!form.querySelector(".scope").open) showSettingsInUse(form); // Otherwise they are there to mend.
+      throw error;
     }
-    const own = fields.method === method ? { ...options(), rerank: form.elements.rerank?.checked } : {};
-    await follow(call("POST", `${results.dataset.api}/revisions`, formOf({ ...fields, ...own })));
   });
+}
+
+function showSettingsInUse(form) {
+  form.reset();
+  showScope(form);
+  for (const button of form.querySelectorAll("[data-apply]")) button.hidden = true;
+  preview();
 }
 
 // Keys step through a control's values, so a keyboard user says when to search.
 let isTyping = false;
-form.addEventListener("keydown", () => (isTyping = true));
-form.addEventListener("pointerdown", () => (isTyping = false));
-form.addEventListener("change", ({ target }) => {
-  if (target.name === "rerank") revise();
-  if (!target.matches("select, [type=range]")) return;
-  if (isTyping) apply.hidden = false;
+on("keydown", "#query", () => (isTyping = true));
+on("pointerdown", "#query", () => (isTyping = false));
+on("change", "#query :is(select, [type=range])", (control) => {
+  if (isTyping) control.closest(".method, .menu").querySelector("[data-apply]").hidden = false;
   else revise();
 });
-form.addEventListener("submit", (event) => {
+on("change", "#query [name=rerank]", () => revise());
+on("change", "#query [type=file]", (input) => {
+  if (input.files.length) revise({ image: [...input.files] });
+  input.value = "";
+});
+on("submit", "#query", (_, event) => {
   event.preventDefault();
   revise();
 });
-addEventListener("pageshow", () => form.reset());
-
-for (const option of form.querySelectorAll(".option")) {
+on("input", ".option", (option) => {
   const [slider, field] = option.querySelectorAll("input");
-  slider.addEventListener("input", () => {
-    field.value = option.querySelector("output").value = slider.value;
-    if ("previewed" in option.dataset) preview();
-  });
-  option.querySelector("[data-reset]").onclick = () => {
-    field.value = "";
-    revise();
-  };
-}
+  field.value = option.querySelector("output").value = slider.value;
+  if ("previewed" in option.dataset) preview();
+});
+onClick(".option [data-reset]", (button) => {
+  button.closest(".option").querySelector("[name]").value = "";
+  revise();
+});
 
 /** One request at a time; when it lands, the next catches up with the slider. */
 function preview() {
-  const wanted = new URL(`?${new URLSearchParams(options())}`, seen.src).href;
-  seen.onload = preview;
+  const seen = byId("seen");
+  if (!seen) return;
+  const wanted = new URL(`?${queryOf(options())}`, seen.src).href;
+  seen.onload = seen.onerror = preview;
   if (seen.complete && seen.src !== wanted) seen.src = wanted;
 }
 
-onChosen(form.querySelector("[type=file]"), (image) => revise({ image }));
-onDroppedOrPasted((image) => attempt(() => search({ ...scopeAround(results), image })));
-onClick("[data-better]", (button) => revise({ method: button.dataset.better }));
+onClick("#refine", () => go(() => call("POST", `${here().api}/feedback`, { round: Number(here().round) })));
+onClick("[data-go]", ({ dataset }) => go(() => call("POST", `${here().api}/${dataset.go}`)));
+onClick("[data-better]", ({ dataset }) => revise({ method: dataset.better }));
+onClick("[data-unfilter]", ({ dataset }) => revise(Object.fromEntries(dataset.unfilter.split(" ").map((name) => [name, null]))));
 onClick("[data-add-example]", () => revise({ picture_id: currentCard().dataset.id }));
 onClick("[data-drop]", (button) => revise({ drop: button.closest("li").dataset.example }));
 onClick("[data-edit]", (button) => {
-  const item = button.closest("li");
-  const { example, selection } = item.dataset;
+  const { example, selection } = button.closest("li").dataset;
   const boxes = Object.fromEntries(JSON.parse(selection));
-  editSelection(item.querySelector("img").src, boxes, (chosen) => revise({ example, ...chosen }));
+  editSelection(button.querySelector("img").dataset.whole, boxes, (chosen) => revise({ example, ...chosen }));
+});
+onClick("[data-collect-relevant]", () =>
+  attempt(() => save().then(() => collect({ search: here().api.split("/").pop(), round: Number(here().round) }))),
+);
+onClick("[data-saving]", (link, event) => {
+  if (isSaved()) return;
+  event.preventDefault();
+  attempt(() => save().then(() => link.click()));
 });
 
-onClick("[data-why]", (link, event) => {
-  event.preventDefault();
+function explain(card) {
+  const link = card?.querySelector("[data-why]");
+  if (!link) return;
   attempt(async () => {
     const page = await fetchPage(link.href);
-    why.lastElementChild.replaceChildren(...page.querySelectorAll("main > :not(noscript, #unreachable)"));
+    why.lastElementChild.replaceChildren(...page.querySelectorAll("main > :not(#unreachable, [data-page-only])"));
     why.showModal();
+    why.scrollTop = 0;
   });
+}
+onClick("[data-why], [data-explain]", (control, event) => {
+  event.preventDefault();
+  explain(control.closest(".card") ?? currentCard());
 });
-onKeys(["w"], () => currentCard()?.querySelector("[data-why]")?.click());
+onKeys(["w"], () => explain(currentCard()));
+onKeys(["r"], () => byId("refine").click());
+onKeys(["u"], () => document.querySelector("[data-go^=undo]")?.click());
+takeUp();

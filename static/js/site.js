@@ -1,6 +1,7 @@
 // What every page can do through attributes alone.
 
-import { attempt, call, onClick, scopeAround, search, toast } from "./api.js";
+import { attempt, call, on, onClick, search, toast } from "./api.js";
+import { scopeAround } from "./ask.js";
 import { keepLive } from "./live.js";
 
 function perform(element, request, body) {
@@ -8,7 +9,7 @@ function perform(element, request, body) {
   if (question && !confirm(question)) return;
   attempt(async () => {
     const answer = await call(...request.split(" "), body);
-    if (answer.message) sessionStorage.setItem("message", answer.message);
+    if (answer?.message) sessionStorage.setItem("message", answer.message);
     if (then === "reload") location.reload();
     else location.assign(then === "follow" ? answer.url : then);
   });
@@ -24,15 +25,32 @@ onClick("[data-call]", (button) => {
   perform(button, request, body);
 });
 
-document.addEventListener("submit", (event) => {
-  const { send, asJson } = event.target.dataset;
-  if (!send) return;
+on("submit", "[data-send]", (form, event) => {
   event.preventDefault();
-  const fields = new FormData(event.target);
-  perform(event.target, send, asJson === undefined ? fields : Object.fromEntries(fields));
+  const fields = new FormData(form);
+  perform(form, form.dataset.send, "asJson" in form.dataset ? Object.fromEntries(fields) : fields);
 });
 
 onClick("[data-like]", (button) => attempt(() => search({ ...scopeAround(button), picture_id: button.dataset.like })));
+onClick("[data-expand]", (button) => (button.ariaExpanded = String(button.ariaExpanded !== "true")));
+
+// Going back, unlike following the link, returns to the very place.
+onClick("[data-back]", (link, event) => {
+  if (history.length < 2 || !document.referrer.startsWith(link.href.split("?")[0] + "?")) return;
+  event.preventDefault();
+  history.back();
+});
+
+const openMenus = () => [...document.querySelectorAll("details.menu[open], #marks[open]")];
+document.addEventListener("pointerdown", ({ target }) => {
+  for (const menu of openMenus()) menu.open = menu.contains(target) || Boolean(target.closest("dialog"));
+});
+document.addEventListener("keydown", ({ key }) => {
+  for (const menu of key === "Escape" && !document.querySelector("dialog[open]") ? openMenus() : []) {
+    menu.open = false;
+    menu.querySelector("summary").focus();
+  }
+});
 
 if (sessionStorage.getItem("message")) toast(sessionStorage.getItem("message"));
 sessionStorage.removeItem("message");

@@ -1,13 +1,14 @@
 // The sketch pad, whose results follow the pen.
 
-import { attempt, call, formOf, pause, search } from "./api.js";
+import { attempt, call, element, formOf, pause, search } from "./api.js";
+import { scopeOf, searched } from "./scope.js";
 
 const PEN_WIDTH = 6;
 const SHOWN = 12;
 const MIN_MILLISECONDS_APART = 250;
 
-/** `scope` says where to search. */
-export function setUpSketching(opener, scope) {
+/** `form` says where to search. */
+export function setUpSketching(opener, form) {
   const dialog = document.getElementById("sketch");
   const part = (selector) => dialog.querySelector(selector);
   const [canvas, status, list, indexButton] = ["canvas", "[role=status]", "ol", "[data-index]"].map(part);
@@ -17,10 +18,13 @@ export function setUpSketching(opener, scope) {
   let isStale = false;
   let isAsking = false;
 
+  const lacking = () => searched(form).filter((box) => !box.dataset.methods.split(" ").includes("contour"));
+  const canSearch = () => lacking().length < searched(form).length;
   const strokes = () => states.at(-1);
-  const fields = async () => {
-    const png = await new Promise((resolve) => canvas.toBlob(resolve));
-    return { ...scope(), method: "contour", image: new File([png], "Sketch.png") };
+  const fields = () => {
+    // Not toBlob, which Chromium may put off for a second.
+    const png = Uint8Array.from(atob(canvas.toDataURL().split(",")[1]), (char) => char.charCodeAt(0));
+    return { ...scopeOf(form), method: "contour", image: new File([png], "Sketch.png") };
   };
 
   function redraw() {
@@ -28,7 +32,8 @@ export function setUpSketching(opener, scope) {
     paper.fillRect(0, 0, canvas.width, canvas.height);
     for (const stroke of strokes()) paper.stroke(stroke);
     part("[data-undo]").disabled = states.length === 1;
-    part("[data-clear]").disabled = part("[data-search]").disabled = !strokes().length;
+    part("[data-clear]").disabled = !strokes().length;
+    part("[data-search]").disabled = !strokes().length || !canSearch();
     isStale = true;
     catchUp();
   }
@@ -39,11 +44,10 @@ export function setUpSketching(opener, scope) {
     for (isAsking = true; isStale; await pause(MIN_MILLISECONDS_APART)) {
       isStale = false;
       try {
-        show(strokes().length && (await call("POST", "/api/v1/previews", formOf({ ...(await fields()), top: SHOWN }))));
+        show(strokes().length && canSearch() && (await call("POST", "/api/v1/previews", formOf({ ...fields(), top: SHOWN }))));
       } catch (error) {
         show(null);
         status.textContent = error.message;
-        if (indexButton) indexButton.parentElement.hidden = error.status !== 409;
       }
     }
     isAsking = false;
@@ -51,17 +55,13 @@ export function setUpSketching(opener, scope) {
 
   function show(answer) {
     const results = answer && strokes().length ? answer.results : [];
-    const missed = Object.keys(answer?.not_searched ?? {}).join(", ");
-    const verdict = answer?.is_poor ? "Nothing is much like this yet." : "The nearest shapes";
-    status.textContent = results.length ? `${verdict}${missed && ` (not searched: ${missed})`}` : status.dataset.hint;
+    const missed = lacking().map((box) => box.value).join(", ");
+    const verdict = answer?.is_poor ? "Nothing is much like this yet." : "The nearest shapes.";
+    const note = missed && `Not indexed for sketches: ${missed}.`;
+    status.textContent = `${results.length ? verdict : canSearch() ? status.dataset.hint : ""} ${note}`;
     if (indexButton) indexButton.parentElement.hidden = !missed;
-    list.replaceChildren(
-      ...results.map(({ id, path }) => {
-        const item = document.createElement("li");
-        item.append(Object.assign(new Image(), { src: `/pictures/${id}/thumbnail`, alt: path, title: path }));
-        return item;
-      }),
-    );
+    const images = results.map(({ id, path }) => element("img", { src: `/pictures/${id}/thumbnail`, alt: path, title: path }));
+    list.replaceChildren(...images.map((image) => element("li", {}, image)));
   }
 
   function placeOf({ clientX, clientY }) {
@@ -98,13 +98,12 @@ export function setUpSketching(opener, scope) {
   });
   part("[data-undo]").onclick = undo;
   part("[data-clear]").onclick = () => change(() => states.push([]));
-  part("[data-search]").onclick = () => attempt(async () => search(await fields()));
+  part("[data-search]").onclick = () => attempt(() => search(fields()));
   indexButton?.addEventListener("click", () =>
     attempt(async () => {
-      const chosen = scope().collection;
-      for (const { name } of (await call("GET", "/api/v1/collections")).collections) {
-        if (chosen.length && !chosen.includes(name)) continue;
-        await call("PUT", `/api/v1/collections/${encodeURIComponent(name)}/methods/contour`);
+      for (const box of lacking()) {
+        await call("PUT", `/api/v1/collections/${encodeURIComponent(box.value)}/methods/contour`);
+        box.dataset.methods += " contour";
       }
       indexButton.parentElement.hidden = true;
       status.textContent = "Indexing has begun. Draw on, and results will follow.";

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -9,7 +11,8 @@ OFFLINE = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update"),
 ]
-expect.set_options(timeout=60_000)
+WAIT_MILLISECONDS = int(os.environ.get("TEST_WAIT_MILLISECONDS", "60000"))
+expect.set_options(timeout=WAIT_MILLISECONDS)
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +41,7 @@ def open_page(browser):
 
     def open_(site, *, by_link=False, **options):
         page = browser.new_context(base_url=site.url, **options).new_page()
-        page.set_default_timeout(60_000)
+        page.set_default_timeout(WAIT_MILLISECONDS)
         page.errors, page.answer = [], None
         page.on(
             "console", lambda message: message.type == "error" and page.errors.append(message.text)

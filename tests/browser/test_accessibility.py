@@ -29,6 +29,10 @@ def test_no_page_has_a_serious_fault_or_scrolls_sideways(open_page, site, scheme
     for url in [
         "/",
         own,
+        "/pictures?order=newest&q=a",
+        "/pictures/20",
+        "/albums",
+        f"/albums/{site.engine.albums.create(scheme, [20, 21]).id}",
         "/collections/Pair/duplicates",
         "/originals",
         f"/originals/{many}",
@@ -48,9 +52,16 @@ def test_no_page_has_a_serious_fault_or_scrolls_sideways(open_page, site, scheme
     mark(page, 2, "Irrelevant")
     inspect()
     press(page, "Refine")
-    for opener in (".frame", "[data-why]", "[data-edit]"):
+    for opener in (
+        ".frame",
+        "[data-why]",
+        "[data-edit]",
+        "[data-draw]",
+        "#marks summary",
+        "#options summary",
+    ):
         page.locator(opener).first.click()
-        page.wait_for_selector("dialog[open]")
+        page.wait_for_selector("[open]")
         inspect()
         page.keyboard.press("Escape")
     press(page, "Compare methods")

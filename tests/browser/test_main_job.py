@@ -10,7 +10,7 @@ from lookalike.methods.neural import ModelStore, Neural
 from lookalike.methods.neural.method import DINOV2
 from lookalike.settings import Settings
 from tests.support import needs
-from tests.support.clicking import mark, names, press
+from tests.support.clicking import names, press, refine_mountains, revealed
 from tests.support.deployment import Deployment
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.servers import serving_files
@@ -32,8 +32,9 @@ def start_import(page, source, fill=None, *, neural=False):
     if fill:
         fill()
     page.get_by_label("Collection", exact=True).fill("Mine")
-    page.get_by_label("(neural)").set_checked(neural)
-    page.get_by_label("(keypoints)").uncheck()
+    revealed(page.get_by_label("(neural)")).set_checked(neural)
+    for name in ("(keypoints)", "(contour)"):
+        page.get_by_label(name).uncheck()
     press(page, "Import")
 
 
@@ -68,39 +69,25 @@ def test_wang_through_celery_from_import_to_feedback(tmp_path, redis, open_page)
 
         press(page, "Browse and search")
         expect(page.get_by_label("Method")).to_have_value("neural")
-        page.get_by_label("Method").select_option("roi")
-        with page.expect_navigation():
-            page.get_by_label("Choose a picture").set_input_files(wang / "image.orig/850.jpg")
-        expect(page.locator(".card").first).to_contain_text(
-            re.compile(r"850.jpg mountains\s+0.000")
-        )
-
-        def mountains():
-            return [name[0] == "8" and len(name) == 7 for name in names(page)]
-
-        press(page, "Next")
-        by_paging = sum(mountains())
-        press(page, "Previous")
-        seen = names(page)
-        for number, is_mountain in enumerate(mountains()):
-            mark(page, number, "Relevant" if is_mountain else "Irrelevant")
-        press(page, "Refine")
-        assert sum(mountains()) > by_paging
-        assert not set(seen) & set(names(page))
+        refine_mountains(page, wang)
         assert site.engine.evaluate("Mine", "neural").figures[0].value >= 0.98
 
 
-@pytest.mark.parametrize("source", ["Download Wang", "Upload zip or tar"])
+@pytest.mark.parametrize("source", ["Download and import Wang", "Upload zip or tar"])
 def test_wang_arrives_as_an_archive(empty_site, open_page, tmp_path, source):
     with tarfile.open(tmp_path / "test1.tar", "w") as archive:
         for name in (f"image.orig/{number}.jpg" for number in range(0, 1000, 50)):
             archive.add(needs.data_set("wang") / name, name)
     page = open_page(empty_site)
-    choose = lambda: page.get_by_label("Archive").set_input_files(tmp_path / "test1.tar")  # noqa: E731
-    start_import(page, source, choose if "Upload" in source else None)
-    await_import(page, "20 imported")
+    if "Upload" in source:
+        field = page.get_by_label("Archive")
+        start_import(page, source, lambda: field.set_input_files(tmp_path / "test1.tar"))
+    else:
+        press(page, source)
+    expect(page.locator(".job").first).to_contain_text("20 imported")
     press(page, "Browse and search")
-    expect(page.get_by_label("Label")).to_contain_text("dinosaurs (2)")
+    press(page, "dinosaurs 2")
+    assert names(page) == ["400.jpg", "450.jpg"]
 
 
 def test_a_folder_of_5000_files_goes_up_as_one_job(empty_site, open_page, tmp_path):

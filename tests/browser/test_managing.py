@@ -1,18 +1,29 @@
 """Removed pictures, sources, jobs, and tabs that have gone stale."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.clicking import mark, names, press
-from tests.support.deployment import Deployment, kill_all
+from tests.support.clicking import (
+    ask_with,
+    control,
+    expect_marks,
+    mark,
+    names,
+    press,
+    switch_method,
+)
+from tests.support.deployment import PASSWORD, Deployment, kill_all
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import entries, like
 
 
 @pytest.fixture
 def site(tmp_path):
-    with Deployment(tmp_path, public_search=True) as deployment:
+    with Deployment(tmp_path) as deployment:
         deployment.engine.import_path(album(tmp_path / "photos"), "c", ["roi"])
+        deployment.engine.collections.publish("c")
         deployment.serve()
         yield deployment
 
@@ -72,11 +83,11 @@ def test_a_visitor_refines_a_copy_of_the_owners_search(site, browser):
     site.engine.searches.mark(own, {entries(site.engine)["a/2.jpg"].id: True})
     visitor = browser.new_context(base_url=site.url).new_page()
     visitor.goto(f"/searches/{own}")
-    visitor.get_by_alt_text("Unmark 2.jpg").click()
+    mark(visitor, names(visitor).index("2.jpg"))
     mark(visitor, 0)
     press(visitor, "Refine")
     assert own not in visitor.url
-    expect(visitor.get_by_text("The order comes from your 1 mark")).to_be_visible()
+    expect_marks(visitor, "1 relevant, 0 irrelevant")
     visitor.go_back()
     assert own not in visitor.url
     assert [each.path for each in site.engine.searches.marked(own)[0]] == ["a/2.jpg"]
@@ -87,28 +98,64 @@ def test_the_scope_is_chosen_on_the_page_and_marks_survive_every_change(site, pa
     more = write_files(tmp_path / "more", {"a/x.jpg": jpeg(70), "z/y.jpg": jpeg(71)})
     site.engine.import_path(more, "d", ["roi", "global"])
     page.goto("/")
-    expect(page.locator(".scope summary")).to_have_text("Search in all collections")
-    with page.expect_navigation():
-        page.get_by_label("Choose a picture").set_input_files(more / "a/x.jpg")
+    expect(page.locator(".scope summary")).to_have_text("Search in All collections")
+    ask_with(page, more / "a/x.jpg")
     assert (names(page)[0], len(names(page))) == ("x.jpg", 8)
     mark(page, 1)
     press(page, "Refine")
     mark(page, 0, "Irrelevant")
 
-    page.locator(".scope summary").click()
-    page.get_by_label("Only this folder").fill("a")
-    expect(page.locator("#folders option")).to_have_text(["a", "b", "z"])
+    (query := page.locator("#query")).locator(".scope summary").click()
+    query.get_by_label("Only this folder").fill("a")
+    expect(page.locator("#suggestions option")).to_have_text(["a", "b", "z"])
     press(page, "Search there")
     assert set(names(page)) <= {"x.jpg", "0.jpg", "2.jpg", "4.jpg"}
-    with page.expect_navigation():
-        page.get_by_label("Method").select_option("global")
+    switch_method(page, "global")
     expect(page.get_by_text("Not searched, for want of the method global: c.")).to_be_visible()
-    expect(page.get_by_role("status")).to_have_text("1 relevant, 1 irrelevant")
+    expect_marks(page, "1 relevant, 1 irrelevant")
 
-    page.locator(".scope summary").click()
-    page.get_by_label("c", exact=True).check()
+    query.locator(".scope summary").click()
+    query.get_by_label("c", exact=True).check()
     press(page, "Search there")
-    expect(page.locator(".scope summary")).to_have_text("Search in c › a")
-    expect(page.get_by_label("Method")).to_have_value("roi")
+    expect(query.get_by_label("Method")).to_have_value("roi")
     press(page, "More like this")
     assert set(names(page)) == {"0.jpg", "2.jpg", "4.jpg"}
+    page.goto("/")
+    expect(page.locator(".scope summary")).to_have_text("Search in c")
+
+
+def test_a_picture_that_another_tab_removes_costs_no_other_mark(site, page):
+    page.goto(f"/searches/{like(site.engine, 'a/0.jpg').search.id}")
+    site.engine.pictures.remove(entries(site.engine)["b/1.jpg"].id)
+    for name in ("1.jpg", "2.jpg"):
+        mark(page, names(page).index(name))
+    press(page, "Refine")
+    page.reload()
+    expect_marks(page, "1 relevant, 0 irrelevant")
+
+
+def test_a_tab_that_was_signed_out_elsewhere_is_told_so_and_recovers(site, page):
+    page.goto("/admin/collections/c")
+    (other := page.context.new_page()).goto("/")
+    press(other, "Sign out")
+    control(page, "Rescan").click()
+    expect(page.get_by_role("alert")).to_have_text("You have been signed out. Sign in again")
+    other.goto("/sign-in")
+    other.get_by_label("Admin password").fill(PASSWORD)
+    press(other, "Sign in")
+    press(page, "Rescan")
+    press(other, "Sign out")
+    press(page, "Sign out")
+    expect(page.get_by_role("link", name="Sign in")).to_be_visible()
+    assert all("401" in each or "403" in each for each in page.errors)
+    page.errors.clear()
+
+
+def test_a_folder_is_chosen_by_browsing_and_a_name_is_suggested(site, page, tmp_path):
+    page.goto("/admin")
+    page.get_by_label("Folder, zip or tar").fill(f"{tmp_path} ")
+    for name in ("Browse", "photos", "b"):
+        page.get_by_role("button", name=re.compile(f"^{name}( ›)?$")).click()
+    expect(page.get_by_text("Pictures right in this folder: 3")).to_be_visible()
+    press(page, "Import")
+    expect(page.locator(".job").first).to_contain_text(re.compile(r"· b.*3 imported", re.DOTALL))

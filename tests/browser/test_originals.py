@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.support.clicking import press
+from tests.support.clicking import leading_on, press
 from tests.support.deployment import Deployment
 from tests.support.drawing import encoded, photo, photos, write_files
 from tests.support.formats import difference
@@ -24,7 +24,7 @@ def site(tmp_path):
 def test_from_the_offer_to_a_match_a_table_and_a_plan(page, site, tmp_path):
     def ask(name):
         page.goto("/")
-        with page.expect_navigation():
+        with leading_on(page):
             page.get_by_label("Choose a picture").set_input_files(queries / name)
 
     def stage():
@@ -40,7 +40,7 @@ def test_from_the_offer_to_a_match_a_table_and_a_plan(page, site, tmp_path):
     ask("absent.png")
     expect(page.get_by_text("No copy of this picture is here")).to_be_visible()
     ask("part.png")
-    expect(page.locator("#results h2")).to_have_text(["Same picture", "Looks similar"])
+    expect(page.locator(".sections h2")).to_have_text(["Same picture", "Looks similar"])
     expect(page.locator(".card polygon")).to_have_count(1)
 
     page.locator(".frame").first.click()
@@ -50,11 +50,11 @@ def test_from_the_offer_to_a_match_a_table_and_a_plan(page, site, tmp_path):
     page.keyboard.press("f")
     assert 0 < difference(laid_over, stage()) < 5
     page.keyboard.press("Escape")
-    page.locator("[data-why]").click()
+    page.keyboard.press("w")
     expect(page.get_by_role("heading", name="Corresponding points")).to_be_visible()
 
     page.goto("/originals")
-    with page.expect_navigation():
+    with leading_on(page):
         page.get_by_label("Choose a folder").set_input_files(queries)
     expect(page.locator("tbody td:nth-child(2)")).to_have_text(["None", "Same picture"])
 

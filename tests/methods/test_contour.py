@@ -132,3 +132,17 @@ def test_an_explanation_sums_to_the_aligned_distance():
     (distance,) = rank(index, METHOD, EncodedQuery(METHOD.describe(query)[None]), 1).distances
     assert METHOD.explain(query, match, {}).distance == pytest.approx(distance, rel=1e-3)
     assert "mirrored" in METHOD.explain(query, picture_of(blob(1)), {}).panels[0].caption
+
+
+def test_a_drawing_is_found_on_shaded_paper_and_under_an_ignored_box():
+    random = np.random.default_rng(0)
+    sketch = sketch_of(picture_of(blob(4, 240)), random)
+    light = np.linspace(0.45, 0.95, sketch.width) + random.normal(0, 0.01, sketch.size)
+    photo = picture_of(Image.fromarray(np.uint8(np.asarray(sketch).clip(50) * light)))
+    assert (ranked(photo, BLOBS[:10])[0], METHOD.advice(METHOD.describe(photo))) == (4, None)
+
+    corners = [(150, 30), (280, 260), (20, 260)]
+    ImageDraw.Draw(paper := Image.new("L", (300, 300), 255)).polygon(corners, None, 0, 3)
+    covered = decode(encoded(paper), Selection(ignore=(Box(0.3, 0.8, 0.7, 0.95),)))
+    triangle = METHOD.describe(drawn(lambda pen: pen.polygon(corners, 0)))
+    assert ranked(covered, np.vstack([triangle, BLOBS]))[0] == 0

@@ -28,6 +28,7 @@ class Deployment:
             "admin_password": PASSWORD,
             "workers": 2,
             "lease_seconds": 4,
+            "watch": False,
         }
         self.settings = {
             key: value for key, value in (defaults | settings).items() if value is not None

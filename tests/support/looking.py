@@ -2,7 +2,7 @@
 
 import time
 
-from lookalike.catalog import collections, features, lookup, thumbnails
+from lookalike.catalog import browsing, collections, features, thumbnails
 from lookalike.importing.source_files import Outcome
 from lookalike.indexes import EncodedQuery
 from lookalike.jobs import report
@@ -24,7 +24,7 @@ def until(condition, seconds=90):
 
 def entries(engine, name="c"):
     with engine.catalog.reading() as db:
-        found = lookup.browse(db, collections.named(db, name).id, 10**6)
+        found = browsing.page(db, [collections.named(db, name).id], 10**6)
     return {entry.path: entry for entry in found}
 
 

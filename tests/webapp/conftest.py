@@ -32,9 +32,10 @@ class Site:
 
 @pytest.fixture
 def make_site(make_engine, tmp_path):
-    def make(**settings):
+    def make(public=False, **settings):
         engine = make_engine(admin_password=PASSWORD, **settings)
         engine.import_path(folder := album(tmp_path / "family-album"), "c", QUICK)
+        engine.collections.publish("c", public)
         return Site(engine, folder)
 
     return make

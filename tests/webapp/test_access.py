@@ -14,14 +14,13 @@ from tests.support.drawing import jpeg, write_files
 from tests.support.looking import entries
 from webapp.app import create_app
 
-OPEN = {"static", "sign_in.form", "sign_in.submit", "admin.healthz"}
+OPEN = {"static", "sign_in.form", "sign_in.submit", "sign_in.as_owner", "admin.healthz"}
 PUBLIC = {
     *("browsing.home", "browsing.collection", "media.thumbnail", "media.preview"),
     *("searches.gallery", "searches.compare", "searches.why", "api_openapi.document"),
-    *(
-        f"api_collections.{name}"
-        for name in ("methods", "every", "one", "browse", "picture", "folders")
-    ),
+    *(f"api_collections.{name}" for name in ("methods", "every", "one", "folders")),
+    *(f"api_pictures.{name}" for name in ("browse", "browse_anywhere", "counts", "one", "copies")),
+    *("browsing.everything", "browsing.picture", "browsing.facts"),
     *(f"api_searches.{name}" for name in ("start", "revise", "page", "refine", "mark", "marks")),
     *(f"api_searches.{name}" for name in ("undo", "start_over", "compare", "explain", "example")),
     *(
@@ -29,6 +28,7 @@ PUBLIC = {
         for name in ("preview", "start_anywhere", "seen", "results_csv", "relevant_zip")
     ),
 }
+QUERIES = {"api_pictures.counts": "?by=date"}
 
 
 def routes(site):
@@ -39,6 +39,7 @@ def routes(site):
         "search_id": site.search(method="legendre").json["id"],
         "job_id": site.evaluate(),
         "source_id": 1,
+        "album_id": site.engine.albums.create("a", [1]).id,
         "removal_id": 1,
         "group_id": "0-0",
         "number": 0,
@@ -52,7 +53,11 @@ def routes(site):
         if rule.endpoint not in OPEN:
             own = values | matching if "originals" in rule.endpoint else values
             for verb in rule.methods - {"HEAD", "OPTIONS"}:
-                yield rule.endpoint, verb, rule.build(own, append_unknown=False)[1]
+                yield (
+                    rule.endpoint,
+                    verb,
+                    rule.build(own, append_unknown=False)[1] + QUERIES.get(rule.endpoint, ""),
+                )
 
 
 def is_turned_away(response):
@@ -71,7 +76,7 @@ def sign_in(client, password=PASSWORD, url="/sign-in"):
 
 @pytest.mark.parametrize("public", [False, True])
 def test_strangers_reach_only_what_is_public(make_site, public):
-    site = make_site(public_search=public)
+    site = make_site(public=public)
     answers = {
         name: site.stranger.open(url, method=verb, follow_redirects=False)
         for name, verb, url in routes(site)
@@ -83,7 +88,7 @@ def test_strangers_reach_only_what_is_public(make_site, public):
 
 
 def test_visitors_see_no_server_path_and_no_metadata(make_site, tmp_path):
-    site = make_site(public_search=True)
+    site = make_site(public=True)
     (exif := Image.Exif())[0x013B] = "Somebody"
     site.engine.import_path(write_files(site.folder, {"a/0.jpg": jpeg(0, exif=exif)}), "c")
     assert entries(site.engine)["a/0.jpg"].id == 1

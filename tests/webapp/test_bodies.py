@@ -21,8 +21,9 @@ CHUNKED, EXPECT = "Transfer-Encoding: chunked", "Expect: 100-continue"
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("bodies")
-    with Deployment(folder, public_search=True, max_query_bytes=2 * MIB) as deployment:
+    with Deployment(folder, max_query_bytes=2 * MIB) as deployment:
         deployment.engine.import_path(album(folder / "photos"), "c", ["roi"])
+        deployment.engine.collections.publish("c")
         deployment.serve()
         yield deployment
         assert "Traceback" not in deployment.server.output()

@@ -37,7 +37,16 @@ def test_everyday_work_does_not_grow_with_the_collection(site):
         }
         browsing = [
             f"/collections/c{query}"
-            for query in ("", "?after=30", "?before=150", "?label=x&after=30")
+            for query in (
+                "",
+                "?after=30",
+                "?before=150",
+                "?label=x&after=30",
+                "?order=newest",
+                "?q=jpg",
+                "?q=zebra",
+                "?folder=x",
+            )
         ]
         for url in [
             "/",

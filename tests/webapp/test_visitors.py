@@ -9,7 +9,7 @@ from tests.support.looking import entries
 
 @pytest.fixture
 def site(make_site):
-    return make_site(public_search=True)
+    return make_site(public=True)
 
 
 def delete_the_file(site, picture):
@@ -105,7 +105,7 @@ def test_a_visitors_clicks_on_a_kept_search_go_to_a_copy(site, made_by, verb, ca
 
 
 def test_visitors_cannot_push_the_owners_searches_out(make_site):
-    site = make_site(public_search=True, max_searches_bytes=10**6)
+    site = make_site(public=True, max_searches_bytes=10**6)
     own = site.search().json["id"]
     for number in range(8):
         assert site.search(site.stranger, jpeg(number) + bytes(300_000)).status_code == 200

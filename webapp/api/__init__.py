@@ -1,6 +1,7 @@
 """The JSON API. The pages make all their changes through it."""
 
 from webapp.api import (
+    albums,
     collections,
     duplicates,
     evaluations,
@@ -8,6 +9,7 @@ from webapp.api import (
     jobs,
     openapi,
     originals,
+    pictures,
     removals,
     searches,
     sources,
@@ -17,6 +19,8 @@ _MODULES = (
     searches,
     originals,
     collections,
+    pictures,
+    albums,
     duplicates,
     removals,
     imports,

@@ -1,11 +1,12 @@
-"""Collections, their pictures and their methods."""
+"""Collections and their methods."""
 
 from flask import Blueprint
-from pydantic import Field
+from pydantic import Field, StrictBool
 
 from lookalike.engine import (
     Collection,
 )
+from lookalike.errors import InvalidInputError
 from webapp.access import for_visitors, is_owner
 from webapp.answers import (
     CollectionAnswer,
@@ -15,8 +16,6 @@ from webapp.answers import (
     JobsAnswer,
     MethodAnswer,
     MethodsAnswer,
-    PictureAnswer,
-    PicturesAnswer,
 )
 from webapp.api.forms import Body, Form
 from webapp.api.openapi import endpoint
@@ -25,19 +24,15 @@ from webapp.context import engine, of_each_collection
 blueprint = Blueprint("api_collections", __name__)
 
 
-class Renaming(Body):
-    name: str
+class Changes(Body):
+    name: str | None = None
+    public: StrictBool | None = Field(
+        None, description="Whether visitors may search and browse it."
+    )
 
 
 class SameCollection(Form):
     id: int | None = Field(None, description="Refuse unless the name still has this id.")
-
-
-class BrowseQuery(Form):
-    label: str | None = None
-    folder: str | None = Field(None, description="With its subfolders.")
-    after: int | None = Field(None, description="The id of the previous page's last picture.")
-    limit: int = Field(100, ge=1, le=1000)
 
 
 def _answer(collection: Collection) -> CollectionAnswer:
@@ -74,9 +69,16 @@ def one(name: str) -> CollectionAnswer:
 
 @blueprint.patch("/collections/<name>")
 @endpoint
-def rename(name: str, json: Renaming, query: SameCollection) -> CollectionAnswer:
-    """Rename a collection."""
-    return _answer(engine().collections.rename(name, json.name, expected_id=query.id))
+def change(name: str, json: Changes, query: SameCollection) -> CollectionAnswer:
+    """Rename a collection, publish it, or make it private."""
+    if json.name is None and json.public is None:
+        raise InvalidInputError("Send a new name, or whether it is public.")
+    own = engine().collections
+    if json.name is not None:
+        name = own.rename(name, json.name, expected_id=query.id).name
+    if json.public is not None:
+        own.publish(name, json.public, expected_id=query.id)
+    return _answer(own.get(name))
 
 
 @blueprint.delete("/collections/<name>")
@@ -108,20 +110,3 @@ def drop_method(name: str, method: str) -> Done:
 def folders(name: str) -> FoldersAnswer:
     """Up to 500 folders that hold pictures, with the folders above them."""
     return FoldersAnswer(folders=engine().collections.folders(name))
-
-
-@blueprint.get("/collections/<name>/pictures")
-@for_visitors
-@endpoint
-def browse(name: str, query: BrowseQuery) -> PicturesAnswer:
-    """A page of pictures, in the order of their paths."""
-    entries = engine().pictures.browse(name, **query.model_dump())
-    return PicturesAnswer(pictures=list(map(PictureAnswer.of, entries)))
-
-
-@blueprint.get("/pictures/<int:picture_id>")
-@for_visitors
-@endpoint
-def picture(picture_id: int) -> PictureAnswer:
-    """One picture. Its files are at /pictures/{id}/thumbnail, /preview and /original."""
-    return PictureAnswer.of(engine().pictures.get(picture_id))

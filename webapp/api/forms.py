@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, InstanceOf, WithJsonSchema, model_validator
+from pydantic import BaseModel, ConfigDict, Field, InstanceOf, WithJsonSchema, model_validator
 from werkzeug.datastructures import FileStorage
 
 from lookalike.errors import InvalidInputError
@@ -31,6 +31,19 @@ class Form(Body):
                     _check_kind(name, values, _takes_files(field.annotation), is_list)
                 tidy[name] = values if is_list else values[0]
         return tidy
+
+
+class FiltersForm(Form):
+    folder: str | None = Field(None, description="Only this folder, with its subfolders.")
+    label: str | None = None
+    taken_from: str | None = Field(None, description="2008, 2008-10 or 2008-10-22.")
+    taken_to: str | None = Field(None, description="Likewise. Both ends are included.")
+    camera: str | None = Field(None, description="Its name, or else a part of it.")
+    q: str | None = Field(None, description="Words in the path, title, keywords or fields.")
+
+    @property
+    def filters(self) -> dict[str, Any]:
+        return self.model_dump(include=set(FiltersForm.model_fields), exclude_none=True)
 
 
 def _takes_files(annotation: Any) -> bool:

@@ -6,7 +6,7 @@ from pydantic import Field
 from lookalike.engine import Target
 from lookalike.errors import InvalidInputError
 from webapp.access import takes_up_to
-from webapp.answers import JobAnswer, JobsAnswer
+from webapp.answers import JobAnswer, JobsAnswer, ListingAnswer
 from webapp.api.forms import Form, Upload
 from webapp.api.openapi import endpoint
 from webapp.context import engine
@@ -30,6 +30,10 @@ class ImportForm(Form):
     methods_if_new: bool = Field(False, description="Give an existing collection no new methods.")
     collection_id: int | None = Field(None, description="That collection, even if it was renamed.")
     wang: bool = Field(False, description="This is a re-encoded copy of the Wang data set.")
+
+
+class FolderQuery(Form):
+    path: str = "~"
 
 
 @blueprint.post("/imports")
@@ -56,6 +60,14 @@ def start(form: ImportForm) -> JobAnswer:
     else:
         job = imports.from_wang_download(target)
     return JobAnswer.of(job)
+
+
+@blueprint.get("/server-folders")
+@endpoint
+def list_folder(query: FolderQuery) -> ListingAnswer:
+    """What there is to import in a folder of the server."""
+    listing = engine().imports.list_folder(query.path)
+    return ListingAnswer(**vars(listing), collection=engine().imports.collection_for(query.path))
 
 
 @blueprint.post("/imports/samples")

@@ -6,17 +6,16 @@ from pydantic import Field
 from webapp import downloads
 from webapp.access import takes_up_to
 from webapp.answers import JobAnswer, OriginalsAnswer
-from webapp.api.forms import Form, Upload
+from webapp.api.forms import FiltersForm, Form, Upload
 from webapp.api.openapi import endpoint
 from webapp.context import engine
 
 blueprint = Blueprint("api_originals", __name__)
 
 
-class QueriesForm(Form):
+class QueriesForm(FiltersForm):
     files: list[Upload] = Field(description="Pictures, zips or tars.")
     collection: list[str] = Field([], description="By default, all.")
-    folder: str | None = Field(None, description="Only this folder, with its subfolders.")
     method: str | None = Field(None, description="auto or keypoints.")
     job: int | None = Field(None, description="Add these files to an earlier call's job.")
 
@@ -33,7 +32,7 @@ def find(form: QueriesForm) -> JobAnswer:
     """Start a job that says which picture each query came from."""
     files = [(file.filename or "", file.stream) for file in form.files]
     job = engine().originals.find(
-        files, form.collection or None, folder=form.folder, method=form.method, job_id=form.job
+        files, form.collection or None, method=form.method, job_id=form.job, **form.filters
     )
     return JobAnswer.of(job)
 

@@ -6,6 +6,7 @@ from pydantic import ConfigDict, Field, StrictInt, StringConstraints, create_mod
 
 from lookalike.engine import (
     MAX_EXAMPLES,
+    MAX_PICTURES,
     TOP,
     Example,
     Query,
@@ -13,7 +14,7 @@ from lookalike.engine import (
 from lookalike.errors import InvalidInputError
 from lookalike.methods import installed_methods
 from lookalike.pictures import Selection
-from webapp.api.forms import Body, Form, Upload
+from webapp.api.forms import Body, FiltersForm, Form, Upload
 from webapp.context import engine
 
 _OPTION_FIELDS: dict[str, Any] = {
@@ -45,12 +46,14 @@ class OptionsForm(_WithOptions):
         return options
 
 
-class SearchForm(OptionsForm):
+class SearchForm(OptionsForm, FiltersForm):
+    model_config = ConfigDict(extra="allow")
+
     image: list[Upload] = Field([], max_length=MAX_EXAMPLES)
-    picture_id: list[int] = Field([], max_length=MAX_EXAMPLES)
+    picture_id: list[int] = Field([], max_length=MAX_PICTURES)
+    album: int | None = Field(None, description="Its pictures are the examples.")
     text: Annotated[str, StringConstraints(strip_whitespace=True)] | None = None
     method: str | None = None
-    folder: str | None = Field(None, description="Only this folder, with its subfolders.")
     rerank: bool | None = Field(None, description="By neighbourhood. By default, only for contour.")
     top: int = TOP
     crop: str | None = Field(None, description="left,top,right,bottom in fractions of the picture.")
@@ -66,6 +69,7 @@ class SearchForm(OptionsForm):
 
     def examples(self) -> tuple[Example, ...]:
         chosen = [Example.of_picture(engine().pictures.get(each)) for each in self.picture_id]
+        chosen += engine().albums.examples(self.album) if self.album is not None else []
         uploaded = [Example.of_upload(file.read(), file.filename or "") for file in self.image]
         return tuple(example.selecting(self.selection) for example in uploaded + chosen)
 
@@ -81,6 +85,7 @@ class RevisionForm(SearchForm):
     collection: list[str] = Field([], description="Without a method, their own best answers.")
     everywhere: bool = Field(False, description="Search every collection.")
     folder: str | None = Field(None, description="Search this folder instead; / is all of them.")
+    drop_filters: bool = Field(False, description="Keep only the filters that are sent now.")
     round: int | None = Field(None, description="Take this round's marks, not the current one's.")
     drop_marks: bool = Field(False, description="Leave the marks behind.")
     example: int | None = Field(None, description="Give this example the crop and ignored boxes.")
@@ -95,6 +100,10 @@ class RoundQuery(Form):
 class PageQuery(RoundQuery):
     offset: int = 0
     top: int = TOP
+
+
+class ExampleQuery(Form):
+    side: int = Field(1600, ge=64, le=1600, description="At most so many pixels.")
 
 
 class ComparisonQuery(Form):

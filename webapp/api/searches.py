@@ -28,6 +28,7 @@ from webapp.api.openapi import endpoint
 from webapp.api.search_forms import (
     Clicks,
     ComparisonQuery,
+    ExampleQuery,
     Feedback,
     Keeping,
     OptionsForm,
@@ -46,7 +47,7 @@ _takes_pictures = takes_up_to(lambda settings: settings.max_query_bytes)
 
 def _start(form: SearchForm, collections: Sequence[str] | None) -> SearchAnswer:
     page = engine().searches.start(
-        form.query(), collections, folder=form.folder, method=form.method, top=form.top
+        form.query(), collections, method=form.method, top=form.top, **form.filters
     )
     return SearchAnswer.of(page)
 
@@ -67,7 +68,7 @@ def start_anywhere(form: ScopedSearchForm) -> SearchAnswer:
 def preview(form: ScopedSearchForm) -> PreviewAnswer:
     """The first results of a search, which isn't stored."""
     page = engine().searches.preview(
-        form.query(), form.collection or None, folder=form.folder, method=form.method, top=form.top
+        form.query(), form.collection or None, method=form.method, top=form.top, **form.filters
     )
     return PreviewAnswer(**dict(SearchAnswer.of(page)))
 
@@ -101,8 +102,7 @@ def revise(search_id: str, form: RevisionForm) -> SearchAnswer:
     changes: dict[str, Any] = {"method": form.method} if form.method else {}
     if form.collection or form.everywhere:
         changes |= {"collections": form.collection or None, "method": form.method}
-    if form.folder is not None:
-        changes["folder"] = form.folder
+    changes |= dict.fromkeys(search.scope.filters.given if form.drop_filters else ()) | form.filters
     page = engine().searches.revise(
         search_id, query, round=form.round, keep_marks=not form.drop_marks, top=form.top, **changes
     )
@@ -194,9 +194,9 @@ def explain(search_id: str, picture_id: int) -> ExplanationAnswer:
 @blueprint.get("/searches/<search_id>/examples/<int:number>.jpg")
 @for_visitors
 @endpoint
-def example(search_id: str, number: int) -> Response:
+def example(search_id: str, number: int, query: ExampleQuery) -> Response:
     """An example, whole."""
-    return downloads.image(engine().searches.example(search_id, number), lasting=True)
+    return downloads.image(engine().searches.example(search_id, number, query.side), lasting=True)
 
 
 @blueprint.get("/searches/<search_id>/examples/<int:number>/seen.png")

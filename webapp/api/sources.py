@@ -3,7 +3,7 @@
 from flask import Blueprint
 from pydantic import Field
 
-from webapp.answers import JobAnswer
+from webapp.answers import Done, JobAnswer
 from webapp.api.forms import Body, Form
 from webapp.api.openapi import endpoint
 from webapp.context import engine
@@ -15,6 +15,10 @@ class NewPlace(Body):
     path: str = Field(min_length=1)
 
 
+class Watching(Body):
+    watched: bool
+
+
 class RescanQuery(Form):
     forget_offline: bool = Field(False, description="Count offline pictures as gone.")
 
@@ -24,6 +28,14 @@ class RescanQuery(Form):
 def move(source_id: int, json: NewPlace) -> JobAnswer:
     """Point a folder or an archive at its new place, and rescan it."""
     return JobAnswer.of(engine().imports.move_source(source_id, json.path))
+
+
+@blueprint.put("/sources/<int:source_id>/watched")
+@endpoint
+def watch(source_id: int, json: Watching) -> Done:
+    """Say whether the server should look out for changes in a folder."""
+    engine().imports.watch_source(source_id, json.watched)
+    return Done()
 
 
 @blueprint.post("/sources/<int:source_id>/rescans")

@@ -1,8 +1,16 @@
 """The pages. They only read: their scripts make changes through the API."""
 
-from webapp.pages import admin, browsing, evaluations, media, originals, searches, sign_in
+from webapp.pages import (
+    admin,
+    albums,
+    browsing,
+    evaluations,
+    frame,
+    media,
+    originals,
+    searches,
+    sign_in,
+)
 
-BLUEPRINTS = [
-    module.blueprint
-    for module in (sign_in, browsing, media, searches, originals, admin, evaluations)
-]
+_MODULES = (frame, sign_in, browsing, albums, media, searches, originals, admin, evaluations)
+BLUEPRINTS = [module.blueprint for module in _MODULES]

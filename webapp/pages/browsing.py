@@ -1,52 +1,121 @@
-"""The home page, a collection's pictures, and its duplicates."""
+"""The home page, browsing, a picture's own page, and a collection's duplicates."""
 
+from collections.abc import Sequence
 from functools import partial
+from itertools import groupby
+from typing import Any
+from unicodedata import normalize
 
-from flask import Blueprint, render_template, request
+from flask import Blueprint, render_template, request, url_for
 
+from lookalike.engine import Collection, Entry, Filters, Kind
 from webapp.access import for_visitors
 from webapp.context import engine, of_each_collection
+from webapp.pages.frame import page_number, shown
 
 blueprint = Blueprint("browsing", __name__)
-_PICTURES_PER_PAGE = 60
+_PICTURES_PER_PAGE = 80
 _GROUPS_PER_PAGE = 30
 _COVER_PICTURES = 6
-
-
-def page_number() -> int:
-    return min(max(request.args.get("page", 1, int), 1), 10**6)
+_NEIGHBOURS = 21
+_LISTED = 100
+_ADDING = (Kind.IMPORT, Kind.INDEX)
 
 
 @blueprint.get("/")
 @for_visitors
 def home() -> str:
+    covers = of_each_collection(lambda each: engine().collections.cover(each.name, _COVER_PICTURES))
+    return render_template("home.html", covers=covers, kept=engine().searches.kept())
+
+
+@blueprint.get("/pictures")
+@for_visitors
+def everything() -> str:
     own = engine().collections
-    return render_template(
-        "home.html",
-        coverages=of_each_collection(lambda each: own.coverage(each.name)),
-        covers=of_each_collection(lambda each: own.cover(each.name, _COVER_PICTURES)),
-        kept=engine().searches.kept(),
-    )
+    named = [own.get(name) for name in request.args.getlist("collection")]
+    return _browse(named or own.all(), is_everything=not named)
 
 
 @blueprint.get("/collections/<name>")
 @for_visitors
 def collection(name: str) -> str:
-    own, label = engine().collections.get(name), request.args.get("label") or None
-    browse = partial(engine().pictures.browse, name, label=label)
-    after, before = (request.args.get(key, type=int) for key in ("after", "before"))
-    entries = browse(_PICTURES_PER_PAGE, after=after, before=before)
-    return render_template(
-        "collection.html",
-        collection=own,
-        coverages={own: engine().collections.coverage(name)},
-        labels=engine().collections.labels(name),
-        label=label,
-        entries=entries,
-        has_earlier=bool(entries and browse(1, before=entries[0].id)),
-        has_later=bool(entries and browse(1, after=entries[-1].id)),
-        is_busy=bool(engine().jobs.running(name)),
+    own = engine().collections.get(name)
+    return _browse([own], collection=own)
+
+
+def _browse(among: Sequence[Collection], **more: Any) -> str:
+    names, arguments = [each.name for each in among] or None, request.args
+    filters = Filters.of(**{name: arguments.get(name) for name in vars(Filters())})
+    is_dated = filters.taken_from or filters.taken_to or filters.camera
+    order = arguments.get("order") or ("newest" if is_dated else "path")
+    after, before = (arguments.get(key, type=int) for key in ("after", "before"))
+    count = shown(_PICTURES_PER_PAGE)
+    entries = engine().pictures.browse(
+        names, count, order=order, after=after, before=before, **filters.given
     )
+    counts = partial(engine().pictures.counts, names)
+    chosen: dict[str, Any] = {
+        "collection": arguments.getlist("collection"),
+        "order": arguments.get("order"),
+    }
+    chosen |= {**filters.given, **(request.view_args or {})}
+    ids = {each.id for each in among}
+    kinds = {job.kind for job in engine().jobs.running() if job.collection_id in ids}
+    return render_template(
+        "browse.html",
+        among=among,
+        filters=filters,
+        order=order,
+        entries=entries,
+        sections=_by_month(entries) if order == "newest" or not entries else {"": entries},
+        count=count,
+        here=lambda **changes: url_for(str(request.endpoint), **(chosen | changes)),
+        folders=counts(
+            "folder", filters.folder, after=arguments.get("folders_after", ""), limit=_LISTED
+        ),
+        counts=counts,
+        labels=_own_labels(among),
+        listed=_LISTED,
+        is_busy=not kinds.isdisjoint(_ADDING),
+        is_reading_metadata=Kind.METADATA in kinds,
+        **more,
+    )
+
+
+def _by_month(entries: Sequence[Entry]) -> dict[str, list[Entry]]:
+    return {
+        month: list(own) for month, own in groupby(entries, lambda each: (each.taken or "")[:7])
+    }
+
+
+def _own_labels(among: Sequence[Collection]) -> dict[str, int]:
+    """Only if they are more than folders, as Wang's classes are."""
+    if len(among) != 1:
+        return {}
+    some = engine().pictures.browse(among[0].name, 1)
+    if not any(each.label != normalize("NFC", each.path.rpartition("/")[0]) for each in some):
+        return {}
+    return engine().collections.labels(among[0].name, _LISTED)
+
+
+@blueprint.get("/pictures/<int:picture_id>")
+@for_visitors
+def picture(picture_id: int) -> str:
+    return render_template(
+        "picture.html",
+        entry=engine().pictures.get(picture_id),
+        copies=engine().pictures.copies(picture_id),
+        albums=engine().albums.holding(picture_id),
+        neighbours=engine().searches.neighbours(picture_id, _NEIGHBOURS),
+    )
+
+
+@blueprint.get("/pictures/<int:picture_id>/facts")
+@for_visitors
+def facts(picture_id: int) -> str:
+    """For the viewer."""
+    return render_template("parts/facts.html", entry=engine().pictures.get(picture_id))
 
 
 @blueprint.get("/collections/<name>/duplicates")

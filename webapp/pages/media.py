@@ -7,6 +7,7 @@ from webapp.access import for_visitors
 from webapp.context import engine
 
 blueprint = Blueprint("media", __name__, url_prefix="/pictures/<int:picture_id>")
+_SIDES = {"card": 896, "screen": 1600, "zoom": 4000}
 
 
 @blueprint.get("/thumbnail")
@@ -18,7 +19,10 @@ def thumbnail(picture_id: int) -> Response:
 @blueprint.get("/preview")
 @for_visitors
 def preview(picture_id: int) -> Response:
-    return downloads.image(engine().pictures.preview(picture_id))
+    side = _SIDES.get(request.args.get("size", ""), _SIDES["screen"])
+    # An offline picture's thumbnail stands in, and must not be remembered.
+    lasting = "v" in request.args and not engine().pictures.get(picture_id).offline
+    return downloads.image(engine().pictures.preview(picture_id, side), lasting=lasting)
 
 
 @blueprint.get("/original")

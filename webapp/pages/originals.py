@@ -3,7 +3,7 @@
 from flask import Blueprint, render_template
 
 from webapp.context import engine
-from webapp.pages.browsing import page_number
+from webapp.pages.frame import page_number
 
 blueprint = Blueprint("originals", __name__, url_prefix="/originals")
 _ROWS_PER_PAGE = 100

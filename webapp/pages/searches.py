@@ -14,11 +14,11 @@ from webapp.access import for_visitors
 from webapp.answers import ExplanationAnswer
 from webapp.context import engine
 from webapp.errors import message_of
-from webapp.pages.browsing import page_number
+from webapp.pages.frame import page_number, shown
 
 blueprint = Blueprint("searches", __name__, url_prefix="/searches/<search_id>")
-PER_PAGE = 20
-_PER_METHOD = 8
+PER_PAGE = 60
+_PER_METHOD = 10
 
 
 @blueprint.get("")
@@ -30,9 +30,11 @@ def gallery(search_id: str) -> ResponseReturnValue:
         return redirect(
             url_for(".gallery", search_id=search_id, round=current, page=request.args.get("page"))
         )
-    number = page_number()
+    offset, count = (page_number() - 1) * PER_PAGE, shown(PER_PAGE) // PER_PAGE * PER_PAGE
     try:
-        page = engine().searches.page(search_id, round, (number - 1) * PER_PAGE, PER_PAGE)
+        page = engine().searches.page(
+            search_id, round, offset, min(count, max(MAX_RESULTS - offset, 1))
+        )
     except ConflictError as error:
         search, coverages = engine().searches.get(search_id), engine().searches.methods(search_id)
         answer = render_template("stranded.html", search=search, coverages=coverages, reason=error)
@@ -42,11 +44,11 @@ def gallery(search_id: str) -> ResponseReturnValue:
         "search.html",
         page=page,
         search=page.search,
-        number=number,
-        has_later=number * PER_PAGE < min(page.round.total, MAX_RESULTS),
+        count=count,
+        next_page=offset + count < min(page.total, MAX_RESULTS)
+        and (offset + count) // PER_PAGE + 1,
         relevant=relevant,
         irrelevant=irrelevant,
-        collections=engine().collections.all(),
         coverages=engine().searches.methods(search_id),
         explains=isinstance(page.coverage.method, Explains),
         previews=isinstance(page.coverage.method, Previews),
@@ -65,7 +67,6 @@ def compare(search_id: str) -> str:
         search=engine().searches.get(search_id),
         answers=answers,
         problems=problems,
-        collections=engine().collections.all(),
         round=request.args.get("round", type=int),
     )
 

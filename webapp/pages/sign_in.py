@@ -48,3 +48,19 @@ def submit() -> ResponseReturnValue:
 def sign_out() -> ResponseReturnValue:
     access.sign_out()
     return redirect(url_for("browsing.home"))
+
+
+@blueprint.post("/as-visitor")
+def as_visitor() -> ResponseReturnValue:
+    access.preview_as_visitor(True)
+    return redirect(url_for("browsing.home"))
+
+
+@blueprint.post("/as-owner")
+@for_anyone
+@takes_up_to(lambda _: SHORT_FORM_BYTES)
+def as_owner() -> ResponseReturnValue:
+    """It only ends a preview: whoever isn't signed in stays a visitor."""
+    access.check_csrf()
+    access.preview_as_visitor(False)
+    return redirect(url_for("browsing.home"))

@@ -1,12 +1,15 @@
 """An import's later steps: read batches of files, then start the slow methods."""
 
-from lookalike.catalog import index_log, removals, sources
+from sqlalchemy import Connection
+
+from lookalike.catalog import index_log, removals, side_files, sources
+from lookalike.catalog.side_files import SideFile
 from lookalike.catalog.sources import Source, SourceKind
 from lookalike.duplicates.perceptual_hash import perceptual_hash
 from lookalike.importing.reading import DecodedFile, read_batch
 from lookalike.importing.saving import save
 from lookalike.importing.source_files import LEFT_OUT, FileOutcome, Outcome, Queued, SourceFile
-from lookalike.jobs import duplicates, history, indexing, mending, report
+from lookalike.jobs import duplicates, history, indexing, mending, metadata, report
 from lookalike.jobs.imports import uploading
 from lookalike.jobs.queue import batches
 from lookalike.jobs.queue.attempt import Attempt, Step
@@ -25,16 +28,32 @@ def read(attempt: Attempt) -> None:
         decoded, skipped = read_batch(catalog, source, quick, files, perceptual_hash)
     with attempt.finishing() as db:
         source = sources.get(db, source.id)
-        report.record(catalog, db, attempt.job.id, save(catalog, db, source, decoded) + skipped)
+        outcomes = save(catalog, db, source, decoded) + skipped
+        report.record(catalog, db, attempt.job.id, outcomes)
+        _remember_left_out(db, source, files, outcomes)
+
+
+def _remember_left_out(
+    db: Connection, source: Source, files: list[Queued], outcomes: list[FileOutcome]
+) -> None:
+    """So that the watcher doesn't take them for news again."""
+    skipped = {each.path for each in outcomes if each.outcome == Outcome.SKIPPED}
+    stamps = {
+        each.path: SideFile(each.size, each.modified) for each in files if each.path in skipped
+    }
+    if source.kind == SourceKind.FOLDER:
+        side_files.save(db, source.id, stamps)
 
 
 def _decode_only(
     attempt: Attempt, source: Source, files: list[Queued]
 ) -> tuple[list[DecodedFile], list[FileOutcome]]:
-    """If a method caused the crashes, this gets the picture in; each method then tries it alone."""
+    """If a method or the metadata caused the crashes, this gets the picture in without them."""
     attempt.blame("It crashed the decoder.")
     try:
-        decoded = read_batch(attempt.catalog, source, [], files, perceptual_hash)
+        decoded = read_batch(
+            attempt.catalog, source, [], files, perceptual_hash, with_metadata=False
+        )
     except MemoryError:
         attempt.blame("There is not enough memory to decode it.")
         raise
@@ -48,6 +67,8 @@ def give_up(attempt: Attempt) -> None:
     outcomes = [FileOutcome(path, Outcome.SKIPPED, reason) for path, *_ in attempt.items]
     with attempt.finishing() as db:
         report.record(attempt.catalog, db, attempt.job.id, outcomes)
+        source = sources.get(db, attempt.job.params["source"])
+        _remember_left_out(db, source, [Queued(*item) for item in attempt.items], outcomes)
 
 
 def close(attempt: Attempt) -> None:
@@ -58,6 +79,7 @@ def close(attempt: Attempt) -> None:
     with attempt.finishing() as db:
         indexing.catch_up(attempt.catalog, db, attempt.job.collection_id)
         mending.start_if_needed(db, attempt.job.collection_id)
+        metadata.start_if_needed(db, attempt.job.collection_id)
         if attempt.job.tally.keys() - {Outcome.UNCHANGED, *LEFT_OUT}:
             duplicates.keep_up(db, attempt.job.collection_id)
         history.prune(db, attempt.job.collection_id)

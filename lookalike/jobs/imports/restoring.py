@@ -11,7 +11,7 @@ from lookalike.catalog.names import Numbering, to_file_name
 from lookalike.catalog.removals import Removal
 from lookalike.catalog.sources import Source, SourceKind
 from lookalike.importing import folders
-from lookalike.jobs import indexing
+from lookalike.jobs import indexing, metadata
 from lookalike.jobs.imports import starting
 
 
@@ -25,6 +25,7 @@ def restore(catalog: Catalog, removal_id: int) -> tuple[int | None, list[int]]:
             membership.bring_back(db, source, removal.picture_id, placement)
             removals.forget(catalog, db, removal)
             indexing.catch_up(catalog, db, source.collection_id, unless_begun=True)
+            metadata.start_if_needed(db, source.collection_id)
             return removal.picture_id, []
         removals.forget(catalog, db, removal)
         name = collections.by_id(db, removal.collection_id).name

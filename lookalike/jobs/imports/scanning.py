@@ -2,20 +2,21 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cache
 from pathlib import Path
 
 from sqlalchemy import Connection, func, select
 
-from lookalike.catalog import membership, sources
+from lookalike.catalog import annotations, membership, sources
 from lookalike.catalog.database import in_chunks
-from lookalike.catalog.names import to_file_name
 from lookalike.catalog.sources import Source, SourceKind
 from lookalike.importing import archives, drives, folders
+from lookalike.importing.absence import Absence
 from lookalike.importing.changes import Comparison
 from lookalike.importing.download import download
 from lookalike.importing.drives import Drives, Place, Places
 from lookalike.importing.other_files import is_passed_over
+from lookalike.importing.parts import Part
+from lookalike.importing.sidecars import SideFiles
 from lookalike.importing.source_files import FileOutcome, Outcome, SourceFile, discard_staged
 from lookalike.jobs import report
 from lookalike.jobs.imports import merging
@@ -55,16 +56,17 @@ class _FolderScan:
         self._last_time = Drives(attempt.catalog, source)
         self._seen = Places(source.root)
         self._recorded = dict(self._last_time.places)
+        self._part = Part.of_job(attempt.job.params)
 
     def run(self) -> None:
         attempt, source, root = self._attempt, self._source, self._source.root
         if (awaited := attempt.job.params.get("awaited_folder")) is not None:
             self._last_time.wait_if_offline(awaited)
-        files = folders.walk(root, attempt.catalog.settings.data_dir, self._seen.note)
+        files = folders.walk(root, attempt.catalog.settings.data_dir, self._seen.note, self._part)
         chunks = map(self._checked, in_chunks(files if root.is_dir() else (), _FILES_AT_ONCE))
-        comparison, offered = _compare(attempt, source, chunks, self._record_new_folders)
+        comparison, others, offered = _compare(attempt, source, chunks, self._record_new_folders)
         self._wait_for_any_that_went(self._seen)
-        offline = self._hide_gone(comparison)
+        offline = self._hide_gone(comparison, others)
         with attempt.finishing() as db:
             self._record_folders(db, spared=tuple(offline))
             counts = (
@@ -73,9 +75,10 @@ class _FolderScan:
             report.add_to_tally(
                 db, attempt.job.id, Counter(offline=sum(db.scalar(each) or 0 for each in counts))
             )
+            offline.update(each for each in source.offline_parts if not self._part.covers(each))
             parts = sorted(offline - {""}) or None
             sources.change(db, source.id, offline="" in offline, offline_folders=parts)
-            if not offline:
+            if not offline and self._part.is_whole:
                 sources.change(db, source.id, edition=EDITION)
             _conclude(db, attempt, offered)
 
@@ -96,30 +99,18 @@ class _FolderScan:
                     records.change(db, self._attempt.job.id, params=params)
                 raise drives.offline_error(self._source, away)
 
-    def _hide_gone(self, comparison: Comparison) -> set[str]:
+    def _hide_gone(self, comparison: Comparison, others: SideFiles) -> set[str]:
         """Returns the folders whose pictures are offline instead."""
-        offline, now = set(), Drives(self._attempt.catalog, self._source, self._last_time.places)
-        heeds_drives = not self._attempt.job.params.get("forget_offline")
-
-        @cache
-        def holds_anything(folder: str) -> bool:
-            return any((self._source.root / to_file_name(folder)).glob("*"))
-
-        def is_gone(path: str) -> bool:
-            if is_passed_over(path, self._source.root.name):
-                return True
-            if heeds_drives and (folder := now.offline_folder(path)) is not None:
-                offline.add(folder)
-                return False
-            # Nobody has made sure that the drives are plugged in, and they may not be on record.
-            if self._attempt.job.params.get("unasked") and not holds_anything(
-                path.rpartition("/")[0]
-            ):
-                return False
-            return not comparison.is_in_unreadable_folder(path)
-
-        _hide(self._attempt, self._source, comparison, is_gone)
-        return offline
+        params = self._attempt.job.params
+        absence = Absence(
+            Drives(self._attempt.catalog, self._source, self._last_time.places),
+            self._source,
+            comparison,
+            heeds_drives=not params.get("forget_offline"),
+            unasked=bool(params.get("unasked")),
+        )
+        _hide(self._attempt, self._source, comparison, others, absence.is_gone)
+        return absence.offline
 
     def _record_new_folders(self, db: Connection) -> None:
         """A first import reads while it walks, and so must know at once where its files were."""
@@ -131,7 +122,7 @@ class _FolderScan:
         changes: Mapping[str, Place | None] = {
             folder: self._seen.get(folder)
             for folder, _ in self._seen.items() ^ self._recorded.items()
-            if not folder.startswith(spared)
+            if not folder.startswith(spared) and self._part.covers(folder)
         }
         drives.record(db, self._source.id, changes)
 
@@ -140,8 +131,8 @@ def _scan_archive(attempt: Attempt, source: Source, path: Path) -> None:
     files = archives.unpack(
         path, attempt.catalog.incoming, attempt.catalog.settings, attempt.remark
     )
-    comparison, offered = _compare(attempt, source, _staged_chunks(files))
-    _hide(attempt, source, comparison, lambda _: True)
+    comparison, others, offered = _compare(attempt, source, _staged_chunks(files))
+    _hide(attempt, source, comparison, others, lambda _: True)
     with attempt.finishing() as db:
         sources.change(db, source.id, edition=EDITION)
         _conclude(db, attempt, offered)
@@ -167,15 +158,21 @@ def _compare(
     source: Source,
     chunks: Iterable[list[SourceFile]],
     before_reading: Callable[[Connection], None] = lambda _: None,
-) -> tuple[Comparison, int]:
+) -> tuple[Comparison, SideFiles, int]:
     """A rescan reads nothing until it knows what has gone, so that it can tell a move."""
-    offered = 0
+    offered, part = 0, Part.of_job(attempt.job.params)
     with attempt.catalog.reading() as reader:
-        comparison = Comparison(reader, source)
+        comparison, others = Comparison(reader, source, part), SideFiles(reader, source, part)
         for files in chunks:
             offered += len(files)
-            if changed := comparison.changed(reader, files):
+            changed, sidecars = comparison.changed(reader, files), others.changed_sidecars(files)
+            if "paths" in attempt.job.params:  # The watcher will come back for these.
+                changed = [
+                    each for each in changed if not (each.is_settling or each.path in part.busy)
+                ]
+            if changed or sidecars:
                 with attempt.writing() as db:
+                    annotations.save_side_files(db, source.id, sidecars)
                     if comparison.is_first:
                         before_reading(db)
                     report.enqueue(
@@ -188,7 +185,7 @@ def _compare(
             if source.kind != SourceKind.FOLDER:
                 _renew_stored_copies(attempt, set(files) - set(changed))
             attempt.progress(f"Looking for files: {offered:,} so far", offered)
-    return comparison, offered
+    return comparison, others, offered
 
 
 def _renew_stored_copies(attempt: Attempt, unchanged: Iterable[SourceFile]) -> None:
@@ -201,7 +198,11 @@ def _renew_stored_copies(attempt: Attempt, unchanged: Iterable[SourceFile]) -> N
 
 
 def _hide(
-    attempt: Attempt, source: Source, comparison: Comparison, is_gone: Callable[[str], bool]
+    attempt: Attempt,
+    source: Source,
+    comparison: Comparison,
+    others: SideFiles,
+    is_gone: Callable[[str], bool],
 ) -> None:
     with attempt.catalog.reading() as reader:
         gone = (each for each in comparison.not_offered(reader) if is_gone(each[1]))
@@ -213,6 +214,9 @@ def _hide(
                     for path in paths.values()
                 ]
                 report.record(attempt.catalog, db, attempt.job.id, outcomes)
+    for chunk in in_chunks(others.not_offered(is_gone).items()):
+        with attempt.writing() as db:
+            annotations.save_side_files(db, source.id, dict(chunk))
     for ids in in_chunks(comparison.displaced()):
         with attempt.writing() as db:
             membership.vacate_paths(db, source.collection_id, ids)

@@ -16,6 +16,7 @@ from lookalike.catalog.names import to_text
 from lookalike.catalog.sources import Source, SourceKind
 from lookalike.errors import ConflictError, InvalidInputError, NotFoundError
 from lookalike.importing import archives, folders, relocation, samples, uploads
+from lookalike.importing.listing import Listing, list_folder
 from lookalike.importing.source_files import SourceFile, discard_staged
 from lookalike.jobs import mending
 from lookalike.jobs.imports import merging, progress, uploading
@@ -55,12 +56,14 @@ def from_path(catalog: Catalog, target: Target, path: Path) -> int:
     if kind == SourceKind.FOLDER:
         if outer := _outermost_around(path, known):
             with catalog.writing() as db:
-                return _scan(db, _source(catalog, db, target, kind, outer.location, outer.title))
+                return start_scan(
+                    db, _source(catalog, db, target, kind, outer.location, outer.title)
+                )
         if renamed := relocation.renamed_to(catalog, path, known):
             with catalog.writing() as db:
                 _point_at(db, renamed, path)
     with catalog.writing() as db:
-        return _scan(db, _source(catalog, db, target, kind, to_text(path), _title(path)))
+        return start_scan(db, _source(catalog, db, target, kind, to_text(path), _title(path)))
 
 
 def relocate(catalog: Catalog, source_id: int, path: Path) -> int:
@@ -72,6 +75,10 @@ def relocate(catalog: Catalog, source_id: int, path: Path) -> int:
     with catalog.writing() as db:
         _point_at(db, sources.get(db, source_id), path)
     return rescan_source(catalog, source.id)
+
+
+def listing(catalog: Catalog, path: Path) -> Listing:
+    return list_folder(_checked_path(catalog, path), catalog.settings.data_dir)
 
 
 def collection_for(catalog: Catalog, path: Path) -> str:
@@ -90,7 +97,7 @@ def from_uploaded_archive(catalog: Catalog, target: Target, name: str, stream: I
         archives.check_briefly(staged.path, catalog.settings)
         with catalog.writing() as db:
             source = _source(catalog, db, target, SourceKind.UPLOADED_ARCHIVE, staged.hash, title)
-            return _scan(db, source, archive=staged.path.name)
+            return start_scan(db, source, archive=staged.path.name)
     except BaseException:
         staged.path.unlink()
         raise
@@ -99,7 +106,9 @@ def from_uploaded_archive(catalog: Catalog, target: Target, name: str, stream: I
 def from_wang_download(catalog: Catalog, target: Target) -> int:
     target, url = replace(target, is_wang=True), str(catalog.settings.wang_url)
     with catalog.writing() as db:
-        return _scan(db, _source(catalog, db, target, SourceKind.DOWNLOAD, url, "Wang download"))
+        return start_scan(
+            db, _source(catalog, db, target, SourceKind.DOWNLOAD, url, "Wang download")
+        )
 
 
 def from_uploads(
@@ -152,7 +161,7 @@ def rescan_source(catalog: Catalog, source_id: int, *, forget_offline: bool = Fa
     if not source.can_rescan:
         raise ConflictError("Only a folder or an archive on the server can be rescanned.")
     with catalog.writing() as db:
-        return _scan(db, sources.get(db, source.id), "Rescan", forget_offline=forget_offline)
+        return start_scan(db, sources.get(db, source.id), "Rescan", forget_offline=forget_offline)
 
 
 def offer_to_new_decoders(catalog: Catalog) -> None:
@@ -167,12 +176,14 @@ def offer_to_new_decoders(catalog: Catalog) -> None:
             elif source.kind == SourceKind.ARCHIVE and not source.root.is_file():
                 continue
             elif not any(job.is_running for job in progress.of_source(db, scanner)):
-                _scan(db, scanner, "Rescan", unasked=True)
+                start_scan(db, scanner, "Rescan", unasked=True)
 
 
 def _checked_path(catalog: Catalog, path: Path) -> Path:
     try:
-        path = path.expanduser().resolve()
+        # As pasted: with spaces around it, or with the quotes of Windows' "Copy as path".
+        pasted = Path(str(path).strip().strip('"') or path)
+        path = (path if path.expanduser().exists() else pasted).expanduser().resolve()
         path.exists()
     except (OSError, RuntimeError, ValueError) as error:
         raise InvalidInputError(f"That path can't be used: {error}") from error
@@ -243,7 +254,7 @@ def _source(
     return source
 
 
-def _scan(db: Connection, source: Source, verb: str = "Import", **params: object) -> int:
+def start_scan(db: Connection, source: Source, verb: str = "Import", **params: object) -> int:
     return records.start(
         db,
         source.collection_id,

@@ -7,11 +7,13 @@ from collections.abc import Sequence
 
 from sqlalchemy import ColumnElement, Connection, select
 
-from lookalike.catalog import Catalog
+from lookalike.catalog import Catalog, annotations
 from lookalike.catalog.names import Numbering
 from lookalike.catalog.schema import holds, pictures
+from lookalike.catalog.side_files import SideFile
 from lookalike.catalog.sources import Source
 from lookalike.errors import ConflictError, TryLaterError
+from lookalike.importing import sidecars
 from lookalike.importing.source_files import MAX_PATH_BYTES, SourceFile
 from lookalike.jobs import indexing, report
 from lookalike.jobs.imports import progress
@@ -51,7 +53,9 @@ def add_files(
     }
     records.change(db, job.id, params=job.params | arrivals)
     batches.reopen(db, job.id, "close import")
-    report.enqueue(catalog, db, job.id, _under_free_names(db, source, job.id, files))
+    named = _under_free_names(db, source, job.id, files)
+    annotations.save_side_files(db, source.id, _sidecars(files, named))
+    report.enqueue(catalog, db, job.id, named)
     batches.close_if_idle(db, job.id)
     return job.id
 
@@ -70,6 +74,17 @@ def wait_for_the_rest(attempt: Attempt) -> None:
         f"The upload was cut off after {share}. Upload them all again; those that arrived "
         "won't be doubled."
     )
+
+
+def _sidecars(sent: Sequence[SourceFile], named: Sequence[SourceFile]) -> dict[str, SideFile]:
+    """A sidecar follows the picture that came with it, if that has had to be numbered."""
+    new_stems = {}
+    for old, new in zip(sent, named, strict=True):
+        if old.staged:
+            new_stems[old.path] = new.path
+            new_stems[posixpath.splitext(old.path)[0]] = posixpath.splitext(new.path)[0]
+    stems = {posixpath.splitext(path)[0]: each for path, each in sidecars.streamed(sent).items()}
+    return {f"{new_stems.get(stem, stem)}.xmp": each for stem, each in stems.items()}
 
 
 def _under_free_names(

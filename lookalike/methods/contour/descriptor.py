@@ -6,9 +6,10 @@ Each shape has two outlines: as it is, and closed. Two shapes are as near as the
 import itertools
 from typing import NamedTuple, Self
 
+import cv2
 import numpy as np
 
-from lookalike.arrays import Array, Floats
+from lookalike.arrays import Array, Floats, Pixels
 from lookalike.methods.contour import heights, outlines
 from lookalike.methods.contour.heights import SPECTRUM
 from lookalike.methods.contour.outlines import POINTS
@@ -25,6 +26,8 @@ SPECTRUM_WEIGHT, REGION_WEIGHT = 0.45, 0.18
 """They make the estimate a little more than the aligned distance usually proves to be."""
 FILLING_COST = 0.5
 """Of reading a line drawing as the area that it encloses, in units of the Legendre distance."""
+_WIDER_THAN_A_PEN = np.ones((15, 15), np.uint8)
+_MAX_GRAIN, _MAX_INK = 6, 0.12
 
 
 class Shapes(NamedTuple):
@@ -53,16 +56,31 @@ class Shapes(NamedTuple):
         return [(self.region, 0), *([(self.filled, FILLING_COST)] if is_drawing else [])]
 
 
-def describe(picture: Picture, threshold: float | None) -> Array:
+def find(picture: Picture, threshold: float | None) -> tuple[Pixels, float]:
+    """The silhouette and its clutter. A drawing on paper in uneven light is evened out first."""
     grey = silhouette.to_grey(picture)
     found = silhouette.find(grey, threshold)
+    if (clutter := silhouette.clutter(grey, found)) > silhouette.MAX_CLUTTER and threshold is None:
+        even = cv2.divide(
+            grey, cv2.morphologyEx(grey, cv2.MORPH_CLOSE, _WIDER_THAN_A_PEN), scale=255
+        )
+        ink = silhouette.binarise(even, None)
+        if even.std(where=ink == 0) < _MAX_GRAIN and 0 < ink.mean() < _MAX_INK:
+            lines = silhouette.drop_specks(ink)
+            if outlines.enclosed_by(outlines.rescaled(lines)) is not None:
+                return lines, 0
+    return found, clutter
+
+
+def describe(picture: Picture, threshold: float | None) -> Array:
+    found, clutter = find(picture, threshold)
     region = filled = legendre.compared(found)
-    shape = outlines.rescaled(found)
+    shape = outlines.rescaled(outlines.bridged(found, picture.visible))
     if (area := outlines.enclosed_by(shape)) is not None:
         shape, filled = area, legendre.compared(area)
     both = np.stack([outlines.outline(shape), outlines.outline(outlines.closed(shape))])
     spectra = list(map(heights.spectrum, heights.height_functions(both)))
-    numbers = np.r_[region, *spectra, filled, both.ravel(), silhouette.clutter(grey, found)]
+    numbers = np.r_[region, *spectra, filled, both.ravel(), clutter]
     stored: Array = np.rint(UNIT * numbers).clip(-(2**15), 2**15 - 1).astype(np.int16)
     return stored
 

@@ -27,7 +27,7 @@ def explain(query: Shapes, match: Shapes) -> Explanation:
     regional = descriptor.region_distances(query, match.region[None])[0]
     caption = (
         f"The query, on the left, is {'mirrored and ' * is_mirrored}turned to face the match. "
-        "Points are blue where the outlines agree, and red where they differ."
+        "Points are blue where the outlines agree, then yellow and red as they differ."
         + " They agree best with slits closed and parts joined."
         * which
     )
@@ -37,7 +37,11 @@ def explain(query: Shapes, match: Shapes) -> Explanation:
             "Area, holes and parts": float(alignment.REGION_WEIGHT * regional),
         },
         panels=[
-            Panel("Corresponding points", caption, {"Both": _drawn(ours, its, partners, costs)})
+            Panel(
+                "Corresponding points",
+                caption,
+                {"The query, and the match": _drawn(ours, its, partners, costs)},
+            )
         ],
         listings=[],
     )

@@ -19,7 +19,6 @@ from lookalike.methods.contour.descriptor import (
 )
 from lookalike.methods.contour.heights import SPECTRUM
 from lookalike.methods.explanation import Explanation
-from lookalike.methods.legendre import silhouette
 from lookalike.methods.legendre.method import THRESHOLD, advice_on_clutter, pose_scan
 from lookalike.pictures import Picture
 
@@ -73,7 +72,7 @@ class Contour(Method):
         return advice_on_clutter(float(Shapes.unpack(query).clutter))
 
     def preview(self, picture: Picture, options: Options) -> Array:
-        return 255 * silhouette.find(silhouette.to_grey(picture), options.get(THRESHOLD.name))
+        return 255 * descriptor.find(picture, options.get(THRESHOLD.name))[0]
 
     def explain(self, query: Picture, match: Picture, options: Options) -> Explanation:
         asked, found = self.describe_with(query, options), self.describe(match)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from lookalike.arrays import Array, Floats, Pixels
+from lookalike.arrays import Array, Floats, Mask, Pixels
 
 POINTS = 64
 _RADIUS = 100
@@ -26,6 +26,18 @@ def rescaled(shape: Pixels) -> Pixels:
     # When shrinking, a little coverage is enough, so that thin lines stay whole.
     is_inside = cv2.resize(cut, size, interpolation=how) >= (32 if scale < 1 else 128)
     return np.pad(is_inside.view(np.uint8), _MARGIN)
+
+
+def bridged(ink: Pixels, visible: Mask | None) -> Pixels:
+    """A line that passes under an ignored box goes straight on."""
+    if visible is None:
+        return ink
+    count, boxes = cv2.connectedComponents(cv2.dilate((~visible).view(np.uint8), np.ones((3, 3))))
+    ends, joined = (ink > 0) & visible, ink.copy()
+    for box in range(1, count):
+        if (points := cv2.findNonZero((ends & (boxes == box)).view(np.uint8))) is not None:
+            cv2.polylines(joined, [cv2.convexHull(points)], True, [1])
+    return joined
 
 
 def enclosed_by(ink: Pixels) -> Pixels | None:

@@ -23,12 +23,11 @@ THRESHOLD = Option(
     resting=128,
     sweep=(50, 128, 200),
 )
-_MAX_CLUTTER = 0.45
 _MAX_AREA_OF_LINES, _MAX_COMPACTNESS_OF_LINES = 0.8, 0.15
 
 
 def advice_on_clutter(clutter: float) -> Advice | None:
-    if clutter <= _MAX_CLUTTER:
+    if clutter <= silhouette.MAX_CLUTTER:
         return None
     return Advice(
         "This query has no clear silhouette. Shape search works on an object against a "

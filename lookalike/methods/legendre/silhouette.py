@@ -12,6 +12,7 @@ from lookalike.pictures import Picture
 
 POSED_SIDE = 128
 NO_SHAPE = "No shape found: the picture is blank, or its object is too small or too faint."
+MAX_CLUTTER = 0.45
 _MIN_AREA = 9
 _MIN_TRANSPARENT_SHARE = 0.05
 _SPECK_SHARE = 0.01

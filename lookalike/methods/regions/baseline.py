@@ -16,7 +16,7 @@ from lookalike.pictures import Picture
 class Global(Method):
     name = "global"
     version = "1"
-    title = "Overall colour and texture"
+    title = "Colour and texture"
     good_for = "pictures with the same palette and feel; a baseline for comparisons"
     shape = (features.FEATURES,)
     by_default = True

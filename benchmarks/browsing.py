@@ -1,0 +1,114 @@
+"""Browsing, filters and words at a thousand pictures and at a million; and what metadata costs."""
+
+import time
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+from unittest.mock import patch
+
+from benchmarks.harness import QUICK, Workshop, medians, table
+from benchmarks.synthetic import CONTENT
+from lookalike.catalog import annotations, collections, membership, sources
+from lookalike.catalog.database import in_chunks, insert_new
+from lookalike.catalog.files import content_hash
+from lookalike.catalog.membership import Placement
+from lookalike.catalog.schema import contents
+from lookalike.catalog.sources import SourceKind
+from lookalike.engine import Engine
+from lookalike.importing import reading
+from lookalike.pictures.metadata import Metadata, read_metadata
+from webapp.app import create_app
+
+_SHAPES = {1000: (4, 2), 1_000_000: (20, 50)}
+"""Years, and trips in each."""
+_ASKED = {
+    "First page": "",
+    "A late page": "after={late}",
+    "Newest first": "order=newest",
+    "A folder": "folder=2008/trip-1",
+    "A year, newest first": "taken_from=2008&taken_to=2008&order=newest",
+    "A camera, newest first": "camera=Model+C&order=newest",
+    "One name": "q=DSCN0025+2008+0",
+    "A word that all have": "q=jpg",
+    "A word that none has": "q=zebra",
+    "A keyword of one trip": "q=harbour",
+    "A year, by name": "taken_from=2008&taken_to=2008&order=path",
+    "A year's folder, newest first": "folder=2008&order=newest",
+    "A camera, by name": "camera=Model+C&order=path",
+}
+
+
+def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
+    clients = {}
+    for size in _SHAPES:
+        engine = _archive(workshop, size)
+        clients[size] = create_app(engine).test_client()
+        clients[size].environ_base["HTTP_AUTHORIZATION"] = "Bearer benchmark"
+
+    def get(size: int, address: str) -> None:
+        assert clients[size].get(address.format(late=size * 9 // 10)).status_code == 200
+
+    rows: list[list[Any]] = []
+    for title, query in _ASKED.items():
+        rows.append([title])
+        for address in (f"/collections/c?{query}", f"/api/v1/collections/c/pictures?{query}"):
+            small, large = medians([address] * 11, *(partial(get, size) for size in _SHAPES))
+            rows[-1] += [f"{small:.1f} → {large:.1f}", large / small]
+    yield "browsing", table(["", "Page, ms", "Ratio", "API, ms", "Ratio"], rows, 1)
+    yield "metadata-cost", _cost_of_metadata(workshop)
+
+
+def _archive(workshop: Workshop, size: int) -> Engine:
+    engine = workshop.engine(f"archive-{size}", admin_password="benchmark")
+    if engine.collections.all():
+        return engine
+    with engine.catalog.writing() as db:
+        db.exec_driver_sql("PRAGMA cache_size = -2000000")  # Loading isn't what is measured.
+        source = sources.ensure(db, collections.ensure(db, "c").id, SourceKind.UPLOADS, "", "Made")
+        for chunk in in_chunks((_picture(number, size) for number in range(size)), 2000):
+            insert_new(db, contents, [{"hash": p.hash, **CONTENT, "details": m} for p, m in chunk])
+            membership.place(db, source, [placement for placement, _ in chunk])
+    engine.catalog.database.close()
+    return engine
+
+
+def _picture(number: int, size: int) -> tuple[Placement, Metadata]:
+    years, trips = _SHAPES[size]
+    year, trip = divmod(number * years * trips // size, trips)
+    year += 2008 - years // 2
+    folder = f"{year}/trip-{trip}"
+    metadata = Metadata(
+        taken=f"{year}-{trip % 12 + 1:02}-{trip // 12 + 1:02}T12:00:{number % 60:02}",
+        camera=f"Model {'ABCDE'[number * 5 // size]}",
+        keywords=["harbour" if folder == "2008/trip-1" else "family"],
+    )
+    path = f"{folder}/DSCN{number % (size // years // trips):04}.jpg"
+    return Placement(path, folder, content_hash(b"%d" % number), 30_000, 0, True), metadata
+
+
+def _cost_of_metadata(workshop: Workshop) -> str:
+    """The CPU time inside its two functions, against all the rest of an import."""
+    spent = 0.0
+
+    def timed(function: Any) -> Any:
+        def run(*arguments: Any) -> Any:
+            nonlocal spent
+            started, result = time.process_time(), function(*arguments)
+            spent += time.process_time() - started
+            return result
+
+        return run
+
+    rows: list[list[Any]] = []
+    names = {"kimia99": "", "wang": "Wang, which has none", "ukbench": "UKBench, with a camera's"}
+    with (
+        patch.object(reading, "read_metadata", timed(read_metadata)),
+        patch.object(annotations, "of_arrivals", timed(annotations.of_arrivals)),
+    ):
+        for name, title in names.items():  # The first only loads the code.
+            engine, spent = workshop.engine(f"metadata-{time.time_ns()}"), 0.0
+            started = time.process_time()
+            count = engine.import_path(workshop.data / name, "c", [*QUICK, "contour"]).total
+            rest = time.process_time() - started - spent
+            rows.append([title, 1000 * rest / count, 1000 * spent / count, f"{spent / rest:.1%}"])
+    return table(["Set", "A quick import, ms a picture", "Metadata and words", "Added"], rows[1:])

@@ -1,0 +1,16 @@
+"""Who is looking. A visitor's connection sees public collections, and no trace of the others."""
+
+from sqlalchemy import Boolean, Connection, bindparam, or_
+
+from lookalike.catalog.schema import collections
+
+IN_SIGHT = or_(collections.c.public, bindparam("sees_all", type_=Boolean))
+"""Every statement that finds collections or pictures has this, and takes `parameters`."""
+
+
+def restrict(db: Connection) -> Connection:
+    return db.execution_options(for_visitor=True)
+
+
+def parameters(db: Connection) -> dict[str, bool]:
+    return {"sees_all": not db.get_execution_options().get("for_visitor")}

@@ -1,0 +1,161 @@
+"""`engine.albums`."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from sqlalchemy import Connection
+
+from lookalike.catalog import albums, lookup
+from lookalike.catalog.albums import Album
+from lookalike.catalog.lookup import Entry
+from lookalike.engine.area import Area
+from lookalike.errors import InvalidInputError, NotFoundError
+from lookalike.search import exports
+from lookalike.search.query import MAX_PICTURES, Example
+
+_AT_ONCE = 1000
+
+
+class Albums(Area):
+    """Albums, by id. They are the owner's: a visitor is told of none."""
+
+    def all(self) -> list[Album]:
+        """Every album, in the order of their names.
+
+        >>> engine.albums.all()
+        [Album(id=1, name='Picks', size=2)]
+        """
+        with self._catalog.reading() as db:
+            return [] if self._for_visitor else albums.every(db)
+
+    def get(self, album_id: int) -> Album:
+        """The album with that id.
+
+        >>> engine.albums.get(1).name
+        'Picks'
+        """
+        with self._catalog.reading() as db:
+            return self._album(db, album_id)
+
+    def holding(self, picture_id: int) -> list[Album]:
+        """The albums that have this picture, or an identical file.
+
+        >>> [album.name for album in engine.albums.holding(4)]
+        ['Picks']
+        """
+        with self._catalog.reading() as db:
+            return [] if self._for_visitor else albums.holding(db, lookup.get(db, picture_id))
+
+    def create(self, name: str, picture_ids: Iterable[int] = ()) -> Album:
+        """Make an album, with any first pictures.
+
+        >>> engine.albums.create("Covers", [2, 3, 5]).size
+        3
+        """
+        with self._catalog.writing() as db:
+            albums.add(db, album := albums.create(db, name), _entries(db, picture_ids))
+            return albums.get(db, album.id)
+
+    def rename(self, album_id: int, name: str) -> Album:
+        """Give it another name.
+
+        >>> engine.albums.rename(1, "Sent").name
+        'Sent'
+        """
+        with self._catalog.writing() as db:
+            albums.rename(db, self._album(db, album_id), name)
+            return albums.get(db, album_id)
+
+    def delete(self, album_id: int) -> None:
+        """Delete the album. Its pictures stay in their collections.
+
+        >>> engine.albums.delete(1)
+        """
+        with self._catalog.writing() as db:
+            albums.drop(db, self._album(db, album_id))
+
+    def add(self, album_id: int, picture_ids: Iterable[int]) -> Album:
+        """Add pictures at its end. Identical files count once.
+
+        >>> engine.albums.add(1, [1, 2]).size
+        3
+        """
+        with self._catalog.writing() as db:
+            albums.add(db, self._album(db, album_id), _entries(db, picture_ids))
+            return albums.get(db, album_id)
+
+    def remove(self, album_id: int, picture_ids: Iterable[int]) -> Album:
+        """Take pictures out of it.
+
+        >>> engine.albums.remove(1, [1]).size
+        1
+        """
+        with self._catalog.writing() as db:
+            albums.remove(db, self._album(db, album_id), _entries(db, picture_ids))
+            return albums.get(db, album_id)
+
+    def page(self, album_id: int, limit: int = 100, after: int = 0) -> dict[int, Entry]:
+        """Up to `limit` pictures, by their numbers in it, from the one `after` that number.
+
+        >>> [each.path for each in engine.albums.page(1, after=1).values()]
+        ['city/3.jpg']
+        """
+        with self._catalog.reading() as db:
+            return albums.pictures(db, self._album(db, album_id).id, limit, after)
+
+    def pictures(self, album_id: int) -> Iterator[Entry]:
+        """All its pictures that are still in a collection, in the order in which they were added.
+
+        >>> [each.id for each in engine.albums.pictures(1)]
+        [1, 4]
+        """
+        return self._every_picture(self.get(album_id).id)
+
+    def examples(self, album_id: int) -> list[Example]:
+        """Its pictures, for a `Query`. Of over 100, that many are taken from all through it.
+
+        >>> engine.searches.start(Query(engine.albums.examples(1))).total
+        6
+        """
+        if not (every := list(map(Example.of_picture, self.pictures(album_id)))):
+            raise InvalidInputError("That album has no pictures to search by.")
+        count = min(len(every), MAX_PICTURES)
+        return [every[number * len(every) // count] for number in range(count)]
+
+    def to_zip(self, album_id: int) -> Iterator[bytes]:
+        """A zip of its original files, in pieces.
+
+        >>> b"".join(engine.albums.to_zip(1))[:2]
+        b'PK'
+        """
+        return exports.zip_of(self._catalog, self.pictures(album_id), with_originals=True)
+
+    def to_csv(self, album_id: int) -> Iterator[str]:
+        """Its pictures with their facts and fields, for a spreadsheet, in pieces.
+
+        >>> len("".join(engine.albums.to_csv(1)).splitlines())
+        3
+        """
+        return exports.pictures_csv(partial(self._every_picture, self.get(album_id).id))
+
+    def _every_picture(self, album_id: int) -> Iterator[Entry]:
+        after = 0
+        while True:
+            with self._catalog.reading() as db:
+                found = albums.pictures(db, album_id, _AT_ONCE, after)
+            if not found:
+                return
+            yield from found.values()
+            after = max(found)
+
+    def _album(self, db: Connection, album_id: int) -> Album:
+        if self._for_visitor:
+            raise NotFoundError("There is no such album.")
+        return albums.get(db, album_id)
+
+
+def _entries(db: Connection, picture_ids: Iterable[int]) -> list[Entry]:
+    """One that has left since it was picked is passed over."""
+    found = lookup.by_ids(db, ids := list(picture_ids))
+    lookup.refuse_unknown(db, set(ids) - found.keys())
+    return [found[each] for each in ids if each in found]

@@ -1,0 +1,47 @@
+"""`engine.records`."""
+
+import os
+from pathlib import Path
+
+from lookalike.catalog import collections
+from lookalike.engine.area import Area
+from lookalike.importing import records
+from lookalike.importing.records import Attachment
+
+
+class Records(Area):
+    """Catalogue records, from a CSV file whose first column names the picture."""
+
+    def attach(
+        self,
+        collection: str,
+        file: str | os.PathLike[str] | bytes,
+        *,
+        preview: bool = False,
+        expected_id: int | None = None,
+    ) -> Attachment:
+        """Give each row's other columns to its picture. With `preview`, nothing is changed.
+
+        >>> engine.records.attach("holiday", b"file;title\\n0.jpg;Dawn\\n9.jpg;Dusk").misses
+        [Miss(line=3, name='9.jpg', reason='No picture has that name.')]
+        >>> engine.pictures.get(1).fields
+        {'title': 'Dawn'}
+        """
+        if not isinstance(file, bytes):
+            with Path(file).open("rb") as stream:
+                file = stream.read(records.MAX_BYTES + 1)
+        with self._catalog.reading() as db:
+            own = collections.named(db, collection, expected_id)
+            attachment = records.read(db, own.id, file)
+        if not preview:
+            records.save(self._catalog, own.id, attachment.matches)
+        return attachment
+
+    def clear(self, collection: str, *, expected_id: int | None = None) -> None:
+        """Delete the fields of all its pictures.
+
+        >>> engine.records.clear("holiday")
+        """
+        with self._catalog.reading() as db:
+            own = collections.named(db, collection, expected_id)
+        records.clear(self._catalog, own.id)

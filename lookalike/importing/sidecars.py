@@ -1,0 +1,53 @@
+"""Keeping up with a source's XMP sidecars, and with its files that were left out."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+from sqlalchemy import Connection
+
+from lookalike.catalog import side_files
+from lookalike.catalog.names import to_file_name
+from lookalike.catalog.schema import side_files as table
+from lookalike.catalog.side_files import SideFile, is_sidecar
+from lookalike.catalog.sources import Source
+from lookalike.importing.parts import Part
+from lookalike.importing.source_files import MAX_PATH_BYTES, MAX_SIDECAR_BYTES, SourceFile
+from lookalike.pictures.metadata import read_metadata
+
+
+def streamed(files: Iterable[SourceFile]) -> dict[str, SideFile]:
+    """The sidecars among an upload's or an archive's files."""
+    return {
+        file.path: SideFile(0, 0, read_metadata(file.sidecar, is_sidecar=True))
+        for file in files
+        if file.sidecar and len(file.path.encode()) <= MAX_PATH_BYTES
+    }
+
+
+class SideFiles:
+    """Fed a source's files in chunks, it tells which of those that are no pictures have changed."""
+
+    def __init__(self, db: Connection, source: Source, part: Part) -> None:
+        self._source = source
+        self._known: dict[str, SideFile] = {}
+        for is_covered in part.conditions(table.c.path):
+            self._known |= side_files.stamps(db, source.id, is_covered)
+        self._unseen = set(self._known)
+
+    def is_as_before(self, file: SourceFile) -> bool:
+        return self._known.get(file.path) == SideFile(file.size, file.modified)
+
+    def changed_sidecars(self, files: list[SourceFile]) -> dict[str, SideFile]:
+        self._unseen.difference_update(file.path for file in files)
+        changed = streamed(files)
+        for file in files:
+            is_sound = not file.problem and len(file.path.encode()) <= MAX_PATH_BYTES
+            if is_sidecar(file.path) and is_sound and not self.is_as_before(file):
+                path = self._source.root / to_file_name(file.path)
+                with suppress(OSError), path.open("rb") as stream:
+                    details = read_metadata(stream.read(MAX_SIDECAR_BYTES), is_sidecar=True)
+                    changed[file.path] = SideFile(file.size, file.modified, details)
+        return changed
+
+    def not_offered(self, is_gone: Callable[[str], bool]) -> dict[str, None]:
+        return dict.fromkeys(filter(is_gone, self._unseen))

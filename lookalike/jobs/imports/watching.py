@@ -1,0 +1,109 @@
+"""Looking for changes in a folder without being asked. A job starts only if there are any."""
+
+from sqlalchemy import Connection, select
+
+from lookalike.catalog import Catalog, annotations, schema, sources
+from lookalike.catalog.database import in_chunks
+from lookalike.catalog.side_files import SideFile, is_sidecar
+from lookalike.catalog.sources import Source
+from lookalike.importing import folders
+from lookalike.importing.absence import Absence
+from lookalike.importing.changes import Comparison
+from lookalike.importing.drives import Drives
+from lookalike.importing.other_files import left_out
+from lookalike.importing.parts import WHOLE_SOURCE, Part
+from lookalike.importing.sidecars import SideFiles
+from lookalike.importing.source_files import MAX_PATH_BYTES, Outcome, SourceFile
+from lookalike.jobs.imports import progress, starting
+from lookalike.jobs.queue.records import State
+from lookalike.pictures.decoders import NOT_A_PICTURE
+
+_MAX_PATHS = 500
+_AT_ONCE = 2000
+
+
+def look(catalog: Catalog, source_id: int, part: Part) -> set[str]:
+    """Returns the paths that must be looked at again in a moment."""
+    if len(part.paths) > _MAX_PATHS:
+        above = frozenset(path.rpartition("/")[0] for path in part.paths)
+        return look(catalog, source_id, Part(above, part.busy))
+    with catalog.reading() as db:
+        source = sources.get(db, source_id)
+        if _is_being_scanned(db, source, part):
+            return set(part.paths)
+        if not source.watched or (part.is_whole and _was_stopped(db, source)):
+            return set()
+        survey = _Survey(catalog, db, source, part)
+    if survey.drives_changed:
+        part = Part(WHOLE_SOURCE.paths, part.busy)
+    elif len(survey.news) <= _MAX_PATHS:
+        part = Part(frozenset(survey.news), part.busy)
+    if part.paths:
+        with catalog.writing() as db:
+            if _is_being_scanned(db, source := sources.get(db, source_id), part):
+                return survey.later | part.paths
+            starting.start_scan(db, source, "Changes in", unasked=True, **part.to_params())
+    return survey.later
+
+
+class _Survey:
+    """It takes in changed sidecars at once, since they need no job."""
+
+    def __init__(self, catalog: Catalog, db: Connection, source: Source, part: Part) -> None:
+        self._catalog, self._source = catalog, source
+        self.news, self.later = set[str](), set[str]()
+        comparison, others = Comparison(db, source, part), SideFiles(db, source, part)
+        walk = folders.walk(source.root, catalog.settings.data_dir, part=part)
+        for files in in_chunks(walk if source.root.is_dir() else (), _AT_ONCE):
+            changed = comparison.changed(db, files)
+            self.later |= {
+                each.path for each in changed if each.is_settling or each.path in part.busy
+            }
+            self._save(others.changed_sidecars(files))
+            settled = (each for each in changed if each.path not in self.later)
+            self.news |= self._pictures_among(
+                db, [each for each in settled if not others.is_as_before(each)]
+            )
+        drives = Drives(catalog, source)
+        absence = Absence(drives, source, comparison, unasked=True)
+        self.news |= {path for _, path in comparison.not_offered(db) if absence.is_gone(path)}
+        known = set(source.offline_parts)
+        is_any_back = any(drives.offline_folder(each) is None for each in known)
+        self.drives_changed = is_any_back or bool(absence.offline - known)
+        self._save(others.not_offered(absence.is_gone))
+
+    def _save(self, files: dict[str, SideFile] | dict[str, None]) -> None:
+        if files:
+            with self._catalog.writing() as db:
+                annotations.save_side_files(db, sources.get(db, self._source.id).id, files)
+
+    def _pictures_among(self, db: Connection, files: list[SourceFile]) -> set[str]:
+        removals = schema.removals
+        query = select(*removals.c["path", "size", "modified"]).where(
+            removals.c.source_id == self._source.id,
+            removals.c.path.in_(each.path for each in files),
+        )
+        removed = set(map(tuple, db.execute(query))) if files else set()
+        return {each.path for each in files if each[:3] not in removed and self._is_picture(each)}
+
+    def _is_picture(self, file: SourceFile) -> bool:
+        if file.problem or is_sidecar(file.path) or len(file.path.encode()) > MAX_PATH_BYTES:
+            return False
+        by_name = left_out(file.path, NOT_A_PICTURE).outcome
+        if by_name == Outcome.OTHER:
+            return folders.is_picture(self._source.root, file)
+        return by_name == Outcome.SKIPPED
+
+
+def _is_being_scanned(db: Connection, source: Source, part: Part) -> bool:
+    """A new file needn't wait for a long import, which may have passed its folder already."""
+    running = [job for job in progress.of_source(db, source) if job.is_running]
+    return any(part.is_whole or "paths" in job.params for job in running)
+
+
+def _was_stopped(db: Connection, source: Source) -> bool:
+    """An import that the owner has cancelled must not go on behind their back."""
+    for job in progress.of_source(db, source):
+        if job.state != State.DONE or "paths" not in job.params:
+            return job.state != State.DONE
+    return False

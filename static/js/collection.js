@@ -1,4 +1,0 @@
-import { setUpAsking } from "./ask.js";
-import "./gallery.js";
-
-setUpAsking(document.getElementById("ask"));

@@ -1,0 +1,16 @@
+// What the browser remembers. Where storage is forbidden or full, it simply doesn't.
+
+export function recall(key) {
+  try {
+    return JSON.parse(localStorage.getItem(`lookalike:${key}`));
+  } catch {
+    return null;
+  }
+}
+
+export function remember(key, value) {
+  try {
+    if (value == null) localStorage.removeItem(`lookalike:${key}`);
+    else localStorage.setItem(`lookalike:${key}`, JSON.stringify(value));
+  } catch {}
+}

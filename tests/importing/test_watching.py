@@ -1,0 +1,92 @@
+import os
+import shutil
+import time
+
+import pytest
+
+from lookalike.importing import folders
+from lookalike.jobs.runner import drain
+from tests.support.deployment import Deployment
+from tests.support.drawing import album, jpeg, write_files
+from tests.support.looking import entries, until
+from tests.support.tagging import xmp
+
+
+@pytest.fixture
+def folder(make_engine, tmp_path):
+    extras = {"bad.jpg": b"no", "notes.txt": b"x", "film.mov": b"x", "a/0.xmp": xmp("Old")}
+    return write_files(album(tmp_path / "photos"), extras)
+
+
+@pytest.fixture
+def look(engine, folder, monkeypatch):
+    """Returns the tallies of the imports that a look at these paths starts."""
+    monkeypatch.setattr(folders, "SETTLING_SECONDS", 0)
+    engine.import_path(folder, "c", ["global"])
+
+    def look_at(*names, busy=()):
+        (source,), last = engine.collections.sources("c"), engine.jobs.recent()[0].id
+        engine.runner.look_for_changes(
+            source, *({folder / each for each in s} for s in (names or [""], busy))
+        )
+        drain(engine.catalog)
+        return [job.tally for job in engine.jobs.recent() if job.id > last]
+
+    return look_at
+
+
+def test_nothing_new_leaves_no_job(engine, folder, look):
+    engine.pictures.remove(entries(engine)["b/1.jpg"].id)
+    write_files(folder, {"more.txt": b"x", "thing.bin": b"x", "a/0.xmp": xmp("New")})
+    assert look() == []
+    assert entries(engine)["a/0.jpg"].title == "New"
+    write_files(folder, {"worse.jpg": b"no"})
+    assert (look(), look()) == ([{"skipped": 1}], [])
+
+
+def test_only_the_named_part_is_looked_at(engine, folder, look):
+    before = entries(engine)
+    write_files(folder, {"new/deep/7.jpg": jpeg(7), "b/8.jpg": jpeg(8), "b/9.jpg": jpeg(9)})
+    (folder / "a").rename(folder / "z")
+    (folder / "b/1.jpg").unlink()
+    assert look("new", "a", "z") == [{"imported": 1, "moved": 3}]
+    assert entries(engine)["z/0.jpg"].id == before["a/0.jpg"].id
+    assert entries(engine)["z/0.jpg"].title == "Old"
+    assert look(busy=["b/9.jpg"]) == [{"imported": 1, "gone": 1}]
+
+
+def test_a_drive_goes_offline_once_and_comes_back(engine, folder, look):
+    folder.rename(away := folder.with_name("away"))
+    assert (look(), look()) == ([{"offline": 6}], [])
+    assert entries(engine)["a/0.jpg"].title == "Old"
+    away.rename(folder)
+    assert len(look()) == 1
+    assert not any(each.offline for each in entries(engine).values())
+
+
+def test_a_cancelled_import_or_an_unwatched_folder_is_left_alone(engine, folder, look):
+    write_files(folder, {"7.jpg": jpeg(7)})
+    engine.imports.watch_source(1, False)
+    assert look() == []
+    engine.imports.watch_source(1)
+    engine.jobs.cancel(engine.imports.rescan_source(1).id)
+    assert look() == []
+
+
+def test_a_server_takes_in_new_files_but_waits_for_one_that_is_being_copied(folder, tmp_path):
+    with Deployment(tmp_path, watch=True, workers=1) as site:
+        site.engine.import_path(folder, "c", ["global"])
+        write_files(folder, {"while off.jpg": jpeg(6)})
+        site.serve()
+        until(lambda: "while off.jpg" in entries(site.engine))
+        with (folder / "slow.jpg").open("wb", buffering=0) as slow:
+            slow.write(jpeg(8)[:900])
+            outside = write_files(tmp_path / "card", {"7.jpg": jpeg(7)})
+            os.utime(outside / "7.jpg", (0, 0))
+            shutil.move(outside, folder / "a")
+            until(lambda: "a/card/7.jpg" in entries(site.engine))
+            time.sleep(1)
+            slow.write(jpeg(8)[900:])
+        until(lambda: "slow.jpg" in entries(site.engine))
+        site.settle()
+        assert [job.tally for job in site.engine.jobs.recent()][:3] == [{"imported": 1}] * 3

@@ -1,0 +1,110 @@
+"""Browsing pictures, and attaching records to them."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from flask import Blueprint
+from pydantic import Field
+
+from lookalike.engine import MAX_RECORDS_BYTES
+from webapp.access import FORM_BYTES, for_visitors, takes_up_to
+from webapp.answers import AttachmentAnswer, CountsAnswer, Done, PictureAnswer, PicturesAnswer
+from webapp.api.collections import SameCollection
+from webapp.api.forms import FiltersForm, Form, Upload
+from webapp.api.openapi import endpoint
+from webapp.context import engine
+
+blueprint = Blueprint("api_pictures", __name__)
+
+
+class BrowseQuery(FiltersForm):
+    order: Literal["path", "newest"] = "path"
+    after: int | None = Field(None, description="The id of the previous page's last picture.")
+    limit: int = Field(100, ge=1, le=1000)
+
+
+class ScopedBrowseQuery(BrowseQuery):
+    collection: list[str] = Field([], description="By default, all.")
+
+
+class CountsQuery(Form):
+    by: Literal["folder", "date", "camera"]
+    collection: list[str] = Field([], description="By default, all.")
+    within: str = Field("", description="A folder, a year or a month.")
+    after: str = Field("", description="The previous page's last name.")
+    limit: int = Field(1000, ge=1, le=10_000)
+
+
+class RecordsForm(Form):
+    file: Upload = Field(description="CSV whose first column names the picture.")
+    preview: bool = Field(False, description="Change nothing.")
+
+
+def _browse(collections: Sequence[str] | None, query: BrowseQuery) -> PicturesAnswer:
+    entries = engine().pictures.browse(
+        collections, query.limit, order=query.order, after=query.after, **query.filters
+    )
+    return PicturesAnswer(pictures=list(map(PictureAnswer.of, entries)))
+
+
+@blueprint.get("/collections/<name>/pictures")
+@for_visitors
+@endpoint
+def browse(name: str, query: BrowseQuery) -> PicturesAnswer:
+    """A page of a collection's pictures."""
+    return _browse([name], query)
+
+
+@blueprint.get("/pictures")
+@for_visitors
+@endpoint
+def browse_anywhere(query: ScopedBrowseQuery) -> PicturesAnswer:
+    """A page of the pictures of several collections, or of all."""
+    return _browse(query.collection or None, query)
+
+
+@blueprint.get("/counts")
+@for_visitors
+@endpoint
+def counts(query: CountsQuery) -> CountsAnswer:
+    """How many pictures have each folder, date or camera, one level at a time."""
+    found = engine().pictures.counts(
+        query.collection or None, query.by, query.within, after=query.after, limit=query.limit
+    )
+    return CountsAnswer(counts=found)
+
+
+@blueprint.get("/pictures/<int:picture_id>")
+@for_visitors
+@endpoint
+def one(picture_id: int) -> PictureAnswer:
+    """One picture. Its files are at /pictures/{id}/thumbnail, /preview and /original."""
+    return PictureAnswer.of(engine().pictures.get(picture_id))
+
+
+@blueprint.get("/pictures/<int:picture_id>/copies")
+@for_visitors
+@endpoint
+def copies(picture_id: int) -> PicturesAnswer:
+    """Its other files, in every collection."""
+    return PicturesAnswer(
+        pictures=list(map(PictureAnswer.of, engine().pictures.copies(picture_id)))
+    )
+
+
+@blueprint.post("/collections/<name>/records")
+@takes_up_to(lambda _: MAX_RECORDS_BYTES + FORM_BYTES)
+@endpoint
+def attach(name: str, form: RecordsForm, query: SameCollection) -> AttachmentAnswer:
+    """Give the pictures their rows of a spreadsheet."""
+    data = form.file.read()
+    found = engine().records.attach(name, data, preview=form.preview, expected_id=query.id)
+    return AttachmentAnswer.of(found, applied=not form.preview)
+
+
+@blueprint.delete("/collections/<name>/records")
+@endpoint
+def clear_records(name: str, query: SameCollection) -> Done:
+    """Delete the fields of all its pictures."""
+    engine().records.clear(name, expected_id=query.id)
+    return Done()

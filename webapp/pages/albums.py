@@ -1,0 +1,28 @@
+"""The albums, and one album's pictures."""
+
+from flask import Blueprint, render_template, request
+
+from webapp.context import engine
+from webapp.pages.frame import shown
+
+blueprint = Blueprint("albums", __name__, url_prefix="/albums")
+_PER_PAGE = 80
+_COVER_PICTURES = 6
+
+
+@blueprint.get("")
+def overview() -> str:
+    own = engine().albums
+    covers = {each: own.page(each.id, _COVER_PICTURES).values() for each in own.all()}
+    return render_template("albums/overview.html", covers=covers)
+
+
+@blueprint.get("/<int:album_id>")
+def album(album_id: int) -> str:
+    count, after = shown(_PER_PAGE), min(max(request.args.get("after", 0, int), 0), 2**31 - 1)
+    return render_template(
+        "albums/album.html",
+        album=engine().albums.get(album_id),
+        entries=engine().albums.page(album_id, count, after),
+        count=count,
+    )

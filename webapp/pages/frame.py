@@ -1,0 +1,51 @@
+"""What every page needs: where one can search, and how the user likes galleries."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from flask import Blueprint, g, request
+
+from lookalike.engine import Collection
+from webapp.context import engine
+
+blueprint = Blueprint("frame", __name__)
+ROW_HEIGHTS = (84, 116, 170, 250, 360)
+"""In CSS pixels, for each setting of the size control. gallery.css has the same."""
+_MAX_SHOWN = 5000
+
+
+@dataclass(frozen=True)
+class View:
+    """It comes in cookies, so that a page is drawn right the first time."""
+
+    size: int
+    details: bool
+
+    @property
+    def row_height(self) -> int:
+        return ROW_HEIGHTS[self.size]
+
+
+@blueprint.app_context_processor
+def _frame() -> dict[str, Any]:
+    size = request.cookies.get("lookalike-size", 1, int)
+    view = View(
+        size if 0 <= size < len(ROW_HEIGHTS) else 1, request.cookies.get("lookalike-details") == "1"
+    )
+    return {"view": view, "searchable": searchable}
+
+
+def searchable() -> dict[Collection, list[str]]:
+    if "searchable" not in g:
+        g.searchable = engine().collections.methods()
+    found: dict[Collection, list[str]] = g.searchable
+    return found
+
+
+def page_number() -> int:
+    return min(max(request.args.get("page", 1, int), 1), 10**6)
+
+
+def shown(at_first: int) -> int:
+    """How many pictures to show. Scrolling raises it in the address, to keep the place."""
+    return min(max(request.args.get("shown", at_first, int), at_first), _MAX_SHOWN)
