@@ -2,14 +2,19 @@
 
 import csv
 import io
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
 
-from lookalike.errors import InvalidInputError
+from lookalike.errors import InvalidInputError, TooLargeError
 
+Readable: TypeAlias = str | os.PathLike[str] | bytes
+"""A file's path, or its bytes."""
+MAX_BYTES = 256 * 2**20
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _WORKBOOK_STARTS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
 _SEPARATORS = "\t;,|"
@@ -33,6 +38,18 @@ def csv_pieces(rows: Iterable[Iterable[object]]) -> Iterator[str]:
     while some := list(islice(remaining, 1000)):
         csv.writer(text := io.StringIO()).writerows(map(_as_text, row) for row in some)
         yield text.getvalue()
+
+
+def read_bytes(file: Readable) -> bytes:
+    if not isinstance(file, bytes):
+        try:
+            with Path(file).expanduser().open("rb") as stream:
+                file = stream.read(MAX_BYTES + 1)
+        except (OSError, ValueError) as error:
+            raise InvalidInputError(f"That file can't be read: {error}") from error
+    if len(file) > MAX_BYTES:
+        raise TooLargeError(f"The file is larger than {MAX_BYTES >> 20} MiB.")
+    return file
 
 
 def decode(data: bytes) -> str:

@@ -18,8 +18,16 @@ def test_every_setting_is_documented():
     assert sorted(documented) == sorted(name.upper() for name in Settings.model_fields)
 
 
+def commands(group, words=""):
+    for name, command in group.commands.items():
+        if hasattr(command, "commands"):
+            yield from commands(command, f"{name} ")
+        else:
+            yield words + name, command
+
+
 def test_every_command_and_flag_is_documented():
-    for name, command in main.commands.items():
+    for name, command in commands(main):
         usage = re.search(rf"^lookalike {name}\b.*(\n .*)*", page("programs.md"), re.MULTILINE)[0]
         flags = {
             flag

@@ -5,6 +5,7 @@ import inspect
 import shutil
 from pathlib import Path
 
+import numpy
 import pytest
 
 import lookalike.engine as door
@@ -16,12 +17,14 @@ from lookalike.engine.imports import Imports
 from lookalike.engine.jobs import Jobs
 from lookalike.engine.maintenance import Maintenance
 from lookalike.engine.originals import Originals
+from lookalike.engine.own_methods import OwnMethods
 from lookalike.engine.pictures import Pictures
 from lookalike.engine.records import Records
 from lookalike.engine.searches import Searches
 from lookalike.methods import Method
 from lookalike.settings import Settings
 from tests.support.drawing import jpeg, write_files
+from tests.support.models import tiny_model
 
 AREAS = (
     door.Engine,
@@ -33,6 +36,7 @@ AREAS = (
     Jobs,
     Maintenance,
     Originals,
+    OwnMethods,
     Pictures,
     Records,
     Searches,
@@ -64,6 +68,8 @@ def test_its_example_runs(call, make_engine, tmp_path, monkeypatch):
     names |= {
         "group_of_two": group_of_two,
         "engine": engine,
+        "numpy": numpy,
+        "tiny_model": tiny_model,
         "page": engine.search("holiday", "query.jpg"),
     }
     example = doctest.DocTestParser().get_doctest(inspect.getdoc(call), names, call.__name__, "", 0)

@@ -10,6 +10,7 @@ import click
 from pydantic import ValidationError
 
 from lookalike.engine import (
+    CONVENTIONS,
     PROTOCOLS,
     TOP,
     Engine,
@@ -31,11 +32,12 @@ from webapp.credentials import Credentials
 from webapp.terminal import say
 
 _METHODS = installed_methods()
+_FILE = click.Path(exists=True, dir_okay=False)
 _collection = click.option("--collection", required=True, metavar="NAME")
 _method = click.option(
     "--method",
-    type=click.Choice(_METHODS.names),
-    help="By default, the best that the collection has.",
+    metavar="NAME",
+    help=f"{', '.join(_METHODS.names)}, or your own. By default, the best.",
 )
 _rerank = click.option(
     "--rerank/--no-rerank", default=None, help="By neighbourhood. By default, only for contour."
@@ -224,7 +226,7 @@ def _show_originals(engine: Engine, job_id: int, *, as_csv: bool, as_json: bool)
 
 
 @main.command()
-@click.argument("file", type=click.Path(exists=True, dir_okay=False))
+@click.argument("file", type=_FILE)
 @_collection
 @click.option("--preview", is_flag=True, help="Show what would be attached, and change nothing.")
 @_as_json
@@ -244,8 +246,16 @@ def metadata(file: str, collection: str, preview: bool, as_json: bool) -> None:
 @_collection
 @_method
 @click.option(
-    "--protocol", type=click.Choice(list(PROTOCOLS)), default="standard", show_default=True
+    "--protocol",
+    type=click.Choice(list(PROTOCOLS)),
+    help="By default standard, or judged with --qrels.",
 )
+@click.option("--qrels", type=_FILE, help="Judgements, as TREC qrels or CSV.")
+@click.option(
+    "--query-set", type=click.Path(exists=True, file_okay=False), help="The queries' files."
+)
+@click.option("--boxes", type=_FILE, help="CSV with a box for each query.")
+@click.option("--convention", type=click.Choice(list(CONVENTIONS)), default=Setup.convention)
 @click.option("--k", default=Setup.k, show_default=True, help="The k of P@k.")
 @click.option("--seed", default=Setup.seed, show_default=True)
 @click.option("--queries", type=int, help="Sample at most this many.")
@@ -260,8 +270,78 @@ def evaluate(collection: str, method: str | None, as_json: bool, **setup: Any) -
     if as_json:
         click.echo(json.dumps(EvaluationAnswer.of(job, report).model_dump(), indent=2))
     else:
-        say(f"{job.title} on {collection}")
+        say(f"{job.title} on {collection}: run {job.id}")
         terminal.show_report(report)
+
+
+@main.command()
+@click.argument("run", nargs=-1, type=int, required=True)
+@_as_json
+def compare(run: tuple[int, ...], as_json: bool) -> None:
+    """Set evaluations side by side, with a paired test of each difference."""
+    compared = Engine(_settings()).evaluations.compare(*run)
+    if as_json:
+        click.echo(compared.model_dump_json(indent=2))
+    else:
+        terminal.show_report(compared)
+
+
+@main.group()
+def vectors() -> None:
+    """Export a method's vectors, or import your own."""
+
+
+@vectors.command("export")
+@click.argument("file", type=click.Path(dir_okay=False))
+@_collection
+@click.option("--method", required=True, metavar="NAME")
+def export_vectors(file: str, collection: str, method: str) -> None:
+    """Write a .npz file with the arrays paths and vectors."""
+    count = Engine(_settings()).own_methods.export_vectors(collection, method, file)
+    say(f"Wrote {formatting.count(count, 'vector')} to {file}.")
+
+
+@vectors.command("import")
+@click.argument("file", type=_FILE)
+@_collection
+@click.option("--method", required=True, metavar="NEW")
+def import_vectors(file: str, collection: str, method: str) -> None:
+    """Make such a file a new method, with cosine distance."""
+    engine = Engine(_settings())
+    count, jobs = engine.own_methods.import_vectors(collection, method, file)
+    for job in jobs:
+        engine.jobs.wait(job.id)
+    total = engine.collections.get(collection).content_count
+    say(f"{method} has vectors for {count:,} of {formatting.count(total, 'different picture')}.")
+
+
+@main.group()
+def methods() -> None:
+    """Add or remove methods of your own."""
+
+
+@methods.command("add")
+@click.argument("model", type=_FILE)
+@click.argument("settings", type=_FILE)
+@click.option("--collection", metavar="NAME", help="Also index this collection with it, and wait.")
+def add_model(model: str, settings: str, collection: str | None) -> None:
+    """Make an ONNX file a method."""
+    engine = Engine(_settings())
+    if collection:
+        engine.collections.get(collection)
+    method = engine.own_methods.add_model(model, settings)
+    say(f"Added {method.name}, with {method.shape[0]:,} numbers a picture.")
+    for job in engine.collections.add_method(collection, method.name) if collection else ():
+        terminal.wait_for(engine, job.id)
+        terminal.show_import(engine, job.id)
+        engine.jobs.wait(job.id)
+
+
+@methods.command("remove")
+@click.argument("name")
+def remove_method(name: str) -> None:
+    """Delete imported vectors or an added model, from every collection."""
+    Engine(_settings()).own_methods.remove(name)
 
 
 @main.command()

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from typing import IO
 
 from flask import Response, send_file
 
@@ -15,9 +16,10 @@ def image(data: bytes, media_type: str = "image/jpeg", *, lasting: bool = False)
 
 
 def named_file(
-    content: bytes | str, name: str, media_type: str, *, attachment: bool = True
+    content: bytes | str | IO[bytes], name: str, media_type: str, *, attachment: bool = True
 ) -> Response:
-    stream = io.BytesIO(content.encode() if isinstance(content, str) else content)
+    content = content.encode() if isinstance(content, str) else content
+    stream = io.BytesIO(content) if isinstance(content, bytes) else content
     printable = "".join(char if char.isprintable() else "_" for char in name)
     response = send_file(stream, media_type, as_attachment=attachment, download_name=printable)
     response.headers["Cache-Control"] = "no-store"

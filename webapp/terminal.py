@@ -10,6 +10,7 @@ from tqdm import tqdm
 
 from lookalike.engine import (
     Cell,
+    Comparison,
     Engine,
     Job,
     Page,
@@ -17,7 +18,6 @@ from lookalike.engine import (
     Row,
     State,
     show,
-    tables_of,
 )
 from webapp import formatting
 from webapp.answers import AttachmentAnswer
@@ -102,13 +102,14 @@ def show_attachment(answer: AttachmentAnswer) -> None:
     )
 
 
-def show_report(found: Report) -> None:
-    for table in tables_of(found):
+def show_report(found: Report | Comparison) -> None:
+    for table in found.every_table:
         click.secho(f"\n{table.title}", bold=True)
         say(table.note)
         show_table(table.columns, table.rows)
     click.echo()
-    for line in [f"{each.name}: {each.formula}" for each in found.figures] + found.notes:
+    figures = found.figures if isinstance(found, Report) else []
+    for line in [f"{each.name}: {each.formula}" for each in figures] + found.notes:
         say(line)
 
 

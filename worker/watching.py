@@ -65,6 +65,7 @@ class _Watch(events.FileSystemEventHandler):
         self._turn = threading.Lock()
         self._touched: dict[Path, float] = {}
         self._openings = Counter[Path]()
+        self._being_written: set[Path] = set()
         for work in (self._follow_events, self._walk_now_and_then):
             threading.Thread(target=work, name=f"watch {source.id}", daemon=True).start()
 
@@ -77,7 +78,12 @@ class _Watch(events.FileSystemEventHandler):
                 self._openings.update(paths)
             elif isinstance(event, _CLOSINGS):
                 self._openings -= Counter(paths)
+                # A reader may keep it open for long, and that must not hold it up.
+                if isinstance(event, events.FileClosedEvent) or paths[0] not in self._openings:
+                    self._being_written.discard(paths[0])
             else:
+                if isinstance(event, events.FileModifiedEvent) and paths[0] in self._openings:
+                    self._being_written.add(paths[0])
                 self._touched |= dict.fromkeys(paths, time.monotonic())
 
     def _follow_events(self) -> None:
@@ -116,7 +122,7 @@ class _Watch(events.FileSystemEventHandler):
 
     def _look(self, paths: set[Path]) -> set[Path]:
         with self._turn:
-            busy = {path for path in self._touched if self._openings[path]}
+            busy = set(self._being_written)
         try:
             return self._engine.runner.look_for_changes(self._source, paths, busy)
         except NotFoundError:
@@ -132,10 +138,11 @@ class _Watch(events.FileSystemEventHandler):
                 path
                 for path, moment in self._touched.items()
                 if time.monotonic() - moment
-                > (_OPEN_SECONDS if self._openings[path] else _QUIET_SECONDS)
+                > (_OPEN_SECONDS if path in self._being_written else _QUIET_SECONDS)
             }
             for path in quiet:
                 del self._touched[path], self._openings[path]
+            self._being_written -= quiet
         return quiet
 
     def _touch(self, paths: set[Path]) -> None:

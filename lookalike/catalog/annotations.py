@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, bindparam, select, update
 
 from lookalike.catalog import facets, side_files, words
-from lookalike.catalog.database import in_chunks
+from lookalike.catalog.database import in_chunks, insert_new
 from lookalike.catalog.schema import collections, contents, pictures, records
 from lookalike.catalog.side_files import SideFile
 from lookalike.pictures.metadata import Metadata
@@ -71,6 +71,21 @@ def save_side_files(db: Connection, source_id: int, files: Mapping[str, SideFile
     ids = {each for stem in stems for each in db.scalars(near, {"stem": stem, "last": f"{stem}/"})}
     for chunk in in_chunks(ids):
         refresh(db, pictures.c.id.in_(chunk))
+
+
+def pass_on_records(db: Connection, gone: Sequence[int]) -> None:
+    """To identical files that have none: a move between drives is a copy, and then a deletion."""
+    twin = pictures.alias()
+    is_twin = (twin.c.hash == pictures.c.hash) & (twin.c.collection_id == pictures.c.collection_id)
+    heirs = (
+        select(twin.c.id.label("picture_id"), records.c.fields)
+        .join_from(records, pictures, records.c.picture_id == pictures.c.id)
+        .join(twin, is_twin & ~twin.c.missing)
+        .where(records.c.picture_id.in_(gone))
+    )
+    if rows := [dict(row) for row in db.execute(heirs).mappings()]:
+        insert_new(db, records, rows)
+        refresh(db, pictures.c.id.in_([row["picture_id"] for row in rows]))
 
 
 def _remake(db: Connection, rows: Sequence[Any]) -> list[Annotated]:

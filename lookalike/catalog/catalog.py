@@ -14,6 +14,7 @@ from lookalike.catalog.files import FileStore
 from lookalike.catalog.occupancy import Occupancy
 from lookalike.methods import Method, installed_methods
 from lookalike.methods.neural import ModelStore
+from lookalike.methods.own import Shelf
 from lookalike.pictures import Picture, decode
 from lookalike.settings import Settings
 
@@ -24,6 +25,7 @@ class Catalog:
             ModelStore(settings.model_cache, settings.model_dir), methods
         )
         root = settings.data_dir
+        self.methods.shelf = self.shelf = Shelf(root / "methods")
         root.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._occupancy = Occupancy(root)
         self.settings = settings

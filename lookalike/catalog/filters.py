@@ -1,6 +1,7 @@
 """Narrowing a collection by folder, label, date, camera or words, for searching and browsing."""
 
 import re
+from calendar import monthrange
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields
@@ -108,8 +109,7 @@ class Conditions:
         if filters.label:
             self._by_column["label"] = lambda label: label == filters.label
         if filters.taken_from or filters.taken_to:
-            first, last = filters.taken_from or "0", f"{filters.taken_to}~"
-            self._by_column["taken"] = lambda taken: (taken >= first) & (taken <= last)
+            self._by_column["taken"] = partial(_between, filters.taken_from, filters.taken_to)
         if filters.camera:
             cameras = _cameras_named(db, collection_ids, filters.camera)
             self._by_column["camera"] = lambda camera: camera.in_(cameras)
@@ -153,6 +153,20 @@ class Conditions:
         name, *others = self._by_column
         name = min(self._by_column, key=size) if others else name
         return and_(self.by_index(collection_id, name), *self.on_each_row(besides=[name]))
+
+
+def _between(first: str, last: str, taken: Any) -> ColumnElement[bool]:
+    """A picture that has only a year, or a month, passes if all of that does."""
+
+    def is_inside(period: str) -> bool:
+        days = monthrange(int(period[:4]), int(period[5:] or 12))[1]
+        end = f"{period}-{days}" if period[5:] else f"{period}-12-31"
+        return first <= f"{period}-01-01"[:10] and end <= f"{last}~"
+
+    edges = {each[:length] for each in (first, last) if each for length in (4, 7)}
+    inside = set(filter(is_inside, edges))
+    within = taken.between(min([first or "0", *inside]), f"{last}~")
+    return and_(within, *(taken != each for each in sorted(edges - inside)))
 
 
 def _cameras_named(db: Connection, collection_ids: Sequence[int], name: str) -> list[str]:

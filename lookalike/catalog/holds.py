@@ -14,6 +14,11 @@ def adopt(catalog: Catalog, db: Connection, holder: int, files: Mapping[str, Sta
     """Store the files, each under a name of the holder's choosing."""
     for file in files.values():
         catalog.originals.adopt(file)
+    add(db, holder, files)
+
+
+def add(db: Connection, holder: int, files: Mapping[str, Staged]) -> None:
+    """For files that have been stored in this transaction."""
     if files:
         rows = [{"holder": holder, "name": name, "hash": file.hash} for name, file in files.items()]
         db.execute(insert(holds), rows)

@@ -3,11 +3,14 @@
 from contextlib import suppress
 from pathlib import Path
 
+from sqlalchemy import select
+
 from lookalike.catalog import lookup
 from lookalike.catalog.catalog import Catalog
 from lookalike.catalog.files import content_hash
 from lookalike.catalog.lookup import Entry
 from lookalike.catalog.names import to_file_name
+from lookalike.catalog.schema import removals, sources
 
 
 def read(catalog: Catalog, collection_id: int | None, hash: str) -> bytes | None:
@@ -29,3 +32,20 @@ def path_of(catalog: Catalog, entry: Entry) -> Path:
     if entry.stored:
         return catalog.originals.path(entry.hash)
     return Path(to_file_name(entry.full_path))
+
+
+def read_removed(catalog: Catalog, hash: str) -> bytes | None:
+    """Of a picture that the owner has removed, whose file may well be there still."""
+    query = select(removals.c.stored, removals.c.path, sources.c.location).join_from(
+        removals, sources
+    )
+    with catalog.reading() as db:
+        rows = db.execute(query.where(removals.c.hash == hash)).all()
+    for is_stored, path, location in rows:
+        place = (
+            catalog.originals.path(hash) if is_stored else Path(to_file_name(f"{location}/{path}"))
+        )
+        with suppress(OSError):
+            if content_hash(data := place.read_bytes()) == hash:
+                return data
+    return None

@@ -24,7 +24,7 @@ from sqlalchemy import (
 
 from lookalike.catalog.columns import HASH, NAME, flag, key, metadata, numbered, owned_by, required
 
-REVISION = "0006"
+REVISION = "0007"
 
 collections = numbered(
     "collections",

@@ -16,7 +16,7 @@ _IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_IDEOGRAPHS}]|\d{{1,60}}|[^\W\d_{_IDEOGRAPHS}]{{1,60}}")
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "\u0131": "i"})
 _MAX_WORDS = 10_000
-_COMMON = 500
+_COMMON = 5000
 _FTS = table("words", column("rowid"), column("words"))
 _GIN = "array_to_tsvector(string_to_array(btrim(words), ' '))"
 

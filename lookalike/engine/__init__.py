@@ -14,13 +14,14 @@ from lookalike.catalog.removals import RETAINED_DAYS, Removal
 from lookalike.catalog.sources import Source
 from lookalike.duplicates.groups import Group
 from lookalike.engine.engine import Engine
+from lookalike.engine.evaluations import MAX_COMPARED
 from lookalike.engine.maintenance import back_up, restore
 from lookalike.evaluation import PROTOCOLS
+from lookalike.evaluation.comparison import Comparison
 from lookalike.evaluation.dataset import Setup
-from lookalike.evaluation.exports import show, tables_of
-from lookalike.evaluation.report import Cell, Chart, Report
+from lookalike.evaluation.judged import CONVENTIONS
+from lookalike.evaluation.report import Cell, Chart, Report, show
 from lookalike.importing.other_files import PICTURE_SUFFIXES
-from lookalike.importing.records import MAX_BYTES as MAX_RECORDS_BYTES
 from lookalike.importing.records import Attachment
 from lookalike.importing.source_files import FileOutcome, Outcome
 from lookalike.jobs.health import Health
@@ -35,13 +36,16 @@ from lookalike.search.query import MAX_EXAMPLES, MAX_PICTURES, Example, Query
 from lookalike.search.results import Page, Result
 from lookalike.search.searcher import MAX_RESULTS, TOP
 from lookalike.search.stored import Search
+from lookalike.spreadsheets import MAX_BYTES as MAX_TABLE_BYTES
 
 __all__ = [
+    "CONVENTIONS",
     "DISK_FULL",
+    "MAX_COMPARED",
     "MAX_EXAMPLES",
     "MAX_PICTURES",
-    "MAX_RECORDS_BYTES",
     "MAX_RESULTS",
+    "MAX_TABLE_BYTES",
     "PICTURE_SUFFIXES",
     "PROTOCOLS",
     "RETAINED_DAYS",
@@ -51,6 +55,7 @@ __all__ = [
     "Cell",
     "Chart",
     "Collection",
+    "Comparison",
     "Coverage",
     "DatabaseError",
     "Engine",
@@ -81,7 +86,6 @@ __all__ = [
     "restore",
     "show",
     "storage_fault",
-    "tables_of",
     "too_large",
     "with_certificate_checks",
 ]

@@ -6,6 +6,9 @@ from copy import copy
 from functools import partial
 from typing import Any, Self
 
+from PIL.Image import Image
+
+from lookalike.arrays import Array
 from lookalike.catalog import Catalog
 from lookalike.catalog.filters import Filters, Value
 from lookalike.engine.albums import Albums
@@ -16,6 +19,7 @@ from lookalike.engine.imports import Imports
 from lookalike.engine.jobs import Jobs
 from lookalike.engine.maintenance import Maintenance
 from lookalike.engine.originals import Originals
+from lookalike.engine.own_methods import OwnMethods
 from lookalike.engine.pictures import Pictures
 from lookalike.engine.records import Records
 from lookalike.engine.runner import Runner
@@ -41,7 +45,7 @@ class Engine:
 
     The calls here cover the commonest tasks, and wait for their jobs. All else is under
     `collections`, `pictures`, `imports`, `searches`, `albums`, `records`, `originals`,
-    `duplicates`, `evaluations`, `jobs` and `maintenance`.
+    `duplicates`, `evaluations`, `own_methods`, `jobs` and `maintenance`.
 
     >>> Engine(Settings(data_dir="elsewhere")).collections.all()
     []
@@ -50,14 +54,15 @@ class Engine:
     def __init__(
         self, settings: Settings | None = None, methods: Iterable[Method | type[Method]] = ()
     ) -> None:
-        own_methods = tuple(methods)
-        self.catalog = catalog = Catalog(settings or Settings(), own_methods)
+        handed_in = tuple(methods)
+        self.catalog = catalog = Catalog(settings or Settings(), handed_in)
         self.settings, self.methods = catalog.settings, catalog.methods
         self.imports, self.jobs = Imports(catalog), Jobs(catalog)
         self.duplicates, self.evaluations = Duplicates(catalog), Evaluations(catalog)
         self.originals, self.records = Originals(catalog), Records(catalog)
+        self.own_methods = OwnMethods(catalog)
         self.maintenance, self.runner = Maintenance(catalog), Runner(catalog)
-        self.reopen: Callable[[], Engine] = partial(Engine, self.settings, own_methods)
+        self.reopen: Callable[[], Engine] = partial(Engine, self.settings, handed_in)
         """Makes another engine like this one. It can be sent to another process."""
         self._ranker = Ranker(catalog, progress.unread)
         self._look_through(catalog)
@@ -83,7 +88,7 @@ class Engine:
     def search(
         self,
         collection: str | Sequence[str] | None,
-        *pictures: str | os.PathLike[str],
+        *pictures: str | os.PathLike[str] | Image | Array,
         text: str | None = None,
         method: str | None = None,
         selection: Selection = WHOLE,
@@ -92,7 +97,7 @@ class Engine:
         rerank: bool | None = None,
         **filters: Value,
     ) -> Page:
-        """The `top` pictures that are most like these files, or that `text` describes.
+        """The `top` pictures most like these files, PIL images or arrays, or like `text`.
 
         `collection` is a name, several, or None for all. `filters` narrow that: `folder`, `label`,
         `taken_from`, `taken_to`, `camera`, and `q` for words. Without `method`, the best one that
@@ -103,7 +108,14 @@ class Engine:
         >>> [result.picture.label for result in page.results], page.total
         (['city', 'city'], 3)
         """
-        examples = tuple(Example.of_file(path).selecting(selection) for path in pictures)
+        examples = tuple(
+            (
+                Example.of_file(each)
+                if isinstance(each, str | os.PathLike)
+                else Example.of_image(each)
+            ).selecting(selection)
+            for each in pictures
+        )
         query = Query(examples, text, options, rerank)
         if Filters.of(**filters).needs_metadata:
             for job in self.imports.read_metadata():
@@ -125,9 +137,9 @@ class Engine:
         return self.searches.refine(page.search.id, relevant, irrelevant, top=top)
 
     def evaluate(
-        self, collection: str, method: str | None = None, protocol: str = "standard", **setup: Any
+        self, collection: str, method: str | None = None, protocol: str | None = None, **setup: Any
     ) -> Report:
-        """Measure a method, wait, and return the report. `setup` is as for `evaluations.start`.
+        """Measure a method, and return the report. `setup` is as for `evaluations.start_several`.
 
         >>> engine.evaluate("holiday", "roi", k=1).figures[0].value
         1.0

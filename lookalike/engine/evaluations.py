@@ -1,50 +1,97 @@
 """`engine.evaluations`."""
 
-from collections.abc import Iterator, Mapping
-from typing import Literal
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import IO, Any, Literal
 
-from lookalike.catalog import collections
+from lookalike.catalog import collections, lookup
 from lookalike.engine.area import Area
-from lookalike.errors import InvalidInputError
-from lookalike.evaluation import charts, exports
+from lookalike.errors import InvalidInputError, NotFoundError
+from lookalike.evaluation import charts, comparison, exports, latex
+from lookalike.evaluation.comparison import Comparison, Run
 from lookalike.evaluation.dataset import Setup
-from lookalike.evaluation.report import Chart, Report
+from lookalike.evaluation.judged import Judged
+from lookalike.evaluation.query_sets import QuerySet
+from lookalike.evaluation.report import Chart, Report, Table
+from lookalike.evaluation.standard import Standard
+from lookalike.importing import uploads
 from lookalike.jobs import evaluations
 from lookalike.jobs.kinds import Kind
 from lookalike.jobs.queue import records
 from lookalike.jobs.queue.records import Job
-from lookalike.search import coverage
+from lookalike.pictures import Selection, thumbnail
+from lookalike.pictures.decoding import WORKING_SIDE
+from lookalike.search import coverage, encoding
+from lookalike.search.query import Example
+from lookalike.spreadsheets import Readable, read_bytes, to_csv
+
+MAX_COMPARED = 10
+_WRITERS: dict[str, Callable[[str, Sequence[Table], Sequence[str]], str]] = {
+    "csv": exports.tables_csv,
+    "tex": latex.document,
+}
 
 
 class Evaluations(Area):
     """Runs that measure a method. Each is a job, and has that job's id."""
 
     def start(
+        self, collection: str, method: str | None = None, protocol: str | None = None, **setup: Any
+    ) -> Job:
+        """Start a run, by default of the collection's best method, and return its job.
+
+        `setup` is as for `start_several`.
+
+        >>> engine.evaluations.start("holiday", protocol="feedback", k=2).title
+        'Feedback evaluation of roi'
+        """
+        return self.start_several(collection, [method], protocol, **setup)[0]
+
+    def start_several(
         self,
         collection: str,
-        method: str | None = None,
-        protocol: str = "standard",
+        methods: Sequence[str | None],
+        protocol: str | None = None,
         *,
         k: int = Setup.k,
         seed: int = Setup.seed,
         queries: int | None = None,
         rerank: bool | None = None,
-    ) -> Job:
-        """Start a run, by default of the collection's best method, and return its job.
+        qrels: Readable | None = None,
+        query_set: str | os.PathLike[str] | Iterable[tuple[str, IO[bytes]]] | None = None,
+        boxes: Readable | None = None,
+        convention: str = Setup.convention,
+    ) -> list[Job]:
+        """Start a run for each method, all of one snapshot of the collection; or else none.
 
-        `k` is that of P@k. At most `queries` pictures are drawn as queries, by `seed`.
-        `rerank` turns neighbourhood re-ranking on or off, as in a search.
+        `k` is that of P@k. At most `queries` queries are drawn, by `seed`. `rerank` is as in a
+        search. With `qrels`, a file of judgements, the queries are the files of the folder
+        `query_set`, or else pictures of the collection, and `boxes` may crop them.
 
-        >>> engine.evaluations.start("holiday", protocol="feedback", k=2).title
-        'Feedback evaluation of roi'
+        >>> qrels = b"0 0 1 2\\n0 0 4 1"
+        >>> [job.title for job in engine.evaluations.start_several("holiday", ["roi"], qrels=qrels)]
+        ['Query set evaluation of roi']
         """
-        with self._catalog.reading() as db:
-            chosen = coverage.choose(
-                self._catalog, db, [collections.named(db, collection)], method, {}
+        catalog, setups = self._catalog, []
+        if qrels is None and (query_set or boxes):
+            raise InvalidInputError("A folder of queries, or boxes, need judgements too.")
+        protocol = protocol or (Standard.name if qrels is None else Judged.name)
+        with catalog.reading() as db:
+            among = [collections.named(db, collection)]
+            for chosen in (coverage.choose(catalog, db, among, each, {}) for each in methods):
+                is_on = bool(chosen.ranking and chosen.ranking.method.reranks(rerank))
+                setups.append(
+                    Setup(chosen.method.name, protocol, k, seed, queries, is_on, convention)
+                )
+        with uploads.staging(query_set or (), catalog.incoming, catalog.settings) as files:
+            if query_set and not files:
+                raise InvalidInputError("The folder of queries holds no pictures.")
+            truth = (
+                None
+                if qrels is None
+                else QuerySet(read_bytes(qrels), files, read_bytes(boxes) if boxes else None)
             )
-        is_on = bool(chosen.ranking and chosen.ranking.method.reranks(rerank))
-        setup = Setup(chosen.method.name, protocol, k, seed, queries, is_on)
-        return self._job(evaluations.start(self._catalog, collection, setup))
+            return list(map(self._job, evaluations.start(catalog, collection, setups, truth)))
 
     def all(self, limit: int | None = None) -> list[Job]:
         """The runs' jobs, the latest first.
@@ -85,15 +132,38 @@ class Evaluations(Area):
         """
         with self._catalog.reading() as db:
             job, report = evaluations.finished(db, run_id)
-        if kind == "csv":
-            return iter([exports.report_csv(report)])
-        if kind == "tex":
-            return iter([exports.report_latex(report, f"{job.title} on {job.collection}")])
-        if kind not in {"run", "qrels"}:
-            raise InvalidInputError(
-                f"There is no export {kind!r}. Choose from csv, tex, run, qrels."
-            )
-        return evaluations.trec_file(self._catalog, job, qrels=kind == "qrels")
+        if kind in {"run", "qrels"}:
+            return evaluations.trec_file(self._catalog, job, qrels=kind == "qrels")
+        return iter([_written(kind, f"{job.title} on {job.collection}", report)])
+
+    def worst_example(self, run_id: int, number: int) -> Example:
+        """One of a report's worst queries, from 0, just as it was asked.
+
+        >>> run = engine.evaluate("holiday", protocol="occlusion").run_id
+        >>> engine.evaluations.worst_example(run, 0).selection.crop is None
+        False
+        """
+        with self._catalog.reading() as db:
+            if not (found := evaluations.finished(db, run_id)[1].worst[number : number + 1]):
+                raise NotFoundError(f"That report has no worst query {number}.")
+            if (query := found[0]).picture_id:
+                example = Example.of_picture(lookup.get(db, query.picture_id))
+            else:
+                example = Example.of_upload(
+                    self._catalog.originals.read(query.file or "") or b"", query.path
+                )
+        return example.selecting(Selection.parse(query.crop, ()))
+
+    def worst_thumbnail(self, run_id: int, number: int) -> bytes:
+        """A small JPEG of that query.
+
+        >>> engine.evaluations.worst_thumbnail(engine.evaluate("holiday").run_id, 0)[6:10]
+        b'JFIF'
+        """
+        example = self.worst_example(run_id, number)
+        return thumbnail(
+            encoding.picture_of(self._catalog, example, WORKING_SIDE, for_visitor=False)
+        )
 
     def forget(self, run_id: int) -> None:
         """Delete a run.
@@ -101,16 +171,44 @@ class Evaluations(Area):
         >>> engine.evaluations.forget(engine.evaluations.start("holiday").id)
         """
         with self._catalog.writing() as db:
-            evaluations.forget(db, run_id)
+            evaluations.forget(self._catalog, db, run_id)
 
-    def side_by_side(self, reports: Mapping[str, Report]) -> list[Chart]:
-        """For each chart that these reports share, one with a series for each, by its name.
+    def compare(self, *runs: int | Report) -> Comparison:
+        """Set runs side by side, with a paired test of each difference.
 
-        >>> reports = {name: engine.evaluate("holiday", name) for name in ("roi", "legendre")}
-        >>> list(engine.evaluations.side_by_side(reports)[0].series)
-        ['roi', 'legendre']
+        >>> reports = [engine.evaluate("holiday", name) for name in ("roi", "legendre")]
+        >>> difference = engine.evaluations.compare(*reports).differences[0]
+        >>> difference.figure, difference.queries, difference.p_corrected
+        ('P@20, query counted', 6, 1.0)
         """
-        return charts.side_by_side(reports)
+        ids = dict.fromkeys(each if isinstance(each, int) else each.run_id or 0 for each in runs)
+        if not 1 <= len(ids) <= MAX_COMPARED:
+            raise InvalidInputError(f"Set up to {MAX_COMPARED} runs side by side.")
+        with self._catalog.reading() as db:
+            every = [
+                Run(job.id, job.collection or "", Setup(**job.params["setup"]), report)
+                for job, report in (evaluations.finished(db, each) for each in ids)
+            ]
+            numbered = (run for run in every if run.setup.protocol != Judged.name)
+            queries = {
+                int(query)
+                for run in numbered
+                for each in run.report.figures
+                for query in each.scores
+            }
+            paths = {str(id): path for id, path in lookup.paths_ever(db, queries).items()}
+        return comparison.compare(every, paths)
+
+    def export_comparison(self, compared: Comparison, kind: Literal["csv", "tex", "scores"]) -> str:
+        """Its tables as CSV or LaTeX, or every query's scores as CSV.
+
+        >>> compared = engine.evaluations.compare(engine.evaluate("holiday"))
+        >>> "Snapshot" in engine.evaluations.export_comparison(compared, "csv")
+        True
+        """
+        if kind == "scores":
+            return to_csv([compared.per_query.columns, *compared.per_query.rows])
+        return _written(kind, "Runs side by side", compared)
 
     def draw(self, chart: Chart) -> bytes:
         """One of a report's charts, as SVG.
@@ -119,3 +217,9 @@ class Evaluations(Area):
         True
         """
         return charts.to_svg(chart)
+
+
+def _written(kind: str, title: str, found: Report | Comparison) -> str:
+    if kind not in _WRITERS:
+        raise InvalidInputError(f"There is no export {kind!r}.")
+    return _WRITERS[kind](title, found.every_table, found.notes)

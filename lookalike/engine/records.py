@@ -1,12 +1,10 @@
 """`engine.records`."""
 
-import os
-from pathlib import Path
-
 from lookalike.catalog import collections
 from lookalike.engine.area import Area
 from lookalike.importing import records
 from lookalike.importing.records import Attachment
+from lookalike.spreadsheets import Readable, read_bytes
 
 
 class Records(Area):
@@ -15,7 +13,7 @@ class Records(Area):
     def attach(
         self,
         collection: str,
-        file: str | os.PathLike[str] | bytes,
+        file: Readable,
         *,
         preview: bool = False,
         expected_id: int | None = None,
@@ -27,12 +25,9 @@ class Records(Area):
         >>> engine.pictures.get(1).fields
         {'title': 'Dawn'}
         """
-        if not isinstance(file, bytes):
-            with Path(file).open("rb") as stream:
-                file = stream.read(records.MAX_BYTES + 1)
         with self._catalog.reading() as db:
             own = collections.named(db, collection, expected_id)
-            attachment = records.read(db, own.id, file)
+            attachment = records.read(db, own.id, read_bytes(file))
         if not preview:
             records.save(self._catalog, own.id, attachment.matches)
         return attachment

@@ -22,22 +22,38 @@ _STYLE: dict[Any, Any] = {
     "legend.frameon": False,
 }
 _LONGEST_LABEL = 28
+_INCHES_A_NAME = 0.15
 
 
 def side_by_side(reports: Mapping[str, Report]) -> list[Chart]:
     """For each chart that the reports share, one with a series for each report."""
-    first = next(iter(reports.values()))
+    kinds = {_axes(chart): chart for report in reports.values() for chart in report.charts}
     merged = []
-    for chart in first.charts:
+    for chart in kinds.values():
         series = {
             name: next(iter(own.series.values()))
             for name, report in reports.items()
             for own in report.charts
-            if (own.title, own.x) == (chart.title, chart.x) and own.series
+            if _axes(own) == _axes(chart) and own.series
         }
         if chart.kind != "matrix" and len(series) > 1:
             merged.append(chart.model_copy(update={"series": series}))
     return merged
+
+
+def _axes(chart: Chart) -> tuple[object, ...]:
+    """Series may share a chart only if all that its labels say is true of each."""
+    return chart.title, chart.note, chart.y_label, *chart.x
+
+
+def _inches(chart: Chart) -> tuple[float, float]:
+    """A chart grows with its classes, so that their names stay legible."""
+    if chart.kind == "lines":
+        return 5.6, 4
+    if chart.kind == "bars":
+        return 5.6, max(4, 1 + len(chart.x) * max(_INCHES_A_NAME, 0.07 * len(chart.series) + 0.05))
+    side = max(4, 1.5 + _INCHES_A_NAME * len(chart.x))
+    return side + 1.2, side
 
 
 def to_svg(chart: Chart) -> bytes:
@@ -50,7 +66,7 @@ def to_svg(chart: Chart) -> bytes:
         warnings.catch_warnings(),
     ):
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure(figsize=(5.6, 4), layout="constrained")
+        figure = Figure(figsize=_inches(chart), layout="constrained")
         axes = figure.add_subplot(xlabel=chart.x_label, ylabel=chart.y_label)
         {"lines": _lines, "bars": _bars, "matrix": _matrix}[chart.kind](axes, chart)
         if chart.kind != "matrix" and len(chart.series) > 1:
@@ -69,23 +85,20 @@ def _lines(axes: Any, chart: Chart) -> None:
 def _bars(axes: Any, chart: Chart) -> None:
     places, width = np.arange(len(chart.x)), 0.8 / len(chart.series)
     for number, (name, values) in enumerate(chart.series.items()):
-        axes.bar(places - 0.4 + (number + 0.5) * width, values, width, label=name)
-    axes.set(ylim=(0, 1), axisbelow=True)
-    axes.grid(alpha=0.25, axis="y")
-    _name_ticks(axes.xaxis, chart, slanted=True)
+        axes.barh(places - 0.4 + (number + 0.5) * width, values, width, label=name)
+    axes.set(xlim=(0, 1), ylim=(len(places) - 0.5, -0.5), axisbelow=True)
+    axes.set(xlabel=chart.y_label, ylabel=chart.x_label)
+    axes.grid(alpha=0.25, axis="x")
+    axes.set_yticks(places, _names(chart))
 
 
 def _matrix(axes: Any, chart: Chart) -> None:
-    shading = axes.pcolormesh(
-        *[range(len(chart.x))] * 2, list(chart.series.values()), cmap="Blues", vmin=0, vmax=1
-    )
-    axes.invert_yaxis()
-    axes.figure.colorbar(shading)
-    _name_ticks(axes.xaxis, chart, slanted=True)
-    _name_ticks(axes.yaxis, chart, slanted=False)
+    values = list(chart.series.values())
+    shading = axes.imshow(values, cmap="Blues", vmin=0, vmax=1, interpolation="none")
+    axes.figure.colorbar(shading, fraction=0.04, aspect=30)
+    axes.set_xticks(range(len(chart.x)), _names(chart), rotation=90)
+    axes.set_yticks(range(len(chart.x)), _names(chart))
 
 
-def _name_ticks(axis: Any, chart: Chart, *, slanted: bool) -> None:
-    names = ["".join(filter(str.isprintable, str(name)))[-_LONGEST_LABEL:] for name in chart.x]
-    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
-    axis.set_ticks(range(len(names)), names, fontsize=min(9, 220 / len(names)), **slant)
+def _names(chart: Chart) -> list[str]:
+    return ["".join(filter(str.isprintable, str(name)))[-_LONGEST_LABEL:] for name in chart.x]

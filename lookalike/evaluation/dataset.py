@@ -1,23 +1,23 @@
 """A collection as an evaluation sees it: pictures, their classes, and the index that ranks them."""
 
 import hashlib
-import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import and_, select
 
 from lookalike.arrays import Array, Integers, Mask
-from lookalike.catalog import Catalog, lookup, originals, schema
-from lookalike.catalog.content_ids import ids_of
+from lookalike.catalog import Catalog, lookup, originals
+from lookalike.catalog.content_ids import hashes_of, id_of
 from lookalike.catalog.index_log import Log
-from lookalike.errors import ConflictError
+from lookalike.errors import ConflictError, NothingToDescribeError
+from lookalike.evaluation.snapshot import Snapshot
 from lookalike.indexes import NO_IDS, ContentSet, EncodedQuery, Hits, Ids, Index
 from lookalike.methods import NO_OPTIONS, Method, Options, features
 from lookalike.methods.keypoints import SUGGESTED, Finder, Keypoints, Match, Probe, in_order
+from lookalike.methods.keypoints.probe import SIDE
 from lookalike.pictures import WHOLE, Picture, Selection, decode
 from lookalike.search import pipeline
 from lookalike.search.confirming import NO_HITS, Findings, finder_for
@@ -38,6 +38,8 @@ class Setup:
     queries: int | None = None
     """At most this many; None leaves it to the protocol."""
     rerank: bool = False
+    convention: str = "trec"
+    """How a query set is scored."""
 
     @property
     def title(self) -> str:
@@ -66,40 +68,43 @@ class Dataset:
     method: Method
     """The one whose index this is. For `auto`, the one that ranks by likeness."""
     finder: Finder | None
+    snapshot: Snapshot
 
     @classmethod
-    def load(cls, catalog: Catalog, logs: Sequence[Log], setup: Setup, last_id: int) -> "Dataset":
-        """Pictures with ids above `last_id` came after the run began, and take no part.
+    def load(
+        cls, catalog: Catalog, logs: Sequence[Log], setup: Setup, snapshot: Snapshot
+    ) -> "Dataset":
+        """`logs` has that of the method that ranks, then that of `keypoints`, or only one of them.
 
-        `logs` has that of the method that ranks, then that of `keypoints`, or only one of them.
+        They are as they stood at the snapshot, so pictures that have left since are still there.
         """
-        log, indexes = logs[0], Indexes(catalog)
-        table, listed = schema.pictures, schema.index_rows
-        same = and_(listed.c.index_id == log.id, listed.c.hash == table.c.hash)
-        query = select(table.c.id, table.c.hash, table.c.label).where(
-            lookup.present_in(log.collection_id),
-            table.c.id <= last_id,
-            same,
-            listed.c.retired_at.is_(None),
-            listed.c.position < log.length,
-        )
+        log, indexes, pictures = logs[0], Indexes(catalog), snapshot.pictures
         with catalog.reading() as db:
             index, last = indexes.snapshot(db, [log]), indexes.snapshot(db, logs[-1:])
-            found = db.execute(query.order_by(listed.c.position, table.c.path, table.c.id)).all()
-        contents = ids_of(row.hash for row in found)
-        is_described = index.contents().find(contents)[0]
-        if not (usable := list(itertools.compress(found, is_described))):
+            is_described = index.contents().find(pictures["content"])[0]
+            lacking = set(pictures["content"][~is_described].tolist())
+            if lacking - hashes_of(db, lacking).keys():
+                raise ConflictError(
+                    "Some of this run's pictures have been deleted for good. Start a new one."
+                )
+        if not len(usable := pictures[is_described]):
             raise ConflictError(f"No picture of this collection is described by {log.method}.")
-        ids, _, labels = zip(*usable, strict=True)
-        names = sorted(set(labels) - {""}, key=lambda name: (name.casefold(), name))
-        numbers = {name: number for number, name in enumerate(names)}
-        classes = [numbers.get(label, UNLABELLED) for label in labels]
-        undescribed = len(found) - len(usable)
-        arrays = np.array(ids), contents[is_described], np.array(classes)
-        method = catalog.methods[log.method]
-        finder = finder_for(catalog, last) if logs[-1].method == Keypoints.name else None
+        labels = [at for at in np.unique(usable["label"]).tolist() if snapshot.labels[at]]
+        numbers = np.full(len(snapshot.labels), UNLABELLED)
+        numbers[labels] = range(len(labels))
         return cls(
-            catalog, log.collection_id, setup, index, *arrays, names, undescribed, method, finder
+            catalog,
+            log.collection_id,
+            setup,
+            index,
+            usable["id"].astype(int),
+            usable["content"].copy(),
+            numbers[usable["label"]],
+            [snapshot.labels[at] for at in labels],
+            len(pictures) - len(usable),
+            catalog.methods[log.method],
+            finder_for(catalog, last) if logs[-1].method == Keypoints.name else None,
+            snapshot,
         )
 
     @cached_property
@@ -125,7 +130,21 @@ class Dataset:
         return shuffled[np.argsort(turns, kind="stable")][:count]
 
     def features(self, picture: int) -> Described:
-        own = self.contents[[picture]]
+        return self._stored(self.contents[[picture]])
+
+    def example(self, hash: str, crop: str | None, *, is_stored: bool) -> Described:
+        """A query of a query set: a picture of the collection, or a file that the run holds."""
+        own = np.array([id_of(hash)])
+        if not crop and self.index.contents().find(own)[0].all():
+            return self._stored(own)
+        if not crop and is_stored:
+            raise NothingToDescribeError
+        data = self._original(hash) if is_stored else self.catalog.originals.path(hash).read_bytes()
+        selection = Selection.parse(crop, ())
+        larger = decode(data, selection, SIDE) if self.finder else None
+        return self.describe(self.decode(data, selection), larger)
+
+    def _stored(self, own: Ids) -> Described:
         grey = self.finder.thumbnail(int(own[0])) if self.finder else None
         if not self.finder or grey is None:
             return Described(self.index.features(own)[0])
@@ -157,16 +176,30 @@ class Dataset:
         ]
         return Marks(np.concatenate(sides), *map(self.index.features, sides))
 
-    def original(self, picture: int) -> bytes | None:
+    def original(self, picture: int) -> bytes:
         with self.catalog.reading() as db:
-            entry = lookup.get(db, int(self.ids[picture]))
-        return originals.read(self.catalog, self.collection_id, entry.hash)
+            content = int(self.contents[picture])
+            return self._original(hashes_of(db, [content]).get(content, ""))
+
+    def _original(self, hash: str) -> bytes:
+        """A run over fewer queries than it drew would measure something else, so it fails."""
+        if data := originals.read(self.catalog, None, hash) or originals.read_removed(
+            self.catalog, hash
+        ):
+            return data
+        ids = self.ids[self.contents == id_of(hash or "0")].tolist()
+        with self.catalog.reading() as db:
+            name = next(iter(lookup.paths_ever(db, ids).values()), "A picture")
+        raise ConflictError(
+            f"{name} is offline, or has changed or gone, and this protocol needs the file. "
+            "Retry when it is back; or rescan, and start a new run."
+        )
 
     def search(
-        self, source: int, example: Described, k: int, marks: Marks | None = None
+        self, own: int, example: Described, k: int, marks: Marks | None = None
     ) -> tuple[Hits, dict[int, Match]]:
         """At least the first `k` contents, as a search gives them; and the matches, unranked."""
-        hits, query = NO_HITS, EncodedQuery(example.features[None], own=self.contents[[source]])
+        hits, query = NO_HITS, EncodedQuery(example.features[None], own=np.array([own]))
         if not isinstance(self.method, Keypoints):
             depth, rerank = max(k, SUGGESTED), self.setup.rerank
             hits = pipeline.rank(self.index, self.method, query, depth, marks=marks, rerank=rerank)
@@ -179,7 +212,13 @@ class Dataset:
         self, source: int, example: Described, k: int, marks: Marks | None = None
     ) -> Integers:
         """At least the first `k` pictures."""
-        hits, _ = self.search(source, example, k, marks)
+        return self.ranked_for(int(self.contents[source]), example, k, marks)
+
+    def ranked_for(
+        self, own: int, example: Described, k: int, marks: Marks | None = None
+    ) -> Integers:
+        """`own` is the example's content."""
+        hits, _ = self.search(own, example, k, marks)
         known, starts, counts = self._runs
         places = known.find(hits.ids)[1]
         starts, counts = starts[places], counts[places]

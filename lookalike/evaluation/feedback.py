@@ -10,7 +10,7 @@ from lookalike.evaluation.protocol import (
     LabelledProtocol,
     Record,
     mean,
-    metric,
+    metrics_of,
     notes_on_labels,
     worst_queries,
 )
@@ -37,35 +37,54 @@ class Feedback(LabelledProtocol):
         plain = dataset.ranked(picture, vector, len(_PAGES) * k + 1)
         ranked = plain = plain[dataset.contents[plain] != own]
         marked: dict[int, bool] = {}
-        scores: Record = {}
+        is_wanted = (dataset.classes == dataset.classes[picture]) & (dataset.contents != own)
+        left, scores = dict.fromkeys(_WAYS.values(), int(is_wanted.sum())), dict[str, float]()
         for page in _PAGES:
+            if not any(left.values()):  # With nothing to find, a score of 0 would be no fault.
+                break
             if page:
                 ranked = dataset.ranked(picture, vector, k + 1, dataset.marks(marked))
             shown = ranked[dataset.contents[ranked] != own][:k]
             hits = dataset.hits(picture, shown)
             marked |= zip(dataset.contents[shown].tolist(), hits.tolist(), strict=True)
-            scores[f"refined {page}"] = metrics.precision_at(hits, k)
-            scores[f"paged {page}"] = metrics.precision_at(
-                dataset.hits(picture, plain[page * k :]), k
-            )
-        return scores | {"gain": scores["refined 1"] - scores["paged 1"]}
+            if page == 1:
+                scores["attained"] = int(hits.sum()) / min(k, left["refined"])
+            for way, found in (
+                ("refined", hits),
+                ("paged", dataset.hits(picture, plain[page * k :])),
+            ):
+                scores[f"{way} {page}"] = metrics.precision_at(found, k)
+                left[way] -= int(found[:k].sum())
+        if "refined 1" in scores:
+            scores["gain"] = scores["refined 1"] - scores["paged 1"]
+        return scores
 
     def report(self, dataset: Dataset, records: Sequence[Record]) -> Report:
         k = dataset.setup.k
+        active = [
+            own for page in _PAGES if (own := [each for each in records if f"paged {page}" in each])
+        ]
         curves = {
-            way: [mean(records, f"{key} {page}") for page in _PAGES] for way, key in _WAYS.items()
+            way: [mean(own, f"{key} {page}") for page, own in enumerate(active)]
+            for way, key in _WAYS.items()
         }
-        note = f"The share of relevant pictures among the {k} that are shown next."
+        note = (
+            f"The share of relevant pictures among the {k} that are shown next, "
+            "for the queries that still have some to find."
+        )
+        shares = [len(own) / len(records) for own in active]
         table = Table(
             title="Round by round",
             note=note,
             columns=[
                 "",
-                "First page",
-                *(f"Round {n}" for n in _PAGES[1:]),
+                *(f"Round {n}" if n else "First page" for n in range(len(active))),
                 f"Found in {len(_PAGES) * k}",
             ],
-            rows=[[way, *curve, k * float(np.sum(curve))] for way, curve in curves.items()],
+            rows=[
+                *([way, *curve, k * float(np.dot(curve, shares))] for way, curve in curves.items()),
+                ["Queries", *map(len, active), len(records)],
+            ],
         )
         chart = Chart(
             kind="lines",
@@ -73,30 +92,31 @@ class Feedback(LabelledProtocol):
             note=note,
             x_label="Round",
             y_label=f"P@{k} of unmarked pictures",
-            x=list(_PAGES),
+            x=list(range(len(active))),
             series=curves,
         )
-        figures = [
-            metric(
-                records,
-                "refined 1",
+        definitions = {
+            "refined 1": (
                 f"P@{k} after one round",
                 f"Relevant pictures in the top {k} unmarked ÷ {k}.",
             ),
-            metric(
-                records,
-                "paged 1",
+            "paged 1": (
                 f"P@{k} by paging on",
                 f"The same for results {k + 1} to {2 * k}, unrefined.",
             ),
-            metric(records, "gain", "Gain over paging on", "The difference, query by query."),
-        ]
+            "gain": ("Gain over paging on", "The difference, query by query."),
+        }
+        notes, scored = notes_on_labels(dataset, records), sum("gain" in each for each in records)
+        if finished := len(records) - scored:
+            notes.append(
+                f"Queries whose whole class was on the first page, left out: {finished:,}."
+            )
         return Report(
-            queries=len(records),
-            figures=figures,
+            queries=scored,
+            figures=metrics_of(records, definitions),
             tables=[table],
             charts=[chart],
-            worst=worst_queries(dataset, records, "refined 1"),
-            worst_by=f"P@{k} after one round",
-            notes=notes_on_labels(dataset, records),
+            worst=worst_queries(dataset, records, "attained"),
+            worst_by="the share of what one round could have found",
+            notes=notes,
         )

@@ -34,6 +34,7 @@ _TOP = 3
 
 class Invariance(EvaluationProtocol):
     name = "invariance"
+    edits_queries = True
     title = "Invariance"
     about = "Queries are rotated, resized and shifted copies. It needs no classes."
     default_queries = 2000
@@ -50,12 +51,10 @@ class Invariance(EvaluationProtocol):
         queries = dataset.sample(np.arange(len(dataset.ids)), self.query_limit(dataset))
         return [*queries.tolist(), {}, *sweeps]
 
-    def measure(self, dataset: Dataset, part: Any) -> Record | None:
+    def measure(self, dataset: Dataset, part: Any) -> Record:
         if isinstance(part, dict):
             return {"rows": list(_sweep_margins(dataset, part))}
-        if (data := dataset.original(part)) is None:
-            return None
-        picture, random = dataset.decode(data), dataset.random_for(part)
+        picture, random = dataset.decode(dataset.original(part)), dataset.random_for(part)
         scores = dict.fromkeys(_CHALLENGES, 0.0)
         for name, changes in _CHALLENGES.items():
             with suppress(NothingToDescribeError):
@@ -65,7 +64,7 @@ class Invariance(EvaluationProtocol):
                 scores[name] = float(
                     dataset.contents[part] in dataset.contents[dataset.ranked(part, vector, _TOP)]
                 )
-        return scores
+        return {"id": int(dataset.ids[part]), **scores}
 
     def report(self, dataset: Dataset, records: Sequence[Record]) -> Report:
         queries = [record for record in records if "rows" not in record]
@@ -109,13 +108,12 @@ class Invariance(EvaluationProtocol):
 
 def _small_collection(dataset: Dataset) -> Iterator[tuple[int, Picture]]:
     for source in dataset.sample(np.arange(len(dataset.ids)), SOURCES):
-        if data := dataset.original(source):
-            picture, random = dataset.decode(data), dataset.random_for(source)
-            for changes in _COPIES:
-                yield (
-                    dataset.contents[source],
-                    transformed(picture, random, dataset.method.side, **changes),
-                )
+        picture, random = dataset.decode(dataset.original(source)), dataset.random_for(source)
+        for changes in _COPIES:
+            yield (
+                dataset.contents[source],
+                transformed(picture, random, dataset.method.side, **changes),
+            )
 
 
 def _sweep_margins(dataset: Dataset, options: Options) -> Iterator[list[Cell]]:

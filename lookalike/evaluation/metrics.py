@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from lookalike.arrays import Floats, Mask
+from lookalike.arrays import Array, Floats, Mask
 
 RECALL_LEVELS = np.arange(11) / 10
 
@@ -21,6 +22,32 @@ def recall_at(hits: Mask, k: int, relevant: int) -> float:
 def average_precision(hits: Mask, relevant: int) -> float:
     """A relevant picture that is never retrieved counts as 0."""
     return float(_precision_at_each_hit(hits).sum() / relevant)
+
+
+def trapezoid_average_precision(hits: Mask, relevant: int) -> float:
+    """The area under the curve, as the scripts of Holidays and of Oxford Buildings take it."""
+    before = np.flatnonzero(hits)
+    precision_before = np.where(before, np.arange(len(before)) / np.maximum(before, 1), 1)
+    return float((precision_before + _precision_at_each_hit(hits)).sum() / 2 / relevant)
+
+
+def precision_up_to_last_hit(hits: Mask, k: int) -> float:
+    """Revisited Oxford's mP@k: k shrinks to the rank of the last relevant picture."""
+    return precision_at(hits, min(k, int(np.flatnonzero(hits)[-1]) + 1)) if hits.any() else 0
+
+
+def reciprocal_rank(hits: Mask) -> float:
+    return 1 / (int(hits.argmax()) + 1) if hits.any() else 0
+
+
+def ndcg(gains: Array, every_gain: ArrayLike, k: int | None = None) -> float:
+    """`gains` are the ranked pictures' grades, and `every_gain` those of all that are relevant."""
+
+    def discounted(some: Array) -> float:
+        ranks = np.flatnonzero(some[:k])
+        return float((some[ranks] / np.log2(ranks + 2)).sum())
+
+    return discounted(gains) / discounted(np.sort(every_gain)[::-1])
 
 
 def bulls_eye(hits: Mask, class_size: int) -> float:

@@ -37,18 +37,19 @@ _CONDITIONS = {
 
 class Occlusion(LabelledProtocol):
     name = "occlusion"
+    edits_queries = True
     title = "Occlusion"
     about = "Queries are halves, quarters and partly covered copies of the collection's pictures."
     default_queries = 1000
     parts_per_batch = 20
 
-    def score(self, dataset: Dataset, picture: int) -> Record | None:
-        if (data := dataset.original(picture)) is None:
-            return None
+    def score(self, dataset: Dataset, picture: int) -> Record:
+        data = dataset.original(picture)
         k, own = dataset.setup.k, dataset.contents[picture]
         random = dataset.random_for(picture)
-        scores: Record = {}
-        for name, query in zip(_CONDITIONS, _queries(dataset, data, random), strict=True):
+        crops = [each[random.integers(len(each))] for each in (_HALVES, _QUARTERS)]
+        scores: Record = {"crop": str(crops[0])}
+        for name, query in zip(_CONDITIONS, _queries(dataset, data, crops, random), strict=True):
             try:
                 ranked = dataset.ranked(picture, dataset.describe(query()), k)
             except NothingToDescribeError:
@@ -113,11 +114,11 @@ class Occlusion(LabelledProtocol):
 
 
 def _queries(
-    dataset: Dataset, data: bytes, random: np.random.Generator
+    dataset: Dataset, data: bytes, crops: Sequence[Box], random: np.random.Generator
 ) -> Iterator[Callable[[], Picture]]:
     """In the order of _CONDITIONS."""
-    for crops in (_HALVES, _QUARTERS):
-        yield partial(dataset.decode, data, Selection(crop=crops[random.integers(len(crops))]))
+    for crop in crops:
+        yield partial(dataset.decode, data, Selection(crop))
     whole = dataset.decode(data)
     for percent in _COVERED:
         side = (percent / 100) ** 0.5

@@ -35,6 +35,7 @@ _IF_ABSENT = {
 
 class Originals(EvaluationProtocol):
     name = "originals"
+    edits_queries = True
     title = "Originals"
     about = "Queries are cropped, painted, turned and photographed copies. It needs no classes."
     default_queries = 200
@@ -43,9 +44,8 @@ class Originals(EvaluationProtocol):
     def parts(self, dataset: Dataset) -> list[Any]:
         return list(dataset.sample(np.arange(len(dataset.ids)), self.query_limit(dataset)).tolist())
 
-    def measure(self, dataset: Dataset, part: Any) -> Record | None:
-        if (data := dataset.original(part)) is None:
-            return None
+    def measure(self, dataset: Dataset, part: Any) -> Record:
+        data = dataset.original(part)
         image, random = Image.fromarray(decode(data, side=SIDE).rgb), dataset.random_for(part)
         edits = {name: scores(dataset, part, edited(name, image, random)) for name in EDITS}
         means = {key: mean(edits.values(), key) for key in _MEASURES | _IF_ABSENT}
@@ -85,9 +85,7 @@ def scores(dataset: Dataset, source: int, query: bytes) -> Record:
     own = int(dataset.contents[source])
     try:
         larger = decode(query, side=SIDE) if dataset.finder else None
-        hits, matches = dataset.search(
-            source, dataset.describe(dataset.decode(query), larger), _TOP
-        )
+        hits, matches = dataset.search(own, dataset.describe(dataset.decode(query), larger), _TOP)
     except NothingToDescribeError:
         return dict.fromkeys(_MEASURES | _IF_ABSENT, 0.0)
     others = [match.likeness for content, match in matches.items() if content != own]

@@ -25,16 +25,18 @@ class EvaluationProtocol(ABC):
     about: str
     default_queries: int
     parts_per_batch: int
+    edits_queries = False
     keeps_rankings: bool = False
     """Whether each record has a `run` of picture ids, for TREC's formats."""
+    is_random: bool = True
+    """Whether a query's scores depend on the seed or on k in ways that a figure's name hides."""
 
     @abstractmethod
     def parts(self, dataset: Dataset) -> list[Any]:
         """JSON values, each for one call of `measure`."""
 
     @abstractmethod
-    def measure(self, dataset: Dataset, part: Any) -> Record | None:
-        """None if the part needs an original that can't be read."""
+    def measure(self, dataset: Dataset, part: Any) -> Record: ...
 
     @abstractmethod
     def report(self, dataset: Dataset, records: Sequence[Record]) -> Report: ...
@@ -54,13 +56,13 @@ class LabelledProtocol(EvaluationProtocol):
             )
         return list(dataset.sample(dataset.eligible, self.query_limit(dataset)).tolist())
 
-    def measure(self, dataset: Dataset, part: Any) -> Record | None:
+    def measure(self, dataset: Dataset, part: Any) -> Record:
         scores = self.score(dataset, part)
         label = dataset.class_names[dataset.classes[part]]
-        return scores and {"id": int(dataset.ids[part]), "label": label, **scores}
+        return {"id": int(dataset.ids[part]), "label": label, **scores}
 
     @abstractmethod
-    def score(self, dataset: Dataset, picture: int) -> Record | None: ...
+    def score(self, dataset: Dataset, picture: int) -> Record: ...
 
 
 def mean(records: Iterable[Record], key: str) -> float:
@@ -68,8 +70,19 @@ def mean(records: Iterable[Record], key: str) -> float:
 
 
 def metric(records: Sequence[Record], key: str, name: str, formula: str) -> Metric:
-    margin = confidence_half_width([record[key] for record in records])
-    return Metric(name=name, value=mean(records, key), margin=margin, formula=formula)
+    """Over the records that have the key."""
+    scores = {str(each.get("query") or each["id"]): each[key] for each in records if key in each}
+    values = list(scores.values())
+    margin = confidence_half_width(values)
+    return Metric(name=name, value=fmean(values), margin=margin, formula=formula, scores=scores)
+
+
+def metrics_of(
+    records: Sequence[Record], definitions: Mapping[str, tuple[str, str]]
+) -> list[Metric]:
+    """`definitions` has each key's name and formula. One that no record has is left out."""
+    known = (key for key in definitions if any(key in each for each in records))
+    return [metric(records, key, *definitions[key]) for key in known]
 
 
 def by_class(records: Iterable[Record]) -> Mapping[str, list[Record]]:
@@ -80,13 +93,19 @@ def by_class(records: Iterable[Record]) -> Mapping[str, list[Record]]:
 
 
 def worst_queries(dataset: Dataset, records: Sequence[Record], key: str) -> list[WorstQuery]:
-    worst = sorted(records, key=lambda record: record[key])[:_WORST]
+    worst = sorted((each for each in records if key in each), key=lambda each: each[key])[:_WORST]
     with dataset.catalog.reading() as db:
-        entries = lookup.by_ids(db, [record["id"] for record in worst])
+        paths = lookup.paths_ever(db, filter(None, (each["id"] for each in worst)))
     return [
-        WorstQuery(picture_id=entry.id, path=entry.path, label=entry.label, score=record[key])
-        for record in worst
-        if (entry := entries.get(record["id"]))
+        WorstQuery(
+            picture_id=each["id"],
+            path=each.get("query") or paths.get(each["id"], ""),
+            label=each.get("label", ""),
+            score=each[key],
+            crop=each.get("crop"),
+            file=None if each["id"] else each["hash"],
+        )
+        for each in worst
     ]
 
 
@@ -100,7 +119,7 @@ def notes_on_labels(dataset: Dataset, records: Sequence[Record]) -> list[str]:
         f"Classes smaller than k = {k}, which can't reach a P@{k} of 1 (see mAP instead)": (
             (sizes > 1) & (sizes < k)
         ).sum(),
-        "Pictures in which the method found nothing to describe, left out": dataset.undescribed,
+        "Pictures that the method hasn't described, left out": dataset.undescribed,
     }
     notes = [f"{what}: {count:,}." for what, count in counts.items() if count]
     if len(records) < len(dataset.eligible):

@@ -38,10 +38,15 @@ QUARTERS = _columns(
 def beside(
     dataset: Dataset, records: Sequence[Record], key: str, title: str, columns: Columns
 ) -> list[Table]:
-    """One table if this is the whole of Wang at k = 20; otherwise none, since it would mislead."""
+    """One table if all of Wang were queries, at k = 20; otherwise none, since it would mislead."""
     groups = by_class(records)
     is_wang = list(groups) == sorted(wang.CLASSES, key=str.casefold) == dataset.class_names
-    if not is_wang or dataset.setup.k != K or (dataset.class_sizes != wang.CLASS_SIZE).any():
+    is_whole = len(records) == len(wang.CLASSES) * wang.CLASS_SIZE
+    if (
+        not (is_wang and is_whole)
+        or dataset.setup.k != K
+        or (dataset.class_sizes != wang.CLASS_SIZE).any()
+    ):
         return []
     ours = [mean(groups[name], key) for name in wang.CLASSES]
     ours.append(fmean(ours))

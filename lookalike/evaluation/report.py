@@ -2,7 +2,9 @@
 
 from typing import Literal, TypeAlias
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
+
+from lookalike import notebooks
 
 Cell: TypeAlias = str | int | float | None
 
@@ -13,6 +15,8 @@ class Metric(BaseModel):
     margin: float | None
     """Half the width of the 95% confidence interval."""
     formula: str
+    scores: dict[str, float] = Field({}, exclude=True, repr=False)
+    """By query: its name in a query set, or else its picture's id."""
 
 
 class Table(BaseModel):
@@ -20,6 +24,19 @@ class Table(BaseModel):
     note: str
     columns: list[str]
     rows: list[list[Cell]]
+
+    def to_rows(self) -> list[dict[str, Cell]]:
+        """For a data frame. A column "±" is named after the one before it."""
+        names = [
+            f"{self.columns[at - 1]} ±" if name == "±" else name
+            for at, name in enumerate(self.columns)
+        ]
+        return [dict(zip(names, row, strict=True)) for row in self.rows]
+
+    def _repr_html_(self) -> str:
+        return notebooks.table(
+            self.title, self.note, self.columns, (map(show, row) for row in self.rows)
+        )
 
 
 class Chart(BaseModel):
@@ -34,10 +51,14 @@ class Chart(BaseModel):
 
 
 class WorstQuery(BaseModel):
-    picture_id: int
+    picture_id: int | None
     path: str
     label: str
     score: float
+    crop: str | None = None
+    """The part of it that was the query."""
+    file: str | None = None
+    """The hash of a query that is no picture of the collection."""
 
 
 class Report(BaseModel):
@@ -48,3 +69,33 @@ class Report(BaseModel):
     worst: list[WorstQuery] = []
     worst_by: str = ""
     notes: list[str] = []
+    snapshot: str = ""
+    """Names the pictures, labels and judgements that were measured."""
+    run_id: int | None = None
+
+    @property
+    def every_table(self) -> list[Table]:
+        overall = Table(
+            title="Overall",
+            note=f"Means over {self.queries:,} queries; ± is half the 95% confidence interval.",
+            columns=["Figure", "Value", "±"],
+            rows=[[each.name, each.value, each.margin] for each in self.figures],
+        )
+        return [overall, *self.tables]
+
+    def to_rows(self) -> list[dict[str, Cell]]:
+        """Each query's scores, for a data frame."""
+        queries = dict.fromkeys(query for each in self.figures for query in each.scores)
+        return [
+            {"query": query, **{each.name: each.scores.get(query) for each in self.figures}}
+            for query in queries
+        ]
+
+    def _repr_html_(self) -> str:
+        return notebooks.document((each._repr_html_() for each in self.every_table), self.notes)
+
+
+def show(cell: Cell) -> str:
+    if cell is None:
+        return ""
+    return f"{cell:.4f}" if isinstance(cell, float) else str(cell)

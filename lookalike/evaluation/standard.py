@@ -30,6 +30,7 @@ class Standard(LabelledProtocol):
     default_queries = 5000
     parts_per_batch = 100
     keeps_rankings = True
+    is_random = False
 
     def score(self, dataset: Dataset, picture: int) -> Record:
         k, size = dataset.setup.k, int(dataset.class_sizes[dataset.classes[picture]])
@@ -44,6 +45,8 @@ class Standard(LabelledProtocol):
             "recall": metrics.recall_at(hits, k, size - 1),
             "ap": metrics.average_precision(hits, size - 1),
             "bulls_eye": metrics.bulls_eye(counted, size),
+            "ndcg": metrics.ndcg(hits, np.ones(size - 1)),
+            "rr": metrics.reciprocal_rank(hits),
             "curve": metrics.interpolated_precision(hits, size - 1).tolist(),
             "found": Counter(dataset.class_names[at] for at in found[found != UNLABELLED]),
             "run": dataset.ids[others[:RUN_DEPTH]].tolist(),
@@ -81,6 +84,11 @@ def _definitions(k: int) -> dict[str, tuple[str, str]]:
             "Bull's-eye",
             "The share of the class found in the top 2 × its size, query counted.",
         ),
+        "ndcg": (
+            "nDCG",
+            "Hits, discounted by log₂(rank + 1), against the best order; query left out.",
+        ),
+        "rr": ("MRR", "1 ÷ the rank of the first relevant picture, with the query left out."),
     }
 
 
@@ -102,6 +110,18 @@ def _per_class(
     )
 
 
+def precision_against_recall(records: Sequence[Record], note: str) -> Chart:
+    return Chart(
+        kind="lines",
+        title="Precision against recall",
+        note=note,
+        x_label="Recall",
+        y_label="Precision",
+        x=metrics.RECALL_LEVELS.tolist(),
+        series={"All queries": np.mean([each["curve"] for each in records], axis=0).tolist()},
+    )
+
+
 def _charts(k: int, records: Sequence[Record]) -> list[Chart]:
     groups = dict(list(by_class(records).items())[:MAX_CLASSES_SHOWN])
     found = {
@@ -109,14 +129,8 @@ def _charts(k: int, records: Sequence[Record]) -> list[Chart]:
         for label, own in groups.items()
     }
     return [
-        Chart(
-            kind="lines",
-            title="Precision against recall",
-            note="Interpolated precision at eleven recall levels, query left out.",
-            x_label="Recall",
-            y_label="Precision",
-            x=metrics.RECALL_LEVELS.tolist(),
-            series={"All queries": np.mean([each["curve"] for each in records], axis=0).tolist()},
+        precision_against_recall(
+            records, "Interpolated precision at eleven recall levels, query left out."
         ),
         Chart(
             kind="bars",

@@ -10,14 +10,12 @@ from sqlalchemy import Connection, delete, select
 from lookalike import spreadsheets
 from lookalike.catalog import Catalog, annotations, collections
 from lookalike.catalog.database import in_chunks, insert_new
-from lookalike.catalog.files import too_large
 from lookalike.catalog.schema import pictures, records
 from lookalike.errors import InvalidInputError
 from lookalike.importing.file_names import FileNames
 from lookalike.importing.other_files import PICTURE_SUFFIXES
 from lookalike.spreadsheets import Line
 
-MAX_BYTES = 256 * 2**20
 _MAX_COLUMNS = 500
 _SPECIAL = ("title", "url")
 _LINES_BEFORE_HEADINGS = 30
@@ -47,8 +45,6 @@ class Attachment:
 
 
 def read(db: Connection, collection_id: int, data: bytes) -> Attachment:
-    if len(data) > MAX_BYTES:
-        raise too_large("The spreadsheet", MAX_BYTES)
     lines = spreadsheets.read_lines(spreadsheets.decode(data))
     names = FileNames.of_collection(db, collection_id)
     heading = _heading(lines, names)
@@ -119,7 +115,10 @@ def _heading(lines: Sequence[Line], names: FileNames) -> Line:
     first = next((at for at, line in enumerate(lines) if _names_a_file(line, names)), None)
     if first is None:
         examples = ", ".join(repr(line.cells[0]) for line in lines[:3])
-        raise InvalidInputError(f"The first column must name the files, but it has {examples}.")
+        raise InvalidInputError(
+            f"The first column must name the files, but it has {examples}. "
+            "If another column names them, move it to the front."
+        )
     if not (above := lines[: min(first, _LINES_BEFORE_HEADINGS)]):
         raise InvalidInputError("The file needs a first row that names its columns.")
     counts = [sum(map(bool, line.cells[1:])) for line in above]

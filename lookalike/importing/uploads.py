@@ -1,15 +1,19 @@
 """Files that arrive as a stream with a name: from a browser, or out of an archive."""
 
 import itertools
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from lookalike.catalog.files import chunks_of, stage
-from lookalike.catalog.names import composed, to_text
+from lookalike.catalog.files import Staged, chunks_of, stage
+from lookalike.catalog.names import composed, to_file_name, to_text
 from lookalike.catalog.side_files import is_sidecar
-from lookalike.errors import TooLargeError, UnreadablePictureError
+from lookalike.errors import InvalidInputError, TooLargeError, UnreadablePictureError
+from lookalike.importing import folders
 from lookalike.importing.other_files import is_passed_over
-from lookalike.importing.source_files import MAX_SIDECAR_BYTES, SourceFile
+from lookalike.importing.source_files import MAX_SIDECAR_BYTES, SourceFile, discard_staged
 from lookalike.pictures.decoders import HEADER_BYTES, NOT_A_PICTURE, check_header
 from lookalike.settings import Settings
 
@@ -31,3 +35,31 @@ def receive(path: str, stream: IO[bytes], incoming: Path, settings: Settings) ->
     except (UnreadablePictureError, TooLargeError) as error:
         return SourceFile(path, problem=str(error))
     return SourceFile(path, staged.size, staged=staged)
+
+
+@contextmanager
+def staging(
+    files: str | os.PathLike[str] | Iterable[tuple[str, IO[bytes]]],
+    incoming: Path,
+    settings: Settings,
+) -> Iterator[dict[str, Staged]]:
+    """The pictures of a folder, or among named streams, by path. What isn't adopted is deleted."""
+    received: list[SourceFile] = []
+    try:
+        for name, stream in (
+            _streams(Path(files), settings) if isinstance(files, str | os.PathLike) else files
+        ):
+            if path := clean_path(name):
+                received.append(receive(path, stream, incoming, settings))
+        yield {each.path: each.staged for each in received if each.staged}
+    finally:
+        discard_staged(received)
+
+
+def _streams(folder: Path, settings: Settings) -> Iterator[tuple[str, IO[bytes]]]:
+    if not (folder := folder.expanduser()).is_dir():
+        raise InvalidInputError(f"There is no folder at {to_text(folder)}.")
+    for found in folders.walk(folder, settings.data_dir):
+        if not found.problem:
+            with (folder / to_file_name(found.path)).open("rb") as stream:
+                yield found.path, stream

@@ -1,28 +1,32 @@
 """Evaluations as jobs: planned, measured in batches, reported, and kept."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import asdict, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
 from functools import lru_cache
+from itertools import chain
 
-from sqlalchemy import Connection, delete, func, insert, select
+from sqlalchemy import Connection, delete, insert, select
 
-from lookalike.catalog import Catalog, collections, index_log
+from lookalike.catalog import Catalog, collections, holds, index_log
 from lookalike.catalog.database import in_chunks
 from lookalike.catalog.index_log import Log
-from lookalike.catalog.schema import pictures
 from lookalike.errors import ConflictError, InvalidInputError, NotFoundError
-from lookalike.evaluation import exports, protocol_named
+from lookalike.evaluation import exports, protocol_named, query_sets
 from lookalike.evaluation.dataset import UNLABELLED, Dataset, Setup
+from lookalike.evaluation.judged import CONVENTIONS, Judged
 from lookalike.evaluation.protocol import Record
+from lookalike.evaluation.query_sets import QuerySet
 from lookalike.evaluation.report import Report
+from lookalike.evaluation.snapshot import Snapshot
+from lookalike.jobs import history
 from lookalike.jobs.kinds import Kind
 from lookalike.jobs.queue import batches, records
 from lookalike.jobs.queue.attempt import Attempt, Step
 from lookalike.jobs.queue.records import Job
-from lookalike.jobs.queue.tables import jobs
-from lookalike.jobs.tables import job_outputs, reports
+from lookalike.jobs.tables import job_outputs, reports, snapshots
 from lookalike.methods.keypoints import Keypoints
+from lookalike.methods.own import ImportedVectors
 from lookalike.search import coverage
 
 MAX_K = 1000
@@ -30,45 +34,92 @@ MAX_QUERIES = 20_000
 _RECORDS_AT_ONCE = 100
 
 
-def start(catalog: Catalog, collection_name: str, setup: Setup) -> int:
-    protocol = protocol_named(setup.protocol)
-    if not (1 <= setup.k <= MAX_K and 1 <= (setup.queries or 1) <= MAX_QUERIES and setup.seed >= 0):
+def start(
+    catalog: Catalog,
+    collection_name: str,
+    setups: Sequence[Setup],
+    query_set: QuerySet | None = None,
+) -> list[int]:
+    """A run for each setup, all of one snapshot. If one is refused, none starts."""
+    for setup in setups:
+        _check(setup, query_set)
+        if isinstance(catalog.methods[setup.method], ImportedVectors) and (
+            protocol_named(setup.protocol).edits_queries or (query_set and query_set.boxes)
+        ):
+            raise InvalidInputError(
+                f"{setup.method} has only imported vectors, and none for edited queries."
+            )
+    with catalog.database.snapshot() as db:
+        collection = collections.named(db, collection_name)
+        coverages = [coverage.choose(catalog, db, [collection], each.method, {}) for each in setups]
+        logs = [
+            sorted(each.every_log, key=lambda log: log.method == Keypoints.name)
+            for each in coverages
+        ]
+        if busy := [
+            job for job in records.running(db, collection.id) if _alters(job, [*chain(*logs)])
+        ]:
+            raise ConflictError(f"Wait for the job “{busy[0].title}”, or the figures won't repeat.")
+        queries = query_sets.resolve(catalog, db, collection.id, query_set) if query_set else ()
+        snapshot = Snapshot.take(db, collection.id, queries)
+    files = {
+        each.name: query_set.files[each.name] for each in queries if query_set and query_set.files
+    }
+    ids = []
+    with catalog.writing() as db:
+        collections.by_id(db, collection.id)
+        for file in files.values():
+            catalog.originals.adopt(file)
+        for setup, chosen, own in zip(setups, coverages, logs, strict=True):
+            params = {
+                "setup": asdict(setup),
+                "method_key": chosen.method.key,
+                "logs": list(map(asdict, own)),
+                "snapshot": snapshot.name,
+            }
+            job_id = records.start(
+                db,
+                collection.id,
+                Kind.EVALUATION,
+                f"{protocol_named(setup.protocol).title} evaluation of {setup.title}",
+                params,
+                first_step="plan evaluation",
+                closing_step="report",
+                requires=setup.method,
+            )
+            db.execute(insert(snapshots), {"job_id": job_id, **snapshot.to_row()})
+            holds.add(db, job_id, files)
+            ids.append(job_id)
+    return ids
+
+
+def _check(setup: Setup, query_set: QuerySet | None) -> None:
+    protocol_named(setup.protocol)
+    queries = 1 if setup.queries is None else setup.queries
+    if not (1 <= setup.k <= MAX_K and 1 <= queries <= MAX_QUERIES and setup.seed >= 0):
         raise InvalidInputError(
             f"k runs from 1 to {MAX_K}, queries from 1 to {MAX_QUERIES}, and the seed from 0."
         )
-    with catalog.writing() as db:
-        collection = collections.named(db, collection_name)
-        chosen = coverage.choose(catalog, db, [collection], setup.method, {})
-        logs = sorted(chosen.every_log, key=lambda log: log.method == Keypoints.name)
-        busy = [job for job in records.running(db, collection.id) if _alters(job, logs)]
-        if busy:
-            raise ConflictError(f"Wait for the job “{busy[0].title}”, or the figures won't repeat.")
-        params = {
-            "setup": asdict(setup),
-            "method_key": chosen.method.key,
-            "log": asdict(logs[0]),
-            "more_logs": list(map(asdict, logs[1:])),
-            "last_id": db.scalar(select(func.max(pictures.c.id))) or 0,
-            "unindexed": chosen.total - chosen.indexed,
-        }
-        title = f"{protocol.title} evaluation of {setup.title}"
-        return records.start(
-            db,
-            collection.id,
-            Kind.EVALUATION,
-            title,
-            params,
-            first_step="plan evaluation",
-            closing_step="report",
-            requires=setup.method,
+    if setup.convention not in CONVENTIONS:
+        raise InvalidInputError(f"Choose a convention from {', '.join(CONVENTIONS)}.")
+    if (setup.protocol == Judged.name) != bool(query_set):
+        raise InvalidInputError(
+            f"The protocol {Judged.name} needs judgements, and no other takes any."
         )
+    if setup.convention != Setup.convention and not query_set:
+        raise InvalidInputError("A convention is for a query set, so it needs judgements.")
 
 
 def get(db: Connection, job_id: int) -> tuple[Job, Report | None]:
     if (job := records.get(db, job_id)).kind != Kind.EVALUATION:
         raise NotFoundError(f"There is no evaluation {job_id}.")
-    stored = db.scalar(select(reports.c.report).where(reports.c.job_id == job_id))
-    return job, Report.model_validate(stored) if stored else None
+    own = select(reports.c.report, reports.c.scores).where(reports.c.job_id == job_id)
+    if (row := db.execute(own).first()) is None:
+        return job, None
+    found = Report.model_validate(row.report | {"run_id": job_id})
+    for figure in found.figures:
+        figure.scores = (row.scores or {}).get(figure.name, {})
+    return job, found
 
 
 def finished(db: Connection, job_id: int) -> tuple[Job, Report]:
@@ -78,15 +129,15 @@ def finished(db: Connection, job_id: int) -> tuple[Job, Report]:
     return job, found
 
 
-def forget(db: Connection, job_id: int) -> None:
-    db.execute(delete(jobs).where(jobs.c.id == get(db, job_id)[0].id))
+def forget(catalog: Catalog, db: Connection, job_id: int) -> None:
+    history.delete_job(catalog, db, get(db, job_id)[0])
 
 
 def trec_file(catalog: Catalog, job: Job, *, qrels: bool) -> Iterator[str]:
     with catalog.reading() as db:
         classes = db.scalar(select(reports.c.classes).where(reports.c.job_id == job.id))
     if classes is None:
-        raise ConflictError("Only the standard protocol has TREC files.")
+        raise ConflictError("Only the standard protocol and query sets have TREC files.")
     measured = _records(catalog, job.id)
     tag = f"lookalike-{Setup(**job.params['setup']).title}".replace(" ", "-")
     return exports.trec_qrels(measured, classes) if qrels else exports.trec_run(measured, tag)
@@ -104,60 +155,60 @@ def measure(attempt: Attempt) -> None:
     dataset = _dataset(attempt)
     protocol = protocol_named(dataset.setup.protocol)
     rows = [
-        {"job_id": attempt.job.id, "number": number, "data": record}
+        {"job_id": attempt.job.id, "number": number, "data": protocol.measure(dataset, part)}
         for number, part in attempt.items
-        if (record := protocol.measure(dataset, part))
     ]
     with attempt.finishing() as db:
-        if rows:
-            db.execute(insert(job_outputs), rows)
+        db.execute(insert(job_outputs), rows)
 
 
 def report(attempt: Attempt) -> None:
     dataset = _dataset(attempt)
     protocol = protocol_named(dataset.setup.protocol)
     measured = [record | {"run": None} for record in _records(attempt.catalog, attempt.job.id)]
-    if not measured:
-        raise ConflictError("This protocol needs the original files, and none could be read.")
     found = protocol.report(dataset, measured)
-    gaps = {
-        "Queries left out because their originals can't be read": attempt.job.total - len(measured),
-        "Pictures left out because the method hasn't indexed them": attempt.job.params["unindexed"],
+    found.snapshot, size = attempt.job.params["snapshot"], len(dataset.snapshot.pictures)
+    found.notes.append(
+        f"Measured on snapshot {found.snapshot}, of {size:,} pictures, with {dataset.setup.title} "
+        f"({dataset.method.key}), k = {dataset.setup.k} and seed {dataset.setup.seed}."
+    )
+    row = {
+        "job_id": attempt.job.id,
+        "report": found.model_dump(),
+        "classes": _members_of_classes(dataset) if protocol.keeps_rankings else None,
+        "scores": {each.name: each.scores for each in found.figures},
     }
-    found.notes += [f"{what}: {count:,}." for what, count in gaps.items() if count]
-    classes = _members_of_classes(dataset) if protocol.keeps_rankings else None
     with attempt.finishing() as db:
-        row = {"job_id": attempt.job.id, "report": found.model_dump(), "classes": classes}
         db.execute(insert(reports), row)
+        db.execute(delete(snapshots).where(snapshots.c.job_id == attempt.job.id))
     _load.cache_clear()
 
 
-def _alters(job: Job, logs: list[Log]) -> bool:
+def _alters(job: Job, logs: Iterable[Log]) -> bool:
     is_indexing = job.kind == Kind.INDEX and any(job.requires == log.method for log in logs)
-    return is_indexing or job.kind == Kind.IMPORT
+    return is_indexing or job.kind in {Kind.IMPORT, Kind.MENDING}
 
 
 def _dataset(attempt: Attempt) -> Dataset:
     params = attempt.job.params
-    planned = tuple(Log(**each) for each in (params["log"], *params.get("more_logs", ())))
+    planned = tuple(Log(**each) for each in params.get("logs", ()))
     with attempt.catalog.reading() as db:
-        now = index_log.of_collection(db, attempt.job.collection_id)
-    # Added pictures can be left out, but one that went would renumber the rest.
-    if any(
-        log.method not in now or replace(now[log.method], length=log.length) != log
-        for log in planned
-    ):
-        raise ConflictError("Pictures were removed or reindexed during the run. Start a new one.")
-    return _load(
-        attempt.catalog, planned, Setup(**params["setup"]), params["last_id"], attempt.job.id
-    )
+        now = {log.id for log in index_log.of_collection(db, attempt.job.collection_id).values()}
+    if not planned or any(log.id not in now for log in planned):
+        raise ConflictError(
+            "The method was turned off or upgraded during the run. Start a new one."
+        )
+    return _load(attempt.catalog, planned, Setup(**params["setup"]), attempt.job.id)
 
 
 @lru_cache(maxsize=2)
-def _load(
-    catalog: Catalog, logs: tuple[Log, ...], setup: Setup, last_id: int, _job_id: int
-) -> Dataset:
-    return Dataset.load(catalog, logs, setup, last_id)
+def _load(catalog: Catalog, logs: tuple[Log, ...], setup: Setup, job_id: int) -> Dataset:
+    with catalog.reading() as db:
+        if (
+            row := db.execute(select(snapshots).where(snapshots.c.job_id == job_id)).first()
+        ) is None:
+            raise NotFoundError("That run has been deleted.")
+    return Dataset.load(catalog, logs, setup, Snapshot.from_row(row))
 
 
 def _members_of_classes(dataset: Dataset) -> dict[str, list[int]]:

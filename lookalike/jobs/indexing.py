@@ -57,6 +57,14 @@ def drop_method(catalog: Catalog, collection_name: str, name: str) -> None:
         index_log.drop(db, collection.id, name)
 
 
+def stop_everywhere(catalog: Catalog, name: str) -> None:
+    """For a method that is about to go. Nobody could finish its jobs."""
+    with catalog.writing() as db:
+        db.execute(delete(jobs).where(jobs.c.requires == name, jobs.c.kind == Kind.INDEX))
+        for job in records.newest(db, jobs.c.requires == name, jobs.c.state == State.RUNNING):
+            records.stop(db, job.id, State.FAILED, f"The method {name} has been removed.")
+
+
 def rebuild_outdated(catalog: Catalog) -> None:
     """After an upgrade, recompute the methods whose version has changed, and only those."""
     with catalog.reading() as db:

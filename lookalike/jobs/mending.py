@@ -13,6 +13,7 @@ from typing import Any
 from sqlalchemy import Connection, Select, select, update
 
 from lookalike.catalog import (
+    Catalog,
     features,
     index_log,
     lookup,
@@ -33,6 +34,7 @@ from lookalike.jobs.kinds import Kind
 from lookalike.jobs.queue import batches, records
 from lookalike.jobs.queue.attempt import Attempt, Step
 from lookalike.jobs.queue.records import Priority
+from lookalike.methods.own import ImportedVectors
 from lookalike.pictures import decode, thumbnail
 from lookalike.pictures.decoders import OUTDATED_KEYS
 from lookalike.pictures.decoding import WORKING_SIDE
@@ -120,7 +122,7 @@ def _read(attempt: Attempt, hash: str, data: bytes) -> _Reading:
     if (small := thumbnail(picture(WORKING_SIDE))) == thumbnails.stored(catalog, hash):
         return _Reading(content, small, None)
     with catalog.reading() as db:
-        keys = features.keys_of(db, hash)
+        keys = features.keys_of(db, hash) - _imported_keys(catalog)
     vectors = {}
     for method in (each for each in catalog.methods if each.key in keys):
         try:
@@ -137,11 +139,16 @@ def _save(attempt: Attempt, db: Connection, hash: str, reading: _Reading) -> Non
         return
     candidates.forget(db, hash)
     thumbnails.save(attempt.catalog, db, {hash: reading.thumbnail})
-    for key in features.keys_of(db, hash):
+    for key in features.keys_of(db, hash) - _imported_keys(attempt.catalog):
         index_log.discard_vectors(db, key, [hash])
     features.save(db, {hash: reading.vectors})
     for key in reading.vectors:
         index_log.relist(db, key, [hash])
+
+
+def _imported_keys(catalog: Catalog) -> set[str]:
+    """Those vectors can't be made again."""
+    return {each.key for each in catalog.methods.own if isinstance(each, ImportedVectors)}
 
 
 def _hide_unreadable(attempt: Attempt, db: Connection, reasons: Mapping[str, str]) -> None:

@@ -1,6 +1,6 @@
 """What imports and evaluations leave behind. A change here needs a migration."""
 
-from sqlalchemy import JSON, Column, Index, Integer, Table, Text
+from sqlalchemy import JSON, Column, Index, Integer, LargeBinary, Table, Text
 
 from lookalike.catalog.columns import NAME, key, metadata, owned_by, required
 
@@ -26,4 +26,13 @@ reports = Table(
     owned_by("job_id", "jobs.id", primary_key=True),
     required("report", JSON),
     Column("classes", JSON(none_as_null=True)),  # Each class's picture ids, for TREC's qrels.
+    Column("scores", JSON(none_as_null=True)),  # By figure, then by query, for paired tests.
+)
+snapshots = Table(
+    "snapshots",
+    metadata,
+    owned_by("job_id", "jobs.id", primary_key=True),
+    required("pictures", LargeBinary),
+    required("labels", JSON),
+    required("queries", JSON),
 )

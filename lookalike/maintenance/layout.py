@@ -12,7 +12,7 @@ from lookalike.errors import InvalidInputError
 
 MANIFEST = "lookalike-backup.json"
 DUMP_FILE = "lookalike.dump"
-STORES = ("originals", "thumbnails", "queries", "incoming")
+STORES = ("originals", "thumbnails", "queries", "incoming", "methods")
 SECRETS = ("password", "signing-key")
 DISPOSABLE = ("indexes", "sessions", "published")
 

@@ -163,6 +163,10 @@ class Method(ABC):
             row[hits.ids - 1] = hits.distances
         return matrix
 
+    def exported(self, features: Array) -> Floats:
+        """Stored vectors, as other programs should get them."""
+        return np.asarray(features, np.float32)
+
     def advice(self, query: Array) -> Advice | None:
         return None
 

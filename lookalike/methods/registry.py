@@ -12,6 +12,7 @@ from lookalike.methods.contour import Contour
 from lookalike.methods.keypoints import Auto, Keypoints
 from lookalike.methods.legendre import Legendre
 from lookalike.methods.neural import ModelStore, Neural, Text
+from lookalike.methods.own import Shelf
 from lookalike.methods.regions import Global, Roi
 
 ENTRY_POINT_GROUP = "lookalike.methods"
@@ -32,23 +33,34 @@ class Registry:
 
     def __init__(self, built_in: Iterable[Method]) -> None:
         self.built_in = list(built_in)
-        self._methods = {method.name: method for method in self.built_in}
+        self._installed = {method.name: method for method in self.built_in}
+        self.shelf: Shelf | None = None
+        """Where the owner's own are, which come last."""
         self.auto = Auto()
         """It can be named, but isn't listed with the others, since nothing is indexed with it."""
+
+    @property
+    def own(self) -> list[Method]:
+        shelved = self.shelf.methods() if self.shelf else ()
+        return [method for method in shelved if method.name not in self._installed]
+
+    @property
+    def _methods(self) -> dict[str, Method]:
+        return self._installed | {method.name: method for method in self.own}
 
     def __iter__(self) -> Iterator[Method]:
         return iter(self._methods.values())
 
     def __contains__(self, name: object) -> bool:
-        return name in self.names
+        return name in self._installed or name in self.names
 
     def __getitem__(self, name: str) -> Method:
         if name == Auto.name:
             return self.auto
-        if name not in self._methods:
-            choices = ", ".join(self.names)
-            raise InvalidInputError(f"No method {name!r} is installed. Choose from {choices}.")
-        return self._methods[name]
+        if method := self._installed.get(name) or self._methods.get(name):
+            return method
+        choices = ", ".join(self.names)
+        raise InvalidInputError(f"No method {name!r} is installed. Choose from {choices}.")
 
     @property
     def names(self) -> list[str]:
@@ -63,17 +75,20 @@ class Registry:
         """Those of all methods, each once."""
         return list({option.name: option for method in self for option in method.options}.values())
 
-    def add(self, method: Method) -> None:
-        if not _NAME.fullmatch(method.name):
+    def check_new_name(self, name: str) -> None:
+        if not _NAME.fullmatch(name):
             raise InvalidInputError(
-                f"A method's name is up to 40 small letters, digits, - and _, not {method.name!r}."
+                f"A method's name is up to 40 small letters, digits, - and _, not {name!r}."
             )
-        if method.name in self:
-            raise InvalidInputError(f"There is already a method named {method.name}.")
+        if name in self:
+            raise InvalidInputError(f"There is already a method named {name}.")
+
+    def add(self, method: Method) -> None:
+        self.check_new_name(method.name)
         for option in method.options:
             if option.name in _TAKEN_BY_SEARCHES or not _OPTION_NAME.fullmatch(option.name):
                 raise InvalidInputError(f"{method.name} can't name an option {option.name!r}.")
-        self._methods[method.name] = method
+        self._installed[method.name] = method
 
 
 def installed_methods(

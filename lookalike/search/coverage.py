@@ -11,7 +11,9 @@ from lookalike.catalog.collections import Collection
 from lookalike.catalog.index_log import Log
 from lookalike.errors import ConflictError
 from lookalike.methods import Method, ReadsText
+from lookalike.methods.contour import Contour
 from lookalike.methods.keypoints import Keypoints
+from lookalike.methods.legendre import Legendre
 
 
 @dataclass(frozen=True)
@@ -108,9 +110,11 @@ def _of(
 
 def _combined(catalog: Catalog, own: Sequence[Coverage], ranking_key: str = "") -> Coverage:
     """`auto`: `keypoints`, and the best of the others, or the one with that key."""
-    usable = sorted(
-        (each for each in own if each.logs), key=lambda each: each.method.key != ranking_key
-    )
+    usable = [each for each in own if each.logs]
+    if any(each.not_searched for each in usable if not _confirms(each.method)):
+        # One collection of silhouettes must not get every photograph ranked by its outline.
+        usable.sort(key=lambda each: isinstance(each.method, Legendre | Contour))
+    usable.sort(key=lambda each: each.method.key != ranking_key)
     by_role = {_confirms(each.method): each for each in reversed(usable)}
     parts = tuple(by_role.values()) or (own[0],)
     logs = {collection: log for each in parts for collection, log in each.logs.items()}

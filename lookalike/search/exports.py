@@ -14,7 +14,7 @@ from lookalike.importing.uploads import clean_path
 from lookalike.search.results import Page, Result
 from lookalike.spreadsheets import csv_pieces, to_csv
 
-_FACTS = ("taken", "camera", "lens", "title", "keywords", "rating")
+_FACTS = ("taken", "camera", "lens", "title", "caption", "keywords", "rating")
 
 
 def results_csv(

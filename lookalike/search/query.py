@@ -6,11 +6,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
+from PIL.Image import Image
+
+from lookalike.arrays import Array
 from lookalike.catalog.files import content_hash
 from lookalike.catalog.lookup import Entry
 from lookalike.catalog.names import to_text
 from lookalike.errors import InvalidInputError, NotFoundError
 from lookalike.pictures import WHOLE, Selection
+from lookalike.pictures.in_memory import file_of
 
 MAX_EXAMPLES = 16
 MAX_PICTURES = 100
@@ -42,6 +46,15 @@ class Example:
     def of_upload(cls, data: bytes, name: str = "") -> Self:
         """A file's bytes."""
         return cls(content_hash(data), name[-200:], upload=data)
+
+    @classmethod
+    def of_image(cls, image: Image | Array, name: str = "") -> Self:
+        """A PIL image; or an array of grey, RGB or RGBA pixels, as bytes or from 0 to 1.
+
+        >>> Example.of_image(numpy.zeros((8, 8, 3)), "black").name
+        'black'
+        """
+        return cls.of_upload(file_of(image), name)
 
     @classmethod
     def of_picture(cls, entry: Entry) -> Self:

@@ -1,5 +1,6 @@
 """A page of a stored ranking, as pictures."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import chain, groupby
 from operator import attrgetter
@@ -7,12 +8,15 @@ from typing import Self
 
 from sqlalchemy import Connection
 
+from lookalike import notebooks
 from lookalike.catalog import content_ids, lookup
 from lookalike.catalog.lookup import Entry
 from lookalike.methods.keypoints import Match
 from lookalike.search import folding
 from lookalike.search.coverage import Coverage
 from lookalike.search.stored import Round, Search
+
+_SHOWN_IN_NOTEBOOK = 100
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,27 @@ class Page:
     """Why the query suits the method badly, if it does."""
     better_method: str | None = None
     """One of the scope's that would then do better."""
+    thumbnail_of: Callable[[Entry], bytes] = field(default=lambda _: b"", repr=False, compare=False)
+
+    def to_rows(self) -> list[dict[str, object]]:
+        """Each result, for a data frame."""
+        facts = ("id", "collection", "path", "label", "taken", "camera", "title")
+        return [
+            {"rank": each.rank, "distance": each.distance, "tier": each.tier}
+            | {name: getattr(each.picture, name) for name in facts}
+            for each in self.results
+        ]
+
+    def _repr_html_(self) -> str:
+        figures = (
+            notebooks.thumbnail(
+                self.thumbnail_of(each.picture),
+                f"{each.rank}. {each.picture.path} · {each.distance:.3f}",
+            )
+            for each in self.results[:_SHOWN_IN_NOTEBOOK]
+        )
+        summary = f"{len(self.results):,} of {self.total:,} results, by {self.search.method}."
+        return notebooks.document(figures, filter(None, [summary, self.advice]))
 
     @property
     def reranked(self) -> bool:

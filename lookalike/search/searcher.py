@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from sqlalchemy import Connection
 
-from lookalike.catalog import Catalog, lookup
+from lookalike.catalog import Catalog, lookup, thumbnails
+from lookalike.catalog.lookup import Entry
 from lookalike.catalog.scopes import Scope
 from lookalike.errors import InvalidInputError, LookalikeError, StorageError
 from lookalike.search import encoding, marking, stored
@@ -174,12 +175,17 @@ class Searcher:
             stored.replace_round(self.catalog, db, search_id, old, new)
         return new
 
+    def _thumbnail(self, entry: Entry) -> bytes:
+        return thumbnails.stored(self.catalog, entry.hash) or b""
+
     def _page(self, prepared: PreparedSearch, round: Round, offset: int, top: int) -> Page:
         with self.catalog.reading() as db:
             results = results_between(db, prepared.search, round, offset, offset + top)
         if self.for_visitor:
             results = [result.for_visitor() for result in results]
-        page = Page(prepared.search, round, prepared.coverage, offset, results)
+        page = Page(
+            prepared.search, round, prepared.coverage, offset, results, thumbnail_of=self._thumbnail
+        )
         if not prepared.coverage.ranking:
             return page
         method = prepared.coverage.ranking.method

@@ -29,6 +29,8 @@ export async function collect(picks, onDone = () => {}) {
     event.preventDefault();
     add("/api/v1/albums", { name: form.elements.name.value });
   };
+  // Enter picks the latest album, and typing names a new one.
+  list.onkeydown = ({ key }) => /^\S$/u.test(key) && form.elements.name.focus();
   dialog.showModal();
   (list.firstElementChild ?? form.elements.name).focus();
 }

@@ -18,11 +18,11 @@ export function scopeAround(element) {
 
 /** A page may say where it looks itself: {ids, filters, method}. Otherwise it is as it was last time. */
 export function askIn(page) {
-  if (page?.method) remember("ask", { ...recall("ask"), ids: page.ids });
   setScope(form, page ?? { ids: recall("ask")?.ids ?? [] });
   offerMethods(page?.method);
 }
 
+export const rememberScope = (of) => remember("ask", { ...recall("ask"), ids: ticked(of).map((box) => Number(box.dataset.id)) });
 export const rememberMethod = (method) => remember("ask", { ...recall("ask"), method });
 
 /** Unless the user has chosen one that is on offer, the best that every searched collection has. */
@@ -43,13 +43,17 @@ function askByWords(reading) {
   if (reading === "text") return attempt(() => search({ ...filters, collection, q: null, text: words }));
   const isOne = collection.length === 1;
   const address = isOne ? `/collections/${encodeURIComponent(collection[0])}` : "/pictures";
-  location.assign(`${address}?${queryOf({ ...filters, q: words, collection: isOne ? [] : collection })}`);
+  const order = new URLSearchParams(location.search).get("order");
+  location.assign(`${address}?${queryOf({ ...filters, order, q: words, collection: isOne ? [] : collection })}`);
 }
 
 function setUp() {
   const { image, method, text } = form.elements;
   const readings = form.querySelector(".readings");
-  const byPictures = (files) => attempt(() => search({ ...scopeAround(), image: files }));
+  const byPictures = (files) => {
+    rememberScope(form);
+    attempt(() => search({ ...scopeAround(), image: files }));
+  };
   const restore = () => askIn(form.dataset.page && JSON.parse(form.dataset.page));
 
   // On the document, so that the scope's own handler has run.
@@ -58,7 +62,7 @@ function setUp() {
     readings.hidden = !(text.value.trim() && canDescribe());
     if (target === text) return;
     if (target === method) rememberMethod(method.value);
-    else remember("ask", { ...recall("ask"), ids: ticked(form).map((box) => Number(box.dataset.id)) });
+    else rememberScope(form);
     offerMethods(target === method ? method.value : undefined);
   });
   form.addEventListener("keydown", (event) => {

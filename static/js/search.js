@@ -2,7 +2,7 @@
 
 import { collect } from "./albums.js";
 import { attempt, call, fetchPage, formOf, on, onClick, queryOf } from "./api.js";
-import { askIn, rememberMethod, scopeAround } from "./ask.js";
+import { askIn, rememberMethod, rememberScope, scopeAround } from "./ask.js";
 import { editSelection } from "./editor.js";
 import "./gallery.js";
 import { onKeys } from "./keys.js";
@@ -14,6 +14,7 @@ import { currentCard } from "./viewer.js";
 const byId = (id) => document.getElementById(id);
 const shown = () => scopeAround(byId("results"));
 const why = byId("why");
+let shownAddress = location.href;
 
 function takeUp() {
   showScope(byId("query"));
@@ -25,11 +26,13 @@ function takeUp() {
 async function display(url, onArrival = () => {}) {
   const page = await fetchPage(url);
   onArrival();
+  shownAddress = location.href;
   const { id, name } = document.activeElement;
   const menu = document.querySelector("#options[open]");
   for (const dialog of document.querySelectorAll("dialog[open]")) dialog.close();
   byId("results").replaceWith(page.getElementById("results"));
   document.title = page.title;
+  byId("ask").querySelector(".ticks").replaceWith(page.querySelector("#ask .ticks")); // Names may have changed.
   askIn(JSON.parse((byId("ask").dataset.page = page.getElementById("ask").dataset.page)));
   byId("options").open = Boolean(menu);
   const again = id.startsWith("option-") ? byId(id) : ["method", "rerank"].includes(name) && byId("query").elements[name];
@@ -41,7 +44,7 @@ function go(request) {
   return attempt(async () => {
     await save();
     const { url } = await request();
-    await display(url, () => history.pushState(null, "", url));
+    await display(url, () => history[history.state?.viewer ? "replaceState" : "pushState"](null, "", url));
     scrollTo({ top: 0 });
     takeUp();
   });
@@ -52,7 +55,7 @@ const placeKey = () => `place:${here().api}:${here().round}`;
 let isReturning = false;
 addEventListener("scroll", () => isReturning || sessionStorage.setItem(placeKey(), scrollY));
 addEventListener("popstate", async () => {
-  if (location.hash) return;
+  if (location.hash || location.href === shownAddress) return;
   isReturning = true;
   await display(location.href).catch(() => location.reload());
   scrollTo({ top: Number(sessionStorage.getItem(placeKey())) });
@@ -83,6 +86,7 @@ function revise(changes = {}) {
   go(async () => {
     try {
       const answer = await call("POST", `${here().api}/revisions`, formOf({ ...fields, ...own, round: here().round }));
+      if (hasMoved) rememberScope(form);
       if (fields.method && !own) rememberMethod(fields.method);
       return answer;
     } catch (error) {

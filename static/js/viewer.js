@@ -75,6 +75,7 @@ function open() {
   part("[data-query] div").replaceChildren(...examples.map((each) => each.cloneNode(true)));
   part("[data-query]").hidden = !examples.length;
   viewer.showModal();
+  if (!history.state?.viewer) history.pushState({ viewer: true }, ""); // So that Back closes it.
 }
 
 async function showFacts(card) {
@@ -116,7 +117,15 @@ onClick("[data-copy-path]", () =>
 onKeys(["+", "="], () => zoomBy(1));
 onKeys(["-"], () => zoomBy(-1));
 onKeys(["f"], flip);
-viewer.addEventListener("close", () => viewed.querySelector(".frame").focus());
+viewer.addEventListener("close", () => {
+  viewed.querySelector(".frame").focus();
+  if (history.state?.viewer) history.back();
+});
+addEventListener("popstate", () => {
+  viewer.close();
+  // By then, the browser has scrolled to where the viewer was opened.
+  setTimeout(() => document.activeElement.closest(".card")?.scrollIntoView({ block: "nearest" }));
+});
 
 stage.addEventListener("wheel", zoom.zoomWithWheel, { passive: false });
 zoomed.addEventListener("dblclick", (event) => (zoom.getScale() > 1 ? zoom.reset() : zoom.zoomToPoint(3, event)));

@@ -1,8 +1,6 @@
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
-from lookalike.evaluation.dataset import Setup
-from lookalike.jobs import evaluations
 from tests.support.clicking import mark, press, search_like
 from tests.support.drawing import jpeg
 
@@ -11,7 +9,7 @@ PAIR = [("files", (f"{quality}.jpg", jpeg(1, quality=quality))) for quality in (
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 360)])
 def test_no_page_has_a_serious_fault_or_scrolls_sideways(open_page, site, scheme, width):
-    run = evaluations.start(site.engine.catalog, "Samples", Setup("roi", "standard"))
+    run = site.engine.evaluations.start("Samples", "roi").id
     site.api.delete(f"/pictures/{width % 7 + 1}")
     site.api.post("/imports", data={"collection": "Pair", "methods": "roi,keypoints"}, files=PAIR)
     site.settle()

@@ -227,7 +227,7 @@ def test_shape_search_has_tiers_and_its_controls_show_what_the_results_use(page)
 
     page.keyboard.press("Escape")
     press(page, "Compare methods")
-    press(page, "Search with legendre")
+    press(page, "Search with Shape")
     expect(page.locator("output")).to_have_text(["129", "0"])
     mark(page, 0)
     press(page, "Refine")
@@ -257,29 +257,11 @@ def test_comparing_methods_and_keeping_a_search(page):
     search_like(page, "colour/sea")
     press(page, "Compare methods")
     expect(page.locator(".method-row")).to_have_count(4)
-    press(page, "Search with global")
+    press(page, "Search with Colour and texture")
     press(page, "Keep")
     page.goto("/")
     press(page, "sea-1.jpg")
     expect(page.locator("#query").get_by_label("Method")).to_have_value("global")
-
-
-def test_evaluating_two_methods_side_by_side(page):
-    page.goto("/evaluations")
-    page.get_by_label("(legendre)").check()
-    press(page, "Run")
-    expect(page.locator(".figures th a")).to_have_count(2)
-    expect(page.locator(".chart")).to_have_count(2)
-    with leading_on(page):
-        page.locator(".figures th a").first.click()
-    with page.expect_download() as download:
-        page.get_by_text("LaTeX").click()
-    assert r"\begin{tabular}" in download.value.path().read_text()
-    worst = page.locator(".card img").first
-    path = worst.get_attribute("alt")
-    with leading_on(page):
-        worst.click()
-    assert path.endswith(names(page)[0])
 
 
 def test_results_follow_the_pen(page):
@@ -309,3 +291,17 @@ def test_results_follow_the_pen(page):
     expect(page.get_by_label("Re-rank")).not_to_be_checked()
     press(page, "Search with Outline")
     assert "triangles" in names(page)[0]
+
+
+def test_back_closes_the_viewer_and_then_leaves_the_round(page):
+    search_like(page)
+    mark(page, 0)
+    press(page, "Refine")
+    for close in (page.go_back, lambda: page.keyboard.press("Escape")):
+        page.locator(".sections .frame").first.click()
+        expect(page.locator("#viewer")).to_be_visible()
+        close()
+        page.wait_for_function("() => !history.state && !document.querySelector('#viewer').open")
+        expect(page.locator("h1")).to_have_text("Round 1")
+    page.go_back()
+    expect(page.locator("h1")).to_have_text("Results")

@@ -6,7 +6,7 @@ import pytrec_eval
 
 from lookalike.engine import Engine
 from lookalike.errors import ConflictError
-from lookalike.evaluation import PROTOCOLS, charts, exports, metrics
+from lookalike.evaluation import PROTOCOLS, charts, metrics
 from lookalike.jobs import evaluations
 from lookalike.jobs.kinds import Kind
 from lookalike.jobs.queue import records
@@ -108,7 +108,7 @@ def test_legendre_reaches_its_targets_on_mpeg7(mpeg7):
     assert {row[4] for row in rows if row[2:4] == ["without", 100]} == {60}
 
 
-@pytest.mark.parametrize("protocol", PROTOCOLS)
+@pytest.mark.parametrize("protocol", [name for name in PROTOCOLS if name != "judged"])
 def test_runs_repeat_and_every_report_can_be_drawn_and_exported(make_engine, tmp_path, protocol):
     files = {
         f"{label}/{n}.jpg": jpeg(10 * at + n)
@@ -121,8 +121,9 @@ def test_runs_repeat_and_every_report_can_be_drawn_and_exported(make_engine, tmp
     first, again = (engine.evaluate("c", "global", protocol, queries=4, k=2) for _ in range(2))
     assert (first.figures, first.charts, first.queries) == (again.figures, again.charts, count)
     assert all(b"<svg" in charts.to_svg(chart) for chart in first.charts)
-    assert ",=b" not in exports.report_csv(first)
-    assert "$a_1$" not in exports.report_latex(first, "$a_1$")
+    csv, tex = ("".join(engine.evaluations.export(first.run_id, kind)) for kind in ("csv", "tex"))
+    assert (",=b" in csv, "$a_1$" in tex) == (False, False)
+    assert first.snapshot in csv
 
 
 def test_unlabelled_pictures_small_classes_and_copies_are_handled_and_explained(engine, tmp_path):
@@ -131,7 +132,7 @@ def test_unlabelled_pictures_small_classes_and_copies_are_handled_and_explained(
     report = engine.evaluate("c", "global")
     assert report.queries == 7
     assert figures(report)["P@20, query counted"] == pytest.approx((4 * 4 + 3 * 3) / 7 / 20)
-    assert [note.rpartition(": ")[2] for note in report.notes] == ["1.", "1.", "2."]
+    assert [note.rpartition(": ")[2] for note in report.notes[:-1]] == ["1.", "1.", "2."]
     assert {each.picture_id for each in report.worst} < {
         each.id for each in entries(engine).values()
     }

@@ -87,6 +87,33 @@ def test_a_server_takes_in_new_files_but_waits_for_one_that_is_being_copied(fold
             until(lambda: "a/card/7.jpg" in entries(site.engine))
             time.sleep(1)
             slow.write(jpeg(8)[900:])
-        until(lambda: "slow.jpg" in entries(site.engine))
+        with (folder / "slow.jpg").open("rb"):  # As a viewer would.
+            until(lambda: "slow.jpg" in entries(site.engine))
         site.settle()
         assert [job.tally for job in site.engine.jobs.recent()][:3] == [{"imported": 1}] * 3
+
+
+def test_a_folder_that_came_by_watching_goes_by_watching(engine, folder, look):
+    write_files(folder, {"new/deep/7.jpg": jpeg(7), "other/deep/8.jpg": jpeg(8)})
+    assert look() == [{"imported": 2}]
+    shutil.rmtree(folder / "new")
+    shutil.rmtree(folder / "other/deep")
+    assert look() == [{"gone": 2}]
+
+
+def test_a_record_follows_a_copy_whose_original_is_deleted(engine, folder, look):
+    engine.records.attach("c", b"file,Shelf\n0.jpg,A")
+    shutil.copy(folder / "a/0.jpg", folder / "copy.jpg")
+    look()
+    (folder / "a/0.jpg").unlink()
+    look()
+    assert entries(engine)["copy.jpg"].fields == {"Shelf": "A"}
+
+
+def test_a_year_or_a_month_passes_only_a_range_that_holds_all_of_it(engine, folder, look):
+    for name, date in {"a/0.xmp": "1923", "a/2.xmp": "1923-06"}.items():
+        (folder / name).write_bytes(xmp(photoshop_DateCreated=date))
+    look()
+    ranges = [("1923-01-01", "1923-12-31"), ("1923-06-01", "1923-06-30"), ("1922", "1923-06-29")]
+    found = (engine.pictures.browse("c", taken_from=a, taken_to=b) for a, b in ranges)
+    assert [[each.name for each in own] for own in found] == [["0.jpg", "2.jpg"], ["2.jpg"], []]

@@ -8,7 +8,6 @@ import pytest
 from sqlalchemy import func, select
 
 from lookalike.catalog import collections, removals
-from lookalike.evaluation.dataset import Setup
 from lookalike.jobs import deletion, evaluations, indexing
 from lookalike.jobs.imports import starting
 from lookalike.jobs.queue.tables import workers
@@ -185,6 +184,6 @@ def test_a_method_can_be_added_later(library, folder):
 def test_evaluations_and_duplicates_run_as_jobs(library, folder):
     library.take_in(write_files(folder, {"small.jpg": jpeg(0, quality=40)}))
     assert library.finish(library.engine.duplicates.find("c").id).tally == {"groups": 1}
-    run = library.finish(evaluations.start(library.catalog, "c", Setup("roi", "standard", k=1)))
+    run = library.finish(library.engine.evaluations.start("c", "roi", k=1).id)
     with library.catalog.reading() as db:
         assert evaluations.finished(db, run.id)[1].figures[0].value == 1

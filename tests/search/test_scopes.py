@@ -56,6 +56,14 @@ def test_the_default_method_is_one_that_every_collection_has(engine, folder):
     assert engine.search(None, folder / "a/0.jpg").search.method == "legendre"
 
 
+def test_one_collection_of_shapes_does_not_get_photographs_ranked_by_shape(engine, folder):
+    for name, method in (("d", "legendre"), ("c", "keypoints")):
+        engine.jobs.wait(engine.collections.add_method(name, method)[0].id)
+    engine.collections.drop_method("d", "roi")
+    page = engine.search(None, folder / "a/0.jpg", method="auto")
+    assert (page.coverage.ranking.method.name, list(page.not_searched)) == ("roi", ["d"])
+
+
 @pytest.mark.parametrize("spelling", ["a", "/a/", "./a"])
 def test_a_folder_has_its_subfolders_and_not_its_namesakes(engine, folder, spelling):
     page = engine.search(None, folder / "b/1.jpg", folder=spelling, top=99)

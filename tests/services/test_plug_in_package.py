@@ -1,21 +1,18 @@
 """The docs' plug-in, installed as a package, and then uninstalled."""
 
-import re
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 from tests.support.deployment import Deployment
+from tests.support.documents import example
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import until
-
-DOCS = (Path(__file__).parents[2] / "docs/plug-ins.md").read_text()
 
 
 def test_it_works_everywhere_and_is_not_missed(tmp_path, redis):
     module, project = (
-        re.search(f"```{kind}\n(.*?)```", DOCS, re.DOTALL)[1] for kind in ("python", "toml")
+        example("plug-ins.md", name) for name in ("colour_layout.py", "pyproject.toml")
     )
     project += 'broken = "no_such_module:Method"\n'
     files = {"colour_layout.py": module.encode(), "pyproject.toml": project.encode()}

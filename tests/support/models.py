@@ -1,16 +1,13 @@
-"""The models that all tests share, downloaded and built once on a machine."""
+"""Small ONNX models whose output is known."""
 
-from huggingface_hub import hf_hub_download
+import io
 
-from lookalike.methods.neural import ModelStore
-from lookalike.settings import Settings
+import onnx.parser
 
-STORE = ModelStore(Settings().model_cache, Settings().model_dir)
-
-
-def built(model):
-    return STORE.built(model, lambda *_: None)
+MEANS = "means = GlobalAveragePool(pixels)"
 
 
-def weights_of(model):
-    return hf_hub_download(model.repository, "model.safetensors", revision=model.revision)
+def tiny_model(body=MEANS, takes="float[N, 3, 8, 8] pixels", gives="float[N, 3, 1, 1] means"):
+    """By default, it gives the mean of each channel."""
+    text = f'<ir_version: 9, opset_import: ["": 17]> tiny ({takes}) => ({gives}) {{ {body} }}'
+    return io.BytesIO(onnx.parser.parse_model(text).SerializeToString())

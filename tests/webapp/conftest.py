@@ -2,8 +2,6 @@ import io
 
 import pytest
 
-from lookalike.evaluation.dataset import Setup
-from lookalike.jobs import evaluations
 from lookalike.jobs.runner import drain
 from tests.support.deployment import PASSWORD
 from tests.support.drawing import album, jpeg
@@ -25,7 +23,7 @@ class Site:
         )
 
     def evaluate(self):
-        job_id = evaluations.start(self.engine.catalog, "c", Setup("roi", "standard"))
+        job_id = self.engine.evaluations.start("c", "roi").id
         drain(self.engine.catalog)
         return job_id
 

@@ -28,7 +28,6 @@ PUBLIC = {
         for name in ("preview", "start_anywhere", "seen", "results_csv", "relevant_zip")
     ),
 }
-QUERIES = {"api_pictures.counts": "?by=date"}
 
 
 def routes(site):
@@ -47,6 +46,13 @@ def routes(site):
         "kind": "csv",
         "filename": "logo.svg",
     }
+    comparing = (
+        "evaluations.compare",
+        "api_evaluations.compare",
+        "api_evaluations.export_comparison",
+    )
+    queries = dict.fromkeys(comparing, f"?id={values['job_id']}")
+    queries["api_pictures.counts"] = "?by=date"
     site.engine.collections.add_method("c", "keypoints")
     matching = {"job_id": site.engine.originals.find([site.folder]).id}
     for rule in site.app.url_map.iter_rules():
@@ -56,7 +62,7 @@ def routes(site):
                 yield (
                     rule.endpoint,
                     verb,
-                    rule.build(own, append_unknown=False)[1] + QUERIES.get(rule.endpoint, ""),
+                    rule.build(own, append_unknown=False)[1] + queries.get(rule.endpoint, ""),
                 )
 
 
@@ -114,10 +120,9 @@ def test_a_cookie_changes_nothing_without_the_csrf_token(site):
 
 
 def test_the_owner_gets_every_page_under_a_strict_policy(site):
-    for name, verb, url in routes(site):
+    for _, verb, url in routes(site):
         if verb == "GET":
-            query = {"id": site.evaluate()} if name == "evaluations.compare" else None
-            response = site.owner.get(url, query_string=query, follow_redirects=True)
+            response = site.owner.get(url, follow_redirects=True)
             policy = response.headers["Content-Security-Policy"]
             assert response.status_code == 200, url
             assert policy.startswith("default-src 'none'")

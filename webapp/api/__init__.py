@@ -9,6 +9,7 @@ from webapp.api import (
     jobs,
     openapi,
     originals,
+    own_methods,
     pictures,
     removals,
     searches,
@@ -27,6 +28,7 @@ _MODULES = (
     sources,
     jobs,
     evaluations,
+    own_methods,
     openapi,
 )
 BLUEPRINTS = [module.blueprint for module in _MODULES]

@@ -3,27 +3,50 @@
 from typing import Literal
 
 from flask import Blueprint, Response
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from lookalike.engine import (
+    MAX_COMPARED,
+    MAX_TABLE_BYTES,
+    Comparison,
+    Query,
     Setup,
 )
 from webapp import downloads
-from webapp.answers import Done, EvaluationAnswer, EvaluationsAnswer
-from webapp.api.forms import Body
+from webapp.access import takes_up_to
+from webapp.answers import Done, EvaluationAnswer, EvaluationsAnswer, SearchAnswer
+from webapp.api.forms import Body, Form, Upload
 from webapp.api.openapi import endpoint
 from webapp.context import engine
 
 blueprint = Blueprint("api_evaluations", __name__)
 
 
-class EvaluationRequest(Body):
-    method: str
-    protocol: str = "standard"
+class _Setup(BaseModel):
+    protocol: str | None = Field(None, description="By default standard, or judged with qrels.")
     k: int = Setup.k
     seed: int = Setup.seed
     queries: int | None = Field(None, description="Sample at most this many.")
     rerank: bool | None = Field(None, description="By default, as the method's searches do.")
+    convention: str = Field(Setup.convention, description="trec, holidays, ukbench or oxford.")
+    query_set: str | None = Field(None, description="A folder of queries on the server.")
+
+
+class EvaluationRequest(Body, _Setup):
+    method: str
+    qrels: str | None = Field(None, description="A file of judgements on the server.")
+    boxes: str | None = Field(None, description="A file on the server, with a box for each query.")
+
+
+class SeveralForm(Form, _Setup):
+    method: list[str] = Field(max_length=MAX_COMPARED)
+    qrels: Upload | None = None
+    boxes: Upload | None = None
+    query_files: list[Upload] = Field([], description="In place of query_set.")
+
+
+class RunsQuery(Form):
+    id: list[int] = Field(description="The runs.")
 
 
 @blueprint.post("/collections/<name>/evaluations")
@@ -31,6 +54,53 @@ class EvaluationRequest(Body):
 def start(name: str, json: EvaluationRequest) -> EvaluationAnswer:
     """Start an evaluation. It is a job, with the same id."""
     return EvaluationAnswer.of(engine().evaluations.start(name, **json.model_dump()))
+
+
+@blueprint.post("/collections/<name>/comparisons")
+@takes_up_to(lambda settings: settings.max_upload_bytes)
+@endpoint
+def start_several(name: str, form: SeveralForm) -> EvaluationsAnswer:
+    """Start a run for each method, all of one snapshot; or else none."""
+    setup = form.model_dump(include=set(_Setup.model_fields))
+    files = {"qrels": form.qrels, "boxes": form.boxes}
+    setup |= {key: file.read(MAX_TABLE_BYTES + 1) for key, file in files.items() if file}
+    if form.query_files:
+        setup["query_set"] = [(each.filename or "", each.stream) for each in form.query_files]
+    jobs = engine().evaluations.start_several(name, form.method, **setup)
+    return EvaluationsAnswer(evaluations=list(map(EvaluationAnswer.of, jobs)))
+
+
+@blueprint.get("/comparison")
+@endpoint
+def compare(query: RunsQuery) -> Comparison:
+    """Runs side by side, with a paired test of each difference."""
+    return engine().evaluations.compare(*query.id)
+
+
+@blueprint.get("/comparison.<any(csv, tex, scores):kind>")
+@endpoint
+def export_comparison(kind: Literal["csv", "tex", "scores"], query: RunsQuery) -> Response:
+    """Its tables as CSV or LaTeX, or every query's scores as CSV."""
+    text = engine().evaluations.export_comparison(engine().evaluations.compare(*query.id), kind)
+    name = "scores.csv" if kind == "scores" else f"comparison.{kind}"
+    return downloads.named_file(text, name, "text/plain" if kind == "tex" else "text/csv")
+
+
+@blueprint.post("/evaluations/<int:job_id>/worst/<int:number>/searches")
+@endpoint
+def search_by_worst(job_id: int, number: int) -> SearchAnswer:
+    """Search by one of a report's worst queries, just as the run did."""
+    job, example = engine().jobs.get(job_id), engine().evaluations.worst_example(job_id, number)
+    setup = Setup(**job.params["setup"])
+    query = Query([example], rerank=setup.rerank)
+    return SearchAnswer.of(engine().searches.start(query, job.collection, method=setup.method))
+
+
+@blueprint.get("/evaluations/<int:job_id>/worst/<int:number>.jpg")
+@endpoint
+def worst_thumbnail(job_id: int, number: int) -> Response:
+    """That query."""
+    return downloads.image(engine().evaluations.worst_thumbnail(job_id, number))
 
 
 @blueprint.get("/evaluations")

@@ -6,7 +6,7 @@ from typing import Literal
 from flask import Blueprint
 from pydantic import Field
 
-from lookalike.engine import MAX_RECORDS_BYTES
+from lookalike.engine import MAX_TABLE_BYTES
 from webapp.access import FORM_BYTES, for_visitors, takes_up_to
 from webapp.answers import AttachmentAnswer, CountsAnswer, Done, PictureAnswer, PicturesAnswer
 from webapp.api.collections import SameCollection
@@ -93,7 +93,7 @@ def copies(picture_id: int) -> PicturesAnswer:
 
 
 @blueprint.post("/collections/<name>/records")
-@takes_up_to(lambda _: MAX_RECORDS_BYTES + FORM_BYTES)
+@takes_up_to(lambda _: MAX_TABLE_BYTES + FORM_BYTES)
 @endpoint
 def attach(name: str, form: RecordsForm, query: SameCollection) -> AttachmentAnswer:
     """Give the pictures their rows of a spreadsheet."""

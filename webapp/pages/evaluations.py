@@ -5,15 +5,16 @@ import base64
 from flask import Blueprint, render_template, request
 
 from lookalike.engine import (
+    CONVENTIONS,
+    MAX_COMPARED,
     PROTOCOLS,
     Chart,
-    Setup,
+    State,
 )
 from lookalike.errors import InvalidInputError
 from webapp.context import engine, of_each_collection
 
 blueprint = Blueprint("evaluations", __name__, url_prefix="/evaluations")
-_MAX_COMPARED = 10
 
 
 @blueprint.app_template_filter()
@@ -30,6 +31,7 @@ def overview() -> str:
         "evaluations/overview.html",
         coverages={collection.name: own for collection, own in coverages.items()},
         protocols=PROTOCOLS.values(),
+        conventions=CONVENTIONS,
         runs=engine().evaluations.all(limit=200),
     )
 
@@ -50,20 +52,15 @@ def run(job_id: int) -> str:
 @blueprint.get("/compare")
 def compare() -> str:
     ids = sorted(set(request.args.getlist("id", int)))
-    if not 1 <= len(ids) <= _MAX_COMPARED:
-        raise InvalidInputError(f"Tick up to {_MAX_COMPARED} runs to set side by side.")
-    runs = list(map(engine().evaluations.get, ids))
-    names = {
-        job.id: f"{Setup(**job.params['setup']).title} on {job.collection} (run {job.id})"
-        for job, _ in runs
-    }
-    reports = {names[job.id]: report for job, report in runs if report}
-    is_ready = bool(reports) and not any(job.is_running for job, _ in runs)
+    if not 1 <= len(ids) <= MAX_COMPARED:
+        raise InvalidInputError(f"Tick up to {MAX_COMPARED} runs to set side by side.")
+    jobs = [engine().evaluations.get(each)[0] for each in ids]
+    done = [job.id for job in jobs if job.state == State.DONE]
+    is_ready = bool(done) and not any(job.is_running for job in jobs)
     return render_template(
         "evaluations/compare.html",
-        jobs=[job for job, _ in runs],
-        reports=reports if is_ready else {},
-        figures={each.name: each.formula for report in reports.values() for each in report.figures},
-        charts=engine().evaluations.side_by_side(reports) if is_ready else [],
+        jobs=jobs,
+        done=done,
+        compared=engine().evaluations.compare(*done) if is_ready else None,
         health=engine().jobs.health(),
     )

@@ -122,9 +122,14 @@ class _FolderScan:
         changes: Mapping[str, Place | None] = {
             folder: self._seen.get(folder)
             for folder, _ in self._seen.items() ^ self._recorded.items()
-            if not folder.startswith(spared) and self._part.covers(folder)
+            if not folder.startswith(spared) and (self._part.covers(folder) or self._is_new(folder))
         }
         drives.record(db, self._source.id, changes)
+
+    def _is_new(self, folder: str) -> bool:
+        """Of one that the walk only passed through: not if it is the mount point of a drive."""
+        seen, before = self._seen.get(folder), self._recorded.get(folder)
+        return seen is not None and (before is None or before.mount == seen.mount)
 
 
 def _scan_archive(attempt: Attempt, source: Source, path: Path) -> None:
@@ -209,6 +214,7 @@ def _hide(
         for paths in map(dict, in_chunks(gone)):
             with attempt.writing() as db:
                 membership.mark_missing(db, source.collection_id, list(paths))
+                annotations.pass_on_records(db, list(paths))
                 outcomes = [
                     FileOutcome(path, Outcome.GONE, _why_gone(source, path))
                     for path in paths.values()

@@ -140,7 +140,8 @@ def from_uploads(
 
 
 def from_samples(catalog: Catalog) -> int:
-    quick = [method.name for method in catalog.methods if method.cost is None]
+    own = catalog.methods.own
+    quick = [each.name for each in catalog.methods if each.cost is None and each not in own]
     files = ((path, io.BytesIO(data)) for path, data in samples.generate())
     return from_uploads(catalog, Target(SAMPLES, quick, methods_if_new=True), files)
 

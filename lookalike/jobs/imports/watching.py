@@ -98,7 +98,8 @@ class _Survey:
 def _is_being_scanned(db: Connection, source: Source, part: Part) -> bool:
     """A new file needn't wait for a long import, which may have passed its folder already."""
     running = [job for job in progress.of_source(db, source) if job.is_running]
-    return any(part.is_whole or "paths" in job.params for job in running)
+    at_work = (job for job in running if not job.is_held_up)
+    return bool(running) if part.is_whole else any("paths" in job.params for job in at_work)
 
 
 def _was_stopped(db: Connection, source: Source) -> bool:

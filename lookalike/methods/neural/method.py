@@ -1,19 +1,16 @@
 """The `neural` and `text` methods."""
 
 import threading
-from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL import Image
-from tokenizers import CompiledTokenizer, Padding, Tokenizer, Truncation
 
 from lookalike.arrays import Array, Floats
-from lookalike.indexes import FeatureBatch, IndexReader
-from lookalike.indexes.flat import FlatReader, squared_distances
-from lookalike.methods.base import Cost, Method, Progress
+from lookalike.methods.base import Cost, Progress
+from lookalike.methods.cosine import CosineMethod
 from lookalike.methods.neural.store import Model, ModelStore
 from lookalike.pictures import Picture
 
@@ -42,10 +39,10 @@ UNIT = np.iinfo(np.int16).max
 """Vectors are stored at this length in 16 bits, which halves the bytes that a search reads."""
 
 
-class Embedding(Method):
+class Embedding(CosineMethod):
     """Cosine distance between the outputs of a vision transformer."""
 
-    dtype = np.int16
+    dtype, unit = np.int16, UNIT
     model: Model
     patch: int
     mean: tuple[float, float, float]
@@ -87,20 +84,6 @@ class Embedding(Method):
             positions = positions[shares >= 0.75 * shares.max()]
         return {"patches": patches[:, positions], "positions": positions}
 
-    def distances(self, query: Array, features: FeatureBatch) -> Floats:
-        distances: Floats = 1 - np.asarray(features) / UNIT @ (query / UNIT)
-        return distances
-
-    def index(self) -> IndexReader:
-        return FlatReader(self._kernel, self.shape[0], self.dtype)
-
-    def _kernel(self, query: Array) -> Callable[[Array], Floats]:
-        # For unit vectors, 1 - cosine is half the squared distance, which is exactly 0 for a twin.
-        return lambda tiles: squared_distances(tiles, query[None]) / np.float32(2 * UNIT**2)
-
-    def feedback_features(self, query: Array, features: FeatureBatch) -> Floats:
-        return np.asarray(features, np.float32) / np.float32(UNIT)
-
     @property
     def _folder(self) -> Path:
         return self._store.built(self.model, lambda *_: None)
@@ -109,9 +92,7 @@ class Embedding(Method):
         with self._loading:
             if tower not in self._sessions:
                 self._sessions[tower] = open_session(self._folder / f"{tower}.onnx")
-        output = self._sessions[tower].run(None, inputs)[0].ravel()
-        vector: Array = np.rint(UNIT * output / np.linalg.norm(output)).astype(self.dtype)
-        return vector
+        return self.stored(self._sessions[tower].run(None, inputs)[0].ravel())
 
 
 class Neural(Embedding):
@@ -145,7 +126,10 @@ class Text(Embedding):
         return list(self._tokenizer.encode(" ".join(text.lower().split())).ids)
 
     @cached_property
-    def _tokenizer(self) -> CompiledTokenizer:
+    def _tokenizer(self) -> Any:
+        # Here, so that all else works beside a library that needs an older release of it.
+        from tokenizers import Padding, Tokenizer, Truncation  # noqa: PLC0415
+
         tokenizer = Tokenizer.from_file(str(self._folder / "tokenizer.json"))
         tokenizer.padding = Padding(length=TEXT_TOKENS)
         tokenizer.truncation = Truncation(TEXT_TOKENS)

@@ -1,0 +1,101 @@
+"""`engine.own_methods`."""
+
+import hashlib
+import os
+import time
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import IO, Literal
+
+from lookalike import spreadsheets
+from lookalike.catalog import collections
+from lookalike.engine.area import Area
+from lookalike.errors import InvalidInputError, MethodError, NotFoundError
+from lookalike.importing import vectors
+from lookalike.jobs import indexing
+from lookalike.jobs.queue.records import Job
+from lookalike.methods import Cost, Method, features
+from lookalike.methods.own import ModelSettings, OnnxModel
+from lookalike.methods.probing import probe_picture
+from lookalike.spreadsheets import Readable
+
+File = str | os.PathLike[str] | IO[bytes]
+
+
+class OwnMethods(Area):
+    """Methods that need no code: imported vectors, and ONNX models."""
+
+    def export_vectors(self, collection: str, method: str, file: File) -> int:
+        """Write a .npz file with the arrays `paths` and `vectors`. Returns how many there are.
+
+        >>> engine.own_methods.export_vectors("holiday", "legendre", "shapes.npz")
+        6
+        """
+        with self._catalog.reading() as db:
+            found = vectors.gather(
+                db, collections.named(db, collection).id, self._catalog.methods[method]
+            )
+        with _opened(file, "wb") as stream:
+            found.write(stream)
+        return len(found.paths)
+
+    def import_vectors(self, collection: str, method: str, file: File) -> tuple[int, list[Job]]:
+        """Make such a file a new method, with cosine distance.
+
+        Returns how many different pictures it names, and the job that indexes them.
+
+        >>> numpy.savez("mine.npz", paths=["0.jpg", "city/4.jpg"], vectors=[[1, 0], [1, 1]])
+        >>> count, (job,) = engine.own_methods.import_vectors("holiday", "mine", "mine.npz")
+        >>> count, engine.jobs.wait(job.id).state
+        (2, 'done')
+        """
+        with _opened(file, "rb") as stream:
+            count = vectors.import_(self._catalog, collection, method, stream)
+        return count, list(
+            map(self._job, indexing.add_methods(self._catalog, collection, [method]))
+        )
+
+    def add_model(self, model: File, settings: Readable) -> Method:
+        """Make an ONNX file a method, which any collection can then be indexed with.
+
+        >>> settings = b'name = "tiny"\\nsize = 8\\nmean = 0.5\\ndeviation = 0.5'
+        >>> engine.own_methods.add_model(tiny_model(), settings).shape
+        (3,)
+        """
+        stated = ModelSettings.parse(spreadsheets.decode(spreadsheets.read_bytes(settings)))
+        self._catalog.methods.check_new_name(stated.name)
+        with _opened(model, "rb") as stream:
+            data = stream.read()
+        digest = hashlib.sha256(data)
+        digest.update(stated.model_dump_json().encode())
+        method = OnnxModel(stated, digest.hexdigest()[:16], lambda: data)
+        try:
+            if method.shape[0] > vectors.MAX_LENGTH:
+                raise InvalidInputError(f"That output has over {vectors.MAX_LENGTH:,} numbers.")
+            started = time.process_time()
+            features.describe(method, probe_picture(method.side))
+        except MethodError as error:
+            raise InvalidInputError(
+                f"The model can't be run. It must be one ONNX file, with its weights. "
+                f"{error.__cause__ or error}"
+            ) from error
+        method.cost = Cost(0, time.process_time() - started)
+        with self._catalog.writing():
+            self._catalog.methods.check_new_name(stated.name)
+            self._catalog.shelf.add(method, stated, data)
+        return method
+
+    def remove(self, name: str) -> None:
+        """Delete one, with its vectors in every collection. Its evaluations stay.
+
+        >>> settings = b'name = "tiny"\\nsize = 8\\nmean = 0.5\\ndeviation = 0.5'
+        >>> engine.own_methods.remove(engine.own_methods.add_model(tiny_model(), settings).name)
+        """
+        if not (own := [each for each in self._catalog.methods.own if each.name == name]):
+            raise NotFoundError(f"You have added no vectors or model named {name!r}.")
+        indexing.stop_everywhere(self._catalog, name)
+        vectors.forget(self._catalog, own[0])
+
+
+def _opened(file: File, mode: Literal["rb", "wb"]) -> AbstractContextManager[IO[bytes]]:
+    return Path(file).open(mode) if isinstance(file, str | os.PathLike) else nullcontext(file)

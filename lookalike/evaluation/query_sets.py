@@ -1,0 +1,108 @@
+"""A set of queries with their ground truth, matched to files and to a collection's pictures."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from lookalike.catalog import Catalog, lookup, originals
+from lookalike.catalog.files import Staged
+from lookalike.errors import InvalidInputError, LookalikeError
+from lookalike.evaluation.judgements import read_boxes, read_judgements
+from lookalike.importing.file_names import File, FileNames
+from lookalike.pictures import WHOLE, Box
+
+_NAMED = 5
+
+
+class JudgedQuery(NamedTuple):
+    name: str
+    hash: str
+    picture_id: int | None
+    """None for a file of the set's own."""
+    box: str | None
+    grades: list[tuple[int, int]]
+    """Each judged picture's id and grade."""
+
+
+@dataclass(frozen=True)
+class QuerySet:
+    judgements: bytes
+    files: Mapping[str, Staged] = field(default_factory=dict)
+    """By path. Without any, the queries are pictures of the collection."""
+    boxes: bytes | None = None
+
+
+def resolve(
+    catalog: Catalog, db: Connection, collection_id: int, given: QuerySet
+) -> list[JudgedQuery]:
+    pictures = _Finder(FileNames.of_collection(db, collection_id), "the collection")
+    own = FileNames(File(number, path) for number, path in enumerate(given.files))
+    queries = _Finder(own, "the folder of queries") if given.files else pictures
+    grades: dict[File, dict[int, int]] = defaultdict(dict)
+    for line, query_name, picture_name, grade in read_judgements(given.judgements):
+        query, picture = queries.find(query_name, line), pictures.find(picture_name, line)
+        if query and picture and grades[query].setdefault(picture.id, grade) != grade:
+            raise InvalidInputError(
+                f"Line {line} gives {picture_name} a second grade for {query_name}."
+            )
+    for finder in (queries, pictures):
+        finder.refuse_unknown("judgements")
+    boxes = (
+        {queries.find(name, line): sides for line, name, sides in read_boxes(given.boxes)}
+        if given.boxes
+        else {}
+    )
+    queries.refuse_unknown("boxes")
+    entries = {} if given.files else lookup.by_ids(db, (each.id for each in grades))
+    found = []
+    for query in sorted(grades, key=lambda each: each.path):
+        staged, box = given.files.get(query.path), None
+        hash = staged.hash if staged else entries[query.id].hash
+        try:
+            data = (
+                staged.path.read_bytes()
+                if staged
+                else query in boxes and originals.read(catalog, None, hash)
+            )
+            size = catalog.decode(data, WHOLE, 64).full_size if data else None
+            box = _box(boxes[query], size) if query in boxes else None
+        except LookalikeError as error:
+            raise InvalidInputError(f"{query.path}: {error}") from error
+        found.append(
+            JudgedQuery(
+                query.path, hash, None if staged else query.id, box, list(grades[query].items())
+            )
+        )
+    return found
+
+
+def _box(sides: list[float], size: tuple[int, int] | None) -> str:
+    """Up to 1 they are fractions, and otherwise pixels, which may overshoot the edge a little."""
+    if size is None:
+        raise InvalidInputError("Its original is offline.")
+    if max(sides) > 1:
+        sides = [side / length for side, length in zip(sides, size * 2, strict=True)]
+        sides = [min(max(side, 0), 1) if -0.02 < side < 1.02 else side for side in sides]
+    return str(Box(*sides))
+
+
+class _Finder:
+    def __init__(self, names: FileNames, place: str) -> None:
+        self._names, self._place = names, place
+        self._faults: dict[str, str] = {}
+
+    def find(self, name: str, line: int) -> File | None:
+        if len(files := self._names.find(name)) == 1:
+            return files[0]
+        fault = f"fits {len(files)} files of" if files else "is not in"
+        self._faults.setdefault(name, f"{name!r} (line {line}) {fault} {self._place}")
+        return None
+
+    def refuse_unknown(self, what: str) -> None:
+        """Leaving them out would give figures that look right, and aren't."""
+        if faults := list(self._faults.values()):
+            more = f"; and {len(faults) - _NAMED:,} more" if faults[_NAMED:] else ""
+            raise InvalidInputError(f"In the {what}, {'; '.join(faults[:_NAMED])}{more}.")

@@ -1,0 +1,57 @@
+"""What a run measures. It is fixed at the start, so later changes can't reach its figures."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from sqlalchemy import Connection, select
+
+from lookalike.arrays import Array
+from lookalike.catalog import lookup, schema
+from lookalike.catalog.content_ids import id_of
+from lookalike.evaluation.query_sets import JudgedQuery
+
+_PICTURE = np.dtype([("id", "<i4"), ("content", "<i8"), ("label", "<i4")])
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    pictures: Array
+    """In the order of their contents. A label is a place in `labels`."""
+    labels: list[str]
+    queries: Sequence[JudgedQuery] = ()
+
+    @classmethod
+    def take(cls, db: Connection, collection_id: int, queries: Sequence[JudgedQuery]) -> Self:
+        table = schema.pictures
+        query = select(*table.c["id", "hash", "label"]).where(lookup.present_in(collection_id))
+        rows = db.execute(query.order_by(table.c.hash, table.c.path, table.c.id)).all()
+        labels = sorted({row.label for row in rows}, key=lambda name: (name.casefold(), name))
+        places = {label: place for place, label in enumerate(labels)}
+        pictures = [(number, id_of(hash), places[label]) for number, hash, label in rows]
+        return cls(np.array(pictures, _PICTURE), labels, queries)
+
+    @cached_property
+    def name(self) -> str:
+        """The same for the same files, labels and judgements, on any machine."""
+        contents = dict(self.pictures[["id", "content"]].tolist()) if self.queries else {}
+        truth = [
+            (each.hash, each.box, sorted((contents[id], grade) for id, grade in each.grades))
+            for each in self.queries
+        ]
+        pairs = np.column_stack([self.pictures["content"], self.pictures["label"]]).astype("<i8")
+        digest = hashlib.sha256(pairs[np.lexsort(pairs.T)].tobytes())
+        digest.update(json.dumps([self.labels, sorted(truth, key=str)]).encode())
+        return digest.hexdigest()[:10]
+
+    def to_row(self) -> dict[str, Any]:
+        return {"pictures": self.pictures.tobytes(), "labels": self.labels, "queries": self.queries}
+
+    @classmethod
+    def from_row(cls, row: Any) -> Self:
+        queries = [JudgedQuery(*each) for each in row.queries]
+        return cls(np.frombuffer(row.pictures, _PICTURE), row.labels, queries)

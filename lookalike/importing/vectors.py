@@ -1,0 +1,181 @@
+"""Vectors from and to NumPy's .npz files, which hold the arrays `paths` and `vectors`."""
+
+import secrets
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import IO, NamedTuple
+
+import numpy as np
+from sqlalchemy import Connection, delete, select
+
+from lookalike.arrays import Array
+from lookalike.catalog import Catalog, browsing, collections, features, index_log, lookup, schema
+from lookalike.catalog.database import in_chunks
+from lookalike.catalog.files import too_large
+from lookalike.errors import ConflictError, InvalidInputError
+from lookalike.importing.file_names import FileNames
+from lookalike.methods import Method
+from lookalike.methods.features import from_bytes
+from lookalike.methods.own import ImportedVectors
+
+MAX_LENGTH = 16_384
+_AT_ONCE = 2000
+_NAMED = 5
+_SAME = 1e-3
+
+
+class Vectors(NamedTuple):
+    paths: Array
+    vectors: Array
+
+    def write(self, file: IO[bytes]) -> None:
+        np.savez(file, paths=self.paths, vectors=self.vectors)
+
+
+def gather(db: Connection, collection_id: int, method: Method) -> Vectors:
+    """A path that two sources have is given in full."""
+    if len(method.shape) > 1 or method.name not in index_log.of_collection(db, collection_id):
+        raise InvalidInputError(f"The collection has no vectors of one length by {method.name}.")
+    entries, vectors, after = [], [np.empty((0, *method.shape), np.float32)], None
+    while page := browsing.page(db, [collection_id], _AT_ONCE, after=after):
+        stored, after = features.of_contents(db, method, {each.hash for each in page}), page[-1].id
+        is_sound, batch = from_bytes(method, [stored.get(each.hash) for each in page])
+        entries += [(page[at].path, page[at].full_path) for at in np.flatnonzero(is_sound)]
+        vectors.append(method.exported(np.asarray(batch)))
+    uses = Counter(path for path, _ in entries)
+    paths = np.array([path if uses[path] == 1 else full for path, full in entries], str)
+    return Vectors(paths, np.concatenate(vectors))
+
+
+def import_(catalog: Catalog, collection_name: str, name: str, file: IO[bytes]) -> int:
+    """Returns how many different pictures got one. Nothing is stored unless all is well."""
+    paths, vectors = _read(file, catalog.settings.max_unpacked_bytes)
+    with catalog.reading() as db:
+        collection = collections.named(db, collection_name)
+        method = _method(catalog, db, collection.id, name, vectors.shape[1])
+        by_hash = _by_content(
+            db,
+            collection.id,
+            method,
+            paths,
+            method.stored(vectors / abs(vectors).max(axis=1, keepdims=True)),
+        )
+        table = schema.members
+        every = db.scalars(select(table.c.hash).where(table.c.collection_id == collection.id)).all()
+    for hashes in in_chunks(every, _AT_ONCE):
+        with catalog.writing() as db:
+            given = [hash for hash in hashes if hash in by_hash]
+            blank = [
+                hash for hash, old in features.of_contents(db, method, given).items() if not old
+            ]
+            index_log.discard_vectors(db, method.key, blank)
+            known = lookup.known_contents(db, hashes)
+            features.save(
+                db, {hash: {method.key: by_hash.get(hash, features.NOTHING)} for hash in known}
+            )
+    with catalog.writing() as db:
+        if method not in catalog.methods.own:
+            catalog.methods.check_new_name(name)
+            catalog.shelf.add(method)
+    return len(by_hash)
+
+
+def forget(catalog: Catalog, method: Method) -> None:
+    """One of the owner's methods, with its vectors in every collection."""
+    with catalog.writing() as db:
+        db.execute(delete(schema.indexes).where(schema.indexes.c.method == method.name))
+        db.execute(delete(schema.features).where(schema.features.c.method_key == method.key))
+        catalog.shelf.remove(method)
+
+
+def _read(file: IO[bytes], limit: int) -> tuple[list[str], Array]:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            if sum(each.file_size for each in archive.infolist()) > limit:
+                raise too_large("Unpacked, the file", limit)
+        file.seek(0)
+        with np.load(file, allow_pickle=False) as arrays:
+            if not {"paths", "vectors"} <= set(arrays):
+                raise InvalidInputError(
+                    f"The file needs the arrays paths and vectors. It has {list(arrays)}."
+                )
+            paths, vectors = arrays["paths"], arrays["vectors"]
+    except (zipfile.BadZipFile, zlib.error, EOFError, MemoryError) as error:
+        raise InvalidInputError("That is no sound .npz file. Write it with numpy.savez.") from error
+    except ValueError as error:
+        advice = "Pickles aren't read: save the paths as numpy.array(paths, dtype=str)."
+        raise InvalidInputError(
+            advice if "pickle" in str(error) else f"The file is damaged: {error}"
+        ) from error
+    if paths.ndim != 1 or paths.dtype.kind not in "US":
+        raise InvalidInputError(f"paths must be one row of text, not {paths.dtype} {paths.shape}.")
+    is_matrix = vectors.ndim == 2 and vectors.dtype.kind in "fiub" and vectors.size
+    if not is_matrix or len(vectors) != len(paths) or vectors.shape[1] > MAX_LENGTH:
+        raise InvalidInputError(
+            f"vectors must be numbers of the shape ({len(paths)}, up to {MAX_LENGTH:,}), a row for "
+            f"each path; not {vectors.dtype} {vectors.shape}."
+        )
+    names = [
+        each.decode(errors="replace") if isinstance(each, bytes) else each
+        for each in paths.tolist()
+    ]
+    _refuse(
+        "NaN or infinity is in the vectors of",
+        [names[at] for at in np.flatnonzero(~np.isfinite(vectors).all(axis=1))],
+    )
+    _refuse(
+        "Only zeros are in the vectors of",
+        [names[at] for at in np.flatnonzero(~vectors.any(axis=1))],
+    )
+    return names, vectors.astype(np.promote_types(vectors.dtype, np.float32), copy=False)
+
+
+def _method(
+    catalog: Catalog, db: Connection, collection_id: int, name: str, length: int
+) -> ImportedVectors:
+    """Another collection may have vectors of the same kind, under the same name."""
+    known = next((each for each in catalog.methods.own if each.name == name), None)
+    if not isinstance(known, ImportedVectors):
+        catalog.methods.check_new_name(name)
+        return ImportedVectors(name, secrets.token_hex(6), length)
+    if name in index_log.of_collection(db, collection_id):
+        raise ConflictError(
+            f"The collection has vectors named {name}. Remove that method, or choose another name."
+        )
+    if known.shape != (length,):
+        raise InvalidInputError(
+            f"The vectors of {name} have {known.shape[0]} numbers, not {length}."
+        )
+    return known
+
+
+def _by_content(
+    db: Connection, collection_id: int, method: Method, paths: Sequence[str], vectors: Array
+) -> Mapping[str, bytes]:
+    names = FileNames.of_collection(db, collection_id)
+    files = list(map(names.find, paths))
+    pairs = list(zip(paths, files, strict=True))
+    _refuse("The collection has no picture", [path for path, found in pairs if not found])
+    _refuse("Several pictures fit", [path for path, found in pairs if found[1:]])
+    hashes = {
+        id: each.hash for id, each in lookup.by_ids(db, (each[0].id for each in files)).items()
+    }
+    by_hash = {
+        hash: old for hash, old in features.of_contents(db, method, hashes.values()).items() if old
+    }
+    differing = []
+    for (path, (file,)), vector in zip(pairs, vectors, strict=True):
+        first = np.frombuffer(
+            by_hash.setdefault(hashes.get(file.id, ""), vector.tobytes()), vector.dtype
+        )
+        differing += [path] if 1 - first @ vector > _SAME else []
+    _refuse("One picture, or its identical file, has two different vectors:", differing)
+    return by_hash
+
+
+def _refuse(fault: str, paths: Sequence[str]) -> None:
+    if paths:
+        more = f", and {len(paths) - _NAMED:,} more" if paths[_NAMED:] else ""
+        raise InvalidInputError(f"{fault} {', '.join(map(repr, paths[:_NAMED]))}{more}.")

@@ -1,0 +1,42 @@
+"""Methods whose features are directions."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from lookalike.arrays import Array, Floats
+from lookalike.indexes import FeatureBatch, IndexReader
+from lookalike.indexes.flat import FlatReader, squared_distances
+from lookalike.methods.base import Method
+
+
+class CosineMethod(Method):
+    """The distance is 1 − cosine. Vectors are stored at the length `unit`."""
+
+    unit: float = 1
+
+    def stored(self, vectors: Array) -> Array:
+        """Of one vector, or of several."""
+        scaled = self.unit * vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+        return np.asarray(np.rint(scaled) if self.unit > 1 else scaled, self.dtype)
+
+    def exported(self, features: Array) -> Floats:
+        return np.asarray(features, np.float32) / np.float32(self.unit)
+
+    def distances(self, query: Array, features: FeatureBatch) -> Floats:
+        distances: Floats = 1 - np.asarray(features) / self.unit @ (query / self.unit)
+        return distances
+
+    def pairwise_distances(self, features: FeatureBatch) -> Floats:
+        vectors = self.exported(np.asarray(features))
+        return (1 - vectors @ vectors.T).clip(0)
+
+    def index(self) -> IndexReader:
+        return FlatReader(self._kernel, self.shape[0], self.dtype)
+
+    def _kernel(self, query: Array) -> Callable[[Array], Floats]:
+        # For unit vectors, 1 - cosine is half the squared distance, which is exactly 0 for a twin.
+        return lambda tiles: squared_distances(tiles, query[None]) / np.float32(2 * self.unit**2)
+
+    def feedback_features(self, query: Array, features: FeatureBatch) -> Floats:
+        return self.exported(np.asarray(features))
