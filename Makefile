@@ -1,9 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := -m pip install --disable-pip-version-check
+INSTALL := -m pip install --disable-pip-version-check --no-compile
 LOCK := $(BIN)/uv pip compile --quiet --universal --python-version=3.11 --no-annotate --custom-compile-command='make lock'
 # From the environment, so that the shell sees a folder's name as it is.
 export PICTURES
+# Compiling every library would be most of the install, so Python compiles and keeps what it uses.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run worker password test lint benchmarks lock reference lowest
 
@@ -54,7 +56,7 @@ $(BIN)/uv: | $(BIN)/pip
 
 .venv-reference/installed: requirements-reference.txt
 	$(PYTHON) -m venv .venv-reference
-	.venv-reference/bin/python $(INSTALL) --no-compile --requirement $<
+	.venv-reference/bin/python $(INSTALL) --requirement $<
 	@touch $@
 
 .venv-lowest/installed: pyproject.toml requirements.txt | .venv/installed-dev

@@ -20,6 +20,7 @@ PARTS = (
     "importing",
     "ranking",
     "serving",
+    "waiting",
     "browsing",
     "growth",
     "decoding",

@@ -13,7 +13,6 @@ from lookalike.indexes import EncodedQuery, Index
 from lookalike.methods import Method
 from lookalike.methods.legendre import descriptor
 from lookalike.methods.neural.method import UNIT
-from lookalike.search.feedback import Marks
 from lookalike.search.pipeline import rank
 
 _QUERIES = 31
@@ -22,7 +21,7 @@ _TOP = 20
 
 def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
     engine = synthetic.large_collections(workshop)
-    scans, neural, second = [], [], []
+    scans, neural = [], []
     for name in synthetic.ORIGINS:
         method, real = engine.catalog.methods[name], synthetic.real_vectors(workshop, name)
         queries = real[:_QUERIES]
@@ -37,10 +36,8 @@ def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
             near_round = np.array([each for each in real if len(descriptor.turns(each)) > 1])
             title = f"legendre, near-round query ({len(near_round) / len(real):.0%} of MPEG-7)"
             scans.append([title, size, *_against_one_pass(index, method, near_round[:9], flat)])
-        second += _second_steps(index, method, queries)
     yield "scan", table(["Method", "Pictures", "Top 20, ms", "One pass, ms", "Ratio"], scans)
     yield "faiss", table(["Pictures", "Top 20, ms", "Faiss, ms", "Ratio", "Recall@20"], neural, 3)
-    yield "second", table(["Method", "Step", "ms", "First tier, ms", "Ratio"], second)
 
 
 def _first_tier(index: Index, method: Method, vector: Array) -> Array:
@@ -68,18 +65,3 @@ def _against_faiss(index: Index, method: Method, queries: Array, flat: Floats) -
     ours, reference = medians(queries, search, theirs)
     recall = float(np.mean([np.isin(theirs(query), search(query)) for query in queries]))
     return [ours, reference, ours / reference, recall]
-
-
-def _second_steps(index: Index, method: Method, queries: Array) -> list[list[object]]:
-    pages = [_first_tier(index, method, query) for query in queries]
-    marks = [Marks(ids, index.features(ids[::2]), index.features(ids[1::2])) for ids in pages]
-    first, refined, tiered = medians(
-        range(len(queries)),
-        lambda at: _first_tier(index, method, queries[at]),
-        lambda at: rank(index, method, EncodedQuery(queries[[at]]), _TOP, marks=marks[at]),
-        lambda at: rank(index, method, EncodedQuery(queries[[at]]), _TOP),
-    )
-    steps = {"Feedback round": refined} | (
-        {"With the SVM tier": tiered} if method.rerankers else {}
-    )
-    return [[method.name, step, time, first, time / first] for step, time in steps.items()]

@@ -54,10 +54,10 @@ def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
     )
     reads = ["Read into new memory, ms", "Ratio", "Into memory in use, ms", "Ratio"]
     yield "restart", table(["Method", "Start-up, ms", "First search, ms", *reads], times)
-    yield "memory", table(["Method", "Features, MB", "Server, MB", "Target, MB"], sizes)
+    yield "memory", table(["Method", "Features, MB", "Server, MB"], sizes)
     with server(engine) as (client, _):
         session = Session(workshop, engine, client)
-        columns = ["Method", "Describing and ranking, ms", "Search and page, ms", "Target, ms"]
+        columns = ["Method", "Describing and ranking, ms", "Search and page, ms"]
         yield "request", table(columns, [_request(session, method) for method in synthetic.ORIGINS])
         yield "scopes", _scopes(session)
         yield "pages", _pages(session)
@@ -74,6 +74,7 @@ def _after_restart(workshop: Workshop, engine: Engine, method: str) -> tuple[Row
         for _ in range(3):
             started = time.perf_counter()
             with server(engine) as (client, pid):
+                client.get("/api/v1/methods")  # It waits for the kernels.
                 start_up = 1000 * (time.perf_counter() - started)
                 session = Session(workshop, engine, client)
                 first, *others = session.queries(method, 8)
@@ -87,7 +88,7 @@ def _after_restart(workshop: Workshop, engine: Engine, method: str) -> tuple[Row
     reads = [round(new), search / new, round(used), search / used]
     return (
         [method, round(start_up), round(search), *reads],
-        [method, size, int(memory // 10**6), round(1.5 * size + 300)],
+        [method, size, int(memory // 10**6)],
     )
 
 
@@ -122,7 +123,7 @@ def _request(session: Session, name: str) -> Row:
         lambda data: rank(index, method, EncodedQuery(describe(method, decode(data))[None]), 20),
         lambda data: session.client.get(session.search("hundred-thousand", name, data)["url"]),
     )
-    return [name, bare, whole, 1.5 * bare + 15]
+    return [name, bare, whole]
 
 
 def _scopes(session: Session) -> str:

@@ -35,6 +35,7 @@ class Settings(BaseSettings):
     redis_url: str | None = Field(default=None, repr=False, pattern="^rediss?://")
     workers: int = Field(default_factory=lambda: min(os.cpu_count() or 1, 8), ge=1)
     lease_seconds: float = Field(default=20, gt=0)
+    warm_up: bool = True
     watch: bool = True
     rescan_minutes: float = Field(default=15, gt=0, le=10**6)
 

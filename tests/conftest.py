@@ -68,9 +68,21 @@ def redis():
         yield server
 
 
+@pytest.fixture(scope="session")
+def migrated_template(postgres, tmp_path_factory):
+    url = postgres.new_database("migrated")
+    Engine(Settings(data_dir=tmp_path_factory.mktemp("template"), database_url=url)).close()
+    return "migrated"
+
+
 @pytest.fixture(params=["sqlite", "postgresql"])
 def database_url(request):
-    return request.getfixturevalue("postgres").new_database() if request.param != "sqlite" else None
+    """An empty database; or, for `engine`, a copy of one that has its tables."""
+    if request.param == "sqlite":
+        return None
+    has_tables = "engine" in request.fixturenames
+    template = request.getfixturevalue("migrated_template") if has_tables else "template1"
+    return request.getfixturevalue("postgres").new_database(template=template)
 
 
 @pytest.fixture

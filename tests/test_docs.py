@@ -19,8 +19,8 @@ def test_every_setting_is_documented():
 
 
 def commands(group, words=""):
-    for name, command in group.commands.items():
-        if hasattr(command, "commands"):
+    for name in group.list_commands(None):
+        if hasattr(command := group.get_command(None, name), "commands"):
             yield from commands(command, f"{name} ")
         else:
             yield words + name, command

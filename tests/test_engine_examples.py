@@ -24,7 +24,7 @@ from lookalike.engine.searches import Searches
 from lookalike.methods import Method
 from lookalike.settings import Settings
 from tests.support.drawing import jpeg, write_files
-from tests.support.models import tiny_model
+from tests.support.onnx_models import tiny_model
 
 AREAS = (
     door.Engine,

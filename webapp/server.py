@@ -11,9 +11,7 @@ from typing import Any
 from flask import Flask, g, request
 from waitress.server import BaseWSGIServer, create_server
 
-from lookalike.engine import (
-    Engine,
-)
+from lookalike.engine import Engine
 from lookalike.errors import ConflictError
 from lookalike.pictures.isolation import IsolatedDecoder
 from lookalike.settings import Settings
@@ -25,10 +23,11 @@ from webapp.doorway import CONNECTIONS, Doorway, VisitorBodies
 from webapp.proxies import Proxies
 from webapp.waiting import UploadMemory, WaitingRoom
 from worker import running_jobs
-from worker.threads import use_one_thread
+from worker.threads import keep_libraries_to_one_thread
 from worker.watching import Watcher
 
 _THREADS = 8
+_NEED_NO_WARMING = {None, "sign_in", "browsing", "admin", "media"}
 _UPLOAD_SHARE = 0.2
 """Of the memory for decoding, the part for files in the server's own process."""
 _VISITOR_QUERIES = 4
@@ -45,14 +44,15 @@ def serve(
     landing: str = "",
 ) -> None:
     """`landing` is the page that the sign-in link leads to."""
-    use_one_thread()
+    keep_libraries_to_one_thread()
     settings = engine.settings
     app = create_app(engine, host)
     server = _listen(app, settings, host, port)
     with _bounded_decoder(app, server, settings) as decoder:
         engine.decode_with(decoder.decode)
         engine.runner.rebuild_outdated()
-        engine.searches.warm_up()
+        if settings.warm_up:
+            _warm_up_meanwhile(app, engine)
         credentials = app.extensions["lookalike"].credentials
         site = _address(server)
 
@@ -117,6 +117,17 @@ def _bounded_decoder(app: Flask, server: Any, settings: Settings) -> IsolatedDec
             g.memory.close()
 
     return IsolatedDecoder(settings.decode_memory - for_files, settings.decode_seconds, room.seat)
+
+
+def _warm_up_meanwhile(app: Flask, engine: Engine) -> None:
+    """Other requests wait, since two threads can't safely import one large library at once."""
+    warming = threading.Thread(target=engine.searches.warm_up, name="warm-up", daemon=True)
+    warming.start()
+
+    @app.before_request
+    def wait_until_warm() -> None:
+        if request.blueprint not in _NEED_NO_WARMING:
+            warming.join()
 
 
 def _address(server: Any) -> str:

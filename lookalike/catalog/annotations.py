@@ -78,7 +78,7 @@ def pass_on_records(db: Connection, gone: Sequence[int]) -> None:
     twin = pictures.alias()
     is_twin = (twin.c.hash == pictures.c.hash) & (twin.c.collection_id == pictures.c.collection_id)
     heirs = (
-        select(twin.c.id.label("picture_id"), records.c.fields)
+        select(twin.c.id.label("picture_id"), *records.c["collection_id", "fields"])
         .join_from(records, pictures, records.c.picture_id == pictures.c.id)
         .join(twin, is_twin & ~twin.c.missing)
         .where(records.c.picture_id.in_(gone))

@@ -165,7 +165,7 @@ def _between(first: str, last: str, taken: Any) -> ColumnElement[bool]:
 
     edges = {each[:length] for each in (first, last) if each for length in (4, 7)}
     inside = set(filter(is_inside, edges))
-    within = taken.between(min([first or "0", *inside]), f"{last}~")
+    within = (taken >= min([first or "0", *inside])) & (taken <= f"{last}~")
     return and_(within, *(taken != each for each in sorted(edges - inside)))
 
 

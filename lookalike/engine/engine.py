@@ -11,6 +11,7 @@ from PIL.Image import Image
 from lookalike.arrays import Array
 from lookalike.catalog import Catalog
 from lookalike.catalog.filters import Filters, Value
+from lookalike.catalog.lookup import Entry
 from lookalike.engine.albums import Albums
 from lookalike.engine.collections import Collections
 from lookalike.engine.duplicates import Duplicates
@@ -88,7 +89,7 @@ class Engine:
     def search(
         self,
         collection: str | Sequence[str] | None,
-        *pictures: str | os.PathLike[str] | Image | Array,
+        *pictures: str | os.PathLike[str] | Image | Array | Entry,
         text: str | None = None,
         method: str | None = None,
         selection: Selection = WHOLE,
@@ -97,7 +98,7 @@ class Engine:
         rerank: bool | None = None,
         **filters: Value,
     ) -> Page:
-        """The `top` pictures most like these files, PIL images or arrays, or like `text`.
+        """The `top` pictures most like these files, images, arrays or results, or like `text`.
 
         `collection` is a name, several, or None for all. `filters` narrow that: `folder`, `label`,
         `taken_from`, `taken_to`, `camera`, and `q` for words. Without `method`, the best one that
@@ -108,14 +109,7 @@ class Engine:
         >>> [result.picture.label for result in page.results], page.total
         (['city', 'city'], 3)
         """
-        examples = tuple(
-            (
-                Example.of_file(each)
-                if isinstance(each, str | os.PathLike)
-                else Example.of_image(each)
-            ).selecting(selection)
-            for each in pictures
-        )
+        examples = tuple(_example(each).selecting(selection) for each in pictures)
         query = Query(examples, text, options, rerank)
         if Filters.of(**filters).needs_metadata:
             for job in self.imports.read_metadata():
@@ -179,3 +173,13 @@ class Engine:
         self.collections, self.pictures = Collections(catalog), Pictures(catalog)
         self.albums = Albums(catalog)
         self.searches = Searches(Searcher(catalog, self._ranker.through(catalog)))
+
+
+def _example(picture: str | os.PathLike[str] | Image | Array | Entry) -> Example:
+    if isinstance(picture, Entry):
+        return Example.of_picture(picture)
+    return (
+        Example.of_file(picture)
+        if isinstance(picture, str | os.PathLike)
+        else Example.of_image(picture)
+    )

@@ -1,8 +1,10 @@
 """`engine.jobs`."""
 
+from dataclasses import replace
+
 from lookalike.catalog import collections
 from lookalike.engine.area import Area
-from lookalike.errors import ConflictError
+from lookalike.errors import ConflictError, NotFoundError
 from lookalike.importing.source_files import FileOutcome, Outcome
 from lookalike.jobs import health, history, indexing, report, runner
 from lookalike.jobs.health import Health
@@ -40,8 +42,14 @@ class Jobs(Area):
         >>> engine.jobs.wait(engine.duplicates.find("holiday").id).state
         'done'
         """
+        job = self.get(job_id)
         runner.drain(self._catalog, job_id)
-        job, *followers = self.with_followers(job_id)
+        try:
+            job, *followers = self.with_followers(job_id)
+        except NotFoundError:
+            if job.kind != Kind.DELETION:
+                raise
+            return replace(job, state=State.DONE)  # A collection takes its jobs with it.
         if job.kind == Kind.IMPORT and job.state == State.DONE:
             # A process that lacks one of this engine's own methods may have closed the import.
             begun = {each.requires for each in followers}

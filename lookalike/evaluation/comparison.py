@@ -96,7 +96,7 @@ def compare(runs: Sequence[Run], paths: Mapping[str, str]) -> Comparison:
             for a, b in both
         )
         differences += _corrected(list(filter(None, found)))
-    if len({run.report.queries for run in runs}) > 1:
+    if any(one.report.queries != other.report.queries for one, other in pairs):
         notes.append(
             "The runs have different numbers of queries. A difference is over those that both have."
         )

@@ -103,6 +103,11 @@ class Judged(EvaluationProtocol):
                 f"Of {total:,} queries, {total - len(scored):,} are left out: "
                 "they have no relevant picture, or weren't drawn."
             )
+        if dataset.undescribed:
+            notes.append(
+                "Pictures that the method hasn't described, and so can never find: "
+                f"{dataset.undescribed:,}."
+            )
         return Report(
             queries=len(scored),
             figures=figures,

@@ -86,6 +86,8 @@ def _columns(lines: Sequence[Line], headings: Mapping[str, str], needed: int) ->
                 missing = list(headings)[-1]
                 raise InvalidInputError(f"Line {line.number} has no heading {missing!r}.")
             return [Line(n, ["".join(cells[p : p + 1]) for p in places]) for n, cells in rows]
+        if len(places) == 1 and re.fullmatch(_QUERY, line.cells[0], re.IGNORECASE):
+            raise InvalidInputError(f"Line {line.number} has no heading {list(headings)[1]!r}.")
     width = max((at + 1 for _, cells in lines for at, cell in enumerate(cells) if cell), default=0)
     is_qrels = (width, len(headings)) == (4, 3) and all(
         each.cells[1:2] in (["0"], ["Q0"]) for each in lines

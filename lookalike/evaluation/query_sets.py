@@ -40,7 +40,7 @@ def resolve(
 ) -> list[JudgedQuery]:
     pictures = _Finder(FileNames.of_collection(db, collection_id), "the collection")
     own = FileNames(File(number, path) for number, path in enumerate(given.files))
-    queries = _Finder(own, "the folder of queries") if given.files else pictures
+    queries = _Finder(own, "the pictures of the folder of queries") if given.files else pictures
     grades: dict[File, dict[int, int]] = defaultdict(dict)
     for line, query_name, picture_name, grade in read_judgements(given.judgements):
         query, picture = queries.find(query_name, line), pictures.find(picture_name, line)
@@ -56,6 +56,8 @@ def resolve(
         else {}
     )
     queries.refuse_unknown("boxes")
+    if idle := [each.path for each in boxes if each and each not in grades]:
+        raise InvalidInputError(f"{idle[0]} has a box, but the judgements have no such query.")
     entries = {} if given.files else lookup.by_ids(db, (each.id for each in grades))
     found = []
     for query in sorted(grades, key=lambda each: each.path):
@@ -84,8 +86,11 @@ def _box(sides: list[float], size: tuple[int, int] | None) -> str:
     if size is None:
         raise InvalidInputError("Its original is offline.")
     if max(sides) > 1:
-        sides = [side / length for side, length in zip(sides, size * 2, strict=True)]
-        sides = [min(max(side, 0), 1) if -0.02 < side < 1.02 else side for side in sides]
+        shares = [side / length for side, length in zip(sides, size * 2, strict=True)]
+        if not all(-0.02 < share < 1.02 for share in shares):
+            box = ",".join(f"{side:g}" for side in sides)
+            raise InvalidInputError(f"The box {box} overshoots its {size[0]} × {size[1]} pixels.")
+        sides = [min(max(share, 0), 1) for share in shares]
     return str(Box(*sides))
 
 

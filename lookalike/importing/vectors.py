@@ -165,13 +165,16 @@ def _by_content(
     by_hash = {
         hash: old for hash, old in features.of_contents(db, method, hashes.values()).items() if old
     }
-    differing = []
+    differing, elsewhere = [], set(by_hash)
     for (path, (file,)), vector in zip(pairs, vectors, strict=True):
         first = np.frombuffer(
             by_hash.setdefault(hashes.get(file.id, ""), vector.tobytes()), vector.dtype
         )
-        differing += [path] if 1 - first @ vector > _SAME else []
-    _refuse("One picture, or its identical file, has two different vectors:", differing)
+        if 1 - first @ vector > _SAME:
+            differing.append((path, hashes.get(file.id) in elsewhere))
+    clash = f"Choose another name: in another collection, {method.name} has other vectors for"
+    _refuse(clash, [path for path, is_shared in differing if is_shared])
+    _refuse("One picture, or its identical file, has two different vectors:", list(dict(differing)))
     return by_hash
 
 

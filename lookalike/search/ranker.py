@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any, Self
 
 import numpy as np
@@ -27,6 +27,7 @@ from lookalike.search.stored import RANKED, Round, Search
 
 MIN_RANKED = 240
 """So that the first pages need no second ranking."""
+_QUERIES_KEPT = 8
 _ENOUGH_POINTS = 20
 """A query with fewer may well miss its source."""
 
@@ -52,6 +53,8 @@ class Ranker:
         """`unread` counts, by collection id, the files that imports have yet to read."""
         self._catalog, self._unread = catalog, unread
         self.indexes, self._filtered = Indexes(catalog), FilteredContents()
+        # An index keeps a query's distances while the query lives, which spares each round a scan.
+        self._latest_queries = lru_cache(_QUERIES_KEPT)(lambda *_: list[EncodedQuery]())
 
     def through(self, catalog: Catalog) -> Self:
         """For another view of the same catalogue. The two share what they have loaded."""
@@ -182,6 +185,6 @@ class Ranker:
             )
             features = from_bytes(method, search.features)[1]
         own = ids_of(example.hash for example in query.examples)
-        return PreparedSearch(
-            search, chosen, EncodedQuery(features, own, query.options), for_visitor
-        )
+        latest = self._latest_queries(search.id, method.key)
+        latest[:] = latest or [EncodedQuery(features, own, query.options)]
+        return PreparedSearch(search, chosen, latest[0], for_visitor)

@@ -1,9 +1,13 @@
 import os
+import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from lookalike.engine import Engine
 from lookalike.jobs.imports import starting
+from lookalike.jobs.runner import drain
+from lookalike.settings import Settings
 from tests.support import needs
 from tests.support.deployment import PASSWORD, Deployment
 
@@ -15,7 +19,7 @@ WAIT_MILLISECONDS = int(os.environ.get("TEST_WAIT_MILLISECONDS", "60000"))
 expect.set_options(timeout=WAIT_MILLISECONDS)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def browser():
     program = needs.program(
         "chromium", "chromium-browser", "google-chrome", hint="apt install chromium"
@@ -24,13 +28,21 @@ def browser():
         yield playwright.chromium.launch(executable_path=program, args=OFFLINE)
 
 
+@pytest.fixture(scope="session")
+def samples(tmp_path_factory):
+    """A data directory with the sample collection."""
+    engine = Engine(Settings(data_dir=tmp_path_factory.mktemp("samples")))
+    starting.from_samples(engine.catalog)
+    drain(engine.catalog)
+    engine.close()
+    return engine.settings.data_dir
+
+
 @pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    """A running server with the sample collection."""
-    with Deployment(tmp_path_factory.mktemp("site")) as deployment:
+def site(tmp_path_factory, samples):
+    shutil.copytree(samples, (folder := tmp_path_factory.mktemp("site")) / "data")
+    with Deployment(folder) as deployment:
         deployment.serve()
-        starting.from_samples(deployment.engine.catalog)
-        deployment.settle()
         yield deployment
 
 

@@ -18,7 +18,13 @@ def test_no_page_has_a_serious_fault_or_scrolls_sideways(open_page, site, scheme
     page = open_page(site, color_scheme=scheme, viewport={"width": width, "height": 800})
 
     def inspect():
-        violations = Axe().run(page).response["violations"]
+        # Only colours and sizes differ on the phone.
+        rules = (
+            {"runOnly": ["color-contrast", "scrollable-region-focusable"]} if width < 600 else {}
+        )
+        violations = (
+            Axe().run(page, options=rules | {"resultTypes": ["violations"]}).response["violations"]
+        )
         serious = [each for each in violations if each["impact"] in {"serious", "critical"}]
         assert [(each["id"], each["nodes"][0]["html"]) for each in serious] == [], page.url
         assert page.evaluate("document.documentElement.scrollWidth") <= width, page.url

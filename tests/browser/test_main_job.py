@@ -13,6 +13,7 @@ from tests.support import needs
 from tests.support.clicking import names, press, refine_mountains, revealed
 from tests.support.deployment import Deployment
 from tests.support.drawing import album, jpeg, write_files
+from tests.support.marks import thorough
 from tests.support.servers import serving_files
 
 
@@ -54,12 +55,13 @@ def test_the_first_search_is_one_click_away(empty_site, open_page):
     assert all(name.startswith("dunes") for name in names(page)[:4])
 
 
-def test_wang_through_celery_from_import_to_feedback(tmp_path, redis, open_page):
+@pytest.mark.parametrize("best", ["roi", thorough("neural")])
+def test_wang_through_celery_from_import_to_feedback(tmp_path, redis, open_page, best):
     wang = needs.data_set("wang")
-    with Deployment(tmp_path, redis_url=redis.url) as site:
+    with Deployment(tmp_path, redis_url=redis.url, warm_up=True) as site:
         site.serve()
         page = open_page(site)
-        import_from_server(page, wang, neural=True)
+        import_from_server(page, wang, neural=best == "neural")
         expect(page.get_by_text("No worker is running")).to_be_visible()
         site.start("worker")
         expect(
@@ -68,9 +70,9 @@ def test_wang_through_celery_from_import_to_feedback(tmp_path, redis, open_page)
         await_import(page, "1,000 imported")
 
         press(page, "Browse and search")
-        expect(page.get_by_label("Method")).to_have_value("neural")
+        expect(page.get_by_label("Method")).to_have_value(best)
         refine_mountains(page, wang)
-        assert site.engine.evaluate("Mine", "neural").figures[0].value >= 0.98
+        assert site.engine.evaluate("Mine").figures[0].value >= {"roi": 0.665, "neural": 0.98}[best]
 
 
 @pytest.mark.parametrize("source", ["Download and import Wang", "Upload zip or tar"])
@@ -90,16 +92,19 @@ def test_wang_arrives_as_an_archive(empty_site, open_page, tmp_path, source):
     assert names(page) == ["400.jpg", "450.jpg"]
 
 
-def test_a_folder_of_5000_files_goes_up_as_one_job(empty_site, open_page, tmp_path):
+@pytest.mark.parametrize("count", [600, thorough(5000)])
+def test_a_large_folder_goes_up_as_one_job(empty_site, open_page, tmp_path, count):
     pictures = [jpeg(seed) for seed in range(50)]
-    files = {f"{n % 7}/{n}.jpg": pictures[n % 50] for n in range(4999)} | {"notes.jpg": b"text"}
+    files = {f"{n % 7}/{n}.jpg": pictures[n % 50] for n in range(count - 1)} | {
+        "notes.jpg": b"text"
+    }
     folder, page = write_files(tmp_path / "trip", files), open_page(empty_site)
     start_import(
         page,
         "Upload a folder",
         lambda: page.get_by_label("Folder", exact=True).set_input_files(folder),
     )
-    await_import(page, "50 imported, 4,949 copies, 1 skipped")
+    await_import(page, f"50 imported, {count - 51:,} copies, 1 skipped")
     expect(page.locator(".files")).to_contain_text(re.compile(r"trip/notes.jpg\s*Not a picture"))
 
 

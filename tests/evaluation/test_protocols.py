@@ -99,8 +99,12 @@ def mpeg7(tmp_path_factory):
     return engine
 
 
-def test_legendre_reaches_its_targets_on_mpeg7(mpeg7):
+def test_legendre_tells_the_shapes_of_mpeg7_apart(mpeg7):
     assert figures(mpeg7.evaluate("c", "legendre", queries=420))["Bull's-eye"] >= 0.74
+
+
+@pytest.mark.thorough
+def test_legendre_finds_turned_and_inverted_copies_in_mpeg7(mpeg7):
     report = mpeg7.evaluate("c", "legendre", "invariance", queries=280)
     assert figures(report)["Rotated, resized, shifted and inverted"] >= 0.97
     rows = report.tables[0].rows

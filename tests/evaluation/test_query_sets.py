@@ -114,6 +114,7 @@ def test_judgements_as_people_save_them(file):
         (b"0,1,0.5", "Line 1 has the grade '0.5'"),
         (b"0 0 1 1\n0 0 2 1\n0 3", "Line 3 isn't of the form"),
         (b"query,picture,marks\n0,1,0", "no heading 'relevance'"),
+        (b"query,relevance\n0,1", "no heading 'picture'"),
         (b"query,picture,relevance", "no judgements"),
     ],
 )
@@ -121,3 +122,17 @@ def test_unclear_judgements_are_refused_with_the_cause(lined_up, file, cause):
     with pytest.raises(InvalidInputError, match=cause):
         lined_up.evaluations.start("c", "global", qrels=file)
     assert lined_up.evaluations.all() == []
+
+
+@pytest.mark.parametrize(
+    ("box", "cause"), [(b"0,0,0,60,90", "overshoots its 120 × 80"), (b"1,0,0,9,9", "no such query")]
+)
+def test_a_box_that_cannot_be_meant_is_refused(lined_up, box, cause):
+    with pytest.raises(InvalidInputError, match=cause):
+        lined_up.evaluations.start("c", "global", qrels=qrels({1: 1}), boxes=box)
+
+
+def test_a_report_counts_the_pictures_that_have_no_vector(lined_up, tmp_path):
+    lined_up.import_path(write_files(tmp_path / "photos", {"new.png": encoded(scene(50))}), "c")
+    report = lined_up.evaluate("c", "line", qrels=qrels({1: 1, "new": 1}))
+    assert (figures(report)["mAP"], report.notes[1][-14:]) == (0.5, "never find: 1.")

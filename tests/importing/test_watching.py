@@ -74,7 +74,7 @@ def test_a_cancelled_import_or_an_unwatched_folder_is_left_alone(engine, folder,
 
 
 def test_a_server_takes_in_new_files_but_waits_for_one_that_is_being_copied(folder, tmp_path):
-    with Deployment(tmp_path, watch=True, workers=1) as site:
+    with Deployment(tmp_path, watch=True) as site:
         site.engine.import_path(folder, "c", ["global"])
         write_files(folder, {"while off.jpg": jpeg(6)})
         site.serve()

@@ -187,3 +187,9 @@ def test_evaluations_and_duplicates_run_as_jobs(library, folder):
     run = library.finish(library.engine.evaluations.start("c", "roi", k=1).id)
     with library.catalog.reading() as db:
         assert evaluations.finished(db, run.id)[1].figures[0].value == 1
+
+
+def test_a_deletion_can_be_waited_for(engine, folder):
+    engine.import_path(folder, "c", ["global"])
+    engine.collections.delete("c")
+    assert [engine.jobs.wait(job.id).state for job in engine.jobs.running()] == ["done"]

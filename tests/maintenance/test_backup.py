@@ -35,6 +35,7 @@ from lookalike.settings import Settings
 from tests.support.deployment import Deployment, kill_all
 from tests.support.drawing import jpeg
 from tests.support.looking import QUICK, paths, snapshot
+from tests.support.marks import chiefly_on
 from tests.support.servers import run_sql
 
 on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
@@ -173,6 +174,7 @@ def test_a_backup_is_of_one_moment(settings, tmp_path, monkeypatch, hard_links):
     assert sound_collections(settings) == {"brief": 2, "c": 2}
 
 
+@chiefly_on("sqlite")
 def test_the_commands_survive_a_crash(settings, tmp_path):
     upload(settings, "c", range(3))
     with Deployment(tmp_path, database_url=settings.database_url) as site:

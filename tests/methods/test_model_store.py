@@ -69,7 +69,7 @@ def test_a_damaged_download_is_fetched_again_with_progress(tmp_path, monkeypatch
 
 
 def test_an_import_that_downloads_and_builds_a_model_ends_without_a_warning(tmp_path):
-    with Deployment(tmp_path, model_cache=tmp_path / "cache", workers=1) as site:
+    with Deployment(tmp_path, model_cache=tmp_path / "cache") as site:
         site.environment["HF_HUB_CACHE"] = str(tmp_path / "hub")
         site.environment.pop("LOOKALIKE_MODEL_DIR", None)
         # Through pipes, which stay open until multiprocessing's resource tracker has had its say.

@@ -15,7 +15,7 @@ from tests.support import needs
 from tests.support.documents import example
 from tests.support.drawing import album, jpeg, scene
 from tests.support.looking import like, paths
-from tests.support.models import MEANS, tiny_model
+from tests.support.onnx_models import MEANS, tiny_model
 
 SETTINGS = b'name = "tiny"\r\nsize = 8\r\nmean = [0.5, 0.4, 0.3]\r\ndeviation = [0.1, 0.2, 0.4]\r\n'
 
@@ -37,7 +37,7 @@ def test_vectors_go_out_and_come_back_as_a_method(engine, folder, tmp_path):
     with np.load(file) as arrays:
         units = arrays["vectors"] / np.linalg.norm(arrays["vectors"], axis=1, keepdims=True)
         expected = dict(zip(arrays["paths"], 1 - units @ units[0], strict=True))
-    page = like(engine, "a/0.jpg", "mine")
+    page = engine.search("c", engine.pictures.browse("c")[0], method="mine")
     found = {each.picture.path: each.distance for each in page.results}
     assert found == pytest.approx(expected, abs=1e-5)
     ids = [each.picture.id for each in page.results]

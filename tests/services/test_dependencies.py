@@ -69,7 +69,7 @@ def test_every_method_works_through_a_server_and_a_worker(versions, redis, postg
     # DINOv2 is built by these versions. SigLIP would take a minute more.
     (cache := tmp_path / "cache").mkdir()
     (cache / SIGLIP2.version).symlink_to(built(SIGLIP2))
-    settings = {"redis_url": redis.url, "model_cache": cache, "workers": 1}
+    settings = {"redis_url": redis.url, "model_cache": cache}
     settings["database_url"] = postgres.new_database()
     with Deployment(tmp_path, [programs / "lookalike"], **settings) as site:
         site.serve()

@@ -16,6 +16,7 @@ from tests.support import needs
 from tests.support.deployment import Deployment, kill_all
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import QUICK, entries, job, skipped, snapshot, until
+from tests.support.marks import chiefly_on, thorough
 from tests.support.servers import Postgres
 from worker.celery_app import TASK, create_app
 
@@ -78,7 +79,7 @@ def ends_well(undisturbed):
 @pytest.fixture
 def celery(deploy, redis):
     """One process, so that work is still waiting in Redis when the fault strikes."""
-    site = deploy(redis_url=redis.url, workers=1)
+    site = deploy(redis_url=redis.url)
     site.serve()
     site.worker = site.start("worker")
     return site
@@ -90,7 +91,7 @@ def has_ended(pid):
     return True
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
+@pytest.mark.parametrize("how", [signal.SIGKILL, thorough(signal.SIGTERM), signal.SIGINT])
 def test_the_server_is_killed(deploy, stall, ends_well, how):
     (site := deploy()).serve()
     child = stall(site)
@@ -101,8 +102,9 @@ def test_the_server_is_killed(deploy, stall, ends_well, how):
     ends_well(site)
 
 
+@chiefly_on("sqlite")
 def test_a_pool_child_is_killed(deploy, stall, ends_well, database_url):
-    (site := deploy(database_url=database_url, lease_seconds=600)).serve()
+    (site := deploy(database_url=database_url, lease_seconds=600, workers=2)).serve()
     os.kill(stall(site), signal.SIGKILL)
     ends_well(site)
 
@@ -122,7 +124,7 @@ def test_a_whole_worker_is_killed_and_the_admin_page_says_so(celery, stall, ends
     ends_well(celery)
 
 
-@pytest.mark.parametrize("fault", ["stopped", "frozen"])
+@pytest.mark.parametrize("fault", ["stopped", thorough("frozen")])
 def test_redis_is_out_and_search_carries_on(celery, redis, stall, ends_well, fault):
     stall(celery)
     until(lambda: redis.client.llen("lookalike") >= 3)  # So the worker holds all that it will take.
@@ -148,7 +150,7 @@ def test_redis_is_flushed(celery, redis, stall, ends_well):
 
 
 def test_every_batch_is_delivered_again(deploy, redis, stall, ends_well):
-    (site := deploy(redis_url=redis.url)).serve()
+    (site := deploy(redis_url=redis.url, workers=2)).serve()
     site.start("worker")
     stall(site)
     with create_app(site.engine.catalog.settings) as app:
@@ -158,8 +160,9 @@ def test_every_batch_is_delivered_again(deploy, redis, stall, ends_well):
     ends_well(site)
 
 
+@chiefly_on("postgresql")
 def test_two_imports_of_one_folder_run_at_once(deploy, folder, undisturbed, database_url):
-    (site := deploy(database_url=database_url, workers=1)).gate.touch()
+    (site := deploy(database_url=database_url)).gate.touch()
     both = [
         site.start("import", folder, "--collection=c", f"--methods={','.join(QUICK)}")
         for _ in range(2)
@@ -195,7 +198,7 @@ def small_disk(tmp_path):
 
 
 def test_the_disk_fills_up(small_disk, deploy, stall, ends_well):
-    (site := deploy(data_dir=small_disk / "data", workers=1, lease_seconds=1)).serve()
+    (site := deploy(data_dir=small_disk / "data", lease_seconds=1)).serve()
     stall(site)
     with pytest.raises(OSError, match="No space"):
         (small_disk / "ballast").write_bytes(bytes(50 * 2**20))
@@ -208,7 +211,7 @@ def test_the_disk_fills_up(small_disk, deploy, stall, ends_well):
     ends_well(site)
 
 
-@pytest.mark.parametrize("runner", ["pool", "celery"])
+@pytest.mark.parametrize("runner", ["pool", thorough("celery")])
 def test_a_file_that_crashes_the_decoder_costs_itself_alone(deploy, redis, tmp_path, runner):
     photos = write_files(album(tmp_path / "photos"), {"a/1.jpg": jpeg(9, comment=b"crash")})
     site = deploy(redis_url=redis.url if runner == "celery" else None)

@@ -11,6 +11,7 @@ import pytest
 
 from tests.support.deployment import Deployment
 from tests.support.drawing import album
+from tests.support.marks import thorough
 
 ROOT = Path(__file__).parents[2]
 
@@ -19,7 +20,7 @@ def run(*command, cwd):
     subprocess.run(command, cwd=cwd, check=True, stdout=subprocess.DEVNULL)
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
+@pytest.mark.parametrize("origin", ["wheel", thorough("git")])
 def test_an_installed_copy_has_all_its_parts(origin, tmp_path):
     source, home = tmp_path / "source", tmp_path / "venv"
     shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "__pycache__", "dist"))

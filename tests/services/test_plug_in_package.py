@@ -29,7 +29,7 @@ def test_it_works_everywhere_and_is_not_missed(tmp_path, redis):
         [*install, write_files(tmp_path / "source", files)], check=True, capture_output=True
     )
 
-    with Deployment(tmp_path, redis_url=redis.url, workers=1) as site:
+    with Deployment(tmp_path, redis_url=redis.url) as site:
         site.environment["PYTHONPATH"] = str(tmp_path / "packages")
         site.start("worker")
         site.serve()
@@ -41,7 +41,7 @@ def test_it_works_everywhere_and_is_not_missed(tmp_path, redis):
         }
         job_id = site.api.post("/imports", data=fields).json()["id"]
         until(lambda: site.api.get(f"/jobs/{job_id}").json()["state"] == "done")
-        assert "Colour layout (layout)" in site.api.get(site.url).text
+        assert ">Colour layout<" in site.api.get(site.url).text
         found = site.api.post(
             "/searches", data={"method": "layout"}, files={"image": jpeg(3, quality=30)}
         ).json()
@@ -55,7 +55,7 @@ def test_it_works_everywhere_and_is_not_missed(tmp_path, redis):
         assert site.run("evaluate", "--collection=c", "--method=layout")[0] == 0
 
     shutil.rmtree(tmp_path / "packages")
-    with Deployment(tmp_path, workers=1) as site:
+    with Deployment(tmp_path) as site:
         site.serve()
         assert site.run("import", album(tmp_path / "photos", 8), "--collection=c")[0] == 0
         assert site.run("check")[0] == 0

@@ -62,14 +62,14 @@ def test_the_url_can_turn_a_check_off(tls, query):
 
 
 def test_a_worker_says_why_it_waits(tls, tmp_path):
-    with Deployment(tmp_path, redis_url=tls.url("127.0.0.1", ""), workers=1) as site:
+    with Deployment(tmp_path, redis_url=tls.url("127.0.0.1", "")) as site:
         worker = site.start("worker")
         until(lambda: "certificate verify failed" in worker.output())
 
 
 def test_a_job_runs_with_a_private_issuer(tls, tmp_path):
     url = tls.url("127.0.0.1", "ssl_ca_certs={ca}")
-    with Deployment(tmp_path, redis_url=url, workers=1) as site:
+    with Deployment(tmp_path, redis_url=url) as site:
         site.start("worker")
         folder = album(tmp_path / "photos")
         status, output = site.run("import", folder, "--collection=c", "--methods=roi")

@@ -190,7 +190,7 @@ def assert_contains(today, before, where="answers"):
 
 
 def test_the_releases_data_opens_whole(tmp_path, tmp_path_factory, database_url):
-    settings = {"database_url": database_url, "admin_password": None, "workers": 1}
+    settings = {"database_url": database_url, "admin_password": None}
     photos = tmp_path / "photos"
     with deploy_release(tmp_path_factory, tmp_path, **settings) as old:
         assert "No such command" in old.run("backup")[1], "this is not the release"
@@ -254,7 +254,7 @@ def test_what_the_release_misread_is_mended_unasked(tmp_path, tmp_path_factory):
         "drive/away.jpg": jpeg(7),
     }
     folder = write_files(tmp_path / "photos", files)
-    settings = {"admin_password": None, "workers": 1}
+    settings = {"admin_password": None}
 
     def fill_with_misread(owner, name):
         owner.start_import(name, path=str(folder))
@@ -279,7 +279,7 @@ def test_what_the_release_misread_is_mended_unasked(tmp_path, tmp_path_factory):
         ], [[(each["path"], each["distance"]) for each in page["results"]] for page in rankings]
 
     (tmp_path / "new").mkdir()
-    with Deployment(tmp_path / "new", workers=1, admin_password=None) as fresh:
+    with Deployment(tmp_path / "new", admin_password=None) as fresh:
         fill_with_misread(owner := Owner(fresh), "c")
         expected = state(owner, "c")
     with deploy_release(tmp_path_factory, tmp_path, **settings) as old:

@@ -5,11 +5,12 @@ import pytest
 
 from tests.support.deployment import Deployment, kill_all
 from tests.support.drawing import album, write_files
+from tests.support.marks import thorough
 from tests.support.release import deploy_release
 from tests.support.tagging import ARCHIVE
 
 
-@pytest.mark.parametrize("was_public", [True, False])
+@pytest.mark.parametrize("was_public", [True, thorough(False)])
 def test_old_collections_are_back_filled_and_stay_as_public_as_they_were(
     tmp_path, tmp_path_factory, was_public, request
 ):
@@ -24,7 +25,7 @@ def test_old_collections_are_back_filled_and_stay_as_public_as_they_were(
         answer = httpx.get(f"{site.url}/api/v1/collections", trust_env=False).json()
         return [each["name"] for each in answer.get("collections", [])]
 
-    with Deployment(tmp_path, public_search=was_public, workers=1, **database) as site:
+    with Deployment(tmp_path, public_search=was_public, **database) as site:
         assert len(site.engine.pictures.browse(q="dscn")) == 2
         assert site.engine.search("old", folder / "loose.jpg", taken_to="2008").total == 3
         site.engine.import_path(album(tmp_path / "more"), "new", ["global"])

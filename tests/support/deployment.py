@@ -26,7 +26,8 @@ class Deployment:
         defaults = {
             "data_dir": folder / "data",
             "admin_password": PASSWORD,
-            "workers": 2,
+            "workers": 1,
+            "warm_up": False,
             "lease_seconds": 4,
             "watch": False,
         }

@@ -1,13 +1,16 @@
-"""Small ONNX models whose output is known."""
+"""The models that all tests share, downloaded and built once on a machine."""
 
-import io
+from huggingface_hub import hf_hub_download
 
-import onnx.parser
+from lookalike.methods.neural import ModelStore
+from lookalike.settings import Settings
 
-MEANS = "means = GlobalAveragePool(pixels)"
+STORE = ModelStore(Settings().model_cache, Settings().model_dir)
 
 
-def tiny_model(body=MEANS, takes="float[N, 3, 8, 8] pixels", gives="float[N, 3, 1, 1] means"):
-    """By default, it gives the mean of each channel."""
-    text = f'<ir_version: 9, opset_import: ["": 17]> tiny ({takes}) => ({gives}) {{ {body} }}'
-    return io.BytesIO(onnx.parser.parse_model(text).SerializeToString())
+def built(model):
+    return STORE.built(model, lambda *_: None)
+
+
+def weights_of(model):
+    return hf_hub_download(model.repository, "model.safetensors", revision=model.revision)

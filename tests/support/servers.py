@@ -89,11 +89,11 @@ class Postgres:
     def stop(self):
         self._run("pg_ctl", "-D", "db", "-m", "fast", "stop")
 
-    def new_database(self, name=None):
+    def new_database(self, name=None, template="template1"):
         name = name or f"test{next(self._names)}"
         server = f"postgresql://lookalike:{quote(self.password, safe='')}@127.0.0.1:{self.port}"
         with psycopg.connect(f"{server}/postgres", autocommit=True) as db:
-            db.execute(f"CREATE DATABASE {name}")
+            db.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return f"{server}/{name}"
 
     def new_role(self, url, name, password):

@@ -70,7 +70,7 @@ def search(server, padding=0):
         (IMPORTS, [length(2**40)], 401),
         (IMPORTS, [OWNER, length(2**40)], 413),
         ("/api/v1/nowhere", [OWNER, length(1000)], 404),
-        ("/api/v1/methods", [length(1000)], 405),
+        ("/api/v1/counts", [length(1000)], 405),
         (SEARCHES, [length(2 * MIB + 1)], 413),
         ("/api/v1/searches/a/feedback", [OWNER, length(MIB + 1)], 413),
     ],

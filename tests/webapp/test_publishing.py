@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.drawing import jpeg, write_files
 from tests.support.looking import entries
+from tests.support.onnx_models import tiny_model
 from tests.support.tagging import ARCHIVE
 from tests.webapp.test_access import sign_in, token_in
 
@@ -91,3 +92,10 @@ def test_the_owner_can_look_as_a_visitor_does(site):
     assert browser.get("/api/v1/jobs").status_code == 401
     browser.post("/as-owner", data={"csrf_token": token_in(browser.get("/"))})
     assert "secret" in browser.get("/").text
+
+
+def test_visitors_are_not_told_of_a_model_that_nothing_public_uses(make_site):
+    site = make_site(public=True)
+    site.engine.own_methods.add_model(tiny_model(), b'name="secret"\nsize=8\nmean=0\ndeviation=1')
+    told = ["secret" in each.get("/api/v1/methods").text for each in (site.owner, site.stranger)]
+    assert told == [True, False]

@@ -43,8 +43,7 @@ def test_everyday_work_does_not_grow_with_the_collection(site):
                 "?before=150",
                 "?label=x&after=30",
                 "?order=newest",
-                "?q=jpg",
-                "?q=zebra",
+                "?q=7+jpg&folder=a",
                 "?folder=x",
             )
         ]

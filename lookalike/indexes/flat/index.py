@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from lookalike import cores
 from lookalike.arrays import Array, Floats, Integers
 from lookalike.indexes.base import EncodedQuery, Ids, Index
 from lookalike.indexes.exhaustive import ExhaustiveIndex, mean_over
@@ -77,12 +78,16 @@ class _FlatIndex(ExhaustiveIndex):
         return self._scan_tiles(query, [to_tiles(self._features_at(rows))], len(rows))
 
     def _scan_tiles(self, query: EncodedQuery, runs: Sequence[Array], count: int) -> Floats:
+        rows = len(runs[0]) * LANES
+
         def distances_from(example: Array) -> Floats:
-            scan, result, start = self._kernel(example), np.empty(count, np.float32), 0
-            for tiles in runs:
-                part = result[start : start + len(tiles) * LANES]
-                part[:] = scan(tiles[: -(-len(part) // LANES)])[: len(part)]
-                start += len(part)
+            scan, result = self._kernel(example), np.empty(count, np.float32)
+
+            def measure(run: int) -> None:
+                part = result[run * rows : (run + 1) * rows]
+                part[:] = scan(runs[run][: -(-len(part) // LANES)])[: len(part)]
+
+            cores.share(measure, range(-(-count // rows)))
             return result
 
         return mean_over(query, distances_from)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from lookalike import cores
 from lookalike.arrays import Array, Floats
 from lookalike.methods.base import Cost, Progress
 from lookalike.methods.cosine import CosineMethod
@@ -140,5 +141,7 @@ def open_session(graph: Path | bytes) -> Any:
     import onnxruntime  # noqa: PLC0415  (slow to import, and not always needed)
 
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
+    options.intra_op_num_threads = cores.count()
+    # Its threads spin while they wait, which must end with the run.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

@@ -1,0 +1,1 @@
+"""The commands. `webapp/cli.py` lists them, with what each is for."""

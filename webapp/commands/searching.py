@@ -1,0 +1,114 @@
+"""Searching."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from lookalike.engine import (
+    TOP,
+    Engine,
+    Filters,
+)
+from lookalike.errors import InvalidInputError
+from lookalike.methods import installed_methods
+from lookalike.pictures import Selection
+from webapp import terminal
+from webapp.answers import OriginalsAnswer, SearchAnswer
+from webapp.commands import common
+from webapp.terminal import say
+
+
+def _method_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in installed_methods().options:
+        command = click.option(f"--{option.name}", type=float, help=option.help)(command)
+    return command
+
+
+@click.command()
+@click.argument("picture", nargs=-1, type=click.Path(exists=True))
+@click.option("--each", is_flag=True, help="Find the original of each picture, folder or zip.")
+@click.option("--csv", "as_csv", is_flag=True, help="With --each, print CSV.")
+@click.option("--collection", multiple=True, metavar="NAME", help="May repeat. By default, all.")
+@click.option("--folder", help="Only this folder of each source, with its subfolders.")
+@click.option("--taken-from", metavar="DATE", help="2008, 2008-10 or 2008-10-22.")
+@click.option("--taken-to", metavar="DATE", help="Likewise. Both ends are included.")
+@click.option("--camera", help="Only this camera: its name, or else a part of it.")
+@click.option("--words", "q", help="Only pictures with these in their path, title or fields.")
+@common.method
+@click.option("--top", default=TOP, show_default=True)
+@click.option("--text", help="Search by these words.")
+@click.option("--crop", metavar="L,T,R,B", help="Search by this part, in fractions of the picture.")
+@click.option("--ignore", metavar="L,T,R,B", multiple=True, help="Ignore this part. May repeat.")
+@_method_options
+@common.rerank
+@common.as_json
+def search(
+    picture: tuple[str, ...],
+    each: bool,
+    as_csv: bool,
+    collection: tuple[str, ...],
+    method: str | None,
+    top: int,
+    text: str | None,
+    crop: str | None,
+    ignore: tuple[str, ...],
+    rerank: bool | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    filters = {name: options.pop(name) for name in options.keys() & vars(Filters()).keys()}
+    given = {name: value for name, value in options.items() if value is not None}
+    if each:
+        if text or crop or ignore or given or rerank or not picture:
+            raise InvalidInputError(
+                "--each takes whole pictures, folders and archives, and no more."
+            )
+        engine = common.engine()
+        job = engine.originals.find(picture, collection or None, method=method, **filters)
+        _show_originals(engine, job.id, as_csv=as_csv, as_json=as_json)
+        return
+    if as_csv or any(Path(path).is_dir() for path in picture):
+        raise InvalidInputError("A folder of queries, or --csv, needs --each.")
+    selection = Selection.parse(crop, ignore)
+    page = common.engine().search(
+        collection or None,
+        *picture,
+        text=text,
+        method=method,
+        selection=selection,
+        top=top,
+        options=given,
+        rerank=rerank,
+        **filters,
+    )
+    for reason in page.not_searched.values():
+        say(f"Not searched: {reason}", err=True)
+    if page.advice:
+        say(page.advice, err=True)
+    if page.better_method:
+        say(f"Try --method {page.better_method}.", err=True)
+    if page.is_poor:
+        say("Nothing here is much like the query.", err=True)
+    if not page.coverage.is_complete:
+        say(
+            f"{page.coverage.indexed:,} of {page.coverage.total:,} pictures are indexed so far.",
+            err=True,
+        )
+    if as_json:
+        click.echo(json.dumps(SearchAnswer.of(page).model_dump(), indent=2))
+    else:
+        terminal.show_results(page)
+
+
+def _show_originals(engine: Engine, job_id: int, *, as_csv: bool, as_json: bool) -> None:
+    terminal.wait_for(engine, job_id)
+    job, rows = engine.jobs.wait(job_id), engine.originals.rows(job_id)
+    if as_json:
+        click.echo(json.dumps(OriginalsAnswer.of(job, rows).model_dump(), indent=2))
+    elif as_csv:
+        click.echo(engine.originals.to_csv(rows), nl=False)
+    else:
+        terminal.show_originals(rows)
