@@ -43,8 +43,8 @@ class Jobs(Area):
         'done'
         """
         job = self.get(job_id)
-        runner.drain(self._catalog, job_id)
         try:
+            runner.drain(self._catalog, job_id)
             job, *followers = self.with_followers(job_id)
         except NotFoundError:
             if job.kind != Kind.DELETION:

@@ -14,7 +14,8 @@ import { currentCard } from "./viewer.js";
 const byId = (id) => document.getElementById(id);
 const shown = () => scopeAround(byId("results"));
 const why = byId("why");
-let shownAddress = location.href;
+const roundInAddress = () => location.pathname + new URLSearchParams(location.search).get("round");
+let shownRound = roundInAddress();
 
 function takeUp() {
   showScope(byId("query"));
@@ -26,7 +27,7 @@ function takeUp() {
 async function display(url, onArrival = () => {}) {
   const page = await fetchPage(url);
   onArrival();
-  shownAddress = location.href;
+  shownRound = roundInAddress();
   const { id, name } = document.activeElement;
   const menu = document.querySelector("#options[open]");
   for (const dialog of document.querySelectorAll("dialog[open]")) dialog.close();
@@ -55,7 +56,7 @@ const placeKey = () => `place:${here().api}:${here().round}`;
 let isReturning = false;
 addEventListener("scroll", () => isReturning || sessionStorage.setItem(placeKey(), scrollY));
 addEventListener("popstate", async () => {
-  if (location.hash || location.href === shownAddress) return;
+  if (location.hash || roundInAddress() === shownRound) return; // Only the viewer has closed.
   isReturning = true;
   await display(location.href).catch(() => location.reload());
   scrollTo({ top: Number(sessionStorage.getItem(placeKey())) });

@@ -106,7 +106,6 @@ def test_refining_is_in_place_and_survives_reload_back_and_undo(page):
     page.locator(".drawer .frame").last.click()
     expect(page.locator("#viewer")).to_contain_text(first[13])
     page.keyboard.press("Escape")
-    page.wait_for_function("() => !history.state")
     press(page, "Start over")
     expect(page.get_by_role("button", name="Refine")).to_be_disabled()
 

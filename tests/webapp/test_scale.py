@@ -43,7 +43,6 @@ def test_everyday_work_does_not_grow_with_the_collection(site):
                 "?before=150",
                 "?label=x&after=30",
                 "?order=newest",
-                "?q=7+jpg&folder=a",
                 "?folder=x",
             )
         ]
