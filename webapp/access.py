@@ -11,9 +11,7 @@ from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import Forbidden, Unauthorized
 from wtforms import ValidationError
 
-from lookalike.engine import (
-    too_large,
-)
+from lookalike.engine import too_large
 from lookalike.settings import Settings
 from webapp.context import engine, site
 

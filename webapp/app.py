@@ -7,11 +7,7 @@ from pathlib import Path
 from flask import Flask
 from flask_wtf.csrf import generate_csrf
 
-from lookalike.engine import (
-    PICTURE_SUFFIXES,
-    Engine,
-    show,
-)
+from lookalike.engine import PICTURE_SUFFIXES, Engine, show
 from webapp import access, api, errors, formatting, guards, pages, sign_ins
 from webapp.attempts import Attempts
 from webapp.context import Site

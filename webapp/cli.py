@@ -11,8 +11,8 @@ from lookalike.errors import LookalikeError
 
 _COMMANDS = {
     "serve": ("serving:serve", "Serve the site."),
-    "worker": ("serving:worker", "Run background jobs as a Celery worker."),
-    "password": ("serving:password", "Print the admin password."),
+    "worker": ("working:worker", "Run background jobs as a Celery worker."),
+    "password": ("maintaining:password", "Print the admin password."),
     "import": ("importing:import_", "Import or rescan a folder, a zip or a tar, and wait."),
     "metadata": (
         "importing:metadata",

@@ -5,11 +5,7 @@ from http import HTTPStatus
 from flask import Response, current_app, make_response, redirect, render_template, request, url_for
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge, SecurityError
 
-from lookalike.engine import (
-    DISK_FULL,
-    storage_fault,
-    too_large,
-)
+from lookalike.engine import DISK_FULL, storage_fault, too_large
 from lookalike.errors import (
     ConflictError,
     InvalidInputError,

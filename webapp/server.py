@@ -27,6 +27,7 @@ from worker.threads import keep_libraries_to_one_thread
 from worker.watching import Watcher
 
 _THREADS = 8
+_FIRST_PAGE_SECONDS = 1
 _NEED_NO_WARMING = {None, "sign_in", "browsing", "admin", "media"}
 _UPLOAD_SHARE = 0.2
 """Of the memory for decoding, the part for files in the server's own process."""
@@ -121,12 +122,19 @@ def _bounded_decoder(app: Flask, server: Any, settings: Settings) -> IsolatedDec
 
 def _warm_up_meanwhile(app: Flask, engine: Engine) -> None:
     """Other requests wait, since two threads can't safely import one large library at once."""
-    warming = threading.Thread(target=engine.searches.warm_up, name="warm-up", daemon=True)
+    is_needed = threading.Event()
+
+    def warm_up() -> None:
+        is_needed.wait(_FIRST_PAGE_SECONDS)
+        engine.searches.warm_up()
+
+    warming = threading.Thread(target=warm_up, daemon=True)
     warming.start()
 
     @app.before_request
     def wait_until_warm() -> None:
         if request.blueprint not in _NEED_NO_WARMING:
+            is_needed.set()
             warming.join()
 
 

@@ -7,11 +7,7 @@ from typing import Any
 from celery import Celery, shared_task, signals
 from celery.exceptions import WorkerLostError
 
-from lookalike.engine import (
-    DatabaseError,
-    Engine,
-    with_certificate_checks,
-)
+from lookalike.engine import DatabaseError, Engine, with_certificate_checks
 from lookalike.errors import InvalidInputError
 from lookalike.settings import Settings
 from worker.dispatch import QUEUE, Dispatcher

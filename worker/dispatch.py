@@ -8,11 +8,7 @@ from contextlib import suppress
 from kombu.exceptions import OperationalError as BrokerError
 from redis import RedisError
 
-from lookalike.engine import (
-    DatabaseError,
-    Engine,
-    connect_to_redis,
-)
+from lookalike.engine import DatabaseError, Engine, connect_to_redis
 from worker.supervision import Supervisor
 
 QUEUE = "lookalike"

@@ -9,10 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.process import BaseProcess
 
-from lookalike.engine import (
-    DatabaseError,
-    Engine,
-)
+from lookalike.engine import DatabaseError, Engine
 from worker.supervision import Supervisor
 from worker.threads import use_one_thread
 

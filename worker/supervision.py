@@ -5,10 +5,7 @@ import threading
 import time
 from typing import Self
 
-from lookalike.engine import (
-    Engine,
-    storage_fault,
-)
+from lookalike.engine import Engine, storage_fault
 from lookalike.errors import StorageError
 
 _TICK_SECONDS = 0.1

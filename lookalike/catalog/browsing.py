@@ -24,7 +24,7 @@ class Order(StrEnum):
 
 
 _KEYS = {Order.PATH: ("path", "id"), Order.NEWEST: ("taken", "path", "id")}
-_INDEXED_WITH = {Order.PATH: ("label", "path"), Order.NEWEST: ("camera", "taken")}
+_INDEXED_WITH = {Order.PATH: ("label", "camera", "path"), Order.NEWEST: ("camera", "taken")}
 """The filtered columns that an index has in this very order."""
 
 

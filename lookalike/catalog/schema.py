@@ -83,6 +83,7 @@ pictures = numbered(
     Index(None, "collection_id", "label", "missing", "path", "id"),
     Index(None, "collection_id", "missing", "taken", "path", "id"),
     Index(None, "collection_id", "camera", "missing", "taken", "path", "id"),
+    Index(None, "collection_id", "camera", "missing", "path", "id"),
 )
 # A folder's sidecars, and its files that were left out, as they were when they were last read.
 side_files = Table(

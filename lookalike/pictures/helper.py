@@ -24,9 +24,12 @@ def main() -> None:
     os.dup2(2, 1)  # What a codec prints must not get among the answers.
     orders: SimpleQueue[Any] = SimpleQueue()
     threading.Thread(target=_listen, args=[orders], daemon=True).start()
-    send(os.getpid(), answers)
-    while True:
-        send(_answer(*orders.get()), answers)
+    try:
+        send(os.getpid(), answers)
+        while True:
+            send(_answer(*orders.get()), answers)
+    except BrokenPipeError:  # The parent has gone.
+        os._exit(0)
 
 
 def send(message: object, pipe: IO[bytes]) -> None:

@@ -3,9 +3,7 @@
 from flask import Blueprint
 from pydantic import Field, StrictBool
 
-from lookalike.engine import (
-    Collection,
-)
+from lookalike.engine import Collection
 from lookalike.errors import InvalidInputError
 from webapp.access import for_visitors, is_owner
 from webapp.answers import (

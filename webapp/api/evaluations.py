@@ -5,13 +5,7 @@ from typing import Literal
 from flask import Blueprint, Response
 from pydantic import BaseModel, Field
 
-from lookalike.engine import (
-    MAX_COMPARED,
-    MAX_TABLE_BYTES,
-    Comparison,
-    Query,
-    Setup,
-)
+from lookalike.engine import MAX_COMPARED, MAX_TABLE_BYTES, Comparison, Query, Setup
 from webapp import downloads
 from webapp.access import takes_up_to
 from webapp.answers import Done, EvaluationAnswer, EvaluationsAnswer, SearchAnswer

@@ -3,11 +3,7 @@
 from flask import Blueprint
 from pydantic import BaseModel, Field
 
-from lookalike.engine import (
-    FileOutcome,
-    Health,
-    Outcome,
-)
+from lookalike.engine import FileOutcome, Health, Outcome
 from webapp.answers import Done, JobAnswer, JobsAnswer
 from webapp.api.forms import Form
 from webapp.api.openapi import endpoint

@@ -3,9 +3,7 @@
 from flask import Blueprint
 from pydantic import Field
 
-from lookalike.engine import (
-    Entry,
-)
+from lookalike.engine import Entry
 from webapp.answers import (
     Done,
     JobAnswer,

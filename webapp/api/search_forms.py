@@ -4,13 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import ConfigDict, Field, StrictInt, StringConstraints, create_model
 
-from lookalike.engine import (
-    MAX_EXAMPLES,
-    MAX_PICTURES,
-    TOP,
-    Example,
-    Query,
-)
+from lookalike.engine import MAX_EXAMPLES, MAX_PICTURES, TOP, Example, Query
 from lookalike.errors import InvalidInputError
 from lookalike.methods import installed_methods
 from lookalike.pictures import Selection

@@ -6,9 +6,7 @@ from typing import Any
 
 from flask import Blueprint, Response
 
-from lookalike.engine import (
-    Query,
-)
+from lookalike.engine import Query
 from lookalike.errors import LookalikeError
 from lookalike.pictures import encode_png
 from webapp import downloads

@@ -5,11 +5,7 @@ from typing import Any
 
 import click
 
-from lookalike.engine import (
-    CONVENTIONS,
-    PROTOCOLS,
-    Setup,
-)
+from lookalike.engine import CONVENTIONS, PROTOCOLS, Setup
 from webapp import terminal
 from webapp.answers import EvaluationAnswer
 from webapp.commands import common

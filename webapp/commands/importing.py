@@ -5,9 +5,7 @@ from pathlib import Path
 
 import click
 
-from lookalike.engine import (
-    Target,
-)
+from lookalike.engine import Target
 from webapp import terminal
 from webapp.answers import AttachmentAnswer
 from webapp.commands import common

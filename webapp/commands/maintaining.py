@@ -1,16 +1,14 @@
-"""Backing up, restoring and checking."""
+"""Backing up, restoring and checking; and the password."""
 
 from pathlib import Path
 
 import click
 
-from lookalike.engine import (
-    Kind,
-    back_up,
-)
+from lookalike.engine import Kind, back_up
 from lookalike.engine import restore as restore_backup
 from webapp import formatting, terminal
 from webapp.commands import common
+from webapp.credentials import Credentials
 from webapp.terminal import say
 
 
@@ -55,3 +53,12 @@ def check(repair: bool) -> None:
         advice = f"Found {count}. --repair mends those that Lookalike can."
         raise click.ClickException(f"Couldn't repair {count}." if repair else advice)
     say("The catalogue agrees with its files and features.")
+
+
+@click.command()
+@click.option("--reset", is_flag=True, help="Make a new one, and sign everybody out.")
+def password(reset: bool) -> None:
+    credentials = Credentials(common.engine().settings)
+    if reset:
+        credentials.reset_password()
+    click.echo(credentials.password)

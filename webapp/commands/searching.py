@@ -7,11 +7,7 @@ from typing import Any
 
 import click
 
-from lookalike.engine import (
-    TOP,
-    Engine,
-    Filters,
-)
+from lookalike.engine import TOP, Engine, Filters
 from lookalike.errors import InvalidInputError
 from lookalike.methods import installed_methods
 from lookalike.pictures import Selection

@@ -3,12 +3,7 @@
 from flask import Blueprint, Response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from lookalike.engine import (
-    RETAINED_DAYS,
-    Kind,
-    Outcome,
-    storage_fault,
-)
+from lookalike.engine import RETAINED_DAYS, Kind, Outcome, storage_fault
 from webapp import downloads
 from webapp.access import for_anyone
 from webapp.context import engine

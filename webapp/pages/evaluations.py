@@ -4,13 +4,7 @@ import base64
 
 from flask import Blueprint, render_template, request
 
-from lookalike.engine import (
-    CONVENTIONS,
-    MAX_COMPARED,
-    PROTOCOLS,
-    Chart,
-    State,
-)
+from lookalike.engine import CONVENTIONS, MAX_COMPARED, PROTOCOLS, Chart, State
 from lookalike.errors import InvalidInputError
 from webapp.context import engine, of_each_collection
 

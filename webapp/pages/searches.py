@@ -5,9 +5,7 @@ from http import HTTPStatus
 from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from lookalike.engine import (
-    MAX_RESULTS,
-)
+from lookalike.engine import MAX_RESULTS
 from lookalike.errors import ConflictError, LookalikeError
 from lookalike.methods import Explains, Previews
 from webapp.access import for_visitors

@@ -1,4 +1,4 @@
-"""What an evaluation measures, and each query's scores."""
+"""What an evaluation measures, each query's scores, and a camera's pictures by name."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -20,3 +20,5 @@ def upgrade() -> None:
             ["job_id"], ["jobs.id"], name="fk_snapshots_job_id", ondelete="CASCADE"
         ),
     )
+    by_camera = ["collection_id", "camera", "missing", "path", "id"]
+    op.create_index("_".join(["ix_pictures", *by_camera]), "pictures", by_camera)
