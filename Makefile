@@ -4,7 +4,7 @@ INSTALL := -m pip install --disable-pip-version-check --no-compile
 LOCK := $(BIN)/uv pip compile --quiet --universal --python-version=3.11 --no-annotate --custom-compile-command='make lock'
 # From the environment, so that the shell sees a folder's name as it is.
 export PICTURES
-# Compiling every library would be most of the install, so Python compiles and keeps what it uses.
+# Compiling every library would be most of the install, so only what gets imported is compiled.
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run worker password test lint benchmarks lock reference lowest
@@ -48,6 +48,7 @@ $(BIN)/uv: | $(BIN)/pip
 
 .venv/installed: pyproject.toml requirements.lock | $(BIN)/pip
 	$(BIN)/python $(INSTALL) --no-deps --requirement requirements.lock --editable .
+	@$(BIN)/python -c 'import numba, webapp.server'
 	@touch $@
 
 .venv/installed-dev: .venv/installed requirements-dev.lock
