@@ -11,6 +11,7 @@ from lookalike.catalog import sight
 from lookalike.catalog.cache import FeatureCache
 from lookalike.catalog.database import Database
 from lookalike.catalog.files import FileStore
+from lookalike.catalog.locks import Lock
 from lookalike.catalog.occupancy import Occupancy
 from lookalike.methods import Method, installed_methods
 from lookalike.methods.neural import ModelStore
@@ -60,8 +61,10 @@ class Catalog:
         return self._in_sight(self.database.reading())
 
     @contextmanager
-    def writing(self) -> Iterator[Connection]:
-        with self.database.writing() as db:
+    def writing(
+        self, lock: Lock | None = Lock.CATALOGUE, *, shared: bool = False
+    ) -> Iterator[Connection]:
+        with self.database.writing(lock, shared=shared) as db:
             yield self._in_sight(db)
 
     def visitors_view(self) -> Self:

@@ -1,8 +1,4 @@
-"""Connections to SQLite or PostgreSQL, with one writer at a time on both.
-
-Writes are short, and serialising them is what keeps counters, index logs and the freeing of
-shared files simple to reason about.
-"""
+"""Connections to SQLite or PostgreSQL. Writes are short, and `locks` says who takes turns."""
 
 import itertools
 import os
@@ -19,14 +15,15 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.exc import ArgumentError
 
+from lookalike.catalog import locks
 from lookalike.catalog.faults import BAD_URL, lasting_fault
+from lookalike.catalog.locks import Lock
 from lookalike.catalog.schema import REVISION
 from lookalike.errors import ConflictError, StorageError
 from lookalike.settings import Settings
 
 T = TypeVar("T")
 SQLITE_FILE = "catalog.sqlite3"
-_WRITE_LOCK = 0x100CA11CE
 _PATIENCE_SECONDS = 60
 
 
@@ -57,10 +54,14 @@ class Database:
         return (self._engine if self.file else self._reader).connect()
 
     @contextmanager
-    def writing(self) -> Iterator[Connection]:
-        with self._threads_turn, self._engine.begin() as db:
-            lock = f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
-            db.exec_driver_sql("BEGIN IMMEDIATE" if self.file else lock)
+    def writing(
+        self, lock: Lock | None = Lock.CATALOGUE, *, shared: bool = False
+    ) -> Iterator[Connection]:
+        with self._threads_turn if self.file else nullcontext(), self._engine.begin() as db:
+            if self.file:
+                db.exec_driver_sql("BEGIN IMMEDIATE")
+            elif lock:
+                locks.take(db, lock, shared=shared)
             yield db
 
     @contextmanager
@@ -123,7 +124,7 @@ def refuse_newer(revision: str) -> None:
 
 def _postgresql_arguments(url: URL) -> dict[str, Any]:
     """Our defaults, which give way to the URL and to libpq's variables."""
-    # A frozen worker must not hold the write lock for good.
+    # A frozen worker must not hold its locks for good.
     idle = f"-c idle_in_transaction_session_timeout={_PATIENCE_SECONDS}s"
     given = url.normalized_query
     options = given.get("options", [os.environ.get("PGOPTIONS", "")])

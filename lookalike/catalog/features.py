@@ -93,11 +93,11 @@ class Describer:
 
 
 def save(db: Connection, vectors: Mapping[str, Mapping[str, bytes]]) -> None:
-    """`vectors` is by hash, then by method key."""
+    """`vectors` is by hash, then by method key. Their order keeps writers from a deadlock."""
     rows = [
         {"hash": hash, "method_key": key, "vector": vector}
-        for hash, by_key in vectors.items()
-        for key, vector in by_key.items()
+        for hash, by_key in sorted(vectors.items())
+        for key, vector in sorted(by_key.items())
     ]
     insert_new(db, features, rows)
 

@@ -4,14 +4,17 @@ from collections.abc import Collection, Mapping
 
 from sqlalchemy import Connection, delete, insert, select
 
-from lookalike.catalog import membership
+from lookalike.catalog import locks, membership
 from lookalike.catalog.catalog import Catalog
 from lookalike.catalog.files import Staged
+from lookalike.catalog.locks import Lock
 from lookalike.catalog.schema import holds
 
 
 def adopt(catalog: Catalog, db: Connection, holder: int, files: Mapping[str, Staged]) -> None:
     """Store the files, each under a name of the holder's choosing."""
+    if files:
+        locks.take(db, Lock.ORIGINALS)
     for file in files.values():
         catalog.originals.adopt(file)
     add(db, holder, files)

@@ -20,9 +20,10 @@ from sqlalchemy import (
     update,
 )
 
-from lookalike.catalog import annotations, facets, index_log
+from lookalike.catalog import annotations, facets, index_log, locks
 from lookalike.catalog.catalog import Catalog
 from lookalike.catalog.database import upsert
+from lookalike.catalog.locks import Lock
 from lookalike.catalog.schema import (
     collections,
     contents,
@@ -173,6 +174,7 @@ def drop_contents(
 def free_originals(catalog: Catalog, db: Connection, hashes: Collection[str]) -> None:
     """Delete the stored files that no picture, recent removal or hold refers to."""
     if hashes:
+        locks.take(db, Lock.ORIGINALS)
         shown = select(pictures.c.hash).where(pictures.c.stored == true())
         waiting = select(holds.c.hash).where(holds.c.hash.in_(hashes))
         removed = _RETAINED.where(removals.c.stored == true(), removals.c.hash.in_(hashes))

@@ -8,9 +8,9 @@ from itertools import chain
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, case, func, select
 
-from lookalike.catalog import collections
+from lookalike.catalog import collections, schema
 from lookalike.catalog.collections import Collection
 from lookalike.catalog.content_ids import ids_of
 from lookalike.catalog.database import in_chunks
@@ -22,7 +22,6 @@ from lookalike.indexes import NO_IDS, ContentSet, Ids
 
 _REMEMBERED = 32
 _HASHES = select(pictures.c.hash)
-_LAST_ID = select(func.max(pictures.c.id))
 
 
 @dataclass(frozen=True)
@@ -79,8 +78,7 @@ class Scope:
 
 
 class _Known(NamedTuple):
-    revisions: list[int]
-    last_id: int
+    among: Sequence[Collection]
     contents: ContentSet
 
 
@@ -98,29 +96,37 @@ class FilteredContents:
         ids, revisions = [each.id for each in among], [each.revision for each in among]
         with self._turn:
             known = self._known.get(key := (filters, *ids))
-        last_id = db.scalar(_LAST_ID) or 0
-        if known is None or known.revisions != revisions:
+        if known is None or [each.revision for each in known.among] != revisions:
             conditions = Conditions(db, ids, filters)
             found = [
                 ids_of(db.scalars(_HASHES.where(conditions.by_narrowest(each)))) for each in ids
             ]
             contents = ContentSet.of(np.concatenate([NO_IDS, *found]))
         else:
+            pairs = zip(known.among, among, strict=True)
+            grown = [then for then, now in pairs if now.picture_count > then.picture_count]
+            added = np.concatenate([NO_IDS, *(_added(db, ids, filters, each) for each in grown)])
             contents = known.contents
-            if last_id > known.last_id and len(added := _added(db, ids, filters, known.last_id)):
+            if len(added):
                 contents = ContentSet.of(np.concatenate([contents.ids, added]))
         with self._turn:
-            self._known[key] = _Known(revisions, last_id, contents)
+            self._known[key] = _Known(among, contents)
             self._known.move_to_end(key)
             if len(self._known) > _REMEMBERED:
                 self._known.popitem(last=False)
         return contents
 
 
-def _added(db: Connection, among: Sequence[int], filters: Filters, after_id: int) -> Ids:
+def _added(db: Connection, among: Sequence[int], filters: Filters, then: Collection) -> Ids:
+    """Ids commit in order within a collection, but not across them, so its count says how many."""
+    table, latest = schema.collections, pictures.alias()
+    growth = table.c.picture_count - then.picture_count
+    count = select(case((growth > 0, growth), else_=0)).where(table.c.id == then.id)
     new = (
-        pictures.c.id > after_id,
-        ~pictures.c.missing,
-        unindexed(pictures.c.collection_id).in_(among),
+        select(latest.c.id)
+        .where(unindexed(latest.c.collection_id) == then.id)
+        .order_by(latest.c.id.desc())
+        .limit(func.coalesce(count.scalar_subquery(), 0))
     )
-    return ids_of(db.scalars(_HASHES.where(*new, *Conditions(db, among, filters).on_each_row())))
+    passing = Conditions(db, among, filters).on_each_row()
+    return ids_of(db.scalars(_HASHES.where(pictures.c.id.in_(new), ~pictures.c.missing, *passing)))

@@ -26,7 +26,7 @@ def save(catalog: Catalog, db: Connection, made: Mapping[str, bytes]) -> None:
     if made:
         rows = [
             {"content": hash, "thumbnail_checksum": xxhash.xxh32_intdigest(data)}
-            for hash, data in made.items()
+            for hash, data in sorted(made.items())
         ]
         db.execute(_SET_CHECKSUM, rows)
 
@@ -79,5 +79,5 @@ def _from_original(catalog: Catalog, collection_id: int | None, hash: str) -> by
 
 
 def _save_one(catalog: Catalog, hash: str, data: bytes) -> None:
-    with catalog.writing() as db:
+    with catalog.writing(shared=True) as db:
         save(catalog, db, dict.fromkeys(lookup.known_contents(db, [hash]), data))

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from lookalike.catalog import sources
+from lookalike.catalog.locks import Lock
 from lookalike.catalog.names import to_file_name, to_text
 from lookalike.catalog.sources import Source
 from lookalike.engine.area import Area
@@ -33,7 +34,7 @@ class Runner(Area):
         with self._catalog.reading() as db:
             if limit < 1 or not batches.ready(db, 1, offered, unsent):
                 return []
-        with self._catalog.writing() as db:
+        with self._catalog.writing(Lock.WORKERS) as db:
             batches.note_published(db, ids := batches.ready(db, limit, offered, unsent))
         return ids
 
@@ -82,12 +83,12 @@ class Runner(Area):
 
     def announce(self) -> int:
         """Say that this process is a live worker. Returns how many processes all workers have."""
-        with self._catalog.writing() as db:
+        with self._catalog.writing(Lock.WORKERS) as db:
             health.announce(db, self._me)
             return sum(worker.processes for worker in health.live_workers(db))
 
     def sign_off(self) -> None:
-        with self._catalog.writing() as db:
+        with self._catalog.writing(Lock.WORKERS) as db:
             health.sign_off(db, self._me)
 
     def has_worker_on_this_machine(self) -> bool:

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import Connection, select, true
@@ -17,23 +17,14 @@ from lookalike.importing.reading import REMOVED, DecodedFile
 from lookalike.importing.source_files import FileOutcome, Outcome
 
 
-def save(
-    catalog: Catalog, db: Connection, source: Source, decoded: Sequence[DecodedFile]
-) -> list[FileOutcome]:
-    placements = [each.placement for each in decoded]
-    removals.identify_spares(db, source, placements)
+def save_contents(
+    catalog: Catalog, db: Connection, source: Source, files: Sequence[DecodedFile]
+) -> None:
+    """The larger part of the writing, which needs no turn at the collection."""
     # Asked again, since the user may have removed a picture while its file was being read.
-    skipped = dict.fromkeys(removals.rejected(db, source, placements), REMOVED)
-    placements = [each for each in placements if each.path not in skipped]
-    for path, other in links.settle_aliases(db, source, placements).items():
-        skipped[path] = f"It is the very file that the collection has as {other}."
-    wanted = [each for each in decoded if each.placement.path not in skipped]
-    _save_contents(catalog, db, {each.placement.hash: each for each in wanted})
-    outcomes = _place(db, source, [each.placement for each in wanted])
-    return outcomes + [FileOutcome(path, Outcome.SKIPPED, why) for path, why in skipped.items()]
-
-
-def _save_contents(catalog: Catalog, db: Connection, decoded: Mapping[str, DecodedFile]) -> None:
+    rejected = removals.rejected(db, source, [each.placement for each in files])
+    in_order = sorted(files, key=lambda each: each.placement.hash)  # Or writers could deadlock.
+    decoded = {e.placement.hash: e for e in in_order if e.placement.path not in rejected}
     relied_on = {hash for hash, each in decoded.items() if not each.content}
     if relied_on - lookup.known_contents(db, relied_on):
         raise TryLaterError("Reading some files again, since a deletion freed their features.")
@@ -44,6 +35,17 @@ def _save_contents(catalog: Catalog, db: Connection, decoded: Mapping[str, Decod
     for hash in lookup.outdated_contents(db, made):  # Its old thumbnail tells what needs mending.
         del made[hash]
     thumbnails.save(catalog, db, made)
+
+
+def place(db: Connection, source: Source, placements: Sequence[Placement]) -> list[FileOutcome]:
+    """For files whose contents have been saved."""
+    removals.identify_spares(db, source, placements)
+    skipped = dict.fromkeys(removals.rejected(db, source, placements), REMOVED)
+    placements = [each for each in placements if each.path not in skipped]
+    for path, other in links.settle_aliases(db, source, placements).items():
+        skipped[path] = f"It is the very file that the collection has as {other}."
+    outcomes = _place(db, source, [each for each in placements if each.path not in skipped])
+    return outcomes + [FileOutcome(path, Outcome.SKIPPED, why) for path, why in skipped.items()]
 
 
 def _place(db: Connection, source: Source, placements: Sequence[Placement]) -> list[FileOutcome]:

@@ -2,7 +2,8 @@
 
 from sqlalchemy import Connection, delete, select, tuple_
 
-from lookalike.catalog import Catalog, collections, holds, membership, schema
+from lookalike.catalog import Catalog, collections, holds, locks, membership, schema
+from lookalike.catalog.locks import Lock
 from lookalike.catalog.schema import index_rows, indexes, members
 from lookalike.jobs.kinds import Kind
 from lookalike.jobs.queue import records
@@ -18,6 +19,7 @@ _ROWS_AT_ONCE = 20_000
 def delete_collection(catalog: Catalog, name: str, collection_id: int | None = None) -> int:
     keeping.copy_missing_examples(catalog)
     with catalog.writing() as db:
+        locks.take(db, Lock.SEARCHES)
         collection = collections.named(db, name, collection_id)
         for job in records.running(db, collection.id):
             records.stop(db, job.id, State.CANCELLED)

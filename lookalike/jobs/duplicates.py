@@ -14,7 +14,7 @@ from lookalike.duplicates.candidates import Comparer
 from lookalike.errors import ConflictError, TryLaterError
 from lookalike.jobs.kinds import Kind
 from lookalike.jobs.queue import batches, records
-from lookalike.jobs.queue.attempt import Attempt, Step
+from lookalike.jobs.queue.attempt import Attempt, Reach, Step
 from lookalike.jobs.queue.records import Job, Priority
 from lookalike.methods.keypoints import Keypoints
 
@@ -84,7 +84,7 @@ def compare(attempt: Attempt) -> None:
     with attempt.catalog.reading() as db:
         known = candidates.known_pairs(db, collection_id, attempt.items)
     found = dict(each for hash in attempt.items for each in comparer.relations_of(hash, known))
-    with attempt.finishing() as db:
+    with attempt.finishing(Reach.COLLECTION) as db:
         candidates.save(db, collection_id, attempt.items, found)
 
 

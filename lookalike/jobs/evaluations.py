@@ -22,7 +22,7 @@ from lookalike.evaluation.snapshot import Snapshot
 from lookalike.jobs import history
 from lookalike.jobs.kinds import Kind
 from lookalike.jobs.queue import batches, records
-from lookalike.jobs.queue.attempt import Attempt, Step
+from lookalike.jobs.queue.attempt import Attempt, Reach, Step
 from lookalike.jobs.queue.records import Job
 from lookalike.jobs.tables import job_outputs, reports, snapshots
 from lookalike.methods.keypoints import Keypoints
@@ -158,7 +158,7 @@ def measure(attempt: Attempt) -> None:
         {"job_id": attempt.job.id, "number": number, "data": protocol.measure(dataset, part)}
         for number, part in attempt.items
     ]
-    with attempt.finishing() as db:
+    with attempt.finishing(Reach.JOB) as db:
         db.execute(insert(job_outputs), rows)
 
 

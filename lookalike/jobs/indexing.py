@@ -23,7 +23,7 @@ from lookalike.importing.source_files import FileOutcome, Outcome
 from lookalike.jobs import duplicates, report
 from lookalike.jobs.kinds import Kind
 from lookalike.jobs.queue import batches, records
-from lookalike.jobs.queue.attempt import Attempt, Step
+from lookalike.jobs.queue.attempt import Attempt, Reach, Step
 from lookalike.jobs.queue.records import Job, Priority, State
 from lookalike.jobs.queue.tables import jobs
 from lookalike.methods import Method
@@ -125,7 +125,7 @@ def plan(attempt: Attempt) -> None:
     method.prepare(attempt.progress)
     with attempt.catalog.reading() as reader:
         for page in index_log.unlisted(reader, log, _PLANNED_AT_ONCE):
-            with attempt.writing() as db:
+            with attempt.writing(Reach.COLLECTION) as db:
                 index_log.extend(
                     db, _log(db, attempt), [hash for hash, described in page if described]
                 )
@@ -149,9 +149,10 @@ def describe(attempt: Attempt) -> None:
                 offline[hash] = error
     if len(offline) == len(attempt.items):
         raise offline.popitem()[1]
-    with attempt.finishing() as db:
+    with attempt.finishing(Reach.JOB) as db:
         described = lookup.known_contents(db, vectors.keys() - describer.faults.keys())
         features.save(db, {hash: vectors[hash] for hash in described})
+        attempt.reach_collection(db)
         index_log.extend(db, _log(db, attempt), described)
         report.add_to_tally(db, attempt.job.id, Counter(described=len(described)))
         _skip(attempt, db, describer.faults)

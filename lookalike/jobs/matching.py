@@ -35,7 +35,7 @@ from lookalike.jobs import report
 from lookalike.jobs.imports import progress
 from lookalike.jobs.kinds import Kind
 from lookalike.jobs.queue import batches, records
-from lookalike.jobs.queue.attempt import Attempt, Step
+from lookalike.jobs.queue.attempt import Attempt, Reach, Step
 from lookalike.jobs.queue.records import Job, State
 from lookalike.jobs.tables import job_files
 from lookalike.methods.keypoints import Auto, Keypoints
@@ -168,7 +168,7 @@ def match(attempt: Attempt) -> None:
             outcomes.append(_outcome(attempt, scope, file))
         except (InvalidInputError, TooLargeError) as error:
             outcomes.append(left_out(file.path, str(error)))
-    with attempt.finishing() as db:
+    with attempt.finishing(Reach.COLLECTION) as db:
         report.record(catalog, db, attempt.job.id, outcomes)
 
 

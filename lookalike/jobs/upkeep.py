@@ -3,6 +3,7 @@
 import time
 
 from lookalike.catalog import Catalog, collections, removals
+from lookalike.catalog.locks import Lock
 from lookalike.jobs import history
 from lookalike.jobs.queue import records
 from lookalike.jobs.queue.records import State
@@ -13,8 +14,9 @@ _ABANDONED_AFTER_SECONDS = 24 * 3600
 
 
 def tidy(catalog: Catalog) -> None:
-    with catalog.writing() as db:
+    with catalog.writing(Lock.SEARCHES) as db:
         expiry.delete_expired(catalog, db)
+    with catalog.writing() as db:
         removals.purge_expired(catalog, db)
         for collection in collections.every(db):
             history.prune(db, collection.id)

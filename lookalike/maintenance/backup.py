@@ -15,7 +15,9 @@ from pathlib import Path
 from filelock import FileLock
 from sqlalchemy import text
 
+from lookalike.catalog import locks
 from lookalike.catalog.database import Database, refuse_newer, revision_of
+from lookalike.catalog.locks import Lock
 from lookalike.catalog.occupancy import Occupancy
 from lookalike.errors import ConflictError, NotFoundError
 from lookalike.maintenance.copying import checksum, copy_private, create_private, flush, flush_tree
@@ -56,7 +58,8 @@ def _fill(draft: Path, database: Database, root: Path, pins: Path) -> Manifest:
     create_private(dump)
     files = _copy(kept_files(root), root, draft)
     with ExitStack() as stack:
-        with database.writing():
+        with database.writing() as db:
+            locks.take(db, Lock.SEARCHES)
             snapshot = stack.enter_context(database.snapshot())
             present, made_at = kept_files(root), datetime.now(UTC)
             newcomers = present - files.keys()

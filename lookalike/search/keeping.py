@@ -3,13 +3,14 @@
 from contextlib import suppress
 
 from lookalike.catalog import Catalog, originals
+from lookalike.catalog.locks import Lock
 from lookalike.errors import NotFoundError
 from lookalike.search import stored
 from lookalike.search.stored import Search
 
 
 def keep(catalog: Catalog, search_id: str, *, kept: bool) -> None:
-    with catalog.writing() as db:
+    with catalog.writing(Lock.SEARCHES) as db:
         search = stored.get(catalog, db, search_id)
         stored.change(db, search.id, kept=kept, by_visitor=False)
     if kept:
@@ -32,5 +33,5 @@ def _copy_examples(catalog: Catalog, search: Search) -> None:
         )
     for hash in lacking:
         if data := originals.read(catalog, None, hash):
-            with catalog.writing() as db:
+            with catalog.writing(Lock.SEARCHES) as db:
                 stored.add_files(catalog, db, stored.get(catalog, db, search.id).id, {hash: data})

@@ -61,7 +61,7 @@ def describe_missing(catalog: Catalog, method: Method, marks: Mapping[str, bool]
                 picture = catalog.decode(data, side=method.side)
                 made[hash] = {method.key: describe(method, picture).tobytes()}
     if made:
-        with catalog.writing() as db:
+        with catalog.writing(shared=True) as db:
             features.save(db, {hash: made[hash] for hash in lookup.known_contents(db, made)})
 
 

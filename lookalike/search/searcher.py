@@ -6,6 +6,7 @@ import numpy as np
 from sqlalchemy import Connection
 
 from lookalike.catalog import Catalog, lookup, thumbnails
+from lookalike.catalog.locks import Lock
 from lookalike.catalog.lookup import Entry
 from lookalike.catalog.scopes import Scope
 from lookalike.errors import InvalidInputError, LookalikeError, StorageError
@@ -47,7 +48,7 @@ class Searcher:
         rounds = [Round(), shown] if marks else [shown]
         search = replace(prepared.search, current_round=shown.number)
         files = self._files_for(query)
-        with self.catalog.writing() as db:
+        with self.catalog.writing(Lock.SEARCHES) as db:
             scope.collections(db)
             stored.add(self.catalog, db, search, files, rounds)
         return self._page(replace(prepared, search=search), shown, 0, top)
@@ -93,7 +94,7 @@ class Searcher:
             new = self.ranker.rank(
                 prepared, Round(marks, parent=base.number, step=base.step + 1), top
             )
-            with self.catalog.writing() as db:
+            with self.catalog.writing(Lock.SEARCHES) as db:
                 # If another request has added a round meanwhile, its marks count too.
                 if self._round(db, search_id, round).number == base.number:
                     new = replace(new, number=stored.next_round_number(db, search_id))
@@ -103,7 +104,7 @@ class Searcher:
 
     def mark(self, search_id: str, clicks: Clicks, round: int | None) -> str:
         search_id = self._changeable(search_id)
-        with self.catalog.writing() as db:
+        with self.catalog.writing(Lock.SEARCHES) as db:
             old = self._round(db, search_id, round)
             stored.replace_round(
                 self.catalog, db, search_id, old, marking.with_clicks(db, old, clicks)
@@ -112,7 +113,7 @@ class Searcher:
 
     def undo(self, search_id: str, round: int | None) -> str:
         search_id = self._changeable(search_id)
-        with self.catalog.writing() as db:
+        with self.catalog.writing(Lock.SEARCHES) as db:
             stored.change(
                 db, search_id, current_round=self._round(db, search_id, round).parent or 0
             )
@@ -120,7 +121,7 @@ class Searcher:
 
     def start_over(self, search_id: str) -> str:
         search_id = self._changeable(search_id)
-        with self.catalog.writing() as db:
+        with self.catalog.writing(Lock.SEARCHES) as db:
             first = self._round(db, search_id, 0)
             stored.replace_round(self.catalog, db, search_id, first, replace(first, draft={}))
             stored.change(db, search_id, current_round=0)
@@ -145,7 +146,7 @@ class Searcher:
         """A visitor's clicks on the owner's search go to a new copy of it."""
         if not self.for_visitor or self.get(search_id)[0].by_visitor:
             return search_id
-        with self.catalog.writing() as db:
+        with self.catalog.writing(Lock.SEARCHES) as db:
             return stored.copy_for_visitor(self.catalog, db, self._get(db, search_id))
 
     def _files_for(self, query: Query) -> dict[str, bytes]:
@@ -163,7 +164,7 @@ class Searcher:
         """What has been shown keeps its place, whatever has left the collection since."""
         is_outdated, search_id = prepared.is_outdated(shown), prepared.search.id
         fresh = self.ranker.rank(prepared, replace(shown, snapshot=[]) if is_outdated else shown, k)
-        with self.catalog.writing() as db:
+        with self.catalog.writing(Lock.SEARCHES) as db:
             old = self._round(db, search_id, shown.number)
             if prepared.is_outdated(old):
                 new = replace(fresh, draft=old.draft)

@@ -6,13 +6,13 @@ from lookalike.catalog import index_log, removals, side_files, sources
 from lookalike.catalog.side_files import SideFile
 from lookalike.catalog.sources import Source, SourceKind
 from lookalike.duplicates.perceptual_hash import perceptual_hash
+from lookalike.importing import saving
 from lookalike.importing.reading import DecodedFile, read_batch
-from lookalike.importing.saving import save
 from lookalike.importing.source_files import LEFT_OUT, FileOutcome, Outcome, Queued, SourceFile
 from lookalike.jobs import duplicates, history, indexing, mending, metadata, report
 from lookalike.jobs.imports import uploading
 from lookalike.jobs.queue import batches
-from lookalike.jobs.queue.attempt import Attempt, Step
+from lookalike.jobs.queue.attempt import Attempt, Reach, Step
 from lookalike.search import index_files
 
 
@@ -26,9 +26,11 @@ def read(attempt: Attempt) -> None:
         decoded, skipped = _decode_only(attempt, source, files)
     else:
         decoded, skipped = read_batch(catalog, source, quick, files, perceptual_hash)
-    with attempt.finishing() as db:
+    with attempt.finishing(Reach.JOB) as db:
         source = sources.get(db, source.id)
-        outcomes = save(catalog, db, source, decoded) + skipped
+        saving.save_contents(catalog, db, source, decoded)
+        attempt.reach_collection(db)
+        outcomes = saving.place(db, source, [each.placement for each in decoded]) + skipped
         report.record(catalog, db, attempt.job.id, outcomes)
         _remember_left_out(db, source, files, outcomes)
 

@@ -21,7 +21,7 @@ from lookalike.importing.source_files import FileOutcome, Outcome, SourceFile, d
 from lookalike.jobs import report
 from lookalike.jobs.imports import merging
 from lookalike.jobs.queue import batches, records
-from lookalike.jobs.queue.attempt import Attempt, Step
+from lookalike.jobs.queue.attempt import Attempt, Reach, Step
 from lookalike.pictures.decoders import EDITION
 
 _FILES_AT_ONCE = 2000
@@ -67,7 +67,7 @@ class _FolderScan:
         comparison, others, offered = _compare(attempt, source, chunks, self._record_new_folders)
         self._wait_for_any_that_went(self._seen)
         offline = self._hide_gone(comparison, others)
-        with attempt.finishing() as db:
+        with attempt.finishing(Reach.COLLECTION) as db:
             self._record_folders(db, spared=tuple(offline))
             counts = (
                 select(func.count()).where(drives.pictures_under(source.id, f)) for f in offline
@@ -93,7 +93,7 @@ class _FolderScan:
         now = Drives(self._attempt.catalog, self._source, self._seen)
         for folder in among:
             if not now.is_as_noted(folder) and (away := now.offline_folder(folder)) is not None:
-                with self._attempt.writing() as db:
+                with self._attempt.writing(Reach.COLLECTION) as db:
                     drives.record(db, self._source.id, {away: self._seen.get(away)})
                     params = self._attempt.job.params | {"awaited_folder": away}
                     records.change(db, self._attempt.job.id, params=params)
@@ -138,7 +138,7 @@ def _scan_archive(attempt: Attempt, source: Source, path: Path) -> None:
     )
     comparison, others, offered = _compare(attempt, source, _staged_chunks(files))
     _hide(attempt, source, comparison, others, lambda _: True)
-    with attempt.finishing() as db:
+    with attempt.finishing(Reach.COLLECTION) as db:
         sources.change(db, source.id, edition=EDITION)
         _conclude(db, attempt, offered)
 
@@ -176,7 +176,7 @@ def _compare(
                     each for each in changed if not (each.is_settling or each.path in part.busy)
                 ]
             if changed or sidecars:
-                with attempt.writing() as db:
+                with attempt.writing(Reach.COLLECTION) as db:
                     annotations.save_side_files(db, source.id, sidecars)
                     if comparison.is_first:
                         before_reading(db)
@@ -212,7 +212,7 @@ def _hide(
     with attempt.catalog.reading() as reader:
         gone = (each for each in comparison.not_offered(reader) if is_gone(each[1]))
         for paths in map(dict, in_chunks(gone)):
-            with attempt.writing() as db:
+            with attempt.writing(Reach.COLLECTION) as db:
                 membership.mark_missing(db, source.collection_id, list(paths))
                 annotations.pass_on_records(db, list(paths))
                 outcomes = [
@@ -221,10 +221,10 @@ def _hide(
                 ]
                 report.record(attempt.catalog, db, attempt.job.id, outcomes)
     for chunk in in_chunks(others.not_offered(is_gone).items()):
-        with attempt.writing() as db:
+        with attempt.writing(Reach.COLLECTION) as db:
             annotations.save_side_files(db, source.id, dict(chunk))
     for ids in in_chunks(comparison.displaced()):
-        with attempt.writing() as db:
+        with attempt.writing(Reach.COLLECTION) as db:
             membership.vacate_paths(db, source.collection_id, ids)
 
 

@@ -4,11 +4,13 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import Any, NoReturn
 
 from sqlalchemy import Connection
 
-from lookalike.catalog import Catalog
+from lookalike.catalog import Catalog, locks
+from lookalike.catalog.locks import Lock
 from lookalike.errors import LookalikeError
 from lookalike.jobs.queue import batches, records
 from lookalike.jobs.queue.batches import Batch
@@ -16,6 +18,16 @@ from lookalike.jobs.queue.records import Job
 
 MAX_CRASHES = 3
 _SECONDS_BETWEEN_NOTES = 0.3
+
+
+class Reach(Enum):
+    """What a transaction may change, and so whom it keeps waiting."""
+
+    JOB = auto()
+    """Its job's progress; and it may add contents and features."""
+    COLLECTION = auto()
+    """Also its job's collection, but it may free no content."""
+    CATALOGUE = auto()
 
 
 @dataclass
@@ -42,32 +54,38 @@ class Attempt:
 
     def blame(self, reason: str | None) -> None:
         """Should the process die before this is taken back, the batch's item is the cause."""
-        with self.writing() as db:
+        with self.writing(Reach.JOB) as db:
             batches.blame(db, self.batch, reason)
 
     @contextmanager
-    def writing(self) -> Iterator[Connection]:
+    def writing(self, reach: Reach = Reach.CATALOGUE) -> Iterator[Connection]:
         """A transaction that opens only while this attempt still holds the lease."""
-        with self.catalog.writing() as db:
+        with self.catalog.writing(shared=reach != Reach.CATALOGUE) as db:
             batches.renew(db, self.batch, self.catalog.settings.lease_seconds)
+            if reach == Reach.COLLECTION:
+                self.reach_collection(db)
             yield db
 
     @contextmanager
-    def finishing(self) -> Iterator[Connection]:
+    def finishing(self, reach: Reach = Reach.CATALOGUE) -> Iterator[Connection]:
         """The results and the end of the batch commit together, so they count exactly once."""
-        with self.writing() as db:
+        with self.writing(reach) as db:
             yield db
             batches.complete(db, self.batch)
 
+    def reach_collection(self, db: Connection) -> None:
+        """Widen a transaction that has so far only added contents and features."""
+        locks.take(db, Lock.COLLECTION, self.job.collection_id)
+
     def remark(self, note: str) -> None:
         """It becomes the job's note, once that is done."""
-        with self.writing() as db:
+        with self.writing(Reach.JOB) as db:
             records.change(db, self.job.id, params=self.job.params | {"remark": note})
 
     def progress(self, note: str, done: int = 0, total: int = 0) -> None:
         if not done or time.monotonic() > self._noted_at + _SECONDS_BETWEEN_NOTES:
             self._noted_at = time.monotonic()
-            with self.writing() as db:
+            with self.writing(Reach.JOB) as db:
                 share = done / total if total else None
                 records.change(db, self.job.id, note=note, note_share=share)
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
+from lookalike.catalog.locks import unless_locked
 from lookalike.jobs.queue import records
 from lookalike.jobs.queue.records import State
 from lookalike.jobs.queue.tables import batches, jobs
@@ -108,19 +109,12 @@ def claim(
     db: Connection, batch_id: int, holder: str, seconds: float, offered: Collection[str]
 ) -> Batch | None:
     """None if it is done, held or no longer wanted, so a second delivery does no harm."""
-    now = time.time()
     wanted = select(jobs.c.id).where(jobs.c.id == batches.c.job_id, _is_runnable(offered)).exists()
-    free = update(batches).where(batches.c.id == batch_id, batches.c.holder.is_(None), wanted)
-    row = db.execute(
-        free.values(holder=holder, lease_until=now + seconds).returning(*_BATCH)
-    ).first()
-    if row is None:
+    free = unless_locked(batches, batches.c.id == batch_id, batches.c.holder.is_(None), wanted)
+    claiming = update(batches).where(free).values(holder=holder, lease_until=time.time() + seconds)
+    if (row := db.execute(claiming.returning(*_BATCH)).first()) is None:
         return None
-    # A pause is no part of the rate.
-    is_starting = jobs.c.started_at.is_(None) | (jobs.c.served_at < now - records.SILENCE_SECONDS)
-    starting = update(jobs).where(jobs.c.id == row.job_id, is_starting)
-    db.execute(starting.values(started_at=now, done_at_start=jobs.c.done))
-    records.change(db, row.job_id, served_at=now)
+    records.note_served(db, row.job_id, is_claim=True)
     return Batch(*row)
 
 
@@ -169,7 +163,8 @@ def published_before(moment: float) -> ColumnElement[bool]:
 
 
 def note_published(db: Connection, ids: Collection[int]) -> None:
-    db.execute(update(batches).where(batches.c.id.in_(ids)).values(published_at=time.time()))
+    own = unless_locked(batches, batches.c.id.in_(ids))
+    db.execute(update(batches).where(own).values(published_at=time.time()))
 
 
 def expired() -> ColumnElement[bool]:

@@ -22,6 +22,8 @@ from lookalike.jobs.queue.batches import LeaseLostError
 from lookalike.jobs.queue.records import State
 
 PAUSE_SECONDS = 2
+_RIVALS = 8
+"""Other processes may be claiming the next few batches at this very moment."""
 
 log = logging.getLogger(__name__)
 
@@ -35,9 +37,10 @@ def run_batch(
 ) -> bool:
     """Run that batch, or else the next one. False if there was none to claim."""
     holder, seconds = f"{process_name()}/{secrets.token_hex(4)}", catalog.settings.lease_seconds
-    with catalog.writing() as db:
-        ids = batches.ready(db, 1, offered) if batch_id is None else [batch_id]
-        if not ids or (batch := batches.claim(db, ids[0], holder, seconds, offered)) is None:
+    with catalog.writing(shared=True) as db:
+        ids = batches.ready(db, _RIVALS, offered) if batch_id is None else [batch_id]
+        claims = (batches.claim(db, each, holder, seconds, offered) for each in ids)
+        if (batch := next(filter(None, claims), None)) is None:
             return False
         attempt = Attempt(catalog, batch, records.get(db, batch.job_id))
     with _keeping_lease(attempt), suppress(LeaseLostError):
@@ -98,13 +101,15 @@ def _write_when_possible(attempt: Attempt, write: Callable[[Connection], None]) 
 @contextmanager
 def _keeping_lease(attempt: Attempt) -> Iterator[None]:
     over = threading.Event()
-    interval = min(attempt.catalog.settings.lease_seconds, records.SILENCE_SECONDS) / 3
+    seconds = attempt.catalog.settings.lease_seconds
+    interval = min(seconds, records.SILENCE_SECONDS) / 3
 
     def renew() -> None:
         with suppress(LeaseLostError):
             while not over.wait(interval):
-                with suppress(OperationalError), attempt.writing() as db:
-                    records.change(db, attempt.job.id, served_at=time.time())
+                with suppress(OperationalError), attempt.catalog.writing(None) as db:
+                    batches.renew(db, attempt.batch, seconds)
+                    records.note_served(db, attempt.job.id)
 
     threading.Thread(target=renew, daemon=True).start()
     try:

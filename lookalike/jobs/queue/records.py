@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, insert, select, update
 
 from lookalike.catalog.columns import is_id
+from lookalike.catalog.locks import unless_locked
 from lookalike.catalog.schema import collections
 from lookalike.errors import ConflictError, NotFoundError
 from lookalike.jobs.queue.tables import batches, jobs
@@ -156,6 +157,14 @@ def _of(collection_id: int | None) -> list[ColumnElement[bool]]:
 
 def change(db: Connection, job_id: int, **values: Any) -> None:
     db.execute(update(jobs).where(jobs.c.id == job_id).values(**values))
+
+
+def note_served(db: Connection, job_id: int, *, is_claim: bool = False) -> None:
+    now, own = time.time(), update(jobs).where(unless_locked(jobs, jobs.c.id == job_id))
+    if is_claim:  # A pause is no part of the rate.
+        is_starting = jobs.c.started_at.is_(None) | (jobs.c.served_at < now - SILENCE_SECONDS)
+        db.execute(own.where(is_starting).values(started_at=now, done_at_start=jobs.c.done))
+    db.execute(own.values(served_at=now))
 
 
 def end(db: Connection, job_id: int, state: State, note: str = "") -> None:

@@ -1,0 +1,36 @@
+"""What writers take turns at. SQLite has one writer at a time, so this matters to PostgreSQL alone.
+
+A lock lasts until its transaction ends. Those that are needed are taken in the order below.
+"""
+
+from enum import IntEnum
+
+from sqlalchemy import ColumnElement, Connection, Table, select
+
+
+class Lock(IntEnum):
+    CATALOGUE = 1
+    """Held alone by default. Work on one collection may share it, if it frees no content."""
+    COLLECTION = 2
+    """One collection's pictures, counters, index logs and jobs' reports."""
+    ORIGINALS = 3
+    """Adding and freeing stored files."""
+    SEARCHES = 4
+    """Stored searches, their quota and their uploads. It needs no other lock."""
+    WORKERS = 5
+    """The list of live workers, and what they have published."""
+
+
+_OURS = 0x100CA100
+
+
+def take(db: Connection, lock: Lock, number: int = 0, *, shared: bool = False) -> None:
+    if db.dialect.name == "postgresql":
+        function = "pg_advisory_xact_lock_shared" if shared else "pg_advisory_xact_lock"
+        db.exec_driver_sql(f"SELECT {function}({_OURS + lock}, {number:d})")
+
+
+def unless_locked(table: Table, *conditions: ColumnElement[bool]) -> ColumnElement[bool]:
+    """For an update that should pass over the rows that others are changing, and never wait."""
+    rows = select(table.c.id).where(*conditions).correlate(None)
+    return table.c.id.in_(rows.with_for_update(skip_locked=True, key_share=True))
