@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := -m pip install --disable-pip-version-check --no-compile
+PIP := -m pip install --disable-pip-version-check --no-compile
+INSTALL := $(BIN)/uv pip install --python=.venv --no-deps
 LOCK := $(BIN)/uv pip compile --quiet --universal --python-version=3.11 --no-annotate --custom-compile-command='make lock'
 # From the environment, so that the shell sees a folder's name as it is.
 export PICTURES
@@ -44,20 +45,19 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 $(BIN)/uv: | $(BIN)/pip
-	$(BIN)/python $(INSTALL) --constraint requirements-dev.lock uv
+	$(BIN)/python $(PIP) --quiet --constraint requirements-dev.lock uv
 
-.venv/installed: pyproject.toml requirements.lock | $(BIN)/pip
-	$(BIN)/python $(INSTALL) --no-deps --requirement requirements.lock --editable .
-	@$(BIN)/python -c 'import numba, webapp.server'
+.venv/installed: pyproject.toml requirements.lock | $(BIN)/uv
+	$(INSTALL) --requirements=requirements.lock --editable .
 	@touch $@
 
 .venv/installed-dev: .venv/installed requirements-dev.lock
-	$(BIN)/python $(INSTALL) --no-deps --requirement requirements-dev.lock
+	$(INSTALL) --requirements=requirements-dev.lock
 	@touch $@
 
 .venv-reference/installed: requirements-reference.txt
 	$(PYTHON) -m venv .venv-reference
-	.venv-reference/bin/python $(INSTALL) --requirement $<
+	.venv-reference/bin/python $(PIP) --requirement $<
 	@touch $@
 
 .venv-lowest/installed: pyproject.toml requirements.txt | .venv/installed-dev

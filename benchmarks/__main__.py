@@ -15,6 +15,7 @@ PARTS = (
     "quality",
     "shapes",
     "originals",
+    "overview",
     "describing",
     "formats",
     "importing",
@@ -24,6 +25,7 @@ PARTS = (
     "browsing",
     "growth",
     "decoding",
+    "postgresql",
 )
 DOCS = Path(__file__).parents[1] / "docs"
 

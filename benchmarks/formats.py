@@ -29,7 +29,7 @@ def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
     grain = np.random.default_rng(0).normal(0, 2, (*_SIZE[::-1], 1))
     rgb = (cv2.resize(small, _SIZE, interpolation=cv2.INTER_CUBIC) + grain).clip(0, 255)
     rows = []
-    for name, (make, codec) in _formats(rgb.astype(np.uint8)).items():
+    for name, (make, codec) in formats_of(rgb.astype(np.uint8)).items():
         if not (path := workshop.work / f"12 MP {name}").exists():
             path.write_bytes(make())
         times = medians([path.read_bytes()] * 3, decode, codec, clock=time.process_time)
@@ -37,7 +37,7 @@ def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
     yield "formats", table(["Format", "Lookalike, CPU s", "The codec alone, at full size"], rows)
 
 
-def _formats(rgb: Array) -> dict[str, tuple[Callable[[], bytes | bytearray], _Codec]]:
+def formats_of(rgb: Array) -> dict[str, tuple[Callable[[], bytes | bytearray], _Codec]]:
     deep = rgb.astype(np.uint16) * 256
 
     def by_pillow(format: str, **options: Any) -> tuple[Callable[[], bytes], _Codec]:

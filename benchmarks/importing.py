@@ -1,8 +1,6 @@
 """What an import costs beyond its pictures, and how it scales."""
 
-import io
 import os
-import shutil
 import socket
 import statistics
 import subprocess
@@ -13,10 +11,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import psutil
-from PIL import Image
 
+from benchmarks.folders import large_photos, tiny_pictures
 from benchmarks.harness import (
     QUICK,
     Workshop,
@@ -35,7 +32,7 @@ _ROUNDS = 5
 
 
 def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
-    folders = {"Wang": workshop.data / "wang", "12 MP JPEGs": _large_photos(workshop)}
+    folders = {"Wang": workshop.data / "wang", "12 MP JPEGs": large_photos(workshop, "JPEG")}
     rows = [[name, *_overhead(workshop, folder)] for name, folder in folders.items()]
     yield "import", table(["Folder", "Bare calls, ms a picture", "Whole import", "Ratio"], rows)
     rows = [
@@ -119,7 +116,7 @@ def _evaluation(workshop: Workshop) -> str:
 
 
 def _many_files(workshop: Workshop) -> Iterator[tuple[str, str]]:
-    few, many = (_tiny_pictures(workshop, count) for count in (10_000, 100_000))
+    few, many = (tiny_pictures(workshop, count) for count in (10_000, 100_000))
     with _fresh(workshop) as other, _fresh(workshop) as engine:
         peaks = [[10_000, _peak_megabytes(other, few)], [100_000, _peak_megabytes(engine, many)]]
         walk, rescan = medians([many] * _ROUNDS, _walk, lambda path: engine.import_path(path, "c"))
@@ -146,34 +143,3 @@ def _walk(folder: str | Path) -> None:
             entry.stat()
             if entry.is_dir():
                 _walk(entry.path)
-
-
-@contextmanager
-def _building(folder: Path) -> Iterator[Path]:
-    shutil.rmtree(draft := folder.with_suffix(".draft"), ignore_errors=True)
-    draft.mkdir(parents=True)
-    yield draft
-    draft.rename(folder)
-
-
-def _large_photos(workshop: Workshop) -> Path:
-    """Wang pictures at 4000x3000, with the grain that gives a camera's files their size."""
-    if not (folder := workshop.work / "large").exists():
-        grain = np.random.default_rng(0).integers(-7, 8, (3000, 4000, 1), np.int16)
-        with _building(folder) as draft:
-            for path in workshop.wang_files()[::8]:
-                pixels = np.asarray(Image.open(path).resize((4000, 3000))) + grain
-                Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(
-                    draft / path.name, quality=92
-                )
-    return folder
-
-
-def _tiny_pictures(workshop: Workshop, count: int) -> Path:
-    if not (folder := workshop.work / f"tiny-{count}").exists():
-        Image.open(workshop.wang_files()[0]).resize((48, 32)).save(file := io.BytesIO(), "JPEG")
-        with _building(folder) as draft:
-            for number in range(count):
-                (path := draft / f"{number // 500}/{number}.jpg").parent.mkdir(exist_ok=True)
-                path.write_bytes(file.getvalue() + str(number).encode())
-    return folder

@@ -16,7 +16,7 @@ _SCRIPT = Path(__file__).with_name("reference_process.py")
 
 @contextmanager
 def reference(model: Model) -> Iterator[Callable[[Array | str], Any]]:
-    """Yields a function from pixels to their embedding, or from words to (ids, embedding)."""
+    """Yields a function from pixels to their features, or from words to (ids, embedding)."""
     command = [str(_PYTHON), "-I", str(_SCRIPT), model.repository, model.revision]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
 

@@ -17,7 +17,9 @@ def main(repository: str, revision: str) -> None:
 
     def see(pixels: Any) -> Any:
         batch = torch.from_numpy(pixels).permute(2, 0, 1)[None]
-        return getattr(model, "vision_model", model)(batch).pooler_output.numpy()
+        if hasattr(model, "vision_model"):
+            return model.vision_model(batch).pooler_output.numpy()
+        return model(batch).last_hidden_state[0].numpy()
 
     def read(words: str) -> Any:
         ids = tokenizer()(words, padding="max_length", truncation=True, max_length=64).input_ids

@@ -51,16 +51,19 @@ def vectors_of(index: Index, dtype: DTypeLike | None = None) -> Array:
     return vectors
 
 
-def real_vectors(workshop: Workshop, method: str) -> Array:
-    engine, name = workshop.engine("quality"), ORIGINS[method]
+def real_vectors(workshop: Workshop, method: str, data_set: str | None = None) -> Array:
+    engine, name = workshop.engine("quality"), data_set or ORIGINS[method]
     engine.import_path(workshop.data / name, name, [method])
     return vectors_of(index_of(engine, name, method))
 
 
 def perturbed(vectors: Array, count: int, random: np.random.Generator) -> Array:
+    return with_noise(vectors[random.integers(len(vectors), size=count)], random)
+
+
+def with_noise(vectors: Array, random: np.random.Generator) -> Array:
     """Each number is scaled by its own random factor, so zeros, signs and flags survive."""
-    chosen = vectors[random.integers(len(vectors), size=count)]
-    noisy: Array = chosen * np.exp(_NOISE * random.standard_normal(chosen.shape, np.float32))
+    noisy: Array = vectors * np.exp(_NOISE * random.standard_normal(vectors.shape, np.float32))
     if vectors.dtype == np.int16:
         noisy = np.rint(UNIT * noisy / np.linalg.norm(noisy, axis=1, keepdims=True))
     return noisy.astype(vectors.dtype)

@@ -1,63 +1,26 @@
-"""What people wait for: commands and start-up against a release, and a query on all cores."""
+"""A query on all cores, a round of feedback, and many queries at once."""
 
-import os
-import subprocess
-import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-import httpx
-
 from benchmarks import synthetic
-from benchmarks.harness import Workshop, medians, table
+from benchmarks.harness import Workshop, medians, milliseconds, table
 from lookalike import cores
-from lookalike.engine import Engine, Page
+from lookalike.engine import Engine, Example, Page, Query
 from lookalike.indexes import EncodedQuery, Index
 from lookalike.methods.neural import ModelStore, Neural
 from lookalike.pictures import decode
 
 _CORES = 2
+_MANY = 200
 
 
 def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
-    if release := os.environ.get("BENCHMARK_RELEASE"):
-        yield "commands", _commands(workshop, Path(release))
     engine = synthetic.large_collections(workshop)
     yield "cores", _cores(workshop, engine)
     yield "rounds", _rounds(workshop, engine)
-
-
-def _commands(workshop: Workshop, release: Path) -> str:
-    """`release` is the Python of an environment that has the earlier release."""
-    programs = {"commands-release": release, "commands-now": Path(sys.executable)}
-    search = ["search", str(workshop.wang_files()[0]), "--collection=c", "--method=roi"]
-
-    def run(name: str, arguments: list[str]) -> None:
-        environment = os.environ | {"LOOKALIKE_DATA_DIR": str(workshop.work / name)}
-        line = [str(programs[name].with_name("lookalike")), *arguments]
-        with subprocess.Popen(line, env=environment, stdout=subprocess.PIPE, text=True) as process:
-            assert process.stdout
-            if arguments[0] == "serve":
-                address = process.stdout.readline().split()[3].rstrip(",")
-                httpx.get(f"{address}/sign-in", trust_env=False).raise_for_status()
-                process.kill()
-            else:
-                process.communicate()
-                assert process.returncode == 0
-
-    for name in programs:
-        run(name, ["import", str(workshop.data / "wang"), "--collection=c", "--methods=roi"])
-    asked = {
-        "`--help`": ["--help"],
-        "`search` on Wang, with `roi`": search,
-        "`serve`, to the first page": ["serve", "--port=0", "--no-browser"],
-    }
-    rows = []
-    for title, arguments in asked.items():
-        then, now = medians([arguments] * 5, *(partial(run, name) for name in programs))
-        rows.append([title, round(then), round(now), now / then])
-    return table(["", "0.1.0, ms", "Now, ms", "Ratio"], rows)
+    yield "many", _many(workshop, engine)
 
 
 def _cores(workshop: Workshop, engine: Engine) -> str:
@@ -95,3 +58,24 @@ def _rounds(workshop: Workshop, engine: Engine) -> str:
         first, again = medians(files, partial(search, name), refine)
         rows.append([name, first, again, again / first])
     return table(["Method", "A search, ms", "A round of feedback, ms", "Ratio"], rows)
+
+
+def _many(workshop: Workshop, engine: Engine) -> str:
+    def singly(method: str, queries: list[Query]) -> None:
+        for query in queries:
+            engine.searches.preview(query, "million", method=method)
+
+    rows, stored = [], [Example.of_picture(engine.pictures.get(n)) for n in range(1, _MANY + 1)]
+    for name, origin in synthetic.ORIGINS.items():
+        files = sorted((workshop.data / origin).rglob("*.[jp][pn]g"))[::5][:_MANY]
+        for kind, examples in {
+            "Stored": stored,
+            "Files": list(map(Example.of_file, files)),
+        }.items():
+            singly(name, (queries := [Query([each]) for each in examples])[:1])
+            apart = milliseconds(partial(singly, name, queries))
+            together = milliseconds(
+                partial(engine.searches.preview_each, queries, "million", method=name)
+            )
+            rows.append([name, kind, apart / 1000, together / 1000, apart / together])
+    return table(["Method", "Queries", "One by one, s", "At once, s", "Speed-up"], rows)

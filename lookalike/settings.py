@@ -4,7 +4,7 @@ import ipaddress
 import os
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import platformdirs
 from pydantic import AfterValidator, ByteSize, Field, HttpUrl, SecretStr, field_validator
@@ -33,6 +33,7 @@ class Settings(BaseSettings):
     data_dir: Folder = Field(default_factory=lambda: platformdirs.user_data_path("lookalike"))
     database_url: str | None = Field(default=None, repr=False, pattern="^(sqlite|postgresql)")
     redis_url: str | None = Field(default=None, repr=False, pattern="^rediss?://")
+    vector_index: Literal["flat", "pgvector"] = "flat"
     workers: int = Field(default_factory=lambda: min(os.cpu_count() or 1, 8), ge=1)
     lease_seconds: float = Field(default=20, gt=0)
     warm_up: bool = True

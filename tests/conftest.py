@@ -10,7 +10,7 @@ from lookalike.engine import Engine
 from lookalike.settings import Settings
 from tests.support import needs
 from tests.support.looking import QUICK
-from tests.support.servers import Postgres, Redis
+from tests.support.servers import Postgres, Redis, postgres_with_pgvector
 from worker.threads import use_one_thread
 
 # A developer's own settings must never point a test at their pictures.
@@ -59,6 +59,12 @@ def make_engine(tmp_path, empty_catalogue):
 @pytest.fixture(scope="session")
 def postgres():
     with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def pgvector():
+    with postgres_with_pgvector() as server:
         yield server
 
 

@@ -4,7 +4,7 @@ import base64
 from collections.abc import Iterable
 from typing import Any, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from lookalike.arrays import Array
 from lookalike.engine import (
@@ -36,20 +36,24 @@ def _data_url(pixels: Array) -> str:
     return f"data:image/png;base64,{base64.b64encode(encode_png(pixels)).decode()}"
 
 
-class Failure(BaseModel):
+class Answer(BaseModel):
+    model_config = ConfigDict(defer_build=True)  # A command needs one of them at most.
+
+
+class Failure(Answer):
     status: int
     message: str
 
 
-class ErrorAnswer(BaseModel):
+class ErrorAnswer(Answer):
     error: Failure
 
 
-class Done(BaseModel):
+class Done(Answer):
     done: bool = True
 
 
-class PictureAnswer(BaseModel):
+class PictureAnswer(Answer):
     id: int
     collection: str
     path: str = Field(description="Relative to the source.")
@@ -75,15 +79,15 @@ class PictureAnswer(BaseModel):
         return PictureAnswer(**{**entry.metadata, **_attributes(entry, PictureAnswer)})
 
 
-class PicturesAnswer(BaseModel):
+class PicturesAnswer(Answer):
     pictures: list[PictureAnswer]
 
 
-class CountsAnswer(BaseModel):
+class CountsAnswer(Answer):
     counts: dict[str, int]
 
 
-class AlbumAnswer(BaseModel):
+class AlbumAnswer(Answer):
     id: int
     name: str
     size: int
@@ -94,7 +98,7 @@ class AlbumAnswer(BaseModel):
         return AlbumAnswer(**vars(album), url=f"/albums/{album.id}")
 
 
-class AlbumsAnswer(BaseModel):
+class AlbumsAnswer(Answer):
     albums: list[AlbumAnswer]
 
 
@@ -103,19 +107,19 @@ class AlbumPageAnswer(AlbumAnswer):
     next: int | None
 
 
-class RecordAnswer(BaseModel):
+class RecordAnswer(Answer):
     picture_id: int
     path: str
     fields: dict[str, str]
 
 
-class MissAnswer(BaseModel):
+class MissAnswer(Answer):
     line: int
     name: str
     reason: str
 
 
-class AttachmentAnswer(BaseModel):
+class AttachmentAnswer(Answer):
     applied: bool
     columns: list[str]
     matched: int
@@ -147,7 +151,7 @@ class ResultAnswer(PictureAnswer):
         return cls(**dict(picture), **own, copies=copies, match=result.match)
 
 
-class PreviewAnswer(BaseModel):
+class PreviewAnswer(Answer):
     results: list[ResultAnswer]
     collection: str | None = Field(description="If the scope is a single one.")
     collections: list[str] = Field(description="Those that were searched.")
@@ -198,28 +202,28 @@ class MarkedAnswer(Done):
     id: str = Field(description="The search that has the marks: for a visitor, it may be a copy.")
 
 
-class MarksAnswer(BaseModel):
+class MarksAnswer(Answer):
     relevant: list[PictureAnswer]
     irrelevant: list[PictureAnswer]
 
 
-class MethodRow(BaseModel):
+class MethodRow(Answer):
     method: str
     results: list[ResultAnswer]
     error: str | None
 
 
-class ComparisonAnswer(BaseModel):
+class ComparisonAnswer(Answer):
     methods: list[MethodRow]
 
 
-class PanelAnswer(BaseModel):
+class PanelAnswer(Answer):
     title: str
     caption: str
     pictures: dict[str, str] = Field(description="PNG data URLs.")
 
 
-class ExplanationAnswer(BaseModel):
+class ExplanationAnswer(Answer):
     distance: float
     shares: dict[str, float]
     panels: list[PanelAnswer]
@@ -238,7 +242,7 @@ class ExplanationAnswer(BaseModel):
         return cls(**_attributes(explanation, cls) | {"panels": panels})
 
 
-class MethodAnswer(BaseModel):
+class MethodAnswer(Answer):
     name: str
     title: str
     good_for: str
@@ -252,11 +256,11 @@ class MethodAnswer(BaseModel):
         return cls(**_attributes(method, cls), reads_text=isinstance(method, ReadsText))
 
 
-class MethodsAnswer(BaseModel):
+class MethodsAnswer(Answer):
     methods: list[MethodAnswer]
 
 
-class CollectionAnswer(BaseModel):
+class CollectionAnswer(Answer):
     id: int
     name: str
     public: bool
@@ -280,15 +284,15 @@ class CollectionAnswer(BaseModel):
         )
 
 
-class CollectionsAnswer(BaseModel):
+class CollectionsAnswer(Answer):
     collections: list[CollectionAnswer]
 
 
-class FoldersAnswer(BaseModel):
+class FoldersAnswer(Answer):
     folders: list[str]
 
 
-class ListingAnswer(BaseModel):
+class ListingAnswer(Answer):
     path: str
     parent: str | None
     folders: dict[str, str] = Field(description="Paths by name.")
@@ -297,7 +301,7 @@ class ListingAnswer(BaseModel):
     collection: str = Field(description="A name to import it under.")
 
 
-class GroupAnswer(BaseModel):
+class GroupAnswer(Answer):
     id: str = Field(description="It changes whenever the group's pictures or keeper do.")
     kind: str = Field(description="copies, similar, or unchecked if an earlier release found it.")
     exact: bool
@@ -319,7 +323,7 @@ class GroupAnswer(BaseModel):
         )
 
 
-class RowAnswer(BaseModel):
+class RowAnswer(Answer):
     query: str
     match: str = Field(description="same picture, same scene or object, none, unknown or skipped.")
     picture: PictureAnswer | None
@@ -334,7 +338,7 @@ class RowAnswer(BaseModel):
         )
 
 
-class JobAnswer(BaseModel):
+class JobAnswer(Answer):
     id: int
     url: str = Field(description="The job's page.")
     kind: str
@@ -354,7 +358,7 @@ class JobAnswer(BaseModel):
         return cls(**_attributes(job, cls), url=f"/admin/jobs/{job.id}")
 
 
-class JobsAnswer(BaseModel):
+class JobsAnswer(Answer):
     jobs: list[JobAnswer]
 
     @classmethod
@@ -362,7 +366,7 @@ class JobsAnswer(BaseModel):
         return cls(jobs=list(map(JobAnswer.of, jobs)))
 
 
-class RemovalAnswer(BaseModel):
+class RemovalAnswer(Answer):
     id: int
     path: str
     source: str | None
@@ -374,22 +378,22 @@ class RemovalAnswer(BaseModel):
         return cls(**_attributes(removal, cls))
 
 
-class RemovalsAnswer(BaseModel):
+class RemovalsAnswer(Answer):
     removals: list[RemovalAnswer]
 
 
-class RestoredAnswer(BaseModel):
+class RestoredAnswer(Answer):
     picture: PictureAnswer | None = Field(description="If it is back at once.")
     jobs: list[JobAnswer] = Field(description="Otherwise, the rescans that look for its file.")
     message: str
 
 
-class DuplicatesAnswer(BaseModel):
+class DuplicatesAnswer(Answer):
     job: JobAnswer | None
     groups: list[GroupAnswer]
 
 
-class EvaluationAnswer(BaseModel):
+class EvaluationAnswer(Answer):
     id: int
     url: str
     collection: str | None
@@ -405,11 +409,11 @@ class EvaluationAnswer(BaseModel):
         return cls(**_attributes(job, cls), **own, url=f"/evaluations/{job.id}", report=report)
 
 
-class EvaluationsAnswer(BaseModel):
+class EvaluationsAnswer(Answer):
     evaluations: list[EvaluationAnswer]
 
 
-class OriginalsAnswer(BaseModel):
+class OriginalsAnswer(Answer):
     job: JobAnswer
     rows: list[RowAnswer]
 

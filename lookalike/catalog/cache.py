@@ -4,14 +4,13 @@ import logging
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
-
-import redis
-from redis.backoff import NoBackoff
-from redis.retry import Retry
+from typing import TYPE_CHECKING, Any
 
 from lookalike.catalog.redis_tls import with_certificate_checks
 from lookalike.sealing import seal, unseal
+
+if TYPE_CHECKING:
+    from redis import Redis
 
 _PREFIX = "lookalike:features:"
 _HITS, _MISSES = "lookalike:cache:hits", "lookalike:cache:misses"
@@ -23,13 +22,15 @@ _REST_SECONDS = 10
 log = logging.getLogger(__name__)
 
 
-def connect_to_redis(url: str) -> redis.Redis:
+def connect_to_redis(url: str) -> "Redis":
     """A client that gives up quickly on a server that is down or frozen."""
-    return redis.Redis.from_url(
+    from redis import Redis, backoff, retry  # noqa: PLC0415  (slow to import, and optional)
+
+    return Redis.from_url(
         with_certificate_checks(url),
         socket_timeout=_TIMEOUT_SECONDS,
         socket_connect_timeout=_TIMEOUT_SECONDS,
-        retry=Retry(NoBackoff(), 0),
+        retry=retry.Retry(backoff.NoBackoff(), 0),
     )
 
 
@@ -74,11 +75,13 @@ class FeatureCache:
     def _run(self, queue_commands: Callable[[Any], object]) -> list[Any] | None:
         if self._redis is None or time.monotonic() < self._resting_until:
             return None
+        from redis import RedisError  # noqa: PLC0415
+
         pipe = self._redis.pipeline(transaction=False)
         queue_commands(pipe)
         try:
             return pipe.execute()
-        except redis.RedisError as error:
+        except RedisError as error:
             log.warning("Doing without the feature cache for a while: %s", error)
             self._resting_until = time.monotonic() + _REST_SECONDS
             return None

@@ -7,7 +7,7 @@ from typing import Self
 
 from sqlalchemy import Connection
 
-from lookalike.catalog import sight
+from lookalike.catalog import sight, vector_tables
 from lookalike.catalog.cache import FeatureCache
 from lookalike.catalog.database import Database
 from lookalike.catalog.files import FileStore
@@ -33,6 +33,8 @@ class Catalog:
         self.database = Database.of(settings)
         try:
             self.database.upgrade()
+            if settings.vector_index == "pgvector":
+                vector_tables.require_extension(self.database)
         except BaseException:
             self.close()  # A restore may be the remedy.
             raise

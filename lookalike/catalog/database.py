@@ -34,15 +34,15 @@ class Database:
             self.url = url = make_url(url)
             self.file = url.database if url.get_backend_name() == "sqlite" else None
             arguments = {"timeout": _PATIENCE_SECONDS} if self.file else _postgresql_arguments(url)
-            self._engine = create_engine(
+            self.engine = create_engine(
                 url, connect_args=arguments, pool_pre_ping=not self.file, max_overflow=40
             )
         except (ArgumentError, ValueError):
             raise StorageError(BAD_URL) from None  # The cause may quote the password.
-        event.listen(self._engine, "handle_error", _name_lasting_fault)
+        event.listen(self.engine, "handle_error", _name_lasting_fault)
         if self.file:
-            event.listen(self._engine, "connect", _configure_sqlite)
-        self._reader = self._engine.execution_options(isolation_level="AUTOCOMMIT")
+            event.listen(self.engine, "connect", _configure_sqlite)
+        self._reader = self.engine.execution_options(isolation_level="AUTOCOMMIT")
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
@@ -51,13 +51,13 @@ class Database:
 
     def reading(self) -> Connection:
         """For `with`. Each statement sees what is committed, and blocks nobody."""
-        return (self._engine if self.file else self._reader).connect()
+        return (self.engine if self.file else self._reader).connect()
 
     @contextmanager
     def writing(
         self, lock: Lock | None = Lock.CATALOGUE, *, shared: bool = False
     ) -> Iterator[Connection]:
-        with self._threads_turn if self.file else nullcontext(), self._engine.begin() as db:
+        with self._threads_turn if self.file else nullcontext(), self.engine.begin() as db:
             if self.file:
                 db.exec_driver_sql("BEGIN IMMEDIATE")
             elif lock:
@@ -67,7 +67,7 @@ class Database:
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:
         """Sees the database as it is on entry, for as long as it likes, and blocks nobody."""
-        with self._engine.connect() as db:
+        with self.engine.connect() as db:
             if self.file:
                 db.exec_driver_sql("BEGIN")
             else:
@@ -103,7 +103,7 @@ class Database:
 
     def close(self) -> None:
         """Drop the pooled connections. New ones open on demand."""
-        self._engine.dispose()
+        self.engine.dispose()
 
 
 def revision_of(db: Connection) -> str | None:

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Self
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, bindparam, delete, select
 
 from lookalike.catalog.catalog import Catalog
 from lookalike.catalog.database import in_chunks, insert_new
@@ -17,6 +17,8 @@ from lookalike.pictures.decoders import EDITION
 
 NOTHING = b""
 """What is stored for a picture in which a method found nothing, so that it isn't tried again."""
+
+_ROWS_AT_ONCE = 10_000
 
 log = logging.getLogger(__name__)
 
@@ -75,11 +77,13 @@ class Describer:
     def __exit__(self, *_: object) -> None:
         self._cache.put(self._made)
 
-    def vectors(self, hash: str, picture: Callable[[int], Picture]) -> dict[str, bytes]:
+    def vectors(
+        self, hash: str, picture: Callable[[int], Picture], without: Collection[Method] = ()
+    ) -> dict[str, bytes]:
         """By method key. `picture` is called with a side, and only if features have to be made."""
         vectors = {}
         for method in self._methods:
-            if (key := cache_key(method, hash)) not in self._wanted:
+            if (key := cache_key(method, hash)) not in self._wanted or method in without:
                 continue
             try:
                 if is_sound(method, self._cached.get(key)):
@@ -100,6 +104,15 @@ def save(db: Connection, vectors: Mapping[str, Mapping[str, bytes]]) -> None:
         for key, vector in sorted(by_key.items())
     ]
     insert_new(db, features, rows)
+
+
+def delete_some(db: Connection, method: Method, after: str) -> str | None:
+    """Its features of the next contents. Returns the hash to go on from, or None at the end."""
+    later = select(features.c.hash).where(features.c.hash > after).order_by(features.c.hash)
+    last: str | None = db.scalar(later.offset(_ROWS_AT_ONCE).limit(1))
+    own = delete(features).where(features.c.method_key == method.key, features.c.hash > after)
+    db.execute(own.where(features.c.hash <= last) if last else own)
+    return last
 
 
 def compute(method: Method, picture: Picture) -> bytes:

@@ -13,7 +13,7 @@ from sqlalchemy import ColumnElement, Connection, and_, bindparam, delete, inser
 from lookalike.catalog.database import in_chunks, insert_new
 from lookalike.catalog.schema import features, index_rows, indexes, members
 from lookalike.errors import NotFoundError
-from lookalike.methods import Method
+from lookalike.methods import Method, Registry
 
 _DROPPED = "The collection, or this method's index of it, has just been deleted."
 
@@ -31,6 +31,10 @@ class Log:
     def covered(self) -> int:
         """How many of the collection's contents the method has seen."""
         return self.length - self.retired
+
+    def method_in(self, methods: Registry) -> Method:
+        """The version that made its features, if that is installed, or else the latest."""
+        return methods[self.method].version_with(self.method_key)
 
 
 _LOGS = select(*(indexes.c[field.name] for field in fields(Log)))
@@ -55,8 +59,17 @@ def of_collections(db: Connection, collection_ids: Sequence[int]) -> list[Log]:
     return [Log(*row) for row in db.execute(_OF_COLLECTIONS, {"collections": collection_ids})]
 
 
+def with_key(db: Connection, method_key: str) -> list[Log]:
+    return [Log(*row) for row in db.execute(_LOGS.where(indexes.c.method_key == method_key))]
+
+
 def ensure(db: Connection, collection_id: int, method: Method) -> None:
-    """Give the collection this method, starting afresh if it had another version of it."""
+    """Give the collection this method, starting afresh if it had a version that can't serve.
+
+    While any collection has its predecessor, all get that, so that they can be searched together.
+    """
+    if method.predecessor and with_key(db, method.predecessor.key):
+        method = method.predecessor
     own = and_(indexes.c.collection_id == collection_id, indexes.c.method == method.name)
     db.execute(delete(indexes).where(own, indexes.c.method_key != method.key))
     row = {"collection_id": collection_id, "method": method.name, "method_key": method.key}
@@ -121,16 +134,29 @@ def discard_vectors(db: Connection, method_key: str, hashes: Collection[str]) ->
     """Forget damaged vectors in every collection, so that they count as still to be made."""
     own = features.c.method_key == method_key, features.c.hash.in_(hashes)
     db.execute(delete(features).where(*own))
-    for row in db.execute(_LOGS.where(indexes.c.method_key == method_key)).all():
-        if positions_of(db, row.id, hashes):
-            retire(db, Log(*row), hashes)
-            db.execute(update(indexes).where(indexes.c.id == row.id).values(damaged=True))
+    for log in with_key(db, method_key):
+        if positions_of(db, log.id, hashes):
+            retire(db, log, hashes)
+            db.execute(update(indexes).where(indexes.c.id == log.id).values(damaged=True))
 
 
 def relist(db: Connection, method_key: str, hashes: Collection[str]) -> None:
     """Append contents with new vectors in every collection that has them."""
-    for row in db.execute(_LOGS.where(indexes.c.method_key == method_key)).all():
-        extend(db, Log(*row), hashes)
+    for log in with_key(db, method_key):
+        extend(db, log, hashes)
+
+
+def undescribed_by(db: Connection, log: Log, method_key: str) -> Sequence[str]:
+    """Its contents that have no features under that key."""
+    same = and_(features.c.hash == index_rows.c.hash, features.c.method_key == method_key)
+    listed = index_rows.c.index_id == log.id, index_rows.c.retired_at.is_(None)
+    lacking = ~select(features.c.hash).where(same).exists()
+    return db.scalars(select(index_rows.c.hash).where(*listed, lacking)).all()
+
+
+def switch(db: Connection, old_key: str, new_key: str) -> None:
+    """In every collection, the same rows now stand for another version's features."""
+    db.execute(update(indexes).where(indexes.c.method_key == old_key).values(method_key=new_key))
 
 
 def damaged(db: Connection) -> list[Log]:

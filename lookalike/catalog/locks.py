@@ -20,14 +20,16 @@ class Lock(IntEnum):
     WORKERS = 5
     """The list of live workers, and what they have published."""
 
-
-_OURS = 0x100CA100
+    @property
+    def key(self) -> int:
+        """Unlikely to be another program's."""
+        return 0x100CA100 + self
 
 
 def take(db: Connection, lock: Lock, number: int = 0, *, shared: bool = False) -> None:
     if db.dialect.name == "postgresql":
         function = "pg_advisory_xact_lock_shared" if shared else "pg_advisory_xact_lock"
-        db.exec_driver_sql(f"SELECT {function}({_OURS + lock}, {number:d})")
+        db.exec_driver_sql(f"SELECT {function}({lock.key}, {number:d})")
 
 
 def unless_locked(table: Table, *conditions: ColumnElement[bool]) -> ColumnElement[bool]:

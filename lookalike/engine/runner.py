@@ -10,7 +10,7 @@ from lookalike.catalog.names import to_file_name, to_text
 from lookalike.catalog.sources import Source
 from lookalike.engine.area import Area
 from lookalike.importing.parts import Part
-from lookalike.jobs import health, indexing, metadata, runner, upkeep
+from lookalike.jobs import health, indexing, metadata, runner, upgrading, upkeep
 from lookalike.jobs.health import Worker
 from lookalike.jobs.imports import starting, watching
 from lookalike.jobs.queue import batches, execution
@@ -64,6 +64,8 @@ class Runner(Area):
 
     def rebuild_outdated(self) -> None:
         indexing.rebuild_outdated(self._catalog)
+        upgrading.start_wherever_needed(self._catalog)
+        indexing.build_missing_graphs(self._catalog)
         starting.offer_to_new_decoders(self._catalog)
         metadata.start_wherever_needed(self._catalog)
 

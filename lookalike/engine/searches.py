@@ -84,6 +84,25 @@ class Searches:
             scope = Scope.of(db, collections, **filters)
         return self._searcher.preview(scope, query, method, top)
 
+    def preview_each(
+        self,
+        queries: Iterable[Query],
+        collections: str | Sequence[str] | None = None,
+        *,
+        method: str | None = None,
+        top: int = TOP,
+        **filters: Value,
+    ) -> list[Page | LookalikeError]:
+        """As `preview` for each query, or else what is wrong with it. It scans for many at once.
+
+        >>> queries = [Query([Example.of_picture(engine.pictures.get(n))]) for n in (1, 2)]
+        >>> [page.results[0].picture.id for page in engine.searches.preview_each(queries)]
+        [1, 2]
+        """
+        with self._catalog.reading() as db:
+            scope = Scope.of(db, collections, **filters)
+        return self._searcher.preview_each(scope, queries, method, top)
+
     def revise(
         self,
         search_id: str,
@@ -309,6 +328,13 @@ class Searches:
         >>> engine.searches.warm_up()
         """
         warming.warm_up(self._catalog.methods.built_in)
+
+    def expect_only_one(self) -> None:
+        """Let a small collection be searched without loading the kernels, which takes longer.
+
+        >>> engine.searches.expect_only_one()
+        """
+        self._searcher.ranker.indexes.is_brief = True
 
     @property
     def _catalog(self) -> Catalog:

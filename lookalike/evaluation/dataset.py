@@ -78,7 +78,7 @@ class Dataset:
 
         They are as they stood at the snapshot, so pictures that have left since are still there.
         """
-        log, indexes, pictures = logs[0], Indexes(catalog), snapshot.pictures
+        log, indexes, pictures = logs[0], Indexes(catalog, exact=True), snapshot.pictures
         with catalog.reading() as db:
             index, last = indexes.snapshot(db, [log]), indexes.snapshot(db, logs[-1:])
             is_described = index.contents().find(pictures["content"])[0]
@@ -102,7 +102,7 @@ class Dataset:
             numbers[usable["label"]],
             [snapshot.labels[at] for at in labels],
             len(pictures) - len(usable),
-            catalog.methods[log.method],
+            log.method_in(catalog.methods),
             finder_for(catalog, last) if logs[-1].method == Keypoints.name else None,
             snapshot,
         )

@@ -28,6 +28,7 @@ from lookalike.pictures.decoding import WORKING_SIDE
 from lookalike.pictures.metadata import Metadata, read_metadata
 
 REMOVED = "You removed it earlier. Restore it from the collection's removed pictures."
+_LARGE_PIXELS = 2_000_000
 _MACHINE_FAULTS = {errno.EMFILE, errno.ENFILE, errno.ENOMEM}
 
 
@@ -40,6 +41,10 @@ class DecodedFile:
     thumbnail: bytes | None
     metadata: Metadata | None = None
 
+    @property
+    def is_large(self) -> bool:
+        return _is_large(self.content)
+
 
 def read_batch(
     catalog: Catalog,
@@ -48,9 +53,13 @@ def read_batch(
     files: Iterable[Queued],
     perceptual_hash: Callable[[Picture], bytes],
     *,
+    slow_methods: Sequence[Method] = (),
     with_metadata: bool = True,
 ) -> tuple[list[DecodedFile], list[FileOutcome]]:
-    """What could be read, and why the rest couldn't. Only its own fault skips a file."""
+    """What could be read, and why the rest couldn't. Only its own fault skips a file.
+
+    `slow_methods` describe only the pictures that would be costly to decode again.
+    """
     loaded, decoded, skipped = [], [], list[FileOutcome]()
     drives = cache(partial(Drives, catalog, source))
     for file in files:
@@ -64,7 +73,7 @@ def read_batch(
         known = lookup.known_contents(db, hashes) - lookup.outdated_contents(db, hashes)
     skipped += [FileOutcome(path, Outcome.SKIPPED, REMOVED) for path in removed]
     done: dict[str, DecodedFile] = {}
-    with Describer(catalog, hashes, methods) as describer:
+    with Describer(catalog, hashes, [*methods, *slow_methods]) as describer:
         for placement, data in loaded:
             with _costing_only(placement.path, skipped):
                 if (hash := placement.hash) not in done:
@@ -74,6 +83,7 @@ def read_batch(
                         placement,
                         data,
                         None if hash in known else perceptual_hash,
+                        slow_methods,
                     )
                     if with_metadata and hash not in known:
                         done[hash] = replace(done[hash], metadata=read_metadata(data))
@@ -139,6 +149,7 @@ def _describe(
     placement: Placement,
     data: bytes,
     perceptual_hash: Callable[[Picture], bytes] | None,
+    slow_methods: Sequence[Method],
 ) -> DecodedFile:
     """`perceptual_hash` is given for a content that the catalogue doesn't have yet."""
     hash, picture, content = placement.hash, cache(lambda side: decode(data, side=side)), None
@@ -146,4 +157,9 @@ def _describe(
         content = content_row(hash, picture(WORKING_SIDE), perceptual_hash)
     has_thumbnail = not content and thumbnails.stored(catalog, hash)
     small = None if has_thumbnail else thumbnail(picture(WORKING_SIDE))
-    return DecodedFile(placement, describer.vectors(hash, picture), content, small)
+    later = () if _is_large(content) else slow_methods
+    return DecodedFile(placement, describer.vectors(hash, picture, later), content, small)
+
+
+def _is_large(content: dict[str, Any] | None) -> bool:
+    return content is not None and content["width"] * content["height"] >= _LARGE_PIXELS

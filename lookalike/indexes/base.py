@@ -108,6 +108,9 @@ class Index(ABC):
     def contents(self, within: ContentSet | None = None) -> ContentSet:
         """What the index has, or has of that set. The same question gets the same object."""
 
+    def expect(self, queries: Sequence[EncodedQuery], within: ContentSet | None) -> None:  # noqa: B027
+        """These are about to be asked, so work that they can share may be done now."""
+
     def count(self, scope: Filter = EVERYTHING) -> int:
         contents = self.contents(scope.within)
         return len(contents.ids) - len(contents.find(scope.without)[1])

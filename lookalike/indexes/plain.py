@@ -8,7 +8,7 @@ import numpy as np
 
 from lookalike.arrays import Array, Floats, Integers
 from lookalike.indexes.base import EncodedQuery, FeatureBatch, Ids, Index
-from lookalike.indexes.exhaustive import ExhaustiveIndex, mean_over
+from lookalike.indexes.exhaustive import ExhaustiveIndex
 from lookalike.indexes.log import FeatureLog
 from lookalike.indexes.rows import RowMap, RowReader
 
@@ -53,15 +53,16 @@ class _PlainIndex(ExhaustiveIndex):
         super().__init__(row_map)
         self._rows, self._formula = rows, formula
 
-    def _scan(self, query: EncodedQuery) -> Floats:
-        distances = np.empty(len(self._map.ids), np.float32)
+    def _scan(self, queries: Sequence[EncodedQuery]) -> list[Floats]:
+        scans = [np.empty(len(self._map.ids), np.float32) for _ in queries]
         rows = np.flatnonzero(self._map.ids)
-        distances[rows] = self._measure(query, rows)
-        return distances
+        for query, distances in zip(queries, scans, strict=True):
+            distances[rows] = self._measure(query, rows)
+        return scans
 
     def _measure(self, query: EncodedQuery, rows: Integers) -> Floats:
         def measure(batch: FeatureBatch) -> Floats:
-            return mean_over(query, lambda example: self._formula(example, batch))
+            return np.asarray(np.mean([self._formula(each, batch) for each in query.features], 0))
 
         starts = range(0, len(rows), _AT_ONCE)
         return np.concatenate(

@@ -4,11 +4,12 @@ import threading
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from lookalike.arrays import Array, Integers
-from lookalike.indexes.base import NO_IDS, ContentSet, Ids, Index
+from lookalike.indexes.base import NO_IDS, ContentSet, FeatureBatch, Ids, Index
 from lookalike.indexes.log import LEFT_OUT, FeatureLog
 
 
@@ -40,6 +41,44 @@ class RowMap:
 
     def _where(self, which: Array) -> Self:
         return type(self)(self.ids, ContentSet(self.contents.ids[which]), self.rows[which])
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """What an index has of a scope."""
+
+    contents: ContentSet
+    rows: Integers
+    """In rising order, which reads memory forwards."""
+    ids: Ids
+
+
+class RowIndex(Index):
+    """Its features lie in numbered rows."""
+
+    def __init__(self, row_map: RowMap) -> None:
+        self._map = row_map
+        self._parts = WeakKeyDictionary[ContentSet, Part]()
+
+    @abstractmethod
+    def _features_at(self, rows: Integers) -> FeatureBatch: ...
+
+    def features(self, ids: Ids) -> FeatureBatch:
+        is_here, places = self._map.contents.find(ids)
+        if not is_here.all():
+            raise KeyError(ids[~is_here])
+        return self._features_at(self._map.rows[places])
+
+    def contents(self, within: ContentSet | None = None) -> ContentSet:
+        return self._map.contents if within is None else self._part(within).contents
+
+    def _part(self, within: ContentSet) -> Part:
+        if (part := self._parts.get(within)) is None:
+            is_here, places = self._map.contents.find(within.ids)
+            rows = np.sort(self._map.rows[places])
+            part = Part(ContentSet(within.ids[is_here]), rows, self._map.ids[rows])
+            self._parts[within] = part
+        return part
 
 
 class RowReader(ABC):

@@ -32,6 +32,10 @@ class UnionIndex(Index):
         distances = np.concatenate([hits.distances for hits in every])[first]
         return Hits(ids, distances)[np.argsort(distances, kind="stable")[:k]]
 
+    def expect(self, queries: Sequence[EncodedQuery], within: ContentSet | None) -> None:
+        for part in self.parts:
+            part.expect(queries, within)
+
     def range_search(self, query: EncodedQuery, radius: float, scope: Filter = EVERYTHING) -> Ids:
         every = [part.range_search(query, radius, scope) for part in self.parts]
         return ContentSet.of(np.concatenate(every)).ids

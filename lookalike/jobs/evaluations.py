@@ -193,8 +193,9 @@ def _dataset(attempt: Attempt) -> Dataset:
     params = attempt.job.params
     planned = tuple(Log(**each) for each in params.get("logs", ()))
     with attempt.catalog.reading() as db:
-        now = {log.id for log in index_log.of_collection(db, attempt.job.collection_id).values()}
-    if not planned or any(log.id not in now for log in planned):
+        logs = index_log.of_collection(db, attempt.job.collection_id).values()
+    now = {(log.id, log.method_key) for log in logs}
+    if not planned or any((log.id, log.method_key) not in now for log in planned):
         raise ConflictError(
             "The method was turned off or upgraded during the run. Start a new one."
         )

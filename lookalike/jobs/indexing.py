@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 
-from sqlalchemy import Connection, delete
+from sqlalchemy import ColumnElement, Connection, delete
 
 from lookalike.catalog import Catalog, collections, features, index_log, lookup, originals, sources
 from lookalike.catalog.database import in_chunks
@@ -30,8 +30,9 @@ from lookalike.methods import Method
 from lookalike.methods.keypoints import Keypoints
 from lookalike.pictures import Picture, decode
 from lookalike.search import index_files
+from lookalike.search.coverage import is_usable
 
-_BATCH = 16
+BATCH = 16
 _PLANNED_AT_ONCE = 2000
 
 
@@ -53,7 +54,8 @@ def drop_method(catalog: Catalog, collection_name: str, name: str) -> None:
             catalog.methods[name]  # One that is no longer installed can still be turned off.
         if own.keys() == {name}:
             raise ConflictError("A collection needs at least one method.")
-        _drop_unfinished(db, collection.id, name)
+        own_jobs = jobs.c.collection_id == collection.id, _is_unfinished_work_of(name)
+        db.execute(delete(jobs).where(*own_jobs))
         index_log.drop(db, collection.id, name)
 
 
@@ -66,16 +68,24 @@ def stop_everywhere(catalog: Catalog, name: str) -> None:
 
 
 def rebuild_outdated(catalog: Catalog) -> None:
-    """After an upgrade, recompute the methods whose version has changed, and only those."""
+    """Recompute the methods that have changed, and whose features can no longer be used."""
     with catalog.reading() as db:
         outdated = [
             (collection.name, log.method)
             for collection in collections.every(db)
             for log in index_log.of_collection(db, collection.id).values()
-            if log.method in catalog.methods and log.method_key != catalog.methods[log.method].key
+            if log.method in catalog.methods and not is_usable(catalog, log)
         ]
     for collection_name, name in outdated:
         add_methods(catalog, collection_name, [name])
+
+
+def build_missing_graphs(catalog: Catalog) -> None:
+    """After a switch to pgvector. Until then, PostgreSQL measures every vector."""
+    for log in index_files.without_graph(catalog):
+        with catalog.writing() as db, suppress(NotFoundError):
+            if log.method not in unfinished(db, collections.by_id(db, log.collection_id).id):
+                start(db, log.collection_id, catalog.methods[log.method])
 
 
 def redo_damaged(catalog: Catalog) -> None:
@@ -99,13 +109,14 @@ def catch_up(
     methods: Iterable[Method] | None = None,
     *,
     unless_begun: bool = False,
+    priority: Priority | None = None,
 ) -> list[int]:
     """Start a job for each of the collection's methods that hasn't seen every picture."""
     count = collections.by_id(db, collection_id).content_count
     logs = index_log.of_collection(db, collection_id)
     begun = unfinished(db, collection_id) if unless_begun else {}
     return [
-        _start(db, collection_id, method)
+        start(db, collection_id, method, priority)
         for method in methods or catalog.methods
         if method.name in logs and logs[method.name].covered < count and method.name not in begun
     ]
@@ -118,8 +129,17 @@ def unfinished(db: Connection, collection_id: int) -> dict[str, Job]:
     return {job.params["method"]: job for job in found}
 
 
+def versions_for(catalog: Catalog, db: Connection, log: Log) -> list[Method]:
+    """The one that serves; and during an upgrade, the one that will."""
+    serving, latest = log.method_in(catalog.methods), catalog.methods[log.method]
+    if serving is latest:
+        return [serving]
+    upgrading = jobs.c.kind == Kind.UPGRADE, _is_unfinished_work_of(log.method)
+    return [serving, latest] if records.newest(db, *upgrading, limit=1) else [serving]
+
+
 def plan(attempt: Attempt) -> None:
-    method, log = _subject(attempt)
+    (method, *_), log = _subject(attempt)
     with attempt.writing() as db:
         batches.restart(db, attempt.batch)
     method.prepare(attempt.progress)
@@ -130,19 +150,20 @@ def plan(attempt: Attempt) -> None:
                     db, _log(db, attempt), [hash for hash, described in page if described]
                 )
                 waiting = [hash for hash, described in page if not described]
-                batches.add(db, attempt.job.id, "describe", in_chunks(waiting, _BATCH))
+                batches.add(db, attempt.job.id, "describe", in_chunks(waiting, BATCH))
     with attempt.finishing() as db:
         records.change(db, attempt.job.id, started_at=None)  # The download is no part of the rate.
 
 
 def describe(attempt: Attempt) -> None:
-    method, _ = _subject(attempt)
-    method.prepare(attempt.progress)
+    versions, _ = _subject(attempt)
+    for method in versions:
+        method.prepare(attempt.progress)
     vectors, offline = {}, dict[str, TryLaterError]()
-    with features.Describer(attempt.catalog, attempt.items, [method]) as describer:
+    with features.Describer(attempt.catalog, attempt.items, versions) as describer:
         for hash in attempt.items:
             try:
-                vectors[hash] = describer.vectors(hash, partial(_picture, attempt, hash))
+                vectors[hash] = describer.vectors(hash, cache(partial(_picture, attempt, hash)))
             except (InvalidInputError, TooLargeError) as error:
                 describer.faults[hash] = str(error)
             except TryLaterError as error:
@@ -184,8 +205,12 @@ def close(attempt: Attempt) -> None:
             duplicates.start(db, attempt.job.collection_id)
 
 
-def _start(db: Connection, collection_id: int, method: Method) -> int:
-    _drop_unfinished(db, collection_id, method.name)
+def start(
+    db: Connection, collection_id: int, method: Method, priority: Priority | None = None
+) -> int:
+    if job := unfinished(db, collection_id).get(method.name):
+        db.execute(delete(jobs).where(jobs.c.id == job.id))
+    usual = Priority.SLOW if method.cost else Priority.NORMAL
     return records.start(
         db,
         collection_id,
@@ -194,27 +219,26 @@ def _start(db: Connection, collection_id: int, method: Method) -> int:
         {"method": method.name},
         first_step="plan index",
         closing_step="close index",
-        priority=Priority.SLOW if method.cost else Priority.NORMAL,
+        priority=usual if priority is None else priority,
         requires=method.name,
     )
 
 
-def _drop_unfinished(db: Connection, collection_id: int, method: str) -> None:
-    if job := unfinished(db, collection_id).get(method):
-        db.execute(delete(jobs).where(jobs.c.id == job.id))
+def _is_unfinished_work_of(method: str) -> ColumnElement[bool]:
+    is_work = jobs.c.kind.in_([Kind.INDEX, Kind.UPGRADE])
+    return is_work & (jobs.c.requires == method) & (jobs.c.state != State.DONE)
 
 
 def _log(db: Connection, attempt: Attempt) -> Log:
     return index_log.of_collection(db, attempt.job.collection_id)[attempt.job.params["method"]]
 
 
-def _subject(attempt: Attempt) -> tuple[Method, Log]:
-    method = attempt.catalog.methods[attempt.job.params["method"]]
+def _subject(attempt: Attempt) -> tuple[list[Method], Log]:
     with attempt.catalog.reading() as db:
-        log = _log(db, attempt)
-    if log.method_key != method.key:
-        raise TryLaterError(f"A worker has another version of {method.name} than the server.")
-    return method, log
+        versions = versions_for(attempt.catalog, db, log := _log(db, attempt))
+    if not is_usable(attempt.catalog, log):
+        raise TryLaterError(f"A worker has another version of {log.method} than the server.")
+    return versions, log
 
 
 def _picture(attempt: Attempt, hash: str, side: int) -> Picture:

@@ -6,6 +6,7 @@ from enum import StrEnum
 class Kind(StrEnum):
     IMPORT = "import"
     INDEX = "index"
+    UPGRADE = "upgrade"
     MENDING = "mending"
     METADATA = "metadata"
     DUPLICATES = "duplicates"

@@ -1,4 +1,4 @@
-"""Many queries at once: the job that finds each one's original. It stores no searches."""
+"""Many queries at once: the job that finds each one's original, or its nearest picture."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,6 +18,7 @@ from lookalike.catalog.scopes import Scope
 from lookalike.errors import (
     ConflictError,
     InvalidInputError,
+    LookalikeError,
     NotFoundError,
     TooLargeError,
     TryLaterError,
@@ -38,11 +39,11 @@ from lookalike.jobs.queue import batches, records
 from lookalike.jobs.queue.attempt import Attempt, Reach, Step
 from lookalike.jobs.queue.records import Job, State
 from lookalike.jobs.tables import job_files
-from lookalike.methods.keypoints import Auto, Keypoints
+from lookalike.methods.keypoints import Auto
 from lookalike.search import coverage
 from lookalike.search.confirming import SIMILAR
 from lookalike.search.query import Example, Query
-from lookalike.search.ranker import Ranker
+from lookalike.search.ranker import PreparedSearch, Ranker
 from lookalike.search.results import results_between
 from lookalike.search.stored import Round
 from lookalike.spreadsheets import to_csv
@@ -54,7 +55,7 @@ NONE, UNKNOWN = "none", "unknown"
 class Row:
     query: str
     verdict: str
-    """same picture, same scene or object, none, unknown, or skipped."""
+    """same picture, same scene or object, looks similar, none, unknown, or skipped."""
     picture: Entry | None = None
     score: float | None = None
     note: str = ""
@@ -62,16 +63,12 @@ class Row:
 
 def start(catalog: Catalog, db: Connection, scope: Scope, method: str | None) -> int:
     among = scope.collections(db)
-    if (method := method or Auto.name) not in {Auto.name, Keypoints.name}:
-        raise InvalidInputError("Only auto and keypoints can say which picture a query came from.")
-    if not any(
-        each.method.name == Keypoints.name
-        for each in coverage.of_collections(catalog, db, among, {})
-    ):
-        raise ConflictError("This needs the method keypoints. Turn it on for the collection.")
+    needed = catalog.methods.to_index(method := method or Auto.name).name
+    if all(each.method.name != needed for each in coverage.of_collections(catalog, db, among, {})):
+        raise ConflictError(f"This needs the method {needed}. Turn it on for the collection.")
     params = {"scope": scope.to_json(), "method": method, "collections": len(among)}
     title = f"Find originals in {len(among)} collections" if among[1:] else "Find originals"
-    return records.start(db, among[0].id, Kind.MATCHING, title, params)
+    return records.start(db, among[0].id, Kind.MATCHING, title, params, requires=needed)
 
 
 def add(catalog: Catalog, db: Connection, job_id: int, files: Sequence[SourceFile]) -> None:
@@ -130,7 +127,7 @@ def rows(db: Connection, job_id: int, offset: int, limit: int | None) -> list[Ro
     def row(path: str, outcome: str, detail: str) -> Row:
         if match := found.get(path):
             entry = entries.get(match["id"])
-            note = "" if entry else "That picture has left the collection since."
+            note = match.get("note", "") if entry else "That picture has left the collection since."
             return Row(path, match["likeness"], entry, match["score"], note)
         return Row(
             path,
@@ -158,16 +155,23 @@ def match(attempt: Attempt) -> None:
         ids = {each.id for each in scope.collections(db)}
         running = [job for job in records.running(db) if job.collection_id in ids]
     if any(
-        job.kind == Kind.IMPORT or (job.kind, job.requires) == (Kind.INDEX, Keypoints.name)
+        job.kind == Kind.IMPORT or (job.kind, job.requires) == (Kind.INDEX, attempt.job.requires)
         for job in running
     ):
         raise TryLaterError("Waiting until the pictures are indexed.")
-    outcomes = []
+    outcomes, queries = [], {}
     for file in (Queued(*item) for item in attempt.items):
         try:
-            outcomes.append(_outcome(attempt, scope, file))
+            queries[file.path] = Query([Example.of_upload(_read(catalog, file))])
         except (InvalidInputError, TooLargeError) as error:
             outcomes.append(left_out(file.path, str(error)))
+    method = attempt.job.params["method"]
+    answers = _ranker(catalog).first_rounds(scope, queries.values(), method, 1)
+    for path, answer in zip(queries, answers, strict=True):
+        if isinstance(answer, LookalikeError):
+            outcomes.append(left_out(path, str(answer)))
+        else:
+            outcomes.append(_outcome(attempt, path, *answer))
     with attempt.finishing(Reach.COLLECTION) as db:
         report.record(catalog, db, attempt.job.id, outcomes)
 
@@ -184,24 +188,24 @@ def close(attempt: Attempt) -> None:
         pass
 
 
-def _outcome(attempt: Attempt, scope: Scope, file: Queued) -> FileOutcome:
-    catalog, ranker = attempt.catalog, _ranker(attempt.catalog)
-    query = Query([Example.of_upload(_read(catalog, file))])
-    prepared = ranker.prepare(scope, query, attempt.job.params["method"], by_visitor=False)
-    round = ranker.rank(prepared, Round(), 1)
-    with catalog.reading() as db:
+def _outcome(attempt: Attempt, path: str, prepared: PreparedSearch, round: Round) -> FileOutcome:
+    with attempt.catalog.reading() as db:
         best = next(iter(results_between(db, prepared.search, round, 0, 1)), None)
-    if best and best.tier and best.tier != SIMILAR:
+    if best and best.match:
         found = {
             "id": best.picture.id,
             "likeness": best.tier,
             "score": float(f"{1 - best.distance:.3f}"),
         }
-        return FileOutcome(file.path, Outcome.FOUND, json.dumps(found))
+        return FileOutcome(path, Outcome.FOUND, json.dumps(found))
+    if best and not prepared.coverage.confirming:
+        note = f"Its distance is {best.distance:.4f}."
+        found = {"id": best.picture.id, "likeness": SIMILAR, "score": None, "note": note}
+        return FileOutcome(path, Outcome.FOUND, json.dumps(found))
     is_whole = len(prepared.coverage.logs) >= attempt.job.params["collections"]
     is_sure = is_whole and round.findings and round.findings.is_exhaustive
     doubt = "It has too little detail, or a collection has gone or isn't indexed with keypoints."
-    return FileOutcome(file.path, Outcome.NOT_FOUND, "" if is_sure else doubt)
+    return FileOutcome(path, Outcome.NOT_FOUND, "" if is_sure else doubt)
 
 
 def _read(catalog: Catalog, file: Queued) -> bytes:

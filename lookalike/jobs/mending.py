@@ -124,7 +124,8 @@ def _read(attempt: Attempt, hash: str, data: bytes) -> _Reading:
     with catalog.reading() as db:
         keys = features.keys_of(db, hash) - _imported_keys(catalog)
     vectors = {}
-    for method in (each for each in catalog.methods if each.key in keys):
+    versions = (version for each in catalog.methods for version in (each, each.predecessor))
+    for method in (each for each in versions if each and each.key in keys):
         try:
             method.prepare(attempt.progress)
             vectors[method.key] = features.compute(method, picture(method.side))

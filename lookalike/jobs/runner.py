@@ -6,7 +6,16 @@ from sqlalchemy import Connection
 
 from lookalike.catalog import Catalog
 from lookalike.errors import ConflictError
-from lookalike.jobs import deletion, duplicates, evaluations, indexing, matching, mending, metadata
+from lookalike.jobs import (
+    deletion,
+    duplicates,
+    evaluations,
+    indexing,
+    matching,
+    mending,
+    metadata,
+    upgrading,
+)
 from lookalike.jobs.imports import ingest, scanning, source_removal
 from lookalike.jobs.kinds import Kind
 from lookalike.jobs.queue import execution, records
@@ -18,6 +27,7 @@ _MODULES = (
     ingest,
     source_removal,
     indexing,
+    upgrading,
     mending,
     metadata,
     duplicates,

@@ -49,9 +49,10 @@ def check(catalog: Catalog, *, repair: bool = False) -> Iterator[Problem]:
             verdicts = db.exec_driver_sql("PRAGMA quick_check").scalars().all()
             yield from (Problem("(database)", verdict) for verdict in verdicts if verdict != "ok")
         every = collections.every(db)
-        in_use = {name for each in every for name in index_log.of_collection(db, each.id)}
-        for method in catalog.methods:
-            if method.name in in_use and isinstance(method, KeepsFiles) and method.is_damaged():
+        logs = index_log.of_collections(db, [each.id for each in every])
+        known = (log for log in logs if log.method in catalog.methods)
+        for method in dict.fromkeys(log.method_in(catalog.methods) for log in known):
+            if isinstance(method, KeepsFiles) and method.is_damaged():
                 mend = method.repair if repair else None
                 yield _attempt("(models)", f"The model of {method.name} is damaged.", mend)
         for collection in every:
@@ -84,7 +85,7 @@ def _indexes(catalog: Catalog, db: Connection, collection: Collection) -> Iterat
     for log in index_log.of_collection(db, collection.id).values():
         if log.method not in catalog.methods:
             continue
-        method = catalog.methods[log.method]
+        method = log.method_in(catalog.methods)
         finish = partial(indexing.add_methods, catalog, collection.name, [method.name])
         if log.method_key != method.key:
             yield f"{method.name} is from another version.", finish

@@ -12,6 +12,7 @@ from sqlalchemy import Connection, text
 from lookalike.catalog import schema
 from lookalike.catalog.database import Database, refuse_newer
 from lookalike.errors import ConflictError, InvalidInputError, StorageError, UnavailableError
+from lookalike.indexes.pgvector import PREFIX
 from lookalike.maintenance.copying import create_private
 from lookalike.maintenance.layout import DUMP_FILE
 from lookalike.maintenance.tables import metadata
@@ -32,7 +33,10 @@ _NEW_SETTING = b"SET transaction_timeout = 0;"
 
 
 class PostgresDumps:
-    """A dump holds the role's tables in its current schema, whichever release made them."""
+    """A dump holds the role's tables in its current schema, whichever release made them.
+
+    Those of pgvector are left out: they can be made again, and any server can then restore it.
+    """
 
     file_name = DUMP_FILE
 
@@ -61,7 +65,7 @@ class PostgresDumps:
             *self._connection,
             "--format=custom",
             f"--snapshot={snapshot.scalar(text('SELECT pg_export_snapshot()'))}",
-            *(f"--table={name}" for name in snapshot.scalars(_TABLES)),
+            *(f"--table={name}" for name in snapshot.scalars(_TABLES) if PREFIX not in name),
             f"--file={target}",
         )
 

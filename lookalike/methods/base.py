@@ -103,6 +103,20 @@ class Method(ABC):
         return f"{self.name}:{self.version}:{PIXELS_VERSION}{side}"
 
     @property
+    def predecessor(self) -> "Method | None":
+        """Its version before this one, whose features serve until all the new ones are ready."""
+        return None
+
+    def version_with(self, key: str) -> "Method":
+        """Itself, unless that is its predecessor's key."""
+        return self.predecessor if self.predecessor and self.predecessor.key == key else self
+
+    @property
+    def is_prepared(self) -> bool:
+        """Whether `describe` can be called without `prepare`."""
+        return type(self).prepare is Method.prepare
+
+    @property
     def query_side(self) -> int:
         """The size of the query that `explain` is given."""
         return self.side
@@ -146,6 +160,12 @@ class Method(ABC):
         if is_euclidean and np.dtype(self.dtype).name in {"float32", "int16"}:
             return FlatReader(euclidean, self.shape[0], self.dtype)
         return PlainReader(self._checked_distances, self.shape, self.dtype)
+
+    def brief_index(self) -> IndexReader:
+        """For one search of few pictures, which takes less time than loading a compiled scan."""
+        if isinstance(reader := self.index(), FlatReader):
+            return PlainReader(self._checked_distances, self.shape, self.dtype)
+        return reader
 
     def feedback_features(self, query: Array, features: FeatureBatch) -> Floats:
         """A vector for each picture, in the space where an SVM should learn. Rows are averaged."""

@@ -1,12 +1,10 @@
 """Methods whose features are directions."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from lookalike.arrays import Array, Floats
 from lookalike.indexes import FeatureBatch, IndexReader
-from lookalike.indexes.flat import FlatReader, squared_distances
+from lookalike.indexes.flat import FlatReader, Scan, squared_distances
 from lookalike.methods.base import Method
 
 
@@ -24,8 +22,11 @@ class CosineMethod(Method):
         return np.asarray(features, np.float32) / np.float32(self.unit)
 
     def distances(self, query: Array, features: FeatureBatch) -> Floats:
-        distances: Floats = 1 - np.asarray(features) / self.unit @ (query / self.unit)
-        return distances
+        return self.from_squares(np.square(np.subtract(features, query, dtype=float)).sum(axis=1))
+
+    def from_squares(self, squares: Floats) -> Floats:
+        """For unit vectors, 1 − cosine is half the squared distance, and exactly 0 for a twin."""
+        return squares / np.float32(2 * self.unit**2)
 
     def pairwise_distances(self, features: FeatureBatch) -> Floats:
         vectors = self.exported(np.asarray(features))
@@ -34,9 +35,8 @@ class CosineMethod(Method):
     def index(self) -> IndexReader:
         return FlatReader(self._kernel, self.shape[0], self.dtype)
 
-    def _kernel(self, query: Array) -> Callable[[Array], Floats]:
-        # For unit vectors, 1 - cosine is half the squared distance, which is exactly 0 for a twin.
-        return lambda tiles: squared_distances(tiles, query[None]) / np.float32(2 * self.unit**2)
+    def _kernel(self, examples: Array) -> Scan:
+        return lambda tiles: self.from_squares(squared_distances(tiles, examples))
 
     def feedback_features(self, query: Array, features: FeatureBatch) -> Floats:
         return self.exported(np.asarray(features))

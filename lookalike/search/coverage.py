@@ -65,7 +65,7 @@ def _confirms(method: Method) -> bool:
 
 
 def is_usable(catalog: Catalog, log: Log) -> bool:
-    return log.method in catalog.methods and log.method_key == catalog.methods[log.method].key
+    return log.method in catalog.methods and log.method_key == log.method_in(catalog.methods).key
 
 
 def of_collections(
@@ -140,14 +140,15 @@ def choose(
 
     `ranking_key` is that of the method that `auto` should keep to.
     """
-    own = {each.method: each for each in of_collections(catalog, db, among, unread)}
+    own = {each.method.name: each for each in of_collections(catalog, db, among, unread)}
     if name is None and not own:
         collections.by_id(db, among[0].id)  # The cause may be that it has just been deleted.
         raise ConflictError("No method of that collection is installed. Add one on the admin page.")
     if name is None:
-        able = [*own, *catalog.methods]
+        able = [*(each.method for each in own.values()), *catalog.methods]
         name = next(each for each in able if isinstance(each, ReadsText) or not for_text).name
-    chosen = own.get(method := catalog.methods[name]) or _coverage(method, among, {}, unread)
+    method = catalog.methods[name]
+    chosen = own.get(name) or _coverage(method, among, {}, unread)
     if method is catalog.methods.auto and own:
         chosen = _combined(catalog, [each for each in own.values() if not each.parts], ranking_key)
     if not chosen.logs:
@@ -162,6 +163,8 @@ def _coverage(
 ) -> Coverage:
     indexed = total = 0
     usable, reasons = {}, {}
+    for key in {log.method_key for log in logs.values()}:
+        method = method.version_with(key)
     for collection in among:
         if (log := logs.get(collection.id)) is None:
             reasons[collection.name] = (

@@ -1,5 +1,6 @@
 """The indexes that this process has loaded, and the catalogue's logs as they read them."""
 
+import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -9,15 +10,18 @@ import numpy as np
 from sqlalchemy import Connection, select
 
 from lookalike.arrays import Array, Integers
-from lookalike.catalog import Catalog, features, index_log
+from lookalike.catalog import Catalog, features, index_log, vector_tables
 from lookalike.catalog.content_ids import hashes_of, ids_of
 from lookalike.catalog.index_log import Log
 from lookalike.catalog.schema import indexes
 from lookalike.indexes import Ids, Index, IndexReader, Rows, UnionIndex
+from lookalike.indexes.pgvector import MAX_DIMENSIONS, PgvectorReader, VectorTable
 from lookalike.methods import Method
+from lookalike.methods.cosine import CosineMethod
 from lookalike.methods.features import from_bytes
 
 _UNIONS_REMEMBERED = 8
+_FEW_ROWS = 3000
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,7 @@ class CatalogLog:
     def read(self, start: int, stop: int) -> Rows:
         """Features that prove damaged are discarded, so that a job makes them again."""
         hashes, stored = zip(*index_log.vectors(self.db, self.log, start, stop), strict=True)
-        is_sound, batch = from_bytes(self.catalog.methods[self.log.method], stored)
+        is_sound, batch = from_bytes(self.log.method_in(self.catalog.methods), stored)
         unsound = np.flatnonzero(~is_sound).tolist()
         damaged = {hashes[at]: start + at for at in unsound if stored[at] != features.NOTHING}
         if (
@@ -54,10 +58,11 @@ class CatalogLog:
         return np.array(index_log.retired_between(self.db, self.log.id, count, self.retired), int)
 
     def lookup(self) -> Callable[[Ids], Sequence[Array]]:
-        return partial(_stored_features, self.catalog, self.catalog.methods[self.log.method])
+        return partial(_stored_features, self.catalog, self.log.method_in(self.catalog.methods))
 
     def file_for(self, start: int, stop: int) -> Path:
         lineage = index_log.lineage_at(self.db, self.log.id, stop - 1)
+        lineage ^= zlib.crc32(self.log.method_key.encode())
         return self.catalog.index_folder / str(self.log.id) / f"{start}-{stop}-{lineage}"
 
 
@@ -72,10 +77,25 @@ def _stored_features(catalog: Catalog, method: Method, ids: Ids) -> Sequence[Arr
     return [next(sound) if each else nothing for each in is_sound]
 
 
+def reader_for(catalog: Catalog, log: Log, *, is_brief: bool = False) -> IndexReader:
+    """As the settings say. `is_brief` is for a process that will search only once."""
+    method, is_in_postgresql = (
+        log.method_in(catalog.methods),
+        catalog.settings.vector_index != "flat",
+    )
+    if is_in_postgresql and isinstance(method, CosineMethod) and method.shape[0] <= MAX_DIMENSIONS:
+        name = vector_tables.name_for(log.id, log.method_key)
+        table = VectorTable(catalog.database.engine, name, method.shape[0])
+        return PgvectorReader(table, method.from_squares, method.dtype)
+    return method.brief_index() if is_brief and log.length <= _FEW_ROWS else method.index()
+
+
 class Indexes:
-    def __init__(self, catalog: Catalog) -> None:
-        self._catalog = catalog
-        self._readers: dict[int, IndexReader] = {}
+    def __init__(self, catalog: Catalog, *, exact: bool = False) -> None:
+        """`exact` ones are the methods' own, whatever the settings say."""
+        self._catalog, self._exact = catalog, exact
+        self.is_brief = False
+        self._readers: dict[tuple[int, str], IndexReader] = {}
         self._union = lru_cache(_UNIONS_REMEMBERED)(UnionIndex)
 
     def snapshot(self, db: Connection, logs: Sequence[Log], lengths: Sequence[int] = ()) -> Index:
@@ -87,9 +107,14 @@ class Indexes:
         return parts[0] if len(parts) == 1 else self._union(parts)
 
     def _reader(self, db: Connection, log: Log) -> IndexReader:
-        if reader := self._readers.get(log.id):
+        if reader := self._readers.get(key := (log.id, log.method_key)):
             return reader
-        for gone in set(self._readers) - set(db.scalars(select(indexes.c.id))):
+        present = {tuple(row) for row in db.execute(select(*indexes.c["id", "method_key"]))}
+        for gone in set(self._readers) - present:
             self._readers.pop(gone, None)
             self._union.cache_clear()
-        return self._readers.setdefault(log.id, self._catalog.methods[log.method].index())
+        if self._exact:
+            reader = log.method_in(self._catalog.methods).index()
+        else:
+            reader = reader_for(self._catalog, log, is_brief=self.is_brief)
+        return self._readers.setdefault(key, reader)

@@ -1,6 +1,6 @@
 """From a search, stored or new, to a ranking of the catalogue as it is now."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache, partial
@@ -11,9 +11,16 @@ from sqlalchemy import Connection
 
 from lookalike.catalog import Catalog, browsing
 from lookalike.catalog.content_ids import ids_of
+from lookalike.catalog.database import in_chunks
 from lookalike.catalog.filters import Filters
 from lookalike.catalog.scopes import FilteredContents, Scope
-from lookalike.errors import ConflictError, InvalidInputError, NotFoundError
+from lookalike.errors import (
+    ConflictError,
+    InvalidInputError,
+    LookalikeError,
+    NotFoundError,
+    TooLargeError,
+)
 from lookalike.indexes import ContentSet, EncodedQuery, Hits, Ids, Index
 from lookalike.methods.features import from_bytes
 from lookalike.methods.keypoints import Match, Probe, in_order
@@ -28,6 +35,9 @@ from lookalike.search.stored import RANKED, Round, Search
 MIN_RANKED = 240
 """So that the first pages need no second ranking."""
 _QUERIES_KEPT = 8
+_QUERIES_AT_ONCE = 32
+"""Each holds a distance for every picture meanwhile."""
+_FAULTS_OF_QUERY = (InvalidInputError, TooLargeError)
 _ENOUGH_POINTS = 20
 """A query with fewer may well miss its source."""
 
@@ -85,6 +95,16 @@ class Ranker:
             chosen = self._choose(db, search.scope, search.method, ranking_key=search.method_key)
         return self._encoded(search, chosen, for_visitor)
 
+    def first_rounds(
+        self, scope: Scope, queries: Iterable[Query], method: str | None, k: int
+    ) -> Iterator[tuple[PreparedSearch, Round] | LookalikeError]:
+        """For each query, its first round, or what is wrong with it. Several share each scan."""
+        for some in in_chunks(queries, _QUERIES_AT_ONCE):
+            every = [self._prepare_or_blame(scope, query, method) for query in some]
+            self._expect([each for each in every if isinstance(each, PreparedSearch)])
+            for each in every:
+                yield self._rank_or_blame(each, k) if isinstance(each, PreparedSearch) else each
+
     def rank(self, prepared: PreparedSearch, round: Round, k: int) -> Round:
         """The round, ranked by its marks. If it has a snapshot, later pictures take no part."""
         covered, filters = prepared.coverage, prepared.search.scope.filters
@@ -119,6 +139,33 @@ class Ranker:
         return replace(
             round, ranking=ranking, total=total, tiers=tiers, snapshot=snapshot, findings=findings
         )
+
+    def _prepare_or_blame(
+        self, scope: Scope, query: Query, method: str | None
+    ) -> PreparedSearch | LookalikeError:
+        try:
+            return self.prepare(scope, query, method, by_visitor=self._catalog.for_visitor)
+        except _FAULTS_OF_QUERY as error:
+            return error
+
+    def _rank_or_blame(
+        self, prepared: PreparedSearch, k: int
+    ) -> tuple[PreparedSearch, Round] | LookalikeError:
+        try:
+            return prepared, self.rank(prepared, Round(), k)
+        except _FAULTS_OF_QUERY as error:
+            return error
+
+    def _expect(self, searches: Sequence[PreparedSearch]) -> None:
+        """They have one scope, but words and pictures may go to different methods."""
+        for key in {each.search.method_key for each in searches}:
+            same = [each for each in searches if each.search.method_key == key]
+            if part := (first := same[0]).coverage.ranking:
+                among, filters = list(first.coverage.logs), first.search.scope.filters
+                with self._catalog.reading() as db:
+                    within = self._filtered.of(db, among, filters) if filters else None
+                    index = self.indexes.snapshot(db, list(part.logs.values()))
+                index.expect([each.query for each in same], within)
 
     def _by_likeness(
         self,

@@ -1,5 +1,6 @@
 """Starting a search, paging through it, and refining it: the life of its rounds."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -58,6 +59,15 @@ class Searcher:
         _check_window(0, top)
         prepared = self.ranker.prepare(scope, query, method, by_visitor=self.for_visitor)
         return self._page(prepared, self.ranker.rank(prepared, Round(), top), 0, top)
+
+    def preview_each(
+        self, scope: Scope, queries: Iterable[Query], method: str | None, top: int
+    ) -> list[Page | LookalikeError]:
+        _check_window(0, top)
+        return [
+            each if isinstance(each, LookalikeError) else self._page(*each, 0, top)
+            for each in self.ranker.first_rounds(scope, queries, method, top)
+        ]
 
     def compare(self, search_id: str, top: int) -> dict[str, Page | LookalikeError]:
         """Each of the scope's methods' answer to the same query. Nothing is stored."""

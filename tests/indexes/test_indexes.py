@@ -1,16 +1,15 @@
 """Every index gives what sorting plain distances would."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lookalike.indexes import ContentSet, EncodedQuery, Filter, Rows, UnionIndex
+from lookalike.indexes import ContentSet, EncodedQuery, Filter, UnionIndex
 from lookalike.indexes.flat import FlatReader, euclidean, segments
 from lookalike.indexes.plain import PlainReader
 from lookalike.indexes.top_k import top_k
+from tests.support.logs import Log
 
 seeds = st.integers(0, 10**6)
 READERS = {
@@ -19,29 +18,6 @@ READERS = {
         lambda one, many: np.linalg.norm(many - one, axis=1), (3,), np.float32
     ),
 }
-
-
-@dataclass
-class Log:
-    ids: np.ndarray
-    vectors: np.ndarray
-    length: int
-    gone: np.ndarray
-    rows_read: int = 0
-
-    @property
-    def retired(self):
-        return len(self.gone)
-
-    def read(self, start, stop):
-        self.rows_read += stop - start
-        return Rows(self.ids[start:stop], self.vectors[start:stop][self.ids[start:stop] > 0])
-
-    def retired_since(self, count):
-        return self.gone[count:]
-
-    def file_for(self, start, stop):
-        return None
 
 
 @pytest.fixture(autouse=True)

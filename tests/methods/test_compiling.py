@@ -8,8 +8,8 @@ SCRIPT = """
 import numpy
 from lookalike.indexes.flat import kernels, squared_distances, tiles
 vectors = numpy.array([[0, 0], [3, 4]], "f4")
-print(squared_distances(tiles.to_tiles(vectors), vectors[:1])[:2].tolist())
-print("cached" if kernels.nearest.stats.cache_hits else "compiled")
+print(squared_distances(tiles.to_tiles(vectors), vectors[:1])[0, :2].tolist())
+print("cached" if kernels.to_each.stats.cache_hits else "compiled")
 """
 
 

@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,7 +9,7 @@ from skimage.color import rgb2hsv
 from skimage.feature import graycomatrix, graycoprops
 from skimage.measure import shannon_entropy
 
-from lookalike.methods.regions import Roi, blocks, descriptor, features
+from lookalike.methods.regions import Roi, blocks, features
 from lookalike.methods.regions.descriptor import Regions
 from lookalike.pictures import Picture
 from tests.support.drawing import scene
@@ -79,5 +81,14 @@ def test_the_kernel_gives_the_plain_formula(seed, count):
         return Regions(random.random((9, 41)), chosen, random.random(24))
 
     query, *targets = (regions() for _ in range(count + 1))
-    ours = scanned(np.stack([each.pack() for each in targets]), Roi(), query.pack()[None])
-    assert ours == pytest.approx([descriptor.distance(query, each) for each in targets], rel=1e-5)
+    vectors = np.stack([each.pack() for each in targets])
+    expected = [
+        math.dist(query.colour, each.colour)
+        + sum(
+            min(math.dist(own, theirs) for theirs in each.blocks[each.chosen])
+            for own in query.blocks[query.chosen]
+        )
+        for each in targets
+    ]
+    assert scanned(vectors, Roi(), query.pack()[None]) == pytest.approx(expected, rel=1e-5)
+    assert Roi().distances(query.pack(), vectors) == pytest.approx(expected, rel=1e-5)

@@ -51,8 +51,9 @@ class Redis:
 
 
 class Postgres:
-    def __init__(self, password="secret"):
-        self.bin = Path(needs.program("initdb", hint="apt install postgresql")).resolve().parent
+    def __init__(self, password="secret", initdb=None):
+        initdb = initdb or needs.program("initdb", hint="apt install postgresql")
+        self.bin = Path(initdb).resolve().parent
         self.port, self.password = free_port(), password
         self._names = itertools.count()
         self._user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root.
@@ -106,6 +107,16 @@ class Postgres:
         subprocess.run(
             command, cwd=self._folder, user=self._user, check=True, stdout=subprocess.DEVNULL
         )
+
+
+def postgres_with_pgvector():
+    """TEST_PGVECTOR names an installation other than the usual one."""
+    prefix = os.environ.get("TEST_PGVECTOR")
+    server = Postgres(initdb=prefix and Path(prefix, "bin/initdb"))
+    shared = subprocess.check_output([server.bin / "pg_config", "--sharedir"], text=True).strip()
+    if not Path(shared, "extension/vector.control").exists():
+        needs.missing("pgvector is not installed: docs/development.md says how to get it.")
+    return server
 
 
 def run_sql(url, *statements):

@@ -27,12 +27,29 @@ class _Adapter(PydanticModelAdapter):
         return err.errors(include_context=False, include_input=False)
 
 
+class _SpecTree(SpecTree):
+    """Writing every model's schema would be a fifth of the start-up, so it waits for a reader."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._unwritten: list[tuple[Any, Any]] = []
+
+    def _add_model(self, model: Any, mode: Any = "validation") -> str:
+        self._unwritten.append((model, mode))
+        return self.naming_strategy(model)
+
+    def _generate_spec(self) -> dict[str, Any]:
+        for model, mode in self._unwritten:
+            super()._add_model(model, mode)
+        return super()._generate_spec()
+
+
 blueprint = Blueprint("api_openapi", __name__)
-_spec = SpecTree(
+_spec = _SpecTree(
     "flask",
     title="Lookalike",
     version=version("lookalike"),
-    model_adapter=_Adapter(),  # type: ignore[arg-type]  # Nor does its base fit the protocol.
+    model_adapter=_Adapter(),
     mode="strict",
     annotations=True,
     validation_error_status=400,

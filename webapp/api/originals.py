@@ -16,7 +16,9 @@ blueprint = Blueprint("api_originals", __name__)
 class QueriesForm(FiltersForm):
     files: list[Upload] = Field(description="Pictures, zips or tars.")
     collection: list[str] = Field([], description="By default, all.")
-    method: str | None = Field(None, description="auto or keypoints.")
+    method: str | None = Field(
+        None, description="By default, auto. Most others give the nearest picture."
+    )
     job: int | None = Field(None, description="Add these files to an earlier call's job.")
 
 

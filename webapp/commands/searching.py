@@ -69,7 +69,8 @@ def search(
     if as_csv or any(Path(path).is_dir() for path in picture):
         raise InvalidInputError("A folder of queries, or --csv, needs --each.")
     selection = Selection.parse(crop, ignore)
-    page = common.engine().search(
+    (engine := common.engine()).searches.expect_only_one()
+    page = engine.search(
         collection or None,
         *picture,
         text=text,

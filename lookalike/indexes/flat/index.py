@@ -1,6 +1,7 @@
 """The flat index, and its reader."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import TypeAlias
 
@@ -9,15 +10,16 @@ import numpy as np
 from lookalike import cores
 from lookalike.arrays import Array, Floats, Integers
 from lookalike.indexes.base import EncodedQuery, Ids, Index
-from lookalike.indexes.exhaustive import ExhaustiveIndex, mean_over
+from lookalike.indexes.exhaustive import ExhaustiveIndex
 from lookalike.indexes.flat import segments
 from lookalike.indexes.flat.segments import Segment
 from lookalike.indexes.flat.tiles import LANES, from_tiles, to_tiles
 from lookalike.indexes.log import FeatureLog
 from lookalike.indexes.rows import RowMap, RowReader
 
-Kernel: TypeAlias = Callable[[Array], Callable[[Array], Floats]]
-"""Given one example's vector, a function from tiles to the distance of each of their lanes."""
+Scan: TypeAlias = Callable[[Array], Floats]
+Kernel: TypeAlias = Callable[[Array], Scan]
+"""Given examples' vectors, a function from tiles to distances: (examples, the tiles' lanes)."""
 
 
 class FlatReader(RowReader):
@@ -71,26 +73,29 @@ class _FlatIndex(ExhaustiveIndex):
         super().__init__(row_map)
         self._tiles, self._kernel = tiles, kernel
 
-    def _scan(self, query: EncodedQuery) -> Floats:
-        return self._scan_tiles(query, self._tiles, len(self._map.ids))
+    def _scan(self, queries: Sequence[EncodedQuery]) -> list[Floats]:
+        return self._scan_tiles(queries, self._tiles, len(self._map.ids))
 
     def _measure(self, query: EncodedQuery, rows: Integers) -> Floats:
-        return self._scan_tiles(query, [to_tiles(self._features_at(rows))], len(rows))
+        return self._scan_tiles([query], [to_tiles(self._features_at(rows))], len(rows))[0]
 
-    def _scan_tiles(self, query: EncodedQuery, runs: Sequence[Array], count: int) -> Floats:
-        rows = len(runs[0]) * LANES
+    def _scan_tiles(
+        self, queries: Sequence[EncodedQuery], runs: Sequence[Array], count: int
+    ) -> list[Floats]:
+        """All examples share one pass over the memory."""
+        scan = self._kernel(np.concatenate([query.features for query in queries]))
+        ends = list(accumulate((len(query.features) for query in queries), initial=0))
+        results, rows = [np.empty(count, np.float32) for _ in queries], len(runs[0]) * LANES
 
-        def distances_from(example: Array) -> Floats:
-            scan, result = self._kernel(example), np.empty(count, np.float32)
+        def measure(run: int) -> None:
+            start, size = run * rows, min(rows, count - run * rows)
+            distances = scan(runs[run][: -(-size // LANES)])[:, :size]
+            for result, (first, end) in zip(results, pairwise(ends), strict=True):
+                own = distances[first:end]
+                result[start : start + size] = own.mean(axis=0) if len(own) > 1 else own[0]
 
-            def measure(run: int) -> None:
-                part = result[run * rows : (run + 1) * rows]
-                part[:] = scan(runs[run][: -(-len(part) // LANES)])[: len(part)]
-
-            cores.share(measure, range(-(-count // rows)))
-            return result
-
-        return mean_over(query, distances_from)
+        cores.share(measure, range(-(-count // rows)))
+        return results
 
     def _features_at(self, rows: Integers) -> Array:
         first = self._tiles[0]

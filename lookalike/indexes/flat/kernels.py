@@ -24,12 +24,12 @@ def to_all(tiles: Array, tile: int, start: int, queries: Floats, squares: Floats
 
 
 @kernel(fastmath=True)
-def nearest(tiles: Array, queries: Floats, start: int) -> Floats:
-    best = np.full((len(tiles), LANES), FAR, np.float32)
+def to_each(tiles: Array, queries: Floats, start: int) -> Floats:
+    result = np.empty((len(queries), len(tiles), LANES), np.float32)
     squares = np.empty((len(queries), LANES), np.float32)
     for tile in range(len(tiles)):
         to_all(tiles, tile, start, queries, squares)
         for query in range(len(queries)):
             for lane in range(LANES):
-                best[tile, lane] = min(best[tile, lane], squares[query, lane])
-    return best.reshape(-1)
+                result[query, tile, lane] = squares[query, lane]
+    return result.reshape(len(queries), -1)

@@ -13,19 +13,29 @@ from lookalike.jobs import duplicates, history, indexing, mending, metadata, rep
 from lookalike.jobs.imports import uploading
 from lookalike.jobs.queue import batches
 from lookalike.jobs.queue.attempt import Attempt, Reach, Step
+from lookalike.jobs.queue.records import Priority
 from lookalike.search import index_files
+
+_BEARABLE = 0.2
+"""In seconds a picture. A slower method would hold up the others for more than a decode costs."""
 
 
 def read(attempt: Attempt) -> None:
     catalog, files = attempt.catalog, [Queued(*item) for item in attempt.items]
     with catalog.reading() as db:
         source = sources.get(db, attempt.job.params["source"])
-        logs = index_log.of_collection(db, source.collection_id)
-    quick = [method for method in catalog.methods if method.name in logs and method.cost is None]
+        logs = index_log.of_collection(db, source.collection_id).values()
+        known = (log for log in logs if log.method in catalog.methods)
+        methods = [each for log in known for each in indexing.versions_for(catalog, db, log)]
+    quick = [method for method in methods if method.cost is None]
+    slow = [each for each in methods if each.cost and each.cost.seconds_per_picture < _BEARABLE]
+    ready = [method for method in slow if method.is_prepared]
     if attempt.is_last_try:
         decoded, skipped = _decode_only(attempt, source, files)
     else:
-        decoded, skipped = read_batch(catalog, source, quick, files, perceptual_hash)
+        decoded, skipped = read_batch(
+            catalog, source, quick, files, perceptual_hash, slow_methods=ready
+        )
     with attempt.finishing(Reach.JOB) as db:
         source = sources.get(db, source.id)
         saving.save_contents(catalog, db, source, decoded)
@@ -33,6 +43,16 @@ def read(attempt: Attempt) -> None:
         outcomes = saving.place(db, source, [each.placement for each in decoded]) + skipped
         report.record(catalog, db, attempt.job.id, outcomes)
         _remember_left_out(db, source, files, outcomes)
+        awaited = [method for method in slow if method.by_default and method not in ready]
+        if awaited and any(each.is_large for each in decoded):  # Its job fetches the model.
+            indexing.catch_up(
+                catalog,
+                db,
+                source.collection_id,
+                awaited,
+                unless_begun=True,
+                priority=Priority.NORMAL,
+            )
 
 
 def _remember_left_out(

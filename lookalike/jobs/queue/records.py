@@ -29,6 +29,7 @@ class Priority(IntEnum):
 
     NORMAL = 0
     SLOW = 1
+    IDLE = 2
 
 
 @dataclass(frozen=True)

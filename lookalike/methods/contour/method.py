@@ -1,12 +1,10 @@
 """The `contour` method."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from lookalike.arrays import Array, Floats
 from lookalike.indexes import FeatureBatch, IndexReader
-from lookalike.indexes.flat import FlatReader, squared_distances
+from lookalike.indexes.flat import FlatReader, Scan, one_by_one, squared_distances
 from lookalike.methods.base import Advice, Method, Options
 from lookalike.methods.contour import alignment, descriptor, explaining
 from lookalike.methods.contour.descriptor import (
@@ -48,16 +46,16 @@ class Contour(Method):
         return alignment.pairwise_distances(Shapes.unpack(np.asarray(features)))
 
     def index(self) -> IndexReader:
-        return FlatReader(self._kernel, DIMENSIONS, self.dtype)
+        return FlatReader(one_by_one(self._kernel), DIMENSIONS, self.dtype)
 
-    def _kernel(self, query: Array) -> Callable[[Array], Floats]:
+    def _kernel(self, query: Array) -> Scan:
         ours = Shapes.unpack(query)
         scans = [(pose_scan(region, UNIT), cost) for region, cost in ours.readings()]
 
         def estimates(tiles: Array) -> Floats:
             regional = np.min([scan(tiles) + cost for scan, cost in scans], axis=0)
             squares = [
-                squared_distances(tiles, UNIT * spectrum[None], SPECTRA_START + at * SPECTRUM)
+                squared_distances(tiles, UNIT * spectrum[None], SPECTRA_START + at * SPECTRUM)[0]
                 for at, spectrum in enumerate(ours.spectra)
             ]
             spectral: Floats = np.sqrt(np.minimum(*squares))

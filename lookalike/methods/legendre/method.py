@@ -1,12 +1,12 @@
 """The `legendre` method, and the five-feature algorithm that the paper improves on."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
 from lookalike.arrays import Array, Floats
 from lookalike.indexes import FeatureBatch, IndexReader
-from lookalike.indexes.flat import FlatReader, squared_distances
+from lookalike.indexes.flat import FlatReader, Scan, one_by_one, squared_distances
 from lookalike.methods.base import Advice, Method, Option, Options
 from lookalike.methods.explanation import Explanation
 from lookalike.methods.legendre import descriptor, explaining, moments, silhouette
@@ -36,7 +36,7 @@ def advice_on_clutter(clutter: float) -> Advice | None:
     )
 
 
-def pose_scan(query: Array, unit: float = 1) -> Callable[[Array], Floats]:
+def pose_scan(query: Array, unit: float = 1) -> Scan:
     """The flat index's kernel, for vectors that start with the compared numbers times `unit`."""
     from lookalike.methods.legendre.kernel import scan_poses  # noqa: PLC0415  (loads LLVM)
 
@@ -71,9 +71,9 @@ class Legendre(Method):
         return descriptor.pairwise_distances(np.asarray(features)[:, : descriptor.COMPARED])
 
     def index(self) -> IndexReader:
-        return FlatReader(self._kernel, descriptor.DIMENSIONS, self.dtype)
+        return FlatReader(one_by_one(self._kernel), descriptor.DIMENSIONS, self.dtype)
 
-    def _kernel(self, query: Array) -> Callable[[Array], Floats]:
+    def _kernel(self, query: Array) -> Scan:
         return pose_scan(query)
 
     def feedback_features(self, query: Array, features: FeatureBatch) -> Floats:
@@ -116,8 +116,8 @@ class FiveFeatures(Legendre):
         distances: Floats = np.linalg.norm(np.asarray(features)[:, :5] - query[:5], axis=1)
         return distances
 
-    def _kernel(self, query: Array) -> Callable[[Array], Floats]:
-        return lambda tiles: np.sqrt(squared_distances(tiles, query[None, :5]))
+    def _kernel(self, query: Array) -> Scan:
+        return lambda tiles: np.sqrt(squared_distances(tiles, query[None, :5])[0])
 
     def feedback_features(self, query: Array, features: FeatureBatch) -> Floats:
         return np.asarray(features)[:, :5]

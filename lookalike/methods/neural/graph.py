@@ -13,7 +13,8 @@ from lookalike.arrays import Array
 Affine = tuple[Array, Array]
 """A layer's weight and bias, as PyTorch stores them."""
 
-_RUNTIME_OPS = "com.microsoft"
+RUNTIME_OPS = "com.microsoft"
+_HEAD_WIDTH = 64
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,9 @@ class Block:
 class Graph:
     """Each method adds nodes and returns the name of its result. Tokens are (1, count, width)."""
 
-    def __init__(self, heads: int, tanh_gelu: bool) -> None:
-        self._heads = heads
+    def __init__(self, heads: int, tanh_gelu: bool, fused_attention: bool = True) -> None:
+        """The runtime's fused attention is the slower one for few tokens."""
+        self._heads, self._fused_attention = heads, fused_attention
         self._gelu = "FastGelu" if tanh_gelu else "Gelu"
         self._inputs: list[onnx.ValueInfoProto] = []
         self._nodes: list[onnx.NodeProto] = []
@@ -58,23 +60,31 @@ class Graph:
     def norm(self, tokens: str, layer: Affine) -> str:
         return self.op("LayerNormalization", tokens, *layer, epsilon=1e-6)
 
-    def token(self, tokens: str, position: int) -> str:
-        return self.op("Gather", tokens, np.array([position], np.int64), axis=1)
+    def picked(self, tokens: str, which: slice) -> str:
+        bounds = which.start or 0, which.stop or np.iinfo(np.int64).max, 1, which.step or 1
+        return self.op("Slice", tokens, *(np.array([each], np.int64) for each in bounds))
 
     def attention(self, queries: str | Array, keys: str, values: str) -> str:
-        operands = (queries, keys, values)
-        return self.op("MultiHeadAttention", *operands, num_heads=self._heads, domain=_RUNTIME_OPS)
+        operands, runtime = (queries, keys, values), {"domain": RUNTIME_OPS}
+        if self._fused_attention:
+            return self.op("MultiHeadAttention", *operands, num_heads=self._heads, **runtime)
+        by_head = np.array([0, 0, self._heads, _HEAD_WIDTH], np.int64)
+        queries, keys, values = (self._swapped(self.op("Reshape", x, by_head)) for x in operands)
+        scale = _HEAD_WIDTH**-0.5
+        scores = self.op("FusedMatMul", queries, keys, transB=1, alpha=scale, **runtime)
+        mixed = self.op("FusedMatMul", self.op("Softmax", scores), values, **runtime)
+        return self.op("Reshape", self._swapped(mixed), np.array([0, 0, -1], np.int64))
 
     def feed_forward(self, tokens: str, norm: Affine, expand: Affine, contract: Affine) -> str:
         wide = self.linear(self.norm(tokens, norm), expand)
-        activated = self.op(self._gelu, wide, domain=_RUNTIME_OPS)
+        activated = self.op(self._gelu, wide, domain=RUNTIME_OPS)
         return self.op("Add", tokens, self.linear(activated, contract))
 
-    def block(self, tokens: str, weights: Block, only: int | None = None) -> str:
-        """With `only`, just that token's result is computed."""
+    def block(self, tokens: str, weights: Block, only: slice | None = None) -> str:
+        """With `only`, just those tokens' results are computed."""
         asking = normed = self.norm(tokens, weights.norm1)
         if only is not None:
-            tokens, asking = self.token(tokens, only), self.token(normed, only)
+            tokens, asking = self.picked(tokens, only), self.picked(normed, only)
         attended = self.attention(
             self.linear(asking, weights.query),
             self.linear(normed, weights.key),
@@ -83,7 +93,7 @@ class Graph:
         tokens = self.op("Add", tokens, self.linear(attended, weights.output))
         return self.feed_forward(tokens, weights.norm2, weights.expand, weights.contract)
 
-    def encoder(self, tokens: str, blocks: Sequence[Block], only: int | None = None) -> str:
+    def encoder(self, tokens: str, blocks: Sequence[Block], only: slice | None = None) -> str:
         for weights in blocks[:-1]:
             tokens = self.block(tokens, weights)
         return self.block(tokens, blocks[-1], only)
@@ -91,8 +101,12 @@ class Graph:
     def model(self, output: str) -> onnx.ModelProto:
         result = helper.make_tensor_value_info(output, onnx.TensorProto.FLOAT, [1, 1, "width"])
         graph = helper.make_graph(self._nodes, "tower", self._inputs, [result], self._weights)
-        opsets = [helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME_OPS, 1)]
+        opsets = [helper.make_opsetid("", 17), helper.make_opsetid(RUNTIME_OPS, 1)]
         return helper.make_model(graph, opset_imports=opsets, ir_version=8)
+
+    def _swapped(self, tensor: str) -> str:
+        """Between (1, tokens, heads, width) and (1, heads, tokens, width)."""
+        return self.op("Transpose", tensor, perm=[0, 2, 1, 3])
 
     def _weight(self, values: Array) -> str:
         name = f"weight_{len(self._weights)}"

@@ -1,10 +1,12 @@
 """The `neural` and `text` methods."""
 
 import threading
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -23,6 +25,8 @@ DINOV2 = Model(
     },
     download_bytes=88_249_960,
     builder="build_dinov2",
+    grid=(13, 12),
+    build=2,
 )
 SIGLIP2 = Model(
     "google/siglip2-base-patch16-224",
@@ -33,8 +37,8 @@ SIGLIP2 = Model(
     },
     download_bytes=1_535_163_943,
     builder="build_siglip2",
+    grid=(14, 14),
 )
-SIDE = 224
 TEXT_TOKENS = 64
 UNIT = np.iinfo(np.int16).max
 """Vectors are stored at this length in 16 bits, which halves the bytes that a search reads."""
@@ -55,6 +59,10 @@ class Embedding(CosineMethod):
         self._sessions: dict[str, Any] = {}
         self._loading = threading.Lock()
 
+    @property
+    def is_prepared(self) -> bool:
+        return self._store.has(self.model)
+
     def prepare(self, progress: Progress) -> None:
         self._store.built(self.model, progress)
 
@@ -69,21 +77,28 @@ class Embedding(CosineMethod):
         return self._embed("picture", self.inputs(picture))
 
     def pixels(self, picture: Picture) -> Floats:
-        """(224, 224, 3), normalised as the model was trained."""
-        resized = Image.fromarray(picture.rgb).resize((SIDE, SIDE), Image.Resampling.BICUBIC)
-        return np.asarray((np.asarray(resized) / 255 - self.mean) / self.deviation, np.float32)
+        """(height, width, 3), normalised as the model was trained."""
+        across, down = self.model.grid
+        size = across * self.patch, down * self.patch
+        resized = Image.fromarray(picture.rgb).resize(size, Image.Resampling.BICUBIC)
+        return np.asarray(cv2.LUT(np.asarray(resized), self._normalised_levels))
 
     def inputs(self, picture: Picture) -> dict[str, Array]:
         """The patches and their positions, without those that are mostly ignored."""
-        across = SIDE // self.patch
-        grid = self.pixels(picture).reshape(across, self.patch, across, self.patch, 3)
-        patches = grid.swapaxes(1, 2).reshape(1, across**2, -1)
-        positions = np.arange(across**2)
+        across, down = self.model.grid
+        grid = self.pixels(picture).reshape(down, self.patch, across, self.patch, 3)
+        patches = grid.swapaxes(1, 2).reshape(1, across * down, -1)
+        positions = np.arange(across * down)
         if picture.visible is not None:
             visible = Image.fromarray(picture.visible.astype(np.float32))
-            shares = np.asarray(visible.resize((across, across), Image.Resampling.BOX)).ravel()
+            shares = np.asarray(visible.resize((across, down), Image.Resampling.BOX)).ravel()
             positions = positions[shares >= 0.75 * shares.max()]
         return {"patches": patches[:, positions], "positions": positions}
+
+    @cached_property
+    def _normalised_levels(self) -> Floats:
+        levels = np.arange(256).reshape(-1, 1, 1) / 255
+        return np.asarray((levels - self.mean) / self.deviation, np.float32)
 
     @property
     def _folder(self) -> Path:
@@ -102,10 +117,19 @@ class Neural(Embedding):
     good_for = "the same thing or scene, whatever its colours; the best choice for photos"
     shape = (384,)
     by_default = True
-    cost = Cost(DINOV2.download_bytes, seconds_per_picture=0.05)
+    cost = Cost(DINOV2.download_bytes, seconds_per_picture=0.025)
     model = DINOV2
     patch = 14
     mean, deviation = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+    @cached_property
+    def predecessor(self) -> "Neural | None":
+        return _Neural224(self._store)
+
+
+class _Neural224(Neural):
+    model = replace(DINOV2, builder="build_dinov2_class_token", grid=(16, 16), build=1)
+    predecessor = None
 
 
 class Text(Embedding):

@@ -6,7 +6,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import onnx
+from onnx import helper, numpy_helper
+
+from lookalike.methods.neural.graph import RUNTIME_OPS
+
+_BLOCK = 128
+_ZERO = 128
 
 
 def has_outliers(layer: onnx.NodeProto) -> bool:
@@ -21,7 +28,7 @@ def quantised(
     layers = [node for node in model.graph.node if node.op_type == "MatMul"]
     blockwise = [layer.name for layer in layers if in_blocks(layer)]
     with TemporaryDirectory() as folder, _logging_silenced():
-        from onnxruntime.quantization import matmul_nbits_quantizer, quantize_dynamic  # noqa: PLC0415
+        from onnxruntime.quantization import quantize_dynamic  # noqa: PLC0415
 
         quantize_dynamic(
             model,
@@ -32,19 +39,35 @@ def quantised(
             reduce_range=True,  # Full int8 overflows on x86 processors without VNNI.
             extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
         )
-        # ONNX Runtime 1.23 takes `bits` only this way.
-        config = matmul_nbits_quantizer.DefaultWeightOnlyQuantConfig(
-            bits=8, block_size=128, is_symmetric=True, accuracy_level=4
-        )
-        remainder = matmul_nbits_quantizer.MatMulNBitsQuantizer(onnx.load(path), algo_config=config)
-        remainder.process()
-    result: onnx.ModelProto = remainder.model.model
+        result = onnx.load(path)
+    weights = {each.name: each for each in result.graph.initializer}
+    for layer in result.graph.node:
+        if layer.op_type == "MatMul":
+            result.graph.initializer.append(_quantise_in_blocks(layer, weights[layer.input[1]]))
     return result
+
+
+def _quantise_in_blocks(layer: onnx.NodeProto, weight: onnx.TensorProto) -> onnx.TensorProto:
+    """Changes both, and returns the scales. The runtime's own tool needs a further library."""
+    matrix = numpy_helper.to_array(weight)
+    inputs, outputs = matrix.shape
+    blocks = matrix.T.reshape(outputs, -1, _BLOCK)
+    lowest, highest = blocks.min(axis=2), blocks.max(axis=2)
+    scales = np.where(highest > -lowest, highest, lowest) / np.float32(-_ZERO)
+    factors = np.divide(1, scales, np.zeros_like(scales), where=scales != 0)
+    levels = np.floor((blocks * factors[..., None] + np.float32(_ZERO)).astype(float) + 0.5)
+    weight.CopyFrom(numpy_helper.from_array(levels.clip(0, 255).astype(np.uint8), weight.name))
+
+    layer.op_type, layer.domain = "MatMulNBits", RUNTIME_OPS
+    layer.input.append(f"{weight.name}_scales")
+    settings = {"K": inputs, "N": outputs, "bits": 8, "block_size": _BLOCK, "accuracy_level": 4}
+    layer.attribute.extend(helper.make_attribute(*each) for each in settings.items())
+    return numpy_helper.from_array(scales, layer.input[-1])
 
 
 @contextmanager
 def _logging_silenced() -> Iterator[None]:
-    """The quantisers configure the root logger on import, then log a line for each tensor."""
+    """The quantiser configures the root logger, and logs a line for each tensor."""
     logging.root.addHandler(placeholder := logging.NullHandler())
     logging.disable(logging.WARNING)
     try:

@@ -19,8 +19,6 @@ from lookalike.methods.base import Progress
 from lookalike.methods.neural import manifest
 
 DEFAULT_CACHE = platformdirs.user_cache_path("lookalike")
-BUILD_VERSION = 1
-"""Raise it when the same weights would be built into graphs that give other vectors."""
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +32,10 @@ class Model:
     download_bytes: int
     builder: str
     """The function in `towers` that turns those files into graphs."""
+    grid: tuple[int, int]
+    """A picture's patches: how many across, and how many down."""
+    build: int = 1
+    """Raise it when the same weights would be built into graphs that give other vectors."""
 
     @property
     def name(self) -> str:
@@ -41,7 +43,7 @@ class Model:
 
     @property
     def version(self) -> str:
-        return f"{self.name}-{self.revision[:12]}-{BUILD_VERSION}"
+        return f"{self.name}-{self.revision[:12]}-{self.build}"
 
 
 @dataclass(frozen=True)
@@ -49,10 +51,13 @@ class ModelStore:
     cache: Path = DEFAULT_CACHE
     offline_folder: Path | None = None
 
+    def has(self, model: Model) -> bool:
+        return manifest.exists(self.cache / model.version)
+
     def is_damaged(self, model: Model) -> bool:
         """Reads the built model whole. Without a manifest it counts as not yet built."""
         folder = self.cache / model.version
-        return manifest.exists(folder) and not manifest.matches(folder, manifest.checksum)
+        return self.has(model) and not manifest.matches(folder, manifest.checksum)
 
     def built(self, model: Model, progress: Progress) -> Path:
         """The folder of the model's graphs, verified. A missing or damaged one is built first."""
@@ -134,7 +139,7 @@ def _build(model: Model, files: Mapping[str, Path], folder: Path) -> None:
     draft = folder.with_name(f"{folder.name}.draft")
     _remove(draft)
     draft.mkdir()
-    getattr(towers, model.builder)(files, draft)
+    getattr(towers, model.builder)(files, model.grid, draft)
     manifest.write(draft)
     _remove(folder)
     draft.rename(folder)

@@ -17,8 +17,13 @@ from lookalike.arrays import Array
 from lookalike.methods.neural.graph import Affine, Block, Graph
 from lookalike.methods.neural.quantising import has_outliers, quantised
 
+Grid = tuple[int, int]
+"""Patches across, and down."""
+
 _LAYERS = 12
-_DINO_GRID = 16
+_CLASS_TOKEN, _LAST_TOKEN = slice(0, 1), slice(-1, None)
+_POOLED_TOKENS = slice(0, None, 5)
+_WEIGHT_OF_MEAN = np.array([0.8], np.float32)
 _DINO_BLOCK = (
     "norm1",
     *(f"attention.attention.{part}" for part in ("query", "key", "value")),
@@ -53,15 +58,17 @@ class Weights:
         return self[f"{name}.weight"], self[f"{name}.bias"]
 
 
-def dinov2(weights: Weights) -> onnx.ModelProto:
+def dinov2(weights: Weights, grid: Grid) -> onnx.ModelProto:
+    """The class token, plus the mean of some tokens, which makes up for a coarse grid."""
+    graph = Graph(heads=6, tanh_gelu=False, fused_attention=False)
+    tokens = _dino_tokens(graph, weights, grid, _POOLED_TOKENS)
+    mean = graph.op("Mul", graph.op("ReduceMean", tokens, axes=[1]), _WEIGHT_OF_MEAN)
+    return graph.model(graph.op("Add", graph.picked(tokens, _CLASS_TOKEN), mean))
+
+
+def dinov2_class_token(weights: Weights, grid: Grid) -> onnx.ModelProto:
     graph = Graph(heads=6, tanh_gelu=False)
-    table = weights["embeddings.position_embeddings"][0]
-    projection = weights.affine("embeddings.patch_embeddings.projection")
-    patches = _embed_patches(graph, projection, _resize_positions(table[1:], _DINO_GRID))
-    tokens = graph.op("Concat", weights["embeddings.cls_token"] + table[0], patches, axis=1)
-    blocks = [_dino_block(weights.under(f"encoder.layer.{layer}")) for layer in range(_LAYERS)]
-    class_token = graph.encoder(tokens, blocks, only=0)
-    return graph.model(graph.norm(class_token, weights.affine("layernorm")))
+    return graph.model(_dino_tokens(graph, weights, grid, _CLASS_TOKEN))
 
 
 def siglip_picture(weights: Weights) -> onnx.ModelProto:
@@ -86,7 +93,7 @@ def siglip_text(weights: Weights) -> onnx.ModelProto:
     graph, weights = Graph(heads=12, tanh_gelu=True), weights.under("text_model")
     positions = weights["embeddings.position_embedding.weight"]
     tokens = graph.op("Add", graph.input("words", np.float32, [1, *positions.shape]), positions)
-    last = graph.encoder(tokens, _siglip_blocks(weights), only=-1)
+    last = graph.encoder(tokens, _siglip_blocks(weights), _LAST_TOKEN)
     last = graph.norm(last, weights.affine("final_layer_norm"))
     return graph.model(graph.linear(last, weights.affine("head")))
 
@@ -96,11 +103,17 @@ def siglip_vocabulary(weights: Weights) -> Array:
     return weights["text_model.embeddings.token_embedding.weight"].astype(np.float16)
 
 
-def build_dinov2(files: Mapping[str, Path], folder: Path) -> None:
-    onnx.save(quantised(dinov2(Weights(files["model.safetensors"]))), folder / "picture.onnx")
+def build_dinov2(files: Mapping[str, Path], grid: Grid, folder: Path) -> None:
+    graph = dinov2(Weights(files["model.safetensors"]), grid)
+    onnx.save(quantised(graph), folder / "picture.onnx")
 
 
-def build_siglip2(files: Mapping[str, Path], folder: Path) -> None:
+def build_dinov2_class_token(files: Mapping[str, Path], grid: Grid, folder: Path) -> None:
+    graph = dinov2_class_token(Weights(files["model.safetensors"]), grid)
+    onnx.save(quantised(graph), folder / "picture.onnx")
+
+
+def build_siglip2(files: Mapping[str, Path], _grid: Grid, folder: Path) -> None:
     weights = Weights(files["model.safetensors"])
     picture = quantised(siglip_picture(weights), in_blocks=has_outliers)
     onnx.save(picture, folder / "picture.onnx")
@@ -117,10 +130,19 @@ def _embed_patches(graph: Graph, projection: Affine, positions: Array) -> str:
     return graph.op("Add", graph.linear(patches, (matrix, bias)), places)
 
 
-def _resize_positions(table: Array, side: int) -> Array:
+def _dino_tokens(graph: Graph, weights: Weights, grid: Grid, which: slice) -> str:
+    table = weights["embeddings.position_embeddings"][0]
+    projection = weights.affine("embeddings.patch_embeddings.projection")
+    patches = _embed_patches(graph, projection, _resize_positions(table[1:], grid))
+    tokens = graph.op("Concat", weights["embeddings.cls_token"] + table[0], patches, axis=1)
+    blocks = [_dino_block(weights.under(f"encoder.layer.{layer}")) for layer in range(_LAYERS)]
+    return graph.norm(graph.encoder(tokens, blocks, which), weights.affine("layernorm"))
+
+
+def _resize_positions(table: Array, grid: Grid) -> Array:
     planes = table.T.reshape(table.shape[1], round(len(table) ** 0.5), -1)
-    resized = [cv2.resize(plane, (side, side), interpolation=cv2.INTER_CUBIC) for plane in planes]
-    return np.stack(resized, axis=-1).reshape(side * side, -1)
+    resized = [cv2.resize(plane, grid, interpolation=cv2.INTER_CUBIC) for plane in planes]
+    return np.stack(resized, axis=-1).reshape(-1, len(planes))
 
 
 def _dino_block(weights: Weights) -> Block:

@@ -59,8 +59,11 @@ def nearest_regions(query: Regions, target: Regions) -> dict[int, int]:
     return {int(own): int(candidates[gaps[own].argmin()]) for own in np.flatnonzero(query.chosen)}
 
 
-def distance(query: Regions, target: Regions) -> float:
-    """Equation 2. Not symmetric: it asks whether the target has each of the query's regions."""
-    pairs = nearest_regions(query, target).items()
-    regional = sum(np.linalg.norm(query.blocks[own] - target.blocks[its]) for own, its in pairs)
-    return float(regional + np.linalg.norm(query.colour - target.colour))
+def distances(query: Regions, vectors: Array) -> Floats:
+    """Equation 2. Not symmetric: it asks whether a picture has each of the query's regions."""
+    described, flags, colours = np.hsplit(vectors, [FLAGS_START, COLOUR_START])
+    theirs = described.reshape(-1, BLOCKS, FEATURES)
+    total: Floats = np.linalg.norm(colours - query.colour, axis=1)
+    for region in query.blocks[query.chosen]:
+        total += np.linalg.norm(theirs - region, axis=2).min(1, initial=np.inf, where=flags > 0)
+    return total

@@ -1,27 +1,28 @@
-"""Section 4's distance, compiled for the flat index. `descriptor.distance` is its oracle."""
+"""Section 4's distance, compiled for the flat index. `descriptor.distances` is its oracle."""
 
 import numpy as np
 
-from lookalike.arrays import Array, Floats
+from lookalike.arrays import Array, Floats, Integers
 from lookalike.indexes.flat.compiling import kernel
 from lookalike.indexes.flat.kernels import FAR, to_all
 from lookalike.indexes.flat.tiles import LANES, as_kernel_queries, as_kernel_tiles
 
 
-def scan_regions(tiles: Array, regions: Array, count: int) -> Floats:
-    """For each picture, the sum over `regions` of the distance to its nearest chosen region.
+def add_regions(sums: Floats, tiles: Array, regions: Array, owners: Integers, count: int) -> None:
+    """To each region's owner's row of `sums`, add its distance to each picture's nearest region.
 
     A picture's vector starts with `count` regions as wide as the query's, then `count` flags
     that are 1 for a chosen region.
     """
-    sums: Floats = nearest_regions(as_kernel_tiles(tiles), as_kernel_queries(regions), count)
-    return sums
+    by_tile = sums.reshape(len(sums), len(tiles), LANES)
+    nearest_regions(by_tile, as_kernel_tiles(tiles), as_kernel_queries(regions), owners, count)
 
 
 @kernel(fastmath={"nnan", "nsz"})
-def nearest_regions(tiles: Array, regions: Floats, count: int) -> Floats:
+def nearest_regions(
+    sums: Floats, tiles: Array, regions: Floats, owners: Integers, count: int
+) -> None:
     width = regions.shape[1]
-    sums = np.zeros((len(tiles), LANES), np.float32)
     best = np.empty((len(regions), LANES), np.float32)
     squares = np.empty((len(regions), LANES), np.float32)
     handicap = np.empty(LANES, np.float32)
@@ -36,6 +37,6 @@ def nearest_regions(tiles: Array, regions: Floats, count: int) -> Floats:
                     square = squares[region, lane] + handicap[lane]
                     best[region, lane] = min(best[region, lane], square)
         for region in range(len(regions)):
+            owner = owners[region]
             for lane in range(LANES):
-                sums[tile, lane] += np.sqrt(best[region, lane])
-    return sums.reshape(-1)
+                sums[owner, tile, lane] += np.sqrt(best[region, lane])

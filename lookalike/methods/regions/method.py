@@ -1,22 +1,19 @@
 """The `roi` method."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from lookalike.arrays import Array, Floats
 from lookalike.indexes import FeatureBatch, IndexReader
-from lookalike.indexes.flat import FlatReader, squared_distances
+from lookalike.indexes.flat import FlatReader, Scan, squared_distances
 from lookalike.methods.base import Method, Options
 from lookalike.methods.explanation import Explanation
-from lookalike.methods.regions import explaining
+from lookalike.methods.regions import descriptor, explaining
 from lookalike.methods.regions.descriptor import (
     BLOCKS,
     COLOUR_START,
     DIMENSIONS,
     FLAGS_START,
     Regions,
-    distance,
 )
 from lookalike.methods.regions.features import COLOUR, FEATURES, for_learning
 from lookalike.pictures import Picture
@@ -34,20 +31,22 @@ class Roi(Method):
         return Regions.of(picture).pack()
 
     def distances(self, query: Array, features: FeatureBatch) -> Floats:
-        ours = Regions.unpack(query)
-        return np.array([distance(ours, Regions.unpack(vector)) for vector in features])
+        return descriptor.distances(Regions.unpack(query), np.asarray(features))
 
     def index(self) -> IndexReader:
         return FlatReader(self._kernel, DIMENSIONS, self.dtype)
 
-    def _kernel(self, query: Array) -> Callable[[Array], Floats]:
-        from lookalike.methods.regions.kernel import scan_regions  # noqa: PLC0415  (loads LLVM)
+    def _kernel(self, examples: Array) -> Scan:
+        from lookalike.methods.regions.kernel import add_regions  # noqa: PLC0415  (loads LLVM)
 
-        regions = Regions.unpack(query)
+        every = list(map(Regions.unpack, examples))
+        chosen = np.concatenate([each.blocks[each.chosen] for each in every])
+        owners = np.repeat(range(len(every)), [each.chosen.sum() for each in every])
 
         def distances(tiles: Array) -> Floats:
-            regional = scan_regions(tiles, regions.blocks[regions.chosen], BLOCKS)
-            return regional + np.sqrt(squared_distances(tiles, regions.colour[None], COLOUR_START))
+            of_colour = np.sqrt(squared_distances(tiles, examples[:, COLOUR_START:], COLOUR_START))
+            add_regions(of_colour, tiles, chosen, owners, BLOCKS)
+            return of_colour
 
         return distances
 

@@ -1,0 +1,6 @@
+"""An index of directions that lives in PostgreSQL. A process holds only the rows' ids."""
+
+from lookalike.indexes.pgvector.index import PgvectorReader
+from lookalike.indexes.pgvector.table import MAX_DIMENSIONS, PREFIX, VectorTable
+
+__all__ = ["MAX_DIMENSIONS", "PREFIX", "PgvectorReader", "VectorTable"]

@@ -1,0 +1,119 @@
+"""Moving from a method's predecessor to the method. The old features serve meanwhile.
+
+Each collection has a job that makes its new features. The last to end switches all at once.
+"""
+
+from sqlalchemy import Connection
+
+from lookalike.catalog import Catalog, collections, features, index_log
+from lookalike.catalog.database import in_chunks
+from lookalike.catalog.index_log import Log
+from lookalike.errors import TryLaterError
+from lookalike.jobs import indexing
+from lookalike.jobs.kinds import Kind
+from lookalike.jobs.queue import batches, records
+from lookalike.jobs.queue.attempt import Attempt, Reach, Step
+from lookalike.jobs.queue.records import Job, Priority, State
+from lookalike.methods import Method
+from lookalike.search import index_files
+
+
+def start_wherever_needed(catalog: Catalog) -> None:
+    """A job that has failed, or that the owner has stopped, waits for a retry."""
+    with catalog.reading() as db:
+        outdated = [method for method in catalog.methods if _old_logs(db, method)]
+    for method in outdated:
+        with catalog.writing() as db:
+            for log in _old_logs(db, method):
+                if (job := _latest(db, log)) is None or job.state == State.DONE:
+                    _start(db, log)
+
+
+def plan(attempt: Attempt) -> None:
+    method, collection_id = _method(attempt), attempt.job.collection_id
+    method.prepare(attempt.progress)
+    with attempt.catalog.reading() as db:
+        log = index_log.of_collection(db, collection_id)[method.name]
+        waiting = index_log.undescribed_by(db, log, method.key)
+    with attempt.finishing(Reach.JOB) as db:
+        batches.add(db, attempt.job.id, "describe", in_chunks(waiting, indexing.BATCH))
+        records.change(db, attempt.job.id, started_at=None)  # The download is no part of the rate.
+
+
+def close(attempt: Attempt) -> None:
+    method = _method(attempt)
+    with attempt.finishing() as db:
+        logs = _old_logs(db, method)
+        others = [log for log in logs if log.collection_id != attempt.job.collection_id]
+        for log in others:
+            if _latest(db, log) is None:
+                _start(db, log)
+        if all((job := _latest(db, log)) and job.state == State.DONE for log in others):
+            _switch(attempt, db, method, logs)
+            batches.reopen(db, attempt.job.id, "clear old features")
+
+
+def clear(attempt: Attempt) -> None:
+    catalog, method = attempt.catalog, _method(attempt)
+    after: str | None = ""
+    while method.predecessor and after is not None:
+        with attempt.writing() as db:
+            after = features.delete_some(db, method.predecessor, after)
+    with catalog.reading() as db:
+        logs = index_log.with_key(db, method.key)
+    for log in logs:
+        index_files.replace(catalog, log)
+    with attempt.finishing():
+        pass
+
+
+def _switch(attempt: Attempt, db: Connection, method: Method, logs: list[Log]) -> None:
+    ids = {log.collection_id for log in logs}
+    if any(job.kind == Kind.EVALUATION and job.collection_id in ids for job in records.running(db)):
+        raise TryLaterError("Waiting until the evaluations have ended.")
+    for log in logs:
+        # Files that couldn't be read, or that came back just now. They are tried again below.
+        index_log.retire(db, log, index_log.undescribed_by(db, log, method.key))
+    index_log.switch(db, attempt.job.params["from"], method.key)
+    for log in logs:
+        indexing.catch_up(attempt.catalog, db, log.collection_id, [method])
+
+
+def _old_logs(db: Connection, method: Method) -> list[Log]:
+    """Not those of collections that are being deleted."""
+    logs = index_log.with_key(db, method.predecessor.key) if method.predecessor else []
+    present = {each.id for each in collections.every(db)} if logs else set()
+    return [log for log in logs if log.collection_id in present]
+
+
+def _latest(db: Connection, log: Log) -> Job | None:
+    every = records.of_kind(db, Kind.UPGRADE, log.collection_id)
+    return next((job for job in every if job.params["from"] == log.method_key), None)
+
+
+def _start(db: Connection, log: Log) -> None:
+    records.start(
+        db,
+        log.collection_id,
+        Kind.UPGRADE,
+        f"Upgrade {log.method}, which works meanwhile",
+        {"method": log.method, "from": log.method_key},
+        first_step="plan upgrade",
+        closing_step="close upgrade",
+        priority=Priority.IDLE,
+        requires=log.method,
+    )
+
+
+def _method(attempt: Attempt) -> Method:
+    method = attempt.catalog.methods[attempt.job.params["method"]]
+    if method.version_with(attempt.job.params["from"]) is method:
+        raise TryLaterError(f"A worker has another version of {method.name} than the server.")
+    return method
+
+
+STEPS = {
+    "plan upgrade": Step(plan),
+    "close upgrade": Step(close),
+    "clear old features": Step(clear),
+}
