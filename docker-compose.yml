@@ -9,6 +9,7 @@ x-lookalike: &lookalike
     LOOKALIKE_DATABASE_URL: postgresql://lookalike@postgres:5432/lookalike
     PGPASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}
     LOOKALIKE_REDIS_URL: redis://redis:6379/0
+    LOOKALIKE_VECTOR_INDEX: ${LOOKALIKE_VECTOR_INDEX:-}
     LOOKALIKE_WORKERS: ${LOOKALIKE_WORKERS:-2}
     LOOKALIKE_ADMIN_PASSWORD: ${LOOKALIKE_ADMIN_PASSWORD:-}
     LOOKALIKE_PUBLIC_SEARCH: ${LOOKALIKE_PUBLIC_SEARCH:-}
@@ -53,8 +54,11 @@ services:
       interval: 5s
 
   postgres:
-    image: postgres:17-alpine
+    image: ${POSTGRES_IMAGE:-postgres:17-alpine}
     restart: unless-stopped
+    # pgvector builds its graph in this memory, which is shared among processes.
+    command: [postgres, -c, "maintenance_work_mem=${POSTGRES_BUILD_MEMORY:-64MB}"]
+    shm_size: 8gb
     environment:
       POSTGRES_USER: lookalike
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}

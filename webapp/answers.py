@@ -4,7 +4,7 @@ import base64
 from collections.abc import Iterable
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from lookalike.arrays import Array
 from lookalike.engine import (
@@ -36,24 +36,20 @@ def _data_url(pixels: Array) -> str:
     return f"data:image/png;base64,{base64.b64encode(encode_png(pixels)).decode()}"
 
 
-class Answer(BaseModel):
-    model_config = ConfigDict(defer_build=True)  # A command needs one of them at most.
-
-
-class Failure(Answer):
+class Failure(BaseModel):
     status: int
     message: str
 
 
-class ErrorAnswer(Answer):
+class ErrorAnswer(BaseModel):
     error: Failure
 
 
-class Done(Answer):
+class Done(BaseModel):
     done: bool = True
 
 
-class PictureAnswer(Answer):
+class PictureAnswer(BaseModel):
     id: int
     collection: str
     path: str = Field(description="Relative to the source.")
@@ -79,15 +75,15 @@ class PictureAnswer(Answer):
         return PictureAnswer(**{**entry.metadata, **_attributes(entry, PictureAnswer)})
 
 
-class PicturesAnswer(Answer):
+class PicturesAnswer(BaseModel):
     pictures: list[PictureAnswer]
 
 
-class CountsAnswer(Answer):
+class CountsAnswer(BaseModel):
     counts: dict[str, int]
 
 
-class AlbumAnswer(Answer):
+class AlbumAnswer(BaseModel):
     id: int
     name: str
     size: int
@@ -98,7 +94,7 @@ class AlbumAnswer(Answer):
         return AlbumAnswer(**vars(album), url=f"/albums/{album.id}")
 
 
-class AlbumsAnswer(Answer):
+class AlbumsAnswer(BaseModel):
     albums: list[AlbumAnswer]
 
 
@@ -107,19 +103,19 @@ class AlbumPageAnswer(AlbumAnswer):
     next: int | None
 
 
-class RecordAnswer(Answer):
+class RecordAnswer(BaseModel):
     picture_id: int
     path: str
     fields: dict[str, str]
 
 
-class MissAnswer(Answer):
+class MissAnswer(BaseModel):
     line: int
     name: str
     reason: str
 
 
-class AttachmentAnswer(Answer):
+class AttachmentAnswer(BaseModel):
     applied: bool
     columns: list[str]
     matched: int
@@ -151,7 +147,7 @@ class ResultAnswer(PictureAnswer):
         return cls(**dict(picture), **own, copies=copies, match=result.match)
 
 
-class PreviewAnswer(Answer):
+class PreviewAnswer(BaseModel):
     results: list[ResultAnswer]
     collection: str | None = Field(description="If the scope is a single one.")
     collections: list[str] = Field(description="Those that were searched.")
@@ -202,28 +198,28 @@ class MarkedAnswer(Done):
     id: str = Field(description="The search that has the marks: for a visitor, it may be a copy.")
 
 
-class MarksAnswer(Answer):
+class MarksAnswer(BaseModel):
     relevant: list[PictureAnswer]
     irrelevant: list[PictureAnswer]
 
 
-class MethodRow(Answer):
+class MethodRow(BaseModel):
     method: str
     results: list[ResultAnswer]
     error: str | None
 
 
-class ComparisonAnswer(Answer):
+class ComparisonAnswer(BaseModel):
     methods: list[MethodRow]
 
 
-class PanelAnswer(Answer):
+class PanelAnswer(BaseModel):
     title: str
     caption: str
     pictures: dict[str, str] = Field(description="PNG data URLs.")
 
 
-class ExplanationAnswer(Answer):
+class ExplanationAnswer(BaseModel):
     distance: float
     shares: dict[str, float]
     panels: list[PanelAnswer]
@@ -242,7 +238,7 @@ class ExplanationAnswer(Answer):
         return cls(**_attributes(explanation, cls) | {"panels": panels})
 
 
-class MethodAnswer(Answer):
+class MethodAnswer(BaseModel):
     name: str
     title: str
     good_for: str
@@ -256,11 +252,11 @@ class MethodAnswer(Answer):
         return cls(**_attributes(method, cls), reads_text=isinstance(method, ReadsText))
 
 
-class MethodsAnswer(Answer):
+class MethodsAnswer(BaseModel):
     methods: list[MethodAnswer]
 
 
-class CollectionAnswer(Answer):
+class CollectionAnswer(BaseModel):
     id: int
     name: str
     public: bool
@@ -284,15 +280,15 @@ class CollectionAnswer(Answer):
         )
 
 
-class CollectionsAnswer(Answer):
+class CollectionsAnswer(BaseModel):
     collections: list[CollectionAnswer]
 
 
-class FoldersAnswer(Answer):
+class FoldersAnswer(BaseModel):
     folders: list[str]
 
 
-class ListingAnswer(Answer):
+class ListingAnswer(BaseModel):
     path: str
     parent: str | None
     folders: dict[str, str] = Field(description="Paths by name.")
@@ -301,7 +297,7 @@ class ListingAnswer(Answer):
     collection: str = Field(description="A name to import it under.")
 
 
-class GroupAnswer(Answer):
+class GroupAnswer(BaseModel):
     id: str = Field(description="It changes whenever the group's pictures or keeper do.")
     kind: str = Field(description="copies, similar, or unchecked if an earlier release found it.")
     exact: bool
@@ -323,9 +319,11 @@ class GroupAnswer(Answer):
         )
 
 
-class RowAnswer(Answer):
+class RowAnswer(BaseModel):
     query: str
-    match: str = Field(description="same picture, same scene or object, none, unknown or skipped.")
+    match: str = Field(
+        description="same picture, same scene or object, looks similar, none, unknown or skipped."
+    )
     picture: PictureAnswer | None
     score: float | None
     note: str
@@ -338,7 +336,7 @@ class RowAnswer(Answer):
         )
 
 
-class JobAnswer(Answer):
+class JobAnswer(BaseModel):
     id: int
     url: str = Field(description="The job's page.")
     kind: str
@@ -358,7 +356,7 @@ class JobAnswer(Answer):
         return cls(**_attributes(job, cls), url=f"/admin/jobs/{job.id}")
 
 
-class JobsAnswer(Answer):
+class JobsAnswer(BaseModel):
     jobs: list[JobAnswer]
 
     @classmethod
@@ -366,7 +364,7 @@ class JobsAnswer(Answer):
         return cls(jobs=list(map(JobAnswer.of, jobs)))
 
 
-class RemovalAnswer(Answer):
+class RemovalAnswer(BaseModel):
     id: int
     path: str
     source: str | None
@@ -378,22 +376,22 @@ class RemovalAnswer(Answer):
         return cls(**_attributes(removal, cls))
 
 
-class RemovalsAnswer(Answer):
+class RemovalsAnswer(BaseModel):
     removals: list[RemovalAnswer]
 
 
-class RestoredAnswer(Answer):
+class RestoredAnswer(BaseModel):
     picture: PictureAnswer | None = Field(description="If it is back at once.")
     jobs: list[JobAnswer] = Field(description="Otherwise, the rescans that look for its file.")
     message: str
 
 
-class DuplicatesAnswer(Answer):
+class DuplicatesAnswer(BaseModel):
     job: JobAnswer | None
     groups: list[GroupAnswer]
 
 
-class EvaluationAnswer(Answer):
+class EvaluationAnswer(BaseModel):
     id: int
     url: str
     collection: str | None
@@ -409,11 +407,11 @@ class EvaluationAnswer(Answer):
         return cls(**_attributes(job, cls), **own, url=f"/evaluations/{job.id}", report=report)
 
 
-class EvaluationsAnswer(Answer):
+class EvaluationsAnswer(BaseModel):
     evaluations: list[EvaluationAnswer]
 
 
-class OriginalsAnswer(Answer):
+class OriginalsAnswer(BaseModel):
     job: JobAnswer
     rows: list[RowAnswer]
 

@@ -84,7 +84,6 @@ def _keys_of(db: Connection, picture_id: int, order: Order) -> tuple[Any, ...]:
         return path, picture_id
     if (taken := db.scalar(select(pictures.c.taken).where(pictures.c.id == picture_id))) is None:
         removed = select(contents.c.details).join(removals, removals.c.hash == contents.c.hash)
-        taken = (db.scalar(removed.where(removals.c.picture_id == picture_id)) or {}).get(
-            "taken", ""
-        )
+        details = db.scalar(removed.where(removals.c.picture_id == picture_id)) or {}
+        taken = details.get("taken", "")
     return taken, path, picture_id

@@ -213,9 +213,8 @@ index_rows = Table(
     required("hash", HASH),
     required("lineage", BigInteger),
     Column("retired_at", Integer),
-    Index(
-        None, "index_id", "hash", "retired_at"
-    ),  # Unless it covers, SQLite walks the log instead.
+    # Unless it covers, SQLite walks the log instead.
+    Index(None, "index_id", "hash", "retired_at"),
     Index(
         None,
         "index_id",

@@ -91,9 +91,8 @@ def accept(db: Connection, group: Group, *, is_accepted: bool) -> None:
     own = {"collection_id": _of_copies(group).pictures[0].collection_id, "key": group.id}
     if is_accepted:
         insert_new(db, acceptances, [own])
-        choose_keeper(
-            db, group, group.pictures[0].id
-        )  # So that no later suggestion alters the plan.
+        # So that no later suggestion alters the plan.
+        choose_keeper(db, group, group.pictures[0].id)
     else:
         db.execute(delete(acceptances).filter_by(**own))
 
@@ -108,18 +107,8 @@ def dismiss(db: Connection, group: Group) -> None:
 
 
 def plan_csv(groups: Iterable[Group]) -> str:
-    columns = (
-        "group",
-        "accepted",
-        "action",
-        "id",
-        "path",
-        "source",
-        "width",
-        "height",
-        "bytes",
-        "reason",
-    )
+    columns = ["group", "accepted", "action", "id", "path", "source"]
+    columns += ["width", "height", "bytes", "reason"]
     rows = (
         (
             number,

@@ -86,11 +86,9 @@ class Evaluations(Area):
         with uploads.staging(query_set or (), catalog.incoming, catalog.settings) as files:
             if query_set and not files:
                 raise InvalidInputError("The folder of queries holds no pictures.")
-            truth = (
-                None
-                if qrels is None
-                else QuerySet(read_bytes(qrels), files, read_bytes(boxes) if boxes else None)
-            )
+            truth = None
+            if qrels is not None:
+                truth = QuerySet(read_bytes(qrels), files, read_bytes(boxes) if boxes else None)
             return list(map(self._job, evaluations.start(catalog, collection, setups, truth)))
 
     def all(self, limit: int | None = None) -> list[Job]:

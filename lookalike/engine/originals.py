@@ -30,7 +30,8 @@ class Originals(Area):
     ) -> Job:
         """Start a run, or add to the one with `job_id`, and return its job.
 
-        A query is the path of a picture, a folder or an archive; or a name with a stream.
+        A query is the path of a picture, a folder or an archive; or a name with a stream. A
+        `method` other than auto and keypoints confirms nothing, and gives the nearest picture.
 
         >>> job = engine.import_path("photos", "holiday", methods=["keypoints"])
         >>> engine.jobs.wait(engine.originals.find(["photos/city"]).id).tally

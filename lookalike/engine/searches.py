@@ -300,15 +300,13 @@ class Searches:
         >>> len(engine.searches.to_csv(page).splitlines())
         7
         """
-        marked = (
-            self.marked(page.search.id, page.round.number) if page.round.marks_now else ([], [])
-        )
+        if not page.round.marks_now:
+            return exports.results_csv(page)
+        good, bad = self.marked(page.search.id, page.round.number)
         if page.offset:
             shown = {each.picture.hash for each in page.results}
-            return exports.results_csv(
-                page, *([e for e in side if e.hash in shown] for side in marked)
-            )
-        return exports.results_csv(page, *marked)
+            good, bad = ([each for each in side if each.hash in shown] for side in (good, bad))
+        return exports.results_csv(page, good, bad)
 
     def relevant_zip(self, search_id: str, round: int | None = None) -> Iterator[bytes]:
         """A zip, in pieces, of the pictures marked relevant. A visitor's holds thumbnails.

@@ -137,15 +137,15 @@ def compare(runs: Sequence[Run], paths: Mapping[str, str]) -> Comparison:
 def _why_not_paired(one: Run, other: Run) -> str | None:
     ours, theirs = one.setup, other.setup
     is_random = PROTOCOLS[ours.protocol].is_random
+    has_same_protocol = (ours.protocol, ours.convention) == (theirs.protocol, theirs.convention)
+    has_same_draws = (ours.seed, ours.k) == (theirs.seed, theirs.k)
+    snapshots = {one.report.snapshot, other.report.snapshot}
     reasons = {
-        "an earlier release made one of them": not (one.report.snapshot and other.report.snapshot),
-        "their protocols differ": (ours.protocol, ours.convention)
-        != (theirs.protocol, theirs.convention),
+        "an earlier release made one of them": "" in snapshots,
+        "their protocols differ": not has_same_protocol,
         "they are of different collections": one.collection != other.collection,
-        "the pictures, labels or judgements changed between them": one.report.snapshot
-        != other.report.snapshot,
-        "their seeds or their k differ": is_random
-        and (ours.seed, ours.k) != (theirs.seed, theirs.k),
+        "the pictures, labels or judgements changed between them": len(snapshots) > 1,
+        "their seeds or their k differ": is_random and not has_same_draws,
     }
     return next((reason for reason, holds in reasons.items() if holds), None)
 

@@ -111,14 +111,11 @@ def worst_queries(dataset: Dataset, records: Sequence[Record], key: str) -> list
 
 def notes_on_labels(dataset: Dataset, records: Sequence[Record]) -> list[str]:
     sizes, k = dataset.class_sizes, dataset.setup.k
+    loose, small = (dataset.classes == UNLABELLED).sum(), ((sizes > 1) & (sizes < k)).sum()
     counts = {
-        "Unlabelled pictures, which are ranked but are never queries and never relevant": (
-            dataset.classes == UNLABELLED
-        ).sum(),
+        "Unlabelled pictures, which are ranked but are never queries and never relevant": loose,
         "Classes of one picture, which has nothing to find and so is no query": (sizes == 1).sum(),
-        f"Classes smaller than k = {k}, which can't reach a P@{k} of 1 (see mAP instead)": (
-            (sizes > 1) & (sizes < k)
-        ).sum(),
+        f"Classes smaller than k = {k}, which can't reach a P@{k} of 1 (see mAP instead)": small,
         "Pictures that the method hasn't described, left out": dataset.undescribed,
     }
     notes = [f"{what}: {count:,}." for what, count in counts.items() if count]

@@ -64,21 +64,19 @@ def resolve(
         staged, box = given.files.get(query.path), None
         hash = staged.hash if staged else entries[query.id].hash
         try:
-            data = (
-                staged.path.read_bytes()
-                if staged
-                else query in boxes and originals.read(catalog, None, hash)
-            )
-            size = catalog.decode(data, WHOLE, 64).full_size if data else None
+            size = _size(catalog, staged, hash) if staged or query in boxes else None
             box = _box(boxes[query], size) if query in boxes else None
         except LookalikeError as error:
             raise InvalidInputError(f"{query.path}: {error}") from error
-        found.append(
-            JudgedQuery(
-                query.path, hash, None if staged else query.id, box, list(grades[query].items())
-            )
-        )
+        picture_id = None if staged else query.id
+        found.append(JudgedQuery(query.path, hash, picture_id, box, list(grades[query].items())))
     return found
+
+
+def _size(catalog: Catalog, staged: Staged | None, hash: str) -> tuple[int, int] | None:
+    """It also shows whether the file can be decoded."""
+    data = staged.path.read_bytes() if staged else originals.read(catalog, None, hash)
+    return catalog.decode(data, WHOLE, 64).full_size if data else None
 
 
 def _box(sides: list[float], size: tuple[int, int] | None) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from sqlalchemy import Connection, bindparam, false, func, select
 
+from lookalike.catalog.filters import unindexed
 from lookalike.catalog.names import composed
 from lookalike.catalog.schema import pictures
 from lookalike.catalog.sources import Source
@@ -29,14 +30,17 @@ class Comparison:
 
     def __init__(self, db: Connection, source: Source, part: Part = WHOLE_SOURCE) -> None:
         self._source, self._part = source, part
-        # A picture that another import adds meanwhile must not count as vanished.
-        self._last_id = db.scalar(select(func.max(pictures.c.id))) or 0
         self._seen = array("q")
         self._unreadable_folders: list[str] = []
         own = select(pictures.c.id).where(pictures.c.source_id == source.id)
         self._overwritten: list[tuple[object, int]] = []
         self._arrivals: set[object] = set()
         self.is_first = db.scalar(own.limit(1)) is None
+        # A picture that another import adds meanwhile must not count as vanished. Only within a
+        # collection do ids commit in order.
+        latest = select(pictures.c.id).where(unindexed(pictures.c.source_id) == source.id)
+        latest = latest.order_by(pictures.c.id.desc()).limit(1)
+        self._last_id = 0 if self.is_first else db.scalar(latest) or 0
 
     def changed(self, db: Connection, files: Sequence[SourceFile]) -> list[SourceFile]:
         """Those of the files that are new, or not as they were."""

@@ -77,13 +77,9 @@ def read_batch(
         for placement, data in loaded:
             with _costing_only(placement.path, skipped):
                 if (hash := placement.hash) not in done:
+                    if_new = None if hash in known else perceptual_hash
                     done[hash] = _describe(
-                        catalog,
-                        describer,
-                        placement,
-                        data,
-                        None if hash in known else perceptual_hash,
-                        slow_methods,
+                        catalog, describer, placement, data, if_new, slow_methods
                     )
                     if with_metadata and hash not in known:
                         done[hash] = replace(done[hash], metadata=read_metadata(data))

@@ -24,7 +24,8 @@ def save_contents(
     # Asked again, since the user may have removed a picture while its file was being read.
     rejected = removals.rejected(db, source, [each.placement for each in files])
     in_order = sorted(files, key=lambda each: each.placement.hash)  # Or writers could deadlock.
-    decoded = {e.placement.hash: e for e in in_order if e.placement.path not in rejected}
+    wanted = (each for each in in_order if each.placement.path not in rejected)
+    decoded = {each.placement.hash: each for each in wanted}
     relied_on = {hash for hash, each in decoded.items() if not each.content}
     if relied_on - lookup.known_contents(db, relied_on):
         raise TryLaterError("Reading some files again, since a deletion freed their features.")

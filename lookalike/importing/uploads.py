@@ -45,10 +45,10 @@ def staging(
 ) -> Iterator[dict[str, Staged]]:
     """The pictures of a folder, or among named streams, by path. What isn't adopted is deleted."""
     received: list[SourceFile] = []
+    if isinstance(files, str | os.PathLike):
+        files = _streams(Path(files), settings)
     try:
-        for name, stream in (
-            _streams(Path(files), settings) if isinstance(files, str | os.PathLike) else files
-        ):
+        for name, stream in files:
             if path := clean_path(name):
                 received.append(receive(path, stream, incoming, settings))
         yield {each.path: each.staged for each in received if each.staged}

@@ -5,6 +5,7 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import IO, NamedTuple
 
 import numpy as np
@@ -57,13 +58,8 @@ def import_(catalog: Catalog, collection_name: str, name: str, file: IO[bytes]) 
     with catalog.reading() as db:
         collection = collections.named(db, collection_name)
         method = _method(catalog, db, collection.id, name, vectors.shape[1])
-        by_hash = _by_content(
-            db,
-            collection.id,
-            method,
-            paths,
-            method.stored(vectors / abs(vectors).max(axis=1, keepdims=True)),
-        )
+        bounded = vectors / abs(vectors).max(axis=1, keepdims=True)  # So that no square overflows.
+        by_hash = _by_content(db, collection.id, method, paths, method.stored(bounded))
         table = schema.members
         every = db.scalars(select(table.c.hash).where(table.c.collection_id == collection.id)).all()
     for hashes in in_chunks(every, _AT_ONCE):
@@ -123,14 +119,12 @@ def _read(file: IO[bytes], limit: int) -> tuple[list[str], Array]:
         each.decode(errors="replace") if isinstance(each, bytes) else each
         for each in paths.tolist()
     ]
-    _refuse(
-        "NaN or infinity is in the vectors of",
-        [names[at] for at in np.flatnonzero(~np.isfinite(vectors).all(axis=1))],
-    )
-    _refuse(
-        "Only zeros are in the vectors of",
-        [names[at] for at in np.flatnonzero(~vectors.any(axis=1))],
-    )
+    faults = {
+        "NaN or infinity is in the vectors of": ~np.isfinite(vectors).all(axis=1),
+        "Only zeros are in the vectors of": ~vectors.any(axis=1),
+    }
+    for fault, applies in faults.items():
+        _refuse(fault, list(compress(names, applies)))
     return names, vectors.astype(np.promote_types(vectors.dtype, np.float32), copy=False)
 
 

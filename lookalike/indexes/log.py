@@ -48,8 +48,8 @@ class IndexReader(Protocol):
     def snapshot(self, log: FeatureLog, length: int) -> Index:
         """The log's first `length` rows, without any that have been retired since."""
 
-    def write_files(self, log: FeatureLog) -> None:
-        """Save whatever would shorten a later start, and isn't saved yet."""
+    def persist(self, log: FeatureLog) -> None:
+        """Save whatever would shorten a later start or search, and isn't saved yet."""
 
     def damaged_files(self, log: FeatureLog) -> Sequence[Path]: ...
 

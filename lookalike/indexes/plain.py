@@ -23,7 +23,7 @@ class PlainReader(RowReader):
         self._formula = formula
         self._rows: Array = np.empty((0, *shape), dtype) if len(shape) == 1 else np.empty(0, object)
 
-    def write_files(self, log: FeatureLog) -> None:
+    def persist(self, log: FeatureLog) -> None:
         pass
 
     def damaged_files(self, log: FeatureLog) -> Sequence[Path]:

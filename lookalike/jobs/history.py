@@ -17,7 +17,7 @@ from lookalike.jobs.tables import job_files
 JOBS_KEPT = 50
 SKIPPED_LISTS_KEPT = 3
 _HOLDS_AT_ONCE = 1000
-_ROUTINE = (Kind.IMPORT, Kind.INDEX, Kind.MENDING, Kind.METADATA, Kind.DUPLICATES, Kind.DELETION)
+_ROUTINE = [kind for kind in Kind if kind not in {Kind.EVALUATION, Kind.MATCHING}]
 
 
 def prune(db: Connection, collection_id: int) -> None:

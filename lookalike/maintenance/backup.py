@@ -1,6 +1,6 @@
 """Copying an installation as it is at one moment, while others go on using it.
 
-Stored files come and go only under the write lock. So most are copied beforehand, and the lock is
+Stored files come and go only under locks. So most are copied beforehand, and the locks are
 held just to open a snapshot of the database, list the files, and pin those that have come since.
 """
 

@@ -28,7 +28,7 @@ def write_missing(catalog: Catalog, collection_id: int) -> None:
             # The method may have been turned off meanwhile, or be broken. A search will say so.
             with suppress(NotFoundError, MethodError):
                 if is_usable(catalog, log):
-                    reader_for(catalog, log).write_files(CatalogLog(catalog, db, log))
+                    reader_for(catalog, log).persist(CatalogLog(catalog, db, log))
 
 
 def replace(catalog: Catalog, log: Log) -> None:

@@ -28,10 +28,8 @@ def copy_missing_examples(catalog: Catalog) -> None:
 
 def _copy_examples(catalog: Catalog, search: Search) -> None:
     with catalog.reading() as db:
-        lacking = {example.hash for example in search.query.examples} - stored.files_of(
-            db, search.id
-        )
-    for hash in lacking:
+        copied = stored.files_of(db, search.id)
+    for hash in {example.hash for example in search.query.examples} - copied:
         if data := originals.read(catalog, None, hash):
             with catalog.writing(Lock.SEARCHES) as db:
                 stored.add_files(catalog, db, stored.get(catalog, db, search.id).id, {hash: data})

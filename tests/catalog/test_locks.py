@@ -10,6 +10,7 @@ from sqlalchemy.exc import OperationalError
 from lookalike.catalog import membership, schema, sources
 from lookalike.catalog.membership import Placement
 from lookalike.engine import Target
+from lookalike.importing.changes import Comparison
 from lookalike.jobs import report
 from lookalike.jobs.imports import ingest
 from lookalike.jobs.queue import batches, records
@@ -86,7 +87,7 @@ def test_another_collection_is_imported_meanwhile(engine, tmp_path):
         assert job(engine, second.id).tally == {"imported": 6}
 
 
-def test_a_filter_misses_no_picture_that_commits_after_a_later_one(engine, tmp_path):
+def test_filters_and_scans_allow_for_a_picture_that_commits_after_a_later_one(engine, tmp_path):
     engine.import_path(album(tmp_path / "other"), "d", QUICK)
     old, other = entries(engine)["b/1.jpg"], entries(engine, "d")["b/1.jpg"]
 
@@ -102,7 +103,13 @@ def test_a_filter_misses_no_picture_that_commits_after_a_later_one(engine, tmp_p
         with engine.catalog.writing(shared=True) as quick:
             place(quick, other)
         assert len(found()) == 3
+        with engine.catalog.reading() as db:
+            scan = Comparison(db, sources.get(db, old.source_id))
     assert found()[0] == "a/moved.jpg"
+    with engine.catalog.reading() as db:
+        assert {path for _, path in scan.not_offered(db)} == entries(engine).keys() - {
+            "a/moved.jpg"
+        }
 
 
 def test_a_crowd_of_writers_ends_as_one_would(make_engine, url, tmp_path, monkeypatch):

@@ -47,7 +47,7 @@ def log_of(length, gone=()):
 @pytest.fixture(scope="module")
 def index(open_reader):
     """Most rows are in the graph, the latest aren't, and some have been retired."""
-    open_reader("shared").write_files(log_of(COUNT - 1000))
+    open_reader("shared").persist(log_of(COUNT - 1000))
     return open_reader("shared").snapshot(log_of(COUNT, range(0, COUNT, 50)), COUNT)
 
 
@@ -142,9 +142,9 @@ def test_a_job_links_new_rows_or_builds_afresh(open_reader, url, added, is_rebui
     state = (
         f"SELECT count(*) FILTER (WHERE NOT linked), '{table}_graph'::regclass::oid FROM {table}"
     )
-    reader.write_files(log_of(500))
+    reader.persist(log_of(500))
     reader.snapshot(log := log_of(500 + added), log.length)
     ((waiting, first_graph),) = run_sql(url, state)
-    reader.write_files(log)
+    reader.persist(log)
     ((left, graph),) = run_sql(url, state)
     assert (waiting, left, graph != first_graph) == (added, 0, is_rebuilt)

@@ -49,7 +49,7 @@ def test_a_full_run_is_kept_in_a_file_that_is_verified(tmp_path, monkeypatch, da
             return tmp_path / f"{start}-{stop}"
 
     monkeypatch.setattr(index, "RUNS", (8,))
-    METHOD.index().write_files(FiledLog(FEATURES))
+    METHOD.index().persist(FiledLog(FEATURES))
     (file,) = tmp_path.iterdir()
     with file.open("r+b") as opened:
         opened.write(damage)

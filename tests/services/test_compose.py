@@ -14,9 +14,14 @@ from tests.support import needs
 from tests.support.deployment import Deployment
 from tests.support.drawing import album, jpeg
 from tests.support.looking import until
-from tests.support.servers import Postgres, Redis, free_port
+from tests.support.servers import Redis, free_port, postgres_with_pgvector, run_sql
 
 ROOT = Path(__file__).parents[2]
+WITH_PGVECTOR = {
+    "LOOKALIKE_VECTOR_INDEX": "pgvector",
+    "POSTGRES_IMAGE": "pgvector/pgvector:pg17",
+    "POSTGRES_BUILD_MEMORY": "2GB",
+}
 
 
 def config(**variables):
@@ -40,13 +45,21 @@ def config(**variables):
 
 @pytest.fixture(scope="module")
 def services():
-    return json.loads(config(POSTGRES_PASSWORD="p@ss/word").stdout)["services"]
+    return json.loads(config(POSTGRES_PASSWORD="p@ss/word", **WITH_PGVECTOR).stdout)["services"]
 
 
 def test_nothing_starts_without_a_password():
     refusal = config()
     assert refusal.returncode
     assert "Set POSTGRES_PASSWORD" in refusal.stderr
+
+
+def test_pgvector_is_used_only_when_asked_for(services):
+    plain = json.loads(config(POSTGRES_PASSWORD="secret").stdout)["services"]
+    assert plain["web"]["environment"]["LOOKALIKE_VECTOR_INDEX"] == ""
+    assert plain["postgres"]["image"] == "postgres:17-alpine"
+    assert services["postgres"]["image"] == WITH_PGVECTOR["POSTGRES_IMAGE"]
+    assert services["postgres"]["command"][-1] == "maintenance_work_mem=2GB"
 
 
 def test_only_the_web_port_is_published_and_only_on_loopback(services):
@@ -61,9 +74,9 @@ def test_its_very_commands_and_settings_work(services, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
     with ExitStack() as stack:
         postgres = stack.enter_context(
-            Postgres(services["postgres"]["environment"]["POSTGRES_PASSWORD"])
+            postgres_with_pgvector(services["postgres"]["environment"]["POSTGRES_PASSWORD"])
         )
-        postgres.new_database(services["postgres"]["environment"]["POSTGRES_USER"])
+        url = postgres.new_database(services["postgres"]["environment"]["POSTGRES_USER"])
         redis = stack.enter_context(Redis(services["redis"]["command"][1:]))
         here = {
             "postgres:5432": f"127.0.0.1:{postgres.port}",
@@ -95,4 +108,5 @@ def test_its_very_commands_and_settings_work(services, tmp_path, monkeypatch):
         until(lambda: site.api.get(f"/jobs/{job_id}").json()["state"] == "done")
         found = site.api.post("/collections/c/searches", files={"image": jpeg(42)}).json()
         assert (found["results"][0]["path"], found["total"]) == ("a/42.jpg", 100)
+        assert run_sql(url, "SELECT 1 FROM pg_extension WHERE extname = 'vector'")
         assert not list((tmp_path / "data").glob("*.sqlite3"))

@@ -109,10 +109,10 @@ class Postgres:
         )
 
 
-def postgres_with_pgvector():
+def postgres_with_pgvector(password="secret"):
     """TEST_PGVECTOR names an installation other than the usual one."""
     prefix = os.environ.get("TEST_PGVECTOR")
-    server = Postgres(initdb=prefix and Path(prefix, "bin/initdb"))
+    server = Postgres(password, prefix and Path(prefix, "bin/initdb"))
     shared = subprocess.check_output([server.bin / "pg_config", "--sharedir"], text=True).strip()
     if not Path(shared, "extension/vector.control").exists():
         needs.missing("pgvector is not installed: docs/development.md says how to get it.")

@@ -13,7 +13,7 @@ Upload = Annotated[InstanceOf[FileStorage], WithJsonSchema({"type": "string", "f
 class Body(BaseModel):
     """A misspelt field is an error, not a silently different request."""
 
-    model_config = ConfigDict(extra="forbid", defer_build=True)
+    model_config = ConfigDict(extra="forbid")
 
 
 class Form(Body):

@@ -78,10 +78,8 @@ def job(job_id: int) -> ResponseReturnValue:
         return redirect(url_for("evaluations.run", job_id=job_id))
     if own.kind == Kind.MATCHING:
         return redirect(url_for("originals.run", job_id=job_id))
-    outcome, after = (
-        request.args.get("outcome", Outcome.SKIPPED, Outcome),
-        request.args.get("after", ""),
-    )
+    outcome = request.args.get("outcome", Outcome.SKIPPED, Outcome)
+    after = request.args.get("after", "")
     files = engine().jobs.files(job_id, outcome, _FILES_PER_PAGE + 1, after=after)
     return render_template(
         "admin/job.html",
@@ -103,7 +101,5 @@ def healthz() -> ResponseReturnValue:
         if not (fault := storage_fault(error)):
             raise
         return {"status": "down", "problems": [fault]}, 503
-    return {
-        "status": "degraded" if problems else "ok",
-        "problems": problems,
-    }, 503 if problems else 200
+    status, code = ("degraded", 503) if problems else ("ok", 200)
+    return {"status": status, "problems": problems}, code

@@ -28,7 +28,7 @@ class FlatReader(RowReader):
         self._kernel, self._dimensions, self._dtype = kernel, dimensions, dtype
         self._segments = [self._new_segment(0)]
 
-    def write_files(self, log: FeatureLog) -> None:
+    def persist(self, log: FeatureLog) -> None:
         for segment, path in self._files(log):
             if not path.exists():
                 segment.load(log)

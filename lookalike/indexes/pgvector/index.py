@@ -32,7 +32,7 @@ class PgvectorReader(RowReader):
         self.table.fill(log)  # Each time, so that a table that is lost comes back.
         return super().snapshot(log, length)
 
-    def write_files(self, log: FeatureLog) -> None:
+    def persist(self, log: FeatureLog) -> None:
         if log.length:
             self.table.fill(log)
             self.table.link()

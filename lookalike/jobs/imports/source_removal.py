@@ -28,11 +28,8 @@ def start(catalog: Catalog, source_id: int) -> int:
 
 
 def remove_some(attempt: Attempt) -> None:
-    catalog, collection_id, source_id = (
-        attempt.catalog,
-        attempt.job.collection_id,
-        attempt.job.params["source"],
-    )
+    catalog, collection_id = attempt.catalog, attempt.job.collection_id
+    source_id = attempt.job.params["source"]
     more = True
     while more:
         with attempt.writing() as db:

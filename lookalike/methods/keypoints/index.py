@@ -35,7 +35,7 @@ class InvertedReader(RowReader):
         super().__init__()
         self._runs: dict[tuple[int, int], Postings] = {}
 
-    def write_files(self, log: FeatureLog) -> None:
+    def persist(self, log: FeatureLog) -> None:
         for start, stop in _runs(log.length):
             if (path := _file(log, start, stop)) and not path.exists():
                 _postings(log, start, stop)
