@@ -20,7 +20,7 @@ from lookalike.engine import (
     show,
 )
 from webapp import formatting
-from webapp.answers import AttachmentAnswer
+from webapp.answers.pictures import AttachmentAnswer
 from worker import running_jobs
 
 _POLL_SECONDS = 0.1

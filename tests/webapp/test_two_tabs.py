@@ -62,7 +62,7 @@ def test_a_collection_may_be_deleted_at_any_moment_of_a_search(
                 deletion.delete_collection(other.catalog, "d")
                 drain(other.catalog)
 
-    event.listen(site.engine.catalog.database._engine, "before_cursor_execute", strike)
+    event.listen(site.engine.catalog.database.engine, "before_cursor_execute", strike)
     while countdown is None:
         other.import_path(folder, "d", ["roi"])
         countdown = len(statuses)

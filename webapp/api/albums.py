@@ -4,7 +4,8 @@ from flask import Blueprint, Response
 from pydantic import Field, StrictInt
 
 from webapp import downloads
-from webapp.answers import AlbumAnswer, AlbumPageAnswer, AlbumsAnswer, Done, PictureAnswer
+from webapp.answers.common import Done
+from webapp.answers.pictures import AlbumAnswer, AlbumPageAnswer, AlbumsAnswer, PictureAnswer
 from webapp.api.forms import Body, Form
 from webapp.api.openapi import endpoint
 from webapp.context import engine

@@ -6,15 +6,15 @@ from pydantic import Field, StrictBool
 from lookalike.engine import Collection
 from lookalike.errors import InvalidInputError
 from webapp.access import for_visitors, is_owner
-from webapp.answers import (
+from webapp.answers.collections import (
     CollectionAnswer,
     CollectionsAnswer,
-    Done,
     FoldersAnswer,
-    JobsAnswer,
     MethodAnswer,
     MethodsAnswer,
 )
+from webapp.answers.common import Done
+from webapp.answers.jobs import JobsAnswer
 from webapp.api.forms import Body, Form
 from webapp.api.openapi import endpoint
 from webapp.context import engine, of_each_collection

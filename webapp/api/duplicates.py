@@ -4,7 +4,9 @@ from flask import Blueprint, Response
 from pydantic import Field, StrictInt
 
 from webapp import downloads
-from webapp.answers import Done, DuplicatesAnswer, GroupAnswer, JobAnswer
+from webapp.answers.common import Done
+from webapp.answers.duplicates import DuplicatesAnswer, GroupAnswer
+from webapp.answers.jobs import JobAnswer
 from webapp.api.forms import Body, Form
 from webapp.api.openapi import endpoint
 from webapp.context import engine

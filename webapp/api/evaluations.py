@@ -8,7 +8,9 @@ from pydantic import BaseModel, Field
 from lookalike.engine import MAX_COMPARED, MAX_TABLE_BYTES, Comparison, Query, Setup
 from webapp import downloads
 from webapp.access import takes_up_to
-from webapp.answers import Done, EvaluationAnswer, EvaluationsAnswer, SearchAnswer
+from webapp.answers.common import Done
+from webapp.answers.jobs import EvaluationAnswer, EvaluationsAnswer
+from webapp.answers.searches import SearchAnswer
 from webapp.api.forms import Body, Form, Upload
 from webapp.api.openapi import endpoint
 from webapp.context import engine

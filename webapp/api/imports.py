@@ -6,7 +6,8 @@ from pydantic import Field
 from lookalike.engine import Target
 from lookalike.errors import InvalidInputError
 from webapp.access import takes_up_to
-from webapp.answers import JobAnswer, JobsAnswer, ListingAnswer
+from webapp.answers.collections import ListingAnswer
+from webapp.answers.jobs import JobAnswer, JobsAnswer
 from webapp.api.forms import Form, Upload
 from webapp.api.openapi import endpoint
 from webapp.context import engine

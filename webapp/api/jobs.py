@@ -4,7 +4,8 @@ from flask import Blueprint
 from pydantic import BaseModel, Field
 
 from lookalike.engine import FileOutcome, Health, Outcome
-from webapp.answers import Done, JobAnswer, JobsAnswer
+from webapp.answers.common import Done
+from webapp.answers.jobs import JobAnswer, JobsAnswer
 from webapp.api.forms import Form
 from webapp.api.openapi import endpoint
 from webapp.context import engine

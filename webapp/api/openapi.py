@@ -15,7 +15,7 @@ from werkzeug.exceptions import UnsupportedMediaType
 
 from lookalike.errors import InvalidInputError
 from webapp.access import for_visitors
-from webapp.answers import ErrorAnswer
+from webapp.answers.common import ErrorAnswer
 
 _FORMS = {"multipart/form-data", "application/x-www-form-urlencoded"}
 _BEARER = SecuritySchemeData(type=SecureType.HTTP, scheme="bearer")

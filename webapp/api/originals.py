@@ -5,7 +5,7 @@ from pydantic import Field
 
 from webapp import downloads
 from webapp.access import takes_up_to
-from webapp.answers import JobAnswer, OriginalsAnswer
+from webapp.answers.jobs import JobAnswer, OriginalsAnswer
 from webapp.api.forms import FiltersForm, Form, Upload
 from webapp.api.openapi import endpoint
 from webapp.context import engine

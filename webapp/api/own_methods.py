@@ -7,7 +7,9 @@ from pydantic import Field
 
 from webapp import downloads
 from webapp.access import takes_up_to
-from webapp.answers import Done, JobsAnswer, MethodAnswer
+from webapp.answers.collections import MethodAnswer
+from webapp.answers.common import Done
+from webapp.answers.jobs import JobsAnswer
 from webapp.api.forms import Form, Upload
 from webapp.api.openapi import endpoint
 from webapp.context import engine

@@ -8,7 +8,8 @@ from pydantic import Field
 
 from lookalike.engine import MAX_TABLE_BYTES
 from webapp.access import FORM_BYTES, for_visitors, takes_up_to
-from webapp.answers import AttachmentAnswer, CountsAnswer, Done, PictureAnswer, PicturesAnswer
+from webapp.answers.common import CountsAnswer, Done
+from webapp.answers.pictures import AttachmentAnswer, PictureAnswer, PicturesAnswer
 from webapp.api.collections import SameCollection
 from webapp.api.forms import FiltersForm, Form, Upload
 from webapp.api.openapi import endpoint

@@ -4,14 +4,10 @@ from flask import Blueprint
 from pydantic import Field
 
 from lookalike.engine import Entry
-from webapp.answers import (
-    Done,
-    JobAnswer,
-    PictureAnswer,
-    RemovalAnswer,
-    RemovalsAnswer,
-    RestoredAnswer,
-)
+from webapp.answers.common import Done
+from webapp.answers.duplicates import RemovalAnswer, RemovalsAnswer, RestoredAnswer
+from webapp.answers.jobs import JobAnswer
+from webapp.answers.pictures import PictureAnswer
 from webapp.api.forms import Form
 from webapp.api.openapi import endpoint
 from webapp.context import engine

@@ -11,14 +11,14 @@ from lookalike.errors import LookalikeError
 from lookalike.pictures import encode_png
 from webapp import downloads
 from webapp.access import for_visitors, takes_up_to
-from webapp.answers import (
+from webapp.answers.common import Done
+from webapp.answers.pictures import PictureAnswer
+from webapp.answers.searches import (
     ComparisonAnswer,
-    Done,
     ExplanationAnswer,
     MarkedAnswer,
     MarksAnswer,
     MethodRow,
-    PictureAnswer,
     PreviewAnswer,
     SearchAnswer,
 )

@@ -3,7 +3,8 @@
 from flask import Blueprint
 from pydantic import Field
 
-from webapp.answers import Done, JobAnswer
+from webapp.answers.common import Done
+from webapp.answers.jobs import JobAnswer
 from webapp.api.forms import Body, Form
 from webapp.api.openapi import endpoint
 from webapp.context import engine

@@ -7,7 +7,7 @@ import click
 
 from lookalike.engine import CONVENTIONS, PROTOCOLS, Setup
 from webapp import terminal
-from webapp.answers import EvaluationAnswer
+from webapp.answers.jobs import EvaluationAnswer
 from webapp.commands import common
 from webapp.terminal import say
 

@@ -7,7 +7,7 @@ import click
 
 from lookalike.engine import Target
 from webapp import terminal
-from webapp.answers import AttachmentAnswer
+from webapp.answers.pictures import AttachmentAnswer
 from webapp.commands import common
 
 

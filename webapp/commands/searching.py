@@ -12,7 +12,8 @@ from lookalike.errors import InvalidInputError
 from lookalike.methods import installed_methods
 from lookalike.pictures import Selection
 from webapp import terminal
-from webapp.answers import OriginalsAnswer, SearchAnswer
+from webapp.answers.jobs import OriginalsAnswer
+from webapp.answers.searches import SearchAnswer
 from webapp.commands import common
 from webapp.terminal import say
 

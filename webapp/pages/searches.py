@@ -9,7 +9,7 @@ from lookalike.engine import MAX_RESULTS
 from lookalike.errors import ConflictError, LookalikeError
 from lookalike.methods import Explains, Previews
 from webapp.access import for_visitors
-from webapp.answers import ExplanationAnswer
+from webapp.answers.searches import ExplanationAnswer
 from webapp.context import engine
 from webapp.errors import message_of
 from webapp.pages.frame import page_number, shown

@@ -1,0 +1,72 @@
+"""Collections, their methods and their folders."""
+
+from typing import Self
+
+from pydantic import BaseModel, Field
+
+from lookalike.engine import (
+    Collection,
+    Coverage,
+    Source,
+)
+from lookalike.methods import Cost, Method, Option, ReadsText
+from webapp.answers.common import attributes
+
+
+class MethodAnswer(BaseModel):
+    name: str
+    title: str
+    good_for: str
+    by_default: bool
+    cost: Cost | None
+    options: list[Option]
+    reads_text: bool
+
+    @classmethod
+    def of(cls, method: Method) -> Self:
+        return cls(**attributes(method, cls), reads_text=isinstance(method, ReadsText))
+
+
+class MethodsAnswer(BaseModel):
+    methods: list[MethodAnswer]
+
+
+class CollectionAnswer(BaseModel):
+    id: int
+    name: str
+    public: bool
+    pictures: int
+    different_pictures: int
+    indexed: dict[str, int] = Field(description="By method, the default first.")
+    sources: list[Source] | None = Field(description="For the owner only.")
+
+    @classmethod
+    def of(
+        cls, collection: Collection, coverages: list[Coverage], sources: list[Source] | None
+    ) -> Self:
+        return cls(
+            id=collection.id,
+            name=collection.name,
+            public=collection.public,
+            pictures=collection.picture_count,
+            different_pictures=collection.content_count,
+            indexed={each.method.name: each.indexed for each in coverages},
+            sources=sources,
+        )
+
+
+class CollectionsAnswer(BaseModel):
+    collections: list[CollectionAnswer]
+
+
+class FoldersAnswer(BaseModel):
+    folders: list[str]
+
+
+class ListingAnswer(BaseModel):
+    path: str
+    parent: str | None
+    folders: dict[str, str] = Field(description="Paths by name.")
+    archives: dict[str, str]
+    pictures: int = Field(description="Going by their names, and without those in subfolders.")
+    collection: str = Field(description="A name to import it under.")

@@ -1,0 +1,92 @@
+"""Pictures, their albums and their records."""
+
+from typing import Self
+
+from pydantic import BaseModel, Field
+
+from lookalike.engine import (
+    Album,
+    Attachment,
+    Entry,
+)
+from webapp.answers.common import attributes
+
+
+class PictureAnswer(BaseModel):
+    id: int
+    collection: str
+    path: str = Field(description="Relative to the source.")
+    source: str | None = Field(description="For the owner only.")
+    label: str
+    width: int
+    height: int
+    size: int
+    offline: bool
+    taken: str | None = Field(description="ISO 8601, in the camera's local time.")
+    camera: str | None
+    lens: str | None = None
+    title: str | None = Field(description="Its record's, or else its file's.")
+    caption: str | None = None
+    keywords: list[str] = []
+    rating: int | None = None
+    place: str | None = Field(None, description="For the owner only.")
+    position: list[float] | None = Field(None, description="Latitude and longitude; likewise.")
+    fields: dict[str, str] = Field(description="Its columns in attached spreadsheets.")
+
+    @classmethod
+    def of(cls, entry: Entry) -> "PictureAnswer":
+        return PictureAnswer(**{**entry.metadata, **attributes(entry, PictureAnswer)})
+
+
+class PicturesAnswer(BaseModel):
+    pictures: list[PictureAnswer]
+
+
+class AlbumAnswer(BaseModel):
+    id: int
+    name: str
+    size: int
+    url: str = Field(description="The album's page.")
+
+    @classmethod
+    def of(cls, album: Album) -> "AlbumAnswer":
+        return AlbumAnswer(**vars(album), url=f"/albums/{album.id}")
+
+
+class AlbumsAnswer(BaseModel):
+    albums: list[AlbumAnswer]
+
+
+class AlbumPageAnswer(AlbumAnswer):
+    pictures: list[PictureAnswer]
+    next: int | None
+
+
+class RecordAnswer(BaseModel):
+    picture_id: int
+    path: str
+    fields: dict[str, str]
+
+
+class MissAnswer(BaseModel):
+    line: int
+    name: str
+    reason: str
+
+
+class AttachmentAnswer(BaseModel):
+    applied: bool
+    columns: list[str]
+    matched: int
+    first_matches: list[RecordAnswer]
+    misses: list[MissAnswer] = Field(description="The rows that are left out.")
+
+    @classmethod
+    def of(cls, attachment: Attachment, *, applied: bool) -> Self:
+        return cls(
+            applied=applied,
+            columns=attachment.columns,
+            matched=len(attachment.matches),
+            first_matches=[RecordAnswer(**each._asdict()) for each in attachment.matches[:10]],
+            misses=[MissAnswer(**each._asdict()) for each in attachment.misses],
+        )

@@ -1,0 +1,126 @@
+"""Results, marks and explanations."""
+
+import base64
+from typing import Self
+
+from pydantic import BaseModel, Field
+
+from lookalike.arrays import Array
+from lookalike.engine import (
+    Match,
+    Page,
+    Result,
+)
+from lookalike.methods import Explanation, Listing
+from lookalike.pictures import encode_png
+from webapp.answers.common import Done, attributes
+from webapp.answers.pictures import PictureAnswer
+
+
+class ResultAnswer(PictureAnswer):
+    rank: int
+    distance: float = Field(description="The method's own; it need not rise down an SVM's order.")
+    tier: str | None
+    copies: list[PictureAnswer] = Field(description="Identical files, confirmed copies, RAW files.")
+    match: Match | None = Field(description="Where it shows the query, if that is confirmed.")
+
+    @classmethod
+    def of_result(cls, result: Result) -> Self:
+        picture, *copies = map(PictureAnswer.of, [result.picture, *result.copies])
+        own = {"rank": result.rank, "distance": result.distance, "tier": result.tier}
+        return cls(**dict(picture), **own, copies=copies, match=result.match)
+
+
+class PreviewAnswer(BaseModel):
+    results: list[ResultAnswer]
+    collection: str | None = Field(description="If the scope is a single one.")
+    collections: list[str] = Field(description="Those that were searched.")
+    not_searched: dict[str, str] = Field(description="The scope's others, each with the reason.")
+    folder: str | None
+    filters: dict[str, str]
+    method: str
+    rerank: bool
+    total: int = Field(description="How many results there are to page through.")
+    indexed: int = Field(description="Of the collections' different pictures, so far.")
+    collection_size: int
+    advice: str | None = Field(description="Why the query suits the method badly, if it does.")
+    better_method: str | None = Field(description="One that would then do better.")
+    is_poor: bool = Field(description="Whether even the nearest result is little like the query.")
+    has_copy: bool | None = Field(description="Whether the very picture is there; null if unknown.")
+
+
+class SearchAnswer(PreviewAnswer):
+    id: str
+    url: str = Field(description="The search's page.")
+    round: int
+
+    @classmethod
+    def of(cls, page: Page) -> Self:
+        return cls(
+            id=page.search.id,
+            results=[ResultAnswer.of_result(result) for result in page.results],
+            url=f"/searches/{page.search.id}?round={page.round.number}",
+            collection=page.collections[0] if page.search.scope.only_collection_id else None,
+            collections=page.collections,
+            not_searched=page.not_searched,
+            folder=page.search.scope.filters.folder or None,
+            filters=page.search.scope.filters.given,
+            method=page.search.method,
+            round=page.round.number,
+            total=page.total,
+            indexed=page.coverage.indexed,
+            collection_size=page.coverage.total,
+            rerank=page.reranked,
+            advice=page.advice,
+            better_method=page.better_method,
+            is_poor=page.is_poor,
+            has_copy=page.has_copy,
+        )
+
+
+class MarkedAnswer(Done):
+    id: str = Field(description="The search that has the marks: for a visitor, it may be a copy.")
+
+
+class MarksAnswer(BaseModel):
+    relevant: list[PictureAnswer]
+    irrelevant: list[PictureAnswer]
+
+
+class MethodRow(BaseModel):
+    method: str
+    results: list[ResultAnswer]
+    error: str | None
+
+
+class ComparisonAnswer(BaseModel):
+    methods: list[MethodRow]
+
+
+class PanelAnswer(BaseModel):
+    title: str
+    caption: str
+    pictures: dict[str, str] = Field(description="PNG data URLs.")
+
+
+class ExplanationAnswer(BaseModel):
+    distance: float
+    shares: dict[str, float]
+    panels: list[PanelAnswer]
+    listings: list[Listing]
+
+    @classmethod
+    def of(cls, explanation: Explanation) -> Self:
+        panels = [
+            PanelAnswer(
+                title=panel.title,
+                caption=panel.caption,
+                pictures={name: _data_url(pixels) for name, pixels in panel.pictures.items()},
+            )
+            for panel in explanation.panels
+        ]
+        return cls(**attributes(explanation, cls) | {"panels": panels})
+
+
+def _data_url(pixels: Array) -> str:
+    return f"data:image/png;base64,{base64.b64encode(encode_png(pixels)).decode()}"
