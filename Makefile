@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := -m pip install --disable-pip-version-check --no-compile
-INSTALL := $(BIN)/uv pip install --python=.venv --no-deps
+INSTALL := $(BIN)/uv pip install --quiet --python=.venv --no-deps
 LOCK := $(BIN)/uv pip compile --quiet --universal --python-version=3.11 --no-annotate --custom-compile-command='make lock'
 # From the environment, so that the shell sees a folder's name as it is.
 export PICTURES
@@ -48,7 +48,8 @@ $(BIN)/uv: | $(BIN)/pip
 	$(BIN)/python $(PIP) --quiet --constraint requirements-dev.lock uv
 
 .venv/installed: pyproject.toml requirements.lock | $(BIN)/uv
-	$(INSTALL) --requirements=requirements.lock --editable .
+	@echo 'Installing about 1 GB of libraries into .venv'
+	@$(INSTALL) --requirements=requirements.lock --editable .
 	@touch $@
 
 .venv/installed-dev: .venv/installed requirements-dev.lock

@@ -84,11 +84,12 @@ def show_originals(rows: Iterable[Row]) -> None:
         (
             row.query,
             row.verdict,
-            f"{row.picture.collection}: {row.picture.path}" if row.picture else row.note,
+            f"{row.picture.collection}: {row.picture.path}" if row.picture else "",
+            row.note,
         )
         for row in rows
     ]
-    show_table(["Query", "Match", "Picture"], cells)
+    show_table(["Query", "Match", "Picture", "Note"], cells)
 
 
 def show_attachment(answer: AttachmentAnswer) -> None:

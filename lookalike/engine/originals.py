@@ -30,20 +30,21 @@ class Originals(Area):
     ) -> Job:
         """Start a run, or add to the one with `job_id`, and return its job.
 
-        A query is the path of a picture, a folder or an archive; or a name with a stream. A
-        `method` other than auto and keypoints confirms nothing, and gives the nearest picture.
+        A query is the path of a picture, a folder or an archive; or a name with a stream. Where
+        there are several paths, each row's name begins with its own. A `method` other than auto
+        and keypoints confirms nothing, and gives the nearest picture.
 
         >>> job = engine.import_path("photos", "holiday", methods=["keypoints"])
         >>> engine.jobs.wait(engine.originals.find(["photos/city"]).id).tally
         {'found': 3}
         """
-        catalog, files = self._catalog, list[SourceFile]()
+        catalog, files, queries = self._catalog, list[SourceFile](), list(queries)
         try:
             for query in queries:
                 if isinstance(query, tuple):
                     files.extend(matching.files_in(catalog, *query))
                 else:
-                    files.extend(matching.files_at(catalog, Path(query)))
+                    files.extend(matching.files_at(catalog, Path(query), in_full=len(queries) > 1))
             with catalog.writing() as db:
                 job_id = job_id or matching.start(
                     catalog, db, Scope.of(db, collections, **filters), method

@@ -81,17 +81,24 @@ def add(catalog: Catalog, db: Connection, job_id: int, files: Sequence[SourceFil
     batches.close_if_idle(db, job.id)
 
 
-def files_at(catalog: Catalog, path: Path) -> Iterator[SourceFile]:
-    """A picture, a folder or an archive on this machine. Only an archive's files are copied."""
+def files_at(catalog: Catalog, path: Path, *, in_full: bool) -> Iterator[SourceFile]:
+    """A picture, a folder or an archive on this machine. Only an archive's files are copied.
+
+    With `in_full`, each is named by the path as it was given.
+    """
+    start = to_text(path).rstrip("/") + "/" if in_full else ""
     if path.is_dir():
         for found in folders.walk(path := path.resolve(), catalog.settings.data_dir):
-            yield found._replace(target=to_text(path / to_file_name(found.path)))
+            target = to_text(path / to_file_name(found.path))
+            yield found._replace(path=start + found.path, target=target)
     elif not path.is_file():
         raise InvalidInputError(f"There is no file or folder at {to_text(path)}.")
     elif path.name.lower().endswith(ARCHIVE_SUFFIXES):
-        yield from archives.unpack(path, catalog.incoming, catalog.settings, lambda _: None)
+        for found in archives.unpack(path, catalog.incoming, catalog.settings, lambda _: None):
+            yield found._replace(path=start + found.path)
     else:
-        yield SourceFile(to_text(path.name), path.stat().st_size, target=to_text(path.resolve()))
+        name = to_text(path if in_full else path.name)
+        yield SourceFile(name, path.stat().st_size, target=to_text(path.resolve()))
 
 
 def files_in(catalog: Catalog, name: str, stream: IO[bytes]) -> Iterator[SourceFile]:

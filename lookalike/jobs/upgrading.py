@@ -17,6 +17,11 @@ from lookalike.jobs.queue.records import Job, Priority, State
 from lookalike.methods import Method
 from lookalike.search import index_files
 
+_HELD_BACK = (
+    "The old vectors serve until the other collections are upgraded too. "
+    "Retry any upgrade that failed or was cancelled."
+)
+
 
 def start_wherever_needed(catalog: Catalog) -> None:
     """A job that has failed, or that the owner has stopped, waits for a retry."""
@@ -48,9 +53,14 @@ def close(attempt: Attempt) -> None:
         for log in others:
             if _latest(db, log) is None:
                 _start(db, log)
-        if all((job := _latest(db, log)) and job.state == State.DONE for log in others):
-            _switch(attempt, db, method, logs)
-            batches.reopen(db, attempt.job.id, "clear old features")
+        jobs = [job for log in others if (job := _latest(db, log))]
+        if any(job.state != State.DONE for job in jobs):
+            records.change(db, attempt.job.id, params=attempt.job.params | {"remark": _HELD_BACK})
+            return
+        _switch(attempt, db, method, logs)
+        for job in jobs:
+            records.change(db, job.id, note="")
+        batches.reopen(db, attempt.job.id, "clear old features")
 
 
 def clear(attempt: Attempt) -> None:
@@ -96,7 +106,7 @@ def _start(db: Connection, log: Log) -> None:
         db,
         log.collection_id,
         Kind.UPGRADE,
-        f"Upgrade {log.method}, which works meanwhile",
+        f"Upgrade {log.method}",
         {"method": log.method, "from": log.method_key},
         first_step="plan upgrade",
         closing_step="close upgrade",

@@ -84,6 +84,8 @@ def test_a_stopped_job_or_an_absent_drive_holds_the_switch_back(upgraded, tmp_pa
     drain(upgraded.catalog)
     assert_ranks_by(upgraded, Old, query := tmp_path / "c/a/0.jpg", 71)
     assert list(upgraded.maintenance.check()) == []
+    finished = next(each for each in upgraded.jobs.recent("c") if each.kind == Kind.UPGRADE)
+    assert "Retry any upgrade" in finished.note
     assert upgraded.evaluate("c", "tint", k=2).notes[-1].count(Old().key) == 1
 
     shutil.move(tmp_path / "d", tmp_path / "away")
@@ -95,6 +97,7 @@ def test_a_stopped_job_or_an_absent_drive_holds_the_switch_back(upgraded, tmp_pa
     assert_ranks_by(upgraded, Old, query, 71)
     drain(upgraded.catalog)
     assert_ranks_by(upgraded, New, query, 71)
+    assert upgraded.jobs.get(finished.id).note == upgraded.jobs.get(job.id).note == ""
 
 
 def test_a_file_that_has_changed_and_a_collection_that_goes_hold_nothing_back(upgraded, tmp_path):

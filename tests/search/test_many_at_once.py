@@ -1,6 +1,7 @@
 """Other ways to the same answers: many queries in one scan, and one query without the kernels."""
 
 import os
+import shutil
 import subprocess
 import sys
 
@@ -54,6 +55,18 @@ def test_with_a_method_that_confirms_nothing_each_gets_its_nearest(library, tmp_
     best = library.search(None, folder / "five.jpg", method="roi").results[0]
     assert (cut.verdict, five.verdict, five.picture) == ("skipped", "looks similar", best.picture)
     assert f"{best.distance:.4f}" in five.note
+
+
+def test_several_paths_name_their_queries_in_full(library, tmp_path, monkeypatch):
+    monkeypatch.chdir(write_files(tmp_path, {"x/p.jpg": jpeg(5), "y/p.jpg": jpeg(6)}))
+    zipped = shutil.make_archive("z", "zip", "x")
+    job = library.jobs.wait(library.originals.find(["y/p.jpg", "x/", zipped], method="roi").id)
+    five, six = (library.search(None, f"{n}/p.jpg", method="roi").results[0] for n in "xy")
+    assert {row.query: row.picture for row in library.originals.rows(job.id)} == {
+        "x/p.jpg": five.picture,
+        "y/p.jpg": six.picture,
+        f"{zipped}/p.jpg": five.picture,
+    }
 
 
 @pytest.mark.parametrize("method", METHODS)

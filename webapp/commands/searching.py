@@ -59,9 +59,9 @@ def search(
     filters = {name: options.pop(name) for name in options.keys() & vars(Filters()).keys()}
     given = {name: value for name, value in options.items() if value is not None}
     if each:
-        if text or crop or ignore or given or rerank or not picture:
+        if text or crop or ignore or given or rerank or top != TOP or not picture:
             raise InvalidInputError(
-                "--each takes whole pictures, folders and archives, and no more."
+                "--each takes whole pictures, folders and archives, and gives one result for each."
             )
         engine = common.engine()
         job = engine.originals.find(picture, collection or None, method=method, **filters)
