@@ -17,7 +17,7 @@ import psutil
 
 from benchmarks import synthetic
 from benchmarks.harness import Workshop, medians, milliseconds, server, table, wait_until_idle
-from lookalike.engine import Engine
+from lookalike.engine import TOP, Engine
 from lookalike.indexes import EncodedQuery
 from lookalike.methods.features import describe
 from lookalike.pictures import decode
@@ -37,9 +37,9 @@ class Session:
         files = sorted((self.workshop.data / synthetic.ORIGINS[method]).rglob("*.[jp][pn]g"))
         return [path.read_bytes() + os.urandom(8) for path in files[:: len(files) // count][:count]]
 
-    def search(self, collection: str, method: str, data: bytes) -> Any:
-        url = f"/api/v1/collections/{collection}/searches"
-        return self.client.post(url, data={"method": method}, files={"image": data}).json()
+    def search(self, collection: str, method: str, data: bytes, top: int = TOP) -> Any:
+        url, fields = f"/api/v1/collections/{collection}/searches", {"method": method, "top": top}
+        return self.client.post(url, data=fields, files={"image": data}).json()
 
     def start_import(self, collection: str, folder: Path) -> Any:
         return self.client.post(
@@ -121,7 +121,7 @@ def _request(session: Session, name: str) -> Row:
     bare, whole = medians(
         session.queries(name, 61),
         lambda data: rank(index, method, EncodedQuery(describe(method, decode(data))[None]), 20),
-        lambda data: session.client.get(session.search("hundred-thousand", name, data)["url"]),
+        lambda data: session.client.get(session.search("hundred-thousand", name, data, 1)["url"]),
     )
     return [name, bare, whole]
 

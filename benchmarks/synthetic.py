@@ -29,6 +29,7 @@ CONTENT = {
     "height": 256,
     "media_type": "image/jpeg",
     "decoder": JPEG.key,
+    "details": {},  # Or a server would set about reading metadata.
     "perceptual_hash": bytes(PERCEPTUAL_HASH.itemsize),
 }
 _NOISE = 0.15

@@ -35,7 +35,11 @@ class Database:
             self.file = url.database if url.get_backend_name() == "sqlite" else None
             arguments = {"timeout": _PATIENCE_SECONDS} if self.file else _postgresql_arguments(url)
             self.engine = create_engine(
-                url, connect_args=arguments, pool_pre_ping=not self.file, max_overflow=40
+                url,
+                connect_args=arguments,
+                pool_pre_ping=not self.file,
+                pool_use_lifo=True,  # The connection that was used last has the warm cache.
+                max_overflow=40,
             )
         except (ArgumentError, ValueError):
             raise StorageError(BAD_URL) from None  # The cause may quote the password.

@@ -96,8 +96,9 @@ export async function follow(answer) {
   location.assign((await answer).url);
 }
 
+/** The page that follows has the results, so the answer needn't. */
 export function search(fields) {
-  return follow(call("POST", "/api/v1/searches", formOf(fields)));
+  return follow(call("POST", "/api/v1/searches", formOf({ ...fields, top: 1 })));
 }
 
 export function on(type, selector, handle) {

@@ -37,7 +37,9 @@ def gallery(search_id: str) -> ResponseReturnValue:
         search, coverages = engine().searches.get(search_id), engine().searches.methods(search_id)
         answer = render_template("stranded.html", search=search, coverages=coverages, reason=error)
         return answer, HTTPStatus.CONFLICT
-    relevant, irrelevant = engine().searches.marked(search_id, round)
+    relevant, irrelevant = (
+        engine().searches.marked(search_id, round) if page.round.marks_now else ([], [])
+    )
     return render_template(
         "search.html",
         page=page,
