@@ -23,7 +23,7 @@ from webapp.doorway import CONNECTIONS, Doorway, VisitorBodies
 from webapp.proxies import Proxies
 from webapp.waiting import UploadMemory, WaitingRoom
 from worker import running_jobs
-from worker.threads import keep_libraries_to_one_thread
+from worker.threads import limit_library_threads
 from worker.watching import Watcher
 
 _THREADS = 8
@@ -45,7 +45,7 @@ def serve(
     landing: str = "",
 ) -> None:
     """`landing` is the page that the sign-in link leads to."""
-    keep_libraries_to_one_thread()
+    limit_library_threads()
     settings = engine.settings
     app = create_app(engine, host)
     server = _listen(app, settings, host, port)

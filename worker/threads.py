@@ -1,4 +1,4 @@
-"""Processes, requests and `lookalike.cores` share the cores, so libraries keep to one thread."""
+"""Processes, requests and `lookalike.cores` share the cores, so libraries must not crowd them."""
 
 import threading
 
@@ -12,11 +12,11 @@ from lookalike import cores
 
 def use_one_thread() -> None:
     cores.use(1)
-    keep_libraries_to_one_thread()
+    limit_library_threads()
 
 
-def keep_libraries_to_one_thread() -> None:
-    cv2.setNumThreads(0)
+def limit_library_threads() -> None:
+    cv2.setNumThreads(cores.count())  # Its pool serves one caller; others work by themselves.
     pillow_heif.options.DECODE_THREADS = 1
     threadpool_limits(1)
     # Its default lock spans processes: a named semaphore, which a killed child would leak.
