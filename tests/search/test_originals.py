@@ -70,6 +70,22 @@ def test_another_receipt_is_no_match(archive):
     assert search(archive, other).has_copy is False
 
 
+@pytest.mark.parametrize(
+    ("source", "edit", "other"),
+    [
+        ("187079", "A quarter", "001000/1045"),
+        ("187079", "A quarter", "187000/187032"),
+        ("34007", "60%, turned", "010000/10091"),
+    ],
+)
+def test_smooth_photos_that_share_a_few_edges_are_no_match(engine, tmp_path, source, edit, other):
+    corel, random = needs.data_set("corel5k"), np.random.default_rng(0)
+    folder = write_files(tmp_path / "c", {"other.jpg": (corel / f"{other}.jpeg").read_bytes()})
+    engine.import_path(folder, "c", ["keypoints"])
+    image = Image.open(next(corel.glob(f"*/{source}.jpeg")))
+    assert not any(search(engine, edited(edit, image, random)).has_copy for _ in range(20))
+
+
 def test_the_very_shot_comes_before_others_of_its_object(make_engine, tmp_path):
     files = sorted(needs.data_set("ukbench").glob("*/*"))[:12]
     folder = write_files(tmp_path / "shots", {file.name: file.read_bytes() for file in files})

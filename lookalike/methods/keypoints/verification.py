@@ -19,6 +19,8 @@ _PROMISING = 4
 _WELL_ALIGNED = 40
 SURE = 12
 """Inliers at distinct places. Unrelated photos hardly ever reach eight."""
+_WITHOUT_POINTS = 0.6
+"""The quality that confirms a match by its pixels alone."""
 _NEARLY_PERFECT, _AS_GOOD = 0.88, 0.08
 _OBJECT = 0.07
 """What fills less of a picture than this is something in it, such as a logo."""
@@ -115,7 +117,10 @@ def _judged(agreement: Agreement, inliers: int) -> Likeness | None:
     """The fewer points agree, the more the pixels must."""
     telling, contradiction = agreement.telling, agreement.contradiction
     if inliers < SURE:
-        return Likeness.PICTURE if telling >= 16 and contradiction <= 0.08 else None
+        # A smooth photo has no marks to contradict with, and its few edges fit somewhere by chance.
+        is_mostly_alike = agreement.quality >= _WITHOUT_POINTS * (1 - inliers / SURE)
+        is_same = is_mostly_alike and telling >= 16 and contradiction <= 0.08
+        return Likeness.PICTURE if is_same else None
     if telling < 10 or agreement.is_other_page:
         return None
     return Likeness.PICTURE if agreement.is_graphic or contradiction <= 0.1 else Likeness.SCENE
