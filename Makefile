@@ -5,7 +5,7 @@ INSTALL := $(BIN)/uv pip install --quiet --python=.venv --no-deps
 LOCK := $(BIN)/uv pip compile --quiet --universal --python-version=3.11 --no-annotate --custom-compile-command='make lock'
 # From the environment, so that the shell sees a folder's name as it is.
 export PICTURES
-# Compiling every library would be most of the install, so only what gets imported is compiled.
+# Compiling every library would be most of the install, so it compiles only what a search imports.
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run worker password test lint benchmarks lock reference lowest
@@ -50,6 +50,8 @@ $(BIN)/uv: | $(BIN)/pip
 .venv/installed: pyproject.toml requirements.lock | $(BIN)/uv
 	@echo 'Installing about 1 GB of libraries into .venv'
 	@$(INSTALL) --requirements=requirements.lock --editable .
+	@$(BIN)/python -c 'import webapp.server, numba, onnxruntime, sklearn.svm'
+	@$(BIN)/python -m compileall -q lookalike webapp worker
 	@touch $@
 
 .venv/installed-dev: .venv/installed requirements-dev.lock
