@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import numpy as np
@@ -14,6 +15,7 @@ _CELLS = 6
 _SPREAD = 0.5
 """How much a point loses for each stronger one in its cell, as a power of their number."""
 _CANDIDATES = 2
+_LARGEST_HEAP_BLOCK = 31 * 2**20
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,7 @@ class Detections:
 
 def detect(grey: Pixels, count: int, visible: Mask | None = None) -> Detections:
     """Up to `count` points, from among the strongest."""
+    _keep_heap()
     sift = cv2.SIFT.create(int(_CANDIDATES * count), contrastThreshold=_CONTRAST)
     found, histograms = sift.detectAndCompute(grey, _as_mask(visible))
     best = _spread(_table(found), max(grey.shape) / _CELLS, _SPREAD)[:count]
@@ -41,6 +44,15 @@ def detect_evenly(grey: Pixels, count: int, visible: Mask | None = None) -> Dete
     found = sift.detect(grey, _as_mask(visible))
     best = _spread(_table(found), max(grey.shape) / (2 * _CELLS), 3 * _SPREAD)[:count]
     return _detections(*sift.compute(grey, [found[at] for at in best]))
+
+
+@cache
+def _keep_heap() -> None:
+    """glibc keeps twice the largest block that was ever freed, and gives the rest back.
+
+    Without this, each picture's pyramid is mapped afresh, which adds a third to SIFT's time.
+    """
+    np.empty(_LARGEST_HEAP_BLOCK, np.uint8)
 
 
 def _as_mask(visible: Mask | None) -> Array | None:
