@@ -1,6 +1,7 @@
 """Tidying that every runner does from time to time."""
 
 import time
+from contextlib import suppress
 
 from lookalike.catalog import Catalog, collections, removals
 from lookalike.catalog.locks import Lock
@@ -22,11 +23,10 @@ def tidy(catalog: Catalog) -> None:
             history.prune(db, collection.id)
         unfinished = records.newest(db, jobs.c.state != State.DONE)
     needed = {job.params.get("archive") for job in unfinished}
+    abandoned_before = time.time() - _ABANDONED_AFTER_SECONDS
     for path in catalog.incoming.glob("*"):
-        if (
-            path.name not in needed
-            and path.stat().st_mtime < time.time() - _ABANDONED_AFTER_SECONDS
-        ):
-            path.unlink(missing_ok=True)
+        with suppress(FileNotFoundError):  # Files come and go here while jobs run.
+            if path.name not in needed and path.stat().st_mtime < abandoned_before:
+                path.unlink()
     index_files.delete_unused(catalog)
     keeping.copy_missing_examples(catalog)
