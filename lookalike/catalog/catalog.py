@@ -32,9 +32,9 @@ class Catalog:
         self.settings = settings
         self.database = Database.of(settings)
         try:
-            self.database.upgrade()
-            if settings.vector_index == "pgvector":
+            if settings.vector_index == "pgvector":  # First, so that a refusal migrates nothing.
                 vector_tables.require_extension(self.database)
+            self.database.upgrade()
         except BaseException:
             self.close()  # A restore may be the remedy.
             raise

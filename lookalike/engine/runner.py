@@ -65,7 +65,6 @@ class Runner(Area):
     def rebuild_outdated(self) -> None:
         indexing.rebuild_outdated(self._catalog)
         upgrading.start_wherever_needed(self._catalog)
-        indexing.build_missing_graphs(self._catalog)
         starting.offer_to_new_decoders(self._catalog)
         metadata.start_wherever_needed(self._catalog)
 

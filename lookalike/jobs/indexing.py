@@ -81,11 +81,15 @@ def rebuild_outdated(catalog: Catalog) -> None:
 
 
 def build_missing_graphs(catalog: Catalog) -> None:
-    """After a switch to pgvector. Until then, PostgreSQL measures every vector."""
+    """After a switch to pgvector, or a table's loss. Until then, every vector is measured."""
     for log in index_files.without_graph(catalog):
         with catalog.writing() as db, suppress(NotFoundError):
-            if log.method not in unfinished(db, collections.by_id(db, log.collection_id).id):
-                start(db, log.collection_id, catalog.methods[log.method])
+            running = records.running(db, collections.by_id(db, log.collection_id).id)
+            # An import builds it when it ends.
+            is_coming = any(job.kind == Kind.IMPORT and not job.is_held_up for job in running)
+            if not is_coming and log.method not in unfinished(db, log.collection_id):
+                job_id = start(db, log.collection_id, catalog.methods[log.method])
+                records.change(db, job_id, title=f"Index with {log.method} in PostgreSQL")
 
 
 def redo_damaged(catalog: Catalog) -> None:

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from lookalike.catalog import Catalog, collections, removals
 from lookalike.catalog.locks import Lock
-from lookalike.jobs import history
+from lookalike.jobs import history, indexing
 from lookalike.jobs.queue import records
 from lookalike.jobs.queue.records import State
 from lookalike.jobs.queue.tables import jobs
@@ -29,4 +29,5 @@ def tidy(catalog: Catalog) -> None:
             if path.name not in needed and path.stat().st_mtime < abandoned_before:
                 path.unlink()
     index_files.delete_unused(catalog)
+    indexing.build_missing_graphs(catalog)
     keeping.copy_missing_examples(catalog)

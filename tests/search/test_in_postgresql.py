@@ -52,7 +52,7 @@ def test_switching_either_way_loses_nothing(make_engine, url, tmp_path, monkeypa
         patch.delattr(FlatReader, "_read")
         assert plain(answers(remote, query)) == before
         assert paths(remote.searches.page(kept.search.id)) == paths(kept)
-        remote.runner.rebuild_outdated()
+        remote.runner.tidy()
         drain(remote.catalog)
         assert run_sql(url, GRAPHS) == [(2,)]
         remote.import_path(write_files(folder, {"b/new.jpg": jpeg(70)}), "c")
@@ -65,6 +65,24 @@ def test_switching_either_way_loses_nothing(make_engine, url, tmp_path, monkeypa
     remote.collections.delete("c")
     drain(remote.catalog)
     assert run_sql(url, TABLES) == [(1,)]
+
+
+def test_a_dropped_table_gets_its_graph_back_without_a_restart(make_engine, url, tmp_path):
+    engine = make_engine(database_url=url, vector_index="pgvector")
+    engine.import_path(folder := album(tmp_path / "photos"), "c", ["neural"])
+    ((table,),) = run_sql(url, TABLES.replace("count(*)", "tablename"))
+
+    def mending_jobs():
+        run_sql(url, f"DROP TABLE {table}")
+        engine.runner.tidy()
+        running = engine.jobs.running()
+        drain(engine.catalog)
+        assert run_sql(url, GRAPHS) == [(1,)]
+        return running
+
+    assert [job.title for job in mending_jobs()] == ["Index with neural in PostgreSQL"]
+    rescan = engine.imports.from_path(folder, "c")
+    assert [job.id for job in mending_jobs()] == [rescan.id]
 
 
 def test_a_backup_needs_no_pgvector_and_a_restore_keeps_no_later_vector(
@@ -90,5 +108,6 @@ def test_what_is_lacking_is_named(make_engine, url, pgvector):
     run_sql(url, "GRANT ALL ON SCHEMA public TO humble")
     with pytest.raises(StorageError, match=r"CREATE EXTENSION vector.* as a superuser"):
         make_engine(database_url=humble, vector_index="pgvector")
+    assert run_sql(url, "SELECT to_regclass('alembic_version')") == [(None,)]
     run_sql(url, "CREATE EXTENSION vector")
     assert make_engine(database_url=humble, vector_index="pgvector").collections.all() == []
