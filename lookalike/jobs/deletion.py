@@ -5,6 +5,7 @@ from sqlalchemy import Connection, delete, select, tuple_
 from lookalike.catalog import Catalog, collections, holds, locks, membership, schema
 from lookalike.catalog.locks import Lock
 from lookalike.catalog.schema import index_rows, indexes, members
+from lookalike.jobs import matching
 from lookalike.jobs.kinds import Kind
 from lookalike.jobs.queue import records
 from lookalike.jobs.queue.attempt import Attempt, Step
@@ -21,6 +22,7 @@ def delete_collection(catalog: Catalog, name: str, collection_id: int | None = N
     with catalog.writing() as db:
         locks.take(db, Lock.SEARCHES)
         collection = collections.named(db, name, collection_id)
+        matching.hand_over(db, collection.id)
         for job in records.running(db, collection.id):
             records.stop(db, job.id, State.CANCELLED)
         collections.hide(db, collection)

@@ -42,6 +42,7 @@ from lookalike.jobs.tables import job_files
 from lookalike.methods.keypoints import Auto
 from lookalike.search import coverage
 from lookalike.search.confirming import SIMILAR
+from lookalike.search.coverage import Coverage
 from lookalike.search.query import Example, Query
 from lookalike.search.ranker import PreparedSearch, Ranker
 from lookalike.search.results import results_between
@@ -65,7 +66,10 @@ def start(catalog: Catalog, db: Connection, scope: Scope, method: str | None) ->
     among = scope.collections(db)
     needed = catalog.methods.to_index(method := method or Auto.name).name
     if all(each.method.name != needed for each in coverage.of_collections(catalog, db, among, {})):
-        raise ConflictError(f"This needs the method {needed}. Turn it on for the collection.")
+        raise ConflictError(
+            f"This needs the method {needed}. Turn it on for a collection on its admin page, "
+            "or name a method that it has."
+        )
     params = {"scope": scope.to_json(), "method": method, "collections": len(among)}
     title = f"Find originals in {len(among)} collections" if among[1:] else "Find originals"
     return records.start(db, among[0].id, Kind.MATCHING, title, params, requires=needed)
@@ -79,6 +83,13 @@ def add(catalog: Catalog, db: Connection, job_id: int, files: Sequence[SourceFil
     for chunk in in_chunks(each._replace(path=names.claim(each.path)) for each in files):
         report.enqueue(catalog, db, job.id, chunk, step="match")
     batches.close_if_idle(db, job.id)
+
+
+def hand_over(db: Connection, collection_id: int) -> None:
+    """A job has one collection. If that is deleted, a run passes to another that it searches."""
+    for job in records.of_kind(db, Kind.MATCHING, collection_id):
+        if others := set(Scope.from_json(job.params["scope"]).ids(db)) - {collection_id}:
+            records.change(db, job.id, collection_id=min(others))
 
 
 def files_at(catalog: Catalog, path: Path, *, in_full: bool) -> Iterator[SourceFile]:
@@ -209,10 +220,20 @@ def _outcome(attempt: Attempt, path: str, prepared: PreparedSearch, round: Round
         note = f"Its distance is {best.distance:.4f}."
         found = {"id": best.picture.id, "likeness": SIMILAR, "score": None, "note": note}
         return FileOutcome(path, Outcome.FOUND, json.dumps(found))
-    is_whole = len(prepared.coverage.logs) >= attempt.job.params["collections"]
-    is_sure = is_whole and round.findings and round.findings.is_exhaustive
-    doubt = "It has too little detail, or a collection has gone or isn't indexed with keypoints."
-    return FileOutcome(path, Outcome.NOT_FOUND, "" if is_sure else doubt)
+    return FileOutcome(path, Outcome.NOT_FOUND, _doubt(attempt.job, prepared.coverage, round))
+
+
+def _doubt(job: Job, covered: Coverage, round: Round) -> str:
+    """Why a picture that wasn't found may yet be there, if it may."""
+    if not (own := covered.confirming):
+        return "There was no picture to compare it with."
+    if own.not_searched:
+        return f"Not indexed with {own.method.name}: {', '.join(own.not_searched)}."
+    if len(own.logs) < job.params["collections"]:
+        return "A collection was deleted before its turn came."
+    if not own.misses_nothing:
+        return f"Some pictures aren't indexed with {own.method.name} yet."
+    return "" if round.findings and round.findings.is_exhaustive else "It has too little detail."
 
 
 def _read(catalog: Catalog, file: Queued) -> bytes:

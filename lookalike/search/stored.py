@@ -23,7 +23,10 @@ from lookalike.search.query import Query
 RANKED = np.dtype([("id", "<i8"), ("distance", "<f4")])
 _OVERHEAD_BYTES = 16_384
 """Charged for each search and round, which also bounds their number."""
-_NO_SUCH_SEARCH = "There is no such search. It may have expired, or you may have to sign in."
+_NO_SUCH_SEARCH = (
+    "There is no such search. It may have expired or gone with its collection, "
+    "or you may have to sign in."
+)
 _BYTES_PER_MARK = 80
 _BYTES_PER_MATCH = 400
 

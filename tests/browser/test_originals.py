@@ -67,7 +67,9 @@ def test_from_the_offer_to_a_match_a_table_and_a_plan(page, site, tmp_path):
     assert "1,yes,keep" in plan
     press(page, "Dismiss")
     expect(page.get_by_text("No duplicates")).to_be_visible()
+    write_files(queries, {"notes.txt": b"words"})
     status, output = site.run("search", "--each", "--csv", queries)
+    assert "aren't pictures were left out: 1." in output
     assert (status, "absent.png,none" in output, "part.png,same picture,c" in output) == (
         0,
         True,

@@ -14,6 +14,7 @@ from lookalike.catalog.schema import searches
 from lookalike.engine import Engine, Example, Query
 from lookalike.errors import ConflictError, InvalidInputError
 from lookalike.evaluation.edits import EDITS, edited
+from lookalike.jobs import runner
 from lookalike.pictures import Box, Selection
 from lookalike.settings import Settings
 from tests.support import needs
@@ -157,6 +158,37 @@ def test_many_queries_give_one_table_and_leave_nothing_behind(engine, tmp_path):
     assert stored_files(engine) == before
     with engine.catalog.reading() as db:
         assert db.scalar(select(func.count()).select_from(searches)) == 0
+
+
+@pytest.mark.parametrize("names", [None, ["a", "b"]])
+def test_a_table_outlives_any_one_of_its_collections(engine, tmp_path, names):
+    for name, seed in ("a", 1), ("b", 2):
+        folder = write_files(tmp_path / name, {f"{name}.png": encoded(photo(seed))})
+        engine.import_path(folder, name, ["keypoints"])
+    queries = [tmp_path / "a/a.png", tmp_path / "b/b.png"]
+    done = engine.jobs.wait(engine.originals.find(queries, names).id)
+    waiting = engine.originals.find(queries, names)
+    engine.collections.delete("a")
+    assert engine.jobs.wait(waiting.id).state == "done"
+    runner.drain(engine.catalog)
+    for job, reason in (done, "has left the collection"), (waiting, "was deleted"):
+        gone, kept = engine.originals.rows(job.id)
+        assert (reason in gone.note, kept.picture.path) == (True, "b.png")
+    engine.collections.delete("b")
+    assert engine.originals.runs() == []
+
+
+def test_an_unknown_verdict_names_its_cause(engine, tmp_path):
+    def answer(image):
+        job = engine.originals.find([("query.png", io.BytesIO(encoded(image)))])
+        (row,) = engine.originals.rows(engine.jobs.wait(job.id).id)
+        return row.verdict, row.note
+
+    engine.import_path(folder := photos(tmp_path / "photos", 2), "c", ["keypoints"])
+    assert answer(photo(50)) == ("none", "")
+    assert answer(Image.new("RGB", (99, 99), "red")) == ("unknown", "It has too little detail.")
+    engine.import_path(folder, "plain", ["roi"])
+    assert answer(photo(50)) == ("unknown", "Not indexed with keypoints: plain.")
 
 
 def test_the_protocols_measure_any_method(archive):

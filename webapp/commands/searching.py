@@ -58,6 +58,8 @@ def search(
 ) -> None:
     filters = {name: options.pop(name) for name in options.keys() & vars(Filters()).keys()}
     given = {name: value for name, value in options.items() if value is not None}
+    if as_csv and as_json:
+        raise InvalidInputError("Give either --csv or --json.")
     if each:
         if text or crop or ignore or given or rerank or top != TOP or not picture:
             raise InvalidInputError(
@@ -104,6 +106,10 @@ def search(
 def _show_originals(engine: Engine, job_id: int, *, as_csv: bool, as_json: bool) -> None:
     terminal.wait_for(engine, job_id)
     job, rows = engine.jobs.wait(job_id), engine.originals.rows(job_id)
+    if not job.total:
+        say("There are no files there.", err=True)
+    elif others := job.total - len(rows):
+        say(f"Files that aren't pictures were left out: {others:,}.", err=True)
     if as_json:
         click.echo(json.dumps(OriginalsAnswer.of(job, rows).model_dump(), indent=2))
     elif as_csv:
