@@ -22,7 +22,8 @@ from lookalike.settings import Settings
 
 T = TypeVar("T")
 QUICK = ["roi", "global", "legendre"]
-_PASSWORD = os.urandom(12).hex()
+SERVE = ("serve", "--port=0", "--no-browser")
+PASSWORD = os.urandom(12).hex()
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ def command(engine: Engine, *arguments: str) -> Iterator["subprocess.Popen[str]"
         include={"data_dir", "redis_url", "workers"}, exclude_none=True
     )
     variables = {f"LOOKALIKE_{key.upper()}": str(value) for key, value in own.items()}
-    environment = os.environ | variables | {"LOOKALIKE_ADMIN_PASSWORD": _PASSWORD}
+    environment = os.environ | variables | {"LOOKALIKE_ADMIN_PASSWORD": PASSWORD}
     line = [sys.executable, "-m", "webapp", *arguments]
     with subprocess.Popen(line, env=environment, stdout=subprocess.PIPE, text=True) as process:
         try:
@@ -91,14 +92,19 @@ def command(engine: Engine, *arguments: str) -> Iterator["subprocess.Popen[str]"
 @contextmanager
 def server(engine: Engine) -> Iterator[tuple[httpx.Client, int]]:
     """A client of a real server, and the server's pid."""
-    with command(engine, "serve", "--port=0", "--no-browser") as process:
-        assert process.stdout
-        (address,) = re.findall(r"http://[\d.:]+", process.stdout.readline())
-        with httpx.Client(
-            base_url=address,
-            headers={"Authorization": f"Bearer {_PASSWORD}"},
-            timeout=300,
-            trust_env=False,
-            event_hooks={"response": [httpx.Response.raise_for_status]},
-        ) as client:
-            yield client, process.pid
+    with command(engine, *SERVE) as process, client_of(process) as client:
+        yield client, process.pid
+
+
+def client_of(process: "subprocess.Popen[str]") -> httpx.Client:
+    """It waits until the server has said where it listens."""
+    assert process.stdout
+    (address,) = re.findall(r"http://[\d.:]+", process.stdout.readline())
+    return httpx.Client(
+        base_url=address,
+        headers={"Authorization": f"Bearer {PASSWORD}"},
+        timeout=300,
+        trust_env=False,
+        verify=False,  # It is plain HTTP, and loading certificates would be timed.
+        event_hooks={"response": [httpx.Response.raise_for_status]},
+    )

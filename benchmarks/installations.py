@@ -1,7 +1,6 @@
 """This checkout and an earlier release, each reached as its users reach it."""
 
 import os
-import re
 import subprocess
 import sys
 import tempfile
@@ -11,9 +10,8 @@ from pathlib import Path
 
 import httpx
 
-from benchmarks.harness import Workshop
+from benchmarks.harness import PASSWORD, SERVE, Workshop, client_of
 
-_PASSWORD = os.urandom(12).hex()
 _INTERPRETER = """
 import sys, time
 answers, sys.stdout = sys.stdout, sys.stderr
@@ -26,8 +24,8 @@ for line in sys.stdin:
 
 class Installation:
     def __init__(self, python: Path, folder: Path, stack: ExitStack) -> None:
-        self.folder, self._python = folder, python
-        own = {"DATA_DIR": str(folder / "data"), "ADMIN_PASSWORD": _PASSWORD}
+        self.folder, self._program = folder, python.with_name("lookalike")
+        own = {"DATA_DIR": str(folder / "data"), "ADMIN_PASSWORD": PASSWORD}
         self._environment = os.environ | {f"LOOKALIKE_{key}": own[key] for key in own}
         self._interpreter = stack.enter_context(self._start(python, "-c", _INTERPRETER))
         self.python("import tempfile; from pathlib import Path; from lookalike.engine import *")
@@ -41,25 +39,14 @@ class Installation:
         return float(self._interpreter.stdout.readline())
 
     def command(self, *arguments: object) -> None:
-        with self._start(self._python.with_name("lookalike"), *arguments) as process:
+        with self._start(self._program, *arguments) as process:
             process.communicate()
             assert process.returncode == 0, arguments
 
     @contextmanager
     def server(self) -> Iterator[httpx.Client]:
-        line = self._python.with_name("lookalike"), "serve", "--port=0", "--no-browser"
-        with self._start(*line) as process:
-            assert process.stdout
-            (address,) = re.findall(r"http://[\d.:]+", process.stdout.readline())
-            with httpx.Client(
-                base_url=address,
-                headers={"Authorization": f"Bearer {_PASSWORD}"},
-                timeout=300,
-                trust_env=False,
-                verify=False,  # It is plain HTTP, and loading certificates would be timed.
-                event_hooks={"response": [httpx.Response.raise_for_status]},
-            ) as client:
-                yield client
+        with self._start(self._program, *SERVE) as process, client_of(process) as client:
+            yield client
 
     @contextmanager
     def _start(self, *line: object) -> Iterator["subprocess.Popen[str]"]:

@@ -34,7 +34,7 @@ class Session:
 
     def queries(self, method: str, count: int) -> list[bytes]:
         """Real pictures, with bytes added so that nothing about them is known or cached."""
-        files = sorted((self.workshop.data / synthetic.ORIGINS[method]).rglob("*.[jp][pn]g"))
+        files = synthetic.real_files(self.workshop, method)
         return [path.read_bytes() + os.urandom(8) for path in files[:: len(files) // count][:count]]
 
     def search(self, collection: str, method: str, data: bytes, top: int = TOP) -> Any:

@@ -1,5 +1,7 @@
 """Large collections of perturbed real vectors, loaded through the real catalogue."""
 
+from pathlib import Path
+
 import numpy as np
 from numpy.typing import DTypeLike
 from tqdm import trange
@@ -50,6 +52,10 @@ def vectors_of(index: Index, dtype: DTypeLike | None = None) -> Array:
     for start in range(0, len(ids), _AT_ONCE):
         vectors[start : start + _AT_ONCE] = index.features(ids[start : start + _AT_ONCE])
     return vectors
+
+
+def real_files(workshop: Workshop, method: str) -> list[Path]:
+    return sorted((workshop.data / ORIGINS[method]).rglob("*.[jp][pn]g"))
 
 
 def real_vectors(workshop: Workshop, method: str, data_set: str | None = None) -> Array:

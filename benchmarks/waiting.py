@@ -53,8 +53,8 @@ def _rounds(workshop: Workshop, engine: Engine) -> str:
         engine.refine(pages[-1], ids[::2], ids[1::2])
 
     rows, pages = [], list[Page]()
-    for name, origin in synthetic.ORIGINS.items():
-        files = sorted((workshop.data / origin).rglob("*.[jp][pn]g"))[::80]
+    for name in synthetic.ORIGINS:
+        files = synthetic.real_files(workshop, name)[::80]
         first, again = medians(files, partial(search, name), refine)
         rows.append([name, first, again, again / first])
     return table(["Method", "A search, ms", "A round of feedback, ms", "Ratio"], rows)
@@ -66,8 +66,8 @@ def _many(workshop: Workshop, engine: Engine) -> str:
             engine.searches.preview(query, "million", method=method)
 
     rows, stored = [], [Example.of_picture(engine.pictures.get(n)) for n in range(1, _MANY + 1)]
-    for name, origin in synthetic.ORIGINS.items():
-        files = sorted((workshop.data / origin).rglob("*.[jp][pn]g"))[::5][:_MANY]
+    for name in synthetic.ORIGINS:
+        files = synthetic.real_files(workshop, name)[::5][:_MANY]
         for kind, examples in {
             "Stored": stored,
             "Files": list(map(Example.of_file, files)),
