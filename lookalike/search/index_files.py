@@ -38,6 +38,8 @@ def replace(catalog: Catalog, log: Log) -> None:
 
 
 def without_graph(catalog: Catalog) -> list[Log]:
+    if catalog.settings.vector_index == "flat":  # Making every method's reader would be in vain.
+        return []
     with catalog.reading() as db:
         logs = index_log.of_collections(db, [each.id for each in collections.every(db)])
     found = []
@@ -57,8 +59,9 @@ def delete_unused(catalog: Catalog) -> None:
     for name in tables - {vector_tables.name_for(*each) for each in used}:
         with suppress(OperationalError), catalog.writing(None) as db:  # Or else the next time.
             vector_tables.drop(db, name)
+    used_folders = {str(each.id) for each in used}
     for folder in folders:
-        if folder.name not in {str(each.id) for each in used}:
+        if folder.name not in used_folders:
             shutil.rmtree(folder, ignore_errors=True)
         for path in set(folder.glob("[!.]*")) - set(folder.glob("*-*-*.*")):
             path.unlink(missing_ok=True)

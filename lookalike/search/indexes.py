@@ -79,10 +79,8 @@ def _stored_features(catalog: Catalog, method: Method, ids: Ids) -> Sequence[Arr
 
 def reader_for(catalog: Catalog, log: Log, *, is_brief: bool = False) -> IndexReader:
     """As the settings say. `is_brief` is for a process that will search only once."""
-    method, is_in_postgresql = (
-        log.method_in(catalog.methods),
-        catalog.settings.vector_index != "flat",
-    )
+    method = log.method_in(catalog.methods)
+    is_in_postgresql = catalog.settings.vector_index != "flat"
     if is_in_postgresql and isinstance(method, CosineMethod) and method.shape[0] <= MAX_DIMENSIONS:
         name = vector_tables.name_for(log.id, log.method_key)
         table = VectorTable(catalog.database.engine, name, method.shape[0])
