@@ -24,7 +24,7 @@ from sqlalchemy import (
 
 from lookalike.catalog.columns import HASH, NAME, flag, key, metadata, numbered, owned_by, required
 
-REVISION = "0007"
+REVISION = "0008"
 
 collections = numbered(
     "collections",
@@ -253,6 +253,7 @@ searches = Table(
     required("features", LargeBinary),
     required("feature_sizes", JSON),
     flag("by_visitor"),
+    required("name", Text, server_default=""),
     Index(None, "kept", "used_at", "size"),
 )
 search_files = Table(
