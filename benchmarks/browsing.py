@@ -68,7 +68,7 @@ def _archive(workshop: Workshop, size: int) -> Engine:
         source = sources.ensure(db, collections.ensure(db, "c").id, SourceKind.UPLOADS, "", "Made")
         for chunk in in_chunks((_picture(number, size) for number in range(size)), 2000):
             insert_new(db, contents, [{"hash": p.hash, **CONTENT, "details": m} for p, m in chunk])
-            membership.place(db, source, [placement for placement, _ in chunk])
+            membership.add(db, source, [placement for placement, _ in chunk])
     engine.catalog.database.close()
     return engine
 
@@ -104,7 +104,7 @@ def _cost_of_metadata(workshop: Workshop) -> str:
     names = {"kimia99": "", "wang": "Wang, which has none", "ukbench": "UKBench, with a camera's"}
     with (
         patch.object(reading, "read_metadata", timed(read_metadata)),
-        patch.object(annotations, "of_arrivals", timed(annotations.of_arrivals)),
+        patch.object(annotations, "remake", timed(annotations.remake)),
     ):
         for name, title in names.items():  # The first only loads the code.
             engine, spent = workshop.engine(f"metadata-{time.time_ns()}"), 0.0

@@ -56,9 +56,7 @@ def _grow(engine: Engine, random: np.random.Generator) -> None:
         for method in (neural, keypoints):
             index_log.ensure(db, collection.id, method)
         source = sources.ensure(db, collection.id, sources.SourceKind.UPLOADS, "", "Synthetic")
-        membership.place(
-            db, source, [Placement(e.path, "", e.hash, e.size, 0, False) for e in wang]
-        )
+        membership.add(db, source, [Placement(e.path, "", e.hash, e.size, 0, False) for e in wang])
     for start in range(len(wang), _SIZE, _AT_ONCE):
         numbers = range(start, start + _AT_ONCE)
         placements = [
@@ -77,7 +75,7 @@ def _grow(engine: Engine, random: np.random.Generator) -> None:
         with catalog.writing() as db:
             insert_new(db, contents, [{"hash": hash, **synthetic.CONTENT} for hash in stored])
             features.save(db, stored)
-            membership.place(db, source, placements)
+            membership.add(db, source, placements)
     index_files.write_missing(catalog, collection.id)
 
 

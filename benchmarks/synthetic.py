@@ -14,12 +14,12 @@ from lookalike.catalog.files import content_hash
 from lookalike.catalog.membership import Placement
 from lookalike.catalog.schema import contents
 from lookalike.catalog.sources import SourceKind
-from lookalike.duplicates.perceptual_hash import PERCEPTUAL_HASH
 from lookalike.engine import Engine
 from lookalike.indexes import Index
 from lookalike.methods import Method
 from lookalike.methods.neural.method import UNIT
 from lookalike.pictures.decoders import JPEG
+from lookalike.pictures.perceptual_hash import LENGTH
 from lookalike.search import index_files
 from lookalike.search.indexes import Indexes
 
@@ -32,7 +32,7 @@ CONTENT = {
     "media_type": "image/jpeg",
     "decoder": JPEG.key,
     "details": {},  # Or a server would set about reading metadata.
-    "perceptual_hash": bytes(PERCEPTUAL_HASH.itemsize),
+    "perceptual_hash": bytes(LENGTH),
 }
 _NOISE = 0.15
 _AT_ONCE = 100_000
@@ -121,4 +121,4 @@ def _load(engine: Engine, real: dict[Method, Array], start: int) -> None:
                 index_log.ensure(db, collection.id, method)
             source = sources.ensure(db, collection.id, SourceKind.FOLDER, "/synthetic", "synthetic")
             for chunk in in_chunks(placements[: max(size - start, 0)], 10_000):
-                membership.place(db, source, chunk)
+                membership.add(db, source, chunk)

@@ -1,21 +1,23 @@
 """Albums: lasting lists of pictures, from any collections.
 
-An item names a content, so it survives a move. If the file is edited, it follows the picture.
+An item refers to a picture, and so follows its edits and moves. While that picture is hidden, a
+copy of it stands in.
 """
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, or_, select, update
 
 from lookalike.catalog import lookup
 from lookalike.catalog.collections import checked_name
 from lookalike.catalog.columns import is_id
 from lookalike.catalog.database import in_chunks, insert_new
+from lookalike.catalog.filters import unindexed
 from lookalike.catalog.lookup import Entry
 from lookalike.catalog.schema import album_items as items
-from lookalike.catalog.schema import albums
+from lookalike.catalog.schema import albums, pictures
 from lookalike.errors import ConflictError, NotFoundError
 
 
@@ -24,11 +26,26 @@ class Album:
     id: int
     name: str
     size: int
-    """It counts pictures that have left too, since they may come back."""
+    missing: int = field(default=0, repr=False)
+    """How many more it has that are in no collection just now. They return with their files."""
 
 
-_SIZE = select(func.count()).where(items.c.album_id == albums.c.id).scalar_subquery()
-_EVERY = select(albums.c.id, albums.c.name, _SIZE).order_by(albums.c.name)
+@dataclass(frozen=True)
+class MissingPicture:
+    id: int
+    path: str | None
+    """Where it was last seen, unless its collection has been deleted."""
+
+
+_IS_SHOWN = or_(
+    lookup.is_any_visible(pictures.c.hash == items.c.hash),
+    lookup.is_any_visible(pictures.c.id == items.c.stand_in_id),
+)
+_COUNT = select(func.count()).select_from(items).where(items.c.album_id == albums.c.id)
+_EVERY = select(
+    *albums.c["id", "name"],
+    *(_COUNT.where(each).scalar_subquery() for each in (_IS_SHOWN, ~_IS_SHOWN)),
+).order_by(albums.c.name)
 
 
 def every(db: Connection) -> list[Album]:
@@ -42,7 +59,7 @@ def get(db: Connection, album_id: int) -> Album:
 
 
 def holding(db: Connection, entry: Entry) -> list[Album]:
-    ids = select(items.c.album_id).where(_is_one_of([entry])).correlate(None)
+    ids = {row.album_id for row, _ in _showing(db, [entry])}
     return [Album(*row) for row in db.execute(_EVERY.where(albums.c.id.in_(ids)))]
 
 
@@ -62,24 +79,40 @@ def drop(db: Connection, album: Album) -> None:
 
 
 def add(db: Connection, album: Album, entries: Iterable[Entry]) -> None:
-    """At the end, in this order. A picture that is there already keeps its place."""
+    """Add pictures at the end, in this order. One that is there already keeps its place."""
     for chunk in in_chunks(entries):
-        held = select(items.c.picture_id).where(items.c.album_id == album.id, _is_one_of(chunk))
-        known = set(db.scalars(held))
+        known = {hash for _, hash in _showing(db, chunk, unindexed(items.c.album_id) == album.id)}
+        first = {each.hash: each.id for each in reversed(chunk)}
         rows = [
-            {"album_id": album.id, "hash": each.hash, "picture_id": each.id}
-            for each in chunk
-            if each.id not in known
+            {"album_id": album.id, "hash": hash, "picture_id": first[hash]}
+            for hash in dict.fromkeys(each.hash for each in chunk)
+            if hash not in known
         ]
         insert_new(db, items, rows)
 
 
-def remove(db: Connection, album: Album, entries: Iterable[Entry]) -> None:
-    for chunk in in_chunks(entries):
-        db.execute(delete(items).where(items.c.album_id == album.id, _is_one_of(chunk)))
+def remove(db: Connection, album: Album, picture_ids: Collection[int]) -> None:
+    """Take pictures out, whether or not they are still in a collection."""
+    own = unindexed(items.c.album_id) == album.id
+    for ids in in_chunks(picture_ids):
+        entries = list(lookup.by_ids(db, ids).values())
+        named = own & items.c.picture_id.in_(filter(is_id, ids))
+        lookup.refuse_unknown(
+            db, set(ids) - set(db.scalars(select(items.c.picture_id).where(named)))
+        )
+        shown = [row.id for row, _ in _showing(db, entries, own)]
+        db.execute(delete(items).where(named | items.c.id.in_(shown)))
 
 
-def pictures(db: Connection, album_id: int, limit: int, after: int = 0) -> dict[int, Entry]:
+def missing(db: Connection, album_id: int, limit: int) -> list[MissingPicture]:
+    """Return the album's first pictures that are in no collection just now."""
+    own = select(items.c.picture_id).where(items.c.album_id == album_id, ~_IS_SHOWN)
+    ids = db.scalars(own.order_by(items.c.id).limit(limit)).all()
+    paths = lookup.paths_ever(db, ids)
+    return [MissingPicture(each, paths.get(each)) for each in ids]
+
+
+def page(db: Connection, album_id: int, limit: int, after: int = 0) -> dict[int, Entry]:
     """By item number, which `after` is too. Those that have left are passed over."""
     found: dict[int, Entry] = {}
     own = select(items).where(items.c.album_id == album_id).order_by(items.c.id).limit(limit)
@@ -90,21 +123,32 @@ def pictures(db: Connection, album_id: int, limit: int, after: int = 0) -> dict[
 
 
 def _resolved(db: Connection, rows: Sequence[Any]) -> dict[int, Entry]:
-    picked = lookup.by_ids(db, [row.picture_id for row in rows])
-    changed = [
-        row.hash for row in rows if getattr(picked.get(row.picture_id), "hash", "") != row.hash
-    ]
-    copies = lookup.copies(db, None, changed)
-    entries = {
-        row.id: copies[row.hash][0] if row.hash in copies else picked.get(row.picture_id)
+    """Return what each item shows: its picture, or its stand-in, or else any identical file."""
+    by_id = lookup.by_ids(
+        db, {each for row in rows for each in (row.picture_id, row.stand_in_id or 0)}
+    )
+    found = {row.id: by_id.get(row.picture_id) or by_id.get(row.stand_in_id) for row in rows}
+    copies = lookup.copies(db, None, (row.hash for row in rows if not found[row.id]))
+    return {
+        row.id: found[row.id] or copies[row.hash][0]
         for row in rows
+        if found[row.id] or row.hash in copies
     }
-    return {number: entry for number, entry in entries.items() if entry}
 
 
-def _is_one_of(entries: Sequence[Entry]) -> ColumnElement[bool]:
-    hashes, ids = [each.hash for each in entries], [each.id for each in entries]
-    return items.c.hash.in_(hashes) | items.c.picture_id.in_(ids)
+def _showing(
+    db: Connection, entries: Sequence[Entry], *conditions: ColumnElement[bool]
+) -> list[tuple[Any, str]]:
+    """Return the items that show these pictures or identical files, each with that content."""
+    hashes = {each.hash for each in entries}
+    same = select(pictures.c.id).where(pictures.c.hash.in_(hashes))
+    is_near = items.c.hash.in_(hashes) | items.c.stand_in_id.in_(same)
+    shown = _resolved(db, rows := db.execute(select(items).where(is_near, *conditions)).all())
+    return [
+        (row, shown[row.id].hash)
+        for row in rows
+        if row.id in shown and shown[row.id].hash in hashes
+    ]
 
 
 def _free_name(db: Connection, name: str, own: Album | None = None) -> str:

@@ -4,13 +4,13 @@ Those three are the truth. Whenever one changes, the picture's own columns are m
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, bindparam, select, update
 
 from lookalike.catalog import facets, side_files, words
-from lookalike.catalog.database import in_chunks, insert_new
+from lookalike.catalog.database import in_chunks
 from lookalike.catalog.schema import collections, contents, pictures, records
 from lookalike.catalog.side_files import SideFile
 from lookalike.pictures.metadata import Metadata
@@ -21,7 +21,7 @@ _WITH_TRUTH = (
     .add_columns(contents.c.details.label("embedded"), records.c.fields)
     .join_from(pictures, contents, contents.c.hash == pictures.c.hash)
     .outerjoin(records, records.c.picture_id == pictures.c.id)
-    .where(~pictures.c.missing)
+    .where(~pictures.c.hidden)
 )
 _SET = update(pictures).where(pictures.c.id == bindparam("picture"))
 
@@ -36,10 +36,9 @@ class Annotated(NamedTuple):
     camera: str
 
 
-def of_arrivals(db: Connection, source_id: int, paths: Iterable[str]) -> list[Annotated]:
-    """For pictures that have just been placed or moved. The caller counts them."""
-    own = pictures.c.source_id == source_id, pictures.c.path.in_(list(paths))
-    return _remake(db, db.execute(_WITH_TRUTH.where(*own)).all())
+def remake(db: Connection, *where: ColumnElement[bool]) -> list[Annotated]:
+    """Make the columns of visible pictures that have just come or changed. The caller counts."""
+    return _remake(db, db.execute(_WITH_TRUTH.where(*where)).all())
 
 
 def refresh(db: Connection, *where: ColumnElement[bool]) -> None:
@@ -71,21 +70,6 @@ def save_side_files(db: Connection, source_id: int, files: Mapping[str, SideFile
     ids = {each for stem in stems for each in db.scalars(near, {"stem": stem, "last": f"{stem}/"})}
     for chunk in in_chunks(ids):
         refresh(db, pictures.c.id.in_(chunk))
-
-
-def pass_on_records(db: Connection, gone: Sequence[int]) -> None:
-    """To identical files that have none: a move between drives is a copy, and then a deletion."""
-    twin = pictures.alias()
-    is_twin = (twin.c.hash == pictures.c.hash) & (twin.c.collection_id == pictures.c.collection_id)
-    heirs = (
-        select(twin.c.id.label("picture_id"), *records.c["collection_id", "fields"])
-        .join_from(records, pictures, records.c.picture_id == pictures.c.id)
-        .join(twin, is_twin & ~twin.c.missing)
-        .where(records.c.picture_id.in_(gone))
-    )
-    if rows := [dict(row) for row in db.execute(heirs).mappings()]:
-        insert_new(db, records, rows)
-        refresh(db, pictures.c.id.in_([row["picture_id"] for row in rows]))
 
 
 def _remake(db: Connection, rows: Sequence[Any]) -> list[Annotated]:

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, select, true, tuple_
 from lookalike.catalog import lookup
 from lookalike.catalog.filters import NO_FILTERS, Conditions, Filters, unindexed
 from lookalike.catalog.lookup import Entry
-from lookalike.catalog.schema import contents, pictures, removals, sources
+from lookalike.catalog.schema import pictures, sources
 from lookalike.errors import NotFoundError
 
 _PAGES_TRIED = 10
@@ -82,8 +82,5 @@ def _keys_of(db: Connection, picture_id: int, order: Order) -> tuple[Any, ...]:
         raise NotFoundError(f"There is no picture {picture_id}.")
     if order == Order.PATH:
         return path, picture_id
-    if (taken := db.scalar(select(pictures.c.taken).where(pictures.c.id == picture_id))) is None:
-        removed = select(contents.c.details).join(removals, removals.c.hash == contents.c.hash)
-        details = db.scalar(removed.where(removals.c.picture_id == picture_id)) or {}
-        taken = details.get("taken", "")
+    taken = db.scalar(select(pictures.c.taken).where(pictures.c.id == picture_id))
     return taken, path, picture_id

@@ -1,12 +1,13 @@
 """Collections: their names and their counters."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 
 from sqlalchemy import Connection, bindparam, select, update
 
-from lookalike.catalog import sight
+from lookalike.catalog import sight, withheld
 from lookalike.catalog.columns import is_id
 from lookalike.catalog.database import insert_new
 from lookalike.catalog.schema import collections, labels
@@ -54,7 +55,7 @@ def checked_name(name: str, whose: str = "A collection's") -> str:
 
 def every(db: Connection, ids: Sequence[int] | None = None) -> list[Collection]:
     rows = db.execute(_EVERY if ids is None else _BY_IDS, {"ids": ids, **sight.parameters(db)})
-    return [Collection(*row) for row in rows]
+    return _as_seen(db, [Collection(*row) for row in rows])
 
 
 def named(db: Connection, name: str, expected_id: int | None = None) -> Collection:
@@ -75,7 +76,7 @@ def by_id(db: Connection, collection_id: int) -> Collection:
 def find(db: Connection, name: str) -> Collection | None:
     wanted = {"name": (name := _tidy(name)), **sight.parameters(db)}
     row = _is_valid(name) and db.execute(_NAMED, wanted).first()
-    return Collection(*row) if row else None
+    return _as_seen(db, [Collection(*row)])[0] if row else None
 
 
 def ensure(db: Connection, name: str) -> Collection:
@@ -114,4 +115,19 @@ def label_counts(db: Connection, collection_id: int, limit: int | None = None) -
     query = select(labels.c.label, labels.c.pictures).where(
         labels.c.collection_id == collection_id, labels.c.pictures > 0, labels.c.label != ""
     )
-    return dict(db.execute(query.order_by("label").limit(limit)).all())
+    counts = Counter(dict(db.execute(query.order_by("label").limit(limit)).all()))
+    for tally in withheld.tallies(db, [collection_id]).values():
+        counts -= tally.labels
+    return dict(counts)
+
+
+def _as_seen(db: Connection, found: list[Collection]) -> list[Collection]:
+    """Take the pictures that are withheld from a visitor off the counts."""
+    tallies = withheld.tallies(db, [each.id for each in found])
+    for at, each in enumerate(found):
+        if each.id in tallies:
+            count = each.picture_count - tallies[each.id].pictures
+            found[at] = replace(
+                each, picture_count=count, content_count=min(each.content_count, count)
+            )
+    return found

@@ -10,9 +10,9 @@ from functools import partial
 from pathlib import PurePath
 from typing import Any, Self, TypeAlias
 
-from sqlalchemy import ColumnElement, Connection, and_, false, func, select
+from sqlalchemy import ColumnElement, Connection, and_, false, func, or_, select
 
-from lookalike.catalog import facets, words
+from lookalike.catalog import facets, withheld, words
 from lookalike.catalog.facets import Facet
 from lookalike.catalog.lookup import in_folder
 from lookalike.catalog.names import composed
@@ -117,6 +117,8 @@ class Conditions:
             self._by_column["words"] = lambda _: (
                 words.start_with(self._words) if self._words else false()
             )
+        if tests := withheld.conditions(db, collection_ids).values():
+            self._by_column["source_id"] = lambda _: ~or_(*tests)
 
     @property
     def columns(self) -> set[str]:
@@ -135,13 +137,11 @@ class Conditions:
             return and_(
                 pictures.c.id.in_(words.look_up(self._db, self._words)),
                 unindexed(pictures.c.collection_id) == collection_id,
-                ~pictures.c.missing,
+                ~pictures.c.hidden,
                 self._by_column["words"](None),
             )
         tests = (test(pictures.c[name]) for name, test in self._by_column.items() if name in names)
-        return and_(
-            pictures.c.collection_id == collection_id, pictures.c.missing == false(), *tests
-        )
+        return and_(pictures.c.collection_id == collection_id, pictures.c.hidden == false(), *tests)
 
     def by_narrowest(self, collection_id: int) -> ColumnElement[bool]:
         """All the filters, at a cost that grows only with what the narrowest lets through."""

@@ -5,14 +5,14 @@ Every lookup starts from `_VISIBLE`, which is the one rule for whether a picture
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import chain
 from typing import Any, Self
 
 from sqlalchemy import (
     ColumnElement,
     Connection,
+    Select,
     and_,
     bindparam,
     false,
@@ -33,7 +33,6 @@ from lookalike.catalog.schema import (
     members,
     pictures,
     records,
-    removals,
     sources,
 )
 from lookalike.errors import InvalidInputError, NotFoundError
@@ -110,6 +109,12 @@ class Entry:
         return replace(self, source=None, location=None, metadata=metadata)
 
 
+_IS_VISIBLE = and_(
+    pictures.c.hidden == false(),
+    sources.c.leaving == false(),
+    # Not IS NOT NULL, which would tempt SQLite to start from the collections' names.
+    func.coalesce(collections.c.name, "") != "",
+)
 _VISIBLE = (
     select(
         *pictures.c["id", "collection_id", "source_id", "path", "label", "hash", "size", "stored"],
@@ -119,18 +124,12 @@ _VISIBLE = (
         *contents.c["width", "height", "media_type", "decoder"],
         pictures.c.details,
         records.c.fields,
-        *sources.c["offline", "offline_folders"],
+        *sources.c["offline", "offline_folders", "withheld_folders"],
     )
     .select_from(pictures.join(sources).join(contents, contents.c.hash == pictures.c.hash))
     .join(collections, collections.c.id == pictures.c.collection_id)
     .outerjoin(records, records.c.picture_id == pictures.c.id)
-    .where(
-        sight.IN_SIGHT,
-        pictures.c.missing == false(),
-        sources.c.leaving == false(),
-        # Not IS NOT NULL, which would tempt SQLite to start from the collections' names.
-        func.coalesce(collections.c.name, "") != "",
-    )
+    .where(sight.IN_SIGHT, _IS_VISIBLE)
 )
 _BY_ID = _VISIBLE.where(pictures.c.id.in_(bindparam("ids")))
 _BY_HASH = _VISIBLE.where(pictures.c.hash.in_(bindparam("hashes")))
@@ -138,15 +137,24 @@ _BY_HASH_IN = _BY_HASH.where(pictures.c.collection_id == bindparam("collection")
 _KNOWN = select(contents.c.hash).where(contents.c.hash.in_(bindparam("hashes")))
 
 
-def _entry(row: Any) -> Entry:
-    *plain, metadata, fields, is_offline, offline_folders = row
-    is_offline = is_offline or row.path.startswith(tuple(offline_folders or ()))
-    values: list[Any] = [*plain, metadata or {}, fields or {}, is_offline]
-    return Entry(*values)
+def _entries(db: Connection, query: Select[*tuple[Any, ...]], **values: Any) -> Iterator[Entry]:
+    is_visitor = sight.is_visitor(db)
+    for row in db.execute(query, values | sight.parameters(db)).all():
+        *plain, metadata, fields, is_offline, offline_folders, withheld_folders = row
+        if not (is_visitor and row.path.startswith(tuple(withheld_folders or ()))):
+            is_offline = is_offline or row.path.startswith(tuple(offline_folders or ()))
+            arguments: list[Any] = [*plain, metadata or {}, fields or {}, is_offline]
+            yield Entry(*arguments)
+
+
+def is_any_visible(condition: ColumnElement[bool]) -> ColumnElement[bool]:
+    """Return a test of whether the owner can see any picture that meets the condition."""
+    joined = pictures.join(sources).join(collections, collections.c.id == pictures.c.collection_id)
+    return select(pictures.c.id).select_from(joined).where(_IS_VISIBLE, condition).exists()
 
 
 def present_in(collection_id: int) -> ColumnElement[bool]:
-    return and_(pictures.c.collection_id == collection_id, pictures.c.missing == false())
+    return and_(pictures.c.collection_id == collection_id, pictures.c.hidden == false())
 
 
 def in_folder(folder: str, path: ColumnElement[str] = pictures.c.path) -> ColumnElement[bool]:
@@ -158,8 +166,7 @@ def in_folder(folder: str, path: ColumnElement[str] = pictures.c.path) -> Column
 
 def by_ids(db: Connection, ids: Iterable[int]) -> dict[int, Entry]:
     chunks = in_chunks(filter(is_id, ids))
-    rows = (db.execute(_BY_ID, {"ids": chunk, **sight.parameters(db)}) for chunk in chunks)
-    return {row.id: _entry(row) for row in chain.from_iterable(rows)}
+    return {entry.id: entry for chunk in chunks for entry in _entries(db, _BY_ID, ids=chunk)}
 
 
 def get(db: Connection, picture_id: int) -> Entry:
@@ -174,9 +181,8 @@ def copies(
     """The pictures with each content, in one collection or in all; online first, then by path."""
     found, query = defaultdict(list), _BY_HASH if collection_id is None else _BY_HASH_IN
     for chunk in in_chunks(set(hashes)):
-        wanted = {"collection": collection_id, "hashes": chunk, **sight.parameters(db)}
-        for row in db.execute(query, wanted):
-            found[row.hash].append(_entry(row))
+        for entry in _entries(db, query, collection=collection_id, hashes=chunk):
+            found[entry.hash].append(entry)
     for entries in found.values():
         entries.sort(key=lambda entry: (entry.offline, entry.path, entry.source, entry.collection))
     return dict(found)
@@ -195,13 +201,12 @@ def outdated_contents(db: Connection, hashes: Iterable[str]) -> set[str]:
 
 def paths_ever(db: Connection, ids: Iterable[int]) -> dict[int, str]:
     """By id, for pictures that have gone or been removed too."""
+    query = select(*pictures.c["id", "path"]).join(collections).where(sight.IN_SIGHT)
     return {
         picture_id: path
         for chunk in in_chunks(filter(is_id, ids))
-        for table, key in ((removals, removals.c.picture_id), (pictures, pictures.c.id))
         for picture_id, path in db.execute(
-            select(key, table.c.path).join(collections).where(key.in_(chunk), sight.IN_SIGHT),
-            sight.parameters(db),
+            query.where(pictures.c.id.in_(chunk)), sight.parameters(db)
         )
     }
 
@@ -211,16 +216,23 @@ def refuse_unknown(db: Connection, ids: set[int]) -> None:
         raise InvalidInputError(f"There is no picture {min(unknown)}.")
 
 
-def folders(db: Connection, collection_id: int, limit: int) -> list[str]:
+def folders(
+    db: Connection, collection_id: int, limit: int, *conditions: ColumnElement[bool]
+) -> list[str]:
     """Up to `limit` folders that hold pictures, with the folders above them."""
     own = present_in(collection_id), pictures.c.label == labels.c.label
-    first = select(pictures.c.path).where(*own).order_by(pictures.c.path).limit(1)
+    first = select(pictures.c.path).where(*own, *conditions).order_by(pictures.c.path).limit(1)
     held = labels.c.collection_id == collection_id, labels.c.pictures > 0
     paths = db.scalars(
         select(first.scalar_subquery()).select_from(labels).where(*held).limit(limit)
     )
     return sorted(
-        {path[:at] for path in map(composed, paths) for at, char in enumerate(path) if char == "/"}
+        {
+            path[:at]
+            for path in map(composed, filter(None, paths))
+            for at, char in enumerate(path)
+            if char == "/"
+        }
     )
 
 

@@ -1,30 +1,24 @@
-"""Pictures joining and leaving a collection, with its counters and index logs kept in step."""
+"""Pictures joining and leaving a collection, with its counters and index logs kept in step.
 
+A picture's row outlives its file and its removal. While either applies, the picture is hidden.
+"""
+
+import time
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Self
 
-from sqlalchemy import (
-    Connection,
-    Row,
-    Table,
-    Text,
-    bindparam,
-    cast,
-    delete,
-    false,
-    insert,
-    select,
-    true,
-    update,
-)
+from sqlalchemy import Connection, Table, bindparam, delete, insert, select, true, update
 
-from lookalike.catalog import annotations, facets, index_log, locks
+from lookalike.catalog import annotations, facets, index_log, locks, versions
 from lookalike.catalog.catalog import Catalog
-from lookalike.catalog.database import upsert
+from lookalike.catalog.database import in_chunks, insert_new, upsert
 from lookalike.catalog.locks import Lock
 from lookalike.catalog.schema import (
+    HAS_FILE,
+    IS_GONE,
     collections,
     contents,
     holds,
@@ -35,10 +29,13 @@ from lookalike.catalog.schema import (
 )
 from lookalike.catalog.sources import Source
 
+_ONE = update(pictures).where(pictures.c.id == bindparam("picture"))
+_SHOULD_HIDE = IS_GONE | pictures.c.removal_id.is_not(None)
+
 
 @dataclass(frozen=True)
 class Placement:
-    """What stands at one path of a source."""
+    """The file that stands at one path of a source."""
 
     path: str
     label: str
@@ -54,105 +51,103 @@ class Placement:
         return cls(row.path, row.label, row.hash, row.size, row.modified, row.stored, row.target)
 
 
-VACATED = "//"
-"""Follows the former path of a picture that has left it. No real path has that."""
-_RETAINED = select(removals.c.hash).where(removals.c.retained == true())
-
-
-def at_paths(db: Connection, source_id: int, paths: Collection[str]) -> dict[str, Any]:
-    query = select(pictures).where(pictures.c.source_id == source_id, pictures.c.path.in_(paths))
-    return {row.path: row for row in db.execute(query)}
+def at_paths(db: Connection, source_id: int, paths: Iterable[str]) -> dict[str, Any]:
+    """Return the rows of the pictures whose files are at these paths, removed ones too."""
+    query = select(pictures).where(pictures.c.source_id == source_id, HAS_FILE)
+    chunks = (db.execute(query.where(pictures.c.path.in_(each))) for each in in_chunks(paths))
+    return {row.path: row for rows in chunks for row in rows}
 
 
 def held(db: Connection, collection_id: int, hashes: Collection[str]) -> dict[str, int]:
-    """How many of the collection's pictures have each content; absent for none."""
+    """Count the collection's visible pictures with each content. One with none is left out."""
     query = select(members.c.hash, members.c.pictures).where(
         members.c.collection_id == collection_id, members.c.hash.in_(hashes)
     )
     return {hash: count for hash, count in db.execute(query) if count}
 
 
-def place(db: Connection, source: Source, placements: Sequence[Placement]) -> None:
-    """Add pictures, or replace those at the same paths. Their contents must be saved already."""
+def add(
+    db: Connection,
+    source: Source,
+    placements: Sequence[Placement],
+    removal_ids: Mapping[str, int] | None = None,
+) -> None:
+    """Add new pictures at free paths. Their contents must be saved already.
+
+    `removal_ids` has, by content, the removal that keeps its pictures hidden.
+    """
     if not placements:
         return
-    before = at_paths(db, source.id, [each.path for each in placements]).values()
-    shared = {"collection_id": source.collection_id, "source_id": source.id, "missing": False}
-    statement = upsert(db, pictures)
-    changing = ("label", "hash", "size", "modified", "missing", "target")
-    db.execute(
-        statement.on_conflict_do_update(
-            index_elements=["source_id", "path"],
-            set_={name: statement.excluded[name] for name in changing},
-        ),
-        [shared | vars(each) for each in placements],
-    )
-    left = [row for row in before if not row.missing]
-    came = annotations.of_arrivals(db, source.id, (each.path for each in placements))
-    _account(db, source.collection_id, came, left, are_all_new=not before)
-
-
-def mark_missing(db: Connection, collection_id: int, ids: Collection[int]) -> None:
-    """Hide pictures whose files are gone. Their rows stay, so they return as they were."""
-    present = update(pictures).where(pictures.c.id.in_(ids), pictures.c.missing == false())
-    left = db.execute(present.values(missing=True).returning(pictures))
-    _account(db, collection_id, [], left.all())
-
-
-def vacate_paths(db: Connection, collection_id: int, ids: Collection[int]) -> None:
-    """Hide pictures until their files turn up elsewhere, and leave their paths free for others."""
-    mark_missing(db, collection_id, ids)
-    aside = pictures.c.path + VACATED + cast(pictures.c.id, Text)
-    db.execute(update(pictures).where(pictures.c.id.in_(ids)).values(path=aside))
-
-
-def take_out(db: Connection, collection_id: int, ids: Collection[int]) -> list[Row[Any]]:
-    """Delete the pictures' rows, and return them. Their contents stay."""
-    rows = list(db.execute(delete(pictures).where(pictures.c.id.in_(ids)).returning(pictures)))
-    _account(db, collection_id, [], [row for row in rows if not row.missing])
-    return rows
-
-
-def move(db: Connection, source: Source, destinations: Mapping[int, Placement]) -> None:
-    """Give pictures, by id, new places in `source`. Whatever stood there gives way."""
-    if not destinations:
-        return
-    standing = at_paths(db, source.id, [each.path for each in destinations.values()]).values()
-    take_out(db, source.collection_id, {row.id for row in standing} - destinations.keys())
-    before = db.execute(select(pictures).where(pictures.c.id.in_(destinations))).all()
-    present = [row for row in before if not row.missing]
-    # In two steps, since one picture may be moving to the path that another is leaving.
-    own = update(pictures).where(pictures.c.id == bindparam("picture"))
-    db.execute(own, [{"picture": number, "path": f"/{number}"} for number in destinations])
+    removal_ids = removal_ids or {}
+    shared = {"collection_id": source.collection_id, "source_id": source.id}
     rows = [
-        {"picture": number, "source_id": source.id, **vars(each)}
-        for number, each in destinations.items()
+        shared
+        | vars(each)
+        | {"hidden": each.hash in removal_ids, "removal_id": removal_ids.get(each.hash)}
+        for each in placements
     ]
-    db.execute(own, rows)
-    came = annotations.of_arrivals(db, source.id, (destinations[row.id].path for row in present))
-    _account(db, source.collection_id, came, present)
+    db.execute(insert(pictures), rows)
+    own = pictures.c.source_id == source.id, pictures.c.path.in_([each.path for each in placements])
+    _account(db, source.collection_id, annotations.remake(db, *own), [], are_all_new=True)
 
 
-def bring_back(db: Connection, source: Source, picture_id: int, placement: Placement) -> None:
-    """Place a picture under the id that it had. No present picture may stand at its path."""
-    own = (pictures.c.source_id == source.id, pictures.c.path == placement.path)
-    db.execute(delete(pictures).where(*own, pictures.c.missing == true()))
-    row = {"id": picture_id, "collection_id": source.collection_id, "source_id": source.id}
-    db.execute(insert(pictures), row | vars(placement) | {"missing": False})
-    _account(db, source.collection_id, annotations.of_arrivals(db, source.id, [placement.path]), [])
+def move(db: Connection, source: Source, files: Mapping[int, Placement]) -> None:
+    """Give pictures, by id, these files of the source. No other picture may be at their paths."""
+    with changing(db, source.collection_id, files) as before:
+        edited = {row.id: row.hash for row in before if row.hash != files[row.id].hash}
+        if moving := [row.id for row in before if row.path != files[row.id].path]:
+            # One picture may be moving to the path that another is leaving.
+            db.execute(_ONE, [{"picture": each, "path": f"/{each}"} for each in moving])
+        rows = [
+            {"picture": each, "source_id": source.id, "gone_at": 0, **vars(file)}
+            for each, file in files.items()
+        ]
+        if rows:
+            db.execute(_ONE, rows)
+        for picture_id, old_hash in edited.items():
+            versions.record_edit(db, picture_id, old_hash, files[picture_id].hash)
+
+
+def mark_gone(db: Connection, collection_id: int, ids: Collection[int]) -> None:
+    """Hide pictures whose files aren't there, and leave their paths free for others."""
+    if ids:
+        with changing(db, collection_id, ids):
+            own = update(pictures).where(pictures.c.id.in_(ids), HAS_FILE)
+            db.execute(own.values(gone_at=time.time()))
+
+
+@contextmanager
+def changing(db: Connection, collection_id: int, ids: Collection[int]) -> Iterator[Sequence[Any]]:
+    """Yield the pictures' rows, let the caller change them, and then bring all else in step."""
+    if not ids:
+        yield []
+        return
+    own = pictures.c.id.in_(ids)
+    before = db.execute(select(pictures).where(own)).all()
+    yield before
+    is_wrong = pictures.c.hidden != _SHOULD_HIDE.self_group()
+    db.execute(update(pictures).where(own, is_wrong).values(hidden=_SHOULD_HIDE))
+    left = [row for row in before if not row.hidden]
+    _account(db, collection_id, annotations.remake(db, own), left)
+
+
+def retain_contents(db: Connection, collection_id: int, hashes: Iterable[str]) -> None:
+    """Make contents the collection's, so that they last as long as it does, even if not shown."""
+    rows = [{"collection_id": collection_id, "hash": hash, "pictures": 0} for hash in hashes]
+    insert_new(db, members, rows)
 
 
 def release_contents(
     catalog: Catalog, db: Connection, collection_id: int, hashes: Collection[str]
 ) -> None:
-    """Free those of the contents that none of the collection's pictures could come back to."""
-    listed = select(pictures.c.hash).where(
-        pictures.c.collection_id == collection_id, pictures.c.hash.in_(hashes)
+    """Free those of the contents that none of the collection's pictures retains."""
+    retained = (
+        select(pictures.c.hash)
+        .outerjoin(removals, removals.c.id == pictures.c.removal_id)
+        .where(pictures.c.collection_id == collection_id, pictures.c.hash.in_(hashes))
+        .where(pictures.c.source_id.is_not(None), removals.c.retained.is_not(False))
     )
-    retained = _RETAINED.where(
-        removals.c.collection_id == collection_id, removals.c.hash.in_(hashes)
-    )
-    drop_contents(catalog, db, collection_id, set(hashes) - set(db.scalars(listed.union(retained))))
+    drop_contents(catalog, db, collection_id, set(hashes) - set(db.scalars(retained)))
     free_originals(catalog, db, hashes)
 
 
@@ -160,9 +155,8 @@ def drop_contents(
     catalog: Catalog, db: Connection, collection_id: int, hashes: Collection[str]
 ) -> None:
     """End a collection's hold on contents, and free those that no other collection has."""
-    for table in (pictures, members):
-        own = table.c.collection_id == collection_id
-        db.execute(delete(table).where(own, table.c.hash.in_(hashes)))
+    own = members.c.collection_id == collection_id
+    db.execute(delete(members).where(own, members.c.hash.in_(hashes)))
     orphans = set(hashes) - set(
         db.scalars(select(members.c.hash).where(members.c.hash.in_(hashes)))
     )
@@ -172,13 +166,12 @@ def drop_contents(
 
 
 def free_originals(catalog: Catalog, db: Connection, hashes: Collection[str]) -> None:
-    """Delete the stored files that no picture, recent removal or hold refers to."""
+    """Delete the stored files that no picture or hold refers to."""
     if hashes:
         locks.take(db, Lock.ORIGINALS)
-        shown = select(pictures.c.hash).where(pictures.c.stored == true())
+        stored = select(pictures.c.hash).where(pictures.c.stored == true())
         waiting = select(holds.c.hash).where(holds.c.hash.in_(hashes))
-        removed = _RETAINED.where(removals.c.stored == true(), removals.c.hash.in_(hashes))
-        needed = db.scalars(shown.where(pictures.c.hash.in_(hashes)).union(waiting, removed))
+        needed = db.scalars(stored.where(pictures.c.hash.in_(hashes)).union(waiting))
         catalog.originals.delete(set(hashes) - set(needed))
 
 

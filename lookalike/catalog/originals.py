@@ -10,7 +10,7 @@ from lookalike.catalog.catalog import Catalog
 from lookalike.catalog.files import content_hash
 from lookalike.catalog.lookup import Entry
 from lookalike.catalog.names import to_file_name
-from lookalike.catalog.schema import removals, sources
+from lookalike.catalog.schema import pictures, sources
 
 
 def read(catalog: Catalog, collection_id: int | None, hash: str) -> bytes | None:
@@ -35,12 +35,12 @@ def path_of(catalog: Catalog, entry: Entry) -> Path:
 
 
 def read_removed(catalog: Catalog, hash: str) -> bytes | None:
-    """Of a picture that the owner has removed, whose file may well be there still."""
-    query = select(removals.c.stored, removals.c.path, sources.c.location).join_from(
-        removals, sources
+    """Return the bytes of a picture that the owner has removed, whose file may well be there."""
+    query = select(pictures.c.stored, pictures.c.path, sources.c.location).join_from(
+        pictures, sources
     )
     with catalog.reading() as db:
-        rows = db.execute(query.where(removals.c.hash == hash)).all()
+        rows = db.execute(query.where(pictures.c.hash == hash, pictures.c.removal_id > 0)).all()
     for is_stored, path, location in rows:
         place = (
             catalog.originals.path(hash) if is_stored else Path(to_file_name(f"{location}/{path}"))

@@ -45,7 +45,7 @@ _BESIDE = (
         (func.length(pictures.c.path) - func.length(_stem(pictures))).between(3, 4),
         _stem(_other) == _stem(pictures),
         _stem(pictures) != "",
-        ~or_(pictures.c.missing, _other.c.missing),
+        ~or_(pictures.c.hidden, _other.c.hidden),
     )
     .order_by(_other_content.c.decoder + "", _other.c.path)
 )

@@ -1,24 +1,27 @@
-"""Pictures that the owner has removed: keeping them out of rescans, and keeping them restorable.
+"""Pictures that the owner has removed. They stay hidden whatever happens to their files.
 
-Removing a collection's last copy of a picture rejects that content under any name. Removing a
-*spare*, one of several identical files, rejects only that file, and only while another copy stays.
+Removing a collection's last copy of a picture also hides any copy of it that comes later.
+Removing a *spare*, one of several identical files, hides only that file, and only while another
+copy stays.
 """
 
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Collection
+from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, delete, false, insert, select, true, update
+from sqlalchemy import ColumnElement, Connection, delete, false, func, insert, select, true, update
 
-from lookalike.catalog import lookup, membership
+from lookalike.catalog import inheritance, lookup, membership, versions
 from lookalike.catalog.catalog import Catalog
 from lookalike.catalog.columns import is_id
-from lookalike.catalog.membership import Placement
-from lookalike.catalog.schema import collections, members, removals, sources
-from lookalike.catalog.sources import Source, SourceKind
+from lookalike.catalog.database import in_chunks
+from lookalike.catalog.filters import unindexed
+from lookalike.catalog.schema import HAS_FILE, collections, pictures, removals, sources
+from lookalike.catalog.sources import SourceKind
 from lookalike.errors import NotFoundError
 
+REMOVED = "You removed it earlier. Restore it from the collection's removed pictures."
 RETAINED_DAYS = 30
 _RETAINED_SECONDS = RETAINED_DAYS * 24 * 3600
 _AT_ONCE = 500
@@ -28,44 +31,61 @@ _AT_ONCE = 500
 class Removal:
     id: int
     collection_id: int
-    source_id: int | None
-    picture_id: int | None
-    path: str
-    label: str
-    hash: str | None
-    size: int
-    modified: int
-    stored: bool
+    picture_id: int
     is_spare: bool
     removed_at: float | None
     retained: bool
     """Whether its thumbnail, its features and any stored copy are still there."""
+    source_id: int | None
+    path: str
+    label: str
+    hash: str
+    size: int
     source: str | None
+    stored: bool
+    """Whether it came from an upload or an archive, so that Lookalike made its own copy."""
 
     @property
     def retained_until(self) -> float | None:
-        return self.removed_at + _RETAINED_SECONDS if self.retained and self.removed_at else None
+        """The time at which the stored copy is deleted. A folder's picture has no such time."""
+        is_expiring = self.retained and self.stored
+        return self.removed_at + _RETAINED_SECONDS if is_expiring and self.removed_at else None
 
 
-_COLUMNS = [removals.c[field.name] for field in fields(Removal)[:-1]]
 _REMOVALS = (
-    select(*[*_COLUMNS, sources.c.title])
-    .select_from(
-        removals.join(collections).outerjoin(sources, sources.c.id == removals.c.source_id)
+    select(
+        *removals.c["id", "collection_id", "picture_id", "is_spare", "removed_at", "retained"],
+        *pictures.c["source_id", "path", "label", "hash", "size"],
+        sources.c.title,
+        func.coalesce(sources.c.kind, SourceKind.FOLDER.value) != SourceKind.FOLDER.value,
     )
+    .select_from(removals.join(collections).join(pictures, pictures.c.id == removals.c.picture_id))
+    .outerjoin(sources, sources.c.id == pictures.c.source_id)
     .where(collections.c.name.is_not(None))
 )
 
 
 def remove(db: Connection, picture_id: int) -> None:
+    """Hide a picture until it is restored."""
     entry = lookup.get(db, picture_id)
-    (row,) = membership.take_out(db, entry.collection_id, [entry.id])
-    same = ("collection_id", "source_id", "path", "label", "hash", "size", "modified", "stored")
-    is_spare = bool(membership.held(db, entry.collection_id, [entry.hash]))
-    own = {"picture_id": entry.id, "is_spare": is_spare, "removed_at": time.time()}
-    db.execute(
-        insert(removals), {name: getattr(row, name) for name in same} | own | {"retained": True}
+    is_spare = membership.held(db, entry.collection_id, [entry.hash])[entry.hash] > 1
+    new = insert(removals).values(collection_id=entry.collection_id, picture_id=entry.id)
+    new = new.values(is_spare=is_spare, removed_at=time.time(), retained=True)
+    removal_id = db.scalar(new.returning(removals.c.id))
+    absent_copies = select(pictures.c.id).where(
+        pictures.c.hash == entry.hash,
+        pictures.c.collection_id == entry.collection_id,
+        pictures.c.gone_at != 0,
+        pictures.c.removal_id.is_(None),
     )
+    ids = [entry.id, *(() if is_spare else db.scalars(absent_copies))]
+    _set_removal(db, entry.collection_id, ids, removal_id)
+    if (
+        db.scalar(select(sources.c.kind).where(sources.c.id == entry.source_id))
+        == SourceKind.UPLOADS
+    ):
+        membership.mark_gone(db, entry.collection_id, [entry.id])  # Its name is free again.
+    inheritance.pass_to_identical_files(db, entry.collection_id, [entry.id])
 
 
 def get(db: Connection, removal_id: int) -> Removal:
@@ -80,123 +100,136 @@ def newest(
     query = _REMOVALS.where(removals.c.collection_id == collection_id)
     if before is not None and is_id(before):
         query = query.where(removals.c.id < before)
-    return [Removal(*row) for row in db.execute(query.order_by(removals.c.id.desc()).limit(limit))]
+    return [_removal(row) for row in db.execute(query.order_by(removals.c.id.desc()).limit(limit))]
 
 
-def rejected(db: Connection, source: Source, placements: Sequence[Placement]) -> set[str]:
-    """The paths of those that must stay out. Uploading a picture anew is a wish to have it."""
-    if source.kind == SourceKind.UPLOADS:
-        return set()
-    own = removals.c.collection_id == source.collection_id, removals.c.is_spare == false()
-    unwanted = _where(db, *own, removals.c.hash.in_([each.hash for each in placements]))
-    contents = {each.hash for each in unwanted}
-    spares = {(each.path, each.hash) for each in _spares_at(db, source, placements)}
-    return {
-        each.path
-        for each in placements
-        if each.hash in contents or (each.path, each.hash) in spares
-    }
+def pictures_of(db: Connection, removal: Removal) -> list[Any]:
+    """Return the rows of the removed picture and of the copies that are hidden with it."""
+    query = select(pictures).where(pictures.c.removal_id == removal.id)
+    return sorted(db.execute(query), key=lambda row: row.id != removal.picture_id)
 
 
-def identify_spares(db: Connection, source: Source, placements: Sequence[Placement]) -> None:
-    """Where only a spare's path is on record, the file there is the spare if it is a copy."""
-    hashes = {each.path: each.hash for each in placements}
-    for spare in _spares_at(db, source, placements):
-        if spare.hash is None:
-            known = members.c.collection_id == source.collection_id
-            copied = select(members.c.hash).where(known, members.c.hash == hashes[spare.path])
-            if hash := db.scalar(copied):
-                _change(db, removals.c.id == spare.id, hash=hash)
-            else:
-                db.execute(delete(removals).where(removals.c.id == spare.id))
+def excluding(db: Connection, collection_id: int, hashes: Collection[str]) -> dict[str, int]:
+    """Return, by content, the id of the removal that a new picture with that content falls under.
 
-
-def needed_spares(db: Connection, source: Source) -> list[Removal]:
-    """Those whose kept copy has since gone, so that they are spares no longer."""
-    held = select(members.c.hash).where(
-        members.c.collection_id == source.collection_id,
-        members.c.hash == removals.c.hash,
-        members.c.pictures > 0,
-    )
-    last = removals.alias()
-    unwanted = select(last.c.id).where(
-        last.c.collection_id == source.collection_id,
-        last.c.hash == removals.c.hash,
-        last.c.is_spare == false(),
-    )
-    own = removals.c.source_id == source.id, removals.c.hash.is_not(None)
-    return _where(db, *own, ~held.exists(), ~unwanted.exists())
-
-
-def welcome(db: Connection, source: Source, placements: Sequence[Placement]) -> None:
-    """The owner has brought these in, so removed copies of them are mere spares from now on."""
-    hashes = {each.path: each.hash for each in placements}
-    own = removals.c.collection_id == source.collection_id, removals.c.hash.in_(hashes.values())
-    for removal in _where(db, *own):
-        if (removal.source_id, removal.hash) == (source.id, hashes.get(removal.path)):
-            db.execute(delete(removals).where(removals.c.id == removal.id))
-        else:
-            _change(db, removals.c.id == removal.id, is_spare=True)
-
-
-def forget(catalog: Catalog, db: Connection, removal: Removal) -> None:
-    """Let the file come back with the next import."""
-    db.execute(delete(removals).where(removals.c.id == removal.id))
-    if removal.hash:
-        same = removals.c.collection_id == removal.collection_id, removals.c.hash == removal.hash
-        db.execute(update(removals).where(*same).values(is_spare=True))
-        membership.free_originals(catalog, db, [removal.hash])
-
-
-def drop_pointless(db: Connection, source: Source) -> None:
-    """After a merger: a second entry for one file, or one for a file that is in the collection."""
-    seen = set()
-    for removal in sorted(
-        _where(db, removals.c.source_id == source.id), key=lambda each: each.is_spare
+    That is so if a removed picture has or had these bytes or pixels, and no visible one has them.
+    """
+    if not db.scalar(
+        select(removals.c.id).where(removals.c.collection_id == collection_id).limit(1)
     ):
-        there = membership.at_paths(db, source.id, [removal.path]).get(removal.path)
-        is_present = there and not there.missing and removal.hash in {None, there.hash}
-        if is_present or (removal.is_spare and removal.path in seen):
-            db.execute(delete(removals).where(removals.c.id == removal.id))
-        seen.add(removal.path)
+        return {}
+    alike = versions.with_same_pixels(db, hashes)
+    every = {*hashes, *(other for others in alike.values() for other in others)}
+    visible, removed = (
+        membership.held(db, collection_id, every),
+        _last_copies(db, collection_id, every),
+    )
+    found = {}
+    for hash in set(hashes) - visible.keys():
+        others = alike.get(hash, [])
+        causes = [hash] if visible.keys() & others else [hash, *others]
+        if removal_id := next(filter(None, map(removed.get, causes)), None):
+            found[hash] = removal_id
+    return found
 
 
-def leave_source(db: Connection, source_id: int) -> None:
-    """Unwanted contents stay unwanted when their source is removed, but nothing is retained."""
-    own = removals.c.source_id == source_id
-    db.execute(delete(removals).where(own, removals.c.is_spare == true()))
-    _change(db, own, source_id=None, retained=False)
+def retain(db: Connection, removal_ids: Collection[int]) -> None:
+    """Note that these removals' files have been read again, which brings their thumbnails back."""
+    if removal_ids:
+        db.execute(update(removals).where(removals.c.id.in_(removal_ids)).values(retained=True))
+
+
+def undo(db: Connection, removal: Removal) -> None:
+    """Show the picture and its hidden copies again. Those that have no file wait for one."""
+    rows = pictures_of(db, removal)
+    if not removal.retained:  # An import has to read them again.
+        membership.mark_gone(db, removal.collection_id, [row.id for row in rows])
+    _set_removal(db, removal.collection_id, [row.id for row in rows], None)
+    db.execute(delete(removals).where(removals.c.id == removal.id))
+    make_spares(db, removal.collection_id, [removal.hash])
+
+
+def make_spares(db: Connection, collection_id: int, hashes: Collection[str]) -> None:
+    """Stop excluding contents that the owner wants again. Their removed files become spares."""
+    same = select(pictures.c.removal_id).where(
+        pictures.c.collection_id == collection_id, pictures.c.hash.in_(hashes)
+    )
+    db.execute(update(removals).where(removals.c.id.in_(same)).values(is_spare=True))
+
+
+def needed_spares(db: Connection, collection_id: int) -> list[Removal]:
+    """Return the spares whose kept copies have all gone, one for each content."""
+    copy = pictures.alias()
+    is_shown = select(copy.c.id).where(
+        copy.c.hash == pictures.c.hash, copy.c.collection_id == collection_id, ~copy.c.hidden
+    )
+    own = removals.c.collection_id == collection_id, removals.c.is_spare == true()
+    is_readable = HAS_FILE & (pictures.c.hash != "")
+    spares = {each.hash: each for each in _where(db, *own, is_readable, ~is_shown.exists())}
+    covered = {*versions.successors(db, spares), *_last_copies(db, collection_id, spares)}
+    return [spare for hash, spare in spares.items() if hash not in covered]
 
 
 def purge(catalog: Catalog, db: Connection, removal: Removal) -> None:
     """Delete what was retained. A file that a rescan could find still stays out."""
-    _change(db, removals.c.id == removal.id, retained=False)
+    rows = pictures_of(db, removal)
+    db.execute(update(removals).where(removals.c.id == removal.id).values(retained=False))
+    db.execute(update(pictures).where(pictures.c.removal_id == removal.id).values(stored=False))
     kind = db.scalar(select(sources.c.kind).where(sources.c.id == removal.source_id))
-    if kind == SourceKind.UPLOADS:
-        elsewhere = removals.c.id != removal.id, removals.c.hash == removal.hash
+    if kind == SourceKind.UPLOADS and len(rows) == 1:
+        others = removals.c.id != removal.id, removals.c.collection_id == removal.collection_id
         # While it is what keeps other copies out, it stays on the list.
-        if removal.is_spare or not _where(db, *elsewhere):
+        if removal.is_spare or not _where(db, *others, pictures.c.hash == removal.hash):
+            _set_removal(db, removal.collection_id, [removal.picture_id], None)
             db.execute(delete(removals).where(removals.c.id == removal.id))
-    if removal.hash:
-        membership.release_contents(catalog, db, removal.collection_id, [removal.hash])
+            db.execute(
+                update(pictures).where(pictures.c.id == removal.picture_id).values(source_id=None)
+            )
+    membership.release_contents(catalog, db, removal.collection_id, {row.hash for row in rows})
 
 
 def purge_expired(catalog: Catalog, db: Connection) -> None:
+    """Delete the stored copies of pictures that were removed long enough ago."""
+    copy = pictures.alias()
+    has_stored_copy = select(copy.c.id).where(copy.c.removal_id == removals.c.id, copy.c.stored)
     is_old = removals.c.removed_at < time.time() - _RETAINED_SECONDS
-    for row in db.execute(
-        _REMOVALS.where(removals.c.retained == true(), is_old).limit(_AT_ONCE)
-    ).all():
-        purge(catalog, db, Removal(*row))
+    expired = _REMOVALS.where(removals.c.retained == true(), is_old, has_stored_copy.exists())
+    for row in db.execute(expired.limit(_AT_ONCE)).all():
+        purge(catalog, db, _removal(row))
 
 
-def _spares_at(db: Connection, source: Source, placements: Sequence[Placement]) -> list[Removal]:
-    paths = [each.path for each in placements]
-    return _where(db, removals.c.source_id == source.id, removals.c.path.in_(paths))
+def _last_copies(db: Connection, collection_id: int, hashes: Collection[str]) -> dict[str, int]:
+    """Return, by content, a removal that is no spare's, and whose picture has or had it."""
+    holders = versions.pictures_ever_with(db, hashes)
+    query = select(pictures.c.id, removals.c.id).join(
+        removals, removals.c.id == pictures.c.removal_id
+    )
+    query = query.where(
+        unindexed(removals.c.collection_id) == collection_id, removals.c.is_spare == false()
+    )
+    removal_of = {
+        picture_id: removal_id
+        for ids in in_chunks(set[int]().union(*holders.values()))
+        for picture_id, removal_id in db.execute(query.where(pictures.c.id.in_(ids)))
+    }
+    return {
+        hash: removal_of[each]
+        for hash, ids in holders.items()
+        for each in ids
+        if each in removal_of
+    }
+
+
+def _set_removal(
+    db: Connection, collection_id: int, ids: Collection[int], removal_id: int | None
+) -> None:
+    with membership.changing(db, collection_id, ids):
+        db.execute(update(pictures).where(pictures.c.id.in_(ids)).values(removal_id=removal_id))
+
+
+def _removal(row: Any) -> Removal:
+    return Removal(*row)
 
 
 def _where(db: Connection, *conditions: ColumnElement[bool]) -> list[Removal]:
-    return [Removal(*row) for row in db.execute(_REMOVALS.where(*conditions))]
-
-
-def _change(db: Connection, condition: ColumnElement[bool], **values: Any) -> None:
-    db.execute(update(removals).where(condition).values(**values))
+    return [_removal(row) for row in db.execute(_REMOVALS.where(*conditions))]

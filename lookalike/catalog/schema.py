@@ -24,7 +24,7 @@ from sqlalchemy import (
 
 from lookalike.catalog.columns import HASH, NAME, flag, key, metadata, numbered, owned_by, required
 
-REVISION = "0008"
+REVISION = "0009"
 
 collections = numbered(
     "collections",
@@ -45,6 +45,8 @@ sources = numbered(
     required("is_wang", Boolean, default=False),
     required("offline", Boolean, default=False),
     Column("offline_folders", JSON(none_as_null=True)),  # While only a part of it is offline.
+    # Offline folders whose files may just as well have been deleted. "" is the whole source.
+    Column("withheld_folders", JSON(none_as_null=True)),
     flag("leaving"),
     # Of the decoders that have had their try at all its files.
     required("edition", Integer, server_default="0"),
@@ -60,30 +62,54 @@ folders = Table(
     required("inode", Text),
     required("mount", Text),
 )
+
+
+def _partial_index(name: str, condition: str) -> Index:
+    where = text(f"{name} {condition}")
+    return Index(None, name, sqlite_where=where, postgresql_where=where)
+
+
+# A row keeps its id through edits, moves, removal and absence. The owner's work refers to that id.
 pictures = numbered(
     "pictures",
     owned_by("collection_id", "collections.id"),
-    owned_by("source_id", "sources.id"),
+    # Null once its source has been removed. The row then stays only for the owner's work.
+    Column("source_id", ForeignKey("sources.id", ondelete="SET NULL")),
     required("path", NAME),
     required("label", NAME),
     required("hash", HASH),
     required("size", BigInteger),
     required("modified", BigInteger),
     required("stored", Boolean),
-    required("missing", Boolean),
+    required("gone_at", Double, server_default="0"),  # When its file went; 0 while that is there.
+    Column("removal_id", Integer),  # Its own removal, or that of a picture that it is a copy of.
+    required("hidden", Boolean),  # It is gone or removed. `membership` keeps this in step.
     Column("target", Text),  # The file's real path, if it was reached through a link.
     # `annotations` makes the next four from its content, its sidecar and its record.
     required("taken", NAME, server_default=""),
     required("camera", NAME, server_default=""),
     Column("details", JSON(none_as_null=True)),
     required("words", Text, server_default=""),  # The migration gives it a full-text index.
-    UniqueConstraint("source_id", "path"),
-    Index(None, "hash", "collection_id", "missing"),
-    Index(None, "collection_id", "missing", "path", "id"),
-    Index(None, "collection_id", "label", "missing", "path", "id"),
-    Index(None, "collection_id", "missing", "taken", "path", "id"),
-    Index(None, "collection_id", "camera", "missing", "taken", "path", "id"),
-    Index(None, "collection_id", "camera", "missing", "path", "id"),
+    UniqueConstraint("source_id", "path", "gone_at"),
+    _partial_index("gone_at", "> 0"),
+    _partial_index("removal_id", "IS NOT NULL"),
+    Index(None, "hash", "collection_id", "hidden"),
+    Index(None, "collection_id", "hidden", "path", "id"),
+    Index(None, "collection_id", "label", "hidden", "path", "id"),
+    Index(None, "collection_id", "hidden", "taken", "path", "id"),
+    Index(None, "collection_id", "camera", "hidden", "taken", "path", "id"),
+    Index(None, "collection_id", "camera", "hidden", "path", "id"),
+)
+# With a literal, since SQLite uses a partial index only if it can see that the index applies.
+IS_GONE = pictures.c.gone_at > literal_column("0")
+HAS_FILE = pictures.c.gone_at == 0
+# The contents that a picture had before its file was edited.
+earlier_contents = Table(
+    "earlier_contents",
+    metadata,
+    owned_by("picture_id", "pictures.id", primary_key=True),
+    key("hash", HASH),
+    Index(None, "hash"),
 )
 # A folder's sidecars, and its files that were left out, as they were when they were last read.
 side_files = Table(
@@ -95,7 +121,7 @@ side_files = Table(
     required("modified", BigInteger),
     Column("details", JSON(none_as_null=True)),
 )
-# Rows of attached spreadsheets. One outlives its picture's removal, which may be taken back.
+# Rows of attached spreadsheets.
 records = Table(
     "records",
     metadata,
@@ -117,28 +143,42 @@ albums = numbered("albums", required("name", NAME, unique=True))
 album_items = numbered(
     "album_items",
     owned_by("album_id", "albums.id"),
-    required("hash", HASH, index=True),
-    required("picture_id", Integer, index=True),  # It stands in once its file has been edited.
-    UniqueConstraint("album_id", "hash"),
+    required("picture_id", Integer, index=True),  # An item outlives its picture's collection.
+    Column("stand_in_id", Integer, index=True),  # A copy to show while the picture is hidden.
+    required("hash", HASH, index=True),  # The picture's latest content.
     Index(None, "album_id", "id"),
 )
 removals = numbered(
     "removals",
     owned_by("collection_id", "collections.id"),
-    Column("source_id", ForeignKey("sources.id", ondelete="SET NULL")),  # It outlives its source.
-    Column("picture_id", Integer, index=True),
-    required("path", NAME),
-    required("label", NAME),
-    Column("hash", HASH, index=True),  # Null if format 0001 noted only the path.
-    required("size", BigInteger),
-    required("modified", BigInteger),
-    required("stored", Boolean),
+    owned_by("picture_id", "pictures.id", index=True),
     required("is_spare", Boolean),
     Column("removed_at", Double),
     required("retained", Boolean),
     Index(None, "collection_id", "id"),
-    Index(None, "source_id", "path"),
     Index(None, "retained", "removed_at"),
+)
+# The pictures that the owner has chosen to keep among their copies.
+keepers = Table(
+    "keepers",
+    metadata,
+    owned_by("picture_id", "pictures.id", primary_key=True, autoincrement=False),
+    flag("inherited"),  # From an identical file that has gone. That one wins if it comes back.
+)
+# The owner has agreed that each of these pictures is a spare copy of its keeper.
+acceptances = Table(
+    "acceptances",
+    metadata,
+    owned_by("picture_id", "pictures.id", primary_key=True),
+    owned_by("keeper_id", "pictures.id", primary_key=True, index=True),
+)
+# Pictures that share a key were dismissed together, and aren't grouped as duplicates.
+dismissals = Table(
+    "dismissals",
+    metadata,
+    owned_by("picture_id", "pictures.id", primary_key=True),
+    key("key", HASH),
+    Index(None, "key"),
 )
 labels = Table(
     "labels",
@@ -166,7 +206,7 @@ contents = Table(
     required("media_type", Text),
     required("decoder", Text, server_default="", index=True),
     required("perceptual_hash", LargeBinary),
-    Column("thumbnail_checksum", BigInteger),  # Null for one that was made before format 0002.
+    Column("thumbnail_checksum", BigInteger, index=True),  # Null if made before format 0002.
     Column("details", JSON(none_as_null=True)),  # Its metadata; null until that has been read.
     Index(
         "ix_contents_unread",

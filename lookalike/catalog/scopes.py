@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from sqlalchemy import Connection, case, func, select
 
-from lookalike.catalog import collections, schema
+from lookalike.catalog import collections, schema, sight, withheld
 from lookalike.catalog.collections import Collection
 from lookalike.catalog.content_ids import ids_of
 from lookalike.catalog.database import in_chunks
@@ -92,10 +92,15 @@ class FilteredContents:
         self._known = OrderedDict[tuple[object, ...], _Known]()
         self._turn = threading.Lock()
 
-    def of(self, db: Connection, among: Sequence[Collection], filters: Filters) -> ContentSet:
+    def of(
+        self, db: Connection, among: Sequence[Collection], filters: Filters
+    ) -> ContentSet | None:
+        """Return the contents that pass, or None if nothing narrows the collections."""
         ids, revisions = [each.id for each in among], [each.revision for each in among]
+        if not (filters or withheld.conditions(db, ids)):
+            return None
         with self._turn:
-            known = self._known.get(key := (filters, *ids))
+            known = self._known.get(key := (filters, sight.is_visitor(db), *ids))
         if known is None or [each.revision for each in known.among] != revisions:
             conditions = Conditions(db, ids, filters)
             found = [
@@ -129,4 +134,4 @@ def _added(db: Connection, among: Sequence[int], filters: Filters, then: Collect
         .limit(func.coalesce(count.scalar_subquery(), 0))
     )
     passing = Conditions(db, among, filters).on_each_row()
-    return ids_of(db.scalars(_HASHES.where(pictures.c.id.in_(new), ~pictures.c.missing, *passing)))
+    return ids_of(db.scalars(_HASHES.where(pictures.c.id.in_(new), ~pictures.c.hidden, *passing)))

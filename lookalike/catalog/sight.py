@@ -12,5 +12,9 @@ def restrict(db: Connection) -> Connection:
     return db.execution_options(for_visitor=True)
 
 
+def is_visitor(db: Connection) -> bool:
+    return bool(db.get_execution_options().get("for_visitor"))
+
+
 def parameters(db: Connection) -> dict[str, bool]:
-    return {"sees_all": not db.get_execution_options().get("for_visitor")}
+    return {"sees_all": not is_visitor(db)}

@@ -1,5 +1,6 @@
 """Where a collection's pictures come from."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, fields
 from enum import StrEnum
 from pathlib import Path
@@ -35,6 +36,8 @@ class Source:
     offline: bool
     offline_folders: list[str] | None
     """Subfolders whose drive is away, while the rest is there. Each ends in a slash."""
+    withheld_folders: list[str] | None
+    """Offline folders that visitors don't see, since their files may have been deleted."""
     watched: bool
     """Whether a server looks out for changes, if it is a folder."""
 
@@ -98,6 +101,14 @@ def at_location(db: Connection, location: str) -> list[Source]:
 
 def change(db: Connection, source_id: int, **values: Any) -> None:
     db.execute(update(sources).where(sources.c.id == source_id).values(**values))
+
+
+def withhold(db: Connection, source: Source, folders: Collection[str]) -> None:
+    """Set the folders whose pictures visitors don't see."""
+    if set(folders) != set(source.withheld_folders or ()):
+        change(db, source.id, withheld_folders=sorted(folders) or None)
+        own = update(collections).where(collections.c.id == source.collection_id)
+        db.execute(own.values(revision=collections.c.revision + 1))
 
 
 def _where(db: Connection, condition: ColumnElement[bool]) -> list[Source]:

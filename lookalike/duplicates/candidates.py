@@ -21,6 +21,7 @@ from lookalike.indexes import EncodedQuery
 from lookalike.methods.keypoints.points import Points
 from lookalike.methods.keypoints.probe import grey_of
 from lookalike.pictures import decode
+from lookalike.pictures.perceptual_hash import HASH_BYTES
 from lookalike.search.indexes import Indexes
 
 Pair = tuple[str, str]
@@ -29,7 +30,6 @@ _BY_VOTES, _BY_HASH = 10, 6
 _LEAST_VOTES = 600
 """More than one point can give."""
 _MAX_DIFFERING_BITS = 6
-_HASH_BYTES = 8
 _LARGER_SIDE = 2400
 _MAY_HOLD_MORE = {f"image/{each}" for each in ("tiff", "gif", "png", "webp", "avif")}
 
@@ -39,7 +39,7 @@ class Comparer:
 
     def __init__(self, catalog: Catalog, log: Log) -> None:
         self._catalog = catalog
-        bits = func.substr(contents.c.perceptual_hash, 1, _HASH_BYTES)
+        bits = func.substr(contents.c.perceptual_hash, 1, HASH_BYTES)
         query = select(contents.c.hash, bits).join(members, members.c.hash == contents.c.hash)
         own = members.c.collection_id == log.collection_id, members.c.pictures > 0
         with catalog.reading() as db:

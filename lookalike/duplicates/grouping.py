@@ -13,8 +13,9 @@ from lookalike.catalog.scopes import Scope
 from lookalike.duplicates import keepers
 from lookalike.duplicates.candidates import Comparer
 from lookalike.duplicates.comparison import Kind, Relation, is_colourless
+from lookalike.duplicates.decisions import Dismissals
 from lookalike.duplicates.keepers import Merit
-from lookalike.duplicates.tables import compared, dismissals, relations
+from lookalike.duplicates.tables import compared, relations
 
 _MOST_LOOKED_AT = 2000
 """Of a centre's friends' friends."""
@@ -33,7 +34,6 @@ class Grouper:
     def __init__(self, catalog: Catalog, collection_id: int, comparer: Comparer) -> None:
         self._catalog, self._collection_id, self._comparer = catalog, collection_id, comparer
         self._related: dict[str, dict[str, Relation]] = defaultdict(dict)
-        self._dismissed: dict[str, set[str]] = defaultdict(set)
         with catalog.reading() as db:
             rows = db.execute(
                 select(relations).where(relations.c.collection_id == collection_id)
@@ -44,10 +44,7 @@ class Grouper:
             self._entries = lookup.copies(db, collection_id, named)
             # A shot's RAW file is no spare copy of its JPEG.
             paired = pairs.among(db, Scope((collection_id,)), named).keys()
-            for row in db.execute(
-                select(dismissals).where(dismissals.c.collection_id == collection_id)
-            ):
-                self._dismissed[row.hash].add(row.key)
+            self._dismissals = Dismissals(db, collection_id)
         for _, one, other, kind, view in rows:
             if {one, other} <= self._entries.keys() and not {one, other} & paired:
                 self._related[other][one] = Relation(kind, view)
@@ -60,7 +57,9 @@ class Grouper:
         copies += [
             Grouped(Kind.COPIES, [hash], ["They are identical files."])
             for hash, entries in self._entries.items()
-            if len(entries) > 1 and hash not in grouped and hash not in self._dismissed
+            if len(entries) > 1
+            and hash not in grouped
+            and not self._dismissals.separate(hash, hash)
         ]
         shots = set(self._related) - {hash for group in copies for hash in group.hashes[1:]}
         similar = [
@@ -87,7 +86,6 @@ class Grouper:
     def _around(self, centre: str, free: set[str], kind: Kind) -> dict[str, float]:
         """Candidates are few for each content, so friends of friends are compared here."""
         views, queue, seen = {centre: 1.0}, [centre], {centre}
-        dismissed = set(self._dismissed.get(centre, ()))
         while queue and len(seen) < _MOST_LOOKED_AT:
             friends = self._related[queue.pop()]
             for hash in sorted(
@@ -95,10 +93,12 @@ class Grouper:
             ):
                 seen.add(hash)
                 relation = self._related[centre].get(hash) or self._comparer.relation(hash, centre)
-                apart = self._dismissed.get(hash, set())
-                if relation and relation.kind == kind and not apart & dismissed:
+                if (
+                    relation
+                    and relation.kind == kind
+                    and not self._dismissals.separate_any(hash, views)
+                ):
                     views[hash] = relation.view
-                    dismissed |= apart
                     queue.append(hash)
         return views
 
@@ -125,17 +125,13 @@ class Grouper:
 
 def save(db: Connection, collection_id: int, groups: list[Grouped]) -> None:
     """A group that was dismissed while these were being made stays away."""
-    own = dismissals.c.collection_id == collection_id
-    dismissed = defaultdict(set)
-    for key, hash in db.execute(select(dismissals.c.key, dismissals.c.hash).where(own)):
-        dismissed[key].add(hash)
-    unwanted = set(map(frozenset, dismissed.values()))
+    dismissals = Dismissals(db, collection_id)
     db.execute(delete(duplicates).where(duplicates.c.collection_id == collection_id))
     rows = (
         {"collection_id": collection_id, "number": number, "hash": hash, "place": place}
         | {"kind": group.kind, "reason": group.reasons[place] if group.reasons else ""}
         for number, group in enumerate(groups)
-        if frozenset(group.hashes) not in unwanted
+        if not dismissals.separate_any(group.hashes[0], group.hashes[1:] or group.hashes)
         for place, hash in enumerate(group.hashes)
     )
     for chunk in in_chunks(rows):

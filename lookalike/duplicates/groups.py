@@ -3,19 +3,20 @@
 import hashlib
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, delete, func, insert, select
+from sqlalchemy import Connection, delete, func, select
 
 from lookalike.catalog import Catalog, lookup, originals
-from lookalike.catalog.database import in_chunks, insert_new
 from lookalike.catalog.lookup import Entry
 from lookalike.catalog.schema import duplicates
+from lookalike.duplicates import decisions
 from lookalike.duplicates.comparison import Kind
-from lookalike.duplicates.tables import acceptances, dismissals, keepers
+from lookalike.duplicates.decisions import Choices
 from lookalike.errors import ConflictError, InvalidInputError
 from lookalike.importing import folders
 from lookalike.spreadsheets import to_csv
@@ -82,25 +83,17 @@ def choose_keeper(db: Connection, group: Group, picture_id: int) -> None:
     ids = [each.id for each in _of_copies(group).pictures]
     if picture_id not in ids:
         raise InvalidInputError(f"Picture {picture_id} is not in that group.")
-    for chunk in in_chunks(ids):
-        db.execute(delete(keepers).where(keepers.c.picture_id.in_(chunk)))
-    db.execute(insert(keepers), {"picture_id": picture_id})
+    decisions.choose_keeper(db, group.pictures, picture_id)
 
 
 def accept(db: Connection, group: Group, *, is_accepted: bool) -> None:
-    own = {"collection_id": _of_copies(group).pictures[0].collection_id, "key": group.id}
-    if is_accepted:
-        insert_new(db, acceptances, [own])
-        # So that no later suggestion alters the plan.
-        choose_keeper(db, group, group.pictures[0].id)
-    else:
-        db.execute(delete(acceptances).filter_by(**own))
+    keeper, *spares = ids = [each.id for each in _of_copies(group).pictures]
+    decisions.accept(db, ids, [(each, keeper) for each in spares if is_accepted])
 
 
 def dismiss(db: Connection, group: Group) -> None:
     collection_id, hashes = group.pictures[0].collection_id, {each.hash for each in group.pictures}
-    rows = [{"collection_id": collection_id, "key": group.id, "hash": hash} for hash in hashes]
-    insert_new(db, dismissals, rows)
+    decisions.dismiss(db, group.id, (each.id for each in group.pictures))
     own = duplicates.c.collection_id == collection_id, duplicates.c.kind == group.kind
     numbers = select(duplicates.c.number).where(*own, duplicates.c.hash == min(hashes))
     db.execute(delete(duplicates).where(*own, duplicates.c.number.in_(numbers)))
@@ -133,14 +126,8 @@ def _where(catalog: Catalog, db: Connection, collection_id: int, condition: Any)
     query = select(duplicates).where(duplicates.c.collection_id == collection_id, condition)
     rows = db.execute(query.order_by("number", "place", "hash")).all()
     copies = lookup.copies(db, collection_id, (row.hash for row in rows))
-    ids = in_chunks(each.id for entries in copies.values() for each in entries)
-    chosen = {
-        each
-        for chunk in ids
-        for each in db.scalars(select(keepers).where(keepers.c.picture_id.in_(chunk)))
-    }
-    own = acceptances.c.collection_id == collection_id
-    accepted = set(db.scalars(select(acceptances.c.key).where(own)))
+    choices = Choices.among(db, (each.id for entries in copies.values() for each in entries))
+    agreed = {keeper for _, keeper in choices.accepted}
     groups = []
     for (_, kind), members in groupby(rows, attrgetter("number", "kind")):
         reasons = {row.hash: row.reason for row in members}
@@ -148,31 +135,30 @@ def _where(catalog: Catalog, db: Connection, collection_id: int, condition: Any)
         files = [
             each
             for hash in reasons
-            for each in sorted(copies.get(hash, []), key=_preference)[:count]
+            for each in sorted(copies.get(hash, []), key=partial(_preference, agreed))[:count]
         ]
         if len(entries := _distinct_files(catalog, files)) > 1:
-            group = _group(kind, entries, reasons[entries[0].hash], chosen, accepted)
+            group = _group(kind, entries, reasons[entries[0].hash], choices)
             # Crops of a picture that has gone aren't copies of one another.
             groups += [group] if group.reason or not group.keeper or group.is_exact else []
     return groups
 
 
-def _preference(entry: Entry) -> tuple[bool, bool, int]:
-    """Among identical files: the user's own before Lookalike's, and no "Copy of"."""
-    return entry.offline, entry.stored, len(entry.name)
+def _preference(agreed: set[int], entry: Entry) -> tuple[bool, bool, bool, int]:
+    """Among identical files: an accepted keeper, then the user's own, and no "Copy of"."""
+    return entry.id not in agreed, entry.offline, entry.stored, len(entry.name)
 
 
-def _group(
-    kind: str, entries: Sequence[Entry], reason: str, chosen: set[int], accepted: set[str]
-) -> Group:
-    pictures = sorted(entries, key=lambda each: each.id not in chosen)
+def _group(kind: str, entries: Sequence[Entry], reason: str, choices: Choices) -> Group:
+    pictures = sorted(entries, key=lambda each: choices.chosen.get(each.id, 2))
     named = [kind, pictures[0].id, sorted((each.id, each.hash) for each in entries)]
     digest = hashlib.sha256(str(named).encode()).hexdigest()
     group_id = f"{min(each.hash for each in entries)[:16]}-{digest[:16]}"
     if kind != Kind.COPIES:
         return Group(group_id, kind, sorted(entries, key=attrgetter("path")), "", False)
     reason = reason if pictures[0] is entries[0] or not reason else "You chose it."
-    return Group(group_id, kind, pictures, reason, group_id in accepted)
+    is_accepted = all((each.id, pictures[0].id) in choices.accepted for each in pictures[1:])
+    return Group(group_id, kind, pictures, reason, is_accepted)
 
 
 def _distinct_files(catalog: Catalog, entries: list[Entry]) -> list[Entry]:

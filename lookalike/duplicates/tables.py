@@ -1,8 +1,8 @@
-"""What was compared, what came of it, and the owner's decisions. A change needs a migration."""
+"""What was compared, and what came of it. A change here needs a migration."""
 
 from sqlalchemy import Boolean, Column, Double, Table, Text
 
-from lookalike.catalog.columns import HASH, key, metadata, owned_by, required
+from lookalike.catalog.columns import metadata, owned_by, required
 
 compared = Table(
     "compared",
@@ -19,23 +19,4 @@ relations = Table(
     owned_by("other", "contents.hash", primary_key=True, index=True),
     required("kind", Text),
     required("view", Double),  # How much of the scene `one` shows, if `other` shows 1.
-)
-# Contents that share a key were dismissed together, and are never grouped again.
-dismissals = Table(
-    "dismissals",
-    metadata,
-    owned_by("collection_id", "collections.id", primary_key=True),
-    key("key", HASH),
-    key("hash", HASH),
-)
-acceptances = Table(
-    "acceptances",
-    metadata,
-    owned_by("collection_id", "collections.id", primary_key=True),
-    key("key", HASH),
-)
-keepers = Table(
-    "keepers",
-    metadata,
-    owned_by("picture_id", "pictures.id", primary_key=True, autoincrement=False),
 )

@@ -6,7 +6,7 @@ from functools import partial
 from sqlalchemy import Connection
 
 from lookalike.catalog import albums, lookup
-from lookalike.catalog.albums import Album
+from lookalike.catalog.albums import Album, MissingPicture
 from lookalike.catalog.lookup import Entry
 from lookalike.engine.area import Area
 from lookalike.errors import InvalidInputError, NotFoundError
@@ -85,13 +85,13 @@ class Albums(Area):
             return albums.get(db, album_id)
 
     def remove(self, album_id: int, picture_ids: Iterable[int]) -> Album:
-        """Take pictures out of it.
+        """Take pictures out of it, missing ones too.
 
         >>> engine.albums.remove(1, [1]).size
         1
         """
         with self._catalog.writing() as db:
-            albums.remove(db, self._album(db, album_id), _entries(db, picture_ids))
+            albums.remove(db, self._album(db, album_id), list(picture_ids))
             return albums.get(db, album_id)
 
     def page(self, album_id: int, limit: int = 100, after: int = 0) -> dict[int, Entry]:
@@ -101,15 +101,25 @@ class Albums(Area):
         ['city/3.jpg']
         """
         with self._catalog.reading() as db:
-            return albums.pictures(db, self._album(db, album_id).id, limit, after)
+            return albums.page(db, self._album(db, album_id).id, limit, after)
 
     def pictures(self, album_id: int) -> Iterator[Entry]:
         """All its pictures that are still in a collection, in the order in which they were added.
 
-        >>> [each.id for each in engine.albums.pictures(1)]
+        >>> [each.id for each in engine.albums.page(1)]
         [1, 4]
         """
         return self._every_picture(self.get(album_id).id)
+
+    def missing(self, album_id: int, limit: int = 1000) -> list[MissingPicture]:
+        """Up to `limit` of its pictures that have been removed, or whose files have gone.
+
+        >>> engine.pictures.remove(1)
+        >>> engine.albums.missing(1)
+        [MissingPicture(id=1, path='beach/0.jpg')]
+        """
+        with self._catalog.reading() as db:
+            return albums.missing(db, self._album(db, album_id).id, limit)
 
     def examples(self, album_id: int) -> list[Example]:
         """Its pictures, for a `Query`. Of over 100, that many are taken from all through it.
@@ -142,7 +152,7 @@ class Albums(Area):
         after = 0
         while True:
             with self._catalog.reading() as db:
-                found = albums.pictures(db, album_id, _AT_ONCE, after)
+                found = albums.page(db, album_id, _AT_ONCE, after)
             if not found:
                 return
             yield from found.values()

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection
 
-from lookalike.catalog import collections, index_log, lookup, sources
+from lookalike.catalog import collections, index_log, lookup, sources, withheld
 from lookalike.catalog.collections import Collection
 from lookalike.catalog.lookup import Entry
 from lookalike.catalog.sources import Source
@@ -158,7 +158,9 @@ class Collections(Area):
         ['beach', 'city']
         """
         with self._catalog.reading() as db:
-            return lookup.folders(db, collections.named(db, name).id, limit)
+            own = collections.named(db, name).id
+            shown = (~each for each in withheld.conditions(db, [own]).values())
+            return lookup.folders(db, own, limit, *shown)
 
     def cover(self, name: str, count: int) -> list[Entry]:
         """A few pictures from all over it.

@@ -1,6 +1,8 @@
 """`engine.pictures`."""
 
+from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 
 from lookalike.catalog import (
     browsing,
@@ -11,11 +13,13 @@ from lookalike.catalog import (
     pairs,
     removals,
     thumbnails,
+    withheld,
 )
 from lookalike.catalog.browsing import Order
 from lookalike.catalog.facets import Facet
 from lookalike.catalog.filters import Value
 from lookalike.catalog.lookup import Entry
+from lookalike.catalog.names import composed
 from lookalike.catalog.removals import Removal
 from lookalike.catalog.scopes import Scope
 from lookalike.engine.area import Area
@@ -84,8 +88,12 @@ class Pictures(Area):
                 f"Pictures aren't counted by {by!r}. Choose {', '.join(Facet)}."
             )
         with self._catalog.reading() as db:
-            ids = Scope.of(db, collection).ids(db)
-            return facets.children(db, ids, Facet(by), within.strip("/"), after=after, limit=limit)
+            ids, parent = Scope.of(db, collection).ids(db), composed(within.strip("/"))
+            unseen = withheld.counts(db, ids, by, parent)
+            found = facets.children(
+                db, ids, Facet(by), parent, after=after, limit=limit + len(unseen)
+            )
+        return dict(islice((Counter(found) - unseen).items(), limit))
 
     def copies(self, picture_id: int) -> list[Entry]:
         """Its other files, in every collection: identical ones, confirmed copies, and RAW files.

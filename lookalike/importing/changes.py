@@ -4,19 +4,22 @@ from array import array
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from sqlalchemy import Connection, bindparam, false, func, select
+from sqlalchemy import Connection, bindparam, func, select
 
 from lookalike.catalog.filters import unindexed
 from lookalike.catalog.names import composed
-from lookalike.catalog.schema import pictures
+from lookalike.catalog.removals import REMOVED
+from lookalike.catalog.schema import HAS_FILE, pictures
 from lookalike.catalog.sources import Source
 from lookalike.importing import wang
 from lookalike.importing.parts import WHOLE_SOURCE, Part
 from lookalike.importing.source_files import SourceFile
 
 _KNOWN = select(
-    *pictures.c["path", "id", "size", "modified", "hash", "label", "missing", "target"]
-).where(pictures.c.source_id == bindparam("source"), pictures.c.path.in_(bindparam("paths")))
+    *pictures.c["path", "id", "size", "modified", "hash", "label", "removal_id", "target"]
+).where(
+    pictures.c.source_id == bindparam("source"), pictures.c.path.in_(bindparam("paths")), HAS_FILE
+)
 _PAGE = 20_000
 
 
@@ -33,8 +36,8 @@ class Comparison:
         self._seen = array("q")
         self._unreadable_folders: list[str] = []
         own = select(pictures.c.id).where(pictures.c.source_id == source.id)
-        self._overwritten: list[tuple[object, int]] = []
-        self._arrivals: set[object] = set()
+        self.overwritten: list[int] = []
+        """The ids of the pictures whose files have changed."""
         self.is_first = db.scalar(own.limit(1)) is None
         # A picture that another import adds meanwhile must not count as vanished. Only within a
         # collection do ids commit in order.
@@ -43,30 +46,24 @@ class Comparison:
         self._last_id = 0 if self.is_first else db.scalar(latest) or 0
 
     def changed(self, db: Connection, files: Sequence[SourceFile]) -> list[SourceFile]:
-        """Those of the files that are new, or not as they were."""
+        """Return the files that are new or changed. A removed one comes as a problem."""
         fresh = {file.path: file for file in files}
         self._unreadable_folders += [path for path in fresh if path[-1] == "/"]
         rows = db.execute(_KNOWN, {"source": self._source.id, "paths": list(fresh)}).all()
-        for path, picture_id, size, modified, hash, label, missing, target in rows:
+        for path, picture_id, size, modified, hash, label, removal_id, target in rows:
             self._seen.append(picture_id)
             _, new_size, new_modified, staged, _, new_target, *_ = fresh[path]
             same = staged.hash == hash if staged else (new_size, new_modified) == (size, modified)
             may_differ = self._source.is_wang or not label.isascii()
             relabelled = may_differ and label != label_for(self._source, path, hash)
-            if same and target == new_target and not missing and not relabelled:
-                del fresh[path]
-            elif not same and not missing:
-                self._overwritten.append((hash if staged else (size, modified), picture_id))
-        if not self.is_first:
-            self._arrivals.update(
-                file.staged.hash if file.staged else (file.size, file.modified)
-                for file in fresh.values()
-            )
+            if not same:
+                self.overwritten.append(picture_id)
+            elif target == new_target and not relabelled:
+                if removal_id:
+                    fresh[path] = SourceFile(path, problem=REMOVED)
+                else:
+                    del fresh[path]
         return list(fresh.values())
-
-    def displaced(self) -> list[int]:
-        """Pictures whose files seem to have moved on, as in a renumbering, and left their paths."""
-        return [picture_id for mark, picture_id in self._overwritten if mark in self._arrivals]
 
     def is_in_unreadable_folder(self, path: str) -> bool:
         return path.startswith(tuple(self._unreadable_folders))
@@ -74,10 +71,11 @@ class Comparison:
     def not_offered(self, db: Connection) -> Iterator[tuple[int, str]]:
         """The id and the path of each picture whose file wasn't among them."""
         seen = np.sort(np.append(self._seen, np.iinfo(np.int64).max))
-        own = (pictures.c.source_id == self._source.id, pictures.c.id <= self._last_id)
-        if self._part.is_whole and db.scalar(select(func.count()).where(*own)) == len(seen) - 1:
+        own = (pictures.c.source_id == self._source.id, pictures.c.id <= self._last_id, HAS_FILE)
+        count = np.count_nonzero(seen <= self._last_id)
+        if self._part.is_whole and db.scalar(select(func.count()).where(*own)) == count:
             return
-        present = select(pictures.c.id, pictures.c.path).where(*own, pictures.c.missing == false())
+        present = select(pictures.c.id, pictures.c.path).where(*own)
         for is_covered in self._part.conditions(pictures.c.path):
             after, ordered = "", present.where(is_covered).order_by(pictures.c.path).limit(_PAGE)
             while rows := db.execute(ordered.where(pictures.c.path > after)).all():

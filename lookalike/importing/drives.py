@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, and_, delete, false, select
+from sqlalchemy import ColumnElement, Connection, and_, delete, select
 
 from lookalike.catalog import Catalog, schema
 from lookalike.catalog.database import in_chunks, upsert
@@ -76,7 +76,7 @@ def folders_above(path: str) -> Iterator[str]:
 
 def pictures_under(source_id: int, folder: str) -> ColumnElement[bool]:
     table = schema.pictures
-    return and_(table.c.source_id == source_id, table.c.missing == false(), in_folder(folder))
+    return and_(table.c.source_id == source_id, ~table.c.hidden, in_folder(folder))
 
 
 def sample(db: Connection, source_id: int, folder: str = "") -> list[Any]:
@@ -147,7 +147,7 @@ class Drives:
             and self._share_found(folder) <= 0.5
         ):
             return True
-        if folder and self.is_as_noted(folder):
+        if self.is_as_noted(folder):
             return False
         return not folders.holds_picture(path, self._catalog.settings.data_dir)
 

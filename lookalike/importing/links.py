@@ -50,5 +50,5 @@ def settle_aliases(
         else:
             holders[real] = each.path
     hidden += [row.id for row in membership.at_paths(db, source.id, aliases).values()]
-    membership.mark_missing(db, source.collection_id, hidden)
+    membership.mark_gone(db, source.collection_id, hidden)
     return aliases

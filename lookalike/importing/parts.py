@@ -16,13 +16,19 @@ class Part:
     """Files, or folders with all that is in them. "" is the whole source."""
     busy: frozenset[str] = frozenset()
     """Files that are still being written."""
+    deleted: frozenset[str] = frozenset()
 
     @classmethod
     def of_job(cls, params: dict[str, Any]) -> Self:
-        return cls(frozenset(params.get("paths", [""])), frozenset(params.get("busy", ())))
+        lists = params.get("paths", [""]), params.get("busy", ()), params.get("deleted", ())
+        return cls(*map(frozenset, lists))
 
     def to_params(self) -> dict[str, Any]:
-        return {"paths": sorted(self.paths), "busy": sorted(self.busy)}
+        return {
+            "paths": sorted(self.paths),
+            "busy": sorted(self.busy),
+            "deleted": sorted(self.deleted),
+        }
 
     @property
     def is_whole(self) -> bool:

@@ -9,7 +9,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from lookalike.catalog import Catalog, lookup, removals, thumbnails
+from lookalike.catalog import Catalog, lookup, thumbnails
 from lookalike.catalog.features import Describer
 from lookalike.catalog.files import content_hash, too_large
 from lookalike.catalog.membership import Placement
@@ -20,14 +20,14 @@ from lookalike.importing import folders
 from lookalike.importing.changes import label_for
 from lookalike.importing.drives import Drives
 from lookalike.importing.other_files import left_out
-from lookalike.importing.source_files import FileOutcome, Outcome, Queued
+from lookalike.importing.source_files import FileOutcome, Queued
 from lookalike.methods import Method
 from lookalike.pictures import Picture, decode, thumbnail
 from lookalike.pictures.decoders import HEADER_BYTES, check_header
 from lookalike.pictures.decoding import WORKING_SIDE
 from lookalike.pictures.metadata import Metadata, read_metadata
+from lookalike.pictures.perceptual_hash import perceptual_hash
 
-REMOVED = "You removed it earlier. Restore it from the collection's removed pictures."
 _LARGE_PIXELS = 2_000_000
 _MACHINE_FAULTS = {errno.EMFILE, errno.ENFILE, errno.ENOMEM}
 
@@ -51,7 +51,6 @@ def read_batch(
     source: Source,
     methods: Sequence[Method],
     files: Iterable[Queued],
-    perceptual_hash: Callable[[Picture], bytes],
     *,
     slow_methods: Sequence[Method] = (),
     with_metadata: bool = True,
@@ -66,20 +65,16 @@ def read_batch(
         with _costing_only(file.path, skipped):
             loaded.append(_load(catalog, source, file, drives))
     with catalog.reading() as db:
-        removed = removals.rejected(db, source, [placement for placement, _ in loaded])
-        loaded = [(placement, data) for placement, data in loaded if placement.path not in removed]
         hashes = {placement.hash for placement, _ in loaded}
         # One that an earlier decoder took for a picture may turn out to be none.
         known = lookup.known_contents(db, hashes) - lookup.outdated_contents(db, hashes)
-    skipped += [FileOutcome(path, Outcome.SKIPPED, REMOVED) for path in removed]
     done: dict[str, DecodedFile] = {}
     with Describer(catalog, hashes, [*methods, *slow_methods]) as describer:
         for placement, data in loaded:
             with _costing_only(placement.path, skipped):
                 if (hash := placement.hash) not in done:
-                    if_new = None if hash in known else perceptual_hash
                     done[hash] = _describe(
-                        catalog, describer, placement, data, if_new, slow_methods
+                        catalog, describer, placement, data, slow_methods, is_new=hash not in known
                     )
                     if with_metadata and hash not in known:
                         done[hash] = replace(done[hash], metadata=read_metadata(data))
@@ -87,9 +82,7 @@ def read_batch(
     return decoded, skipped
 
 
-def content_row(
-    hash: str, picture: Picture, perceptual_hash: Callable[[Picture], bytes]
-) -> dict[str, Any]:
+def content_row(hash: str, picture: Picture) -> dict[str, Any]:
     return {
         "hash": hash,
         "width": picture.full_size[0],
@@ -144,13 +137,13 @@ def _describe(
     describer: Describer,
     placement: Placement,
     data: bytes,
-    perceptual_hash: Callable[[Picture], bytes] | None,
     slow_methods: Sequence[Method],
+    *,
+    is_new: bool,
 ) -> DecodedFile:
-    """`perceptual_hash` is given for a content that the catalogue doesn't have yet."""
     hash, picture, content = placement.hash, cache(lambda side: decode(data, side=side)), None
-    if perceptual_hash:
-        content = content_row(hash, picture(WORKING_SIDE), perceptual_hash)
+    if is_new:
+        content = content_row(hash, picture(WORKING_SIDE))
     has_thumbnail = not content and thumbnails.stored(catalog, hash)
     small = None if has_thumbnail else thumbnail(picture(WORKING_SIDE))
     later = () if _is_large(content) else slow_methods

@@ -1,31 +1,23 @@
 """The quick half of an import: what was read goes into the catalogue, in one transaction."""
 
-import posixpath
-from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
 
-from sqlalchemy import Connection, select, true
+from sqlalchemy import Connection, select
 
 from lookalike.catalog import Catalog, features, lookup, membership, removals, schema, thumbnails
 from lookalike.catalog.database import insert_new
 from lookalike.catalog.membership import Placement
 from lookalike.catalog.sources import Source, SourceKind
 from lookalike.errors import TryLaterError
-from lookalike.importing import links
-from lookalike.importing.reading import REMOVED, DecodedFile
+from lookalike.importing.identity import Identified
+from lookalike.importing.reading import DecodedFile
 from lookalike.importing.source_files import FileOutcome, Outcome
 
 
-def save_contents(
-    catalog: Catalog, db: Connection, source: Source, files: Sequence[DecodedFile]
-) -> None:
-    """The larger part of the writing, which needs no turn at the collection."""
-    # Asked again, since the user may have removed a picture while its file was being read.
-    rejected = removals.rejected(db, source, [each.placement for each in files])
+def save_contents(catalog: Catalog, db: Connection, files: Sequence[DecodedFile]) -> None:
+    """Save contents, features and thumbnails, which needs no lock on the collection."""
     in_order = sorted(files, key=lambda each: each.placement.hash)  # Or writers could deadlock.
-    wanted = (each for each in in_order if each.placement.path not in rejected)
-    decoded = {each.placement.hash: each for each in wanted}
+    decoded = {each.placement.hash: each for each in in_order}
     relied_on = {hash for hash, each in decoded.items() if not each.content}
     if relied_on - lookup.known_contents(db, relied_on):
         raise TryLaterError("Reading some files again, since a deletion freed their features.")
@@ -38,68 +30,65 @@ def save_contents(
     thumbnails.save(catalog, db, made)
 
 
-def place(db: Connection, source: Source, placements: Sequence[Placement]) -> list[FileOutcome]:
-    """For files whose contents have been saved."""
-    removals.identify_spares(db, source, placements)
-    skipped = dict.fromkeys(removals.rejected(db, source, placements), REMOVED)
-    placements = [each for each in placements if each.path not in skipped]
-    for path, other in links.settle_aliases(db, source, placements).items():
-        skipped[path] = f"It is the very file that the collection has as {other}."
-    outcomes = _place(db, source, [each for each in placements if each.path not in skipped])
-    return outcomes + [FileOutcome(path, Outcome.SKIPPED, why) for path, why in skipped.items()]
+def place(
+    db: Connection, source: Source, files: Sequence[Placement], identified: Identified
+) -> list[FileOutcome]:
+    """Give each file to the picture that it is, or else to a new one. Its content is saved."""
+    standing = membership.at_paths(db, source.id, (each.path for each in files))
+    known = _still_true(db, files, identified, standing)
+    hashes = {each.hash for each in files}
+    held = set(membership.held(db, source.collection_id, hashes))
+    displaced = {row.id for row in standing.values()} - {row.id for row in known.values()}
+    membership.mark_gone(db, source.collection_id, displaced)
+    membership.move(db, source, {known[each.path].id: each for each in files if each.path in known})
+    removal_ids = {path: row.removal_id for path, row in known.items() if row.removal_id}
+    removals.retain(db, set(removal_ids.values()))
 
+    new, excluded = [each for each in files if each.path not in known], {}
+    if source.kind == SourceKind.UPLOADS:  # Uploading a picture again is a wish to have it.
+        for removal_id in set(removal_ids.values()):
+            removals.undo(db, removals.get(db, removal_id))
+        removals.make_spares(db, source.collection_id, hashes)
+        removal_ids = {}
+    else:
+        excluded = removals.excluding(db, source.collection_id, {each.hash for each in new})
+        removal_ids |= {each.path: excluded[each.hash] for each in new if each.hash in excluded}
+        removals.retain(db, set(excluded.values()))
+    membership.add(db, source, new, excluded)
 
-def _place(db: Connection, source: Source, placements: Sequence[Placement]) -> list[FileOutcome]:
-    before = membership.at_paths(db, source.id, [each.path for each in placements])
-    same = {
-        each.path: old
-        for each in placements
-        if (old := before.get(each.path)) and old.hash == each.hash
-    }
-    new = [each for each in placements if each.path not in same]
-    origins = _origins(db, source, new, {row.id for row in same.values()})
-    held = set(membership.held(db, source.collection_id, [each.hash for each in placements]))
     outcomes = []
-    for each in placements:
-        if each.path in same and not same[each.path].missing:
+    for each in files:
+        row = known.get(each.path)
+        if each.path in removal_ids:
+            outcomes.append(FileOutcome(each.path, Outcome.SKIPPED, removals.REMOVED))
+            continue
+        if row and (row.source_id, row.path) != (source.id, each.path) and row.source_id:
+            outcomes.append(FileOutcome(each.path, Outcome.MOVED, row.path))
+        elif row and row.hash == each.hash and not row.gone_at:
             outcomes.append(FileOutcome(each.path, Outcome.UNCHANGED))
-        elif each.path in origins:
-            former = origins[each.path].path.partition(membership.VACATED)[0]
-            outcomes.append(FileOutcome(each.path, Outcome.MOVED, former))
         else:
-            outcome = Outcome.COPY if each.hash in held else Outcome.IMPORTED
-            outcomes.append(FileOutcome(each.path, outcome))
+            outcomes.append(
+                FileOutcome(each.path, Outcome.COPY if each.hash in held else Outcome.IMPORTED)
+            )
         held.add(each.hash)
-    membership.move(
-        db, source, {origins[each.path].id: each for each in new if each.path in origins}
-    )
-    membership.place(db, source, placements)
-    if source.kind == SourceKind.UPLOADS:
-        removals.welcome(db, source, placements)
     return outcomes
 
 
-def _origins(
-    db: Connection, source: Source, new: Sequence[Placement], staying: set[int]
-) -> dict[str, Any]:
-    """By path, the picture that went from elsewhere with the same bytes, and so keeps its id."""
-    if not source.can_rescan:
-        return {}
-    table, gone = schema.pictures, defaultdict(list)
-    query = select(*table.c["id", "hash", "path"]).where(
-        table.c.hash.in_({each.hash for each in new}),
-        table.c.collection_id == source.collection_id,
-        table.c.missing == true(),
-        table.c.stored == (source.kind != SourceKind.FOLDER),
-    )
-    for row in db.execute(query):
-        if row.id not in staying:
-            gone[row.hash].append(row)
-    origins = {}
-    for each in new:
-        if candidates := gone[each.hash]:
-            name = posixpath.basename(each.path)
-            origin = max(candidates, key=lambda row: (posixpath.basename(row.path) == name, row.id))
-            candidates.remove(origin)
-            origins[each.path] = origin
-    return origins
+def _still_true(
+    db: Connection, files: Sequence[Placement], identified: Identified, standing: Identified
+) -> Identified:
+    """Return the pictures' present rows, leaving out any that another import has placed since."""
+    ids = [row.id for each in files if (row := identified[each.path])]
+    now = {
+        row.id: row
+        for row in db.execute(select(schema.pictures).where(schema.pictures.c.id.in_(ids)))
+    }
+    known = {}
+    for each in files:
+        then, there = identified[each.path], standing.get(each.path)
+        row = then and now.get(then.id)
+        if there and there.hash == each.hash:
+            known[each.path] = there
+        elif row and (row.hash, row.path) == (then.hash, then.path):
+            known[each.path] = row
+    return known

@@ -26,7 +26,6 @@ def delete_collection(catalog: Catalog, name: str, collection_id: int | None = N
         for job in records.running(db, collection.id):
             records.stop(db, job.id, State.CANCELLED)
         collections.hide(db, collection)
-        db.execute(delete(schema.removals).where(schema.removals.c.collection_id == collection.id))
         expiry.delete_where(catalog, db, schema.searches.c.collection_id == collection.id)
         title = f"Delete {collection.name}"
         return records.start(db, collection.id, Kind.DELETION, title, {}, first_step="delete")
@@ -66,6 +65,8 @@ def _free_index_rows(_catalog: Catalog, db: Connection, collection_id: int) -> b
 def _free_contents(catalog: Catalog, db: Connection, collection_id: int) -> bool:
     own = select(members.c.hash).where(members.c.collection_id == collection_id)
     hashes = db.scalars(own.limit(_CONTENTS_AT_ONCE)).all()
+    is_own = schema.pictures.c.collection_id == collection_id
+    db.execute(delete(schema.pictures).where(is_own, schema.pictures.c.hash.in_(hashes)))
     membership.drop_contents(catalog, db, collection_id, hashes)
     return bool(hashes)
 

@@ -25,7 +25,6 @@ from lookalike.catalog import (
 from lookalike.catalog.database import in_chunks
 from lookalike.catalog.schema import contents, members
 from lookalike.duplicates import candidates
-from lookalike.duplicates.perceptual_hash import perceptual_hash
 from lookalike.errors import InvalidInputError, TooLargeError, UnavailableError
 from lookalike.importing.reading import content_row
 from lookalike.importing.source_files import FileOutcome, Outcome
@@ -118,7 +117,7 @@ def _outdated(collection_id: int) -> Select[str]:
 
 def _read(attempt: Attempt, hash: str, data: bytes) -> _Reading:
     catalog, picture = attempt.catalog, cache(lambda side: decode(data, side=side))
-    content = content_row(hash, picture(WORKING_SIDE), perceptual_hash)
+    content = content_row(hash, picture(WORKING_SIDE))
     if (small := thumbnail(picture(WORKING_SIDE))) == thumbnails.stored(catalog, hash):
         return _Reading(content, small, None)
     with catalog.reading() as db:
@@ -158,7 +157,7 @@ def _hide_unreadable(attempt: Attempt, db: Connection, reasons: Mapping[str, str
     entries = [each for own in lookup.copies(db, collection_id, reasons).values() for each in own]
     elsewhere = {each.id for each in sources.of_collection(db, collection_id) if each.can_rescan}
     ids = [each.id for each in entries if each.source_id in elsewhere]
-    membership.mark_missing(db, collection_id, ids)
+    membership.mark_gone(db, collection_id, ids)
     outcomes = {
         each.path: FileOutcome(each.path, Outcome.SKIPPED, reasons[each.hash]) for each in entries
     }

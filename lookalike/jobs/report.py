@@ -97,6 +97,12 @@ def paths_among(db: Connection, job_id: int, paths: Sequence[str]) -> set[str]:
     return set(db.scalars(own.where(job_files.c.path.in_(paths))))
 
 
+def unsettled(db: Connection, job_id: int) -> set[str]:
+    """Return the paths of the queued files that have no outcome yet."""
+    own = job_files.c.job_id == job_id, job_files.c.outcome.is_(None)
+    return set(db.scalars(select(job_files.c.path).where(*own)))
+
+
 def outcomes(
     db: Connection, job_id: int, outcome: Outcome, limit: int, after: str = ""
 ) -> list[FileOutcome]:

@@ -93,7 +93,7 @@ def test_filters_and_scans_allow_for_a_picture_that_commits_after_a_later_one(en
 
     def place(db, entry):
         placement = Placement("a/moved.jpg", "a", entry.hash, 1, 1, False)
-        membership.place(db, sources.get(db, entry.source_id), [placement])
+        membership.add(db, sources.get(db, entry.source_id), [placement])
 
     def found():
         return paths(engine.search("c", old, method="roi", folder="a"))

@@ -1,4 +1,4 @@
-"""The first release, installed from this repository's history, to write data for today's code."""
+"""The releases, installed from this repository's history, to write data for today's code."""
 
 import os
 import shutil
@@ -12,27 +12,27 @@ from pathlib import Path
 from tests.support import needs
 from tests.support.deployment import Deployment
 
-COMMIT = "f005962"
+FIRST, SECOND = "f005962", "decf3b4"
 ROOT = Path(__file__).parents[2]
 
 
-def deploy_release(tmp_path_factory, folder, **settings):
+def deploy_release(tmp_path_factory, folder, commit=FIRST, **settings):
     """Like `Deployment(folder, **settings)`, but its commands are the release's."""
     deployment = Deployment(
-        folder, [_install(tmp_path_factory.getbasetemp() / "release")], **settings
+        folder, [_install(tmp_path_factory.getbasetemp() / commit, commit)], **settings
     )
-    deployment.environment["ORT_DISABLE_TELEMETRY"] = "1"  # The release leaves it on.
+    deployment.environment["ORT_DISABLE_TELEMETRY"] = "1"  # The first release leaves it on.
     return deployment
 
 
 @cache
-def _install(folder):
+def _install(folder, commit):
     git = needs.program("git", hint="apt install git")
     folder.mkdir(exist_ok=True)
     archive, source, home = folder / "source.zip", folder / "source", folder / "venv"
-    export = [git, "archive", f"--output={archive}", COMMIT]
+    export = [git, "archive", f"--output={archive}", commit]
     if subprocess.run(export, cwd=ROOT, check=False).returncode:
-        needs.missing(f"The release {COMMIT} is not in this clone's history: git fetch --unshallow")
+        needs.missing(f"The release {commit} is not in this clone's history: git fetch --unshallow")
     shutil.unpack_archive(archive, source)
     venv.create(home, symlinks=os.name != "nt")
 

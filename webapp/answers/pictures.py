@@ -46,6 +46,7 @@ class AlbumAnswer(BaseModel):
     id: int
     name: str
     size: int
+    missing: int = Field(description="How many more it has that are in no collection just now.")
     url: str = Field(description="The album's page.")
 
     @classmethod
@@ -55,6 +56,15 @@ class AlbumAnswer(BaseModel):
 
 class AlbumsAnswer(BaseModel):
     albums: list[AlbumAnswer]
+
+
+class MissingPictureAnswer(BaseModel):
+    id: int
+    path: str | None = Field(description="Where it was last seen.")
+
+
+class MissingPicturesAnswer(BaseModel):
+    pictures: list[MissingPictureAnswer]
 
 
 class AlbumPageAnswer(AlbumAnswer):

@@ -5,7 +5,13 @@ from pydantic import Field, StrictInt
 
 from webapp import downloads
 from webapp.answers.common import Done
-from webapp.answers.pictures import AlbumAnswer, AlbumPageAnswer, AlbumsAnswer, PictureAnswer
+from webapp.answers.pictures import (
+    AlbumAnswer,
+    AlbumPageAnswer,
+    AlbumsAnswer,
+    MissingPicturesAnswer,
+    PictureAnswer,
+)
 from webapp.api.forms import Body, Form
 from webapp.api.openapi import endpoint
 from webapp.context import engine
@@ -68,6 +74,13 @@ def one(album_id: int, query: PageQuery) -> AlbumPageAnswer:
     )
 
 
+@blueprint.get("/albums/<int:album_id>/missing")
+@endpoint
+def missing(album_id: int) -> MissingPicturesAnswer:
+    """Its first 1,000 pictures that have been removed, or whose files have gone."""
+    return MissingPicturesAnswer(pictures=list(map(vars, engine().albums.missing(album_id))))
+
+
 @blueprint.patch("/albums/<int:album_id>")
 @endpoint
 def rename(album_id: int, json: Naming) -> AlbumAnswer:
@@ -93,7 +106,7 @@ def add(album_id: int, json: Picks) -> AlbumAnswer:
 @blueprint.post("/albums/<int:album_id>/removals")
 @endpoint
 def remove(album_id: int, json: Picks) -> AlbumAnswer:
-    """Take pictures out of it."""
+    """Take pictures out of it, missing ones too."""
     return AlbumAnswer.of(engine().albums.remove(album_id, json.ids()))
 
 

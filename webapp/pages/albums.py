@@ -24,5 +24,6 @@ def album(album_id: int) -> str:
         "albums/album.html",
         album=engine().albums.get(album_id),
         entries=engine().albums.page(album_id, count, after),
+        missing=[] if after else engine().albums.missing(album_id),
         count=count,
     )

@@ -2,16 +2,15 @@
 
 from sqlalchemy import Connection
 
-from lookalike.catalog import index_log, removals, side_files, sources
+from lookalike.catalog import index_log, membership, side_files, sources
 from lookalike.catalog.side_files import SideFile
 from lookalike.catalog.sources import Source, SourceKind
-from lookalike.duplicates.perceptual_hash import perceptual_hash
-from lookalike.importing import saving
+from lookalike.importing import departures, saving
 from lookalike.importing.reading import DecodedFile, read_batch
-from lookalike.importing.source_files import LEFT_OUT, FileOutcome, Outcome, Queued, SourceFile
+from lookalike.importing.source_files import LEFT_OUT, FileOutcome, Outcome, Queued
 from lookalike.jobs import duplicates, history, indexing, mending, metadata, report
-from lookalike.jobs.imports import uploading
-from lookalike.jobs.queue import batches
+from lookalike.jobs.imports import placing, uploading
+from lookalike.jobs.queue import records
 from lookalike.jobs.queue.attempt import Attempt, Reach, Step
 from lookalike.jobs.queue.records import Priority
 from lookalike.search import index_files
@@ -33,14 +32,15 @@ def read(attempt: Attempt) -> None:
     if attempt.is_last_try:
         decoded, skipped = _decode_only(attempt, source, files)
     else:
-        decoded, skipped = read_batch(
-            catalog, source, quick, files, perceptual_hash, slow_methods=ready
-        )
+        decoded, skipped = read_batch(catalog, source, quick, files, slow_methods=ready)
+    placements = [each.placement for each in decoded]
+    moved = departures.moved_from_other_folders(catalog, source, placements)
     with attempt.finishing(Reach.JOB) as db:
         source = sources.get(db, source.id)
-        saving.save_contents(catalog, db, source, decoded)
+        saving.save_contents(catalog, db, decoded)
         attempt.reach_collection(db)
-        outcomes = saving.place(db, source, [each.placement for each in decoded]) + skipped
+        membership.mark_gone(db, source.collection_id, moved)
+        outcomes = placing.place_or_defer(attempt, db, source, placements) + skipped
         report.record(catalog, db, attempt.job.id, outcomes)
         _remember_left_out(db, source, files, outcomes)
         awaited = [method for method in slow if method.by_default and method not in ready]
@@ -73,9 +73,7 @@ def _decode_only(
     """If a method or the metadata caused the crashes, this gets the picture in without them."""
     attempt.blame("It crashed the decoder.")
     try:
-        decoded = read_batch(
-            attempt.catalog, source, [], files, perceptual_hash, with_metadata=False
-        )
+        decoded = read_batch(attempt.catalog, source, [], files, with_metadata=False)
     except MemoryError:
         attempt.blame("There is not enough memory to decode it.")
         raise
@@ -95,33 +93,16 @@ def give_up(attempt: Attempt) -> None:
 
 def close(attempt: Attempt) -> None:
     uploading.wait_for_the_rest(attempt)
-    if _read_needed_spares(attempt):
-        return
+    placing.place_deferred(attempt)
+    placing.settle_departures(attempt)
     index_files.write_missing(attempt.catalog, attempt.job.collection_id)
     with attempt.finishing() as db:
         indexing.catch_up(attempt.catalog, db, attempt.job.collection_id)
         mending.start_if_needed(db, attempt.job.collection_id)
         metadata.start_if_needed(db, attempt.job.collection_id)
-        if attempt.job.tally.keys() - {Outcome.UNCHANGED, *LEFT_OUT}:
+        if records.get(db, attempt.job.id).tally.keys() - {Outcome.UNCHANGED, *LEFT_OUT}:
             duplicates.keep_up(db, attempt.job.collection_id)
         history.prune(db, attempt.job.collection_id)
-
-
-def _read_needed_spares(attempt: Attempt) -> bool:
-    """Only now is it known whether a removed spare's kept copy has moved, or has gone."""
-    with attempt.writing() as db:
-        source = sources.get(db, attempt.job.params["source"])
-        needed = removals.needed_spares(db, source) if source.can_rescan else []
-        for spare in needed:
-            removals.forget(attempt.catalog, db, spare)
-        if source.kind != SourceKind.FOLDER:
-            return False
-        paths = report.withdraw(db, attempt.job.id, Outcome.SKIPPED, [each.path for each in needed])
-        if paths:
-            report.settle(db, attempt.job.id, -len(paths))
-            report.enqueue(attempt.catalog, db, attempt.job.id, list(map(SourceFile, paths)))
-            batches.reopen(db, attempt.job.id, attempt.batch.step)
-    return bool(paths)
 
 
 STEPS = {"read": Step(read, give_up), "close import": Step(close)}

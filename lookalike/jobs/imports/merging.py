@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, select, update
 
-from lookalike.catalog import membership, removals, schema, sources
+from lookalike.catalog import inheritance, membership, schema, sources
 from lookalike.catalog.membership import Placement
 from lookalike.catalog.sources import Source, SourceKind
 from lookalike.importing import drives, folders
@@ -39,23 +39,24 @@ def _absorb_some(db: Connection, outer: Source, inner: Source, prefix: str) -> b
     for job in progress.of_source(db, inner):
         if job.is_running:
             records.stop(db, job.id, State.DONE, f"{outer.title} has taken its place.")
-    own = select(schema.pictures).where(schema.pictures.c.source_id == inner.id)
+    is_inner = schema.pictures.c.source_id == inner.id
+    own = select(schema.pictures).where(is_inner, schema.HAS_FILE)
     if rows := db.execute(own.limit(_AT_ONCE)).all():
-        destinations = {row.id: _beneath(prefix, row) for row in rows}
-        standing = membership.at_paths(db, outer.id, [each.path for each in destinations.values()])
-        # Of two pictures for one file, the present one stays, or else the older.
-        twice = {
-            row.id
+        standing = membership.at_paths(db, outer.id, (prefix + row.path for row in rows))
+        # Of two pictures for one file, the visible one stays, or else the older.
+        pairs = (
+            sorted([row, standing[prefix + row.path]], key=lambda each: (each.hidden, each.id))
             for row in rows
-            if (other := standing.get(prefix + row.path))
-            and (other.missing, other.id) < (row.missing, row.id)
-        }
-        membership.take_out(db, outer.collection_id, twice)
-        membership.move(db, outer, {key: destinations[key] for key in destinations.keys() - twice})
+            if prefix + row.path in standing
+        )
+        heirs = {loser.id: winner.id for winner, loser in pairs}
+        membership.mark_gone(db, outer.collection_id, heirs)
+        inheritance.pass_on(db, heirs)
+        staying = {row.id: _beneath(prefix, row) for row in rows if row.id not in heirs}
+        membership.move(db, outer, staying)
         return False
-    removed = update(schema.removals).where(schema.removals.c.source_id == inner.id)
-    db.execute(removed.values(source_id=outer.id, path=prefix + schema.removals.c.path))
-    removals.drop_pointless(db, outer)
+    gone = update(schema.pictures).where(is_inner)
+    db.execute(gone.values(source_id=outer.id, path=prefix + schema.pictures.c.path))
     places = {prefix + folder: place for folder, place in drives.recorded(db, inner.id).items()}
     drives.record(db, outer.id, places | drives.recorded(db, outer.id))
     db.execute(delete(schema.sources).where(schema.sources.c.id == inner.id))

@@ -1,14 +1,14 @@
 """Bringing a removed picture back."""
 
-from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from sqlalchemy import Connection, select
 
-from lookalike.catalog import Catalog, collections, lookup, membership, removals, schema, sources
+from lookalike.catalog import Catalog, collections, lookup, membership, removals, sources
 from lookalike.catalog.membership import Placement
 from lookalike.catalog.names import Numbering, to_file_name
-from lookalike.catalog.removals import Removal
+from lookalike.catalog.schema import HAS_FILE, pictures
 from lookalike.catalog.sources import Source, SourceKind
 from lookalike.importing import folders
 from lookalike.jobs import indexing, metadata
@@ -16,38 +16,36 @@ from lookalike.jobs.imports import starting
 
 
 def restore(catalog: Catalog, removal_id: int) -> tuple[int | None, list[int]]:
-    """The picture's id if it is back at once; otherwise the rescans that look for its file."""
+    """Return the picture's id if it is back at once, or else the rescans that look for its file."""
     with catalog.writing() as db:
         removal = removals.get(db, removal_id)
-        every = sources.of_collection(db, removal.collection_id)
-        source = next((each for each in every if each.id == removal.source_id), None)
-        if source and removal.picture_id and (placement := _placement(db, source, removal)):
-            membership.bring_back(db, source, removal.picture_id, placement)
-            removals.forget(catalog, db, removal)
-            indexing.catch_up(catalog, db, source.collection_id, unless_begun=True)
-            metadata.start_if_needed(db, source.collection_id)
-            return removal.picture_id, []
-        removals.forget(catalog, db, removal)
+        every = {each.id: each for each in sources.of_collection(db, removal.collection_id)}
+        rows = removals.pictures_of(db, removal)
+        source = every.get(removal.source_id or 0)
+        if source and source.kind == SourceKind.UPLOADS and removal.retained:
+            _give_free_name(db, source, rows[0])
+        removals.undo(db, removal)
+        indexing.catch_up(catalog, db, removal.collection_id, unless_begun=True)
+        metadata.start_if_needed(db, removal.collection_id)
+        visible = lookup.by_ids(db, (row.id for row in rows))
         name = collections.by_id(db, removal.collection_id).name
-    return None, starting.rescan(catalog, name) if any(each.can_rescan for each in every) else []
+    for row in rows:
+        if row.id in visible and (row.stored or _is_unchanged(every[row.source_id], row)):
+            return row.id, []
+    can_rescan = any(each.can_rescan for each in every.values())
+    return None, starting.rescan(catalog, name) if can_rescan else []
 
 
-def _placement(db: Connection, source: Source, removal: Removal) -> Placement | None:
-    if not (removal.retained and removal.hash and lookup.known_contents(db, [removal.hash])):
-        return None
-    same = removal.label, removal.hash, removal.size, removal.modified, removal.stored
-    placement = Placement(removal.path, *same)
-    standing = membership.at_paths(db, source.id, [removal.path]).get(removal.path)
-    if standing and not standing.missing:
-        if source.kind != SourceKind.UPLOADS:
-            return None
-        own = select(schema.pictures.c.path).where(schema.pictures.c.source_id == source.id)
-        return replace(placement, path=Numbering(db.scalars(own)).claim(removal.path))
-    return placement if removal.stored or _is_unchanged(source, removal) else None
+def _give_free_name(db: Connection, source: Source, row: Any) -> None:
+    """Another upload may have taken its name."""
+    taken = db.scalars(select(pictures.c.path).where(pictures.c.source_id == source.id, HAS_FILE))
+    path = Numbering(taken).claim(row.path)
+    membership.move(db, source, {row.id: replace(Placement.of(row), path=path)})
 
 
-def _is_unchanged(source: Source, removal: Removal) -> bool:
-    with suppress(OSError):
-        status = (source.root / to_file_name(removal.path)).stat()
-        return (status.st_size, folders.modified(status)) == (removal.size, removal.modified)
-    return False
+def _is_unchanged(source: Source, row: Any) -> bool:
+    try:
+        status = (source.root / to_file_name(row.path)).stat()
+    except OSError:
+        return False
+    return (status.st_size, folders.modified(status)) == (row.size, row.modified)

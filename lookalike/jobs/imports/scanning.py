@@ -9,7 +9,7 @@ from sqlalchemy import Connection, func, select
 from lookalike.catalog import annotations, membership, sources
 from lookalike.catalog.database import in_chunks
 from lookalike.catalog.sources import Source, SourceKind
-from lookalike.importing import archives, drives, folders
+from lookalike.importing import archives, drives, folders, identity
 from lookalike.importing.absence import Absence
 from lookalike.importing.changes import Comparison
 from lookalike.importing.download import download
@@ -66,7 +66,8 @@ class _FolderScan:
         chunks = map(self._checked, in_chunks(files if root.is_dir() else (), _FILES_AT_ONCE))
         comparison, others, offered = _compare(attempt, source, chunks, self._record_new_folders)
         self._wait_for_any_that_went(self._seen)
-        offline = self._hide_gone(comparison, others)
+        absence = self._hide_gone(comparison, others)
+        offline = absence.offline
         with attempt.finishing(Reach.COLLECTION) as db:
             self._record_folders(db, spared=tuple(offline))
             counts = (
@@ -78,9 +79,11 @@ class _FolderScan:
             offline.update(each for each in source.offline_parts if not self._part.covers(each))
             parts = sorted(offline - {""}) or None
             sources.change(db, source.id, offline="" in offline, offline_folders=parts)
+            elsewhere = (f for f in source.withheld_folders or () if not self._part.covers(f))
+            sources.withhold(db, source, {*absence.doubtful, *elsewhere})
             if not offline and self._part.is_whole:
                 sources.change(db, source.id, edition=EDITION)
-            _conclude(db, attempt, offered)
+            _conclude(db, attempt, comparison, offered)
 
     def _checked(self, files: list[SourceFile]) -> list[SourceFile]:
         """A drive that goes during the walk must not get its files skipped as unreadable."""
@@ -99,18 +102,18 @@ class _FolderScan:
                     records.change(db, self._attempt.job.id, params=params)
                 raise drives.offline_error(self._source, away)
 
-    def _hide_gone(self, comparison: Comparison, others: SideFiles) -> set[str]:
-        """Returns the folders whose pictures are offline instead."""
+    def _hide_gone(self, comparison: Comparison, others: SideFiles) -> Absence:
         params = self._attempt.job.params
         absence = Absence(
             Drives(self._attempt.catalog, self._source, self._last_time.places),
             self._source,
             comparison,
+            self._part,
             heeds_drives=not params.get("forget_offline"),
             unasked=bool(params.get("unasked")),
         )
         _hide(self._attempt, self._source, comparison, others, absence.is_gone)
-        return absence.offline
+        return absence
 
     def _record_new_folders(self, db: Connection) -> None:
         """A first import reads while it walks, and so must know at once where its files were."""
@@ -140,7 +143,7 @@ def _scan_archive(attempt: Attempt, source: Source, path: Path) -> None:
     _hide(attempt, source, comparison, others, lambda _: True)
     with attempt.finishing(Reach.COLLECTION) as db:
         sources.change(db, source.id, edition=EDITION)
-        _conclude(db, attempt, offered)
+        _conclude(db, attempt, comparison, offered)
 
 
 def _staged_chunks(files: Iterable[SourceFile]) -> Iterator[list[SourceFile]]:
@@ -188,7 +191,8 @@ def _compare(
                         deferred=not comparison.is_first,
                     )
             if source.kind != SourceKind.FOLDER:
-                _renew_stored_copies(attempt, set(files) - set(changed))
+                paths = {each.path for each in changed}
+                _renew_stored_copies(attempt, (each for each in files if each.path not in paths))
             attempt.progress(f"Looking for files: {offered:,} so far", offered)
     return comparison, others, offered
 
@@ -213,8 +217,7 @@ def _hide(
         gone = (each for each in comparison.not_offered(reader) if is_gone(each[1]))
         for paths in map(dict, in_chunks(gone)):
             with attempt.writing(Reach.COLLECTION) as db:
-                membership.mark_missing(db, source.collection_id, list(paths))
-                annotations.pass_on_records(db, list(paths))
+                membership.mark_gone(db, source.collection_id, list(paths))
                 outcomes = [
                     FileOutcome(path, Outcome.GONE, _why_gone(source, path))
                     for path in paths.values()
@@ -223,9 +226,6 @@ def _hide(
     for chunk in in_chunks(others.not_offered(is_gone).items()):
         with attempt.writing(Reach.COLLECTION) as db:
             annotations.save_side_files(db, source.id, dict(chunk))
-    for ids in in_chunks(comparison.displaced()):
-        with attempt.writing(Reach.COLLECTION) as db:
-            membership.vacate_paths(db, source.collection_id, ids)
 
 
 def _why_gone(source: Source, path: str) -> str:
@@ -233,7 +233,10 @@ def _why_gone(source: Source, path: str) -> str:
     return "Another program's preview. The file wasn't touched." if is_preview else ""
 
 
-def _conclude(db: Connection, attempt: Attempt, offered: int) -> None:
+def _conclude(db: Connection, attempt: Attempt, comparison: Comparison, offered: int) -> None:
+    if overwritten := comparison.overwritten[: identity.MAX_DEPARTURES + 1]:
+        params = records.get(db, attempt.job.id).params | {"overwritten": overwritten}
+        records.change(db, attempt.job.id, params=params)
     report.count_rest_as_unchanged(db, attempt.job.id, offered)
     batches.release(db, attempt.job.id)
 

@@ -1,8 +1,8 @@
 """Removing a source. Its pictures vanish at once, and are freed in short transactions."""
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, delete, select, update
 
-from lookalike.catalog import Catalog, membership, removals, schema, sources
+from lookalike.catalog import Catalog, inheritance, membership, schema, sources
 from lookalike.catalog.database import in_chunks
 from lookalike.jobs import history
 from lookalike.jobs.imports import progress
@@ -35,12 +35,9 @@ def remove_some(attempt: Attempt) -> None:
         with attempt.writing() as db:
             more = _free_pictures(catalog, db, collection_id, source_id)
     with attempt.writing() as db:
-        own = select(schema.removals.c.hash).where(schema.removals.c.source_id == source_id)
-        hashes = set(filter(None, db.scalars(own)))
-        removals.leave_source(db, source_id)
         # These include the earlier contents of files that have changed.
         unheld = schema.members.c.collection_id == collection_id, schema.members.c.pictures == 0
-        hashes.update(db.scalars(select(schema.members.c.hash).where(*unheld)))
+        hashes = db.scalars(select(schema.members.c.hash).where(*unheld)).all()
     for chunk in in_chunks(hashes, _AT_ONCE):
         with attempt.writing() as db:
             membership.release_contents(catalog, db, collection_id, chunk)
@@ -49,10 +46,27 @@ def remove_some(attempt: Attempt) -> None:
 
 
 def _free_pictures(catalog: Catalog, db: Connection, collection_id: int, source_id: int) -> bool:
-    own = select(schema.pictures.c.id).where(schema.pictures.c.source_id == source_id)
-    rows = membership.take_out(db, collection_id, db.scalars(own.limit(_AT_ONCE)).all())
-    membership.release_contents(catalog, db, collection_id, {row.hash for row in rows})
-    return bool(rows)
+    """Free some of the source's pictures. A row stays if it is removed or has the owner's work."""
+    table, removed = schema.pictures, schema.removals
+    own = select(table.c.id, table.c.hash).where(table.c.source_id == source_id)
+    hashes = dict(db.execute(own.limit(_AT_ONCE)).all())
+    membership.mark_gone(db, collection_id, hashes)
+    inheritance.pass_to_identical_files(db, collection_id, hashes)
+    is_among = table.c.id.in_(hashes)
+    is_spare = select(removed.c.id).where(removed.c.picture_id == table.c.id, removed.c.is_spare)
+    is_unneeded = table.c.removal_id.is_(None) & ~inheritance.HAS_WORK
+    db.execute(delete(table).where(is_among, is_unneeded | is_spare.exists()))
+    db.execute(update(table).where(is_among).values(source_id=None, stored=False))
+    is_alone = ~(
+        select(table.c.id)
+        .where(table.c.removal_id == removed.c.id, table.c.source_id.is_not(None))
+        .exists()
+    )
+    db.execute(
+        update(removed).where(removed.c.picture_id.in_(hashes), is_alone).values(retained=False)
+    )
+    membership.release_contents(catalog, db, collection_id, set(hashes.values()))
+    return bool(hashes)
 
 
 STEPS = {"remove source": Step(remove_some)}

@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, select
 
 from lookalike.catalog import Catalog, annotations
 from lookalike.catalog.names import Numbering
-from lookalike.catalog.schema import holds, pictures
+from lookalike.catalog.schema import HAS_FILE, holds, pictures
 from lookalike.catalog.side_files import SideFile
 from lookalike.catalog.sources import Source
 from lookalike.errors import ConflictError, TryLaterError
@@ -95,7 +95,9 @@ def _under_free_names(
     A file that is already there, under its name or a numbered form of it, gets that name again.
     """
     others = [job.id for job in progress.of_source(db, source) if job.state != State.DONE]
-    placed = select(pictures.c.path, pictures.c.hash).where(pictures.c.source_id == source.id)
+    placed = select(pictures.c.path, pictures.c.hash).where(
+        pictures.c.source_id == source.id, HAS_FILE
+    )
     waiting = select(holds.c.name, holds.c.hash).where(holds.c.holder.in_(others))
     listed = select(job_files.c.path).where(job_files.c.job_id == job_id)
     taken: set[str] = set()

@@ -1,8 +1,10 @@
 """Looking for changes in a folder without being asked. A job starts only if there are any."""
 
-from sqlalchemy import Connection, select
+from dataclasses import replace
 
-from lookalike.catalog import Catalog, annotations, schema, sources
+from sqlalchemy import Connection
+
+from lookalike.catalog import Catalog, annotations, sources
 from lookalike.catalog.database import in_chunks
 from lookalike.catalog.side_files import SideFile, is_sidecar
 from lookalike.catalog.sources import Source
@@ -26,7 +28,7 @@ def look(catalog: Catalog, source_id: int, part: Part) -> set[str]:
     """Returns the paths that must be looked at again in a moment."""
     if len(part.paths) > _MAX_PATHS:
         above = frozenset(path.rpartition("/")[0] for path in part.paths)
-        return look(catalog, source_id, Part(above, part.busy))
+        return look(catalog, source_id, replace(part, paths=above))
     with catalog.reading() as db:
         source = sources.get(db, source_id)
         if _is_being_scanned(db, source, part):
@@ -34,10 +36,11 @@ def look(catalog: Catalog, source_id: int, part: Part) -> set[str]:
         if not source.watched or (part.is_whole and _was_stopped(db, source)):
             return set()
         survey = _Survey(catalog, db, source, part)
+    part = replace(part, deleted=survey.deleted_folders)
     if survey.drives_changed:
-        part = Part(WHOLE_SOURCE.paths, part.busy)
+        part = replace(part, paths=WHOLE_SOURCE.paths)
     elif len(survey.news) <= _MAX_PATHS:
-        part = Part(frozenset(survey.news), part.busy)
+        part = replace(part, paths=frozenset(survey.news))
     if part.paths:
         with catalog.writing() as db:
             if _is_being_scanned(db, source := sources.get(db, source_id), part):
@@ -61,30 +64,26 @@ class _Survey:
             }
             self._save(others.changed_sidecars(files))
             settled = (each for each in changed if each.path not in self.later)
-            self.news |= self._pictures_among(
-                db, [each for each in settled if not others.is_as_before(each)]
-            )
+            unknown = (each for each in settled if not others.is_as_before(each))
+            self.news |= {each.path for each in unknown if self._is_picture(each)}
         drives = Drives(catalog, source)
-        absence = Absence(drives, source, comparison, unasked=True)
+        absence = Absence(drives, source, comparison, part, unasked=True)
         self.news |= {path for _, path in comparison.not_offered(db) if absence.is_gone(path)}
         known = set(source.offline_parts)
         is_any_back = any(drives.offline_folder(each) is None for each in known)
-        self.drives_changed = is_any_back or bool(absence.offline - known)
+        withheld = set(source.withheld_folders or ())
+        self.drives_changed = bool(
+            is_any_back or absence.offline - known or absence.doubtful - withheld
+        )
+        self.deleted_folders = frozenset(
+            each for each in part.deleted if f"{each}/" in drives.places
+        )
         self._save(others.not_offered(absence.is_gone))
 
     def _save(self, files: dict[str, SideFile] | dict[str, None]) -> None:
         if files:
             with self._catalog.writing() as db:
                 annotations.save_side_files(db, sources.get(db, self._source.id).id, files)
-
-    def _pictures_among(self, db: Connection, files: list[SourceFile]) -> set[str]:
-        removals = schema.removals
-        query = select(*removals.c["path", "size", "modified"]).where(
-            removals.c.source_id == self._source.id,
-            removals.c.path.in_(each.path for each in files),
-        )
-        removed = set(map(tuple, db.execute(query))) if files else set()
-        return {each.path for each in files if each[:3] not in removed and self._is_picture(each)}
 
     def _is_picture(self, file: SourceFile) -> bool:
         if file.problem or is_sidecar(file.path) or len(file.path.encode()) > MAX_PATH_BYTES:

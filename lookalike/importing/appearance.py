@@ -1,0 +1,106 @@
+"""Telling from two contents' looks whether one is an edit of the other."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+from sqlalchemy import Connection, select
+
+from lookalike.arrays import Floats, Pixels
+from lookalike.catalog import Catalog, thumbnails
+from lookalike.catalog.database import in_chunks
+from lookalike.catalog.schema import contents
+from lookalike.methods.keypoints import Likeness, Match, Probe
+from lookalike.methods.keypoints.agreement import is_graphic
+from lookalike.methods.keypoints.overlay import shrunk
+from lookalike.methods.keypoints.verification import aligned_with, verify
+from lookalike.pictures import decode
+from lookalike.pictures.perceptual_hash import sketch_of
+
+_LIKE, _VERY_LIKE = 0.9, 0.98
+"""Correlations of two sketches. Of photos with one subject, 99% stay below 0.86."""
+_ENOUGH_POINTS = 8
+_TEMPLATE_SIDE = 64
+_CROPPED = 0.97
+
+
+@dataclass(frozen=True, eq=False)
+class Appearance:
+    catalog: Catalog
+    hash: str
+    perceptual_hash: bytes
+    taken: str
+
+    @cached_property
+    def sketches(self) -> Floats:
+        """(8, n): a tiny grey copy in every orientation, each centred and of unit length."""
+        grey = sketch_of(self.perceptual_hash).mean(axis=2, dtype=np.float32)
+        grey = (grey - grey.mean()) / (np.linalg.norm(grey - grey.mean()) + 1e-6)
+        return np.array([np.rot90(each, n).ravel() for each in (grey, grey.T) for n in range(4)])
+
+    @cached_property
+    def rgb(self) -> Pixels | None:
+        data = thumbnails.stored(self.catalog, self.hash)
+        return decode(data).rgb if data else None
+
+    @cached_property
+    def probe(self) -> Probe | None:
+        data = thumbnails.stored(self.catalog, self.hash)
+        return Probe.of(decode(data)) if data else None
+
+
+def appearances(catalog: Catalog, db: Connection, hashes: Iterable[str]) -> dict[str, Appearance]:
+    """Return the appearance of each content that the catalogue still has."""
+    query = select(*contents.c["hash", "perceptual_hash", "details"])
+    return {
+        hash: Appearance(catalog, hash, perceptual_hash, (details or {}).get("taken", ""))
+        for chunk in in_chunks(hashes)
+        for hash, perceptual_hash, details in db.execute(query.where(contents.c.hash.in_(chunk)))
+    }
+
+
+def may_be_edit(old: Appearance, new: Appearance) -> bool:
+    """Return False only if the two have nothing in common. This suits an overwritten file."""
+    if _correlation(old, new) > _LIKE or ("T" in old.taken and old.taken == new.taken):
+        return True
+    if old.rgb is None or new.rgb is None:
+        return True
+    inliers, match = _matched(old, new)
+    return inliers >= _ENOUGH_POINTS or bool(match) or _is_crop(new.rgb, old.rgb)
+
+
+def is_surely_edit(old: Appearance, new: Appearance) -> bool:
+    """Return True only if the two are one picture, and not two shots of a scene."""
+    if (old.taken and new.taken and old.taken != new.taken) or not (old.probe and new.probe):
+        return False
+    if _correlation(old, new) > _VERY_LIKE and not is_graphic(old.probe.grey):
+        return True
+    match = _matched(old, new)[1]
+    return bool(match and match.likeness == Likeness.PICTURE)
+
+
+def _correlation(old: Appearance, new: Appearance) -> float:
+    """A scanned negative counts as its positive."""
+    return float(np.abs(new.sketches @ old.sketches[0]).max())
+
+
+def _matched(old: Appearance, new: Appearance) -> tuple[int, Match | None]:
+    if not (old.probe and new.probe):
+        return 0, None
+    aligned = aligned_with(new.probe, old.probe.points.rows)
+    return len(aligned or ()), verify(new.probe, old.probe.grey, aligned)
+
+
+def _is_crop(part: Pixels, whole: Pixels) -> bool:
+    """Slide one over the other at several sizes. A smooth picture has no points to go by."""
+    small = shrunk(whole, _TEMPLATE_SIDE / max(whole.shape))
+    largest = min(np.divide(small.shape[:2], part.shape[:2]))
+    for share in np.geomspace(0.4, 1, 16):
+        size = np.maximum(np.multiply(part.shape[1::-1], largest * share).astype(int), 1)
+        template = cv2.resize(part, size.tolist(), interpolation=cv2.INTER_AREA)
+        fits = cv2.matchTemplate(small, template, cv2.TM_CCOEFF_NORMED)
+        if template.std(axis=(0, 1)).max() > 1 and fits.max() > _CROPPED:
+            return True
+    return False

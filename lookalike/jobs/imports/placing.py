@@ -1,0 +1,109 @@
+"""Placing the files that an import has read.
+
+Most are placed batch by batch. One that may be an edited or moved picture waits until all have been
+read, since another file may have the better claim.
+"""
+
+from collections.abc import Sequence
+from dataclasses import astuple
+
+from sqlalchemy import Connection, delete, insert, select
+
+from lookalike.catalog import lookup, membership, sources
+from lookalike.catalog.database import in_chunks
+from lookalike.catalog.membership import Placement
+from lookalike.catalog.sources import Source
+from lookalike.importing import departures, links, saving
+from lookalike.importing.identity import Identifier
+from lookalike.importing.source_files import FileOutcome, Outcome
+from lookalike.jobs import report
+from lookalike.jobs.kinds import Kind
+from lookalike.jobs.queue import records
+from lookalike.jobs.queue.attempt import Attempt, Reach
+from lookalike.jobs.tables import job_outputs
+
+
+def place_or_defer(
+    attempt: Attempt, db: Connection, source: Source, files: Sequence[Placement]
+) -> list[FileOutcome]:
+    """Place the files that are plain cases, and return their outcomes."""
+    membership.retain_contents(db, source.collection_id, sorted({each.hash for each in files}))
+    aliases = links.settle_aliases(db, source, files)
+    files = [each for each in files if each.path not in aliases]
+    overwritten = attempt.job.params.get("overwritten", ())
+    identified = _identifier(attempt, db, source, files, overwritten).plain_cases()
+    if deferred := [astuple(each) for each in files if each.path not in identified]:
+        row = {"job_id": attempt.job.id, "number": attempt.batch.id, "data": deferred}
+        db.execute(insert(job_outputs), row)
+    plain = [each for each in files if each.path in identified]
+    return saving.place(db, source, plain, identified) + [
+        FileOutcome(
+            path, Outcome.SKIPPED, f"It is the very file that the collection has as {other}."
+        )
+        for path, other in aliases.items()
+    ]
+
+
+def place_deferred(attempt: Attempt) -> None:
+    """Identify the deferred files together, and place them."""
+    catalog, job = attempt.catalog, attempt.job
+    is_own = job_outputs.c.job_id == job.id
+    with catalog.reading() as db:
+        source = sources.get(db, job.params["source"])
+        batches = db.scalars(select(job_outputs.c.data).where(is_own))
+        if not (every := sorted(item for batch in batches for item in batch)):
+            return
+        unsettled = report.unsettled(db, job.id)
+        files = [Placement(*item) for item in every if item[0] in unsettled]
+        attempt.progress("Matching changed files with their pictures")
+        identified = _identifier(attempt, db, source, files).all_cases()
+    # Known pictures go first, so that a copy of one is seen to be that.
+    for chunk in in_chunks(sorted(files, key=lambda each: not identified[each.path])):
+        with attempt.writing() as db:
+            known = lookup.known_contents(db, {each.hash for each in chunk})
+            outcomes = [
+                FileOutcome(each.path, Outcome.SKIPPED, "It was freed while it waited. Rescan.")
+                for each in chunk
+                if each.hash not in known
+            ]
+            outcomes += saving.place(db, source, [f for f in chunk if f.hash in known], identified)
+            report.record(catalog, db, job.id, outcomes)
+    with attempt.writing(Reach.JOB) as db:
+        db.execute(delete(job_outputs).where(is_own))
+
+
+def settle_departures(attempt: Attempt) -> None:
+    """Deal with the pictures that are still gone, now that they can't have merely moved."""
+    job = attempt.job
+    with attempt.writing() as db:
+        departures.pass_on_work(db, job.collection_id, job.created_at)
+        others = (each for each in records.running(db, job.collection_id) if each.id != job.id)
+        if any(each.kind == Kind.IMPORT and each.done < each.total for each in others):
+            return  # The kept copy may be among their files.
+        for (source_id, path), former in departures.recall_spares(db, job.collection_id).items():
+            if source_id == job.params["source"] and report.withdraw(
+                db, job.id, Outcome.SKIPPED, [path]
+            ):
+                outcome = FileOutcome(
+                    path, Outcome.MOVED if former else Outcome.IMPORTED, former or ""
+                )
+                report.record(attempt.catalog, db, job.id, [outcome])
+
+
+def _identifier(
+    attempt: Attempt,
+    db: Connection,
+    source: Source,
+    files: Sequence[Placement],
+    overwritten: Sequence[int] = (),
+) -> Identifier:
+    job = attempt.job
+    return Identifier(
+        attempt.catalog,
+        db,
+        source,
+        files,
+        started_at=job.created_at,
+        expected=job.total - job.tally.get(Outcome.UNCHANGED, 0),
+        overwritten=overwritten,
+    )
