@@ -2,8 +2,9 @@
 
 import posixpath
 import re
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Self
 
 from sqlalchemy import Connection, select
@@ -24,12 +25,26 @@ class File(NamedTuple):
 
 
 class FileNames:
+    """An index of files by the ends of their paths."""
+
     def __init__(self, files: Iterable[File]) -> None:
-        self._by_name, self._by_stem = defaultdict(list), defaultdict(list)
-        for file in files:
-            name = _folded(file.path).rpartition("/")[2]
-            self._by_name[name].append(file)
-            self._by_stem[posixpath.splitext(name)[0]].append(file)
+        self._files = list(files)
+        self._names: set[str] = set()
+        self._extensions_by_stem: dict[str, set[str]] = defaultdict(set)
+        self._by_path: dict[str, list[int]] = defaultdict(list)
+        # Written backwards and sorted, the paths that end alike stand together.
+        self._backwards: list[tuple[str, int]] = []
+        for number, file in enumerate(self._files):
+            path = _folded(file.path)
+            self._names.add(name := path.rpartition("/")[2])
+            self._extensions_by_stem[posixpath.splitext(name)[0]].add(
+                posixpath.splitext(file.path)[1]
+            )
+            self._by_path[path].append(number)
+            self._backwards.append((f"/{_folded(file.root)}/{path}"[::-1], number))
+        self._backwards.sort()
+        self._longest = max(map(len, self._by_path), default=0)
+        self._found: dict[str, list[File]] = {}
 
     @classmethod
     def of_collection(cls, db: Connection, collection_id: int) -> Self:
@@ -41,15 +56,32 @@ class FileNames:
     def find(self, cell: str) -> list[File]:
         """The files that fit it best. It may leave out folders, or the extension."""
         written = composed(cell).replace("\\", "/").removeprefix("./")
-        wanted = written.casefold()
-        name = wanted.rpartition("/")[2]
-        named = self._by_name.get(name)
+        if written not in self._found:  # A name that many files share may fill many rows too.
+            self._found[written] = self._best_fits(written)
+        return self._found[written]
+
+    def _best_fits(self, written: str) -> list[File]:
+        name = written.casefold().rpartition("/")[2]
+        has_extension = name in self._names
+        extensions = {""} if has_extension else self._extensions_by_stem.get(name, set())
+        numbers = {at for each in extensions for at in self._candidates(_folded(written + each))}
         fits = defaultdict(list)
-        for file in named or self._by_stem.get(name, []):
-            ending = "" if named else posixpath.splitext(file.path)[1]
-            if fit := _fit(file, written + ending):
+        for file in (self._files[number] for number in sorted(numbers)):
+            extension = "" if has_extension else posixpath.splitext(file.path)[1]
+            if fit := _fit(file, written + extension):
                 fits[fit].append(file)
         return fits[max(fits)] if fits else []
+
+    def _candidates(self, wanted: str) -> Iterator[int]:
+        """Yield the numbers of the files whose path ends with `wanted`, or is the end of it."""
+        start = f"/{wanted.lstrip('/')}"[::-1]
+        at = bisect_left(self._backwards, (start, 0))
+        while at < len(self._backwards) and self._backwards[at][0].startswith(start):
+            yield self._backwards[at][1]
+            at += 1
+        tail = wanted[-self._longest - 1 :]
+        for slash in re.finditer("/", tail):
+            yield from self._by_path.get(tail[slash.end() :], ())
 
 
 def _fit(file: File, written: str) -> tuple[int, bool] | None:
