@@ -2,9 +2,9 @@
 
 import logging
 import os
+import sys
 import threading
 import time
-from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
@@ -21,10 +21,13 @@ _OPEN_SECONDS = 120
 """A file that is still open counts as whole once it has been left alone for this long."""
 _IDLE_SHARE = 0.005
 """Of all time, the most that walking a folder may take."""
-_CLOSINGS = (events.FileClosedEvent, events.FileClosedNoWriteEvent)
+_SENDS_CLOSES = sys.platform == "linux"
+_TIME_RESOLUTION_SECONDS = 2
+"""The coarsest that a file system has, which is FAT's."""
+# No opens or read-only closes: a backup's reads would overflow the system's queue of events.
 _HEEDED: list[type[events.FileSystemEvent]] = [
     *(events.FileCreatedEvent, events.FileModifiedEvent, events.FileMovedEvent),
-    *(events.FileDeletedEvent, events.FileOpenedEvent, *_CLOSINGS),
+    *(events.FileDeletedEvent, events.FileClosedEvent, events.EventsLostEvent),
     *(events.DirCreatedEvent, events.DirMovedEvent, events.DirDeletedEvent),
 ]
 
@@ -64,27 +67,34 @@ class _Watch(events.FileSystemEventHandler):
         self.stopping, self._walk_due = threading.Event(), threading.Event()
         self._turn = threading.Lock()
         self._touched: dict[Path, float] = {}
-        self._openings = Counter[Path]()
+        self._deleted: set[Path] = set()
         self._being_written: set[Path] = set()
         for work in (self._follow_events, self._walk_now_and_then):
             threading.Thread(target=work, name=f"watch {source.id}", daemon=True).start()
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
-        paths = [Path(os.fsdecode(each)) for each in (event.src_path, event.dest_path) if each]
-        if paths[0].is_relative_to(self._engine.settings.data_dir):
+        if isinstance(event, events.EventsLostEvent):
+            self._walk_due.set()
             return
+        paths = [Path(os.fsdecode(each)) for each in (event.src_path, event.dest_path) if each]
+        path = paths[0]
+        if path.is_relative_to(self._engine.settings.data_dir):
+            return
+        is_write = isinstance(event, events.FileModifiedEvent) and _awaits_close(path)
         with self._turn:
-            if isinstance(event, events.FileOpenedEvent):
-                self._openings.update(paths)
-            elif isinstance(event, _CLOSINGS):
-                self._openings -= Counter(paths)
-                # A reader may keep it open for long, and that must not hold it up.
-                if isinstance(event, events.FileClosedEvent) or paths[0] not in self._openings:
-                    self._being_written.discard(paths[0])
-            else:
-                if isinstance(event, events.FileModifiedEvent) and paths[0] in self._openings:
-                    self._being_written.add(paths[0])
-                self._touched |= dict.fromkeys(paths, time.monotonic())
+            if isinstance(event, events.FileClosedEvent):
+                self._being_written.discard(path)
+                return
+            if is_write:
+                self._being_written.add(path)
+            elif isinstance(event, events.FileMovedEvent) and path in self._being_written:
+                self._being_written.remove(path)
+                self._being_written.update(paths[1:])  # It will be closed under its new name.
+            elif isinstance(event, events.FileDeletedEvent | events.DirDeletedEvent):
+                self._being_written.discard(path)
+                if path != self._source.root:  # That may only mean that its drive has left.
+                    self._deleted.add(path)
+            self._touched |= dict.fromkeys(paths, time.monotonic())
 
     def _follow_events(self) -> None:
         """A drive that comes back, or a folder that is replaced, needs a new observer."""
@@ -123,14 +133,19 @@ class _Watch(events.FileSystemEventHandler):
     def _look(self, paths: set[Path]) -> set[Path]:
         with self._turn:
             busy = set(self._being_written)
+            deleted = {each for each in self._deleted if _is_within(each, paths)}
         try:
-            return self._engine.runner.look_for_changes(self._source, paths, busy)
+            later = self._engine.runner.look_for_changes(self._source, paths, busy, deleted)
         except NotFoundError:
             return set()
         except Exception:
             log.warning("Looking for changes in %s failed", self._source.root, exc_info=True)
             self.stopping.wait(_OPEN_SECONDS)
             return paths
+        with self._turn:
+            handled = deleted - self._touched.keys()
+            self._deleted -= {each for each in handled if not _is_within(each, later)}
+        return later
 
     def _take_quiet(self) -> set[Path]:
         with self._turn:
@@ -141,7 +156,7 @@ class _Watch(events.FileSystemEventHandler):
                 > (_OPEN_SECONDS if path in self._being_written else _QUIET_SECONDS)
             }
             for path in quiet:
-                del self._touched[path], self._openings[path]
+                del self._touched[path]
             self._being_written -= quiet
         return quiet
 
@@ -154,3 +169,19 @@ class _Watch(events.FileSystemEventHandler):
             status = self._source.root.stat()
             return status.st_dev, status.st_ino
         return None
+
+
+def _awaits_close(path: Path) -> bool:
+    """Tell whether a file that is reported as modified was written to, so that a close will follow.
+
+    Setting only its time of modification is reported alike, but parts that from its time of change.
+    """
+    if _SENDS_CLOSES:
+        with suppress(OSError):
+            status = path.stat()
+            return abs(status.st_ctime - status.st_mtime) <= _TIME_RESOLUTION_SECONDS
+    return False
+
+
+def _is_within(path: Path, places: set[Path]) -> bool:
+    return path in places or not places.isdisjoint(path.parents)

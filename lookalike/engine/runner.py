@@ -1,7 +1,7 @@
 """`engine.runner`: what the local pool and Celery's workers need. It is not for scripts."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from pathlib import Path
 
 from lookalike.catalog import sources
@@ -72,14 +72,20 @@ class Runner(Area):
         with self._catalog.reading() as db:
             return sources.watched(db)
 
-    def look_for_changes(self, source: Source, paths: set[Path], busy: set[Path]) -> set[Path]:
-        """Import what has changed at these paths. Returns those to look at again in a moment."""
+    def look_for_changes(
+        self, source: Source, paths: Set[Path], busy: Set[Path], deleted: Set[Path] = frozenset()
+    ) -> set[Path]:
+        """Import what has changed at these paths. Returns those to look at again in a moment.
 
-        def within(some: set[Path]) -> frozenset[str]:
+        `busy` files are still being written. `deleted` paths were seen to leave the source.
+        """
+
+        def within(some: Set[Path]) -> frozenset[str]:
             own = (each for each in some if each.is_relative_to(source.root))
             return frozenset(to_text("/".join(each.relative_to(source.root).parts)) for each in own)
 
-        later = watching.look(self._catalog, source.id, Part(within(paths), within(busy)))
+        part = Part(within(paths), within(busy), within(deleted))
+        later = watching.look(self._catalog, source.id, part)
         return {source.root / to_file_name(path) for path in later}
 
     def announce(self) -> int:
