@@ -40,9 +40,10 @@ class OwnMethods(Area):
         return len(found.paths)
 
     def import_vectors(self, collection: str, method: str, file: File) -> tuple[int, list[Job]]:
-        """Make such a file a new method, with cosine distance.
+        """Make such a file a method with cosine distance, or add it to the one of that name.
 
-        Returns how many different pictures it names, and the job that indexes them.
+        A picture that has a vector keeps it, and a file that gives it another is refused.
+        Returns how many different pictures the file names, and any job that indexes them.
 
         >>> numpy.savez("mine.npz", paths=["0.jpg", "city/4.jpg"], vectors=[[1, 0], [1, 1]])
         >>> count, (job,) = engine.own_methods.import_vectors("holiday", "mine", "mine.npz")
@@ -51,6 +52,7 @@ class OwnMethods(Area):
         """
         with _opened(file, "rb") as stream:
             count = vectors.import_(self._catalog, collection, method, stream)
+        indexing.redo_damaged(self._catalog)  # Later, it would replace the job that is returned.
         return count, list(
             map(self._job, indexing.add_methods(self._catalog, collection, [method]))
         )

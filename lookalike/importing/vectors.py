@@ -1,21 +1,22 @@
 """Vectors from and to NumPy's .npz files, which hold the arrays `paths` and `vectors`."""
 
 import secrets
+import sys
 import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from itertools import compress
+from functools import lru_cache
 from typing import IO, NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, delete, func, select
 
 from lookalike.arrays import Array
 from lookalike.catalog import Catalog, browsing, collections, features, index_log, lookup, schema
 from lookalike.catalog.database import in_chunks
 from lookalike.catalog.files import too_large
-from lookalike.errors import ConflictError, InvalidInputError
+from lookalike.catalog.index_log import Log
+from lookalike.errors import InvalidInputError, LookalikeError
 from lookalike.importing.file_names import FileNames
 from lookalike.methods import Method
 from lookalike.methods.features import from_bytes
@@ -53,11 +54,15 @@ def gather(db: Connection, collection_id: int, method: Method) -> Vectors:
 
 
 def import_(catalog: Catalog, collection_name: str, name: str, file: IO[bytes]) -> int:
-    """Returns how many different pictures got one. Nothing is stored unless all is well."""
+    """Store a file's vectors, and return how many different pictures it names.
+
+    Under a name that is in use, they are added to those that the method has. Nothing is stored
+    unless all is well.
+    """
     paths, vectors = _read(file, catalog.settings.max_unpacked_bytes)
     with catalog.reading() as db:
         collection = collections.named(db, collection_name)
-        method = _method(catalog, db, collection.id, name, vectors.shape[1])
+        method = _method(catalog, name, vectors.shape[1])
         bounded = vectors / abs(vectors).max(axis=1, keepdims=True)  # So that no square overflows.
         by_hash = _by_content(db, collection.id, method, paths, method.stored(bounded))
         table = schema.members
@@ -73,11 +78,26 @@ def import_(catalog: Catalog, collection_name: str, name: str, file: IO[bytes]) 
             features.save(
                 db, {hash: {method.key: by_hash.get(hash, features.NOTHING)} for hash in known}
             )
+            index_log.relist(db, method.key, blank)
     with catalog.writing() as db:
         if method not in catalog.methods.own:
             catalog.methods.check_new_name(name)
             catalog.shelf.add(method)
     return len(by_hash)
+
+
+@lru_cache(maxsize=1024)
+def count_given(catalog: Catalog, log: Log) -> int:
+    """Count the log's contents that have a vector. It also lists those that no file has named.
+
+    A log's counters change with its rows, so the count can be cached.
+    """
+    rows, stored = schema.index_rows, schema.features
+    same = (stored.c.hash == rows.c.hash) & (stored.c.method_key == log.method_key)
+    query = select(func.count()).select_from(rows.join(stored, same))
+    listed = rows.c.index_id == log.id, rows.c.retired_at.is_(None), rows.c.position < log.length
+    with catalog.reading() as db:
+        return db.scalar(query.where(*listed, func.length(stored.c.vector) > 0)) or 0
 
 
 def forget(catalog: Catalog, method: Method) -> None:
@@ -88,25 +108,40 @@ def forget(catalog: Catalog, method: Method) -> None:
         catalog.shelf.remove(method)
 
 
-def _read(file: IO[bytes], limit: int) -> tuple[list[str], Array]:
+def _load_arrays(file: IO[bytes], limit: int) -> Vectors:
     try:
         with zipfile.ZipFile(file) as archive:
             if sum(each.file_size for each in archive.infolist()) > limit:
                 raise too_large("Unpacked, the file", limit)
-        file.seek(0)
-        with np.load(file, allow_pickle=False) as arrays:
-            if not {"paths", "vectors"} <= set(arrays):
+            members = {name.removesuffix(".npy"): name for name in archive.namelist()}
+            if not set(Vectors._fields) <= members.keys():
                 raise InvalidInputError(
-                    f"The file needs the arrays paths and vectors. It has {list(arrays)}."
+                    f"The file needs the arrays paths and vectors. It has {list(members)[:_NAMED]}."
                 )
-            paths, vectors = arrays["paths"], arrays["vectors"]
-    except (zipfile.BadZipFile, zlib.error, EOFError, MemoryError) as error:
-        raise InvalidInputError("That is no sound .npz file. Write it with numpy.savez.") from error
-    except ValueError as error:
-        advice = "Pickles aren't read: save the paths as numpy.array(paths, dtype=str)."
+            return Vectors(*(_load_array(archive, members[name]) for name in Vectors._fields))
+    except LookalikeError:
+        raise
+    except Exception as error:  # zipfile and NumPy raise a dozen kinds for a damaged file.
         raise InvalidInputError(
-            advice if "pickle" in str(error) else f"The file is damaged: {error}"
+            f"That is no sound .npz file ({str(error)[:200] or type(error).__name__}). "
+            "Write it with numpy.savez."
         ) from error
+
+
+def _load_array(archive: zipfile.ZipFile, name: str) -> Array:
+    with archive.open(name) as member:
+        try:
+            return np.lib.format.read_array(member, allow_pickle=False)
+        except ValueError as error:
+            raise InvalidInputError(
+                "Pickles aren't read: save the paths as numpy.array(paths, dtype=str)."
+                if "pickle" in str(error)
+                else f"The file's {name} is no sound NumPy array: {str(error)[:200]}"
+            ) from error
+
+
+def _read(file: IO[bytes], limit: int) -> tuple[list[str], Array]:
+    paths, vectors = _load_arrays(file, limit)
     if paths.ndim != 1 or paths.dtype.kind not in "US":
         raise InvalidInputError(f"paths must be one row of text, not {paths.dtype} {paths.shape}.")
     is_matrix = vectors.ndim == 2 and vectors.dtype.kind in "fiub" and vectors.size
@@ -115,6 +150,11 @@ def _read(file: IO[bytes], limit: int) -> tuple[list[str], Array]:
             f"vectors must be numbers of the shape ({len(paths)}, up to {MAX_LENGTH:,}), a row for "
             f"each path; not {vectors.dtype} {vectors.shape}."
         )
+    if (
+        paths.dtype.kind == "U"
+        and (np.frombuffer(paths.tobytes(), f"{paths.dtype.byteorder}u4") > sys.maxunicode).any()
+    ):
+        raise InvalidInputError("paths holds numbers that are no Unicode characters.")
     names = [
         each.decode(errors="replace") if isinstance(each, bytes) else each
         for each in paths.tolist()
@@ -124,22 +164,16 @@ def _read(file: IO[bytes], limit: int) -> tuple[list[str], Array]:
         "Only zeros are in the vectors of": ~vectors.any(axis=1),
     }
     for fault, applies in faults.items():
-        _refuse(fault, list(compress(names, applies)))
+        _refuse(fault, [names[at] for at in np.flatnonzero(applies)])
     return names, vectors.astype(np.promote_types(vectors.dtype, np.float32), copy=False)
 
 
-def _method(
-    catalog: Catalog, db: Connection, collection_id: int, name: str, length: int
-) -> ImportedVectors:
-    """Another collection may have vectors of the same kind, under the same name."""
+def _method(catalog: Catalog, name: str, length: int) -> ImportedVectors:
+    """Return the imported vectors of that name, or else a new method."""
     known = next((each for each in catalog.methods.own if each.name == name), None)
     if not isinstance(known, ImportedVectors):
         catalog.methods.check_new_name(name)
         return ImportedVectors(name, secrets.token_hex(6), length)
-    if name in index_log.of_collection(db, collection_id):
-        raise ConflictError(
-            f"The collection has vectors named {name}. Remove that method, or choose another name."
-        )
     if known.shape != (length,):
         raise InvalidInputError(
             f"The vectors of {name} have {known.shape[0]} numbers, not {length}."
@@ -161,15 +195,18 @@ def _by_content(
     by_hash = {
         hash: old for hash, old in features.of_contents(db, method, hashes.values()).items() if old
     }
-    differing, elsewhere = [], set(by_hash)
+    differing, stored = [], set(by_hash)
     for (path, (file,)), vector in zip(pairs, vectors, strict=True):
         first = np.frombuffer(
             by_hash.setdefault(hashes.get(file.id, ""), vector.tobytes()), vector.dtype
         )
         if 1 - first @ vector > _SAME:
-            differing.append((path, hashes.get(file.id) in elsewhere))
-    clash = f"Choose another name: in another collection, {method.name} has other vectors for"
-    _refuse(clash, [path for path, is_shared in differing if is_shared])
+            differing.append((path, hashes.get(file.id) in stored))
+    clash = (
+        "A picture keeps the vector that it has, so remove the method first, or choose another "
+        f"name: {method.name} has other vectors for"
+    )
+    _refuse(clash, [path for path, is_stored in differing if is_stored])
     _refuse("One picture, or its identical file, has two different vectors:", list(dict(differing)))
     return by_hash
 

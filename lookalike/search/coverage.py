@@ -10,10 +10,12 @@ from lookalike.catalog import Catalog, collections, index_log
 from lookalike.catalog.collections import Collection
 from lookalike.catalog.index_log import Log
 from lookalike.errors import ConflictError
+from lookalike.importing import vectors
 from lookalike.methods import Method, ReadsText
 from lookalike.methods.contour import Contour
 from lookalike.methods.keypoints import Keypoints
 from lookalike.methods.legendre import Legendre
+from lookalike.methods.own import ImportedVectors
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,7 @@ def _of(
     for log in every:
         logs.setdefault(log.method, {})[log.collection_id] = log
     own = [
-        _coverage(method, among, logs[method.name], unread)
+        _coverage(catalog, method, among, logs[method.name], unread)
         for method in catalog.methods
         if method.name in logs
     ]
@@ -148,7 +150,7 @@ def choose(
         able = [*(each.method for each in own.values()), *catalog.methods]
         name = next(each for each in able if isinstance(each, ReadsText) or not for_text).name
     method = catalog.methods[name]
-    chosen = own.get(name) or _coverage(method, among, {}, unread)
+    chosen = own.get(name) or _coverage(catalog, method, among, {}, unread)
     if method is catalog.methods.auto and own:
         chosen = _combined(catalog, [each for each in own.values() if not each.parts], ranking_key)
     if not chosen.logs:
@@ -159,7 +161,11 @@ def choose(
 
 
 def _coverage(
-    method: Method, among: Sequence[Collection], logs: Mapping[int, Log], unread: Mapping[int, int]
+    catalog: Catalog,
+    method: Method,
+    among: Sequence[Collection],
+    logs: Mapping[int, Log],
+    unread: Mapping[int, int],
 ) -> Coverage:
     indexed = total = 0
     usable, reasons = {}, {}
@@ -180,7 +186,8 @@ def _coverage(
             )
         else:
             usable[collection] = log
-            indexed += log.covered
+            is_imported = isinstance(method, ImportedVectors)
+            indexed += vectors.count_given(catalog, log) if is_imported else log.covered
     return Coverage(
         method, indexed, total, usable, reasons, any(each.id in unread for each in among)
     )

@@ -20,7 +20,7 @@ _takes_large_files = takes_up_to(lambda settings: settings.max_upload_bytes)
 
 class VectorsForm(Form):
     file: Upload = Field(description="A .npz file with the arrays paths and vectors.")
-    method: str = Field(description="A name for them.")
+    method: str = Field(description="A new name, or that of vectors to add to.")
 
 
 class ModelForm(Form):
@@ -42,7 +42,7 @@ def export_vectors(name: str, method: str) -> Response:
 @_takes_large_files
 @endpoint
 def import_vectors(name: str, form: VectorsForm) -> JobsAnswer:
-    """Make a file of vectors a new method."""
+    """Make a file of vectors a method, or add it to the one of that name."""
     return JobsAnswer.of(
         engine().own_methods.import_vectors(name, form.method, form.file.stream)[1]
     )

@@ -25,15 +25,24 @@ def export_vectors(file: str, collection: str, method: str) -> None:
 @vectors.command("import")
 @click.argument("file", type=common.FILE)
 @common.collection
-@click.option("--method", required=True, metavar="NEW")
+@click.option("--method", required=True, metavar="NAME")
 def import_vectors(file: str, collection: str, method: str) -> None:
-    """Make such a file a new method, with cosine distance."""
+    """Make such a file a method with cosine distance, or add it to the one of that name."""
     engine = common.engine()
-    count, jobs = engine.own_methods.import_vectors(collection, method, file)
+    before = _count_vectors(collection, method)
+    named, jobs = engine.own_methods.import_vectors(collection, method, file)
     for job in jobs:
         engine.jobs.wait(job.id)
     total = engine.collections.get(collection).content_count
+    count = _count_vectors(collection, method)
     say(f"{method} has vectors for {count:,} of {formatting.count(total, 'different picture')}.")
+    if (kept := named - (count - before)) > 0:
+        say(f"Of those in the file, {kept:,} had the same vector already.")
+
+
+def _count_vectors(collection: str, method: str) -> int:
+    coverages = common.engine().collections.coverage(collection)
+    return next((each.indexed for each in coverages if each.method.name == method), 0)
 
 
 @click.group()

@@ -2,7 +2,7 @@
 
 import threading
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -57,7 +57,6 @@ class OnnxModel(CosineMethod):
     good_for = "whatever your model has learnt"
 
     def __init__(self, settings: ModelSettings, version: str, read: Callable[[], bytes]) -> None:
-        """The model comes as bytes, so that it can name no other file to be read."""
         self.name = self.title = settings.name
         self.version, self.side = version, max(WORKING_SIDE, settings.size * 3 // 2)
         self.cost = Cost(0, 0)
@@ -92,8 +91,29 @@ class OnnxModel(CosineMethod):
 
     def _opened(self) -> Any:
         with self._loading:
-            self._session = self._session or _checked(open_session(self._read()), self._settings)
+            if not self._session:
+                _refuse_external_data(model := self._read())
+                self._session = _checked(open_session(model), self._settings)
         return self._session
+
+
+def _refuse_external_data(model: bytes) -> None:
+    """Refuse a model that names other files. ONNX Runtime would read the working directory's."""
+    import onnx  # noqa: PLC0415  (slow to import, and not always needed)
+
+    # Tensors can also be in attributes, subgraphs, functions and sparse tensors.
+    messages: list[Any] = [onnx.load_model_from_string(model)]
+    while messages:
+        if not isinstance(message := messages.pop(), onnx.TensorProto):
+            for field, value in message.ListFields():
+                if field.message_type:
+                    messages += value if isinstance(value, Sequence) else [value]
+        elif message.data_location == onnx.TensorProto.EXTERNAL:
+            raise InvalidInputError(
+                "The model keeps its weights in another file, but it must be one ONNX file. "
+                'Join them with onnx.save(onnx.load("model.onnx"), "whole.onnx"), '
+                "or export it with torch.onnx.export(..., external_data=False)."
+            )
 
 
 def _checked(session: Any, settings: ModelSettings) -> Any:
