@@ -5,6 +5,7 @@ import sys
 import zipfile
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import IO, NamedTuple
 
@@ -86,18 +87,27 @@ def import_(catalog: Catalog, collection_name: str, name: str, file: IO[bytes]) 
     return len(by_hash)
 
 
-@lru_cache(maxsize=1024)
 def count_given(catalog: Catalog, log: Log) -> int:
-    """Count the log's contents that have a vector. It also lists those that no file has named.
+    """Count the log's contents that have a vector. It also lists those that no file has named."""
+    return sum(
+        _count_between(catalog, replace(log, length=min(start + _AT_ONCE, log.length)), start)
+        for start in range(0, log.length, _AT_ONCE)
+    )
 
-    A log's counters change with its rows, so the count can be cached.
-    """
+
+@lru_cache(maxsize=4096)
+def _count_between(catalog: Catalog, log: Log, start: int) -> int:
+    """Count from `start` to the log's length. That holds until one of the log's rows is retired."""
     rows, stored = schema.index_rows, schema.features
     same = (stored.c.hash == rows.c.hash) & (stored.c.method_key == log.method_key)
-    query = select(func.count()).select_from(rows.join(stored, same))
-    listed = rows.c.index_id == log.id, rows.c.retired_at.is_(None), rows.c.position < log.length
+    query = (
+        select(func.count())
+        .select_from(rows.join(stored, same))
+        .where(rows.c.index_id == log.id, rows.c.position.between(start, log.length - 1))
+        .where(rows.c.retired_at.is_(None), func.length(stored.c.vector) > 0)
+    )
     with catalog.reading() as db:
-        return db.scalar(query.where(*listed, func.length(stored.c.vector) > 0)) or 0
+        return db.scalar(query) or 0
 
 
 def forget(catalog: Catalog, method: Method) -> None:

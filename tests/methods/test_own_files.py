@@ -123,3 +123,12 @@ def test_a_model_with_external_weights_is_refused_even_beside_them(
         (engine := make_engine()).own_methods.add_model("model.onnx", SETTINGS)
     onnx.save(onnx.load("model.onnx"), "whole.onnx")
     assert engine.own_methods.add_model("whole.onnx", SETTINGS).shape == (3,)
+
+
+def test_topped_up_vectors_reach_the_index_in_postgresql(make_engine, pgvector, tmp_path):
+    engine = make_engine(database_url=pgvector.new_database(), vector_index="pgvector")
+    engine.import_path(album(tmp_path / "photos"), "c", ["global"])
+    give(engine, {"0.jpg": [1, 0], "1.jpg": [0, 1]})
+    assert paths(like(engine, "a/0.jpg", "mine")) == ["a/0.jpg", "b/1.jpg"]
+    give(engine, {"2.jpg": [1, 1]})
+    assert paths(like(engine, "a/0.jpg", "mine")) == ["a/0.jpg", "a/2.jpg", "b/1.jpg"]
