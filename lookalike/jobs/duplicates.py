@@ -1,17 +1,17 @@
 """The job that compares a collection's new pictures with the rest, and then groups them all."""
 
 from collections import Counter
-from functools import lru_cache
 
 from sqlalchemy import Connection
 
-from lookalike.catalog import Catalog, collections, index_log
+from lookalike.catalog import collections, index_log
 from lookalike.catalog.copy_groups import COPIES
 from lookalike.catalog.database import in_chunks
 from lookalike.catalog.index_log import Log
 from lookalike.duplicates import candidates, grouping
 from lookalike.duplicates.candidates import Comparer
 from lookalike.errors import ConflictError, TryLaterError
+from lookalike.jobs.imports import progress
 from lookalike.jobs.kinds import Kind
 from lookalike.jobs.queue import batches, records
 from lookalike.jobs.queue.attempt import Attempt, Reach, Step
@@ -53,12 +53,10 @@ def find(attempt: Attempt) -> None:
     """It runs again after each round of comparing, until nothing is left to compare."""
     catalog, job = attempt.catalog, attempt.job
     with catalog.reading() as db:
-        indexing = [
-            each for each in records.running(db, job.collection_id) if each.kind == Kind.INDEX
-        ]
+        indexing = progress.indexing_jobs(db, [job.collection_id], Keypoints.name)
         waiting = candidates.uncompared(db, job.collection_id)
     # Indexing that waits for a drive starts this job again when it is done.
-    if any(each.requires == Keypoints.name and not each.is_held_up for each in indexing):
+    if any(map(progress.is_at_work, indexing)):
         raise TryLaterError("Waiting until the pictures are indexed with keypoints.")
     log = _log(attempt)
     with catalog.reading() as db:
@@ -66,7 +64,7 @@ def find(attempt: Attempt) -> None:
     groups = (
         []
         if waiting
-        else grouping.Grouper(catalog, job.collection_id, _comparer(catalog, log)).groups()
+        else grouping.Grouper(catalog, job.collection_id, _comparer(attempt, log)).groups()
     )
     with attempt.finishing() as db:
         if waiting:
@@ -76,11 +74,10 @@ def find(attempt: Attempt) -> None:
             grouping.save(db, job.collection_id, groups)
             kinds = Counter("groups" if each.kind == COPIES else "similar" for each in groups)
             records.change(db, job.id, tally={"groups": 0} | kinds)
-            _comparer.cache_clear()
 
 
 def compare(attempt: Attempt) -> None:
-    comparer, collection_id = _comparer(attempt.catalog, _log(attempt)), attempt.job.collection_id
+    comparer, collection_id = _comparer(attempt, _log(attempt)), attempt.job.collection_id
     with attempt.catalog.reading() as db:
         known = candidates.known_pairs(db, collection_id, attempt.items)
     found = dict(each for hash in attempt.items for each in comparer.relations_of(hash, known))
@@ -96,9 +93,8 @@ def _log(attempt: Attempt) -> Log:
     return log
 
 
-@lru_cache(maxsize=1)
-def _comparer(catalog: Catalog, log: Log) -> Comparer:
-    return Comparer(catalog, log)
+def _comparer(attempt: Attempt, log: Log) -> Comparer:
+    return attempt.cached(lambda: Comparer(attempt.catalog, log), version=log)
 
 
 STEPS = {"find duplicates": Step(find), "compare": Step(compare)}

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
-from functools import lru_cache
 from itertools import chain
 
 from sqlalchemy import Connection, delete, insert, select
@@ -59,7 +58,10 @@ def start(
         if busy := [
             job for job in records.running(db, collection.id) if _alters(job, [*chain(*logs)])
         ]:
-            raise ConflictError(f"Wait for the job “{busy[0].title}”, or the figures won't repeat.")
+            why = f" {busy[0].note}" if busy[0].is_held_up else ""
+            raise ConflictError(
+                f"Wait for the job “{busy[0].title}”, or the figures won't repeat.{why}"
+            )
         queries = query_sets.resolve(catalog, db, collection.id, query_set) if query_set else ()
         snapshot = Snapshot.take(db, collection.id, queries)
     files = {
@@ -181,7 +183,6 @@ def report(attempt: Attempt) -> None:
     with attempt.finishing() as db:
         db.execute(insert(reports), row)
         db.execute(delete(snapshots).where(snapshots.c.job_id == attempt.job.id))
-    _load.cache_clear()
 
 
 def _alters(job: Job, logs: Iterable[Log]) -> bool:
@@ -199,10 +200,10 @@ def _dataset(attempt: Attempt) -> Dataset:
         raise ConflictError(
             "The method was turned off or upgraded during the run. Start a new one."
         )
-    return _load(attempt.catalog, planned, Setup(**params["setup"]), attempt.job.id)
+    setup = Setup(**params["setup"])
+    return attempt.cached(lambda: _load(attempt.catalog, planned, setup, attempt.job.id))
 
 
-@lru_cache(maxsize=2)
 def _load(catalog: Catalog, logs: tuple[Log, ...], setup: Setup, job_id: int) -> Dataset:
     with catalog.reading() as db:
         if (

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import IO
 
@@ -39,7 +38,7 @@ from lookalike.jobs.queue import batches, records
 from lookalike.jobs.queue.attempt import Attempt, Reach, Step
 from lookalike.jobs.queue.records import Job, State
 from lookalike.jobs.tables import job_files
-from lookalike.methods.keypoints import Auto
+from lookalike.methods.keypoints import Auto, Keypoints
 from lookalike.search import coverage
 from lookalike.search.confirming import SIMILAR
 from lookalike.search.coverage import Coverage
@@ -171,12 +170,10 @@ def match(attempt: Attempt) -> None:
     catalog, scope = attempt.catalog, Scope.from_json(attempt.job.params["scope"])
     with catalog.reading() as db:
         ids = {each.id for each in scope.collections(db)}
-        running = [job for job in records.running(db) if job.collection_id in ids]
-    if any(
-        job.kind == Kind.IMPORT or (job.kind, job.requires) == (Kind.INDEX, attempt.job.requires)
-        for job in running
-    ):
+        indexing = progress.indexing_jobs(db, ids, attempt.job.requires)
+    if any(map(progress.is_at_work, indexing)):
         raise TryLaterError("Waiting until the pictures are indexed.")
+    delays = list(dict.fromkeys(job.note for job in indexing))
     outcomes, queries = [], {}
     for file in (Queued(*item) for item in attempt.items):
         try:
@@ -184,12 +181,21 @@ def match(attempt: Attempt) -> None:
         except (InvalidInputError, TooLargeError) as error:
             outcomes.append(left_out(file.path, str(error)))
     method = attempt.job.params["method"]
-    answers = _ranker(catalog).first_rounds(scope, queries.values(), method, 1)
-    for path, answer in zip(queries, answers, strict=True):
+    ranker = attempt.cached(lambda: Ranker(catalog, progress.unread))
+    answers = {}
+    try:
+        rounds = ranker.first_rounds(scope, queries.values(), method, 1)
+        answers = dict(zip(queries, rounds, strict=True))
+    except ConflictError:
+        if not delays:
+            raise
+        note = " ".join([_nothing_indexed(attempt.job), *delays])
+        outcomes += [FileOutcome(path, Outcome.NOT_FOUND, note) for path in queries]
+    for path, answer in answers.items():
         if isinstance(answer, LookalikeError):
             outcomes.append(left_out(path, str(answer)))
         else:
-            outcomes.append(_outcome(attempt, path, *answer))
+            outcomes.append(_outcome(attempt, path, *answer, delays))
     with attempt.finishing(Reach.COLLECTION) as db:
         report.record(catalog, db, attempt.job.id, outcomes)
 
@@ -201,12 +207,14 @@ def give_up(attempt: Attempt) -> None:
 
 
 def close(attempt: Attempt) -> None:
-    _ranker.cache_clear()
     with attempt.finishing():
         pass
 
 
-def _outcome(attempt: Attempt, path: str, prepared: PreparedSearch, round: Round) -> FileOutcome:
+def _outcome(
+    attempt: Attempt, path: str, prepared: PreparedSearch, round: Round, delays: Sequence[str]
+) -> FileOutcome:
+    """Return a query's answer. `delays` say why the jobs that index the pictures are held up."""
     with attempt.catalog.reading() as db:
         best = next(iter(results_between(db, prepared.search, round, 0, 1)), None)
     if best and best.match:
@@ -216,16 +224,19 @@ def _outcome(attempt: Attempt, path: str, prepared: PreparedSearch, round: Round
             "score": float(f"{1 - best.distance:.3f}"),
         }
         return FileOutcome(path, Outcome.FOUND, json.dumps(found))
-    if best and not prepared.coverage.confirming:
-        note = f"Its distance is {best.distance:.4f}."
+    if best and attempt.job.requires != Keypoints.name:
+        note = " ".join([f"Its distance is {best.distance:.4f}.", *delays])
         found = {"id": best.picture.id, "likeness": SIMILAR, "score": None, "note": note}
         return FileOutcome(path, Outcome.FOUND, json.dumps(found))
-    return FileOutcome(path, Outcome.NOT_FOUND, _doubt(attempt.job, prepared.coverage, round))
+    doubt = _doubt(attempt.job, prepared.coverage, round)
+    return FileOutcome(path, Outcome.NOT_FOUND, doubt and " ".join([doubt, *delays]))
 
 
 def _doubt(job: Job, covered: Coverage, round: Round) -> str:
     """Why a picture that wasn't found may yet be there, if it may."""
     if not (own := covered.confirming):
+        if job.requires == Keypoints.name:
+            return _nothing_indexed(job)
         return "There was no picture to compare it with."
     if own.not_searched:
         return f"Not indexed with {own.method.name}: {', '.join(own.not_searched)}."
@@ -234,6 +245,10 @@ def _doubt(job: Job, covered: Coverage, round: Round) -> str:
     if not own.misses_nothing:
         return f"Some pictures aren't indexed with {own.method.name} yet."
     return "" if round.findings and round.findings.is_exhaustive else "It has too little detail."
+
+
+def _nothing_indexed(job: Job) -> str:
+    return f"No picture is indexed with {job.requires} yet."
 
 
 def _read(catalog: Catalog, file: Queued) -> bytes:
@@ -246,11 +261,6 @@ def _read(catalog: Catalog, file: Queued) -> bytes:
         return read_picture_file(path, catalog.settings.max_file_bytes)[0]
     except OSError as error:
         raise InvalidInputError(f"The file can't be read: {error.strerror}.") from error
-
-
-@lru_cache(maxsize=1)
-def _ranker(catalog: Catalog) -> Ranker:
-    return Ranker(catalog, progress.unread)
 
 
 STEPS = {"match": Step(match, give_up), "close matching": Step(close)}

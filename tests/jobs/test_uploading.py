@@ -3,7 +3,7 @@ import io
 from sqlalchemy import Engine, event
 
 from lookalike.catalog import collections
-from lookalike.jobs.imports import starting, uploading
+from lookalike.jobs.imports import progress, starting
 from lookalike.jobs.queue import execution
 from lookalike.jobs.runner import drain, run_batch
 from tests.support.drawing import jpeg
@@ -25,7 +25,7 @@ def test_an_upload_that_is_cut_off_is_not_done(engine, monkeypatch):
     assert (job(engine, job_id).waiting, list(entries(engine))) == (True, ["a.jpg"])
     assert "2 of 4 files have arrived" in job(engine, job_id).note
 
-    monkeypatch.setattr(uploading, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(progress, "PATIENCE_SECONDS", 0)
     drain(engine.catalog)
     assert job(engine, job_id).state == "failed"
     assert "cut off after 2 of 4" in job(engine, job_id).note

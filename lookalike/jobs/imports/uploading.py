@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from sqlalchemy import ColumnElement, Connection, select
 
 from lookalike.catalog import Catalog, annotations
+from lookalike.catalog.database import in_chunks
 from lookalike.catalog.names import Numbering
 from lookalike.catalog.schema import HAS_FILE, holds, pictures
 from lookalike.catalog.side_files import SideFile
@@ -22,8 +23,6 @@ from lookalike.jobs.queue import batches, records
 from lookalike.jobs.queue.attempt import Attempt
 from lookalike.jobs.queue.records import Job, State
 from lookalike.jobs.tables import job_files
-
-PATIENCE_SECONDS = 120
 
 
 def add_files(
@@ -50,6 +49,7 @@ def add_files(
         "expected": total or job.params.get("expected", 0),
         "arrived": job.params.get("arrived", 0) + sent,
         "arrived_at": time.time(),
+        "remark": "",
     }
     records.change(db, job.id, params=job.params | arrivals)
     batches.reopen(db, job.id, "close import")
@@ -57,16 +57,44 @@ def add_files(
     annotations.save_side_files(db, source.id, _sidecars(files, named))
     report.enqueue(catalog, db, job.id, named)
     batches.close_if_idle(db, job.id)
+    _end_repeated_uploads(db, source, records.get(db, job.id), named)
     return job.id
+
+
+def _end_repeated_uploads(
+    db: Connection, source: Source, repeat: Job, files: Sequence[SourceFile]
+) -> None:
+    """Let the unfinished uploads that this one repeats end with the files that they have.
+
+    A file gets a name of an earlier upload only if it has the same bytes. Should that upload be
+    alive after all, its next request takes it up again.
+    """
+    size = max(repeat.params["expected"], repeat.params["arrived"])
+    paths = [file.path for file in files if file.staged]
+    for job in progress.of_source(db, source):
+        if (
+            job.id < repeat.id
+            and job.state != State.CANCELLED
+            and progress.lacks_files(job)
+            and size > job.params["arrived"]
+            and any(report.paths_among(db, job.id, chunk) for chunk in in_chunks(paths))
+        ):
+            remark = f"It was cut off after {_share(job)}, and a later upload took over."
+            records.change(db, job.id, params=job.params | {"expected": 0, "remark": remark})
+            batches.reopen(db, job.id, "close import")
+            batches.close_if_idle(db, job.id)
+
+
+def _share(job: Job) -> str:
+    return f"{job.params['arrived']:,} of {job.params['expected']:,} files"
 
 
 def wait_for_the_rest(attempt: Attempt) -> None:
     """An upload that was cut off is not done. Files that come after all take it up again."""
-    params = attempt.job.params
-    if (arrived := params.get("arrived", 0)) >= (expected := params.get("expected", 0)):
+    if not progress.lacks_files(attempt.job):
         return
-    share = f"{arrived:,} of {expected:,} files"
-    if time.time() < params["arrived_at"] + PATIENCE_SECONDS:
+    share = _share(attempt.job)
+    if progress.expects_more_files(attempt.job):
         raise TryLaterError(f"Waiting for the rest of the upload: {share} have arrived.")
     with attempt.writing() as db:
         indexing.catch_up(attempt.catalog, db, attempt.job.collection_id)

@@ -5,19 +5,21 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 from sqlalchemy import Connection
 
 from lookalike.catalog import Catalog, locks
 from lookalike.catalog.locks import Lock
 from lookalike.errors import LookalikeError
-from lookalike.jobs.queue import batches, records
+from lookalike.jobs.queue import batches, job_cache, records
 from lookalike.jobs.queue.batches import Batch
 from lookalike.jobs.queue.records import Job
 
 MAX_CRASHES = 3
 _SECONDS_BETWEEN_NOTES = 0.3
+
+T = TypeVar("T")
 
 
 class Reach(Enum):
@@ -46,6 +48,13 @@ class Attempt:
     @property
     def is_last_try(self) -> bool:
         return self.batch.crashes == MAX_CRASHES - 1
+
+    def cached(self, load: Callable[[], T], version: object = None) -> T:
+        """Return what `load` gives, and keep it for the job's next batches in this process.
+
+        A job has one such value. It is loaded again if `version` has changed.
+        """
+        return job_cache.get(self.catalog, self.job.id, version, load)
 
     def fail_for_crashing(self) -> NoReturn:
         raise LookalikeError(

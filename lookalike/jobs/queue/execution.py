@@ -16,7 +16,7 @@ from lookalike.catalog import Catalog
 from lookalike.catalog.faults import storage_fault
 from lookalike.catalog.names import to_text
 from lookalike.errors import LookalikeError, TryLaterError
-from lookalike.jobs.queue import batches, records
+from lookalike.jobs.queue import batches, job_cache, records
 from lookalike.jobs.queue.attempt import MAX_CRASHES, Attempt, Step
 from lookalike.jobs.queue.batches import LeaseLostError
 from lookalike.jobs.queue.records import State
@@ -43,8 +43,14 @@ def run_batch(
         if (batch := next(filter(None, claims), None)) is None:
             return False
         attempt = Attempt(catalog, batch, records.get(db, batch.job_id))
-    with _keeping_lease(attempt), suppress(LeaseLostError):
-        run_step(steps[batch.step], attempt)
+        cached = job_cache.job_ids(catalog)
+        ended = cached and cached - {job.id for job in records.running(db)}
+    try:
+        with _keeping_lease(attempt), suppress(LeaseLostError):
+            job_cache.drop(catalog, ended)
+            run_step(steps[batch.step], attempt)
+    finally:
+        job_cache.expire_later(catalog, batch.job_id)
     return True
 
 
