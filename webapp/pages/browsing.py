@@ -9,7 +9,8 @@ from unicodedata import normalize
 from flask import Blueprint, render_template, request, url_for
 
 from lookalike.engine import Collection, Entry, Filters, Kind
-from webapp.access import for_visitors
+from lookalike.errors import InvalidInputError
+from webapp.access import for_visitors, is_owner
 from webapp.context import engine, of_each_collection
 from webapp.pages.frame import page_number, shown
 
@@ -46,7 +47,12 @@ def collection(name: str) -> str:
 
 def _browse(among: Sequence[Collection], **more: Any) -> str:
     names, arguments = [each.name for each in among] or None, request.args
-    filters = Filters.of(**{name: arguments.get(name) for name in vars(Filters())})
+    asked, date_problem = {name: arguments.get(name) for name in vars(Filters())}, ""
+    try:
+        filters = Filters.of(**asked)
+    except InvalidInputError as error:  # If the dates aren't at fault, it is raised again.
+        filters = Filters.of(**(asked | {"taken_from": None, "taken_to": None}))
+        date_problem = str(error)
     is_dated = filters.taken_from or filters.taken_to or filters.camera
     order = arguments.get("order") or ("newest" if is_dated else "path")
     after, before = (arguments.get(key, type=int) for key in ("after", "before"))
@@ -62,8 +68,14 @@ def _browse(among: Sequence[Collection], **more: Any) -> str:
     chosen |= {**filters.given, **(request.view_args or {})}
     ids = {each.id for each in among}
     kinds = {job.kind for job in engine().jobs.running() if job.collection_id in ids}
+    running = engine().jobs.running() if kinds and is_owner() else []
+    adding = [job for job in running if job.collection_id in ids and job.kind in _ADDING]
+    waiting = adding if all(job.waiting for job in adding) else []
     return render_template(
         "browse.html",
+        waiting=waiting,
+        health=engine().jobs.health() if waiting else None,
+        date_problem=date_problem,
         among=among,
         filters=filters,
         order=order,

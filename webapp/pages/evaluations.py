@@ -5,7 +5,6 @@ import base64
 from flask import Blueprint, render_template, request
 
 from lookalike.engine import CONVENTIONS, MAX_COMPARED, PROTOCOLS, Chart, State
-from lookalike.errors import InvalidInputError
 from webapp.context import engine, of_each_collection
 
 blueprint = Blueprint("evaluations", __name__, url_prefix="/evaluations")
@@ -19,14 +18,17 @@ def drawn(chart: Chart) -> str:
 
 
 @blueprint.get("")
-def overview() -> str:
+def overview(problem: str = "") -> str:
     coverages = of_each_collection(lambda each: engine().collections.coverage(each.name))
+    runs = engine().evaluations.all(limit=200)
     return render_template(
         "evaluations/overview.html",
         coverages={collection.name: own for collection, own in coverages.items()},
         protocols=PROTOCOLS.values(),
         conventions=CONVENTIONS,
-        runs=engine().evaluations.all(limit=200),
+        runs=runs,
+        health=engine().jobs.health() if any(each.is_running for each in runs) else None,
+        problem=problem,
     )
 
 
@@ -47,7 +49,7 @@ def run(job_id: int) -> str:
 def compare() -> str:
     ids = sorted(set(request.args.getlist("id", int)))
     if not 1 <= len(ids) <= MAX_COMPARED:
-        raise InvalidInputError(f"Tick up to {MAX_COMPARED} runs to set side by side.")
+        return overview(f"Tick from 1 to {MAX_COMPARED} runs to set side by side.")
     jobs = [engine().evaluations.get(each)[0] for each in ids]
     done = [job.id for job in jobs if job.state == State.DONE]
     is_ready = bool(done) and not any(job.is_running for job in jobs)

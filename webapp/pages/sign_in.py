@@ -4,9 +4,10 @@ import re
 
 from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import Forbidden
 
 from lookalike.errors import InvalidInputError
-from webapp import access
+from webapp import access, errors
 from webapp.access import SHORT_FORM_BYTES, for_anyone, takes_up_to
 from webapp.context import site
 
@@ -42,6 +43,17 @@ def submit() -> ResponseReturnValue:
         return render_template("sign_in.html", problem="That is not the password."), 401
     access.sign_in()
     return _onward()
+
+
+@blueprint.errorhandler(Forbidden)
+def _answer_stale_form(error: Forbidden) -> ResponseReturnValue:
+    """Answer a sign-in form whose token is stale, as it is once another tab has signed in."""
+    if request.endpoint != "sign_in.submit":
+        return errors.respond(error)
+    if access.is_owner():
+        return _onward()
+    problem = "This form was out of date. Enter the password again."
+    return render_template("sign_in.html", problem=problem), 403
 
 
 @blueprint.post("/sign-out")
