@@ -93,6 +93,8 @@ class Method(ABC):
     """A result beyond it looks little like the query."""
     by_default: bool = False
     """Whether a new collection gets it unasked."""
+    describes_uploads: bool = True
+    """False if it has features only for stored pictures. It is then the last choice of default."""
     cost: Cost | None = None
     """None for a quick method, which runs while a file is first read. Others follow later."""
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from sqlalchemy import Connection
 
@@ -17,6 +18,9 @@ from lookalike.methods.keypoints import Keypoints
 from lookalike.methods.legendre import Legendre
 from lookalike.methods.own import ImportedVectors
 
+SAMPLES = "Samples"
+"""The name of the generated collection, which has no say in which method ranks the others."""
+
 
 @dataclass(frozen=True)
 class Coverage:
@@ -27,11 +31,13 @@ class Coverage:
     logs: Mapping[Collection, Log]
     """Of the collections that it can search."""
     not_searched: Mapping[str, str]
-    """The names of the others, each with the reason."""
+    """The names of those that it can't rank, each with the reason."""
     is_growing: bool = False
     """Whether an import into one of them is under way."""
     parts: tuple["Coverage", ...] = ()
     """For `auto`, those of the methods that it uses."""
+    passed_over: "Coverage | None" = None
+    """For `auto` and the default, a better method that would rank if every collection had it."""
 
     @property
     def confirming(self) -> "Coverage | None":
@@ -42,6 +48,17 @@ class Coverage:
     def ranking(self) -> "Coverage | None":
         """What ranks by likeness, if anything does."""
         return next((each for each in self.parts or [self] if not _confirms(each.method)), None)
+
+    @property
+    def ranking_note(self) -> str | None:
+        """Say why a weaker method ranks, if one does."""
+        if not (self.passed_over and self.ranking):
+            return None
+        lacking = [name for name in self.passed_over.not_searched if name != SAMPLES]
+        return (
+            f"Ranked by {self.ranking.method.name}, because the better method "
+            f"{self.passed_over.method.name} hasn't indexed {', '.join(lacking or [SAMPLES])}."
+        )
 
     @property
     def every_log(self) -> list[Log]:
@@ -94,38 +111,91 @@ def _of(
     logs: dict[str, dict[int, Log]] = {}
     for log in every:
         logs.setdefault(log.method, {})[log.collection_id] = log
-    own = [
-        _coverage(catalog, method, among, logs[method.name], unread)
-        for method in catalog.methods
-        if method.name in logs
-    ]
-    most = max((each.indexed for each in own), default=0)
-    own.sort(
-        key=lambda each: (_confirms(each.method), each.indexed < most / 2, len(each.not_searched))
+    methods, deciding = [each for each in catalog.methods if each.name in logs], _deciding(among)
+    own = [_coverage(catalog, each, among, logs[each.name], unread) for each in methods]
+    votes = {each.name: _coverage(catalog, each, deciding, logs[each.name], unread) for each in methods}
+    most = max(
+        (each.indexed for each in votes.values() if each.method.describes_uploads), default=0
     )
-    if not (own and _confirms(own[-1].method)):
+
+    def preference(each: Coverage) -> tuple[int, ...]:
+        method, vote = each.method, votes[each.method.name]
+        is_foreign = all(one.id not in logs[method.name] for one in deciding)
+        is_behind = vote.indexed < most / 2
+        kind = not method.describes_uploads, _confirms(method)
+        return is_foreign, *kind, is_behind, len(vote.not_searched)
+
+    own.sort(key=preference)
+    if own:
+        own[0] = replace(own[0], passed_over=_passed_over(catalog, deciding, own, own[0]))
+    if not (confirming := next((each for each in own if _confirms(each.method)), None)):
         return own
-    is_ready = bool(own[-1].logs) and own[-1].indexed >= most / 2
-    auto = _combined(catalog, own)
-    return [auto, *own] if is_ready else [*own, auto]
+    vote = votes[confirming.method.name]
+    is_ready = bool(vote.logs) and vote.indexed >= most / 2
+    place = 0 if is_ready else own.index(confirming) + 1
+    return [*own[:place], _combined(catalog, among, own), *own[place:]]
 
 
-def _combined(catalog: Catalog, own: Sequence[Coverage], ranking_key: str = "") -> Coverage:
-    """`auto`: `keypoints`, and the best of the others, or the one with that key."""
-    usable = [each for each in own if each.logs]
-    if any(each.not_searched for each in usable if not _confirms(each.method)):
+def _deciding(among: Sequence[Collection]) -> Sequence[Collection]:
+    """Return the collections that have a say in which method ranks."""
+    others = [each for each in among if each.name != SAMPLES]
+    return others if any(each.content_count for each in others) else among
+
+
+def _count_lacking(coverage: Coverage, deciding: Sequence[Collection]) -> int:
+    return sum(each.name in coverage.not_searched for each in deciding)
+
+
+def _passed_over(
+    catalog: Catalog, deciding: Sequence[Collection], own: Sequence[Coverage], ranking: Coverage
+) -> Coverage | None:
+    """Return the best method that is preferred to `ranking` but that only some collections have."""
+    by_name = {each.method.name: each for each in own}
+    better = takewhile(lambda name: name != ranking.method.name, catalog.methods.names)
+    for each in (by_name[name] for name in better if name in by_name):
+        can_rank = each.ranking and each.method.describes_uploads
+        if can_rank and 0 < _count_lacking(each, deciding) < len(deciding):
+            return each
+    return None
+
+
+def _combined(
+    catalog: Catalog, among: Sequence[Collection], own: Sequence[Coverage], ranking_key: str = ""
+) -> Coverage:
+    """Make the coverage of `auto`, from `keypoints` and the method that is to rank."""
+    deciding = _deciding(among)
+    ranking = _best_ranking(deciding, own, ranking_key)
+    confirming = next((each for each in own if _confirms(each.method) and each.logs), None)
+    parts = tuple(filter(None, [confirming, ranking])) or (own[0],)
+    logs = {collection: log for each in parts for collection, log in each.logs.items()}
+    reasons = dict(parts[-1].not_searched)
+    for each in logs.keys() - (ranking.logs.keys() if ranking else ()):
+        why = reasons.get(each.name, "No method that ranks by likeness has indexed it.")
+        reasons[each.name] = f"Only copies are looked for in {each.name}. {why}"
+    return replace(
+        min(parts, key=lambda each: each.indexed - each.total),
+        method=catalog.methods.auto,
+        logs=logs,
+        not_searched=dict(sorted(reasons.items())),
+        parts=parts,
+        passed_over=ranking and _passed_over(catalog, deciding, own, ranking),
+    )
+
+
+def _best_ranking(
+    deciding: Sequence[Collection], own: Sequence[Coverage], key: str
+) -> Coverage | None:
+    """Return the method with that key if it can search, or else the best for `auto` to rank by."""
+    usable = [each for each in own if each.logs and not _confirms(each.method)]
+    if same := next((each for each in usable if each.method.key == key), None):
+        return same
+    if any(each.method.describes_uploads for each in own):
+        usable = [each for each in usable if each.method.describes_uploads]
+    usable = [each for each in usable if _count_lacking(each, deciding) < len(deciding)] or usable
+    if any(_count_lacking(each, deciding) for each in usable):
         # One collection of silhouettes must not get every photograph ranked by its outline.
         usable.sort(key=lambda each: isinstance(each.method, Legendre | Contour))
-    usable.sort(key=lambda each: each.method.key != ranking_key)
-    by_role = {_confirms(each.method): each for each in reversed(usable)}
-    parts = tuple(by_role.values()) or (own[0],)
-    logs = {collection: log for each in parts for collection, log in each.logs.items()}
-    searched = {collection.name for collection in logs}
-    reasons = {name: why for name, why in parts[0].not_searched.items() if name not in searched}
-    behind = min(parts, key=lambda each: each.indexed - each.total)
-    return replace(
-        behind, method=catalog.methods.auto, logs=logs, not_searched=reasons, parts=parts
-    )
+    return next(iter(usable), None)
 
 
 def choose(
@@ -152,7 +222,8 @@ def choose(
     method = catalog.methods[name]
     chosen = own.get(name) or _coverage(catalog, method, among, {}, unread)
     if method is catalog.methods.auto and own:
-        chosen = _combined(catalog, [each for each in own.values() if not each.parts], ranking_key)
+        single = [each for each in own.values() if not each.parts]
+        chosen = _combined(catalog, among, single, ranking_key)
     if not chosen.logs:
         collections.by_id(db, among[0].id)
         reasons = list(chosen.not_searched.values())

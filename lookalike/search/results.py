@@ -66,7 +66,7 @@ class Page:
             for each in self.results[:_SHOWN_IN_NOTEBOOK]
         )
         summary = f"{len(self.results):,} of {self.total:,} results, by {self.search.method}."
-        return notebooks.document(figures, filter(None, [summary, self.advice]))
+        return notebooks.document(figures, filter(None, [summary, self.ranking_note, self.advice]))
 
     @property
     def reranked(self) -> bool:
@@ -94,8 +94,21 @@ class Page:
 
     @property
     def not_searched(self) -> dict[str, str]:
-        """The other collections of the scope, each with the reason."""
+        """The collections of the scope that weren't ranked, each with the reason.
+
+        One in which `auto` looked only for copies is both here and in `collections`.
+        """
         return dict(self.coverage.not_searched)
+
+    @property
+    def ranked_by(self) -> str | None:
+        """The name of the method that ranked by likeness; None if only copies were looked for."""
+        return self.coverage.ranking.method.name if self.coverage.ranking else None
+
+    @property
+    def ranking_note(self) -> str | None:
+        """Why `auto` or the default ranked by a weaker method than some collection has."""
+        return self.coverage.ranking_note
 
     @property
     def has_copy(self) -> bool | None:

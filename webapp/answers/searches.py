@@ -35,10 +35,12 @@ class PreviewAnswer(BaseModel):
     results: list[ResultAnswer]
     collection: str | None = Field(description="If the scope is a single one.")
     collections: list[str] = Field(description="Those that were searched.")
-    not_searched: dict[str, str] = Field(description="The scope's others, each with the reason.")
+    not_searched: dict[str, str] = Field(description="Those that weren't ranked, with the reason.")
     folder: str | None
     filters: dict[str, str]
     method: str
+    ranked_by: str | None = Field(description="The method that ranked by likeness, if one did.")
+    ranking_note: str | None = Field(description="Why a better method didn't rank, if one didn't.")
     rerank: bool
     total: int = Field(description="How many results there are to page through.")
     indexed: int = Field(description="Of the collections' different pictures, so far.")
@@ -66,6 +68,8 @@ class SearchAnswer(PreviewAnswer):
             folder=page.search.scope.filters.folder or None,
             filters=page.search.scope.filters.given,
             method=page.search.method,
+            ranked_by=page.ranked_by,
+            ranking_note=page.ranking_note,
             round=page.round.number,
             total=page.total,
             indexed=page.coverage.indexed,

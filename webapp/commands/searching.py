@@ -84,8 +84,10 @@ def search(
         rerank=rerank,
         **filters,
     )
-    for reason in page.not_searched.values():
-        say(f"Not searched: {reason}", err=True)
+    for name, reason in page.not_searched.items():
+        say(reason if name in page.collections else f"Not searched: {reason}", err=True)
+    if page.ranking_note:
+        say(page.ranking_note, err=True)
     if page.advice:
         say(page.advice, err=True)
     if page.better_method:

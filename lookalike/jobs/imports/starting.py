@@ -24,8 +24,7 @@ from lookalike.jobs.kinds import Kind
 from lookalike.jobs.queue import records
 from lookalike.jobs.queue.records import State
 from lookalike.pictures.decoders import EDITION
-
-SAMPLES = "Samples"
+from lookalike.search.coverage import SAMPLES
 
 
 @dataclass(frozen=True)
@@ -143,7 +142,9 @@ def from_samples(catalog: Catalog) -> int:
     own = catalog.methods.own
     quick = [each.name for each in catalog.methods if each.cost is None and each not in own]
     files = ((path, io.BytesIO(data)) for path, data in samples.generate())
-    return from_uploads(catalog, Target(SAMPLES, quick, methods_if_new=True), files)
+    # Without keypoints here, no search of all collections could say that there is no copy.
+    target = Target(SAMPLES, [*quick, "keypoints"], methods_if_new=True)
+    return from_uploads(catalog, target, files)
 
 
 def rescan(catalog: Catalog, collection_name: str) -> list[int]:

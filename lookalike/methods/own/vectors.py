@@ -8,6 +8,7 @@ from lookalike.pictures import Picture
 
 class ImportedVectors(CosineMethod):
     good_for = "the pictures that your file of vectors names"
+    describes_uploads = False
 
     def __init__(self, name: str, version: str, length: int) -> None:
         self.name, self.title, self.version, self.shape = name, name, version, (length,)
