@@ -17,6 +17,10 @@ class NothingToDescribeError(InvalidInputError):
     """The picture holds nothing that this method can describe."""
 
 
+class OwnerOnlyError(InvalidInputError, AttributeError):
+    """A visitor's engine was asked for something that only the owner's has."""
+
+
 class TooLargeError(LookalikeError):
     """The input is past a stated limit."""
 

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from flask import Flask
 from flask_wtf.csrf import generate_csrf
+from werkzeug.local import LocalProxy
 
 from lookalike.engine import PICTURE_SUFFIXES, Engine, show
-from webapp import access, api, errors, formatting, guards, pages, sign_ins
+from webapp import access, api, context, errors, formatting, guards, pages, sign_ins
 from webapp.attempts import Attempts
 from webapp.context import Site
 from webapp.credentials import Credentials
@@ -59,7 +60,7 @@ def create_app(engine: Engine, listening_on: str = "127.0.0.1") -> Flask:
         is_owner=access.is_owner,
         is_previewing=access.is_previewing,
         settings=settings,
-        methods=engine.methods,
+        methods=LocalProxy(lambda: context.engine().methods),
         picture_types=",".join(["image/*", *PICTURE_SUFFIXES]),
     )
     for function in (

@@ -7,7 +7,7 @@ from typing import Self
 
 from sqlalchemy import Connection
 
-from lookalike.catalog import sight, vector_tables
+from lookalike.catalog import collections, index_log, sight, vector_tables
 from lookalike.catalog.cache import FeatureCache
 from lookalike.catalog.database import Database
 from lookalike.catalog.files import FileStore
@@ -72,12 +72,18 @@ class Catalog:
     def visitors_view(self) -> Self:
         view = copy(self)
         view.for_visitor = True
+        view.methods = self.methods.showing_only(view._methods_in_use)
         return view
 
     def close(self) -> None:
         """Let go of the data for good, so that a backup can be restored over it."""
         self.database.close()
         self._occupancy.close()
+
+    def _methods_in_use(self) -> set[str]:
+        with self.reading() as db:
+            ids = [each.id for each in collections.every(db)]
+            return {log.method for log in index_log.of_collections(db, ids)}
 
     def _in_sight(self, db: Connection) -> Connection:
         return sight.restrict(db) if self.for_visitor else db

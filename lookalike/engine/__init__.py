@@ -32,9 +32,10 @@ from lookalike.jobs.queue.records import Job, State
 from lookalike.maintenance.check import Problem
 from lookalike.methods.keypoints import Match
 from lookalike.search.coverage import Coverage
+from lookalike.search.limits import MAX_RESULTS
 from lookalike.search.query import MAX_EXAMPLES, MAX_PICTURES, Example, Query
 from lookalike.search.results import Page, Result
-from lookalike.search.searcher import MAX_RESULTS, TOP
+from lookalike.search.searcher import TOP
 from lookalike.search.stored import Search
 from lookalike.spreadsheets import MAX_BYTES as MAX_TABLE_BYTES
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from functools import partial
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from PIL.Image import Image
 
@@ -12,6 +12,7 @@ from lookalike.arrays import Array
 from lookalike.catalog import Catalog
 from lookalike.catalog.filters import Filters, Value
 from lookalike.catalog.lookup import Entry
+from lookalike.engine import visitors
 from lookalike.engine.albums import Albums
 from lookalike.engine.collections import Collections
 from lookalike.engine.duplicates import Duplicates
@@ -56,8 +57,8 @@ class Engine:
         self, settings: Settings | None = None, methods: Iterable[Method | type[Method]] = ()
     ) -> None:
         handed_in = tuple(methods)
-        self.catalog = catalog = Catalog(settings or Settings(), handed_in)
-        self.settings, self.methods = catalog.settings, catalog.methods
+        catalog = Catalog(settings or Settings(), handed_in)
+        self.settings = catalog.settings
         self.imports, self.jobs = Imports(catalog), Jobs(catalog)
         self.duplicates, self.evaluations = Duplicates(catalog), Evaluations(catalog)
         self.originals, self.records = Originals(catalog), Records(catalog)
@@ -111,7 +112,7 @@ class Engine:
         """
         examples = tuple(_example(each).selecting(selection) for each in pictures)
         query = Query(examples, text, options, rerank)
-        if Filters.of(**filters).needs_metadata:
+        if Filters.of(**filters).needs_metadata and not self.catalog.for_visitor:
             for job in self.imports.read_metadata():
                 self.jobs.wait(job.id)
         return self.searches.start(query, collection, method=method, top=top, **filters)
@@ -144,15 +145,17 @@ class Engine:
     def for_visitors(self) -> Self:
         """The engine as a visitor sees it: only public collections, and no places or server paths.
 
-        Its clicks on the owner's searches go to copies. Which calls a visitor may make at all is
-        for the caller to decide.
+        It can search, refine and browse, within lower limits, and its clicks on the owner's
+        searches go to copies. Anything else raises `OwnerOnlyError`, which is an `AttributeError`.
 
         >>> engine.for_visitors().collections.all()
         []
+        >>> hasattr(engine.for_visitors(), "jobs")
+        False
         """
         view = copy(self)
         view._look_through(self.catalog.visitors_view())
-        return view
+        return cast(Self, visitors.Restricted(view, visitors.ALLOWED, "engine"))
 
     def decode_with(self, decode: Callable[..., Picture]) -> None:
         """Decode queries and previews with this stand-in for `lookalike.pictures.decode`.
@@ -170,6 +173,7 @@ class Engine:
         self.catalog.close()
 
     def _look_through(self, catalog: Catalog) -> None:
+        self.catalog, self.methods = catalog, catalog.methods
         self.collections, self.pictures = Collections(catalog), Pictures(catalog)
         self.albums = Albums(catalog)
         self.searches = Searches(Searcher(catalog, self._ranker.through(catalog)))

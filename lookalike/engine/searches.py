@@ -25,6 +25,7 @@ from lookalike.search import (
     warming,
 )
 from lookalike.search.coverage import Coverage
+from lookalike.search.limits import Limits
 from lookalike.search.query import Example, Query
 from lookalike.search.results import Page, Result
 from lookalike.search.searcher import TOP, Searcher
@@ -43,6 +44,11 @@ class Searches:
     """Stored searches, by id. Without `round`, a call means the search's current round."""
 
     _searcher: Searcher
+
+    @property
+    def limits(self) -> Limits:
+        """How much one call may ask for. A visitor's limits are lower."""
+        return self._searcher.limits
 
     def start(
         self,
@@ -118,14 +124,14 @@ class Searches:
         """Start a new search that differs from this one in what is given, as for `start`.
 
         A filter that is None is dropped.
-        The round's marks carry over, unless `keep_marks` is false. Without a new `query`, a new
-        method gets neither the old one's options nor its `rerank`.
+        The round and those that led to it carry over with their marks, unless `keep_marks` is
+        false. Without a new `query`, a new method gets neither the old one's options nor `rerank`.
 
         >>> refined = engine.refine(page, relevant=[1, 2])
         >>> engine.searches.revise(page.search.id, method="legendre").total
         4
         """
-        search, marked = self._searcher.get(search_id, round)
+        search, rounds = self._searcher.chain(search_id, round)
         scope = search.scope
         if collections is not UNCHANGED:
             with self._catalog.reading() as db:
@@ -134,7 +140,7 @@ class Searches:
         method = search.method if method is UNCHANGED else method
         if query is None:
             query = search.query if method == search.method else search.query.for_another_method()
-        return self._searcher.start(scope, query, method, top, marked if keep_marks else None)
+        return self._searcher.start(scope, query, method, top, rounds if keep_marks else ())
 
     def get(self, search_id: str) -> Search:
         """What was asked: its query, scope and method.
@@ -197,7 +203,7 @@ class Searches:
         return good, bad
 
     def undo(self, search_id: str, round: int | None = None) -> Page:
-        """Go back to the round before, and return its first page.
+        """Go back to the round before, and return its first page. Later calls of `mark` stay.
 
         >>> engine.searches.undo(engine.refine(page, relevant=[1]).search.id).total
         6
@@ -211,6 +217,27 @@ class Searches:
         6
         """
         return self.page(self._searcher.start_over(search_id))
+
+    def refresh(self, search_id: str, round: int | None = None, top: int = TOP) -> Page:
+        """Rank a round again with its `new_pictures`. The search keeps its id and its marks.
+
+        >>> job = engine.import_path(Path("query.jpg").rename("photos/new.jpg").parent, "holiday")
+        >>> engine.searches.page(page.search.id).new_pictures
+        1
+        >>> engine.searches.refresh(page.search.id).total
+        7
+        """
+        return self._searcher.refresh(search_id, round, top)
+
+    def new_pictures(self, searches: Iterable[Search]) -> dict[str, int]:
+        """By search id, how many pictures have arrived or changed since its round was ranked.
+
+        >>> list(engine.searches.new_pictures([page.search]).values())
+        [0]
+        """
+        if self._searcher.for_visitor:
+            searches = [self.get(each.id) for each in searches]
+        return self._searcher.ranker.new_pictures(list(searches))
 
     def neighbours(self, picture_id: int, top: int = TOP) -> list[Result]:
         """The other pictures of its collection that look most like it. Nothing is stored.
@@ -228,14 +255,16 @@ class Searches:
                 return [each for each in found if entry not in (each.picture, *each.copies)][:top]
         return []
 
-    def keep(self, search_id: str, *, kept: bool = True) -> None:
+    def keep(self, search_id: str, *, kept: bool = True, name: str | None = None) -> None:
         """Keep a search from expiring, with a copy of each example; or let it go.
 
-        >>> engine.searches.keep(page.search.id)
-        >>> engine.searches.get(page.search.id).kept
-        True
+        `name` names it, and an empty one takes its name away.
+
+        >>> engine.searches.keep(page.search.id, name="Sunsets")
+        >>> [(search.kept, search.name) for search in engine.searches.kept()]
+        [(True, 'Sunsets')]
         """
-        keeping.keep(self._catalog, search_id, kept=kept)
+        keeping.keep(self._catalog, search_id, kept=kept, name=name)
 
     def kept(self, limit: int = 200) -> list[Search]:
         """Up to `limit` kept searches, the last used first. A visitor is told of none.

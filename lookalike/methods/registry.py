@@ -2,9 +2,11 @@
 
 import logging
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
+from copy import copy
 from functools import cache
 from importlib.metadata import entry_points
+from typing import Self
 
 from lookalike.errors import InvalidInputError
 from lookalike.methods.base import Method, Option
@@ -38,10 +40,20 @@ class Registry:
         """Where the owner's own are, which come last."""
         self.auto = Auto()
         """It can be named, but isn't listed with the others, since nothing is indexed with it."""
+        self._visible_names: Callable[[], Container[str]] | None = None
+
+    def showing_only(self, names: Callable[[], Container[str]]) -> Self:
+        """Return a view that has, of the owner's own methods, only those that `names` gives."""
+        view = copy(self)
+        view._visible_names = names
+        return view
 
     @property
     def own(self) -> list[Method]:
-        shelved = self.shelf.methods() if self.shelf else ()
+        shelved = self.shelf.methods() if self.shelf else []
+        if shelved and self._visible_names:
+            visible = self._visible_names()
+            shelved = [method for method in shelved if method.name in visible]
         return [method for method in shelved if method.name not in self._installed]
 
     @property

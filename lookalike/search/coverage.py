@@ -78,6 +78,12 @@ class Coverage:
     def reads_text(self) -> bool:
         return isinstance(self.method, ReadsText)
 
+    def can_replay(self, snapshot: Sequence[Sequence[int]]) -> bool:
+        """Return whether a round with this snapshot was ranked, by indexes that are all here."""
+        return bool(snapshot) and {log_id for _, log_id, _ in snapshot} <= {
+            log.id for log in self.every_log
+        }
+
 
 def _confirms(method: Method) -> bool:
     return isinstance(method, Keypoints)

@@ -10,6 +10,7 @@ from lookalike.errors import InvalidInputError, NotFoundError, TooLargeError
 from lookalike.methods import Method, Options
 from lookalike.methods import features as codec
 from lookalike.pictures import WHOLE, Picture
+from lookalike.search.limits import limits_of
 from lookalike.search.query import Example, Query
 
 
@@ -41,8 +42,12 @@ def encode(catalog: Catalog, method: Method, query: Query, *, for_visitor: bool)
     """The features of each example; words count as one more."""
     relevant = {option.name for option in method.options if option.changes_vector}
     options = {name: value for name, value in query.options.items() if name in relevant}
-    encoded = []
-    for example in query.examples:
+    limits_of(catalog).check_examples(query)
+    encoded: list[Array] = []
+    for example, first in zip(query.examples, query.first_numbers, strict=True):
+        if first < len(encoded):
+            encoded.append(encoded[first])
+            continue
         with naming(example, query):
             encoded.append(_encode(catalog, method, example, options, for_visitor))
     if query.text:

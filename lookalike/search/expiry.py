@@ -10,6 +10,9 @@ from lookalike.catalog.schema import search_files, searches
 from lookalike.errors import ConflictError
 
 _TOO_LARGE = "This search alone is larger than LOOKALIKE_MAX_SEARCHES_BYTES."
+_TOO_LARGE_FOR_VISITOR = "This search needs more room than visitors have. Try smaller pictures."
+_VISITORS_LEAST_SHARE = 1 / 16
+"""Of the quota. Visitors have it on top when the owner's searches have taken the rest."""
 _DAY = 24 * 3600
 _IS_LOOSE = searches.c.kept == false()
 _LOOSE_BYTES = select(func.sum(searches.c.size)).where(_IS_LOOSE)
@@ -26,19 +29,32 @@ def delete_expired(catalog: Catalog, db: Connection) -> None:
     delete_where(catalog, db, _IS_LOOSE & (searches.c.used_at < oldest_alive(catalog)))
 
 
-def make_room(catalog: Catalog, db: Connection, needed: int, sparing: str = "") -> None:
-    """Delete the least recently used searches, visitors' first, until `needed` more bytes fit."""
+def check_room(catalog: Catalog, db: Connection, search_id: str) -> int:
+    """Return how many bytes of other searches must go for this one, or refuse if it can't fit."""
     quota = catalog.settings.max_searches_bytes
-    if needed > quota:
-        raise ConflictError(_TOO_LARGE)
-    excess = (db.scalar(_LOOSE_BYTES) or 0) + needed - quota
-    others = _OLDEST.where(searches.c.id != sparing)
-    for candidates in (others.where(searches.c.by_visitor), others):
+    size = db.scalar(_LOOSE_BYTES.where(searches.c.id == search_id)) or 0
+    taken, room = int(db.scalar(_LOOSE_BYTES) or 0), int(quota)
+    if catalog.for_visitor and taken > quota:
+        owners = int(db.scalar(_LOOSE_BYTES.where(~searches.c.by_visitor)) or 0)
+        taken, room = taken - owners, max(quota - owners, int(quota * _VISITORS_LEAST_SHARE))
+    if size > room:
+        raise ConflictError(_TOO_LARGE_FOR_VISITOR if catalog.for_visitor else _TOO_LARGE)
+    return taken - room
+
+
+def make_room(catalog: Catalog, db: Connection, search_id: str) -> None:
+    """Delete the least recently used other searches, visitors' first, until this one fits.
+
+    A visitor's request deletes only visitors' searches. A rollback brings no file back, so this
+    must be the last step of its transaction.
+    """
+    excess = check_room(catalog, db, search_id)
+    others = _OLDEST.where(searches.c.id != search_id)
+    visitors = others.where(searches.c.by_visitor)
+    for candidates in (visitors,) if catalog.for_visitor else (visitors, others):
         while excess > 0 and (oldest := db.execute(candidates).first()):
             delete_where(catalog, db, searches.c.id == oldest.id)
             excess -= oldest.size
-    if excess > 0:
-        raise ConflictError(_TOO_LARGE)
 
 
 def delete_where(catalog: Catalog, db: Connection, condition: ColumnElement[bool]) -> None:

@@ -9,6 +9,7 @@ from lookalike.methods import Explains, Explanation, Options, Previews
 from lookalike.methods.keypoints import Keypoints
 from lookalike.pictures import WHOLE
 from lookalike.search.encoding import picture_of
+from lookalike.search.limits import limits_of
 from lookalike.search.stored import Search
 
 
@@ -17,15 +18,17 @@ def explain(catalog: Catalog, search: Search, picture_id: int, *, for_visitor: b
     method = catalog.methods[search.method]
     if not isinstance(method, Explains) or not search.query.examples:
         raise ConflictError(f"The method {method.name} has no steps to show.")
+    limits_of(catalog).check_examples(search.query)
     with catalog.reading() as db:
         entry = lookup.get(db, picture_id)
     data = thumbnails.original_or_thumbnail(catalog, entry.collection_id, entry.hash)
     match = catalog.decode(data, WHOLE, method.side)
-    examples = (
-        picture_of(catalog, example, method.query_side, for_visitor=for_visitor)
-        for example in search.query.examples
-    )
-    every = [method.explain(picture, match, search.query.options) for picture in examples]
+    query, by_number = search.query, {}
+    for number in set(query.first_numbers):
+        example = query.examples[number]
+        picture = picture_of(catalog, example, method.query_side, for_visitor=for_visitor)
+        by_number[number] = method.explain(picture, match, query.options)
+    every = [by_number[number] for number in query.first_numbers]
     nearest = min(every, key=lambda each: each.distance)
     if isinstance(method, Keypoints):  # A match is with one example alone.
         return nearest

@@ -1,20 +1,34 @@
 """A kept search has its own copy of each example, so that it outlives their collections."""
 
+import unicodedata
 from contextlib import suppress
 
 from lookalike.catalog import Catalog, originals
 from lookalike.catalog.locks import Lock
-from lookalike.errors import NotFoundError
+from lookalike.errors import InvalidInputError, NotFoundError
 from lookalike.search import stored
 from lookalike.search.stored import Search
 
+MAX_NAME_LENGTH = 100
 
-def keep(catalog: Catalog, search_id: str, *, kept: bool) -> None:
+
+def keep(catalog: Catalog, search_id: str, *, kept: bool, name: str | None) -> None:
+    """Keep a search or let it go. A `name` of None leaves its name as it is."""
+    named = {} if name is None else {"name": _checked_name(name)}
     with catalog.writing(Lock.SEARCHES) as db:
         search = stored.get(catalog, db, search_id)
-        stored.change(db, search.id, kept=kept, by_visitor=False)
+        stored.change(db, search.id, kept=kept, by_visitor=False, **named)
     if kept:
         _copy_examples(catalog, search)
+
+
+def _checked_name(name: str) -> str:
+    name = name.strip()
+    if len(name) > MAX_NAME_LENGTH or any(unicodedata.category(c) in {"Cc", "Cs"} for c in name):
+        raise InvalidInputError(
+            f"A search's name is one line of up to {MAX_NAME_LENGTH} characters."
+        )
+    return name
 
 
 def copy_missing_examples(catalog: Catalog) -> None:

@@ -14,10 +14,11 @@ from lookalike.errors import InvalidInputError, LookalikeError
 from lookalike.methods import Method
 from lookalike.methods.features import describe, from_bytes
 from lookalike.search.feedback import Marks
+from lookalike.search.limits import limits_of
 from lookalike.search.stored import Round
 
 MAX_MARKS = 2000
-_DESCRIBED_AT_ONCE = 32
+_TOO_MANY = f"A search takes at most {MAX_MARKS:,} marks."
 Clicks = Mapping[int, bool | None]
 """By picture id: relevant, irrelevant, or None to take a mark back."""
 
@@ -33,19 +34,20 @@ def clicks_of(relevant: Iterable[int], irrelevant: Iterable[int]) -> Clicks:
 
 
 def with_clicks(db: Connection, round: Round, clicks: Clicks) -> Round:
-    too_many = InvalidInputError(f"A search takes at most {MAX_MARKS:,} marks.")
     if len(clicks) > MAX_MARKS:
-        raise too_many
-    entries, draft = lookup.by_ids(db, clicks), dict(round.draft)
+        raise InvalidInputError(_TOO_MANY)
+    entries = lookup.by_ids(db, clicks)
     # A picture may leave while a page still shows it. That must not cost the other marks.
     lookup.refuse_unknown(db, clicks.keys() - entries.keys())
-    for picture_id, mark in clicks.items():
-        if entry := entries.get(picture_id):
-            draft.pop(entry.hash, None)
-            draft[entry.hash] = mark
-    changed = replace(round, draft=draft)
+    return with_draft(round, {entries[id].hash: clicks[id] for id in clicks if id in entries})
+
+
+def with_draft(round: Round, later: Mapping[str, bool | None]) -> Round:
+    """Return the round with these clicks, by hash, added after its own."""
+    earlier = {hash: mark for hash, mark in round.draft.items() if hash not in later}
+    changed = replace(round, draft={**earlier, **later})
     if len(changed.marks_now) > MAX_MARKS:
-        raise too_many
+        raise InvalidInputError(_TOO_MANY)
     return changed
 
 
@@ -55,7 +57,7 @@ def describe_missing(catalog: Catalog, method: Method, marks: Mapping[str, bool]
         known = features.of_contents(db, method, marks)
         lacking = lookup.copies(db, None, marks.keys() - known.keys())
     made = {}
-    for hash in [hash for hash in marks if hash in lacking][-_DESCRIBED_AT_ONCE:]:
+    for hash in [hash for hash in marks if hash in lacking][-limits_of(catalog).described_marks :]:
         with suppress(LookalikeError):
             if data := originals.read(catalog, None, hash):
                 picture = catalog.decode(data, side=method.side)

@@ -106,6 +106,12 @@ class Query:
             raise NotFoundError(f"This search has no example {number}.")
         return self.examples[number]
 
+    @property
+    def first_numbers(self) -> list[int]:
+        """For each example, the number of the first one with the same pixels: often its own."""
+        keys = [(each.hash, each.selection, each.collection_id is None) for each in self.examples]
+        return [keys.index(key) for key in keys]
+
     def with_selection(self, number: int, selection: Selection) -> Self:
         changed = self.example(number).selecting(selection)
         return replace(

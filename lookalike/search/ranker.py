@@ -1,6 +1,7 @@
 """From a search, stored or new, to a ranking of the catalogue as it is now."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache, partial
@@ -26,9 +27,11 @@ from lookalike.methods.features import from_bytes
 from lookalike.methods.keypoints import Match, Probe, in_order
 from lookalike.pictures import WHOLE
 from lookalike.search import coverage, encoding, folding, marking, pipeline, stored
+from lookalike.search.arrivals import Arrivals
 from lookalike.search.confirming import NO_HITS, Findings, finder_for
 from lookalike.search.coverage import Coverage
 from lookalike.search.indexes import Indexes
+from lookalike.search.limits import limits_of
 from lookalike.search.query import MAX_EXAMPLES, Query
 from lookalike.search.stored import RANKED, Round, Search
 
@@ -54,8 +57,12 @@ class PreparedSearch:
 
     def is_outdated(self, round: Round) -> bool:
         """Whether the round was never ranked, or by an index that has been rebuilt or deleted."""
-        logs = {log.id for log in self.coverage.every_log}
-        return not round.snapshot or any(log_id not in logs for _, log_id, _ in round.snapshot)
+        return not self.coverage.can_replay(round.snapshot)
+
+    def stored_as(self, search: Search) -> Self:
+        """Return it under the id and the owner of that stored search, which may be a copy."""
+        own = replace(search, method_key=self.search.method_key, features=self.search.features)
+        return replace(self, search=own)
 
 
 class Ranker:
@@ -63,6 +70,7 @@ class Ranker:
         """`unread` counts, by collection id, the files that imports have yet to read."""
         self._catalog, self._unread = catalog, unread
         self.indexes, self._filtered = Indexes(catalog), FilteredContents()
+        self.arrivals = Arrivals(catalog, self._filtered)
         # An index keeps a query's distances while the query lives, which spares each round a scan.
         self._latest_queries = lru_cache(_QUERIES_KEPT)(lambda *_: list[EncodedQuery]())
 
@@ -78,6 +86,7 @@ class Ranker:
     def prepare(
         self, scope: Scope, query: Query, method: str | None, *, by_visitor: bool
     ) -> PreparedSearch:
+        limits_of(self._catalog).check_examples(query)
         with self._catalog.reading() as db:
             chosen = self._choose(db, scope, method, for_text=bool(query.text))
             if len(query.examples) > MAX_EXAMPLES:  # Too many for `auto` to confirm.
@@ -94,6 +103,22 @@ class Ranker:
         with self._catalog.reading() as db:
             chosen = self._choose(db, search.scope, search.method, ranking_key=search.method_key)
         return self._encoded(search, chosen, for_visitor)
+
+    def new_pictures(self, searches: Sequence[Search]) -> dict[str, int]:
+        """Count, for each search by its id, the pictures that its current round hasn't ranked."""
+        counts = dict.fromkeys((each.id for each in searches), 0)
+        with self._catalog.reading() as db:
+            snapshots = stored.current_snapshots(db, list(counts))
+            choose = cache(partial(self._choose, db))
+            for each in searches:
+                with suppress(ConflictError, InvalidInputError, NotFoundError):  # It can't be run.
+                    scope, snapshot = each.scope, snapshots.get(each.id, [])
+                    chosen = choose(
+                        Scope(scope.collection_ids), each.method, ranking_key=each.method_key
+                    )
+                    if chosen.can_replay(snapshot):  # Otherwise opening it ranks everything.
+                        counts[each.id] = self.arrivals.count(chosen, scope.filters, snapshot)
+        return counts
 
     def first_rounds(
         self, scope: Scope, queries: Iterable[Query], method: str | None, k: int
@@ -190,19 +215,23 @@ class Ranker:
     def _confirm(
         self, prepared: PreparedSearch, index: Index, within: ContentSet | None, suggested: Ids
     ) -> Findings:
-        examples = prepared.search.query.examples
+        query = prepared.search.query
+        limits_of(self._catalog).check_examples(query)
+        numbers = sorted(set(query.first_numbers))
+        examples = [query.examples[number] for number in numbers]
         read = partial(encoding.picture_of, self._catalog, for_visitor=prepared.for_visitor)
         probes = []
         try:
             for each in examples:
-                with encoding.naming(each, prepared.search.query):
+                with encoding.naming(each, query):
                     probes.append(Probe.of(read(each, self._catalog.methods.auto.query_side)))
         except NotFoundError:
             if prepared.coverage.ranking:  # That method still has the example's features.
                 return Findings()
             raise
-        matches = finder_for(self._catalog, index).matches(probes, within, suggested)
-        for number, example in enumerate(examples):
+        found = finder_for(self._catalog, index).matches(probes, within, suggested)
+        matches = {id: replace(each, example=numbers[each.example]) for id, each in found.items()}
+        for number, example in zip(numbers, examples, strict=True):
             own = ids_of([example.hash])
             is_there = index.contents(within).find(own)[0].any() or own[0] in suggested
             if is_there and example.selection == WHOLE:

@@ -47,6 +47,8 @@ class Page:
     better_method: str | None = None
     """One of the scope's that would then do better."""
     thumbnail_of: Callable[[Entry], bytes] = field(default=lambda _: b"", repr=False, compare=False)
+    new_pictures: int = 0
+    """How many pictures have arrived or changed since the round was ranked, and aren't in it."""
 
     def to_rows(self) -> list[dict[str, object]]:
         """Each result, for a data frame."""

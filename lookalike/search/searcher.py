@@ -1,6 +1,7 @@
 """Starting a search, paging through it, and refining it: the life of its rounds."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,8 +11,9 @@ from lookalike.catalog import Catalog, lookup, thumbnails
 from lookalike.catalog.locks import Lock
 from lookalike.catalog.lookup import Entry
 from lookalike.catalog.scopes import Scope
-from lookalike.errors import InvalidInputError, LookalikeError, StorageError
-from lookalike.search import encoding, marking, stored
+from lookalike.errors import LookalikeError, StorageError
+from lookalike.search import expiry, marking, stored
+from lookalike.search.limits import Limits, limits_of
 from lookalike.search.marking import Clicks
 from lookalike.search.query import Query
 from lookalike.search.ranker import PreparedSearch, Ranker
@@ -19,7 +21,6 @@ from lookalike.search.results import Page, results_between
 from lookalike.search.stored import Round, Search
 
 TOP = 20
-MAX_RESULTS = 100_000
 
 
 @dataclass(frozen=True)
@@ -31,22 +32,37 @@ class Searcher:
     def for_visitor(self) -> bool:
         return self.catalog.for_visitor
 
+    @property
+    def limits(self) -> Limits:
+        return limits_of(self.catalog)
+
     def start(
         self,
         scope: Scope,
         query: Query,
         method: str | None,
         top: int,
-        inherited: Round | None = None,
+        inherited: Sequence[Round] = (),
     ) -> Page:
-        """`inherited` is a round of another search, whose marks and clicks carry over."""
-        _check_window(0, top)
+        """Rank and store a new search, and return its first page.
+
+        `inherited` is a chain of another search's rounds, whose marks and clicks carry over.
+        """
+        self.limits.check_window(0, top)
+        self.limits.check_rounds(len(inherited))
         prepared = self.ranker.prepare(scope, query, method, by_visitor=self.for_visitor)
-        marks, draft = (inherited.marks, inherited.draft) if inherited else ({}, {})
-        shown = Round(marks, number=1, parent=0, step=1) if marks else Round()
-        shown = self.ranker.rank(prepared, replace(shown, draft=draft), top)
-        # The unmarked first round is ranked only if somebody goes back to it.
-        rounds = [Round(), shown] if marks else [shown]
+        rounds = [
+            Round(
+                each.marks,
+                number=step,
+                parent=step - 1 if step else None,
+                step=step,
+                draft=each.draft,
+            )
+            for step, each in enumerate(inherited or [Round()])
+        ]
+        # The earlier rounds are ranked only if somebody goes back to them.
+        rounds[-1] = shown = self.ranker.rank(prepared, rounds[-1], top)
         search = replace(prepared.search, current_round=shown.number)
         files = self._files_for(query)
         with self.catalog.writing(Lock.SEARCHES) as db:
@@ -56,14 +72,14 @@ class Searcher:
 
     def preview(self, scope: Scope, query: Query, method: str | None, top: int) -> Page:
         """The first page of a search that isn't stored."""
-        _check_window(0, top)
+        self.limits.check_window(0, top)
         prepared = self.ranker.prepare(scope, query, method, by_visitor=self.for_visitor)
         return self._page(prepared, self.ranker.rank(prepared, Round(), top), 0, top)
 
     def preview_each(
         self, scope: Scope, queries: Iterable[Query], method: str | None, top: int
     ) -> list[Page | LookalikeError]:
-        _check_window(0, top)
+        self.limits.check_window(0, top)
         return [
             each if isinstance(each, LookalikeError) else self._page(*each, 0, top)
             for each in self.ranker.first_rounds(scope, queries, method, top)
@@ -71,9 +87,10 @@ class Searcher:
 
     def compare(self, search_id: str, top: int) -> dict[str, Page | LookalikeError]:
         """Each of the scope's methods' answer to the same query. Nothing is stored."""
-        _check_window(0, top)
+        self.limits.check_compared(top)
         with self.catalog.reading() as db:
             search = self._get(db, search_id)
+            self.limits.check_examples(search.query)
             names = [each.method.name for each in self.ranker.coverages(db, search.scope)]
         answers: dict[str, Page | LookalikeError] = {}
         for name in names:
@@ -87,7 +104,7 @@ class Searcher:
         return answers
 
     def page(self, search_id: str, round: int | None, offset: int, top: int) -> Page:
-        _check_window(offset, top)
+        self.limits.check_window(offset, top)
         prepared, shown = self._open(search_id, round)
         if prepared.is_outdated(shown) or len(shown.ranking) < min(offset + top, shown.total):
             shown = self._rank_further(prepared, shown, 2 * (offset + top))
@@ -95,47 +112,61 @@ class Searcher:
 
     def refine(self, search_id: str, clicks: Clicks, round: int | None, top: int) -> Page:
         """Add marks to those of `round` (or the current one), and rank again as a new round."""
-        _check_window(0, top)
-        search_id = self._changeable(search_id)
+        self.limits.check_window(0, top)
         while True:
             prepared, base = self._open(search_id, round)
             with self.catalog.reading() as db:
+                self.limits.check_rounds(stored.next_round_number(db, search_id) + 1)
                 marks = marking.with_clicks(db, base, clicks).marks_now
             new = self.ranker.rank(
                 prepared, Round(marks, parent=base.number, step=base.step + 1), top
             )
-            with self.catalog.writing(Lock.SEARCHES) as db:
+            with self._changing(search_id) as (db, search):
+                search_id = search.id
                 # If another request has added a round meanwhile, its marks count too.
-                if self._round(db, search_id, round).number == base.number:
-                    new = replace(new, number=stored.next_round_number(db, search_id))
-                    stored.add_round(self.catalog, db, search_id, new)
+                if stored.get_round(db, search, round).number == base.number:
+                    new = replace(new, number=stored.next_round_number(db, search.id))
+                    stored.add_round(db, search.id, new)
                     break
-        return self._page(prepared, new, 0, top)
+        return self._page(prepared.stored_as(search), new, 0, top)
+
+    def refresh(self, search_id: str, round: int | None, top: int) -> Page:
+        """Rank a round again, with the pictures that have arrived since. Its marks stay."""
+        self.limits.check_window(0, top)
+        prepared, shown = self._open(search_id, round)
+        fresh = self.ranker.rank(prepared, replace(shown, snapshot=[]), top)
+        with self._changing(search_id) as (db, search):
+            old = stored.get_round(db, search, shown.number)
+            stored.replace_round(db, search.id, old, fresh := replace(fresh, draft=old.draft))
+        return self._page(prepared.stored_as(search), fresh, 0, top)
 
     def mark(self, search_id: str, clicks: Clicks, round: int | None) -> str:
-        search_id = self._changeable(search_id)
-        with self.catalog.writing(Lock.SEARCHES) as db:
-            old = self._round(db, search_id, round)
-            stored.replace_round(
-                self.catalog, db, search_id, old, marking.with_clicks(db, old, clicks)
-            )
-        return search_id
+        with self._changing(search_id) as (db, search):
+            old = stored.get_round(db, search, round)
+            stored.replace_round(db, search.id, old, marking.with_clicks(db, old, clicks))
+        return search.id
 
     def undo(self, search_id: str, round: int | None) -> str:
-        search_id = self._changeable(search_id)
-        with self.catalog.writing(Lock.SEARCHES) as db:
-            stored.change(
-                db, search_id, current_round=self._round(db, search_id, round).parent or 0
-            )
-        return search_id
+        """Make the round before the current one, and give it the clicks that were made since."""
+        with self._changing(search_id) as (db, search):
+            left = stored.get_round(db, search, round)
+            parent = stored.get_round(db, search, left.parent or 0)
+            stored.replace_round(db, search.id, parent, marking.with_draft(parent, left.draft))
+            stored.change(db, search.id, current_round=parent.number)
+        return search.id
 
     def start_over(self, search_id: str) -> str:
-        search_id = self._changeable(search_id)
-        with self.catalog.writing(Lock.SEARCHES) as db:
-            first = self._round(db, search_id, 0)
-            stored.replace_round(self.catalog, db, search_id, first, replace(first, draft={}))
-            stored.change(db, search_id, current_round=0)
-        return search_id
+        with self._changing(search_id) as (db, search):
+            first = stored.get_round(db, search, 0)
+            stored.replace_round(db, search.id, first, replace(first, draft={}))
+            stored.change(db, search.id, current_round=0)
+        return search.id
+
+    def chain(self, search_id: str, round: int | None) -> tuple[Search, list[Round]]:
+        """Return a search, and its rounds from the first results to this one."""
+        with self.catalog.reading() as db:
+            search = self._get(db, search_id)
+            return search, stored.chain(db, search, round)
 
     def get(self, search_id: str, round: int | None = None) -> tuple[Search, Round]:
         with self.catalog.reading() as db:
@@ -145,45 +176,53 @@ class Searcher:
     def _get(self, db: Connection, search_id: str) -> Search:
         return stored.get(self.catalog, db, search_id)
 
-    def _round(self, db: Connection, search_id: str, number: int | None) -> Round:
-        return stored.get_round(db, self._get(db, search_id), number)
-
     def _open(self, search_id: str, round: int | None) -> tuple[PreparedSearch, Round]:
         search, shown = self.get(search_id, round)
         return self.ranker.resume(search, for_visitor=self.for_visitor), shown
 
-    def _changeable(self, search_id: str) -> str:
-        """A visitor's clicks on the owner's search go to a new copy of it."""
-        if not self.for_visitor or self.get(search_id)[0].by_visitor:
-            return search_id
-        with self.catalog.writing(Lock.SEARCHES) as db:
-            return stored.copy_for_visitor(self.catalog, db, self._get(db, search_id))
+    @contextmanager
+    def _changing(self, search_id: str) -> Iterator[tuple[Connection, Search]]:
+        """Open the transaction for a user's clicks, and give the search that they go to.
 
-    def _files_for(self, query: Query) -> dict[str, bytes]:
-        """Uploads, and pictures that have left every collection since a kept search took them."""
+        A visitor's clicks on the owner's search go to a new copy of it. The owner's clicks on a
+        visitor's search make it the owner's, so that no visitor can change or evict them.
+        """
+        with self.catalog.writing(Lock.SEARCHES) as db:
+            search = self._get(db, search_id)
+            if self.for_visitor and not search.by_visitor:
+                search = self._get(db, stored.copy_for_visitor(db, search))
+            elif search.by_visitor and not self.for_visitor:
+                stored.change(db, search.id, by_visitor=False)
+                search = replace(search, by_visitor=False)
+            yield db, search
+            expiry.make_room(self.catalog, db, search.id)
+
+    def _files_for(self, query: Query) -> dict[str, bytes | None]:
+        """Return the uploads and the examples that have left every collection, by hash."""
         chosen = [each.hash for each in query.examples if each.collection_id is not None]
         with self.catalog.reading() as db:
             visible = lookup.copies(db, None, chosen)
-        return {
-            each.hash: encoding.data_of(self.catalog, each, for_visitor=self.for_visitor)
+        needed = [
+            each
             for each in query.examples
             if each.collection_id is None or each.hash not in visible
-        }
+        ]
+        uploads = {each.hash: each.upload for each in needed if each.upload is not None}
+        return {each.hash: uploads.get(each.hash) for each in needed}
 
     def _rank_further(self, prepared: PreparedSearch, shown: Round, k: int) -> Round:
-        """What has been shown keeps its place, whatever has left the collection since."""
-        is_outdated, search_id = prepared.is_outdated(shown), prepared.search.id
+        """Return the round with at least `k` ranked. A visitor stores nothing in the owner's."""
+        is_outdated = prepared.is_outdated(shown)
         fresh = self.ranker.rank(prepared, replace(shown, snapshot=[]) if is_outdated else shown, k)
+        if self.for_visitor and not prepared.search.by_visitor:
+            return _extended(prepared, shown, fresh)
         with self.catalog.writing(Lock.SEARCHES) as db:
-            old = self._round(db, search_id, shown.number)
-            if prepared.is_outdated(old):
-                new = replace(fresh, draft=old.draft)
-            else:
-                more = fresh.ranking[~np.isin(fresh.ranking["id"], old.ranking["id"])]
-                ranking = np.concatenate([old.ranking, more])
-                total = len(ranking) if len(fresh.ranking) == fresh.total else old.total
-                new = replace(old, ranking=ranking, total=total)
-            stored.replace_round(self.catalog, db, search_id, old, new)
+            search = self._get(db, prepared.search.id)
+            old = stored.get_round(db, search, shown.number)
+            new = _extended(prepared, old, fresh)
+            if search.by_visitor or not self.for_visitor:  # The owner may have taken it meanwhile.
+                stored.replace_round(db, search.id, old, new)
+                expiry.make_room(self.catalog, db, search.id)
         return new
 
     def _thumbnail(self, entry: Entry) -> bytes:
@@ -194,8 +233,10 @@ class Searcher:
             results = results_between(db, prepared.search, round, offset, offset + top)
         if self.for_visitor:
             results = [result.for_visitor() for result in results]
+        search, covered = prepared.search, prepared.coverage
+        new = self.ranker.arrivals.count(covered, search.scope.filters, round.snapshot)
         page = Page(
-            prepared.search, round, prepared.coverage, offset, results, thumbnail_of=self._thumbnail
+            search, round, covered, offset, results, thumbnail_of=self._thumbnail, new_pictures=new
         )
         if not prepared.coverage.ranking:
             return page
@@ -209,6 +250,11 @@ class Searcher:
         return replace(page, advice=advice.text, better_method=better)
 
 
-def _check_window(offset: int, top: int) -> None:
-    if top < 1 or offset < 0 or offset + top > MAX_RESULTS:
-        raise InvalidInputError(f"Ask for at least 1 result, within the first {MAX_RESULTS:,}.")
+def _extended(prepared: PreparedSearch, old: Round, fresh: Round) -> Round:
+    """Add a deeper ranking to a round. What has been shown keeps its place, whatever has left."""
+    if prepared.is_outdated(old):
+        return replace(fresh, draft=old.draft)
+    more = fresh.ranking[~np.isin(fresh.ranking["id"], old.ranking["id"])]
+    ranking = np.concatenate([old.ranking, more])
+    total = len(ranking) if len(fresh.ranking) == fresh.total else old.total
+    return replace(old, ranking=ranking, total=total)

@@ -11,9 +11,11 @@ import numpy as np
 from sqlalchemy import Connection, bindparam, func, insert, literal, select, update
 
 from lookalike.arrays import Array
-from lookalike.catalog import Catalog, collections
+from lookalike.catalog import Catalog, collections, lookup
 from lookalike.catalog.columns import is_id
-from lookalike.catalog.schema import rounds, search_files, searches
+from lookalike.catalog.database import in_chunks
+from lookalike.catalog.files import too_large
+from lookalike.catalog.schema import members, rounds, search_files, searches
 from lookalike.catalog.scopes import Scope
 from lookalike.errors import NotFoundError
 from lookalike.search import expiry
@@ -44,6 +46,8 @@ class Search:
     current_round: int = 0
     kept: bool = False
     used_at: float = 0
+    name: str = ""
+    """What the owner calls it. A visitor isn't told."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,13 +93,19 @@ def add(
     catalog: Catalog,
     db: Connection,
     search: Search,
-    files: Mapping[str, bytes],
+    files: Mapping[str, bytes | None],
     new: Sequence[Round],
 ) -> None:
-    """`files` has the examples that no collection can supply, by hash."""
+    """Store a new search with its rounds, and make room for it.
+
+    `files` has, by hash, the examples that no collection can supply. None stands for a file that
+    another search has stored already.
+    """
+    uploaded = sum(_file_size(catalog, hash, data) for hash, data in files.items())
+    if catalog.for_visitor and uploaded > (limit := catalog.settings.max_query_bytes):
+        raise too_large("The sum of this search's uploads", limit)
     features = b"".join(search.features)
-    size = sum(map(_size, new)) + len(features) + sum(map(len, files.values()))
-    expiry.make_room(catalog, db, size)
+    size = sum(map(_size, new)) + len(features) + uploaded
     plain = ("id", "method", "method_key", "by_visitor", "current_round")
     row = {key: vars(search)[key] for key in plain} | {
         "collection_id": search.scope.only_collection_id,
@@ -107,7 +117,16 @@ def add(
     }
     db.execute(insert(searches), row)
     db.execute(insert(rounds), [_row(search.id, round) for round in new])
+    expiry.check_room(catalog, db, search.id)  # So that a refusal leaves no file behind.
     _store_files(catalog, db, search.id, files)
+    expiry.make_room(catalog, db, search.id)
+
+
+def _file_size(catalog: Catalog, hash: str, data: bytes | None) -> int:
+    try:
+        return catalog.queries.path(hash).stat().st_size if data is None else len(data)
+    except FileNotFoundError:
+        raise NotFoundError("An example of this search is no longer there. Add it again.") from None
 
 
 def files_of(db: Connection, search_id: str) -> set[str]:
@@ -122,20 +141,19 @@ def add_files(catalog: Catalog, db: Connection, search_id: str, files: Mapping[s
 
 
 def _store_files(
-    catalog: Catalog, db: Connection, search_id: str, files: Mapping[str, bytes]
+    catalog: Catalog, db: Connection, search_id: str, files: Mapping[str, bytes | None]
 ) -> None:
     for hash, data in files.items():
         db.execute(insert(search_files), {"search_id": search_id, "hash": hash})
-        if catalog.queries.read(hash) is None:
+        if data is not None and catalog.queries.read(hash) is None:
             catalog.queries.put(hash, data)
 
 
-def copy_for_visitor(catalog: Catalog, db: Connection, search: Search) -> str:
-    """With every round and mark. Uploads are shared, and charged to both."""
+def copy_for_visitor(db: Connection, search: Search) -> str:
+    """Copy a search with every round and mark. Uploads are shared, and charged to both."""
     copy_id = new_id()
     row = db.execute(_SEARCH, {"search": search.id}).one()
-    expiry.make_room(catalog, db, row.size, sparing=search.id)
-    own = {"id": copy_id, "kept": False, "by_visitor": True, "used_at": time.time()}
+    own = {"id": copy_id, "kept": False, "by_visitor": True, "name": "", "used_at": time.time()}
     db.execute(insert(searches), row._asdict() | own)
     for table in (rounds, search_files):
         rest = [column for column in table.c if column.name != "search_id"]
@@ -149,17 +167,32 @@ def get(catalog: Catalog, db: Connection, search_id: str) -> Search:
     if row is None or (row.used_at < expiry.oldest_alive(catalog) and not row.kept):
         raise NotFoundError(_NO_SUCH_SEARCH)
     search = _search(row)
-    if catalog.for_visitor and _collections_behind(db, search) & collections.private_ids(db):
+    if not catalog.for_visitor:
+        return search
+    is_method_hidden = not search.by_visitor and search.method not in catalog.methods
+    if is_method_hidden or _tells_of_private(db, search):
         raise NotFoundError(_NO_SUCH_SEARCH)
-    return search
+    return replace(search, name="")
 
 
-def _collections_behind(db: Connection, search: Search) -> set[int | None]:
-    """Its ranks, totals and examples would tell of any of these."""
-    snapshots = db.scalars(select(rounds.c.snapshot).where(rounds.c.search_id == search.id))
-    searched = {collection_id for snapshot in snapshots for collection_id, *_ in snapshot}
+def _tells_of_private(db: Connection, search: Search) -> bool:
+    """Return whether its ranks, totals, examples or marks would tell of a private collection."""
+    if not (private := collections.private_ids(db)):
+        return False
+    own = select(*rounds.c["snapshot", "marks", "draft"]).where(rounds.c.search_id == search.id)
+    every = db.execute(own).all()
+    searched = {collection_id for each in every for collection_id, *_ in each.snapshot}
     chosen_from = {example.collection_id for example in search.query.examples}
-    return {*(search.scope.collection_ids or ()), *searched, *chosen_from}
+    if private & {*(search.scope.collection_ids or ()), *searched, *chosen_from}:
+        return True
+    held = select(members.c.hash).where(
+        members.c.collection_id.in_(private), members.c.pictures > 0
+    )
+    for marked in in_chunks({hash for each in every for hash in (*each.marks, *each.draft)}):
+        in_private = set(db.scalars(held.where(members.c.hash.in_(marked))))
+        if in_private - lookup.copies(db, None, in_private).keys():
+            return True
+    return False
 
 
 def kept(db: Connection, limit: int | None = None) -> list[Search]:
@@ -184,25 +217,38 @@ def get_round(db: Connection, search: Search, number: int | None) -> Round:
     )
 
 
+def chain(db: Connection, search: Search, number: int | None) -> list[Round]:
+    """Return a round and those that led to it, the first results first."""
+    found = [get_round(db, search, number)]
+    while (parent := found[-1].parent) is not None:
+        found.append(get_round(db, search, parent))
+    return found[::-1]
+
+
+def current_snapshots(db: Connection, search_ids: Sequence[str]) -> dict[str, list[list[int]]]:
+    """Return the snapshot of each search's current round, by the search's id."""
+    current = (
+        select(*rounds.c["search_id", "snapshot"])
+        .join(searches)
+        .where(rounds.c.number == searches.c.current_round)
+    )
+    chunks = (db.execute(current.where(searches.c.id.in_(ids))) for ids in in_chunks(search_ids))
+    return {row.search_id: row.snapshot for row in itertools.chain.from_iterable(chunks)}
+
+
 def next_round_number(db: Connection, search_id: str) -> int:
     return db.scalar(select(func.count()).where(rounds.c.search_id == search_id)) or 0
 
 
-def add_round(catalog: Catalog, db: Connection, search_id: str, new: Round) -> None:
+def add_round(db: Connection, search_id: str, new: Round) -> None:
     db.execute(insert(rounds), _row(search_id, new))
-    change(db, search_id, current_round=new.number)
-    _charge(catalog, db, search_id, _size(new))
+    change(db, search_id, current_round=new.number, size=searches.c.size + _size(new))
 
 
-def replace_round(catalog: Catalog, db: Connection, search_id: str, old: Round, new: Round) -> None:
+def replace_round(db: Connection, search_id: str, old: Round, new: Round) -> None:
     own = update(rounds).where(rounds.c.search_id == search_id, rounds.c.number == new.number)
     db.execute(own.values(_row(search_id, new)))
-    _charge(catalog, db, search_id, _size(new) - _size(old))
-
-
-def _charge(catalog: Catalog, db: Connection, search_id: str, size: int) -> None:
-    change(db, search_id, size=searches.c.size + size)
-    expiry.make_room(catalog, db, 0, sparing=search_id)
+    change(db, search_id, size=searches.c.size + _size(new) - _size(old))
 
 
 def _size(round: Round) -> int:

@@ -55,6 +55,8 @@ class SearchAnswer(PreviewAnswer):
     id: str
     url: str = Field(description="The search's page.")
     round: int
+    name: str | None = Field(description="What the owner has named it. Visitors aren't told.")
+    new_pictures: int = Field(description="Those that arrived or changed since it was ranked.")
 
     @classmethod
     def of(cls, page: Page) -> Self:
@@ -71,6 +73,8 @@ class SearchAnswer(PreviewAnswer):
             ranked_by=page.ranked_by,
             ranking_note=page.ranking_note,
             round=page.round.number,
+            name=page.search.name or None,
+            new_pictures=page.new_pictures,
             total=page.total,
             indexed=page.coverage.indexed,
             collection_size=page.coverage.total,

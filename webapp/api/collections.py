@@ -45,9 +45,6 @@ def _answer(collection: Collection) -> CollectionAnswer:
 def methods() -> MethodsAnswer:
     """Every method, with its options."""
     every = [*engine().methods, engine().methods.auto]
-    if not is_owner():
-        used = {name for own in engine().collections.methods().values() for name in own}
-        every = [each for each in every if each.name in used or each not in engine().methods.own]
     return MethodsAnswer(methods=list(map(MethodAnswer.of, every)))
 
 

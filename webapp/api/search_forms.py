@@ -117,4 +117,5 @@ class Clicks(Body):
 
 
 class Keeping(Body):
-    kept: bool
+    kept: bool | None = Field(None, description="It may be left out with a name, which keeps it.")
+    name: str | None = Field(None, description="An empty one takes its name away.")

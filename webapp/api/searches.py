@@ -7,7 +7,7 @@ from typing import Any
 from flask import Blueprint, Response
 
 from lookalike.engine import Query
-from lookalike.errors import LookalikeError
+from lookalike.errors import InvalidInputError, LookalikeError
 from lookalike.pictures import encode_png
 from webapp import downloads
 from webapp.access import for_visitors, takes_up_to
@@ -159,11 +159,21 @@ def start_over(search_id: str) -> SearchAnswer:
     return SearchAnswer.of(engine().searches.start_over(search_id))
 
 
+@blueprint.post("/searches/<search_id>/refresh")
+@for_visitors
+@endpoint
+def refresh(search_id: str, query: RoundQuery) -> SearchAnswer:
+    """Rank a round again, with the pictures that have arrived since. Its marks stay."""
+    return SearchAnswer.of(engine().searches.refresh(search_id, query.round))
+
+
 @blueprint.patch("/searches/<search_id>")
 @endpoint
 def keep(search_id: str, json: Keeping) -> Done:
-    """Keep a search from expiring, or let it go."""
-    engine().searches.keep(search_id, kept=json.kept)
+    """Keep a search from expiring, name it, or let it go."""
+    if json.kept is None and json.name is None:
+        raise InvalidInputError("Send whether it is kept, or a name.")
+    engine().searches.keep(search_id, kept=json.kept is not False, name=json.name)
     return Done()
 
 

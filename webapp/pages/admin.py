@@ -6,7 +6,7 @@ from flask.typing import ResponseReturnValue
 from lookalike.engine import RETAINED_DAYS, Kind, Outcome, storage_fault
 from webapp import downloads
 from webapp.access import for_anyone
-from webapp.context import engine
+from webapp.context import engine, site
 
 blueprint = Blueprint("admin", __name__)
 _FILES_PER_PAGE = 200
@@ -96,7 +96,7 @@ def job(job_id: int) -> ResponseReturnValue:
 @for_anyone
 def healthz() -> ResponseReturnValue:
     try:
-        problems = engine().jobs.health().problems
+        problems = site().engine.jobs.health().problems
     except Exception as error:
         if not (fault := storage_fault(error)):
             raise

@@ -11,7 +11,7 @@ from flask import Blueprint, render_template, request, url_for
 from lookalike.engine import Collection, Entry, Filters, Kind
 from lookalike.errors import InvalidInputError
 from webapp.access import for_visitors, is_owner
-from webapp.context import engine, of_each_collection
+from webapp.context import engine, of_each_collection, site
 from webapp.pages.frame import page_number, shown
 
 blueprint = Blueprint("browsing", __name__)
@@ -27,7 +27,9 @@ _ADDING = (Kind.IMPORT, Kind.INDEX)
 @for_visitors
 def home() -> str:
     covers = of_each_collection(lambda each: engine().collections.cover(each.name, _COVER_PICTURES))
-    return render_template("home.html", covers=covers, kept=engine().searches.kept())
+    kept = engine().searches.kept()
+    new_pictures = engine().searches.new_pictures(kept)
+    return render_template("home.html", covers=covers, kept=kept, new_pictures=new_pictures)
 
 
 @blueprint.get("/pictures")
@@ -67,10 +69,9 @@ def _browse(among: Sequence[Collection], **more: Any) -> str:
     }
     chosen |= {**filters.given, **(request.view_args or {})}
     ids = {each.id for each in among}
-    kinds = {job.kind for job in engine().jobs.running() if job.collection_id in ids}
-    running = engine().jobs.running() if kinds and is_owner() else []
-    adding = [job for job in running if job.collection_id in ids and job.kind in _ADDING]
-    waiting = adding if all(job.waiting for job in adding) else []
+    running = [job for job in site().engine.jobs.running() if job.collection_id in ids]
+    kinds, adding = {job.kind for job in running}, [job for job in running if job.kind in _ADDING]
+    waiting = adding if is_owner() and all(job.waiting for job in adding) else []
     return render_template(
         "browse.html",
         waiting=waiting,

@@ -5,7 +5,6 @@ from http import HTTPStatus
 from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from lookalike.engine import MAX_RESULTS
 from lookalike.errors import ConflictError, LookalikeError
 from lookalike.methods import Explains, Previews
 from webapp.access import for_visitors
@@ -29,9 +28,10 @@ def gallery(search_id: str) -> ResponseReturnValue:
             url_for(".gallery", search_id=search_id, round=current, page=request.args.get("page"))
         )
     offset, count = (page_number() - 1) * PER_PAGE, shown(PER_PAGE) // PER_PAGE * PER_PAGE
+    deepest = engine().searches.limits.results
     try:
         page = engine().searches.page(
-            search_id, round, offset, min(count, max(MAX_RESULTS - offset, 1))
+            search_id, round, offset, min(count, max(deepest - offset, 1))
         )
     except ConflictError as error:
         search, coverages = engine().searches.get(search_id), engine().searches.methods(search_id)
@@ -45,8 +45,7 @@ def gallery(search_id: str) -> ResponseReturnValue:
         page=page,
         search=page.search,
         count=count,
-        next_page=offset + count < min(page.total, MAX_RESULTS)
-        and (offset + count) // PER_PAGE + 1,
+        next_page=offset + count < min(page.total, deepest) and (offset + count) // PER_PAGE + 1,
         relevant=relevant,
         irrelevant=irrelevant,
         coverages=engine().searches.methods(search_id),

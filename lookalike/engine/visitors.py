@@ -1,0 +1,55 @@
+"""The list of what a visitor may do, and the wrapper that refuses everything else."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, TypeAlias
+
+from lookalike.errors import OwnerOnlyError
+
+Allowed: TypeAlias = Mapping[str, "Allowed | None"]
+"""Attribute names. Each maps to what is allowed of that attribute, or to None for all of it."""
+
+
+def _only(names: str) -> Allowed:
+    return dict.fromkeys(names.split())
+
+
+ALLOWED: Allowed = {
+    **_only("search refine"),
+    "albums": _only("all get holding examples"),
+    "collections": _only("all get coverage methods sources labels folders cover"),
+    "methods": _only("__iter__ __contains__ __getitem__ auto names options own"),
+    "pictures": _only("get browse counts copies thumbnail preview"),
+    "searches": _only(
+        "start preview revise get page neighbours methods compare limits "
+        "refine mark marked undo start_over refresh kept new_pictures "
+        "explain example method_preview to_csv relevant_zip"
+    ),
+}
+
+
+class Restricted:
+    """A proxy that passes on the allowed attributes of an object, and refuses the others."""
+
+    def __init__(self, target: object, allowed: Allowed, name: str) -> None:
+        self._target, self._allowed, self._name = target, allowed, name
+
+    def __getattr__(self, attribute: str) -> Any:
+        if attribute.startswith("_"):  # Copying asks for these before `__init__` has run.
+            raise OwnerOnlyError(f"Only the owner may use {attribute}.")
+        return self._get(attribute)
+
+    def __iter__(self) -> Iterator[Any]:
+        yield from self._get("__iter__")()
+
+    def __contains__(self, key: object) -> bool:
+        return bool(self._get("__contains__")(key))
+
+    def __getitem__(self, key: object) -> Any:
+        return self._get("__getitem__")(key)
+
+    def _get(self, attribute: str) -> Any:
+        name = f"{self._name}.{attribute}"
+        if attribute not in self._allowed:
+            raise OwnerOnlyError(f"Only the owner may use {name}.")
+        value, inner = getattr(self._target, attribute), self._allowed[attribute]
+        return value if inner is None else Restricted(value, inner, name)

@@ -1,0 +1,60 @@
+"""Counting the pictures that were indexed after a round was ranked."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+from sqlalchemy import and_, or_, select
+
+from lookalike.catalog import Catalog
+from lookalike.catalog.collections import Collection
+from lookalike.catalog.content_ids import ids_of
+from lookalike.catalog.filters import Filters
+from lookalike.catalog.index_log import Log
+from lookalike.catalog.schema import index_rows
+from lookalike.catalog.scopes import FilteredContents
+from lookalike.indexes import NO_IDS, ContentSet
+from lookalike.search.coverage import Coverage
+
+_COUNTS_REMEMBERED = 512
+
+
+class Arrivals:
+    """Counts new pictures, and remembers each count for as long as the indexes don't change."""
+
+    def __init__(self, catalog: Catalog, filtered: FilteredContents) -> None:
+        self._catalog, self._filtered = catalog, filtered
+        self._remembered = lru_cache(_COUNTS_REMEMBERED)(self._read)
+
+    def count(self, covered: Coverage, filters: Filters, snapshot: Sequence[Sequence[int]]) -> int:
+        """Return how many different pictures pass the filters and are missing from the snapshot."""
+        lengths = {log_id: length for _, log_id, length in snapshot}
+        logs = tuple((log, lengths.get(log.id, 0)) for log in covered.every_log)
+        if all(log.length <= ranked for log, ranked in logs):
+            return 0
+        return self._remembered(logs, tuple(covered.logs), filters)
+
+    def _read(
+        self, logs: tuple[tuple[Log, int], ...], among: tuple[Collection, ...], filters: Filters
+    ) -> int:
+        # A content that another collection or method had listed was ranked, and so isn't new.
+        earlier = index_rows.alias()
+        was_ranked = select(earlier.c.hash).where(
+            earlier.c.index_id.in_([log.id for log, _ in logs]),
+            earlier.c.hash == index_rows.c.hash,
+            earlier.c.retired_at.is_(None),
+            or_(*(and_(earlier.c.index_id == log.id, earlier.c.position < n) for log, n in logs)),
+        )
+        new = select(index_rows.c.hash).where(
+            index_rows.c.retired_at.is_(None), ~was_ranked.exists()
+        )
+        with self._catalog.reading() as db:
+            found = [NO_IDS]
+            for log, ranked in logs:
+                if log.length > ranked:
+                    later = index_rows.c.index_id == log.id, index_rows.c.position >= ranked
+                    found.append(ids_of(db.scalars(new.where(*later))))
+            ids = ContentSet.of(np.concatenate(found)).ids
+            if filters and len(ids):
+                ids = ids[self._filtered.of(db, among, filters).find(ids)[0]]
+        return len(ids)
