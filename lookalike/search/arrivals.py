@@ -9,7 +9,7 @@ from sqlalchemy import and_, or_, select
 from lookalike.catalog import Catalog
 from lookalike.catalog.collections import Collection
 from lookalike.catalog.content_ids import ids_of
-from lookalike.catalog.filters import Filters
+from lookalike.catalog.filters import Filters, unindexed
 from lookalike.catalog.index_log import Log
 from lookalike.catalog.schema import index_rows
 from lookalike.catalog.scopes import FilteredContents
@@ -39,11 +39,12 @@ class Arrivals:
     ) -> int:
         # A content that another collection or method had listed was ranked, and so isn't new.
         earlier = index_rows.alias()
+        position = unindexed(earlier.c.position)  # Or SQLite walks the log for each new row.
         was_ranked = select(earlier.c.hash).where(
             earlier.c.index_id.in_([log.id for log, _ in logs]),
             earlier.c.hash == index_rows.c.hash,
             earlier.c.retired_at.is_(None),
-            or_(*(and_(earlier.c.index_id == log.id, earlier.c.position < n) for log, n in logs)),
+            or_(*(and_(earlier.c.index_id == log.id, position < n) for log, n in logs)),
         )
         new = select(index_rows.c.hash).where(
             index_rows.c.retired_at.is_(None), ~was_ranked.exists()

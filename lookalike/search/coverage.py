@@ -55,9 +55,10 @@ class Coverage:
         if not (self.passed_over and self.ranking):
             return None
         lacking = [name for name in self.passed_over.not_searched if name != SAMPLES]
+        used, better = self.ranking.method, self.passed_over.method
         return (
-            f"Ranked by {self.ranking.method.name}, because the better method "
-            f"{self.passed_over.method.name} hasn't indexed {', '.join(lacking or [SAMPLES])}."
+            f"Ranked by “{used.title}” ({used.name}), because the better method "
+            f"“{better.title}” ({better.name}) hasn't indexed {', '.join(lacking or [SAMPLES])}."
         )
 
     @property

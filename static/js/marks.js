@@ -20,6 +20,11 @@ let unsaved = new Map();
 let isStuck = false;
 let saving = Promise.resolve();
 let retry;
+/** By picture id, the mark and the card of each click since `recordClicks`. */
+let recorded = new Map();
+
+/** Returns a map that fills with the clicks from now on, to be handed to `takeUpMarks`. */
+export const recordClicks = () => (recorded = new Map());
 
 export const isSaved = () => !unsaved.size;
 
@@ -38,6 +43,7 @@ async function send() {
     moveTo(id);
     isStuck = false;
   } catch (error) {
+    if (key !== memoryKey()) return; // These marks wait in the browser, under their own round.
     isStuck = ![400, 404].includes(error.status);
     clearTimeout(retry);
     if (isStuck) retry = setTimeout(saveQuietly, RETRY_MILLISECONDS);
@@ -66,8 +72,7 @@ function moveTo(id) {
 }
 
 /** A card stays in the drawer when its mark is taken back, so that no other moves under the pointer. */
-function show(id, mark) {
-  const [card] = cardsOf(id);
+function show(id, mark, card = cardsOf(id)[0]) {
   if (card && mark && !part(`.card[data-id="${id}"]`)) part(".gallery").append(card.cloneNode(true));
   for (const each of cardsOf(id)) {
     each.dataset.mark = mark;
@@ -94,16 +99,18 @@ function showState() {
 function setMark(card, mark) {
   if (card?.dataset.mark === undefined) return;
   unsaved.set(card.dataset.id, mark);
+  recorded.set(card.dataset.id, { mark, card });
   show(card.dataset.id, mark);
   showState();
   const wasStuck = isStuck;
   save().catch((error) => wasStuck || report({ ...error, message: `That mark isn't saved${isStuck ? " yet" : ""}. ${error.message}` }));
 }
 
-/** For results that have just been put on the page. */
-export function takeUpMarks() {
+/** For results that have just been put on the page. `lateClicks` were made while they loaded. */
+export function takeUpMarks(lateClicks = new Map()) {
   unsaved = new Map(recall(memoryKey()));
-  for (const [id, mark] of unsaved) show(id, mark);
+  for (const [id, { mark }] of lateClicks) unsaved.set(id, mark);
+  for (const [id, mark] of unsaved) show(id, mark, cardsOf(id)[0] ?? lateClicks.get(id)?.card);
   showState();
   saveQuietly();
 }

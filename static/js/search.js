@@ -6,7 +6,7 @@ import { askIn, rememberMethod, rememberScope, scopeAround } from "./ask.js";
 import { editSelection } from "./editor.js";
 import "./gallery.js";
 import { onKeys } from "./keys.js";
-import { here, isSaved, save, takeUpMarks } from "./marks.js";
+import { here, isSaved, recordClicks, save, takeUpMarks } from "./marks.js";
 import { watchForMore } from "./more.js";
 import { scopeOf, searched, showScope } from "./scope.js";
 import { currentCard } from "./viewer.js";
@@ -17,9 +17,9 @@ const why = byId("why");
 const roundInAddress = () => location.pathname + new URLSearchParams(location.search).get("round");
 let shownRound = roundInAddress();
 
-function takeUp() {
+function takeUp(lateClicks) {
   showScope(byId("query"));
-  takeUpMarks();
+  takeUpMarks(lateClicks);
   watchForMore();
   document.dispatchEvent(new Event("cards"));
 }
@@ -40,14 +40,21 @@ async function display(url, onArrival = () => {}) {
   (again || document.querySelector("#results h1")).focus({ preventScroll: true });
 }
 
-/** `request` makes the call that leads to other results. */
-function go(request) {
+/** `request` makes the call that leads to other results. Marks that are clicked meanwhile follow there. */
+function go(request, onFailure = () => {}) {
   return attempt(async () => {
-    await save();
-    const { url } = await request();
-    await display(url, () => history[history.state?.viewer ? "replaceState" : "pushState"](null, "", url));
+    const lateClicks = recordClicks();
+    try {
+      await save();
+      const { url } = await request();
+      const isSameEntry = () => history.state?.viewer || url === location.pathname + location.search;
+      await display(url, () => history[isSameEntry() ? "replaceState" : "pushState"](null, "", url));
+    } catch (error) {
+      onFailure();
+      throw error;
+    }
     scrollTo({ top: 0 });
-    takeUp();
+    takeUp(lateClicks);
   });
 }
 
@@ -56,9 +63,12 @@ const placeKey = () => `place:${here().api}:${here().round}`;
 let isReturning = false;
 addEventListener("scroll", () => isReturning || sessionStorage.setItem(placeKey(), scrollY));
 addEventListener("popstate", async () => {
-  if (location.hash || roundInAddress() === shownRound) return; // Only the viewer has closed.
+  // Closing the viewer, or following a link within the page, leaves the round as it is.
+  const wanted = roundInAddress();
+  if ([shownRound, `/searches/${here().api.split("/").pop()}${here().round}`].includes(wanted)) return;
   isReturning = true;
   await display(location.href).catch(() => location.reload());
+  if (roundInAddress() !== wanted) return location.reload(); // The user has moved on meanwhile.
   scrollTo({ top: Number(sessionStorage.getItem(placeKey())) });
   isReturning = false;
   takeUp();
@@ -85,20 +95,19 @@ function revise(changes = {}) {
   if (hasMoved && !searched(form).some((box) => box.dataset.methods.split(" ").includes(fields.method))) delete fields.method;
   const own = fields.method === shown().method && { ...options(), rerank: rerank?.checked };
   go(async () => {
-    try {
-      const answer = await call("POST", `${here().api}/revisions`, formOf({ ...fields, ...own, round: here().round }));
-      if (hasMoved) rememberScope(form);
-      if (fields.method && !own) rememberMethod(fields.method);
-      return answer;
-    } catch (error) {
-      if (!form.querySelector(".scope").open) showSettingsInUse(form); // Otherwise they are there to mend.
-      throw error;
-    }
-  });
+    const answer = await call("POST", `${here().api}/revisions`, formOf({ ...fields, ...own, round: here().round }));
+    if (hasMoved) rememberScope(form);
+    if (fields.method && !own) rememberMethod(fields.method);
+    return answer;
+  }, showSettingsInUse);
 }
 
-function showSettingsInUse(form) {
+/** After a failed change. What is typed in an open scope menu stays, to be mended. */
+function showSettingsInUse() {
+  const form = byId("query");
+  const typed = [...form.querySelectorAll(".scope[open] input")].map((input) => [input, { value: input.value, checked: input.checked }]);
   form.reset();
+  for (const [input, state] of typed) Object.assign(input, state);
   showScope(form);
   for (const button of form.querySelectorAll("[data-apply]")) button.hidden = true;
   preview();

@@ -40,7 +40,10 @@ def test_the_samples_have_no_say_in_the_method_and_do_not_hide_that_there_is_no_
 def test_a_weaker_method_is_not_used_silently(engine, tmp_path, more, default):
     engine.import_path(photos(tmp_path / "new"), "new", ["roi", "global", *more])
     engine.import_path(photos(tmp_path / "old", 2), "old", ["global", *more])
-    note = "Ranked by global, because the better method roi hasn't indexed old."
+    note = (
+        "Ranked by “Colour and texture” (global), because the better method "
+        f"“{engine.methods['roi'].title}” (roi) hasn't indexed old."
+    )
     answer = SearchAnswer.of(engine.searches.page(engine.search(None, photo(1)).search.id))
     assert (answer.method, answer.ranked_by, answer.ranking_note) == (default, "global", note)
     assert engine.search("new", photo(1), method="global").ranking_note is None

@@ -23,6 +23,7 @@ PUBLIC = {
     *("browsing.everything", "browsing.picture", "browsing.facts"),
     *(f"api_searches.{name}" for name in ("start", "revise", "page", "refine", "mark", "marks")),
     *(f"api_searches.{name}" for name in ("undo", "start_over", "compare", "explain", "example")),
+    "api_searches.refresh",
     *(
         f"api_searches.{name}"
         for name in ("preview", "start_anywhere", "seen", "results_csv", "relevant_zip")
