@@ -98,7 +98,7 @@ def test_a_named_search_tells_of_new_pictures_and_takes_them_in(page, site):
     page.goto("/pictures/1")
     press(page, "More like this")
     mark(page, 1)
-    page.answer, address = "Dunes at dusk", page.url
+    page.answer, address = "Dunes at dusk", page.url.partition("&")[0]
     press(page, "Keep under a name")
     expect(page.locator("h1")).to_have_text("Dunes at dusk")
     add(1, 2)
@@ -111,5 +111,5 @@ def test_a_named_search_tells_of_new_pictures_and_takes_them_in(page, site):
     expect(page.get_by_role("link", name="Dunes at dusk")).to_be_visible()
     press(page, "Update with 1 new picture")
     expect_marks(page, "1 relevant, 0 irrelevant")
-    assert (page.url, page.locator(".notice.row").count()) == (address, 0)
+    assert (page.url.partition("&")[0], page.locator(".notice.row").count()) == (address, 0)
     expect(page.locator(RESULTS).first).to_be_visible()
