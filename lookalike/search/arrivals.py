@@ -56,6 +56,6 @@ class Arrivals:
                     later = index_rows.c.index_id == log.id, index_rows.c.position >= ranked
                     found.append(ids_of(db.scalars(new.where(*later))))
             ids = ContentSet.of(np.concatenate(found)).ids
-            if filters and len(ids):
-                ids = ids[self._filtered.of(db, among, filters).find(ids)[0]]
+            if len(ids) and (within := self._filtered.of(db, among, filters)) is not None:
+                ids = ids[within.find(ids)[0]]
         return len(ids)

@@ -120,7 +120,9 @@ def _of(
         logs.setdefault(log.method, {})[log.collection_id] = log
     methods, deciding = [each for each in catalog.methods if each.name in logs], _deciding(among)
     own = [_coverage(catalog, each, among, logs[each.name], unread) for each in methods]
-    votes = {each.name: _coverage(catalog, each, deciding, logs[each.name], unread) for each in methods}
+    votes = {
+        each.name: _coverage(catalog, each, deciding, logs[each.name], unread) for each in methods
+    }
     most = max(
         (each.indexed for each in votes.values() if each.method.describes_uploads), default=0
     )

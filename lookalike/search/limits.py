@@ -47,7 +47,7 @@ class Limits:
 
 
 _OWNER = Limits(MAX_PICTURES, MAX_RESULTS, compared=MAX_RESULTS, described_marks=32, rounds=None)
-_VISITOR = Limits(examples=8, results=5000, compared=100, described_marks=8, rounds=100)
+_VISITOR = Limits(examples=4, results=5000, compared=100, described_marks=8, rounds=100)
 
 
 def limits_of(catalog: Catalog) -> Limits:

@@ -141,7 +141,7 @@ class Ranker:
         if covered.ranking and round.marks:
             marking.describe_missing(self._catalog, covered.ranking.method, round.marks)
         with self._catalog.reading() as db:
-            within = self._filtered.of(db, among, filters) if filters else None
+            within = self._filtered.of(db, among, filters)
             similar = self._by_likeness(db, prepared, round, lengths, within)
             k, marked = max(k, MIN_RANKED), ids_of(round.marks)
             findings = round.findings if round.snapshot else None
@@ -188,7 +188,7 @@ class Ranker:
             if part := (first := same[0]).coverage.ranking:
                 among, filters = list(first.coverage.logs), first.search.scope.filters
                 with self._catalog.reading() as db:
-                    within = self._filtered.of(db, among, filters) if filters else None
+                    within = self._filtered.of(db, among, filters)
                     index = self.indexes.snapshot(db, list(part.logs.values()))
                 index.expect([each.query for each in same], within)
 

@@ -11,7 +11,7 @@ import numpy as np
 from sqlalchemy import Connection, bindparam, func, insert, literal, select, update
 
 from lookalike.arrays import Array
-from lookalike.catalog import Catalog, collections, lookup
+from lookalike.catalog import Catalog, collections, lookup, versions
 from lookalike.catalog.columns import is_id
 from lookalike.catalog.database import in_chunks
 from lookalike.catalog.files import too_large
@@ -212,9 +212,21 @@ def get_round(db: Connection, search: Search, number: int | None) -> Round:
     if not is_id(number + 1) or (row := db.execute(_ROUND, key).first()) is None:
         raise NotFoundError(f"This search has no round {number}.")
     findings = Findings.from_json(row.findings) if row.findings else None
+    edited = _edited(db, {*row.marks, *row.draft})
     return replace(
-        Round(**row._asdict()), ranking=np.frombuffer(row.ranking, RANKED), findings=findings
+        Round(**row._asdict()),
+        ranking=np.frombuffer(row.ranking, RANKED),
+        findings=findings,
+        marks={edited.get(hash, hash): mark for hash, mark in row.marks.items()},
+        draft={edited.get(hash, hash): mark for hash, mark in row.draft.items()},
     )
+
+
+def _edited(db: Connection, hashes: set[str]) -> dict[str, str]:
+    """Return, for each content that an edit has replaced everywhere, the one that replaced it."""
+    successors = versions.successors(db, hashes)
+    remaining = lookup.copies(db, None, successors)
+    return {old: new for old, new in successors.items() if old not in remaining}
 
 
 def chain(db: Connection, search: Search, number: int | None) -> list[Round]:

@@ -81,10 +81,9 @@ def test_a_folders_picture_can_be_restored_at_any_time(engine, folder, monkeypat
     removal = remove(engine, "a/2.jpg")
     if late:
         a_month_passes(engine, monkeypatch)
-        assert len(stored_files(engine)) == 5
     picture_id, _ = restoring.restore(engine.catalog, removal.id)
     drain(engine.catalog)
-    assert picture_id == (None if late else before.id)
+    assert picture_id == before.id
     assert (paths(like(engine, "a/0.jpg")), listed(engine)) == (ranking, [])
     assert list(check(engine.catalog)) == []
 
@@ -116,5 +115,4 @@ def test_a_removal_outlives_its_source_and_is_restored_from_another(engine, fold
     engine.import_path(write_files(tmp_path / "more", {"x.jpg": jpeg(0)}), "c")
     engine.jobs.wait(engine.imports.remove_source(1).id)
     assert engine.import_path(tmp_path / "more", "c").tally == {"skipped": 1}
-    (rescan,) = engine.pictures.restore(removal.id)
-    assert engine.jobs.wait(rescan.id).tally == {"imported": 1}
+    assert engine.pictures.restore(removal.id).path == "x.jpg"

@@ -66,7 +66,7 @@ def observe(owner, search):
 
 
 def test_albums_records_decisions_and_removals_open_whole(tmp_path, tmp_path_factory, database_url):
-    settings, folder = {"database_url": database_url}, tmp_path / "photos"
+    settings, folder = {"database_url": database_url, "admin_password": None}, tmp_path / "photos"
     with deploy_release(tmp_path_factory, tmp_path, SECOND, **settings) as old:
         ids, search = fill(owner := Owner(old), folder)
         before = observe(owner, search)

@@ -24,7 +24,7 @@ def test_picks_from_searches_and_collections_last_and_are_handed_over(site, tmp_
     assert site.owner.post("/api/v1/albums", json={"name": '鳥 "1"'}).status_code == 409
 
     (site.folder / "a").rename(site.folder / "z")
-    write_files(site.folder, {"b/1.jpg": jpeg(60)})
+    write_files(site.folder, {"b/1.jpg": jpeg(1, quality=40)})
     site.engine.import_path(site.folder, "c")
     assert listed(site, api) == [("d", "0.jpg"), ("c", "z/0.jpg"), ("c", "b/1.jpg")]
     answer = site.owner.get(f"{api}/pictures.zip")
@@ -32,7 +32,7 @@ def test_picks_from_searches_and_collections_last_and_are_handed_over(site, tmp_
     assert "%E9%B3%A5" in answer.headers["Content-Disposition"]
     with zipfile.ZipFile(io.BytesIO(answer.data)) as archive:
         files = {name: archive.read(name) for name in archive.namelist()}
-    assert files == {"0.jpg": jpeg(50), "0 (2).jpg": jpeg(0), "1.jpg": jpeg(60)}
+    assert files == {"0.jpg": jpeg(50), "0 (2).jpg": jpeg(0), "1.jpg": jpeg(1, quality=40)}
     rows = list(csv.DictReader(io.StringIO(site.owner.get(f"{api}/pictures.csv").text)))
     assert [row["collection"] for row in rows] == ["d", "c", "c"]
 
