@@ -106,7 +106,7 @@ class Albums(Area):
     def pictures(self, album_id: int) -> Iterator[Entry]:
         """All its pictures that are still in a collection, in the order in which they were added.
 
-        >>> [each.id for each in engine.albums.page(1)]
+        >>> [each.id for each in engine.albums.pictures(1)]
         [1, 4]
         """
         return self._every_picture(self.get(album_id).id)

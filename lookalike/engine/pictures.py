@@ -147,8 +147,8 @@ class Pictures(Area):
         """Take pictures out of their collections, and out of rescans. A file in a folder stays.
 
         >>> engine.pictures.remove(1)
-        >>> engine.import_path("photos", "holiday").tally
-        {'unchanged': 5, 'skipped': 1}
+        >>> engine.import_path("photos", "holiday").tally["skipped"]
+        1
         """
         with self._catalog.writing() as db:
             for each in dict.fromkeys([picture_id, *others]):

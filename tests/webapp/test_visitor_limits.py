@@ -109,14 +109,14 @@ def test_the_owners_marks_on_a_visitors_search_are_safe_from_that_visitor(make_s
 
 def test_a_visitors_work_is_bounded(make_site):
     site = make_site(public=True)
-    many = api(site.search(picture_id=[1] * 9, crop="0,0,0.5,0.5"))
-    few = api(site.search(site.stranger, picture_id=[1] * 8))
+    many = api(site.search(picture_id=[1] * 5, crop="0,0,0.5,0.5"))
+    few = api(site.search(site.stranger, picture_id=[1] * 4))
     assert site.stranger.get(many).status_code == 200
     requests = [
-        (lambda client: site.search(client, picture_id=[1] * 9), "at most 8"),
-        (lambda client: client.post(f"{few}/revisions", data={"picture_id": 2}), "at most 8"),
-        (lambda client: client.get(f"{many}/explanations/2"), "at most 8"),
-        (lambda client: client.get(f"{many}/comparison"), "at most 8"),
+        (lambda client: site.search(client, picture_id=[1] * 5), "at most 4"),
+        (lambda client: client.post(f"{few}/revisions", data={"picture_id": 2}), "at most 4"),
+        (lambda client: client.get(f"{many}/explanations/2"), "at most 4"),
+        (lambda client: client.get(f"{many}/comparison"), "at most 4"),
         (lambda client: client.get(f"{few}?offset=4990"), "first 5,000"),
         (lambda client: client.get(f"{few}/comparison?top=101"), "1 to 100"),
     ]
