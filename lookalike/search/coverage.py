@@ -76,6 +76,12 @@ class Coverage:
         return self.indexed >= self.total
 
     @property
+    def lacks_vectors(self) -> bool:
+        """Whether it is incomplete for want of imported vectors, which waiting won't bring."""
+        counted = min(self.parts or [self], key=lambda each: each.indexed - each.total)
+        return not self.is_complete and isinstance(counted.method, ImportedVectors)
+
+    @property
     def reads_text(self) -> bool:
         return isinstance(self.method, ReadsText)
 
@@ -267,7 +273,8 @@ def _coverage(
         else:
             usable[collection] = log
             is_imported = isinstance(method, ImportedVectors)
-            indexed += vectors.count_given(catalog, log) if is_imported else log.covered
+            count = vectors.count_given(catalog, log) if is_imported else log.covered
+            indexed += min(count, collection.content_count)  # A log has withheld pictures too.
     return Coverage(
         method, indexed, total, usable, reasons, any(each.id in unread for each in among)
     )

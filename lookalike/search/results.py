@@ -49,6 +49,8 @@ class Page:
     thumbnail_of: Callable[[Entry], bytes] = field(default=lambda _: b"", repr=False, compare=False)
     new_pictures: int = 0
     """How many pictures have arrived or changed since the round was ranked, and aren't in it."""
+    is_whole: bool = field(default=False, repr=False)
+    """Whether it spans all of the round's ranking."""
 
     def to_rows(self) -> list[dict[str, object]]:
         """Each result, for a data frame."""
@@ -86,8 +88,11 @@ class Page:
 
     @property
     def total(self) -> int:
-        """How many results there are to page through."""
-        return self.round.total
+        """How many results there are to page through.
+
+        Pictures that have left count if there are other pages, since they leave gaps in those.
+        """
+        return len(self.results) if self.is_whole else self.round.total
 
     @property
     def collections(self) -> list[str]:

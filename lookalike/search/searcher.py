@@ -236,7 +236,14 @@ class Searcher:
         search, covered = prepared.search, prepared.coverage
         new = self.ranker.arrivals.count(covered, search.scope.filters, round.snapshot)
         page = Page(
-            search, round, covered, offset, results, thumbnail_of=self._thumbnail, new_pictures=new
+            search,
+            round,
+            covered,
+            offset,
+            results,
+            thumbnail_of=self._thumbnail,
+            new_pictures=new,
+            is_whole=not offset and top >= round.total,
         )
         if not prepared.coverage.ranking:
             return page

@@ -1,7 +1,10 @@
+import inspect
 import io
+import re
 import zipfile
 from urllib.parse import quote
 
+import numpy as np
 import pytest
 from openapi_spec_validator import validate
 
@@ -202,3 +205,24 @@ def test_a_search_whose_method_is_off_offers_the_others(site):
     site.engine.collections.drop_method("c", "roi")
     page = site.owner.get(f"/searches/{search}", follow_redirects=True)
     assert (page.status_code, "Search by global" in page.text) == (409, True)
+
+
+def test_the_openapi_document_lists_each_routes_own_parameters(site):
+    document = site.owner.get("/api/v1/openapi.json").json
+    for rule in site.app.url_map.iter_rules():
+        model = inspect.unwrap(site.app.view_functions[rule.endpoint]).__annotations__.get("query")
+        if model:
+            (method,) = rule.methods - {"HEAD", "OPTIONS"}
+            path = re.sub(r"<(?:[^:>]+:)?(\w+)>", r"{\1}", rule.rule)
+            listed = document["paths"][path][method.lower()]["parameters"]
+            names = {each["name"] for each in listed if each["in"] == "query"}
+            assert names == model.model_json_schema()["properties"].keys(), path
+
+
+def test_the_search_page_says_how_many_pictures_have_an_imported_vector(site, tmp_path):
+    np.savez(tmp_path / "v.npz", paths=["a/0.jpg", "b/1.jpg"], vectors=np.eye(2))
+    site.engine.own_methods.import_vectors("c", "mine", tmp_path / "v.npz")
+    drain(site.engine.catalog)
+    search = site.search(picture_id=entries(site.engine)["a/0.jpg"].id, method="mine").json
+    page = site.owner.get(f"/searches/{search['id']}?round=0")
+    assert "2 of 6 pictures have a vector." in page.text

@@ -41,7 +41,7 @@ class AlbumsQuery(Form):
     picture_id: int | None = Field(None, description="Only those that have this picture.")
 
 
-class PageQuery(Form):
+class AlbumPageQuery(Form):
     after: int = Field(0, ge=0, lt=2**31, description="The previous page's `next`.")
     limit: int = Field(100, ge=1, le=1000)
 
@@ -64,7 +64,7 @@ def create(json: NewAlbum) -> AlbumAnswer:
 
 @blueprint.get("/albums/<int:album_id>")
 @endpoint
-def one(album_id: int, query: PageQuery) -> AlbumPageAnswer:
+def one(album_id: int, query: AlbumPageQuery) -> AlbumPageAnswer:
     """An album, with a page of its pictures."""
     found = engine().albums.page(album_id, query.limit, query.after)
     return AlbumPageAnswer(

@@ -95,8 +95,9 @@ def search(
     if page.is_poor:
         say("Nothing here is much like the query.", err=True)
     if not page.coverage.is_complete:
+        state = "have a vector" if page.coverage.lacks_vectors else "are indexed so far"
         say(
-            f"{page.coverage.indexed:,} of {page.coverage.total:,} pictures are indexed so far.",
+            f"{page.coverage.indexed:,} of {page.coverage.total:,} pictures {state}.",
             err=True,
         )
     if as_json:
