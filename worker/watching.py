@@ -5,9 +5,10 @@ import os
 import sys
 import threading
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from watchdog import events
 from watchdog.observers import Observer
@@ -56,16 +57,17 @@ class Watcher:
                 for key in self._watches.keys() - wanted.keys():
                     self._watches.pop(key).stopping.set()
                 for key in wanted.keys() - self._watches.keys():
-                    self._watches[key] = _Watch(self._engine, wanted[key])
+                    self._watches[key] = _Watch(self._engine, wanted[key], self._watches)
         for watch in self._watches.values():
             watch.stopping.set()
 
 
 class _Watch(events.FileSystemEventHandler):
-    def __init__(self, engine: Engine, source: Source) -> None:
-        self._engine, self._source = engine, source
+    def __init__(self, engine: Engine, source: Source, watches: Mapping[Any, "_Watch"]) -> None:
+        """Start watching. `watches` is kept up to date with the watches of all sources."""
+        self._engine, self._source, self._watches = engine, source, watches
         self.stopping, self._walk_due = threading.Event(), threading.Event()
-        self._turn = threading.Lock()
+        self._turn, self._is_failing = threading.Lock(), False
         self._touched: dict[Path, float] = {}
         self._deleted: set[Path] = set()
         self._being_written: set[Path] = set()
@@ -131,6 +133,27 @@ class _Watch(events.FileSystemEventHandler):
             self._touch(later - {root})
 
     def _look(self, paths: set[Path]) -> set[Path]:
+        """Import what has changed at these paths, and return those to look at again in a moment.
+
+        A file may have come from another of the collection's folders, so what has left those is
+        reported first.
+        """
+        for other in list(self._watches.values()):
+            is_sibling = (
+                other is not self and other._source.collection_id == self._source.collection_id
+            )
+            if is_sibling and not other._report_departures():
+                return paths
+        return self._look_here(paths)
+
+    def _report_departures(self) -> bool:
+        """Look at once at the paths that were deleted. Return False if that has to wait."""
+        with self._turn:
+            deleted = set() if self._is_failing else set(self._deleted)
+        gone = {each for each in deleted if not os.path.lexists(each)}
+        return not gone or gone.isdisjoint(self._look_here(gone))
+
+    def _look_here(self, paths: set[Path]) -> set[Path]:
         with self._turn:
             busy = set(self._being_written)
             deleted = {each for each in self._deleted if _is_within(each, paths)}
@@ -140,8 +163,10 @@ class _Watch(events.FileSystemEventHandler):
             return set()
         except Exception:
             log.warning("Looking for changes in %s failed", self._source.root, exc_info=True)
+            self._is_failing = True  # So that it holds up no other source again.
             self.stopping.wait(_OPEN_SECONDS)
             return paths
+        self._is_failing = False
         with self._turn:
             handled = deleted - self._touched.keys()
             self._deleted -= {each for each in handled if not _is_within(each, later)}

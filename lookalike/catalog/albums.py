@@ -13,11 +13,11 @@ from sqlalchemy import ColumnElement, Connection, delete, func, insert, or_, sel
 from lookalike.catalog import lookup
 from lookalike.catalog.collections import checked_name
 from lookalike.catalog.columns import is_id
-from lookalike.catalog.database import in_chunks, insert_new
+from lookalike.catalog.database import in_chunks, insert_new, rows_in
 from lookalike.catalog.filters import unindexed
 from lookalike.catalog.lookup import Entry
 from lookalike.catalog.schema import album_items as items
-from lookalike.catalog.schema import albums, pictures
+from lookalike.catalog.schema import albums, collections, pictures
 from lookalike.errors import ConflictError, NotFoundError
 
 
@@ -35,6 +35,8 @@ class MissingPicture:
     id: int
     path: str | None
     """Where it was last seen, unless its collection has been deleted."""
+    removed_from: str | None = field(default=None, repr=False)
+    """The name of its collection, if the owner removed it. Otherwise its file has gone."""
 
 
 _IS_SHOWN = or_(
@@ -44,23 +46,24 @@ _IS_SHOWN = or_(
 _COUNT = select(func.count()).select_from(items).where(items.c.album_id == albums.c.id)
 _EVERY = select(
     *albums.c["id", "name"],
-    *(_COUNT.where(each).scalar_subquery() for each in (_IS_SHOWN, ~_IS_SHOWN)),
+    _COUNT.where(_IS_SHOWN).scalar_subquery().label("shown"),
+    _COUNT.scalar_subquery().label("total"),
 ).order_by(albums.c.name)
 
 
 def every(db: Connection) -> list[Album]:
-    return [Album(*row) for row in db.execute(_EVERY)]
+    return [_album(row) for row in db.execute(_EVERY)]
 
 
 def get(db: Connection, album_id: int) -> Album:
     if is_id(album_id) and (row := db.execute(_EVERY.where(albums.c.id == album_id)).first()):
-        return Album(*row)
+        return _album(row)
     raise NotFoundError("There is no such album. It may have been deleted.")
 
 
 def holding(db: Connection, entry: Entry) -> list[Album]:
     ids = {row.album_id for row, _ in _showing(db, [entry])}
-    return [Album(*row) for row in db.execute(_EVERY.where(albums.c.id.in_(ids)))]
+    return [_album(row) for row in db.execute(_EVERY.where(albums.c.id.in_(ids)))]
 
 
 def create(db: Connection, name: str) -> Album:
@@ -109,7 +112,11 @@ def missing(db: Connection, album_id: int, limit: int) -> list[MissingPicture]:
     own = select(items.c.picture_id).where(items.c.album_id == album_id, ~_IS_SHOWN)
     ids = db.scalars(own.order_by(items.c.id).limit(limit)).all()
     paths = lookup.paths_ever(db, ids)
-    return [MissingPicture(each, paths.get(each)) for each in ids]
+    removed = select(pictures.c.id, collections.c.name).join_from(pictures, collections)
+    removed_from = dict(
+        rows_in(db, removed.where(pictures.c.removal_id.is_not(None)), pictures.c.id, ids)
+    )
+    return [MissingPicture(each, paths.get(each), removed_from.get(each)) for each in ids]
 
 
 def page(db: Connection, album_id: int, limit: int, after: int = 0) -> dict[int, Entry]:
@@ -120,6 +127,10 @@ def page(db: Connection, album_id: int, limit: int, after: int = 0) -> dict[int,
         found |= _resolved(db, rows)
         after = rows[-1].id
     return dict(list(found.items())[:limit])
+
+
+def _album(row: Any) -> Album:
+    return Album(row.id, row.name, row.shown, row.total - row.shown)
 
 
 def _resolved(db: Connection, rows: Sequence[Any]) -> dict[int, Entry]:

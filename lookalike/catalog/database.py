@@ -10,7 +10,18 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from filelock import FileLock
-from sqlalchemy import URL, Connection, Table, create_engine, event, inspect, make_url, text
+from sqlalchemy import (
+    URL,
+    ColumnElement,
+    Connection,
+    Select,
+    Table,
+    create_engine,
+    event,
+    inspect,
+    make_url,
+    text,
+)
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.exc import ArgumentError
@@ -167,3 +178,15 @@ def in_chunks(items: Iterable[T], size: int = 1000) -> Iterator[list[T]]:
     iterator = iter(items)
     while chunk := list(itertools.islice(iterator, size)):
         yield chunk
+
+
+def rows_in(
+    db: Connection,
+    query: Select[*tuple[Any, ...]],
+    column: ColumnElement[Any],
+    values: Iterable[Any],
+) -> list[Any]:
+    """Return the query's rows whose column has one of the values, however many those are."""
+    return [
+        row for chunk in in_chunks(values) for row in db.execute(query.where(column.in_(chunk)))
+    ]

@@ -14,13 +14,14 @@ from sqlalchemy import Connection, Table, bindparam, delete, insert, select, tru
 
 from lookalike.catalog import annotations, facets, index_log, locks, versions
 from lookalike.catalog.catalog import Catalog
-from lookalike.catalog.database import in_chunks, insert_new, upsert
+from lookalike.catalog.database import insert_new, rows_in, upsert
 from lookalike.catalog.locks import Lock
 from lookalike.catalog.schema import (
     HAS_FILE,
     IS_GONE,
     collections,
     contents,
+    features,
     holds,
     labels,
     members,
@@ -54,8 +55,7 @@ class Placement:
 def at_paths(db: Connection, source_id: int, paths: Iterable[str]) -> dict[str, Any]:
     """Return the rows of the pictures whose files are at these paths, removed ones too."""
     query = select(pictures).where(pictures.c.source_id == source_id, HAS_FILE)
-    chunks = (db.execute(query.where(pictures.c.path.in_(each))) for each in in_chunks(paths))
-    return {row.path: row for rows in chunks for row in rows}
+    return {row.path: row for row in rows_in(db, query, pictures.c.path, paths)}
 
 
 def held(db: Connection, collection_id: int, hashes: Collection[str]) -> dict[str, int]:
@@ -116,6 +116,20 @@ def mark_gone(db: Connection, collection_id: int, ids: Collection[int]) -> None:
             db.execute(own.values(gone_at=time.time()))
 
 
+def mark_gone_from(
+    db: Connection, collection_id: int, places: Mapping[int, tuple[int, str]]
+) -> list[int]:
+    """Mark pictures as gone, by id, from these sources and paths, and return those that were.
+
+    One that another import has placed elsewhere meanwhile is left alone.
+    """
+    query = select(*pictures.c["id", "source_id", "path"]).where(HAS_FILE)
+    rows = rows_in(db, query, pictures.c.id, places)
+    ids = [row.id for row in rows if places[row.id] == (row.source_id, row.path)]
+    mark_gone(db, collection_id, ids)
+    return ids
+
+
 @contextmanager
 def changing(db: Connection, collection_id: int, ids: Collection[int]) -> Iterator[Sequence[Any]]:
     """Yield the pictures' rows, let the caller change them, and then bring all else in step."""
@@ -140,15 +154,19 @@ def retain_contents(db: Connection, collection_id: int, hashes: Iterable[str]) -
 def release_contents(
     catalog: Catalog, db: Connection, collection_id: int, hashes: Collection[str]
 ) -> None:
-    """Free those of the contents that none of the collection's pictures retains."""
-    retained = (
-        select(pictures.c.hash)
-        .outerjoin(removals, removals.c.id == pictures.c.removal_id)
-        .where(pictures.c.collection_id == collection_id, pictures.c.hash.in_(hashes))
-        .where(pictures.c.source_id.is_not(None), removals.c.retained.is_not(False))
+    """Free those of the contents that none of the collection's pictures needs.
+
+    A removed picture always needs its content's row, by which an edit of its file is recognised.
+    """
+    needed = select(pictures.c.hash).where(
+        pictures.c.collection_id == collection_id,
+        pictures.c.hash.in_(hashes),
+        pictures.c.source_id.is_not(None) | pictures.c.removal_id.is_not(None),
     )
-    drop_contents(catalog, db, collection_id, set(hashes) - set(db.scalars(retained)))
-    free_originals(catalog, db, hashes)
+    kept = set(db.scalars(needed))
+    drop_contents(catalog, db, collection_id, set(hashes) - kept)
+    _free_purged(catalog, db, kept)
+    free_originals(catalog, db, kept)
 
 
 def drop_contents(
@@ -162,6 +180,7 @@ def drop_contents(
     )
     db.execute(delete(contents).where(contents.c.hash.in_(orphans)))
     catalog.thumbnails.delete(orphans)
+    _free_purged(catalog, db, set(hashes) - orphans)
     free_originals(catalog, db, hashes)
 
 
@@ -175,6 +194,25 @@ def free_originals(catalog: Catalog, db: Connection, hashes: Collection[str]) ->
         catalog.originals.delete(set(hashes) - set(needed))
 
 
+def _free_purged(catalog: Catalog, db: Connection, hashes: Collection[str]) -> None:
+    """Delete the thumbnails and features of contents that only purged pictures have."""
+    retained = (
+        select(pictures.c.hash)
+        .outerjoin(removals, removals.c.id == pictures.c.removal_id)
+        .where(pictures.c.hash.in_(hashes), pictures.c.source_id.is_not(None))
+        .where(removals.c.retained.is_not(False))
+    )
+    is_removed = select(pictures.c.id).where(
+        pictures.c.hash == members.c.hash,
+        pictures.c.collection_id == members.c.collection_id,
+        pictures.c.removal_id.is_not(None),
+    )
+    otherwise_held = select(members.c.hash).where(members.c.hash.in_(hashes), ~is_removed.exists())
+    if purged := set(hashes) - set(db.scalars(retained.union(otherwise_held))):
+        db.execute(delete(features).where(features.c.hash.in_(purged)))
+        catalog.thumbnails.delete(purged)
+
+
 def _account(
     db: Connection,
     collection_id: int,
@@ -183,7 +221,10 @@ def _account(
     *,
     are_all_new: bool = False,
 ) -> None:
-    """`came` and `left` hold anything with the attributes of `Annotated`."""
+    """Update the counters and the index logs for pictures that have come and left.
+
+    Both lists hold anything with the attributes of `Annotated`.
+    """
     if not came and not left:
         return
 

@@ -7,17 +7,36 @@ copy stays.
 
 import time
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, delete, false, func, insert, select, true, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Select,
+    delete,
+    false,
+    func,
+    insert,
+    select,
+    true,
+    update,
+)
 
 from lookalike.catalog import inheritance, lookup, membership, versions
 from lookalike.catalog.catalog import Catalog
 from lookalike.catalog.columns import is_id
-from lookalike.catalog.database import in_chunks
+from lookalike.catalog.database import rows_in
 from lookalike.catalog.filters import unindexed
-from lookalike.catalog.schema import HAS_FILE, collections, pictures, removals, sources
+from lookalike.catalog.schema import (
+    HAS_FILE,
+    collections,
+    features,
+    pictures,
+    records,
+    removals,
+    sources,
+)
 from lookalike.catalog.sources import SourceKind
 from lookalike.errors import NotFoundError
 
@@ -44,6 +63,9 @@ class Removal:
     source: str | None
     stored: bool
     """Whether it came from an upload or an archive, so that Lookalike made its own copy."""
+    title: str | None
+    is_gone: bool
+    """Whether its file has gone, so that restoring it can't bring it back at once."""
 
     @property
     def retained_until(self) -> float | None:
@@ -52,15 +74,22 @@ class Removal:
         return self.removed_at + _RETAINED_SECONDS if is_expiring and self.removed_at else None
 
 
-_REMOVALS = (
+_REMOVALS: Select[*tuple[Any, ...]] = (
     select(
         *removals.c["id", "collection_id", "picture_id", "is_spare", "removed_at", "retained"],
         *pictures.c["source_id", "path", "label", "hash", "size"],
         sources.c.title,
         func.coalesce(sources.c.kind, SourceKind.FOLDER.value) != SourceKind.FOLDER.value,
+        func.coalesce(
+            func.nullif(records.c.fields["title"].as_string(), ""),
+            pictures.c.details["title"].as_string(),
+        ),
+        # A removed upload gives up its name, but not its stored copy.
+        ~HAS_FILE & ~(pictures.c.stored & (sources.c.kind == SourceKind.UPLOADS.value)),
     )
     .select_from(removals.join(collections).join(pictures, pictures.c.id == removals.c.picture_id))
     .outerjoin(sources, sources.c.id == pictures.c.source_id)
+    .outerjoin(records, records.c.picture_id == pictures.c.id)
     .where(collections.c.name.is_not(None))
 )
 
@@ -97,10 +126,21 @@ def get(db: Connection, removal_id: int) -> Removal:
 def newest(
     db: Connection, collection_id: int, limit: int, before: int | None = None
 ) -> list[Removal]:
+    """Return the latest removals. One whose own file has gone names a hidden copy, if it can."""
     query = _REMOVALS.where(removals.c.collection_id == collection_id)
     if before is not None and is_id(before):
         query = query.where(removals.c.id < before)
-    return [_removal(row) for row in db.execute(query.order_by(removals.c.id.desc()).limit(limit))]
+    found = [Removal(*row) for row in db.execute(query.order_by(removals.c.id.desc()).limit(limit))]
+    with_file = select(*pictures.c["removal_id", "source_id", "path"], sources.c.title)
+    with_file = with_file.join(sources).where(HAS_FILE).order_by(pictures.c.id)
+    gone = (each.id for each in found if each.is_gone)
+    copies = {row.removal_id: row for row in rows_in(db, with_file, pictures.c.removal_id, gone)}
+    return [
+        replace(each, source_id=copy.source_id, path=copy.path, source=copy.title, is_gone=False)
+        if (copy := copies.get(each.id))
+        else each
+        for each in found
+    ]
 
 
 def pictures_of(db: Connection, removal: Removal) -> list[Any]:
@@ -109,7 +149,7 @@ def pictures_of(db: Connection, removal: Removal) -> list[Any]:
     return sorted(db.execute(query), key=lambda row: row.id != removal.picture_id)
 
 
-def excluding(db: Connection, collection_id: int, hashes: Collection[str]) -> dict[str, int]:
+def applying_to(db: Connection, collection_id: int, hashes: Collection[str]) -> dict[str, int]:
     """Return, by content, the id of the removal that a new picture with that content falls under.
 
     That is so if a removed picture has or had these bytes or pixels, and no visible one has them.
@@ -142,9 +182,11 @@ def retain(db: Connection, removal_ids: Collection[int]) -> None:
 def undo(db: Connection, removal: Removal) -> None:
     """Show the picture and its hidden copies again. Those that have no file wait for one."""
     rows = pictures_of(db, removal)
-    if not removal.retained:  # An import has to read them again.
-        membership.mark_gone(db, removal.collection_id, [row.id for row in rows])
+    membership.mark_gone(db, removal.collection_id, _to_read_again(db, removal))
     _set_removal(db, removal.collection_id, [row.id for row in rows], None)
+    if rows[0].gone_at and (copies := [row for row in rows if not row.gone_at]):
+        heir = max(copies, key=lambda row: (row.hash == removal.hash, row.id))
+        inheritance.pass_on(db, {row.id: heir.id for row in rows if row.gone_at})
     db.execute(delete(removals).where(removals.c.id == removal.id))
     make_spares(db, removal.collection_id, [removal.hash])
 
@@ -166,7 +208,8 @@ def needed_spares(db: Connection, collection_id: int) -> list[Removal]:
     own = removals.c.collection_id == collection_id, removals.c.is_spare == true()
     is_readable = HAS_FILE & (pictures.c.hash != "")
     spares = {each.hash: each for each in _where(db, *own, is_readable, ~is_shown.exists())}
-    covered = {*versions.successors(db, spares), *_last_copies(db, collection_id, spares)}
+    edited = versions.equivalents(db, collection_id, spares, ~pictures.c.hidden)
+    covered = {*edited, *_last_copies(db, collection_id, spares)}
     return [spare for hash, spare in spares.items() if hash not in covered]
 
 
@@ -195,7 +238,7 @@ def purge_expired(catalog: Catalog, db: Connection) -> None:
     is_old = removals.c.removed_at < time.time() - _RETAINED_SECONDS
     expired = _REMOVALS.where(removals.c.retained == true(), is_old, has_stored_copy.exists())
     for row in db.execute(expired.limit(_AT_ONCE)).all():
-        purge(catalog, db, _removal(row))
+        purge(catalog, db, Removal(*row))
 
 
 def _last_copies(db: Connection, collection_id: int, hashes: Collection[str]) -> dict[str, int]:
@@ -207,17 +250,21 @@ def _last_copies(db: Connection, collection_id: int, hashes: Collection[str]) ->
     query = query.where(
         unindexed(removals.c.collection_id) == collection_id, removals.c.is_spare == false()
     )
-    removal_of = {
-        picture_id: removal_id
-        for ids in in_chunks(set[int]().union(*holders.values()))
-        for picture_id, removal_id in db.execute(query.where(pictures.c.id.in_(ids)))
-    }
+    removal_of = dict(rows_in(db, query, pictures.c.id, set[int]().union(*holders.values())))
     return {
         hash: removal_of[each]
         for hash, ids in holders.items()
         for each in ids
         if each in removal_of
     }
+
+
+def _to_read_again(db: Connection, removal: Removal) -> list[int]:
+    """Return the ids of the removal's pictures that have lost their stored copies or features."""
+    has_features = select(features.c.hash).where(features.c.hash == pictures.c.hash).exists()
+    is_lacking = (sources.c.kind != SourceKind.FOLDER.value) | ~has_features
+    own = select(pictures.c.id).join(sources).where(pictures.c.removal_id == removal.id)
+    return list(db.scalars(own.where(~pictures.c.stored, is_lacking)))
 
 
 def _set_removal(
@@ -227,9 +274,5 @@ def _set_removal(
         db.execute(update(pictures).where(pictures.c.id.in_(ids)).values(removal_id=removal_id))
 
 
-def _removal(row: Any) -> Removal:
-    return Removal(*row)
-
-
 def _where(db: Connection, *conditions: ColumnElement[bool]) -> list[Removal]:
-    return [_removal(row) for row in db.execute(_REMOVALS.where(*conditions))]
+    return [Removal(*row) for row in db.execute(_REMOVALS.where(*conditions))]

@@ -35,6 +35,8 @@ collections = numbered(
     required("revision", BigInteger, server_default="0"),
     flag("public"),
     flag("follows_setting"),  # From format 0001, and public for as long as the setting is on.
+    # The work of the pictures that had gone by this time has been passed on.
+    required("settled_until", Double, server_default="0"),
 )
 sources = numbered(
     "sources",
@@ -317,4 +319,6 @@ rounds = Table(
     required("tiers", JSON),
     required("ranking", LargeBinary),
     Column("findings", JSON(none_as_null=True)),
+    # The latest picture when the round was saved. No mark was meant for a later one.
+    required("last_picture_id", Integer, server_default="0"),
 )

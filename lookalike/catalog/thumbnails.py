@@ -19,13 +19,17 @@ _ZEROED_SECTOR = bytes(512)
 log = logging.getLogger(__name__)
 
 
+def checksum_of(data: bytes) -> int:
+    return xxhash.xxh32_intdigest(data)
+
+
 def save(catalog: Catalog, db: Connection, made: Mapping[str, bytes]) -> None:
     """`made` is by content hash."""
     for hash, data in made.items():
         catalog.thumbnails.put(hash, data)
     if made:
         rows = [
-            {"content": hash, "thumbnail_checksum": xxhash.xxh32_intdigest(data)}
+            {"content": hash, "thumbnail_checksum": checksum_of(data)}
             for hash, data in sorted(made.items())
         ]
         db.execute(_SET_CHECKSUM, rows)
@@ -42,7 +46,7 @@ def stored(catalog: Catalog, hash: str) -> bytes | None:
     if checksum is None:
         is_sound = data[:2] + data[-2:] == b"\xff\xd8\xff\xd9" and _ZEROED_SECTOR not in data
     else:
-        is_sound = checksum == xxhash.xxh32_intdigest(data)
+        is_sound = checksum == checksum_of(data)
     return data if is_sound else None
 
 

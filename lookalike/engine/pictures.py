@@ -174,8 +174,9 @@ class Pictures(Area):
         b'JFIF'
         """
         with self._catalog.reading() as db:
-            removal = removals.get(db, removal_id)
-        if not (data := removal.hash and thumbnails.stored(self._catalog, removal.hash)):
+            rows = removals.pictures_of(db, removals.get(db, removal_id))
+        found = (thumbnails.stored(self._catalog, row.hash) for row in rows if row.hash)
+        if not (data := next(filter(None, found), None)):
             raise NotFoundError("Its thumbnail is no longer there.")
         return data
 

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, select
 
 from lookalike.arrays import Floats, Pixels
 from lookalike.catalog import Catalog, thumbnails
-from lookalike.catalog.database import in_chunks
+from lookalike.catalog.database import rows_in
 from lookalike.catalog.schema import contents
 from lookalike.methods.keypoints import Likeness, Match, Probe
 from lookalike.methods.keypoints.agreement import is_graphic
@@ -19,7 +19,7 @@ from lookalike.methods.keypoints.verification import aligned_with, verify
 from lookalike.pictures import decode
 from lookalike.pictures.perceptual_hash import sketch_of
 
-_LIKE, _VERY_LIKE = 0.9, 0.98
+_MAYBE_EDIT_CORRELATION, _SURE_EDIT_CORRELATION = 0.9, 0.98
 """Correlations of two sketches. Of photos with one subject, 99% stay below 0.86."""
 _ENOUGH_POINTS = 8
 _TEMPLATE_SIDE = 64
@@ -56,14 +56,15 @@ def appearances(catalog: Catalog, db: Connection, hashes: Iterable[str]) -> dict
     query = select(*contents.c["hash", "perceptual_hash", "details"])
     return {
         hash: Appearance(catalog, hash, perceptual_hash, (details or {}).get("taken", ""))
-        for chunk in in_chunks(hashes)
-        for hash, perceptual_hash, details in db.execute(query.where(contents.c.hash.in_(chunk)))
+        for hash, perceptual_hash, details in rows_in(db, query, contents.c.hash, hashes)
     }
 
 
 def may_be_edit(old: Appearance, new: Appearance) -> bool:
     """Return False only if the two have nothing in common. This suits an overwritten file."""
-    if _correlation(old, new) > _LIKE or ("T" in old.taken and old.taken == new.taken):
+    if _correlation(old, new) > _MAYBE_EDIT_CORRELATION or (
+        "T" in old.taken and old.taken == new.taken
+    ):
         return True
     if old.rgb is None or new.rgb is None:
         return True
@@ -75,14 +76,14 @@ def is_surely_edit(old: Appearance, new: Appearance) -> bool:
     """Return True only if the two are one picture, and not two shots of a scene."""
     if (old.taken and new.taken and old.taken != new.taken) or not (old.probe and new.probe):
         return False
-    if _correlation(old, new) > _VERY_LIKE and not is_graphic(old.probe.grey):
+    if _correlation(old, new) > _SURE_EDIT_CORRELATION and not is_graphic(old.probe.grey):
         return True
     match = _matched(old, new)[1]
     return bool(match and match.likeness == Likeness.PICTURE)
 
 
 def _correlation(old: Appearance, new: Appearance) -> float:
-    """A scanned negative counts as its positive."""
+    """Return how alike two sketches are at best. A scanned negative counts as its positive."""
     return float(np.abs(new.sketches @ old.sketches[0]).max())
 
 

@@ -1,52 +1,92 @@
 """Settling what follows when files leave their places."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, delete, func, select, update
 
-from lookalike.catalog import Catalog, inheritance, membership, removals, sources
-from lookalike.catalog.database import in_chunks
+from lookalike.catalog import (
+    Catalog,
+    inheritance,
+    lookup,
+    membership,
+    removals,
+    schema,
+    sources,
+    thumbnails,
+    versions,
+)
+from lookalike.catalog.database import in_chunks, rows_in
 from lookalike.catalog.filters import unindexed
 from lookalike.catalog.membership import Placement
 from lookalike.catalog.names import to_file_name
-from lookalike.catalog.schema import HAS_FILE, IS_GONE, pictures
+from lookalike.catalog.schema import HAS_FILE, IS_GONE, collections, contents, pictures
 from lookalike.catalog.sources import Source, SourceKind
 from lookalike.importing.drives import Drives
+from lookalike.importing.reading import DecodedFile
+
+_AT_ONCE = 1000
+_WITH_FILE = select(*pictures.c["id", "source_id", "path"]).where(HAS_FILE)
+
+Vacated = dict[int, tuple[int, str]]
+"""By a picture's id, the source and the path that its file has left."""
 
 
 def moved_from_other_folders(
-    catalog: Catalog, source: Source, files: Sequence[Placement]
-) -> list[int]:
-    """Return the pictures with these bytes whose files have left the collection's other folders.
+    catalog: Catalog, source: Source, files: Sequence[DecodedFile]
+) -> Vacated:
+    """Return the pictures with these bytes or pixels whose files have left the other folders.
 
     Those folders may not be scanned until later.
     """
     with catalog.reading() as db:
-        every = sources.of_collection(db, source.collection_id)
-        others = {each.id: each for each in every if each.kind == SourceKind.FOLDER}
-        if not others.pop(source.id, None) or not others:
-            return []
-        query = select(*pictures.c["id", "source_id", "path"]).where(
-            pictures.c.hash.in_({each.hash for each in files}),
-            unindexed(pictures.c.source_id).in_(others),
-            HAS_FILE,
+        if not (others := _other_folders(db, source)):
+            return {}
+        checksums = {thumbnails.checksum_of(each.thumbnail) for each in files if each.thumbnail}
+        alike = select(contents.c.hash).where(contents.c.thumbnail_checksum.in_(checksums))
+        hashes = {each.placement.hash for each in files}
+        hashes = hashes.union(db.scalars(alike), *versions.with_same_pixels(db, hashes).values())
+        elsewhere = _WITH_FILE.where(unindexed(pictures.c.source_id).in_(others))
+        rows = rows_in(db, elsewhere, pictures.c.hash, hashes)
+    return _vacated(catalog, others, rows)
+
+
+def removed_from_other_folders(catalog: Catalog, source: Source) -> Vacated:
+    """Return the removed pictures whose files have left the other watched folders.
+
+    If one was edited and moved here before its own folder is looked at, it would be published.
+    """
+    with catalog.reading() as db:
+        every = _other_folders(db, source).values()
+        if not (others := {each.id: each for each in every if each.watched and not each.offline}):
+            return {}
+        own = select(schema.removals.c.id).where(
+            schema.removals.c.collection_id == source.collection_id, ~schema.removals.c.is_spare
         )
-        rows = [(number, others[own], path) for number, own, path in db.execute(query)]
-    return [
-        number
-        for number, other, path in rows
-        if _is_not_there(other.root / to_file_name(path))
-        and Drives(catalog, other).offline_folder(path) is None
-    ]
+        is_elsewhere = unindexed(pictures.c.source_id).in_(others)
+        rows = db.execute(_WITH_FILE.where(pictures.c.removal_id.in_(own), is_elsewhere)).all()
+    return _vacated(catalog, others, rows)
 
 
-def pass_on_work(db: Connection, collection_id: int, since: float) -> None:
-    """Pass the work of pictures that have gone since then to their identical files."""
+def pass_on_some_work(db: Connection, collection_id: int) -> bool:
+    """Pass the work of the next pictures that have gone to their copies.
+
+    Returns False if there were none left to settle.
+    """
+    is_collection = collections.c.id == collection_id
+    since = db.scalar(select(collections.c.settled_until).where(is_collection))
     is_own = unindexed(pictures.c.collection_id) == collection_id
-    query = select(pictures.c.id).where(IS_GONE, pictures.c.gone_at >= since, is_own)
-    for ids in in_chunks(db.scalars(query.where(pictures.c.removal_id.is_(None))).all()):
+    gone = select(*pictures.c["id", "gone_at"]).where(IS_GONE, pictures.c.gone_at > since, is_own)
+    some = gone.order_by(pictures.c.gone_at).limit(_AT_ONCE).subquery()
+    if (until := db.scalar(select(func.max(some.c.gone_at)))) is None:
+        return False
+    is_deleted = pictures.c.removal_id.is_(None) & pictures.c.source_id.is_not(None)
+    for ids in in_chunks(db.scalars(gone.where(pictures.c.gone_at <= until, is_deleted)).all()):
         inheritance.pass_to_identical_files(db, collection_id, ids)
+    db.execute(update(collections).where(is_collection).values(settled_until=until))
+    return True
 
 
 def recall_spares(db: Connection, collection_id: int) -> dict[tuple[int, str], str | None]:
@@ -59,23 +99,38 @@ def recall_spares(db: Connection, collection_id: int) -> dict[tuple[int, str], s
     for spare in removals.needed_spares(db, collection_id):
         if not (source := live.get(spare.source_id or 0)):
             continue
-        kept = db.execute(
-            select(pictures)
-            .where(pictures.c.hash == spare.hash, pictures.c.collection_id == collection_id)
-            .where(pictures.c.gone_at != 0, pictures.c.removal_id.is_(None))
-            .order_by(pictures.c.gone_at.desc())
-        ).first()
-        if kept and spare.retained:
-            row = removals.pictures_of(db, spare)[0]
-            removals.undo(db, spare)
+        is_deleted = ~HAS_FILE, pictures.c.removal_id.is_(None)
+        gone = versions.equivalents(db, collection_id, [spare.hash], *is_deleted).get(
+            spare.hash, []
+        )
+        kept = max(gone, key=lambda each: (each.gone_at, each.hash == spare.hash), default=None)
+        row = removals.pictures_of(db, spare)[0]
+        removals.undo(db, spare)
+        if kept and lookup.by_ids(db, [row.id]):
             inheritance.pass_on(db, {row.id: kept.id})
             with membership.changing(db, collection_id, [row.id]):
                 db.execute(delete(pictures).where(pictures.c.id == row.id))
             membership.move(db, source, {kept.id: Placement.of(row)})
-        else:
-            removals.undo(db, spare)
         recalled[source.id, spare.path] = kept.path if kept else None
     return recalled
+
+
+def _other_folders(db: Connection, source: Source) -> dict[int, Source]:
+    """Return, by id, the collection's other folders; none unless the source is a folder too."""
+    every = sources.of_collection(db, source.collection_id)
+    folders = {each.id: each for each in every if each.kind == SourceKind.FOLDER}
+    return folders if folders.pop(source.id, None) else {}
+
+
+def _vacated(catalog: Catalog, folders: Mapping[int, Source], rows: Iterable[Any]) -> Vacated:
+    """Return those of the pictures whose files are missing from a drive that is there."""
+    drives = cache(lambda source_id: Drives(catalog, folders[source_id]))
+    return {
+        number: (source_id, path)
+        for number, source_id, path in rows
+        if _is_not_there(folders[source_id].root / to_file_name(path))
+        and drives(source_id).offline_folder(path) is None
+    }
 
 
 def _is_not_there(path: Path) -> bool:

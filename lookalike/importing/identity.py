@@ -19,11 +19,11 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, Select, func, select
 
 from lookalike.arrays import Floats
 from lookalike.catalog import Catalog, membership, sources, versions
-from lookalike.catalog.database import in_chunks
+from lookalike.catalog.database import rows_in
 from lookalike.catalog.filters import unindexed
 from lookalike.catalog.membership import Placement
 from lookalike.catalog.schema import IS_GONE, pictures
@@ -36,14 +36,16 @@ _LATELY_SECONDS = 3600
 _BACKUP_ENDING = re.compile(r"(_original|\.?~\d*~?|\.bak|\.orig|\.old)$", re.IGNORECASE)
 _ALL_PAIRS_UP_TO = 200
 _CANDIDATES = 3
-_PROMISING = 0.7
+_CANDIDATE_CORRELATION = 0.7
+_MAX_SKETCHES = 20_000
+"""Among more departed pictures than these, candidates are found only by name and time taken."""
 _DECODED_AT_ONCE = 64
 
 Identified = dict[str, Any]
 """By a file's path, the row of the picture that it is; or None if it is a new one."""
 
 
-class Identifier:
+class FileMatcher:
     """Matches some files of a source with the pictures that have departed."""
 
     def __init__(
@@ -64,26 +66,26 @@ class Identifier:
         self._catalog, self._db, self._source, self._files = catalog, db, source, files
         self._since = started_at - _LATELY_SECONDS
         self._expected, self._overwritten_ids = expected, overwritten
-        self._standing = membership.at_paths(db, source.id, (each.path for each in files))
+        self._at_path = membership.at_paths(db, source.id, (each.path for each in files))
         every = sources.of_collection(db, source.collection_id) if source.can_rescan else [source]
         self._source_ids = {None, source.id, *(each.id for each in every if each.can_rescan)}
         self._found: Identified = {
             each.path: row
             for each in files
-            if (row := self._standing.get(each.path)) and row.hash == each.hash
+            if (row := self._at_path.get(each.path)) and row.hash == each.hash
         }
         self._taken = {row.id for row in self._found.values()}
         self._appearance = lru_cache(_DECODED_AT_ONCE)(self._read_appearance)
 
-    def plain_cases(self) -> Identified:
+    def match_unambiguous(self) -> Identified:
         """Identify the files whose answer no other file of the import could change."""
         if not self._source.can_rescan:  # Nobody edits a stored upload.
             self._pair_by_bytes(self._files)
             return dict.fromkeys(each.path for each in self._files) | self._found
         gone = _grouped(self._gone_with_same_bytes, lambda row: row.hash)
-        arriving = _grouped(self._open_files(), lambda file: file.hash)
-        for file in self._open_files():
-            if file.path in self._standing:
+        arriving = _grouped(self._unmatched_files(), lambda file: file.hash)
+        for file in self._unmatched_files():
+            if file.path in self._at_path:
                 continue
             if twins := gone.get(file.hash):
                 if len(twins) == len(arriving[file.hash]) == 1 and not _is_backup(file):
@@ -92,7 +94,7 @@ class Identifier:
                 self._found[file.path] = None
         return self._found
 
-    def all_cases(self) -> Identified:
+    def match_all(self) -> Identified:
         """Identify every file. No other file may be left that could be one of the same pictures."""
         self._pair_in_place()
         self._pair_elsewhere([each for each in self._files if not _is_backup(each)])
@@ -102,9 +104,9 @@ class Identifier:
 
     def _pair_in_place(self) -> None:
         departed = {row.hash for row in (*self._overwritten, *self._gone_with_same_bytes)}
-        by_hash = _grouped(self._open_files(), lambda file: file.hash)
-        for file in self._open_files():
-            if row := self._standing.get(file.path):
+        by_hash = _grouped(self._unmatched_files(), lambda file: file.hash)
+        for file in self._unmatched_files():
+            if row := self._at_path.get(file.path):
                 old_files = by_hash.get(row.hash, [])
                 if file.hash in departed:  # It has moved here, unless it is a backup put back.
                     is_edit = not old_files and row.id in self._holders.get(file.hash, ())
@@ -114,7 +116,10 @@ class Identifier:
                     self._pair(file, row)
 
     def _is_edited(self, row: Any, file: Placement, old_files: Sequence[Placement]) -> bool:
-        """`old_files` still have the picture's bytes."""
+        """Return whether the file at a picture's path is an edit of it.
+
+        `old_files` are those that still have the picture's bytes.
+        """
         if not row.hash:  # Format 0001 recorded only a removed spare's path.
             return bool(membership.held(self._db, row.collection_id, [file.hash]))
         if row.id in self._alike(file):
@@ -125,15 +130,17 @@ class Identifier:
         return (is_surely_edit if has_moved else may_be_edit)(old, new)
 
     def _pair_backed_up(self) -> None:
-        """However unlike it has become, a file that its editor made a backup of was edited."""
-        backups = {(_BACKUP_ENDING.sub("", each.path), each.hash) for each in self._open_files()}
-        for file in self._open_files():
-            row = self._standing.get(file.path)
+        """Pair each file that an editor backed up with its picture, however unlike it now is."""
+        backups = {
+            (_BACKUP_ENDING.sub("", each.path), each.hash) for each in self._unmatched_files()
+        }
+        for file in self._unmatched_files():
+            row = self._at_path.get(file.path)
             if row and row.id not in self._taken and (file.path, row.hash) in backups:
                 self._pair(file, row)
 
     def _pair_by_bytes(self, files: Sequence[Placement]) -> None:
-        """Identical files are told apart by their paths, their times and their names."""
+        """Pair files with pictures that have their bytes, by path, time and name if possible."""
         rows = [*self._gone_with_same_bytes, *self._overwritten]
         rows.sort(key=lambda row: (row.gone_at or np.inf, row.id))
         keys: list[Callable[[Any], Hashable]] = [
@@ -146,17 +153,17 @@ class Identifier:
         ]
         for key in keys:
             free = _grouped(self._free(rows), key)
-            for file in self._open_files(files):
+            for file in self._unmatched_files(files):
                 if candidates := free.get(key(file)):
                     self._pair(file, candidates.pop())
 
     def _pair_elsewhere(self, files: Sequence[Placement]) -> None:
         self._pair_by_bytes(files)
-        for file in self._open_files(files):
+        for file in self._unmatched_files(files):
             alike = (self._departed_alike.get(each) for each in self._alike(file))
             if rows := self._free(filter(None, alike)):
                 self._pair(file, max(rows, key=lambda row: _closeness(row, file)))
-        for file in self._open_files(files):
+        for file in self._unmatched_files(files):
             for row in self._free(self._candidates(file)):
                 old, new = self._appearance(row.hash), self._appearance(file.hash)
                 if old and new and is_surely_edit(old, new):
@@ -164,7 +171,7 @@ class Identifier:
                     break
 
     def _may_be_departed(self, file: Placement) -> bool:
-        if max(len(self._overwritten_ids), len(self._gone_lately_ids)) > MAX_DEPARTURES:
+        if max(len(self._overwritten_ids), self._gone_lately_count) > MAX_DEPARTURES:
             return True
         return bool(self._departed_alike.keys() & self._alike(file) or self._candidates(file))
 
@@ -176,11 +183,18 @@ class Identifier:
         elif new := self._appearance(file.hash):
             for key in filter(None, (_stem(file), new.taken)):
                 found += self._lately_by_name_or_time.get(key, [])[-_CANDIDATES:]
-            likeness = np.abs(self._sketches @ new.sketches.T).max(axis=1)
-            best = np.argsort(-likeness)[:_CANDIDATES]
-            found += [lately[at] for at in best if likeness[at] > _PROMISING]
+            found += self._with_nearest_sketches(new)
         distinct = {row.id: row for row in found}.values()
         return sorted(distinct, key=lambda row: _closeness(row, file), reverse=True)
+
+    def _with_nearest_sketches(self, new: Appearance) -> list[Any]:
+        """Return the few lately departed pictures that look most like a file."""
+        lately, sketches = self._sketches
+        if not lately:
+            return []
+        likeness = np.abs(sketches @ new.sketches.T).max(axis=1)
+        best = np.argpartition(-likeness, min(_CANDIDATES, len(lately)) - 1)[:_CANDIDATES]
+        return [lately[at] for at in best if likeness[at] > _CANDIDATE_CORRELATION]
 
     def _alike(self, file: Placement) -> set[int]:
         """Return the ids of the pictures that have, or once had, the file's bytes or pixels."""
@@ -191,7 +205,7 @@ class Identifier:
         self._found[file.path] = row
         self._taken.add(row.id)
 
-    def _open_files(self, files: Sequence[Placement] | None = None) -> list[Placement]:
+    def _unmatched_files(self, files: Sequence[Placement] | None = None) -> list[Placement]:
         among = self._files if files is None else files
         return [each for each in among if each.path not in self._found]
 
@@ -212,7 +226,7 @@ class Identifier:
     @cached_property
     def _overwritten(self) -> list[Any]:
         files = {each.path: each for each in self._files}
-        here = [row for path, row in self._standing.items() if row.hash != files[path].hash]
+        here = [row for path, row in self._at_path.items() if row.hash != files[path].hash]
         return here + self._rows(pictures.c.id, self._overwritten_ids)
 
     @cached_property
@@ -230,18 +244,21 @@ class Identifier:
         gone = self._gone(pictures.c.id, set[int]().union(*self._holders.values()))
         return {row.id: row for row in (*gone, *self._overwritten)}
 
-    @cached_property
-    def _gone_lately_ids(self) -> Sequence[int]:
+    def _gone_lately(self) -> Select[int]:
         is_own = unindexed(pictures.c.collection_id) == self._source.collection_id
-        query = select(pictures.c.id).where(IS_GONE, pictures.c.gone_at > self._since, is_own)
-        return self._db.scalars(query).all()
+        return select(pictures.c.id).where(IS_GONE, pictures.c.gone_at > self._since, is_own)
+
+    @cached_property
+    def _gone_lately_count(self) -> int:
+        """Count the pictures that have gone lately, but stop once they are too many."""
+        some = self._gone_lately().limit(MAX_DEPARTURES + 1).subquery()
+        return self._db.scalar(select(func.count()).select_from(some)) or 0
 
     @cached_property
     def _departed_lately(self) -> list[Any]:
-        """Only those that are still free, and whose looks are known."""
-        rows = self._free([*self._gone(pictures.c.id, self._gone_lately_ids), *self._overwritten])
-        known = appearances(self._catalog, self._db, (row.hash for row in rows))
-        return [row for row in rows if row.hash in known]
+        """Return the pictures that have lately gone or been overwritten, and have no file yet."""
+        gone = self._gone(pictures.c.id, self._db.scalars(self._gone_lately()).all())
+        return self._free([*gone, *self._overwritten])
 
     @cached_property
     def _lately_by_name_or_time(self) -> dict[Hashable, list[Any]]:
@@ -249,9 +266,12 @@ class Identifier:
         return by_time | _grouped(self._departed_lately, _stem)
 
     @cached_property
-    def _sketches(self) -> Floats:
-        known = appearances(self._catalog, self._db, (row.hash for row in self._departed_lately))
-        return np.array([known[row.hash].sketches[0] for row in self._departed_lately])
+    def _sketches(self) -> tuple[list[Any], Floats]:
+        """Return the lately departed pictures whose looks are compared, with their sketches."""
+        rows = self._departed_lately if len(self._departed_lately) <= _MAX_SKETCHES else []
+        known = appearances(self._catalog, self._db, (row.hash for row in rows))
+        rows = [row for row in rows if row.hash in known]
+        return rows, np.array([known[row.hash].sketches[0] for row in rows])
 
     def _gone(self, column: Any, values: Iterable[Any], *more: ColumnElement[bool]) -> list[Any]:
         rows = self._rows(column, values, pictures.c.gone_at != 0, *more)
@@ -259,9 +279,7 @@ class Identifier:
 
     def _rows(self, column: Any, values: Iterable[Any], *more: ColumnElement[bool]) -> list[Any]:
         is_own = unindexed(pictures.c.collection_id) == self._source.collection_id
-        query = select(pictures).where(is_own, *more)
-        chunks = (self._db.execute(query.where(column.in_(each))) for each in in_chunks(values))
-        return [row for rows in chunks for row in rows]
+        return rows_in(self._db, select(pictures).where(is_own, *more), column, values)
 
     def _read_appearance(self, hash: str) -> Appearance | None:
         return appearances(self._catalog, self._db, [hash]).get(hash)
@@ -275,7 +293,7 @@ def _grouped(items: Iterable[Any], key: Callable[[Any], Hashable]) -> dict[Hasha
 
 
 def _closeness(row: Any, file: Placement) -> tuple[bool, bool, bool, float, int]:
-    """A backup is the last that should come back, and the latest to depart the first."""
+    """Return a sort key for how likely the file is to be this picture. A backup is least so."""
     is_at_path, is_named = row.path == file.path, _stem(row) == _stem(file)
     return is_at_path, not _is_backup(row), is_named, row.gone_at or np.inf, -row.id
 

@@ -1,6 +1,9 @@
 """The quick half of an import: what was read goes into the catalogue, in one transaction."""
 
+import posixpath
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 from sqlalchemy import Connection, select
 
@@ -9,6 +12,7 @@ from lookalike.catalog.database import insert_new
 from lookalike.catalog.membership import Placement
 from lookalike.catalog.sources import Source, SourceKind
 from lookalike.errors import TryLaterError
+from lookalike.importing import wang
 from lookalike.importing.identity import Identified
 from lookalike.importing.reading import DecodedFile
 from lookalike.importing.source_files import FileOutcome, Outcome
@@ -34,13 +38,14 @@ def place(
     db: Connection, source: Source, files: Sequence[Placement], identified: Identified
 ) -> list[FileOutcome]:
     """Give each file to the picture that it is, or else to a new one. Its content is saved."""
-    standing = membership.at_paths(db, source.id, (each.path for each in files))
-    known = _still_true(db, files, identified, standing)
+    at_path = membership.at_paths(db, source.id, (each.path for each in files))
+    known = _revalidate(db, files, identified, at_path)
     hashes = {each.hash for each in files}
     held = set(membership.held(db, source.collection_id, hashes))
-    displaced = {row.id for row in standing.values()} - {row.id for row in known.values()}
+    displaced = {row.id for row in at_path.values()} - {row.id for row in known.values()}
     membership.mark_gone(db, source.collection_id, displaced)
-    membership.move(db, source, {known[each.path].id: each for each in files if each.path in known})
+    pairs = ((known[each.path], each) for each in files if each.path in known)
+    membership.move(db, source, {row.id: _with_wang_label(row, file) for row, file in pairs})
     removal_ids = {path: row.removal_id for path, row in known.items() if row.removal_id}
     removals.retain(db, set(removal_ids.values()))
 
@@ -51,7 +56,7 @@ def place(
         removals.make_spares(db, source.collection_id, hashes)
         removal_ids = {}
     else:
-        excluded = removals.excluding(db, source.collection_id, {each.hash for each in new})
+        excluded = removals.applying_to(db, source.collection_id, {each.hash for each in new})
         removal_ids |= {each.path: excluded[each.hash] for each in new if each.hash in excluded}
         removals.retain(db, set(excluded.values()))
     membership.add(db, source, new, excluded)
@@ -74,8 +79,8 @@ def place(
     return outcomes
 
 
-def _still_true(
-    db: Connection, files: Sequence[Placement], identified: Identified, standing: Identified
+def _revalidate(
+    db: Connection, files: Sequence[Placement], identified: Identified, at_path: Identified
 ) -> Identified:
     """Return the pictures' present rows, leaving out any that another import has placed since."""
     ids = [row.id for each in files if (row := identified[each.path])]
@@ -85,10 +90,21 @@ def _still_true(
     }
     known = {}
     for each in files:
-        then, there = identified[each.path], standing.get(each.path)
+        then, there = identified[each.path], at_path.get(each.path)
         row = then and now.get(then.id)
         if there and there.hash == each.hash:
             known[each.path] = there
-        elif row and (row.hash, row.path) == (then.hash, then.path):
+        elif row and row.hash == then.hash and (row.gone_at or _place_of(row) == _place_of(then)):
             known[each.path] = row
     return known
+
+
+def _place_of(row: Any) -> tuple[int | None, str, float]:
+    return row.source_id, row.path, row.gone_at
+
+
+def _with_wang_label(row: Any, file: Placement) -> Placement:
+    """Let a Wang picture keep its class as its label, although an edit has changed its hash."""
+    by_name = wang.class_of(posixpath.basename(file.path), file.hash, declared=True)
+    is_wang = row.label == by_name and row.label != posixpath.dirname(row.path)
+    return replace(file, label=row.label) if is_wang else file

@@ -15,7 +15,7 @@ from lookalike.catalog import Catalog, collections, lookup, versions
 from lookalike.catalog.columns import is_id
 from lookalike.catalog.database import in_chunks
 from lookalike.catalog.files import too_large
-from lookalike.catalog.schema import members, rounds, search_files, searches
+from lookalike.catalog.schema import members, pictures, rounds, search_files, searches
 from lookalike.catalog.scopes import Scope
 from lookalike.errors import NotFoundError
 from lookalike.search import expiry
@@ -80,9 +80,9 @@ class Round:
 
 
 _SEARCH = select(searches).where(searches.c.id == bindparam("search"))
-_ROUND = select(*(rounds.c[name] for name in Round.__annotations__)).where(
-    rounds.c.search_id == bindparam("search"), rounds.c.number == bindparam("round")
-)
+_ROUND = select(
+    *(rounds.c[name] for name in Round.__annotations__), rounds.c.last_picture_id
+).where(rounds.c.search_id == bindparam("search"), rounds.c.number == bindparam("round"))
 
 
 def new_id() -> str:
@@ -116,7 +116,7 @@ def add(
         "size": size,
     }
     db.execute(insert(searches), row)
-    db.execute(insert(rounds), [_row(search.id, round) for round in new])
+    db.execute(insert(rounds), [_row(db, search.id, round) for round in new])
     expiry.check_room(catalog, db, search.id)  # So that a refusal leaves no file behind.
     _store_files(catalog, db, search.id, files)
     expiry.make_room(catalog, db, search.id)
@@ -212,9 +212,10 @@ def get_round(db: Connection, search: Search, number: int | None) -> Round:
     if not is_id(number + 1) or (row := db.execute(_ROUND, key).first()) is None:
         raise NotFoundError(f"This search has no round {number}.")
     findings = Findings.from_json(row.findings) if row.findings else None
-    edited = _edited(db, {*row.marks, *row.draft})
+    values = row._asdict()
+    edited = _edited(db, {*row.marks, *row.draft}, values.pop("last_picture_id"))
     return replace(
-        Round(**row._asdict()),
+        Round(**values),
         ranking=np.frombuffer(row.ranking, RANKED),
         findings=findings,
         marks={edited.get(hash, hash): mark for hash, mark in row.marks.items()},
@@ -222,11 +223,18 @@ def get_round(db: Connection, search: Search, number: int | None) -> Round:
     )
 
 
-def _edited(db: Connection, hashes: set[str]) -> dict[str, str]:
-    """Return, for each content that an edit has replaced everywhere, the one that replaced it."""
+def _edited(db: Connection, hashes: set[str], last_picture_id: int) -> dict[str, str]:
+    """Return, for each content that an edit has replaced everywhere, the one that replaced it.
+
+    Pictures that came after the one with that id, such as an editor's backup, don't count.
+    """
     successors = versions.successors(db, hashes)
     remaining = lookup.copies(db, None, successors)
-    return {old: new for old, new in successors.items() if old not in remaining}
+    return {
+        old: new
+        for old, new in successors.items()
+        if all(each.id > last_picture_id for each in remaining.get(old, ()))
+    }
 
 
 def chain(db: Connection, search: Search, number: int | None) -> list[Round]:
@@ -253,13 +261,13 @@ def next_round_number(db: Connection, search_id: str) -> int:
 
 
 def add_round(db: Connection, search_id: str, new: Round) -> None:
-    db.execute(insert(rounds), _row(search_id, new))
+    db.execute(insert(rounds), _row(db, search_id, new))
     change(db, search_id, current_round=new.number, size=searches.c.size + _size(new))
 
 
 def replace_round(db: Connection, search_id: str, old: Round, new: Round) -> None:
     own = update(rounds).where(rounds.c.search_id == search_id, rounds.c.number == new.number)
-    db.execute(own.values(_row(search_id, new)))
+    db.execute(own.values(_row(db, search_id, new)))
     change(db, search_id, size=searches.c.size + _size(new) - _size(old))
 
 
@@ -269,12 +277,13 @@ def _size(round: Round) -> int:
     return _OVERHEAD_BYTES + round.ranking.nbytes + _BYTES_PER_MARK * marks + matches
 
 
-def _row(search_id: str, round: Round) -> dict[str, Any]:
+def _row(db: Connection, search_id: str, round: Round) -> dict[str, Any]:
     findings = round.findings and round.findings.to_json()
     return vars(round) | {
         "search_id": search_id,
         "ranking": round.ranking.tobytes(),
         "findings": findings,
+        "last_picture_id": db.scalar(select(func.max(pictures.c.id))) or 0,
     }
 
 

@@ -11,52 +11,9 @@ from PIL import Image, ImageFilter, ImageOps
 from lookalike.errors import NotFoundError
 from lookalike.importing import identity
 from tests.support import needs
-from tests.support.drawing import encoded, photo, photos, scene, write_files
+from tests.support.drawing import encoded, photo, scene, write_files
 from tests.support.looking import entries, like, paths
-from tests.support.tagging import exif_of, with_segment, xmp
-
-
-class Archive:
-    """A public collection whose picture a/0.jpg has a title and a place in an album."""
-
-    def __init__(self, engine, folder):
-        self.engine, self.folder = engine, photos(folder)
-        engine.import_path(folder, "c", ["global"])
-        engine.collections.publish("c")
-        engine.records.attach("c", b"file,title\na/0.jpg,Dawn")
-        self.id = entries(engine)["a/0.jpg"].id
-        self.album = engine.albums.create("Picks", [self.id]).id
-
-    def rescan(self):
-        return [self.engine.jobs.wait(job.id).tally for job in self.engine.imports.rescan("c")]
-
-    def rate(self, path, stars=5):
-        packet = b"http://ns.adobe.com/xap/1.0/\0" + xmp(xmp_Rating=stars)
-        (self.folder / path).write_bytes(with_segment(self.read(path), 0xFFE1, packet))
-
-    def read(self, path):
-        return (self.folder / path).read_bytes()
-
-    def write(self, path, image, **options):
-        write_files(self.folder, {path: encoded(image, "JPEG", quality=90, **options)})
-
-    def assert_work_is_at(self, path):
-        picture = entries(self.engine)[path]
-        assert (picture.id, picture.title) == (self.id, "Dawn")
-        assert [each.id for each in self.engine.albums.pictures(self.album)] == [self.id]
-
-    def public(self):
-        return {each.path for each in self.engine.for_visitors().pictures.browse("c")}
-
-    def groups(self):
-        self.engine.jobs.wait(self.engine.duplicates.find("c").id)
-        return self.engine.duplicates.groups("c")
-
-
-@pytest.fixture
-def archive(engine, tmp_path):
-    yield Archive(engine, tmp_path / "photos")
-    assert [each for each in engine.maintenance.check() if "offline" not in each.message] == []
+from tests.support.tagging import exif_of
 
 
 def test_exiftools_backup_takes_nothing_from_the_picture(archive):
@@ -242,6 +199,65 @@ def test_a_mark_follows_an_edit(archive):
     assert "a/0.jpg" not in paths(archive.engine.refine(page))
 
 
+@pytest.mark.parametrize("is_refined", [False, True])
+def test_a_mark_stays_off_an_editors_backup_unless_it_is_put_there(archive, is_refined):
+    searches = archive.engine.searches
+    page = like(archive.engine, "b/1.jpg", "global")
+    searches.mark(page.search.id, {archive.id: True})
+    if is_refined:
+        archive.engine.refine(page)
+    shutil.copy(archive.folder / "a/0.jpg", archive.folder / "a/0.jpg_original")
+    archive.rate("a/0.jpg")
+    archive.rescan()
+    assert [each.id for each in searches.marked(page.search.id)[0]] == [archive.id]
+    searches.mark(page.search.id, {entries(archive.engine)["a/0.jpg_original"].id: False})
+    marked = [[each.path for each in side] for side in searches.marked(page.search.id)]
+    assert marked == [["a/0.jpg"], ["a/0.jpg_original"]]
+
+
+def test_a_backup_costs_an_accepted_group_no_decision(archive):
+    archive.write("small.jpg", photo(0).resize((240, 180)))
+    archive.rescan()
+    small = entries(archive.engine)["small.jpg"].id
+    archive.engine.duplicates.choose_keeper("c", archive.groups()[0].id, small)
+    archive.engine.duplicates.accept("c")
+    shutil.copy(archive.folder / "a/0.jpg", archive.folder / "a/0.jpg_original")
+    archive.rate("a/0.jpg")
+    archive.rescan()
+    assert [each.keeper.id for each in archive.groups()] == [small]
+    (archive.folder / "a/0.jpg_original").unlink()
+    archive.rescan()
+    assert [(each.keeper.id, each.is_accepted) for each in archive.groups()] == [(small, True)]
+
+
+def test_an_edited_wang_picture_keeps_its_class(archive):
+    shutil.copy(next(needs.data_set("wang").rglob("100.jpg")), archive.folder / "a/100.jpg")
+    for change in (
+        lambda: None,
+        lambda: archive.rate("a/100.jpg"),
+        lambda: os.utime(archive.folder / "a/100.jpg", (1, 1)),
+    ):
+        change()
+        archive.rescan()
+        assert entries(archive.engine)["a/100.jpg"].label == "beaches"
+
+
+def test_names_still_match_files_among_too_many_to_compare(archive, monkeypatch):
+    monkeypatch.setattr(identity, "_ALL_PAIRS_UP_TO", 0)
+    monkeypatch.setattr(identity, "_MAX_SKETCHES", 0)
+    (archive.folder / "a/0.jpg").unlink()
+    archive.write("new/0.jpg", photo(0).resize((240, 180)))
+    archive.rescan()
+    archive.assert_work_is_at("new/0.jpg")
+
+
+def test_a_search_on_one_page_does_not_count_pictures_that_have_left(archive):
+    page = like(archive.engine, "b/1.jpg", "global")
+    archive.engine.pictures.remove(archive.id)
+    assert (page.total, archive.engine.searches.page(page.search.id).total) == (6, 5)
+    assert archive.engine.searches.page(page.search.id, top=2).total == 6
+
+
 def test_a_missing_picture_can_be_taken_out_of_an_album(archive):
     (archive.folder / "a/0.jpg").unlink()
     archive.rescan()
@@ -267,6 +283,7 @@ def test_visitors_see_nothing_of_a_folder_that_may_have_been_deleted(archive, tm
     assert len(visitor.pictures.browse("c", 3)) == 3
     assert visitor.collections.get("c").picture_count == visitor.search("c", query).total == 3
     assert visitor.pictures.counts("c", "folder") == visitor.collections.labels("c") == {"b": 3}
+    assert [each.indexed for each in visitor.collections.coverage("c")] == [3]
     assert visitor.collections.folders("c") == ["b"]
     assert archive.engine.search("c", query).total == 6
     with pytest.raises(NotFoundError):

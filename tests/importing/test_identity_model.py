@@ -44,6 +44,8 @@ class Picture:
     id: int | None = None
     title: str | None = None
     removed_with: "Picture | None" = None
+    looks: tuple[Image.Image, ...] = ()
+    """The pixels that it had at each scan."""
 
     @property
     def is_visible(self):
@@ -192,6 +194,8 @@ class Archive(RuleBasedStateMachine):
         seen = {each.path: each for each in self.engine.for_visitors().pictures.browse(self.name)}
         expected = {each.path: each for each in self.pictures if each.is_visible}
         assert seen.keys() == expected.keys()
+        for picture in self.pictures:
+            picture.looks += () if picture.image in picture.looks else (picture.image,)
         for path, picture in expected.items():
             if picture.id is None:
                 assert seen[path].id not in {each.id for each in self.pictures}
@@ -210,7 +214,8 @@ class Archive(RuleBasedStateMachine):
         return list(filter(None, shown))
 
     def pass_on(self, picture):
-        if (twin := self.twin(picture)) and twin.is_visible:
+        twin = self.twin(picture) or (None if picture.removed_with else self.edited_twin(picture))
+        if twin and twin.is_visible:
             twin.title = twin.title or picture.title
             for each in self.in_album:
                 if picture in (each, self.stand_ins.get(each)):
@@ -222,6 +227,11 @@ class Archive(RuleBasedStateMachine):
     def twin(self, picture):
         others = (each for each in self.family(picture) if each is not picture)
         return next((each for each in others if each.data == picture.data), None)
+
+    def edited_twin(self, picture):
+        """Return the copy that once had the picture's bytes, or has or had its pixels."""
+        others = (each for each in self.family(picture) if each is not picture)
+        return next((each for each in others if picture.image in each.looks), None)
 
     def has_removed_twin(self, picture):
         return any(each.removed_with for each in self.family(picture) if each is not picture)
@@ -251,7 +261,7 @@ class Archive(RuleBasedStateMachine):
         return free[choice % len(free)] if free else None
 
     def add_copy(self, picture, path):
-        copy = replace(picture, path=path, id=None, title=None, modified=next(self.clock))
+        copy = replace(picture, path=path, id=None, title=None, looks=(), modified=next(self.clock))
         self.pictures.append(copy)
         self.write(copy)
         self.frozen.add(picture.subject)
@@ -267,6 +277,10 @@ class Archive(RuleBasedStateMachine):
         picture.path = None
 
     def save(self, picture):
+        for each in self.in_album:
+            is_shown = any(p and p.is_visible for p in (each, self.stand_ins.get(each)))
+            if not (is_shown or picture.removed_with) and self.twin(each) is picture:
+                self.stand_ins[each] = picture
         picture.modified = next(self.clock)
         (note := PngInfo()).add_text("Comment", str(picture.modified))
         picture.data = encoded(picture.image, pnginfo=note, compress_level=1)

@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 import zipfile
 
 from tests.support.drawing import album, jpeg, write_files
@@ -49,3 +50,24 @@ def test_an_album_of_more_than_sixteen_is_a_query(site, tmp_path):
     answer = site.owner.post("/api/v1/searches", data={"album": picks.id, "collection": "c"}).json
     assert len(site.engine.searches.get(answer["id"]).query.examples) == 30
     assert site.owner.get(answer["url"]).status_code == 200
+
+
+def test_the_pages_tell_a_removed_picture_from_a_file_that_has_gone(site):
+    engine, ids = site.engine, {path: each.id for path, each in entries(site.engine).items()}
+    engine.records.attach("c", b"file,title\na/0.jpg,<Dawn>")
+    page = f"/albums/{engine.albums.create('Picks', ids.values()).id}"
+    engine.pictures.remove(ids["a/0.jpg"], ids["a/2.jpg"])
+    for path in ("a/2.jpg", "b/1.jpg"):
+        (site.folder / path).unlink()
+    engine.import_path(site.folder, "c")
+    missing = site.owner.get(f"/api/v1{page}/missing").json["pictures"]
+    assert [each["removed_from"] for each in missing] == ["c", "c", None]
+    text = site.owner.get(page).text
+    assert (text.count("You removed it."), text.count("Its file has gone.")) == (2, 1)
+    removals = site.owner.get("/api/v1/collections/c/removals").json["removals"]
+    assert [(each["title"], each["is_gone"]) for each in removals] == [
+        (None, True),
+        ("<Dawn>", False),
+    ]
+    text = site.owner.get(re.search(r'href="([^"]+)">Removed pictures', text)[1]).text
+    assert (text.count("Its file has gone."), text.count("&lt;Dawn&gt;")) == (1, 1)

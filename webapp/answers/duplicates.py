@@ -43,7 +43,9 @@ class DuplicatesAnswer(BaseModel):
 class RemovalAnswer(BaseModel):
     id: int
     path: str
+    title: str | None
     source: str | None
+    is_gone: bool = Field(description="Its file has gone. If restored, it returns when that does.")
     removed_at: float | None
     retained_until: float | None = Field(description="Until then, restoring needs no source.")
 

@@ -61,6 +61,7 @@ class AlbumsAnswer(BaseModel):
 class MissingPictureAnswer(BaseModel):
     id: int
     path: str | None = Field(description="Where it was last seen.")
+    removed_from: str | None = Field(description="Its collection, if you removed it from that.")
 
 
 class MissingPicturesAnswer(BaseModel):

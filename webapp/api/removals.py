@@ -50,7 +50,7 @@ def restore(removal_id: int) -> RestoredAnswer:
             picture=PictureAnswer.of(restored), jobs=[], message=f"{restored.path} is back."
         )
     message = (
-        "Its file isn't where it was. It returns if the rescan that has begun finds it."
+        "Its file isn't where it was. It returns when its file does, and a rescan has begun."
         if restored
         else "Lookalike has no copy of it any more. It returns when you import it again."
     )

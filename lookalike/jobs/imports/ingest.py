@@ -20,6 +20,7 @@ _BEARABLE = 0.2
 
 
 def read(attempt: Attempt) -> None:
+    placing.wait_for_other_scans(attempt)
     catalog, files = attempt.catalog, [Queued(*item) for item in attempt.items]
     with catalog.reading() as db:
         source = sources.get(db, attempt.job.params["source"])
@@ -34,12 +35,12 @@ def read(attempt: Attempt) -> None:
     else:
         decoded, skipped = read_batch(catalog, source, quick, files, slow_methods=ready)
     placements = [each.placement for each in decoded]
-    moved = departures.moved_from_other_folders(catalog, source, placements)
+    moved = departures.moved_from_other_folders(catalog, source, decoded)
     with attempt.finishing(Reach.JOB) as db:
         source = sources.get(db, source.id)
         saving.save_contents(catalog, db, decoded)
         attempt.reach_collection(db)
-        membership.mark_gone(db, source.collection_id, moved)
+        membership.mark_gone_from(db, source.collection_id, moved)
         outcomes = placing.place_or_defer(attempt, db, source, placements) + skipped
         report.record(catalog, db, attempt.job.id, outcomes)
         _remember_left_out(db, source, files, outcomes)

@@ -13,6 +13,7 @@ from lookalike.jobs.queue.tables import jobs
 
 PATIENCE_SECONDS = 120
 """How long an upload waits for its next files."""
+AWAITING_SCANS = "Waiting to see which files have left the collection's other folders."
 
 _UNREAD = (
     select(jobs.c.collection_id, func.sum(jobs.c.total - jobs.c.done))
@@ -38,7 +39,7 @@ def indexing_jobs(db: Connection, collection_ids: Collection[int], method: str |
 
 def is_at_work(job: Job) -> bool:
     """Tell whether a running job is worth waiting for. One that waits for a drive may never end."""
-    return not job.is_held_up or expects_more_files(job)
+    return not job.is_held_up or job.note == AWAITING_SCANS or expects_more_files(job)
 
 
 def expects_more_files(job: Job) -> bool:

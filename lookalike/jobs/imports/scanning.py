@@ -9,7 +9,7 @@ from sqlalchemy import Connection, func, select
 from lookalike.catalog import annotations, membership, sources
 from lookalike.catalog.database import in_chunks
 from lookalike.catalog.sources import Source, SourceKind
-from lookalike.importing import archives, drives, folders, identity
+from lookalike.importing import archives, departures, drives, folders, identity
 from lookalike.importing.absence import Absence
 from lookalike.importing.changes import Comparison
 from lookalike.importing.download import download
@@ -35,6 +35,9 @@ def scan(attempt: Attempt) -> None:
     attempt.progress("Looking for files")
     if source.kind == SourceKind.FOLDER:
         merging.absorb_inner_sources(attempt, source)
+        if vacated := departures.removed_from_other_folders(catalog, source):
+            with attempt.writing(Reach.COLLECTION) as db:
+                membership.mark_gone_from(db, source.collection_id, vacated)
         _FolderScan(attempt, source).run()
     elif source.kind == SourceKind.ARCHIVE:
         _scan_archive(attempt, source, source.root)
@@ -217,10 +220,10 @@ def _hide(
         gone = (each for each in comparison.not_offered(reader) if is_gone(each[1]))
         for paths in map(dict, in_chunks(gone)):
             with attempt.writing(Reach.COLLECTION) as db:
-                membership.mark_gone(db, source.collection_id, list(paths))
+                places = {number: (source.id, path) for number, path in paths.items()}
                 outcomes = [
-                    FileOutcome(path, Outcome.GONE, _why_gone(source, path))
-                    for path in paths.values()
+                    FileOutcome(paths[each], Outcome.GONE, _why_gone(source, paths[each]))
+                    for each in membership.mark_gone_from(db, source.collection_id, places)
                 ]
                 report.record(attempt.catalog, db, attempt.job.id, outcomes)
     for chunk in in_chunks(others.not_offered(is_gone).items()):

@@ -53,9 +53,8 @@ def _free_pictures(catalog: Catalog, db: Connection, collection_id: int, source_
     membership.mark_gone(db, collection_id, hashes)
     inheritance.pass_to_identical_files(db, collection_id, hashes)
     is_among = table.c.id.in_(hashes)
-    is_spare = select(removed.c.id).where(removed.c.picture_id == table.c.id, removed.c.is_spare)
     is_unneeded = table.c.removal_id.is_(None) & ~inheritance.HAS_WORK
-    db.execute(delete(table).where(is_among, is_unneeded | is_spare.exists()))
+    db.execute(delete(table).where(is_among, is_unneeded))
     db.execute(update(table).where(is_among).values(source_id=None, stored=False))
     is_alone = ~(
         select(table.c.id)

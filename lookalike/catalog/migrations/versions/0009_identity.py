@@ -1,6 +1,7 @@
 """A picture keeps its row through removal and absence, and the owner's work refers to that row."""
 
 import hashlib
+import time
 from collections import defaultdict
 from typing import Any
 
@@ -44,6 +45,7 @@ def upgrade() -> None:
     )
     op.create_index("ix_acceptances_keeper_id", "acceptances", ["keeper_id"])
     _doubt_offline_folders()
+    _add_high_water_marks()
 
 
 def _rows(statement: str, **values: Any) -> list[Any]:
@@ -224,9 +226,21 @@ def _decisions() -> tuple[set[int], list[dict[str, int]]]:
 
 
 def _doubt_offline_folders() -> None:
-    """The next scan tells which of these are surely on an absent drive."""
+    """Withhold all offline folders from visitors, until a scan finds their drives unmounted."""
     kind = sa.JSON(none_as_null=True)
     op.add_column("sources", sa.Column("withheld_folders", kind))
     table = sa.table("sources", sa.column("offline"), sa.column("withheld_folders", kind))
     op.execute("UPDATE sources SET withheld_folders = offline_folders")
     op.get_bind().execute(sa.update(table).where(table.c.offline).values(withheld_folders=[""]))
+
+
+def _add_high_water_marks() -> None:
+    """Count all departures so far as settled, and all pictures as older than any round."""
+    op.add_column(
+        "collections", sa.Column("settled_until", sa.Double, nullable=False, server_default="0")
+    )
+    _run("UPDATE collections SET settled_until = :now", now=time.time())
+    op.add_column(
+        "rounds", sa.Column("last_picture_id", sa.Integer, nullable=False, server_default="0")
+    )
+    _run("UPDATE rounds SET last_picture_id = (SELECT coalesce(max(id), 0) FROM pictures)")
