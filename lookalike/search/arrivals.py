@@ -4,19 +4,20 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
-from sqlalchemy import and_, or_, select
+from sqlalchemy import Connection, and_, func, or_, select
 
 from lookalike.catalog import Catalog
 from lookalike.catalog.collections import Collection
 from lookalike.catalog.content_ids import ids_of
-from lookalike.catalog.filters import Filters, unindexed
+from lookalike.catalog.filters import Conditions, Filters, unindexed
 from lookalike.catalog.index_log import Log
-from lookalike.catalog.schema import index_rows
+from lookalike.catalog.schema import index_rows, pictures
 from lookalike.catalog.scopes import FilteredContents
-from lookalike.indexes import NO_IDS, ContentSet
 from lookalike.search.coverage import Coverage
 
 _COUNTS_REMEMBERED = 512
+_CHECKED_SINGLY = 1000
+"""Up to this many new contents are tested one by one, which beats listing all that pass."""
 
 
 class Arrivals:
@@ -50,12 +51,23 @@ class Arrivals:
             index_rows.c.retired_at.is_(None), ~was_ranked.exists()
         )
         with self._catalog.reading() as db:
-            found = [NO_IDS]
+            hashes = set[str]()
             for log, ranked in logs:
                 if log.length > ranked:
                     later = index_rows.c.index_id == log.id, index_rows.c.position >= ranked
-                    found.append(ids_of(db.scalars(new.where(*later))))
-            ids = ContentSet.of(np.concatenate(found)).ids
-            if len(ids) and (within := self._filtered.of(db, among, filters)) is not None:
-                ids = ids[within.find(ids)[0]]
-        return len(ids)
+                    hashes.update(db.scalars(new.where(*later)))
+            if len(hashes) <= _CHECKED_SINGLY:
+                return _count_passing(db, [each.id for each in among], filters, hashes)
+            if (within := self._filtered.of(db, among, filters)) is None:
+                return len(hashes)
+            return int(np.count_nonzero(within.find(ids_of(hashes))[0]))
+
+
+def _count_passing(db: Connection, among: list[int], filters: Filters, hashes: set[str]) -> int:
+    passing = select(func.count(pictures.c.hash.distinct())).where(
+        pictures.c.hash.in_(hashes),
+        unindexed(pictures.c.collection_id).in_(among),
+        ~pictures.c.hidden,
+        *Conditions(db, among, filters).on_each_row(),
+    )
+    return db.scalar(passing) or 0

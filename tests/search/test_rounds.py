@@ -5,6 +5,7 @@ import pytest
 from lookalike.engine import Example, Query
 from lookalike.errors import InvalidInputError
 from lookalike.pictures import Selection, decode
+from lookalike.search import arrivals
 from tests.support.drawing import album, encoded, jpeg, photo, photos, write_files
 from tests.support.looking import QUICK, like, paths
 
@@ -36,7 +37,11 @@ def test_undo_goes_back_one_round_after_a_revision_and_keeps_later_clicks(engine
     assert (back.round.step, back.total, marked(engine, back)) == (0, 6, [[], [4]])
 
 
-def test_a_kept_search_counts_new_pictures_and_takes_them_in(engine, folder, tmp_path):
+@pytest.mark.parametrize("few", [0, 1000])
+def test_a_kept_search_counts_new_pictures_and_takes_them_in(
+    engine, folder, tmp_path, monkeypatch, few
+):
+    monkeypatch.setattr(arrivals, "_CHECKED_SINGLY", few)
     searches = engine.searches
     page = engine.refine(engine.search(None, folder / "a/0.jpg", folder="a"), relevant=[1])
     searches.keep(own := page.search.id, name=" Blobs / 2008 ")
