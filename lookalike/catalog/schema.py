@@ -24,7 +24,7 @@ from sqlalchemy import (
 
 from lookalike.catalog.columns import HASH, NAME, flag, key, metadata, numbered, owned_by, required
 
-REVISION = "0009"
+REVISION = "0010"
 
 collections = numbered(
     "collections",

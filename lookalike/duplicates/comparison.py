@@ -33,14 +33,23 @@ _SAME_FLAT_SHADE = 6
 class Kind(StrEnum):
     COPIES = COPIES
     SIMILAR = "similar"
+    UNDECIDED = "undecided"
+    """A file that the comparison needs is offline."""
     UNCHECKED = "unchecked"
     """Grouped by the first release, which went by a hash alone."""
 
 
 class Relation(NamedTuple):
     kind: str
-    view: float
-    """How much of the scene the first shows, if the second shows 1."""
+    view: float = 1
+    """How much of the scene the first shows, if the second shows 1. Plain borders don't count."""
+    density: float = 1
+    """How many pixels the first has for a part of the scene, if the second has 1."""
+    is_retouched: bool = False
+    """Their brightness, contrast or colours differ, by more than one being grey."""
+
+    def reversed(self) -> "Relation":
+        return self._replace(view=1 / self.view, density=1 / self.density)
 
 
 @dataclass(frozen=True, eq=False)

@@ -45,10 +45,10 @@ class Grouper:
             # A shot's RAW file is no spare copy of its JPEG.
             paired = pairs.among(db, Scope((collection_id,)), named).keys()
             self._dismissals = Dismissals(db, collection_id)
-        for _, one, other, kind, view in rows:
+        for _, one, other, *relation in rows:
             if {one, other} <= self._entries.keys() and not {one, other} & paired:
-                self._related[other][one] = Relation(kind, view)
-                self._related[one][other] = Relation(kind, 1 / view)
+                self._related[other][one] = Relation(*relation)
+                self._related[one][other] = Relation(*relation).reversed()
 
     def groups(self) -> list[Grouped]:
         """Copies, the largest groups first; then similar shots, with one picture of each."""
