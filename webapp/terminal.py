@@ -86,10 +86,11 @@ def show_originals(rows: Iterable[Row]) -> None:
             row.verdict,
             f"{row.picture.collection}: {row.picture.path}" if row.picture else "",
             row.note,
+            ", ".join(each.path for each in row.copies),
         )
         for row in rows
     ]
-    show_table(["Query", "Match", "Picture", "Note"], cells)
+    show_table(["Query", "Match", "Picture", "Note", "Copies"], cells)
 
 
 def show_attachment(answer: AttachmentAnswer) -> None:

@@ -1,26 +1,28 @@
 """Finding what a content may be a copy of, and recording what it is."""
 
 import io
+import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 
 import numpy as np
 from PIL import Image
-from sqlalchemy import Connection, delete, func, or_, select
+from sqlalchemy import Connection, bindparam, delete, func, or_, select
 
 from lookalike.arrays import Pixels
-from lookalike.catalog import Catalog, content_ids, originals, thumbnails
-from lookalike.catalog.database import insert_new
+from lookalike.catalog import Catalog, content_ids, index_log, lookup, originals, thumbnails
+from lookalike.catalog.database import insert_new, upsert
 from lookalike.catalog.index_log import Log
-from lookalike.catalog.schema import contents, members
-from lookalike.duplicates.comparison import Kind, Relation, Subject, alignment, relate
+from lookalike.catalog.schema import contents, index_rows, members
+from lookalike.duplicates.comparison import Kind, OfflineError, Relation, Subject, alignment, relate
 from lookalike.duplicates.tables import compared, relations
 from lookalike.errors import LookalikeError
 from lookalike.indexes import EncodedQuery
+from lookalike.methods.keypoints.differences import FINE_SIDE
 from lookalike.methods.keypoints.points import Points
 from lookalike.methods.keypoints.probe import grey_of
 from lookalike.pictures import decode
+from lookalike.pictures.metadata import read_exposure
 from lookalike.pictures.perceptual_hash import HASH_BYTES
 from lookalike.search.indexes import Indexes
 
@@ -30,7 +32,6 @@ _BY_VOTES, _BY_HASH = 10, 6
 _LEAST_VOTES = 600
 """More than one point can give."""
 _MAX_DIFFERING_BITS = 6
-_LARGER_SIDE = 2400
 _MAY_HOLD_MORE = {f"image/{each}" for each in ("tiff", "gif", "png", "webp", "avif")}
 
 
@@ -64,9 +65,12 @@ class Comparer:
         if not ((aligned := alignment(self._points(one), self._points(other))) or unaligned_too):
             return None
         first, second = self.subject(one), self.subject(other)
-        relation = relate(first, second, aligned) if first and second else None
-        is_copy = relation and relation.kind == Kind.COPIES
-        return None if is_copy and any(map(self._holds_more, (one, other))) else relation
+        try:
+            relation = relate(first, second, aligned) if first and second else None
+            is_copy = relation and relation.kind == Kind.COPIES
+            return None if is_copy and any(map(self._holds_more, (one, other))) else relation
+        except OfflineError:
+            return Relation(Kind.UNDECIDED)
 
     def _candidates(self, hash: str) -> dict[str, bool]:
         """Each with whether its perceptual hash is close."""
@@ -89,33 +93,69 @@ class Comparer:
             rgb = decode(thumbnails.read(self._catalog, None, hash)).rgb
         except LookalikeError:
             return None
-        return Subject(rgb, partial(self._larger, hash))
+        with self._catalog.reading() as db:
+            row = db.execute(select(contents).where(contents.c.hash == hash)).first()
+        if row is None:
+            return None
+        return Subject(
+            rgb,
+            row.width * row.height,
+            (row.details or {}).get("taken", ""),
+            partial(self._larger, hash),
+            cache(lambda: read_exposure(self._file(hash))),
+        )
 
     def _holds_more(self, hash: str) -> bool:
-        """Further pages or frames, which nothing here has compared."""
+        """Return whether a file has further pages or frames, which nothing here has compared."""
         with self._catalog.reading() as db:
             media_type = db.scalar(select(contents.c.media_type).where(contents.c.hash == hash))
         if media_type not in _MAY_HOLD_MORE:
             return False
         try:
-            file = Image.open(io.BytesIO(originals.read(self._catalog, None, hash) or b""))
-            return getattr(file, "n_frames", 1) > 1
+            return getattr(Image.open(io.BytesIO(self._file(hash))), "n_frames", 1) > 1
         except (OSError, SyntaxError, ValueError, TypeError):
             return True
 
-    def _read_larger(self, hash: str) -> Pixels | None:
-        with suppress(LookalikeError):
-            if data := originals.read(self._catalog, None, hash):
-                return grey_of(decode(data, side=_LARGER_SIDE))
-        return None
+    def _read_larger(self, hash: str) -> Pixels:
+        try:
+            return grey_of(decode(self._file(hash), side=FINE_SIDE))
+        except LookalikeError as error:
+            raise OfflineError from error
+
+    def _file(self, hash: str) -> bytes:
+        if (data := originals.read(self._catalog, None, hash)) is None:
+            raise OfflineError
+        return data
 
 
-def uncompared(db: Connection, collection_id: int) -> Sequence[str]:
+def uncompared(db: Connection, log: Log) -> Sequence[str]:
+    """Return the indexed contents that are new, or that have been away since they were compared."""
     done = select(compared.c.hash).where(
-        compared.c.collection_id == collection_id, compared.c.hash == members.c.hash
+        compared.c.collection_id == log.collection_id,
+        compared.c.hash == index_rows.c.hash,
+        compared.c.position == index_rows.c.position,
     )
-    own = members.c.collection_id == collection_id, members.c.pictures > 0
-    return db.scalars(select(members.c.hash).where(*own, ~done.exists())).all()
+    own = index_rows.c.index_id == log.id, index_rows.c.retired_at.is_(None)
+    return db.scalars(select(index_rows.c.hash).where(*own, ~done.exists())).all()
+
+
+def decidable(catalog: Catalog, collection_id: int) -> list[Pair]:
+    """Return the undecided pairs whose files are both there now."""
+    own = relations.c.collection_id == collection_id, relations.c.kind == Kind.UNDECIDED
+    with catalog.reading() as db:
+        pairs = db.execute(select(*relations.c["one", "other"]).where(*own)).all()
+        files = lookup.copies(db, collection_id, {hash for pair in pairs for hash in pair})
+    online = {
+        hash
+        for hash, entries in files.items()
+        if any(os.path.exists(originals.path_of(catalog, each)) for each in entries)  # noqa: PTH110
+    }
+    return [(one, other) for one, other in pairs if {one, other} <= online]
+
+
+def has_undecided(db: Connection, collection_id: int) -> bool:
+    own = relations.c.collection_id == collection_id, relations.c.kind == Kind.UNDECIDED
+    return db.scalar(select(relations.c.one).where(*own).limit(1)) is not None
 
 
 def known_pairs(db: Connection, collection_id: int, hashes: Sequence[str]) -> set[Pair]:
@@ -130,16 +170,31 @@ def known_pairs(db: Connection, collection_id: int, hashes: Sequence[str]) -> se
 
 
 def save(
-    db: Connection, collection_id: int, hashes: Sequence[str], found: Mapping[Pair, Relation]
+    db: Connection, log: Log, hashes: Sequence[str], found: Mapping[Pair, Relation | None]
 ) -> None:
+    """Record that these contents have been compared, and replace what was known of these pairs."""
     named = {*hashes, *(hash for pair in found for hash in pair)}
     there = set(db.scalars(select(contents.c.hash).where(contents.c.hash.in_(named))))
-    own = {"collection_id": collection_id}
-    insert_new(db, compared, [own | {"hash": hash} for hash in hashes if hash in there])
+    own = {"collection_id": log.collection_id}
+    positions = index_log.positions_of(db, log.id, there.intersection(hashes))
+    if positions:
+        statement = upsert(db, compared)
+        changes = {"position": statement.excluded.position}
+        db.execute(
+            statement.on_conflict_do_update(index_elements=["collection_id", "hash"], set_=changes),
+            [own | {"hash": hash, "position": position} for hash, position in positions.items()],
+        )
+    if found:
+        is_pair = (column == bindparam(f"the_{column.name}") for column in relations.primary_key)
+        keys = [
+            {"the_collection_id": log.collection_id, "the_one": one, "the_other": other}
+            for one, other in found
+        ]
+        db.execute(delete(relations).where(*is_pair), keys)
     rows = [
         own | {"one": one, "other": other, **relation._asdict()}
         for (one, other), relation in found.items()
-        if {one, other} <= there
+        if relation and {one, other} <= there
     ]
     insert_new(db, relations, rows)
 

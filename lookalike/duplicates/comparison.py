@@ -1,6 +1,6 @@
 """Whether two pictures are one picture all over, two shots of a scene, or neither."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -13,7 +13,8 @@ from lookalike.arrays import Array, Floats, Pixels
 from lookalike.catalog.copy_groups import COPIES
 from lookalike.methods.keypoints.agreement import Agreement, is_graphic
 from lookalike.methods.keypoints.alignment import Alignment, align, mapped
-from lookalike.methods.keypoints.overlay import Overlay, corners, outline, scaling, shrunk
+from lookalike.methods.keypoints.differences import Differences
+from lookalike.methods.keypoints.overlay import Overlay, corners, outline, rescaled, shrunk
 from lookalike.methods.keypoints.points import Points
 from lookalike.methods.keypoints.verification import SURE, whole_onto
 from lookalike.pictures.decoding import WORKING_SIDE
@@ -23,9 +24,13 @@ _PROMISING = 0.2
 _SMALLEST_CROP = 0.2
 _OVERHANG = 1.5
 """Pixels by which a crop may seem to stick out of its original."""
-_CHANGED_LEVELS = 11
+_TILT = 1
+"""Pixels by which a copy's corners may seem to be turned or slanted."""
+_PLAIN_LEVELS = 8
+_RETOUCHED_LEVELS = 3
 _BRIGHTENED, _BURNT_OUT = 1.04, 248
 _GREY = 6
+_LUMA = np.array([0.299, 0.587, 0.114])
 _SAME_COLOUR = 14
 _SAME_FLAT_SHADE = 6
 
@@ -52,11 +57,21 @@ class Relation(NamedTuple):
         return self._replace(view=1 / self.view, density=1 / self.density)
 
 
+class OfflineError(Exception):
+    """A comparison needs a file that can't be read just now."""
+
+
 @dataclass(frozen=True, eq=False)
 class Subject:
     rgb: Pixels
-    larger: Callable[[], Pixels | None]
-    """In grey, from its original, if that can be read."""
+    """Its thumbnail."""
+    area: int
+    """How many pixels its file has."""
+    taken: str
+    larger: Callable[[], Pixels]
+    """Reads it in grey from its file, and raises `OfflineError` if it can't."""
+    exposure: Callable[[], Mapping[str, str]]
+    """Likewise, what its camera says that tells two shots of one second apart."""
 
     @cached_property
     def grey(self) -> Pixels:
@@ -70,19 +85,22 @@ def alignment(one: Points, other: Points) -> Alignment | None:
 
 
 def relate(one: Subject, other: Subject, aligned: Alignment | None) -> Relation | None:
+    """Return how two pictures are related, if they are. It may raise `OfflineError`."""
     ones, others = one.grey, other.grey
     whole = whole_onto(ones, others)
     if whole is not None and _could_be(whole, ones, aligned) and _is_copy(one, other, whole):
-        return Relation(Kind.COPIES, 1)
+        return _between_copies(one, other, whole)
     if not aligned or not (overlay := Overlay.of(ones, others, aligned.matrix)):
         return None
     view, agreement = _view(ones, others, aligned.matrix), Agreement(overlay)
     if not agreement.telling or not _SMALLEST_CROP < view < 1 / _SMALLEST_CROP:
         return None
-    if agreement.contradiction < _PROMISING and _is_copy(
-        one, other, overlay.corrected(aligned.matrix)
-    ):
-        return Relation(Kind.COPIES, view)
+    if agreement.contradiction < _PROMISING:
+        exact = overlay.corrected(aligned.matrix)
+        if (_is_upright(ones, others, exact) or _have_one_time(one, other)) and _is_copy(
+            one, other, exact
+        ):
+            return _between_copies(one, other, exact)
     is_scene = min(len(aligned), agreement.telling) >= SURE and not agreement.is_other_page
     return (
         Relation(Kind.SIMILAR, view)
@@ -99,7 +117,65 @@ def _view(one: Pixels, other: Pixels, matrix: Array) -> float:
     return float(cv2.contourArea(mapped(matrix, corners(one)).astype(np.float32)) / other.size)
 
 
+def _between_copies(one: Subject, other: Subject, matrix: Array) -> Relation:
+    whole_view = view = _view(one.grey, other.grey, matrix)
+    if view > 1 and _has_only_borders_around(one.grey, other.grey, np.linalg.inv(matrix)):
+        view = 1
+    if view < 1 and _has_only_borders_around(other.grey, one.grey, matrix):
+        view = 1
+    ones, others = _shared_colours(one.rgb, other.rgb, matrix, 16)
+    change = ones - others
+    if is_colourless(one.rgb) or is_colourless(other.rgb):
+        change = change @ _LUMA
+    is_retouched = bool(change.size and np.quantile(np.abs(change), 0.8) > _RETOUCHED_LEVELS)
+    return Relation(Kind.COPIES, view, one.area / whole_view / other.area, is_retouched)
+
+
+def _has_only_borders_around(outer: Pixels, inner: Pixels, onto_outer: Array) -> bool:
+    """Return whether `outer` shows only one flat shade beyond `inner`, such as black bars."""
+    covered = cv2.warpPerspective(
+        np.ones_like(inner), onto_outer, outer.shape[::-1], flags=cv2.INTER_NEAREST
+    )
+    # Compression leaves ripples beside an edge.
+    rest = outer[cv2.dilate(covered, np.ones((17, 17), np.uint8)) == 0]
+    return bool(rest.size and np.ptp(rest) <= _PLAIN_LEVELS)
+
+
+def _is_upright(one: Pixels, other: Pixels, matrix: Array) -> bool:
+    """Return whether a mapping only crops, resizes, mirrors and turns by quarters.
+
+    A camera that is held twice never does that, however flat and still its subject is.
+    """
+    if len(shared := outline(one, other, matrix)) < 3:
+        return False
+    back = mapped(np.linalg.inv(matrix), shared)
+    coarser = min(1, np.sqrt(one.size / other.size / _view(one, other, matrix)))
+
+    def error(given: Array, wanted: Array) -> float:
+        return float(np.abs(np.polyval(np.polyfit(given, wanted, 1), given) - wanted).max())
+
+    errors = (max(map(error, each.T, shared.T)) for each in (back, back[:, ::-1]))
+    return bool(min(errors) * coarser < _TILT)
+
+
+def _have_one_time(one: Subject, other: Subject) -> bool:
+    return "T" in one.taken and one.taken == other.taken
+
+
+def _is_same_moment(one: str, other: str) -> bool:
+    """Compare two times as far as both go, since one may stop at the minute."""
+    return one.startswith(other) or other.startswith(one)
+
+
+def _is_other_exposure(one: Subject, other: Subject) -> bool:
+    """Return whether two files of one second are two exposures, as a photo and its HDR twin are."""
+    ones, others = one.exposure(), other.exposure()
+    return any(ones[name] != others[name] for name in ones.keys() & others.keys())
+
+
 def _is_copy(one: Subject, other: Subject, matrix: Array) -> bool:
+    if "T" in one.taken and "T" in other.taken and not _is_same_moment(one.taken, other.taken):
+        return False
     ones, others = one.grey, other.grey
     area = _view(ones, others, matrix) * others.size
     slack = _OVERHANG * max(1, np.sqrt(area / ones.size))
@@ -109,15 +185,19 @@ def _is_copy(one: Subject, other: Subject, matrix: Array) -> bool:
     )
     if not is_part:
         return False
-    if (overlay := _unclipped_overlay(one, other, matrix)) is None or _has_changes(overlay):
+    if (overlay := _unclipped_overlay(one, other, matrix)) is None or Differences(
+        overlay
+    ).has_any():
         return False
     if (
         Agreement(overlay).telling < 4
         and abs(overlay.query.mean() - overlay.other.mean()) > _SAME_FLAT_SHADE
     ):
         return False
-    return _has_same_colours(one.rgb, other.rgb, matrix) and not _has_fine_changes(
-        one, other, matrix, overlay
+    return (
+        _has_same_colours(one.rgb, other.rgb, matrix)
+        and not (_have_one_time(one, other) and _is_other_exposure(one, other))
+        and not _has_fine_changes(one, other, matrix, overlay)
     )
 
 
@@ -140,14 +220,13 @@ def _has_fine_changes(one: Subject, other: Subject, matrix: Array, coarse: Overl
     is_small = min(max(one.rgb.shape), max(other.rgb.shape)) < WORKING_SIDE
     if not is_print and (is_small or lighter > _BRIGHTENED * darker):
         return False
-    if (ones := one.larger()) is None or (others := other.larger()) is None:
-        return False
-    matrix = scaling(other.rgb.shape, others.shape) @ matrix @ scaling(ones.shape, one.rgb.shape)
+    ones, others = one.larger(), other.larger()
+    matrix = rescaled(matrix, (one.rgb, other.rgb), (ones, others))
     rough = Overlay.of(ones, others, matrix)
-    if rough is None or not _has_changes(rough, is_fine=True):
+    if rough is None or not Differences(rough).has_any(is_fine=True):
         return False
     exact = Overlay.of(ones, others, rough.corrected(matrix))
-    return exact is None or _has_changes(exact, is_fine=True)
+    return exact is None or Differences(exact).has_any(is_fine=True)
 
 
 def _lies_within(inner: Pixels, outer: Pixels, matrix: Array, slack: float) -> bool:
@@ -156,52 +235,31 @@ def _lies_within(inner: Pixels, outer: Pixels, matrix: Array, slack: float) -> b
     return bool(((places > -slack) & (places < np.add(outer.shape[::-1], slack))).all())
 
 
-def _has_changes(overlay: Overlay, *, is_fine: bool = False) -> bool:
-    """Whether any spot has other detail, such as one digit, one star, or a bird that has moved."""
-    core = cv2.erode(overlay.shared.view(np.uint8), np.ones((7, 7), np.uint8), borderValue=0).view(
-        bool
-    )
-    ones, others = _detail(overlay.query), _detail(overlay.other)
-    own, theirs, both = (cv2.blur(each, (9, 9)) for each in (ones**2, others**2, ones * others))
-    gain = np.sqrt((theirs[core].sum() + core.sum()) / (own[core].sum() + core.sum()))
-    ones *= np.clip(gain, 0.5, 2)
-    is_unlike = both < 0.5 * np.sqrt(np.abs(own * theirs)) + 1e-3
-    excess = np.maximum(_beyond(ones, others), _beyond(others, ones))
-    limit = np.clip(0.5 * np.abs(others[core]).max(initial=0), 3, _CHANGED_LEVELS)
-    if is_fine:  # Grain differs between copies here, but a 3 and an 8 have most strokes in common.
-        return bool((core & (excess > np.where(is_unlike, 2, 3) * limit)).any())
-    return bool((core & is_unlike & (excess > limit)).any())
-
-
-def _detail(grey: Pixels) -> Floats:
-    levels = grey.astype(np.float32)
-    return np.asarray(cv2.GaussianBlur(levels, (0, 0), 0.8) - cv2.GaussianBlur(levels, (0, 0), 4))
-
-
-def _beyond(ones: Floats, others: Floats) -> Floats:
-    """How far each level lies outside those around it in the other, which forgives resampling."""
-    around = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
-    return np.asarray(
-        np.maximum(ones - cv2.dilate(others, around), cv2.erode(others, around) - ones)
-    )
-
-
 def _has_same_colours(one: Pixels, other: Pixels, matrix: Array) -> bool:
     """A grey copy is a copy. The same shirt in red and in blue is not."""
     if is_colourless(one) or is_colourless(other):
         return True
-    small_one, small_other = (shrunk(each, 48 / max(each.shape)) for each in (one, other))
-    onto = scaling(other.shape, small_other.shape) @ matrix @ scaling(small_one.shape, one.shape)
-    size = small_other.shape[1::-1]
-    shared = cv2.warpPerspective(np.ones(small_one.shape[:2], np.float32), onto, size) > 0.99
-    laid = cv2.warpPerspective(small_one, onto, size)
     ones, others = (
-        each[shared] - each[shared].mean(axis=1, keepdims=True) for each in (laid, small_other)
+        each - each.mean(axis=1, keepdims=True) for each in _shared_colours(one, other, matrix, 48)
     )
     strengths = np.linalg.norm(ones, axis=1), np.linalg.norm(others, axis=1)
     is_coloured = np.minimum(*strengths) > _SAME_COLOUR
     has_other_hue = is_coloured & ((ones * others).sum(axis=1) < 0.5 * np.multiply(*strengths))
     return bool(has_other_hue.sum() <= 0.02 * len(ones))
+
+
+def _shared_colours(
+    one: Pixels, other: Pixels, matrix: Array, across: int
+) -> tuple[Floats, Floats]:
+    """Return both pictures' colours in the same patches, of which so many lie across."""
+    if (overlay := Overlay.of(one, other, matrix)) is None:
+        return np.empty((0, 3), np.float32), np.empty((0, 3), np.float32)
+    scale = across / max(overlay.other.shape)
+    inside = shrunk(overlay.shared.view(np.uint8) * 255, scale) == 255
+    ones, others = (
+        shrunk(each, scale)[inside].astype(np.float32) for each in (overlay.query, overlay.other)
+    )
+    return ones, others
 
 
 def _shares_enough(one: Pixels, other: Pixels, matrix: Array, view: float) -> bool:

@@ -10,7 +10,7 @@ from lookalike.catalog.names import to_file_name, to_text
 from lookalike.catalog.sources import Source
 from lookalike.engine.area import Area
 from lookalike.importing.parts import Part
-from lookalike.jobs import health, indexing, metadata, runner, upgrading, upkeep
+from lookalike.jobs import duplicates, health, indexing, metadata, runner, upgrading, upkeep
 from lookalike.jobs.health import Worker
 from lookalike.jobs.imports import starting, watching
 from lookalike.jobs.queue import batches, execution
@@ -67,6 +67,7 @@ class Runner(Area):
         upgrading.start_wherever_needed(self._catalog)
         starting.offer_to_new_decoders(self._catalog)
         metadata.start_wherever_needed(self._catalog)
+        duplicates.start_wherever_needed(self._catalog)
 
     def watched(self) -> list[Source]:
         with self._catalog.reading() as db:

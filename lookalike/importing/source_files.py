@@ -49,8 +49,9 @@ class Outcome(StrEnum):
     DOCUMENT = "document"
     OTHER = "other"
     FOUND = "found"
-    """This and the next are of queries."""
+    """This and the next two are of queries."""
     NOT_FOUND = "not found"
+    UNKNOWN = "unknown"
 
 
 LEFT_OUT = (Outcome.SKIPPED, Outcome.VIDEO, Outcome.SIDECAR, Outcome.DOCUMENT, Outcome.OTHER)

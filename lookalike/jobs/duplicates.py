@@ -4,7 +4,7 @@ from collections import Counter
 
 from sqlalchemy import Connection
 
-from lookalike.catalog import collections, index_log
+from lookalike.catalog import Catalog, collections, index_log
 from lookalike.catalog.copy_groups import COPIES
 from lookalike.catalog.database import in_chunks
 from lookalike.catalog.index_log import Log
@@ -15,7 +15,7 @@ from lookalike.jobs.imports import progress
 from lookalike.jobs.kinds import Kind
 from lookalike.jobs.queue import batches, records
 from lookalike.jobs.queue.attempt import Attempt, Reach, Step
-from lookalike.jobs.queue.records import Job, Priority
+from lookalike.jobs.queue.records import Job, Priority, State
 from lookalike.methods.keypoints import Keypoints
 
 _BATCH = 64
@@ -45,6 +45,22 @@ def keep_up(db: Connection, collection_id: int) -> None:
         start(db, collection_id)
 
 
+def start_wherever_needed(catalog: Catalog) -> None:
+    """Compare what an upgrade has left uncompared. A job that failed or was stopped waits."""
+    with catalog.reading() as db:
+        every = (index_log.of_collection(db, each.id) for each in collections.every(db))
+        logs = [each[Keypoints.name] for each in every if Keypoints.name in each]
+        behind = [
+            log.collection_id
+            for log in logs
+            if (job := latest(db, log.collection_id)) is None or job.state == State.DONE
+            if candidates.uncompared(db, log)
+        ]
+    for collection_id in behind:
+        with catalog.writing() as db:
+            keep_up(db, collection_id)
+
+
 def latest(db: Connection, collection_id: int) -> Job | None:
     return next(iter(records.of_kind(db, Kind.DUPLICATES, collection_id, limit=1)), None)
 
@@ -54,13 +70,14 @@ def find(attempt: Attempt) -> None:
     catalog, job = attempt.catalog, attempt.job
     with catalog.reading() as db:
         indexing = progress.indexing_jobs(db, [job.collection_id], Keypoints.name)
-        waiting = candidates.uncompared(db, job.collection_id)
     # Indexing that waits for a drive starts this job again when it is done.
     if any(map(progress.is_at_work, indexing)):
         raise TryLaterError("Waiting until the pictures are indexed with keypoints.")
     log = _log(attempt)
     with catalog.reading() as db:
-        waiting = list(index_log.positions_of(db, log.id, waiting))
+        waiting = candidates.uncompared(db, log)
+    if not waiting:
+        _decide_again(attempt, log)
     groups = (
         []
         if waiting
@@ -77,12 +94,20 @@ def find(attempt: Attempt) -> None:
 
 
 def compare(attempt: Attempt) -> None:
-    comparer, collection_id = _comparer(attempt, _log(attempt)), attempt.job.collection_id
+    comparer = _comparer(attempt, log := _log(attempt))
     with attempt.catalog.reading() as db:
-        known = candidates.known_pairs(db, collection_id, attempt.items)
+        known = candidates.known_pairs(db, log.collection_id, attempt.items)
     found = dict(each for hash in attempt.items for each in comparer.relations_of(hash, known))
     with attempt.finishing(Reach.COLLECTION) as db:
-        candidates.save(db, collection_id, attempt.items, found)
+        candidates.save(db, log, attempt.items, found)
+
+
+def _decide_again(attempt: Attempt, log: Log) -> None:
+    """Make the comparisons that had to wait for a file, if it is back."""
+    for pairs in in_chunks(candidates.decidable(attempt.catalog, log.collection_id), _BATCH):
+        found = {pair: _comparer(attempt, log).relation(*pair) for pair in pairs}
+        with attempt.writing(Reach.COLLECTION) as db:
+            candidates.save(db, log, [], found)
 
 
 def _log(attempt: Attempt) -> Log:

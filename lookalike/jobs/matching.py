@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
@@ -48,17 +48,20 @@ from lookalike.search.results import results_between
 from lookalike.search.stored import Round
 from lookalike.spreadsheets import to_csv
 
-NONE, UNKNOWN = "none", "unknown"
+NONE = "none"
+_MOST_COPIES = 100
 
 
 @dataclass(frozen=True)
 class Row:
     query: str
     verdict: str
-    """same picture, same scene or object, looks similar, none, unknown, or skipped."""
+    """The name of a section of results, such as `same picture`; or none, unknown or skipped."""
     picture: Entry | None = None
     score: float | None = None
     note: str = ""
+    copies: list[Entry] = field(default_factory=list)
+    """The picture's other files in the collections that were searched."""
 
 
 def start(catalog: Catalog, db: Connection, scope: Scope, method: str | None) -> int:
@@ -133,24 +136,25 @@ def get(db: Connection, job_id: int) -> Job:
 
 def rows(db: Connection, job_id: int, offset: int, limit: int | None) -> list[Row]:
     own = job_files.c.job_id == get(db, job_id).id
-    listed = job_files.c.outcome.in_([Outcome.FOUND, Outcome.NOT_FOUND, Outcome.SKIPPED])
+    listed = job_files.c.outcome.in_(
+        [Outcome.FOUND, Outcome.NOT_FOUND, Outcome.UNKNOWN, Outcome.SKIPPED]
+    )
     query = select(*job_files.c["path", "outcome", "detail"]).where(own, listed).order_by("path")
     stored = db.execute(query.offset(offset).limit(limit)).all()
     found = {
         path: json.loads(detail) for path, outcome, detail in stored if outcome == Outcome.FOUND
     }
-    entries = lookup.by_ids(db, [each["id"] for each in found.values()])
+    ids = (id for each in found.values() for id in (each["id"], *each.get("copies", ())))
+    entries = lookup.by_ids(db, ids)
 
     def row(path: str, outcome: str, detail: str) -> Row:
         if match := found.get(path):
             entry = entries.get(match["id"])
             note = match.get("note", "") if entry else "That picture has left the collection since."
-            return Row(path, match["likeness"], entry, match["score"], note)
-        return Row(
-            path,
-            outcome if outcome == Outcome.SKIPPED else UNKNOWN if detail else NONE,
-            note=detail,
-        )
+            copies = [entries[each] for each in match.get("copies", ()) if each in entries]
+            return Row(path, match["likeness"], entry, match["score"], note, copies)
+        doubt = Outcome.UNKNOWN.value if detail else NONE
+        return Row(path, doubt if outcome == Outcome.NOT_FOUND else outcome, note=detail)
 
     return [row(*each) for each in stored]
 
@@ -159,10 +163,14 @@ def rows_csv(found: Iterable[Row]) -> str:
     def cells(row: Row) -> tuple[object, ...]:
         picture = row.picture
         place = (picture.collection, picture.id, picture.full_path) if picture else (None,) * 3
-        return row.query, row.verdict, *place, row.score, row.note
+        copies = "\n".join(each.full_path for each in row.copies)
+        return row.query, row.verdict, *place, row.score, row.note, copies
 
     return to_csv(
-        [("query", "match", "collection", "id", "path", "score", "note"), *map(cells, found)]
+        [
+            ("query", "match", "collection", "id", "path", "score", "note", "copies"),
+            *map(cells, found),
+        ]
     )
 
 
@@ -190,7 +198,7 @@ def match(attempt: Attempt) -> None:
         if not delays:
             raise
         note = " ".join([_nothing_indexed(attempt.job), *delays])
-        outcomes += [FileOutcome(path, Outcome.NOT_FOUND, note) for path in queries]
+        outcomes += [FileOutcome(path, Outcome.UNKNOWN, note) for path in queries]
     for path, answer in answers.items():
         if isinstance(answer, LookalikeError):
             outcomes.append(left_out(path, str(answer)))
@@ -222,14 +230,16 @@ def _outcome(
             "id": best.picture.id,
             "likeness": best.tier,
             "score": float(f"{1 - best.distance:.3f}"),
+            "copies": [each.id for each in best.copies[:_MOST_COPIES]],
         }
         return FileOutcome(path, Outcome.FOUND, json.dumps(found))
     if best and attempt.job.requires != Keypoints.name:
         note = " ".join([f"Its distance is {best.distance:.4f}.", *delays])
         found = {"id": best.picture.id, "likeness": SIMILAR, "score": None, "note": note}
         return FileOutcome(path, Outcome.FOUND, json.dumps(found))
-    doubt = _doubt(attempt.job, prepared.coverage, round)
-    return FileOutcome(path, Outcome.NOT_FOUND, doubt and " ".join([doubt, *delays]))
+    if doubt := _doubt(attempt.job, prepared.coverage, round):
+        return FileOutcome(path, Outcome.UNKNOWN, " ".join([doubt, *delays]))
+    return FileOutcome(path, Outcome.NOT_FOUND)
 
 
 def _doubt(job: Job, covered: Coverage, round: Round) -> str:

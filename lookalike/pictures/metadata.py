@@ -1,9 +1,10 @@
 """What a file says about its picture, in EXIF, XMP and IPTC. Exiv2 reads all three."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
+from fractions import Fraction
 from mmap import mmap
 from typing import Any, TypedDict, cast
 
@@ -64,7 +65,27 @@ _MAX_LENGTH, _MAX_NAME_LENGTH, _MAX_KEYWORDS = 2000, 150, 300
 
 
 def read_metadata(data: bytes | mmap, *, is_sidecar: bool = False) -> Metadata:
-    """It never fails: a fact that can't be read costs only itself."""
+    """Read what a file says about its picture. A fact that can't be read costs only itself."""
+    return cast(Metadata, _read(data, _READERS, is_sidecar))
+
+
+def read_exposure(data: bytes) -> dict[str, str]:
+    """Read those of a camera's notes that differ between two shots of one second."""
+    readers: dict[str, Callable[[_Tags], Any]] = {
+        "fraction": lambda tags: tags.first("Exif.Photo.SubSecTimeOriginal").rstrip("0"),
+        "bias": lambda tags: f"{float(Fraction(tags.first('Exif.Photo.ExposureBiasValue'))):.1f}",
+        # An iPhone marks an HDR photo here, and may leave the tag out of its twin.
+        "rendering": lambda tags: (
+            tags.first("Exif.Photo.CustomRendered")
+            or (tags.first("Exif.Photo.ExposureTime") and "0")
+        ),
+    }
+    return _read(data, readers, is_sidecar=False)
+
+
+def _read(
+    data: bytes | mmap, readers: Mapping[str, Callable[["_Tags"], Any]], is_sidecar: bool
+) -> dict[str, Any]:
     import exiv2  # noqa: PLC0415  (slow to import, and searches never need it)
 
     exiv2.LogMsg.setLevel(exiv2.LogMsg.Level.mute)
@@ -75,11 +96,11 @@ def read_metadata(data: bytes | mmap, *, is_sidecar: bool = False) -> Metadata:
     with suppress(exiv2.Exiv2Error, UnicodeError):  # What came before the damage is still there.
         image.readMetadata()
     tags, found = _Tags(exiv2, image, is_sidecar), dict[str, Any]()
-    for name, read in _READERS.items() if tags.families else ():
+    for name, read in readers.items() if tags.families else ():
         with suppress(exiv2.Exiv2Error, ValueError, ArithmeticError, LookupError, TypeError):
             if (value := read(tags)) not in (None, "", []):
                 found[name] = value
-    return cast(Metadata, found)
+    return found
 
 
 class _Tags:

@@ -1,7 +1,8 @@
 """Confirmed matches, and their place ahead of a ranking."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Self
 
@@ -9,10 +10,14 @@ import cv2
 import numpy as np
 
 from lookalike.arrays import Pixels
-from lookalike.catalog import Catalog, content_ids, thumbnails
+from lookalike.catalog import Catalog, content_ids, copy_groups, originals, thumbnails
+from lookalike.catalog.scopes import Scope
 from lookalike.errors import LookalikeError
 from lookalike.indexes import NO_IDS, Hits, Ids, Index
 from lookalike.methods.keypoints import Finder, Likeness, Match
+from lookalike.methods.keypoints.differences import FINE_SIDE
+from lookalike.methods.keypoints.probe import grey_of
+from lookalike.pictures import WHOLE
 
 SIMILAR = "looks similar"
 NO_HITS = Hits(NO_IDS, np.empty(0, np.float32), 0)
@@ -31,6 +36,14 @@ class Findings:
         if any(each.likeness == Likeness.PICTURE for each in self.matches.values()):
             return True
         return False if self.is_exhaustive else None
+
+    def sources(self) -> dict[int, int]:
+        """Return, by example, the content that it came from. A page that only shows it is none."""
+        return {
+            match.example: content
+            for content, match in reversed(list(self.matches.items()))
+            if match.likeness == Likeness.PICTURE and (match.share > 0.5 or not match.is_page)
+        }
 
     def ahead_of(self, similar: Hits, marked: Ids = NO_IDS) -> Hits:
         ids = np.fromiter(self.matches, np.int64)
@@ -52,15 +65,35 @@ class Findings:
         return cls(matches, stored["is_exhaustive"])
 
 
-def finder_for(catalog: Catalog, index: Index) -> Finder:
-    return Finder(index, partial(_grey_thumbnail, catalog))
+def finder_for(catalog: Catalog, index: Index, scope: Scope | None = None) -> Finder:
+    """Return a finder. Given a scope, it names the best of each group of copies there."""
+    finder = Finder(index, partial(_grey_thumbnail, catalog), partial(_grey_original, catalog))
+    return replace(finder, masters=partial(_masters, catalog, scope)) if scope else finder
 
 
 def _grey_thumbnail(catalog: Catalog, content: int) -> Pixels | None:
-    with catalog.reading() as db:
-        hash = content_ids.hashes_of(db, [content]).get(content)
     try:
-        data = thumbnails.read(catalog, None, hash or "")
+        data = thumbnails.read(catalog, None, _hash_of(catalog, content))
     except LookalikeError:
         return None
     return np.asarray(cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_GRAYSCALE))
+
+
+def _grey_original(catalog: Catalog, content: int) -> Pixels | None:
+    with suppress(LookalikeError):
+        if data := originals.read(catalog, None, _hash_of(catalog, content)):
+            return grey_of(catalog.decode(data, WHOLE, FINE_SIDE))
+    return None
+
+
+def _masters(catalog: Catalog, scope: Scope, ids: Ids) -> dict[int, int]:
+    with catalog.reading() as db:
+        if not copy_groups.exist(db):
+            return {}
+        groups = copy_groups.members(db, scope, content_ids.hashes_of(db, ids.tolist()).values())
+    return {content_ids.id_of(hash): content_ids.id_of(group[0]) for hash, group in groups.items()}
+
+
+def _hash_of(catalog: Catalog, content: int) -> str:
+    with catalog.reading() as db:
+        return content_ids.hashes_of(db, [content]).get(content, "")

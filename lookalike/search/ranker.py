@@ -142,6 +142,7 @@ class Ranker:
             marking.describe_missing(self._catalog, covered.ranking.method, round.marks)
         with self._catalog.reading() as db:
             within = self._filtered.of(db, among, filters)
+            scope = Scope(tuple(each.id for each in among), filters)
             similar = self._by_likeness(db, prepared, round, lengths, within)
             k, marked = max(k, MIN_RANKED), ids_of(round.marks)
             findings = round.findings if round.snapshot else None
@@ -150,10 +151,12 @@ class Ranker:
                 and covered.confirming
                 and (index := self._index(db, covered.confirming, lengths))
             ):
-                findings = self._confirm(prepared, index, within, similar(k).ids)
+                findings = self._confirm(prepared, index, scope, within, similar(k).ids)
+            if findings and (from_sources := self._from_sources(db, prepared, findings, lengths)):
+                similar = self._by_likeness(db, from_sources, round, lengths, within)
             hits = folding.folded(
                 db,
-                Scope(tuple(each.id for each in among), filters),
+                scope,
                 (lambda k: findings.ahead_of(similar(k), marked)) if findings else similar,
                 k,
                 marked,
@@ -208,12 +211,47 @@ class Ranker:
         rank = partial(pipeline.rank, index, part.method, prepared.query, within=within)
         return cache(partial(rank, marks=marks, rerank=prepared.search.query.rerank))
 
+    def _from_sources(
+        self,
+        db: Connection,
+        prepared: PreparedSearch,
+        findings: Findings,
+        lengths: Mapping[int, int],
+    ) -> PreparedSearch | None:
+        """Return the search with each example's confirmed source in its place, if it has any.
+
+        An example of which the user has chosen a part stays, since they ask for that part.
+        """
+        part, query = prepared.coverage.ranking, prepared.search.query
+        sources = {
+            number: content
+            for number, content in sorted(findings.sources().items())
+            if query.examples[number].selection == WHOLE and content != prepared.query.own[number]
+        }
+        if not (sources and part and (index := self._index(db, part, lengths))):
+            return None
+        ids = np.fromiter(sources.values(), np.int64)
+        if not index.contents().find(ids)[0].all():
+            return None
+        features, own = copy(prepared.query.features), prepared.query.own.copy()
+        features = [*features] if isinstance(features, Sequence) else features
+        for number, content, found in zip(sources, ids, index.features(ids), strict=True):
+            features[number], own[number] = found, content
+        latest = self._latest_queries(prepared.search.id, part.method.key, *sources.items())
+        latest[:] = latest or [replace(prepared.query, features=features, own=own)]
+        return replace(prepared, query=latest[0])
+
     def _index(self, db: Connection, part: Coverage, lengths: Mapping[int, int]) -> Index | None:
         logs = [log for log in part.logs.values() if log.id in lengths]
         return self.indexes.snapshot(db, logs, [lengths[log.id] for log in logs]) if logs else None
 
     def _confirm(
-        self, prepared: PreparedSearch, index: Index, within: ContentSet | None, suggested: Ids
+        self,
+        prepared: PreparedSearch,
+        index: Index,
+        scope: Scope,
+        within: ContentSet | None,
+        suggested: Ids,
     ) -> Findings:
         query = prepared.search.query
         limits_of(self._catalog).check_examples(query)
@@ -224,12 +262,13 @@ class Ranker:
         try:
             for each in examples:
                 with encoding.naming(each, query):
-                    probes.append(Probe.of(read(each, self._catalog.methods.auto.query_side)))
+                    probe = Probe.of(read(each, self._catalog.methods.auto.query_side))
+                probes.append(probe.with_larger(partial(read, each)))
         except NotFoundError:
             if prepared.coverage.ranking:  # That method still has the example's features.
                 return Findings()
             raise
-        found = finder_for(self._catalog, index).matches(probes, within, suggested)
+        found = finder_for(self._catalog, index, scope).matches(probes, within, suggested)
         matches = {id: replace(each, example=numbers[each.example]) for id, each in found.items()}
         for number, example in zip(numbers, examples, strict=True):
             own = ids_of([example.hash])

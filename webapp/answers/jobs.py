@@ -66,17 +66,24 @@ class EvaluationsAnswer(BaseModel):
 class RowAnswer(BaseModel):
     query: str
     match: str = Field(
-        description="same picture, same scene or object, looks similar, none, unknown or skipped."
+        description="One of `same picture`, `same form, other entries`, `same scene or object`, "
+        "`looks similar`, `none`, `unknown` and `skipped`."
     )
     picture: PictureAnswer | None
     score: float | None
     note: str
+    copies: list[PictureAnswer] = Field(description="The picture's other files, up to 100.")
 
     @classmethod
     def of(cls, row: Row) -> Self:
         picture = PictureAnswer.of(row.picture) if row.picture else None
         return cls(
-            query=row.query, match=row.verdict, picture=picture, score=row.score, note=row.note
+            query=row.query,
+            match=row.verdict,
+            picture=picture,
+            score=row.score,
+            note=row.note,
+            copies=list(map(PictureAnswer.of, row.copies)),
         )
 
 

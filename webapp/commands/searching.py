@@ -116,6 +116,6 @@ def _show_originals(engine: Engine, job_id: int, *, as_csv: bool, as_json: bool)
     if as_json:
         click.echo(json.dumps(OriginalsAnswer.of(job, rows).model_dump(), indent=2))
     elif as_csv:
-        click.echo(engine.originals.to_csv(rows), nl=False)
+        click.echo(engine.originals.to_csv(rows).removeprefix("\ufeff"), nl=False)
     else:
         terminal.show_originals(rows)

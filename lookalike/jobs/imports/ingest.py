@@ -5,6 +5,7 @@ from sqlalchemy import Connection
 from lookalike.catalog import index_log, membership, side_files, sources
 from lookalike.catalog.side_files import SideFile
 from lookalike.catalog.sources import Source, SourceKind
+from lookalike.duplicates import candidates
 from lookalike.importing import departures, saving
 from lookalike.importing.reading import DecodedFile, read_batch
 from lookalike.importing.source_files import LEFT_OUT, FileOutcome, Outcome, Queued
@@ -101,7 +102,8 @@ def close(attempt: Attempt) -> None:
         indexing.catch_up(attempt.catalog, db, attempt.job.collection_id)
         mending.start_if_needed(db, attempt.job.collection_id)
         metadata.start_if_needed(db, attempt.job.collection_id)
-        if records.get(db, attempt.job.id).tally.keys() - {Outcome.UNCHANGED, *LEFT_OUT}:
+        changes = records.get(db, attempt.job.id).tally.keys() - {Outcome.UNCHANGED, *LEFT_OUT}
+        if changes or candidates.has_undecided(db, attempt.job.collection_id):
             duplicates.keep_up(db, attempt.job.collection_id)
         history.prune(db, attempt.job.collection_id)
 

@@ -28,9 +28,7 @@ class Agreement:
     def __init__(self, overlay: Overlay) -> None:
         self._overlay = overlay
         self._side = int(np.clip(np.sqrt(overlay.shared.sum()) / _BLOCKS_ACROSS, *_BLOCK_SIDES))
-        # A frame or a margin may begin right at the edge of the shared part.
-        core = cv2.erode(overlay.shared.view(np.uint8), np.ones((5, 5), np.uint8), borderValue=0)
-        self._inside = self._by_block(core) > 0.99
+        self._inside = self._by_block(overlay.core(2)) > 0.99
         ones, others = _slopes(overlay.query), _slopes(overlay.other)
         own, theirs, both = map(self._by_block, (ones * ones, others * others, ones * others))
         self._own, self._theirs = own.sum(axis=2) + _TINY, theirs.sum(axis=2) + _TINY
@@ -45,8 +43,6 @@ class Agreement:
         has_detail = self._inside & (np.minimum(self._own, self._theirs) > _NOISE)
         self._agreeing = has_detail & (self._correlation > _AGREEING) & (self._weaker > 0.5)
         weights = self._correlation[self._agreeing] ** 4
-        self.area = float(weights.sum() * (self._side * overlay.zoom) ** 2)
-        """That agrees, in the query's pixels. A block counts the more, the better it does."""
         self.quality = float(weights.sum() / max(has_detail.sum(), 1))
         self.telling = int((self._agreeing & counts.all(axis=2)).sum())
         """Agreeing blocks, but for straight edges, which would agree anywhere along themselves."""

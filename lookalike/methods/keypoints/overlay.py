@@ -6,10 +6,11 @@ from typing import Self
 import cv2
 import numpy as np
 
-from lookalike.arrays import Array, Mask, Pixels
+from lookalike.arrays import Array, Floats, Mask, Pixels
 from lookalike.methods.keypoints.alignment import local_scales, mapped
 
 _SMALLEST_SIDE = 12
+_MOST_TRACKED, _LEAST_TRACKED = 150, 8
 
 
 def corners(picture: Array) -> Array:
@@ -40,8 +41,6 @@ class Overlay:
     query: Pixels
     other: Pixels
     shared: Mask
-    zoom: float
-    """The query's own pixels for each of these, along a side."""
     origin: Array
     """The homography from the other picture's own pixels to these."""
 
@@ -70,7 +69,30 @@ class Overlay:
         )
         seen = np.ones(query.shape[:2], np.uint8) if visible is None else visible.view(np.uint8)
         shared = cv2.warpPerspective(seen, onto, size, flags=cv2.INTER_NEAREST)
-        return cls(np.asarray(laid), part, shared.view(bool), max(1, 1 / scale), origin)
+        return cls(np.asarray(laid), part, shared.view(bool), origin)
+
+    def core(self, margin: int) -> Mask:
+        """Return the shared part without its edge, where a frame or a margin may begin."""
+        square = np.ones((2 * margin + 1,) * 2, np.uint8)
+        return cv2.erode(self.shared.view(np.uint8), square, borderValue=0).view(bool)
+
+    def tracked(self, matrix: Array) -> Array:
+        """Return `matrix`, made exact by following corners. What is painted on doesn't pull it."""
+        apart, core = max(4, min(self.other.shape) / 25), self.core(3).view(np.uint8)
+        starts = cv2.goodFeaturesToTrack(self.other, _MOST_TRACKED, 0.01, apart, mask=core)
+        if starts is None or len(starts) < _LEAST_TRACKED:
+            return matrix
+        ends, is_found, _ = cv2.calcOpticalFlowPyrLK(
+            _evened(self.other), _evened(self.query), starts, starts.copy(), None, None, (15, 15), 2
+        )
+        if (found := is_found[:, 0] > 0).sum() < _LEAST_TRACKED:
+            return matrix
+        warp, inliers = cv2.findHomography(
+            ends[found], starts[found], cv2.RANSAC, 0.5, maxIters=300
+        )
+        if warp is None or inliers.sum() < _LEAST_TRACKED:
+            return matrix
+        return np.asarray(np.linalg.inv(self.origin) @ warp @ self.origin @ matrix)
 
     def corrected(self, matrix: Array) -> Array:
         """`matrix`, adjusted until the pixels correlate best. A few points align only roughly."""
@@ -83,6 +105,36 @@ class Overlay:
         except cv2.error:  # It didn't converge.
             return matrix
         return np.asarray(np.linalg.inv(warp @ self.origin) @ self.origin @ matrix)
+
+
+def detail(grey: Pixels, within: Mask | None = None) -> Floats:
+    """Return a picture without its grain and its broad shades. Only what is `within` counts."""
+    levels = grey.astype(np.float32)
+    if within is None:
+        return np.asarray(_blurred(levels, 0.8) - _blurred(levels, 4))
+    weights = within.astype(np.float32)
+    fine, broad = (
+        _blurred(levels * weights, each) / (_blurred(weights, each) + 1e-6) for each in (0.8, 4)
+    )
+    return np.asarray((fine - broad) * weights)
+
+
+def _blurred(levels: Floats, sigma: float) -> Floats:
+    return np.asarray(cv2.GaussianBlur(levels, (0, 0), sigma))
+
+
+def _evened(grey: Pixels) -> Pixels:
+    """Return a picture's detail at one contrast all over."""
+    fine = detail(grey)
+    evened = 128 + 48 * fine / np.sqrt(cv2.blur(fine * fine, (31, 31)) + 4)
+    return np.asarray(evened.clip(0, 255), np.uint8)
+
+
+def rescaled(matrix: Array, before: tuple[Array, Array], after: tuple[Array, Array]) -> Array:
+    """Return the mapping between two pictures for other sizes of both."""
+    return np.asarray(
+        scaling(before[1].shape, after[1].shape) @ matrix @ scaling(after[0].shape, before[0].shape)
+    )
 
 
 def shrunk(picture: Pixels, scale: float) -> Pixels:

@@ -1,15 +1,17 @@
 """A query, as it is held against other pictures."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Self
 
 import cv2
 import numpy as np
 
-from lookalike.arrays import Array, Mask, Pixels
+from lookalike.arrays import Array, Floats, Mask, Pixels
 from lookalike.methods.keypoints.detection import detect, detect_evenly
-from lookalike.methods.keypoints.overlay import shrunk
+from lookalike.methods.keypoints.differences import FINE_SIDE
+from lookalike.methods.keypoints.overlay import detail, shrunk
 from lookalike.methods.keypoints.points import Points
 from lookalike.pictures import Picture
 from lookalike.pictures.decoding import WORKING_SIDE
@@ -29,6 +31,8 @@ class Probe:
     grey: Pixels
     points: Points
     visible: Mask | None = None
+    larger: Callable[[], Pixels] | None = None
+    """Reads it again in grey, at the size at which small print is compared."""
 
     @classmethod
     def of(cls, picture: Picture) -> Self:
@@ -50,6 +54,16 @@ class Probe:
     def of_stored(cls, grey: Pixels, features: Array) -> Self:
         """Quicker, and enough for a picture that is sought whole."""
         return cls(grey, Points(features))
+
+    def with_larger(self, read: Callable[[int], Picture]) -> Self:
+        """Return it with a way to see more. `read` decodes the query at a given longer side."""
+        if max(self.grey.shape) < SIDE:
+            return self
+        return replace(self, larger=cache(lambda: grey_of(read(FINE_SIDE))))
+
+    @cached_property
+    def detail(self) -> Floats:
+        return detail(self.grey) if self.visible is None else detail(self.grey) * self.visible
 
     @cached_property
     def mirrored(self) -> Points:

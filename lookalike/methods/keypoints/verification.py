@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Self
 
+import cv2
 import numpy as np
 
-from lookalike.arrays import Array, Pixels
-from lookalike.methods.keypoints.agreement import Agreement
-from lookalike.methods.keypoints.alignment import Alignment, align
-from lookalike.methods.keypoints.overlay import Overlay, outline, scaling
+from lookalike.arrays import Array, Mask, Pixels
+from lookalike.methods.keypoints.agreement import Agreement, is_graphic
+from lookalike.methods.keypoints.alignment import Alignment, align, local_scales, mapped
+from lookalike.methods.keypoints.differences import Differences, agreeing_area
+from lookalike.methods.keypoints.overlay import Overlay, outline, scaling, shrunk
 from lookalike.methods.keypoints.points import Points
 from lookalike.methods.keypoints.probe import Probe
 from lookalike.pictures.decoding import WORKING_SIDE
@@ -29,6 +31,10 @@ _OBJECT = 0.07
 class Likeness(StrEnum):
     PICTURE = "same picture"
     SCENE = "same scene or object"
+    FORM = "same form, other entries"
+
+
+_TIERS: list[str] = [Likeness.PICTURE, Likeness.FORM, Likeness.SCENE]
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,19 @@ class Match:
     """Which of a query's pictures it matches."""
     side: int = WORKING_SIDE
     """The longer side of the pixels that it was checked against."""
+    is_page: bool = False
+    """Whether much of the picture that was found is one flat ground, as of a page or a screen."""
+
+    @property
+    def share(self) -> float:
+        """How much of the picture that was found lies within the outline."""
+        return cv2.contourArea(np.array(self.outline, np.float32))
+
+    def matrix(self, query: Pixels, other: Pixels) -> Array:
+        """Return the homography between the two pictures' pixels at these sizes."""
+        return np.asarray(
+            np.linalg.inv(_to_fractions(other)) @ self.transform @ _to_fractions(query)
+        )
 
     @classmethod
     def of_itself(cls, example: int) -> Self:
@@ -60,27 +79,58 @@ def verify(probe: Probe, pixels: Pixels, aligned: Alignment | None) -> Match | N
     for rough, inliers in _mappings(probe, pixels, aligned):
         matrix, agreement = _checked(probe, pixels, rough, inliers)
         if agreement and (likeness := _judged(agreement, inliers)):
-            return _match(probe, pixels, matrix, likeness, agreement)
+            return match_by(probe, pixels, matrix, likeness)
     return None
 
 
+def match_by(probe: Probe, pixels: Pixels, rough: Array, likeness: str) -> Match | None:
+    """Make a confirmed mapping exact, and describe what it shows."""
+    matrix, overlay = _exact(probe.grey, pixels, rough, probe.visible)
+    if overlay is None:
+        return None
+    shared, differences = outline(probe.grey, pixels, matrix), Differences(overlay)
+    if np.ptp(shared, axis=0).prod() < _OBJECT * pixels.size:
+        likeness = Likeness.SCENE
+    elif is_graphic(overlay.other[overlay.shared]) and (
+        differences.has_other_print() or differences.has_other_photo()
+    ):
+        likeness = Likeness.FORM
+    if likeness == Likeness.PICTURE:
+        shared = _trimmed(shared, overlay, differences.agreeing_box())
+    transform = _to_fractions(pixels) @ matrix @ np.linalg.inv(_to_fractions(probe.grey))
+    return Match(
+        likeness,
+        min(_score(probe, pixels, matrix), 0.9999),
+        Agreement(overlay).quality,
+        ((shared + 0.5) / pixels.shape[1::-1]).clip(0, 1).round(4).tolist(),
+        transform.tolist(),
+        side=max(pixels.shape),
+        is_page=is_graphic(pixels),
+    )
+
+
+def has_other_small_print(probe: Probe, original: Pixels, match: Match) -> bool:
+    """Compare a page again, at a size that shows what its thumbnail can't."""
+    query = probe.larger() if probe.larger else probe.grey
+    overlay = _exact(query, original, match.matrix(query, original))[1]
+    return bool(overlay and Differences(overlay).has_other_print())
+
+
 def in_order(matches: Mapping[int, Match]) -> dict[int, Match]:
-    """The very picture first. Beside it, what agrees clearly worse is another shot."""
-    ranked = sorted(matches.items(), key=lambda pair: (-pair[1].score, pair[0]))
+    """Sort matches, the best first. What agrees clearly worse than the best is another shot."""
+    ranked = dict(sorted(matches.items(), key=lambda pair: (-pair[1].score, pair[0])))
     for example in {match.example for match in matches.values()}:
-        own = [at for at, (_, match) in enumerate(ranked) if match.example == example]
-        best = ranked[own[0]][1]
-        same = [at for at in own if ranked[at][1].likeness == Likeness.PICTURE]
-        for at in {own[0], *same} if same else ():
-            content, match = ranked[at]
-            is_close = match.quality >= min(best.quality, _NEARLY_PERFECT) - _AS_GOOD
-            ranked[at] = (
-                content,
-                replace(match, likeness=Likeness.PICTURE if is_close else Likeness.SCENE),
-            )
-    # A small copy agrees a little better than its original, since it has less detail to differ in.
-    ranked.sort(key=lambda pair: -pair[1].score * pair[1].side ** 0.5)
-    return dict(sorted(ranked, key=lambda pair: pair[1].likeness != Likeness.PICTURE))
+        own = [
+            content
+            for content, match in ranked.items()
+            if match.example == example and match.likeness != Likeness.FORM
+        ]
+        same = [content for content in own if ranked[content].likeness == Likeness.PICTURE]
+        for content in {own[0], *same} if same else ():
+            least = min(ranked[own[0]].quality, _NEARLY_PERFECT) - _AS_GOOD
+            likeness = Likeness.PICTURE if ranked[content].quality >= least else Likeness.SCENE
+            ranked[content] = replace(ranked[content], likeness=likeness)
+    return dict(sorted(ranked.items(), key=lambda pair: _TIERS.index(pair[1].likeness)))
 
 
 def aligned_with(probe: Probe, features: Array) -> Alignment | None:
@@ -126,22 +176,37 @@ def _judged(agreement: Agreement, inliers: int) -> Likeness | None:
     return Likeness.PICTURE if agreement.is_graphic or contradiction <= 0.1 else Likeness.SCENE
 
 
-def _match(
-    probe: Probe, pixels: Pixels, matrix: Array, likeness: Likeness, agreement: Agreement
-) -> Match:
-    shared = ((outline(probe.grey, pixels, matrix) + 0.5) / pixels.shape[1::-1]).clip(0, 1)
-    if np.ptp(shared, axis=0).prod() < _OBJECT:
-        likeness = Likeness.SCENE
-    transform = _to_fractions(pixels) @ matrix @ np.linalg.inv(_to_fractions(probe.grey))
-    score = min(agreement.area / probe.grey.size, 0.9999)
-    return Match(
-        likeness,
-        score,
-        agreement.quality,
-        shared.round(4).tolist(),
-        transform.tolist(),
-        side=max(pixels.shape),
+def _exact(
+    query: Pixels, other: Pixels, rough: Array, visible: Mask | None = None
+) -> tuple[Array, Overlay | None]:
+    if (overlay := Overlay.of(query, other, rough, visible)) is None:
+        return rough, None
+    exact = Overlay.of(query, other, matrix := overlay.tracked(rough), visible)
+    return (matrix, exact) if exact else (rough, overlay)
+
+
+def _trimmed(shared: Array, overlay: Overlay, box: Array) -> Array:
+    """Cut an outline down to a box, which is in the overlay's pixels."""
+    kept = mapped(np.linalg.inv(overlay.origin), box[[[0, 1], [2, 1], [2, 3], [0, 3]],])
+    area, both = cv2.intersectConvexConvex(shared.astype(np.float32), kept.astype(np.float32))
+    return np.asarray(both, float).reshape(-1, 2) if area > 0 else shared
+
+
+def _score(probe: Probe, pixels: Pixels, matrix: Array) -> float:
+    """Return the share of the query whose detail agrees."""
+    in_query = mapped(np.linalg.inv(matrix), outline(probe.grey, pixels, matrix))
+    left, top, width, height = cv2.boundingRect(in_query.clip(0).astype(np.float32))
+    part = probe.detail[top : top + height, left : left + width]
+    small = shrunk(pixels, local_scales(matrix, in_query.mean(axis=0)).prod() ** -0.5)
+    back = scaling(pixels.shape, small.shape) @ matrix @ [[1, 0, left], [0, 1, top], [0, 0, 1]]
+    laid, shared = (
+        cv2.warpPerspective(each, back, part.shape[::-1], None, cv2.WARP_INVERSE_MAP | way, border)
+        for each, way, border in (
+            (small, cv2.INTER_LINEAR, cv2.BORDER_REPLICATE),
+            (np.ones_like(small), cv2.INTER_NEAREST, cv2.BORDER_CONSTANT),
+        )
     )
+    return agreeing_area(part, np.asarray(laid), shared.view(bool)) / probe.grey.size
 
 
 def _to_fractions(picture: Pixels) -> Array:
