@@ -28,7 +28,7 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmarks: .venv/installed-dev reference
+benchmarks: .venv/installed-dev reference .venv-imagededup/installed
 	$(BIN)/python -m benchmarks $(ARGS)
 
 # Keeps every version that still fits. ARGS=--upgrade takes the newest.
@@ -58,9 +58,9 @@ $(BIN)/uv: | $(BIN)/pip
 	$(INSTALL) --requirements=requirements-dev.lock
 	@touch $@
 
-.venv-reference/installed: requirements-reference.txt
-	$(PYTHON) -m venv .venv-reference
-	.venv-reference/bin/python $(PIP) --requirement $<
+.venv-reference/installed .venv-imagededup/installed: .venv-%/installed: requirements-%.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python $(PIP) --requirement $<
 	@touch $@
 
 .venv-lowest/installed: pyproject.toml requirements.txt | .venv/installed-dev

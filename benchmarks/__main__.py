@@ -15,6 +15,7 @@ PARTS = (
     "quality",
     "shapes",
     "originals",
+    "verdicts",
     "overview",
     "describing",
     "formats",

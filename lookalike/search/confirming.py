@@ -1,6 +1,6 @@
 """Confirmed matches, and their place ahead of a ranking."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from lookalike.arrays import Pixels
-from lookalike.catalog import Catalog, content_ids, copy_groups, originals, thumbnails
+from lookalike.catalog import Catalog, content_ids, copy_groups, lookup, originals, thumbnails
 from lookalike.catalog.scopes import Scope
 from lookalike.errors import LookalikeError
 from lookalike.indexes import NO_IDS, Hits, Ids, Index
@@ -69,6 +69,16 @@ def finder_for(catalog: Catalog, index: Index, scope: Scope | None = None) -> Fi
     """Return a finder. Given a scope, it names the best of each group of copies there."""
     finder = Finder(index, partial(_grey_thumbnail, catalog), partial(_grey_original, catalog))
     return replace(finder, masters=partial(_masters, catalog, scope)) if scope else finder
+
+
+def areas_of(catalog: Catalog, ids: Collection[int]) -> dict[int, int]:
+    """Return how many pixels each content has, if there are several to choose from."""
+    if len(ids) < 2:
+        return {}
+    with catalog.reading() as db:
+        hashes = content_ids.hashes_of(db, ids).values()
+        found = lookup.copies(db, None, hashes)
+    return {content_ids.id_of(hash): each[0].width * each[0].height for hash, each in found.items()}
 
 
 def _grey_thumbnail(catalog: Catalog, content: int) -> Pixels | None:

@@ -28,7 +28,7 @@ from lookalike.methods.keypoints import Match, Probe, in_order
 from lookalike.pictures import WHOLE
 from lookalike.search import coverage, encoding, folding, marking, pipeline, stored
 from lookalike.search.arrivals import Arrivals
-from lookalike.search.confirming import NO_HITS, Findings, finder_for
+from lookalike.search.confirming import NO_HITS, Findings, areas_of, finder_for
 from lookalike.search.coverage import Coverage
 from lookalike.search.indexes import Indexes
 from lookalike.search.limits import limits_of
@@ -223,12 +223,14 @@ class Ranker:
         An example of which the user has chosen a part stays, since they ask for that part.
         """
         part, query = prepared.coverage.ranking, prepared.search.query
+        if not part:
+            return None
         sources = {
             number: content
             for number, content in sorted(findings.sources().items())
             if query.examples[number].selection == WHOLE and content != prepared.query.own[number]
         }
-        if not (sources and part and (index := self._index(db, part, lengths))):
+        if not (sources and (index := self._index(db, part, lengths))):
             return None
         ids = np.fromiter(sources.values(), np.int64)
         if not index.contents().find(ids)[0].all():
@@ -276,7 +278,10 @@ class Ranker:
             if is_there and example.selection == WHOLE:
                 matches[int(own[0])] = Match.of_itself(number)
         has_detail = all(len(each.points) >= _ENOUGH_POINTS for each in probes)
-        return Findings(in_order(matches), has_detail and prepared.coverage.misses_nothing)
+        return Findings(
+            in_order(matches, areas_of(self._catalog, matches)),
+            has_detail and prepared.coverage.misses_nothing,
+        )
 
     def _choose(self, db: Connection, scope: Scope, method: str | None, **wishes: Any) -> Coverage:
         among = scope.collections(db)

@@ -11,7 +11,7 @@ from lookalike.catalog.names import Numbering, to_file_name
 from lookalike.catalog.schema import HAS_FILE, pictures
 from lookalike.catalog.sources import Source, SourceKind
 from lookalike.importing import folders
-from lookalike.jobs import indexing, metadata
+from lookalike.jobs import duplicates, indexing, metadata
 from lookalike.jobs.imports import starting
 
 
@@ -27,6 +27,7 @@ def restore(catalog: Catalog, removal_id: int) -> tuple[int | None, list[int]]:
         removals.undo(db, removal)
         indexing.catch_up(catalog, db, removal.collection_id, unless_begun=True)
         metadata.start_if_needed(db, removal.collection_id)
+        duplicates.keep_up(db, removal.collection_id)
         visible = lookup.by_ids(db, (row.id for row in rows))
         name = collections.by_id(db, removal.collection_id).name
     for row in rows:

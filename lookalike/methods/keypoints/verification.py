@@ -24,6 +24,7 @@ SURE = 12
 _WITHOUT_POINTS = 0.6
 """The quality that confirms a match by its pixels alone."""
 _NEARLY_PERFECT, _AS_GOOD = 0.88, 0.08
+_TIED, _MUCH_LARGER = 0.95, 1.4
 _OBJECT = 0.07
 """What fills less of a picture than this is something in it, such as a logo."""
 
@@ -116,8 +117,13 @@ def has_other_small_print(probe: Probe, original: Pixels, match: Match) -> bool:
     return bool(overlay and Differences(overlay).has_other_print())
 
 
-def in_order(matches: Mapping[int, Match]) -> dict[int, Match]:
-    """Sort matches, the best first. What agrees clearly worse than the best is another shot."""
+def in_order(
+    matches: Mapping[int, Match], areas: Mapping[int, int] | None = None
+) -> dict[int, Match]:
+    """Sort matches, the best first. What agrees clearly worse than the best is another shot.
+
+    `areas` has their files' numbers of pixels, by which a master goes ahead of its exports.
+    """
     ranked = dict(sorted(matches.items(), key=lambda pair: (-pair[1].score, pair[0])))
     for example in {match.example for match in matches.values()}:
         own = [
@@ -130,7 +136,23 @@ def in_order(matches: Mapping[int, Match]) -> dict[int, Match]:
             least = min(ranked[own[0]].quality, _NEARLY_PERFECT) - _AS_GOOD
             likeness = Likeness.PICTURE if ranked[content].quality >= least else Likeness.SCENE
             ranked[content] = replace(ranked[content], likeness=likeness)
-    return dict(sorted(ranked.items(), key=lambda pair: _TIERS.index(pair[1].likeness)))
+    ranked = dict(sorted(ranked.items(), key=lambda pair: _TIERS.index(pair[1].likeness)))
+    return _with_master_first(ranked, areas) if areas else ranked
+
+
+def _with_master_first(ranked: dict[int, Match], areas: Mapping[int, int]) -> dict[int, Match]:
+    """Put a much larger file first, if it agrees about as well. An example's own file stays."""
+    first, best = next(iter(ranked.items()))
+    tied = {
+        content: areas.get(content, 0)
+        for content, match in ranked.items()
+        if (match.likeness, match.example) == (Likeness.PICTURE, best.example)
+        and match.score > _TIED * best.score
+        and not (match.is_page and match.share < _TIED * best.share)
+    }
+    master = max(tied, key=tied.__getitem__, default=first)
+    is_larger = tied.get(master, 0) > _MUCH_LARGER * tied.get(first, 0)
+    return {master: ranked[master]} | ranked if is_larger and best.score < 1 else ranked
 
 
 def aligned_with(probe: Probe, features: Array) -> Alignment | None:
