@@ -41,6 +41,7 @@ def test_many_queries_are_answered_while_an_import_waits_for_its_drive(tmp_path)
         status, output = site.run("search", "--each", "--csv", queries)
     far, here = output.splitlines()[-2:]
     assert status == 0
+    assert "\ufeff" not in output
     assert here.startswith("here.jpg,same picture,c,")
     assert far.startswith("far.jpg,unknown,")
     assert "is offline" in far
