@@ -19,6 +19,10 @@ _COMMANDS = {
         "Attach catalogue records: a CSV file whose first column names the picture.",
     ),
     "search": ("searching:search", "List the pictures that are most like the given ones."),
+    "duplicates": (
+        "duplicates:duplicates",
+        "Plan which copies to keep, move the accepted spares away, or put them back.",
+    ),
     "evaluate": ("evaluating:evaluate", "Measure a method on a labelled collection."),
     "compare": (
         "evaluating:compare",

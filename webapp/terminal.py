@@ -12,6 +12,7 @@ from lookalike.engine import (
     Cell,
     Comparison,
     Engine,
+    Group,
     Job,
     Page,
     Report,
@@ -91,6 +92,22 @@ def show_originals(rows: Iterable[Row]) -> None:
         for row in rows
     ]
     show_table(["Query", "Match", "Picture", "Note", "Copies"], cells)
+
+
+def show_plan(groups: Sequence[Group]) -> None:
+    for number, group in enumerate(groups, 1):
+        state = ", accepted" if group.is_accepted else ""
+        click.secho(f"Group {number} frees {formatting.size(group.freed)}{state}", bold=True)
+        for kept in group.kept:
+            say(f"  keep   {kept.picture.full_path}  {kept.reason}")
+        for spare in group.spares:
+            say(f"  spare  {spare.picture.full_path}")
+    spares = [spare for group in groups for spare in group.spares]
+    say(
+        f"{formatting.count(len(groups), 'group')} with {formatting.count(len(spares), 'spare')}, "
+        f"{sum(spare.is_accepted for spare in spares):,} accepted. "
+        f"The whole plan frees {formatting.size(sum(spare.freed for spare in spares))}."
+    )
 
 
 def show_attachment(answer: AttachmentAnswer) -> None:

@@ -24,7 +24,7 @@ from sqlalchemy import (
 
 from lookalike.catalog.columns import HASH, NAME, flag, key, metadata, numbered, owned_by, required
 
-REVISION = "0010"
+REVISION = "0011"
 
 collections = numbered(
     "collections",
@@ -166,6 +166,8 @@ keepers = Table(
     metadata,
     owned_by("picture_id", "pictures.id", primary_key=True, autoincrement=False),
     flag("inherited"),  # From an identical file that has gone. That one wins if it comes back.
+    # Its width and height when it was chosen, and those of the pictures that it was chosen over.
+    Column("seen", JSON(none_as_null=True)),
 )
 # The owner has agreed that each of these pictures is a spare copy of its keeper.
 acceptances = Table(
@@ -180,6 +182,7 @@ dismissals = Table(
     metadata,
     owned_by("picture_id", "pictures.id", primary_key=True),
     key("key", HASH),
+    flag("covers_identical"),  # The group showed identical files, so those were dismissed too.
     Index(None, "key"),
 )
 labels = Table(
@@ -273,8 +276,13 @@ duplicates = Table(
     key("number", Integer),
     key("hash", HASH),
     required("kind", Text, server_default="unchecked"),
-    required("place", Integer, server_default="0"),  # The one to keep comes first.
-    required("reason", Text, server_default=""),
+    required("place", Integer, server_default="0"),
+    # The next four are as `duplicates.files.Member` says.
+    Column("view", Double),
+    required("density", Double, server_default="1"),
+    required("framing", Integer, server_default="0"),
+    required("look", Integer, server_default="0"),
+    required("freed", BigInteger, server_default="0"),  # By the whole group, in its first row.
     Index(None, "kind", "hash"),
 )
 

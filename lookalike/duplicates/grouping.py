@@ -1,33 +1,40 @@
 """From related pairs to groups. Each member is related to its group's centre, so none chains."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, delete, func, insert, select
 
-from lookalike.catalog import Catalog, lookup, originals, pairs
-from lookalike.catalog.database import in_chunks
+from lookalike.catalog import Catalog, lookup, pairs
+from lookalike.catalog.database import in_chunks, upsert
 from lookalike.catalog.schema import duplicates, members
 from lookalike.catalog.scopes import Scope
-from lookalike.duplicates import keepers
+from lookalike.duplicates import trait_store
+from lookalike.duplicates.advantages import SAME_DENSITY
 from lookalike.duplicates.candidates import Comparer
-from lookalike.duplicates.comparison import Kind, Relation, is_colourless
+from lookalike.duplicates.companions import Companions
+from lookalike.duplicates.comparison import Kind, Relation
 from lookalike.duplicates.decisions import Dismissals
-from lookalike.duplicates.keepers import Merit
-from lookalike.duplicates.tables import compared, relations
+from lookalike.duplicates.files import SAME_VIEW, Member
+from lookalike.duplicates.groups import assemble
+from lookalike.duplicates.tables import compared, plans, relations
 
-_MOST_LOOKED_AT = 2000
-"""Of a centre's friends' friends."""
+_MAX_NEIGHBOURS_CHECKED = 2000
+_MAX_CLASSES_TRIED = 4
+_MAX_ENLARGEMENTS_TRIED = 6
 
 
 @dataclass(frozen=True)
 class Grouped:
     kind: str
-    hashes: list[str]
-    """The one to keep first."""
-    reasons: Sequence[str] = ()
-    """For keeping each, if those before it are gone. A crop has none."""
+    members: Sequence[Member]
+    """Among copies, the centre comes first."""
+    freed: int = 0
+
+    @property
+    def hashes(self) -> list[str]:
+        return [member.hash for member in self.members]
 
 
 class Grouper:
@@ -51,11 +58,11 @@ class Grouper:
                 self._related[one][other] = Relation(*relation).reversed()
 
     def groups(self) -> list[Grouped]:
-        """Copies, the largest groups first; then similar shots, with one picture of each."""
-        copies = [self._by_merit(views) for views in self._stars(set(self._related), Kind.COPIES)]
+        """Return the copies, those that free most space first; then the similar shots."""
+        copies = [self._measured(star) for star in self._stars(set(self._related), Kind.COPIES)]
         grouped = {hash for group in copies for hash in group.hashes}
         copies += [
-            Grouped(Kind.COPIES, [hash], ["They are identical files."])
+            Grouped(Kind.COPIES, [Member(hash, 1)])
             for hash, entries in self._entries.items()
             if len(entries) > 1
             and hash not in grouped
@@ -63,14 +70,16 @@ class Grouper:
         ]
         shots = set(self._related) - {hash for group in copies for hash in group.hashes[1:]}
         similar = [
-            Grouped(Kind.SIMILAR, sorted(views)) for views in self._stars(shots, Kind.SIMILAR)
+            Grouped(Kind.SIMILAR, [Member(hash) for hash in sorted(star)])
+            for star in self._stars(shots, Kind.SIMILAR)
         ]
         return sorted(
-            copies + similar, key=lambda each: (each.kind, -len(each.hashes), each.hashes)
+            [*self._with_space_freed(copies), *similar],
+            key=lambda each: (each.kind, -each.freed, -len(each.members), each.hashes),
         )
 
-    def _stars(self, free: set[str], kind: Kind) -> Iterator[dict[str, float]]:
-        """Each group's contents, with how much of the scene they show."""
+    def _stars(self, free: set[str], kind: Kind) -> Iterator[dict[str, Relation]]:
+        """Yield each group's contents, the centre first, with their relations to the centre."""
 
         def centrality(hash: str) -> tuple[float, int, str]:
             own = [each.view for each in self._related[hash].values() if each.kind == kind]
@@ -79,60 +88,123 @@ class Grouper:
             return round(weight, 1), -entry.width * entry.height, hash
 
         for centre in sorted(free, key=centrality):
-            if centre in free and len(views := self._around(centre, free, kind)) > 1:
-                free -= views.keys()
-                yield views
+            if centre in free and len(star := self._around(centre, free, kind)) > 1:
+                free -= star.keys()
+                yield star
 
-    def _around(self, centre: str, free: set[str], kind: Kind) -> dict[str, float]:
+    def _around(self, centre: str, free: set[str], kind: Kind) -> dict[str, Relation]:
         """Candidates are few for each content, so friends of friends are compared here."""
-        views, queue, seen = {centre: 1.0}, [centre], {centre}
-        while queue and len(seen) < _MOST_LOOKED_AT:
+        star, queue, seen = {centre: Relation(kind)}, [centre], {centre}
+        while queue and len(seen) < _MAX_NEIGHBOURS_CHECKED:
             friends = self._related[queue.pop()]
             for hash in sorted(
                 each for each in friends.keys() & free - seen if friends[each].kind == kind
             ):
                 seen.add(hash)
-                relation = self._related[centre].get(hash) or self._comparer.relation(hash, centre)
+                relation = self._relation(hash, centre)
                 if (
                     relation
                     and relation.kind == kind
-                    and not self._dismissals.separate_any(hash, views)
+                    and not self._dismissals.separate_any(hash, star)
                 ):
-                    views[hash] = relation.view
+                    star[hash] = relation
                     queue.append(hash)
-        return views
+        return star
 
-    def _by_merit(self, views: Mapping[str, float]) -> Grouped:
-        merits = {
-            hash: self._merit(hash, view / max(views.values())) for hash, view in views.items()
-        }
-        best, *others = (merits := keepers.in_order(merits)).values()
-        seconds = ["It is the best that is left." if each.is_whole else "" for each in others]
-        return Grouped(Kind.COPIES, list(merits), [keepers.reason_for(best, others), *seconds])
+    def _relation(self, one: str, other: str) -> Relation | None:
+        return self._related[other].get(one) or self._comparer.relation(one, other)
 
-    def _merit(self, hash: str, view: float) -> Merit:
-        entry, subject = self._entries[hash][0], self._comparer.subject(hash)
-        own = compared.c.collection_id == self._collection_id, compared.c.hash == hash
-        with self._catalog.reading() as db:
-            known = db.scalar(select(compared.c.has_camera_data).where(*own))
-        if known is None and (data := originals.read(self._catalog, None, hash)):
-            known = keepers.has_camera_data(entry, data)
-            with self._catalog.writing() as db:
-                db.execute(update(compared).where(*own).values(has_camera_data=known))
-        has_colour = not (subject and is_colourless(subject.rgb))
-        return Merit.of(entry, view, has_camera_data=bool(known), has_colour=has_colour)
+    def _measured(self, star: Mapping[str, Relation]) -> Grouped:
+        """Read the contents' traits, and find which of them share a framing and a look."""
+        centre, traits = next(iter(star)), trait_store.ensure(self._catalog, star)
+
+        def as_copies(one: str, other: str) -> Relation | None:
+            relation = star[one] if other == centre else self._relation(one, other)
+            return relation if relation and relation.kind == Kind.COPIES else None
+
+        def has_same_framing(one: str, other: str) -> bool:
+            relation = _is_same_view(star[one].view / star[other].view) and as_copies(one, other)
+            return bool(relation and _is_same_view(relation.view))
+
+        def has_same_look(one: str, other: str) -> bool:
+            return bool((relation := as_copies(one, other)) and not relation.is_retouched)
+
+        # A grey copy agrees with any colours, so it must not vouch for two that have some.
+        coloured_first = sorted(
+            star, key=lambda each: not (each in traits and traits[each].has_colour)
+        )
+        framings = _classes(list(star), has_same_framing)
+        looks = _classes(coloured_first, has_same_look)
+        densest = sorted(traits, key=lambda each: (-star[each].density, each))
+        for hash in densest[:_MAX_ENLARGEMENTS_TRIED]:
+            limit = star[hash].density / SAME_DENSITY
+            alike = (each for each in densest if framings[each] == framings[hash])
+            smaller = [each for each in alike if star[each].density < limit]
+            trait_store.find_enlargements(
+                self._catalog, hash, traits[hash], smaller[:_MAX_ENLARGEMENTS_TRIED]
+            )
+        return Grouped(
+            Kind.COPIES,
+            [
+                Member(hash, relation.view, relation.density, framings[hash], looks[hash])
+                for hash, relation in star.items()
+            ],
+        )
+
+    def _with_space_freed(self, copies: Sequence[Grouped]) -> Iterator[Grouped]:
+        companions = Companions()
+        for chunk in in_chunks(copies):
+            stored = [(each.kind, each.members) for each in chunk]
+            with self._catalog.reading() as db:
+                planned = assemble(self._catalog, db, self._collection_id, stored, companions)
+            for grouped, group in zip(chunk, planned, strict=True):
+                yield replace(grouped, freed=group.freed if group else 0)
 
 
 def save(db: Connection, collection_id: int, groups: list[Grouped]) -> None:
-    """A group that was dismissed while these were being made stays away."""
+    """Replace the stored groups. One that was dismissed while these were being made stays away."""
     dismissals = Dismissals(db, collection_id)
     db.execute(delete(duplicates).where(duplicates.c.collection_id == collection_id))
     rows = (
-        {"collection_id": collection_id, "number": number, "hash": hash, "place": place}
-        | {"kind": group.kind, "reason": group.reasons[place] if group.reasons else ""}
+        {"collection_id": collection_id, "number": number, "kind": group.kind, "place": place}
+        | {"freed": 0 if place else group.freed, **member._asdict()}
         for number, group in enumerate(groups)
         if not dismissals.separate_any(group.hashes[0], group.hashes[1:] or group.hashes)
-        for place, hash in enumerate(group.hashes)
+        for place, member in enumerate(group.members)
     )
     for chunk in in_chunks(rows):
         db.execute(insert(duplicates), chunk)
+    row = {"collection_id": collection_id, "comparisons": _comparisons(db, collection_id)}
+    statement = upsert(db, plans).values(row)
+    db.execute(statement.on_conflict_do_update(index_elements=["collection_id"], set_=row))
+
+
+def is_current(db: Connection, collection_id: int) -> bool:
+    """Return whether the stored groups were made from the comparisons as they now stand."""
+    query = select(plans.c.comparisons).where(plans.c.collection_id == collection_id)
+    return bool(db.scalar(query) == _comparisons(db, collection_id))
+
+
+def _comparisons(db: Connection, collection_id: int) -> str:
+    """Summarise the comparisons, in a way that changes when any is added, redone or decided."""
+    contents = select(func.count(), func.sum(compared.c.position))
+    count, positions = db.execute(contents.where(compared.c.collection_id == collection_id)).one()
+    kinds = select(relations.c.kind, func.count()).where(relations.c.collection_id == collection_id)
+    counts = db.execute(kinds.group_by(relations.c.kind).order_by(relations.c.kind))
+    return " ".join([f"{count}:{positions}", *(f"{kind}:{number}" for kind, number in counts)])
+
+
+def _classes(hashes: Sequence[str], is_same: Callable[[str, str], bool]) -> dict[str, int]:
+    """Number the contents, so that each has the number of the first one that it is the same as."""
+    firsts: list[str] = []
+    numbers = {}
+    for hash in hashes:
+        tried = enumerate(firsts[:_MAX_CLASSES_TRIED])
+        numbers[hash] = next((at for at, first in tried if is_same(hash, first)), len(firsts))
+        if numbers[hash] == len(firsts):
+            firsts.append(hash)
+    return numbers
+
+
+def _is_same_view(view: float) -> bool:
+    return SAME_VIEW < view < 1 / SAME_VIEW

@@ -1,38 +1,39 @@
-"""A collection's groups as the owner sees them, and their decisions. No file is ever deleted."""
+"""A collection's groups as the owner sees them, and their decisions. Files are only read here."""
 
 import hashlib
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import groupby
 from operator import attrgetter
-from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, delete, func, select
+from sqlalchemy import Connection, delete, func, select, update
 
-from lookalike.catalog import Catalog, lookup, originals
+from lookalike.catalog import Catalog, lookup
 from lookalike.catalog.lookup import Entry
 from lookalike.catalog.schema import duplicates
-from lookalike.duplicates import decisions
+from lookalike.duplicates import decisions, files, preferred_folder, trait_store
+from lookalike.duplicates.companions import Companions
 from lookalike.duplicates.comparison import Kind
 from lookalike.duplicates.decisions import Choices
+from lookalike.duplicates.files import SAME_VIEW, Member
+from lookalike.duplicates.keepers import Kept, Planner, Spare
 from lookalike.errors import ConflictError, InvalidInputError
-from lookalike.importing import folders
 from lookalike.spreadsheets import to_csv
 
+DISMISSED = "dismissed"
 _CHANGED = "That group has changed since it was shown. Look at it again."
 
 
 @dataclass(frozen=True)
 class Group:
     id: str
-    """It changes whenever the group's pictures or its keeper do, so nothing is decided unseen."""
+    """It changes whenever the group's pictures or its plan do, so nothing is decided unseen."""
     kind: str
     pictures: list[Entry]
-    """Among copies, the one to keep comes first."""
-    reason: str
-    is_accepted: bool
+    """Among copies, those to keep come first."""
+    kept: Sequence[Kept] = ()
+    spares: Sequence[Spare] = ()
 
     @property
     def is_exact(self) -> bool:
@@ -40,12 +41,32 @@ class Group:
 
     @property
     def keeper(self) -> Entry | None:
-        return self.pictures[0] if self.kind == Kind.COPIES else None
+        """The first of the files to keep."""
+        return self.kept[0].picture if self.kept else None
+
+    @property
+    def reason(self) -> str:
+        return self.kept[0].reason if self.kept else ""
+
+    @property
+    def is_accepted(self) -> bool:
+        return bool(self.spares) and all(spare.is_accepted for spare in self.spares)
+
+    @property
+    def freed(self) -> int:
+        """The bytes that its spares take."""
+        return sum(spare.freed for spare in self.spares)
 
 
 def count(db: Connection, collection_id: int, kinds: Collection[str]) -> int:
     own = duplicates.c.collection_id == collection_id, duplicates.c.kind.in_(kinds)
     return db.scalar(select(func.count(duplicates.c.number.distinct())).where(*own)) or 0
+
+
+def freed(db: Connection, collection_id: int) -> int:
+    """Return the bytes that all spares took when their groups were last planned."""
+    query = select(func.sum(duplicates.c.freed)).where(duplicates.c.collection_id == collection_id)
+    return int(db.scalar(query) or 0)
 
 
 def listed(
@@ -64,6 +85,27 @@ def listed(
     )
 
 
+def dismissed(db: Connection, collection_id: int, offset: int, limit: int | None) -> list[Group]:
+    found = decisions.dismissed(db, collection_id, offset, limit)
+    entries = lookup.by_ids(db, (each for ids in found.values() for each in ids))
+    return [
+        Group(key, DISMISSED, [entries[each] for each in ids if each in entries])
+        for key, ids in found.items()
+    ]
+
+
+def holding(
+    catalog: Catalog,
+    db: Connection,
+    collection_id: int,
+    hash: str,
+    companions: Companions | None = None,
+) -> Group | None:
+    """Return the group of copies that has this content, as its files are now."""
+    is_its = _is_group_of(collection_id, Kind.COPIES, hash)
+    return next(iter(_where(catalog, db, collection_id, is_its, companions)), None)
+
+
 def get(catalog: Catalog, db: Connection, collection_id: int, group_id: str) -> Group:
     """An id starts with the hash of one of its contents."""
     start = group_id.partition("-")[0]
@@ -79,41 +121,91 @@ def get(catalog: Catalog, db: Connection, collection_id: int, group_id: str) -> 
     raise ConflictError(_CHANGED)
 
 
-def choose_keeper(db: Connection, group: Group, picture_id: int) -> None:
-    ids = [each.id for each in _of_copies(group).pictures]
-    if picture_id not in ids:
+def choose_keeper(catalog: Catalog, db: Connection, group: Group, picture_id: int) -> None:
+    if picture_id not in [each.id for each in _of_copies(group).pictures]:
         raise InvalidInputError(f"Picture {picture_id} is not in that group.")
     decisions.choose_keeper(db, group.pictures, picture_id)
+    collection_id, hash = group.pictures[0].collection_id, group.pictures[0].hash
+    changed = holding(catalog, db, collection_id, hash)
+    # It keeps its number until the next search, so that it doesn't leave the page.
+    first_row = update(duplicates).where(
+        duplicates.c.collection_id == collection_id,
+        _is_group_of(collection_id, Kind.COPIES, hash),
+        duplicates.c.place == 0,
+    )
+    db.execute(first_row.values(freed=changed.freed if changed else 0))
 
 
 def accept(db: Connection, group: Group, *, is_accepted: bool) -> None:
-    keeper, *spares = ids = [each.id for each in _of_copies(group).pictures]
-    decisions.accept(db, ids, [(each, keeper) for each in spares if is_accepted])
+    pairs = [(each.picture.id, each.keeper.id) for each in _of_copies(group).spares if is_accepted]
+    decisions.accept(db, [each.id for each in group.pictures], pairs)
 
 
 def dismiss(db: Connection, group: Group) -> None:
-    collection_id, hashes = group.pictures[0].collection_id, {each.hash for each in group.pictures}
-    decisions.dismiss(db, group.id, (each.id for each in group.pictures))
-    own = duplicates.c.collection_id == collection_id, duplicates.c.kind == group.kind
-    numbers = select(duplicates.c.number).where(*own, duplicates.c.hash == min(hashes))
-    db.execute(delete(duplicates).where(*own, duplicates.c.number.in_(numbers)))
+    collection_id, hash = group.pictures[0].collection_id, group.pictures[0].hash
+    decisions.dismiss(db, group.id, group.pictures)
+    if group.kind == Kind.COPIES:
+        accept(db, group, is_accepted=False)
+    is_its = _is_group_of(collection_id, group.kind, hash)
+    db.execute(delete(duplicates).where(duplicates.c.collection_id == collection_id, is_its))
 
 
 def plan_csv(groups: Iterable[Group]) -> str:
+    def cells(entry: Entry) -> tuple[object, ...]:
+        return entry.id, entry.full_path, entry.source, entry.width, entry.height, entry.size
+
     columns = ["group", "accepted", "action", "id", "path", "source"]
-    columns += ["width", "height", "bytes", "reason"]
-    rows = (
-        (
-            number,
-            "yes" if group.is_accepted else "no",
-            "spare" if place else "keep",
-            *(each.id, each.full_path, each.source, each.width, each.height, each.size),
-            "" if place else group.reason,
-        )
-        for number, group in enumerate(groups, 1)
-        for place, each in enumerate(group.pictures)
-    )
-    return to_csv([columns, *rows])
+    columns += ["width", "height", "bytes", "reason", "keeper", "freed"]
+    rows: list[Sequence[object]] = [columns]
+    for number, group in enumerate(groups, 1):
+        start = number, "yes" if group.is_accepted else "no"
+        rows += [(*start, "keep", *cells(each.picture), each.reason, "", 0) for each in group.kept]
+        for spare in group.spares:
+            start = number, "yes" if spare.is_accepted else "no"
+            rows.append((*start, "spare", *cells(spare.picture), "", spare.keeper.id, spare.freed))
+    return to_csv(rows)
+
+
+def assemble(
+    catalog: Catalog,
+    db: Connection,
+    collection_id: int,
+    stored: Sequence[tuple[str, Sequence[Member]]],
+    companions: Companions,
+) -> list[Group | None]:
+    """Make a group of each kind and its members, from their files as they are now.
+
+    None stands for a group that has shrunk to one picture.
+    """
+    hashes = [member.hash for _, members in stored for member in members]
+    copies, traits = lookup.copies(db, collection_id, hashes), trait_store.stored(db, hashes)
+    choices = Choices.among(db, (each.id for entries in copies.values() for each in entries))
+    preferred = preferred_folder.get(db, collection_id)
+
+    def unplanned(kind: str, members: Sequence[Member]) -> Group | None:
+        count = 1 if kind == Kind.SIMILAR else None
+        named = [sorted(copies.get(each.hash, []), key=_preference)[:count] for each in members]
+        entries = files.present(catalog, [entry for same in named for entry in same])
+        entries.sort(key=attrgetter("path"))
+        return Group(_id_of(kind, entries, []), kind, entries) if len(entries) > 1 else None
+
+    def planned(members: Sequence[Member]) -> Group | None:
+        entries = [entry for each in members for entry in copies.get(each.hash, [])]
+        by_hash = {each.hash: each for each in members}
+        found = files.examine(catalog, entries, by_hash, traits, companions)
+        if len(found) < 2:
+            return None
+        kept, spares = Planner(found, choices, preferred).plan()
+        is_whole = any((each.member.view or 1) > SAME_VIEW for each in found)
+        if not is_whole and len({each.member.framing for each in found}) == len(found):
+            return None  # Crops of a picture that has gone aren't copies of one another.
+        pictures = [each.picture for each in kept] + [each.picture for each in spares]
+        return Group(_id_of(Kind.COPIES, pictures, spares), Kind.COPIES, pictures, kept, spares)
+
+    return [
+        planned(members) if kind == Kind.COPIES else unplanned(kind, members)
+        for kind, members in stored
+    ]
 
 
 def _of_copies(group: Group) -> Group:
@@ -122,62 +214,39 @@ def _of_copies(group: Group) -> Group:
     return group
 
 
-def _where(catalog: Catalog, db: Connection, collection_id: int, condition: Any) -> list[Group]:
-    query = select(duplicates).where(duplicates.c.collection_id == collection_id, condition)
-    rows = db.execute(query.order_by("number", "place", "hash")).all()
-    copies = lookup.copies(db, collection_id, (row.hash for row in rows))
-    choices = Choices.among(db, (each.id for entries in copies.values() for each in entries))
-    agreed = {keeper for _, keeper in choices.accepted}
-    groups = []
-    for (_, kind), members in groupby(rows, attrgetter("number", "kind")):
-        reasons = {row.hash: row.reason for row in members}
-        count = 1 if kind == Kind.SIMILAR else None
-        files = [
-            each
-            for hash in reasons
-            for each in sorted(copies.get(hash, []), key=partial(_preference, agreed))[:count]
-        ]
-        if len(entries := _distinct_files(catalog, files)) > 1:
-            group = _group(kind, entries, reasons[entries[0].hash], choices)
-            # Crops of a picture that has gone aren't copies of one another.
-            groups += [group] if group.reason or not group.keeper or group.is_exact else []
-    return groups
+def _is_group_of(collection_id: int, kind: str, hash: str) -> Any:
+    same = duplicates.alias()
+    numbers = select(same.c.number).where(
+        same.c.collection_id == collection_id, same.c.kind == kind, same.c.hash == hash
+    )
+    return duplicates.c.number.in_(numbers)
 
 
-def _preference(agreed: set[int], entry: Entry) -> tuple[bool, bool, bool, int]:
-    """Among identical files: an accepted keeper, then the user's own, and no "Copy of"."""
-    return entry.id not in agreed, entry.offline, entry.stored, len(entry.name)
+def _where(
+    catalog: Catalog,
+    db: Connection,
+    collection_id: int,
+    condition: Any,
+    companions: Companions | None = None,
+) -> list[Group]:
+    query = select(*duplicates.c["number", "kind", *Member._fields])
+    query = query.where(duplicates.c.collection_id == collection_id, condition)
+    rows = db.execute(query.order_by("number", duplicates.c.place, "hash")).all()
+    stored = [
+        (kind, [Member(*row[2:]) for row in members])
+        for (_, kind), members in groupby(rows, attrgetter("number", "kind"))
+    ]
+    found = assemble(catalog, db, collection_id, stored, companions or Companions())
+    return [group for group in found if group]
 
 
-def _group(kind: str, entries: Sequence[Entry], reason: str, choices: Choices) -> Group:
-    pictures = sorted(entries, key=lambda each: choices.chosen.get(each.id, 2))
-    named = [kind, pictures[0].id, sorted((each.id, each.hash) for each in entries)]
+def _preference(entry: Entry) -> tuple[bool, bool, int]:
+    """Among identical files: one that is online, then the user's own, and no "Copy of"."""
+    return entry.offline, entry.stored, len(entry.name)
+
+
+def _id_of(kind: str, entries: Sequence[Entry], spares: Sequence[Spare]) -> str:
+    pairs = sorted((each.picture.id, each.keeper.id) for each in spares)
+    named = [str(kind), sorted((each.id, each.hash) for each in entries), pairs]
     digest = hashlib.sha256(str(named).encode()).hexdigest()
-    group_id = f"{min(each.hash for each in entries)[:16]}-{digest[:16]}"
-    if kind != Kind.COPIES:
-        return Group(group_id, kind, sorted(entries, key=attrgetter("path")), "", False)
-    reason = reason if pictures[0] is entries[0] or not reason else "You chose it."
-    is_accepted = all((each.id, pictures[0].id) in choices.accepted for each in pictures[1:])
-    return Group(group_id, kind, pictures, reason, is_accepted)
-
-
-def _distinct_files(catalog: Catalog, entries: list[Entry]) -> list[Entry]:
-    """A file that has gone, changed or become a link since the last scan is no copy."""
-    files: dict[object, Entry] = {}
-    for entry in entries:
-        path = originals.path_of(catalog, entry)
-        if entry.stored or entry.offline:
-            files[entry.id] = entry
-        elif _is_as_imported(entry, path) and (
-            (real := path.resolve()) not in files or real == path
-        ):
-            files[real] = entry
-    return list(files.values())
-
-
-def _is_as_imported(entry: Entry, path: Path) -> bool:
-    try:
-        status = path.stat()
-    except OSError:
-        return False
-    return (status.st_size, folders.modified(status)) == (entry.size, entry.modified)
+    return f"{min(each.hash for each in entries)[:16]}-{digest[:16]}"

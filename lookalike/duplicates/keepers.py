@@ -1,81 +1,160 @@
-"""Which picture of a group is worth keeping, and why."""
+"""Deciding which files of a group to keep, and why.
 
-import io
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+The files are put in order of preference. A file is spare only if one kept file holds everything
+that it holds.
+"""
 
-from PIL import ExifTags, Image
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
 
 from lookalike.catalog.lookup import Entry
+from lookalike.duplicates import advantages, preferred_folder
+from lookalike.duplicates.decisions import Choices
+from lookalike.duplicates.files import SAME_VIEW, File
+from lookalike.pictures.traits import Encoding
 
-_SAME_VIEW = 0.985
-_LARGEST_UPSCALE = 20
-"""In pixels. What is smaller still is a thumbnail, whatever metadata it has kept."""
-_LOSSLESS = {"image/png", "image/tiff", "image/vnd.adobe.photoshop", "image/x-dcraw"}
-_REASONS = (
-    "It shows the whole picture.",
-    "It has the camera's metadata, which some of the others have lost.",
-    "It has kept its colours.",
-    "It has the most pixels.",
-    "Its format loses nothing.",
-    "It is the least compressed.",
-)
+_MAX_RIVALS = 20
+"""A file is compared with at most so many others, so that huge groups stay quick."""
+_FIRST_KEEPERS_WORDS = {
+    advantages.MORE_SCENE: "It shows the whole picture.",
+    advantages.MORE_PIXELS: "It has the most pixels.",
+}
 
 
-class Merit(NamedTuple):
-    """In order of weight, as _REASONS explains them."""
+@dataclass(frozen=True)
+class Kept:
+    """A file to keep."""
 
-    is_whole: bool
-    has_camera_data: bool
-    has_colour: bool
-    pixels: int
-    is_lossless: bool
-    size: int
-
-    @classmethod
-    def of(cls, entry: Entry, view: float, *, has_camera_data: bool, has_colour: bool) -> "Merit":
-        """`view` is how much of the scene it shows, if the widest of its group shows 1."""
-        pixels = entry.width * entry.height
-        return cls(
-            view > _SAME_VIEW,
-            has_camera_data,
-            has_colour,
-            pixels,
-            entry.media_type in _LOSSLESS,
-            entry.size,
-        )
+    picture: Entry
+    reason: str
 
 
-def in_order(merits: Mapping[str, Merit]) -> dict[str, Merit]:
-    """The best first."""
-    least = max(each.pixels for each in merits.values()) / _LARGEST_UPSCALE
-    fair = {
-        hash: each._replace(has_camera_data=each.has_camera_data and each.pixels >= least)
-        for hash, each in merits.items()
-    }
-    return dict(sorted(fair.items(), key=lambda pair: pair[::-1], reverse=True))
+@dataclass(frozen=True)
+class Spare:
+    """A file that holds nothing that its keeper lacks."""
+
+    picture: Entry
+    keeper: Entry
+    freed: int
+    """In bytes. A hard link, or a copy that Lookalike stores, frees none."""
+    is_accepted: bool
 
 
-def reason_for(best: Merit, others: Sequence[Merit]) -> str:
-    """What decides against each of the others."""
-    deciding = {
-        next(
-            (at for at, pair in enumerate(zip(best, other, strict=True)) if pair[0] != pair[1]),
-            None,
-        )
-        for other in others
-    }
-    return (
-        " ".join(why for at, why in enumerate(_REASONS) if at in deciding)
-        or "They are as good as each other."
-    )
+class Planner:
+    """Divides one group's files into those to keep and those that are spare."""
 
+    def __init__(self, files: Sequence[File], choices: Choices, preferred: str) -> None:
+        self._choices, self._preferred = choices, preferred
+        self._files = self._in_order(files)
+        self._records = {file: file.entry.fields for file in files}
 
-def has_camera_data(entry: Entry, data: bytes) -> bool:
-    if entry.is_raw:
-        return True
-    try:
-        tags = Image.open(io.BytesIO(data)).getexif()
-    except (OSError, SyntaxError, ValueError):
-        return False
-    return bool(tags.get(ExifTags.Base.Make) or tags.get(ExifTags.Base.Model))
+    def plan(self) -> tuple[list[Kept], list[Spare]]:
+        kept, keepers = self._unsurpassed(), dict[File, File]()
+        first = set(kept)
+        for file in (each for each in self._files if each not in first):
+            if keeper := self._keeper_of(file, kept):
+                keepers[file] = keeper
+                # The keeper inherits this record, which the next spare's must then agree with.
+                self._records[keeper] = file.entry.fields | self._records[keeper]
+            else:
+                kept.append(file)
+        spares = [
+            Spare(file.entry, keeper.entry, file.freed, self._is_accepted(file, keeper))
+            for file, keeper in keepers.items()
+        ]
+        return [Kept(file.entry, self._reason(file, kept)) for file in kept], spares
+
+    def _unsurpassed(self) -> list[File]:
+        """Return the files that no other can stand in for. The owner's favourites always stay."""
+        kept: list[File] = []
+        for file in self._files:
+            if not self._keeper_of(file, kept):
+                kept[:_MAX_RIVALS] = [
+                    each
+                    for each in kept[:_MAX_RIVALS]
+                    if self._favour(each) < self._favour(file) or any(self._advantages(each, file))
+                ]
+                kept.append(file)
+        return kept
+
+    def _keeper_of(self, file: File, kept: Sequence[File]) -> File | None:
+        identical = [each for each in kept[_MAX_RIVALS:] if each.entry.hash == file.entry.hash]
+        rivals = [*kept[:_MAX_RIVALS], *identical[:_MAX_RIVALS]]
+        rivals.sort(key=lambda each: not self._is_accepted(file, each))
+        return next((each for each in rivals if not any(self._advantages(file, each))), None)
+
+    def _advantages(self, file: File, keeper: File) -> Iterator[str]:
+        if obstacle := advantages.obstacle(file):
+            yield obstacle
+            return
+        if not self._choices.settles(keeper.entry, file.entry):
+            yield from advantages.visible(file, keeper)
+        yield from advantages.unseen(file, keeper, self._records[keeper])
+
+    def _is_accepted(self, file: File, keeper: File) -> bool:
+        return (file.entry.id, keeper.entry.id) in self._choices.accepted
+
+    def _favour(self, file: File) -> tuple[int, bool]:
+        """Return what the owner has said for the file; the lower, the better."""
+        choice = self._choices.chosen.get(file.entry.id)
+        return int(choice.inherited) if choice else 2, not self._is_preferred(file.entry)
+
+    def _is_preferred(self, entry: Entry) -> bool:
+        return preferred_folder.holds(self._preferred, entry)
+
+    def _in_order(self, files: Sequence[File]) -> list[File]:
+        agreed = self._choices.agreed_keepers
+        contents = list({file.entry.hash: file for file in files}.values())
+        densest = sorted(contents, key=lambda each: -each.member.density)[:_MAX_RIVALS]
+        enlarged = {
+            large.entry.hash
+            for large in densest
+            if any(advantages.enlarges(large, small) for small in densest)
+        }
+
+        def preference(file: File) -> tuple[object, ...]:
+            entry, traits, view = file.entry, file.traits, file.member.view or 1
+            quality = (
+                (
+                    not traits.has_camera_data,
+                    not traits.has_colour,
+                    entry.hash in enlarged,
+                    -round(file.member.density / densest[0].member.density, 2),
+                    list(Encoding).index(Encoding(traits.encoding)),
+                    traits.quantisation or 0,
+                )
+                if traits
+                else (True, True, True)
+            )
+            return (
+                self._favour(file),
+                -(1 if SAME_VIEW < view < 1 / SAME_VIEW else view),
+                quality,
+                entry.id not in agreed,
+                -entry.width * entry.height,
+                -entry.size,
+                (not file.is_readable, entry.stored, file.is_link, len(entry.name), entry.path),
+                entry.id,
+            )
+
+        return sorted(files, key=preference)
+
+    def _reason(self, file: File, kept: Sequence[File]) -> str:
+        if file.entry.id in self._choices.chosen and file is kept[0]:
+            return "You chose it."
+        others = [each for each in kept[:_MAX_RIVALS] if each is not file]
+        if file is not kept[0]:  # Against the kept file that comes nearest to holding it all.
+            found = (list(self._advantages(file, each)) for each in others)
+            words = min(filter(None, found), key=len, default=[])
+        else:
+            others = [each for each in self._files[:_MAX_RIVALS] if each is not file]
+            every = chain.from_iterable(self._advantages(file, each) for each in others)
+            words = [_FIRST_KEEPERS_WORDS.get(each, each) for each in dict.fromkeys(every)][:3]
+        if self._is_preferred(file.entry) and (file is kept[0] or not words):
+            words.insert(0, "It is in the preferred folder.")
+        if words:
+            return " ".join(words)
+        if all(each.entry.hash == file.entry.hash for each in self._files):
+            return "They are identical files."
+        return "It holds all that its spares do."

@@ -1,6 +1,6 @@
 """What was compared, and what came of it. A change here needs a migration."""
 
-from sqlalchemy import Boolean, Column, Double, Integer, Table, Text
+from sqlalchemy import JSON, Column, Double, Integer, Table, Text
 
 from lookalike.catalog.columns import flag, metadata, owned_by, required
 
@@ -11,7 +11,6 @@ compared = Table(
     owned_by("hash", "contents.hash", primary_key=True, index=True),
     # Its row in the index. A content that returns has a new one, and so is compared again.
     required("position", Integer, server_default="0"),
-    Column("has_camera_data", Boolean),  # Null until a group needs to know.
 )
 relations = Table(
     "relations",
@@ -24,4 +23,18 @@ relations = Table(
     required("view", Double),
     required("density", Double, server_default="1"),
     flag("is_retouched"),
+)
+# What each content holds, as `pictures.traits.Traits` says. Only near copies have a row.
+traits = Table(
+    "traits",
+    metadata,
+    owned_by("hash", "contents.hash", primary_key=True),
+    required("traits", JSON),
+)
+plans = Table(
+    "duplicate_plans",
+    metadata,
+    owned_by("collection_id", "collections.id", primary_key=True, autoincrement=False),
+    required("preferred_folder", Text, server_default=""),
+    Column("comparisons", Text),  # A summary of the comparisons that the groups were made from.
 )

@@ -13,6 +13,8 @@ from lookalike.catalog.redis_tls import with_certificate_checks
 from lookalike.catalog.removals import RETAINED_DAYS, Removal
 from lookalike.catalog.sources import Source
 from lookalike.duplicates.groups import Group
+from lookalike.duplicates.keepers import Kept, Spare
+from lookalike.duplicates.moving import Moved
 from lookalike.engine.engine import Engine
 from lookalike.engine.evaluations import MAX_COMPARED
 from lookalike.engine.maintenance import back_up, restore
@@ -67,8 +69,10 @@ __all__ = [
     "Group",
     "Health",
     "Job",
+    "Kept",
     "Kind",
     "Match",
+    "Moved",
     "Outcome",
     "Page",
     "Problem",
@@ -80,6 +84,7 @@ __all__ = [
     "Search",
     "Setup",
     "Source",
+    "Spare",
     "State",
     "Target",
     "back_up",

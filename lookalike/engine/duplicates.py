@@ -1,13 +1,18 @@
 """`engine.duplicates`."""
 
+import os
 from collections.abc import Iterable
+from pathlib import Path
 
 from lookalike.catalog import collections
-from lookalike.duplicates import groups
+from lookalike.duplicates import decisions, groups, moving, preferred_folder
 from lookalike.duplicates.comparison import Kind
 from lookalike.duplicates.groups import Group
+from lookalike.duplicates.moving import Moved
 from lookalike.engine.area import Area
+from lookalike.engine.jobs import Jobs
 from lookalike.jobs import duplicates, indexing
+from lookalike.jobs.imports import starting
 from lookalike.jobs.queue.records import Job
 from lookalike.methods.keypoints import Keypoints
 
@@ -41,7 +46,9 @@ class Duplicates(Area):
     def groups(
         self, collection: str, offset: int = 0, limit: int | None = 100, *, similar: bool = False
     ) -> list[Group]:
-        """Up to `limit` groups of copies, or of `similar` shots, from `offset` on; largest first.
+        """Up to `limit` groups of copies, or of `similar` shots, from `offset` on.
+
+        Copies that free most space come first.
 
         >>> copy = shutil.copy("photos/beach/0.jpg", "photos/copy.jpg")
         >>> job = engine.import_path("photos", "holiday", methods=["keypoints"])
@@ -61,8 +68,40 @@ class Duplicates(Area):
         with self._catalog.reading() as db:
             return groups.count(db, collections.named(db, collection).id, _KINDS[similar])
 
+    def freed(self, collection: str) -> int:
+        """Return how many bytes the whole plan would free.
+
+        >>> group_of_two().freed == engine.duplicates.freed("holiday") > 0
+        True
+        """
+        with self._catalog.reading() as db:
+            return groups.freed(db, collections.named(db, collection).id)
+
+    def preferred_folder(self, collection: str) -> str:
+        """Return the folder whose files are kept first, or an empty string.
+
+        >>> engine.duplicates.preferred_folder("holiday")
+        ''
+        """
+        with self._catalog.reading() as db:
+            return preferred_folder.get(db, collections.named(db, collection).id)
+
+    def prefer_folder(self, collection: str, folder: str | os.PathLike[str]) -> None:
+        """Keep the files in this folder first. It is a path in a source, a full path, or "".
+
+        >>> engine.duplicates.prefer_folder("holiday", "beach")
+        >>> group_of_two().reason
+        'It is in the preferred folder.'
+        """
+        with self._catalog.writing() as db:
+            collection_id = collections.named(db, collection).id
+            preferred_folder.store(db, collection_id, os.fspath(folder))
+            duplicates.keep_up(db, collection_id)
+
     def choose_keeper(self, collection: str, group_id: str, picture_id: int) -> None:
-        """Keep this picture of the group, instead of the one that was suggested.
+        """Put this picture first, whatever the others' size, crop, tone or format.
+
+        A file with facts or companions that this one lacks is still kept.
 
         >>> group = group_of_two()
         >>> engine.duplicates.choose_keeper("holiday", group.id, group.pictures[1].id)
@@ -71,7 +110,7 @@ class Duplicates(Area):
         """
         with self._catalog.writing() as db:
             group = groups.get(self._catalog, db, collections.named(db, collection).id, group_id)
-            groups.choose_keeper(db, group, picture_id)
+            groups.choose_keeper(self._catalog, db, group, picture_id)
 
     def accept(
         self, collection: str, group_ids: Iterable[str] | None = None, *, accepted: bool = True
@@ -103,6 +142,74 @@ class Duplicates(Area):
             own = collections.named(db, collection).id
             groups.dismiss(db, groups.get(self._catalog, db, own, group_id))
 
+    def dismissed(self, collection: str, offset: int = 0, limit: int | None = 100) -> list[Group]:
+        """Return up to `limit` of the groups that were dismissed, from `offset` on.
+
+        >>> engine.duplicates.dismiss("holiday", group_of_two().id)
+        >>> [len(group.pictures) for group in engine.duplicates.dismissed("holiday")]
+        [2]
+        """
+        with self._catalog.reading() as db:
+            return groups.dismissed(db, collections.named(db, collection).id, offset, limit)
+
+    def count_dismissed(self, collection: str) -> int:
+        """Return how many dismissed groups there are to page through.
+
+        >>> engine.duplicates.count_dismissed("holiday")
+        0
+        """
+        with self._catalog.reading() as db:
+            return decisions.count_dismissed(db, collections.named(db, collection).id)
+
+    def undo_dismissal(self, collection: str, group_id: str) -> None:
+        """Let a dismissed group's pictures be grouped again, and start the job that does so.
+
+        >>> engine.duplicates.dismiss("holiday", group_id := group_of_two().id)
+        >>> engine.duplicates.undo_dismissal("holiday", group_id)
+        >>> engine.jobs.wait(engine.duplicates.latest_job("holiday").id).tally["groups"]
+        1
+        """
+        with self._catalog.writing() as db:
+            collection_id = collections.named(db, collection).id
+            decisions.undo_dismissal(db, collection_id, group_id)
+            duplicates.keep_up(db, collection_id)
+
+    def move_spares(self, collection: str, folder: str | os.PathLike[str]) -> Moved:
+        """Move the accepted spares into a folder, keeping their paths, and wait for new groups.
+
+        Each spare and its keeper are checked first. What can't be moved safely is `left`.
+
+        >>> engine.duplicates.accept("holiday", [group_of_two().id])
+        >>> moved = engine.duplicates.move_spares("holiday", "spares")
+        >>> moved.left, Path("spares/copy.jpg").exists(), Path("photos/copy.jpg").exists()
+        ([], True, False)
+        """
+        collection_id = self._id(collection)
+        with moving.sole_mover(self._catalog):
+            moved = moving.Mover(self._catalog, collection_id, _absolute(folder)).run()
+        with self._catalog.writing() as db:
+            duplicates.keep_up(db, collection_id)
+            job = duplicates.latest(db, collection_id)
+        if job and job.is_running:
+            Jobs(self._catalog).wait(job.id)
+        return moved
+
+    def undo_move(self, folder: str | os.PathLike[str]) -> Moved:
+        """Put the spares in this folder back, and wait until they are pictures again.
+
+        >>> engine.duplicates.accept("holiday", [group_of_two().id])
+        >>> moved = engine.duplicates.move_spares("holiday", "spares")
+        >>> engine.duplicates.undo_move("spares").paths == moved.paths
+        True
+        """
+        with moving.sole_mover(self._catalog):
+            restorer = moving.Restorer(self._catalog, _absolute(folder))
+            moved = restorer.run()
+            for source_id in sorted(restorer.source_ids):
+                Jobs(self._catalog).wait(starting.rescan_source(self._catalog, source_id))
+            restorer.close_journal()
+        return moved
+
     def plan_csv(self, collection: str) -> str:
         """Every group of copies, with what to keep and what is spare, for a spreadsheet.
 
@@ -117,3 +224,7 @@ class Duplicates(Area):
     def _id(self, collection: str) -> int:
         with self._catalog.reading() as db:
             return collections.named(db, collection).id
+
+
+def _absolute(folder: str | os.PathLike[str]) -> Path:
+    return Path(folder).expanduser().absolute()

@@ -89,7 +89,7 @@ def test_decisions_outlast_another_look_but_not_a_change(engine, tmp_path, files
     engine.jobs.wait(engine.duplicates.find("c").id)
     assert plan() == [
         ("yes", "keep", "upscale.jpg"),
-        ("yes", "spare", "camera.jpg"),
+        ("yes", "keep", "camera.jpg"),
         ("yes", "spare", "small.jpg"),
     ]
 

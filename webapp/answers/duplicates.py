@@ -13,14 +13,31 @@ from webapp.answers.jobs import JobAnswer
 from webapp.answers.pictures import PictureAnswer
 
 
+class KeptAnswer(BaseModel):
+    id: int
+    reason: str
+
+
+class SpareAnswer(BaseModel):
+    id: int
+    keeper: int = Field(description="The id of the kept picture that holds all that this one does.")
+    freed: int
+    accepted: bool
+
+
 class GroupAnswer(BaseModel):
-    id: str = Field(description="It changes whenever the group's pictures or keeper do.")
-    kind: str = Field(description="copies, similar, or unchecked if an earlier release found it.")
+    id: str = Field(description="It changes whenever the group's pictures or plan do.")
+    kind: str = Field(
+        description="copies, similar, dismissed, or unchecked if an old release found it."
+    )
     exact: bool
     pictures: list[PictureAnswer]
-    keeper: int | None = Field(description="The id of the picture to keep.")
+    keeper: int | None = Field(description="The id of the first picture to keep.")
     reason: str
     accepted: bool
+    kept: list[KeptAnswer]
+    spares: list[SpareAnswer]
+    freed: int = Field(description="The bytes that its spares take.")
 
     @classmethod
     def of(cls, group: Group) -> Self:
@@ -32,11 +49,28 @@ class GroupAnswer(BaseModel):
             keeper=group.keeper.id if group.keeper else None,
             reason=group.reason,
             accepted=group.is_accepted,
+            kept=[KeptAnswer(id=each.picture.id, reason=each.reason) for each in group.kept],
+            spares=[
+                SpareAnswer(
+                    id=each.picture.id,
+                    keeper=each.keeper.id,
+                    freed=each.freed,
+                    accepted=each.is_accepted,
+                )
+                for each in group.spares
+            ],
+            freed=group.freed,
         )
 
 
 class DuplicatesAnswer(BaseModel):
     job: JobAnswer | None
+    groups: list[GroupAnswer]
+    freed: int = Field(description="The bytes that the whole plan would free.")
+    preferred_folder: str
+
+
+class DismissedAnswer(BaseModel):
     groups: list[GroupAnswer]
 
 

@@ -5,7 +5,7 @@ from pydantic import Field, StrictInt
 
 from webapp import downloads
 from webapp.answers.common import Done
-from webapp.answers.duplicates import DuplicatesAnswer, GroupAnswer
+from webapp.answers.duplicates import DismissedAnswer, DuplicatesAnswer, GroupAnswer
 from webapp.answers.jobs import JobAnswer
 from webapp.api.forms import Body, Form
 from webapp.api.openapi import endpoint
@@ -14,10 +14,19 @@ from webapp.context import engine
 blueprint = Blueprint("api_duplicates", __name__)
 
 
-class GroupsQuery(Form):
-    similar: bool = Field(False, description="List similar shots instead of copies.")
+class PageQuery(Form):
     offset: int = Field(0, ge=0, le=10**9)
     limit: int = Field(100, ge=1, le=1000)
+
+
+class GroupsQuery(PageQuery):
+    similar: bool = Field(False, description="List similar shots instead of copies.")
+
+
+class Preference(Body):
+    folder: str = Field(
+        max_length=4096, description="Its path in a source, or its full path. Empty for none."
+    )
 
 
 class Keeper(Body):
@@ -39,11 +48,14 @@ def find(name: str) -> JobAnswer:
 @blueprint.get("/collections/<name>/duplicates")
 @endpoint
 def groups(name: str, query: GroupsQuery) -> DuplicatesAnswer:
-    """The groups that were last found."""
+    """The groups that were last found, those that free most space first."""
     job = engine().duplicates.latest_job(name)
     found = engine().duplicates.groups(name, **query.model_dump())
     return DuplicatesAnswer(
-        job=JobAnswer.of(job) if job else None, groups=list(map(GroupAnswer.of, found))
+        job=JobAnswer.of(job) if job else None,
+        groups=list(map(GroupAnswer.of, found)),
+        freed=engine().duplicates.freed(name),
+        preferred_folder=engine().duplicates.preferred_folder(name),
     )
 
 
@@ -68,6 +80,30 @@ def choose_keeper(name: str, group_id: str, json: Keeper) -> Done:
 def dismiss(name: str, group_id: str) -> Done:
     """Never group these pictures again. The pictures stay."""
     engine().duplicates.dismiss(name, group_id)
+    return Done()
+
+
+@blueprint.get("/collections/<name>/duplicates/dismissed")
+@endpoint
+def dismissed(name: str, query: PageQuery) -> DismissedAnswer:
+    """List the groups that were dismissed."""
+    found = engine().duplicates.dismissed(name, query.offset, query.limit)
+    return DismissedAnswer(groups=list(map(GroupAnswer.of, found)))
+
+
+@blueprint.delete("/collections/<name>/duplicates/dismissed/<group_id>")
+@endpoint
+def undo_dismissal(name: str, group_id: str) -> Done:
+    """Let a dismissed group's pictures be grouped again."""
+    engine().duplicates.undo_dismissal(name, group_id)
+    return Done()
+
+
+@blueprint.put("/collections/<name>/duplicates/preferred-folder")
+@endpoint
+def prefer(name: str, json: Preference) -> Done:
+    """Keep the files in this folder rather than their copies elsewhere."""
+    engine().duplicates.prefer_folder(name, json.folder)
     return Done()
 
 

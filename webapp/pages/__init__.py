@@ -4,6 +4,7 @@ from webapp.pages import (
     admin,
     albums,
     browsing,
+    duplicates,
     evaluations,
     frame,
     media,
@@ -12,5 +13,16 @@ from webapp.pages import (
     sign_in,
 )
 
-_MODULES = (frame, sign_in, browsing, albums, media, searches, originals, admin, evaluations)
+_MODULES = (
+    frame,
+    sign_in,
+    browsing,
+    duplicates,
+    albums,
+    media,
+    searches,
+    originals,
+    admin,
+    evaluations,
+)
 BLUEPRINTS = [module.blueprint for module in _MODULES]

@@ -1,4 +1,4 @@
-"""The home page, browsing, a picture's own page, and a collection's duplicates."""
+"""The home page, browsing, and a picture's own page."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -12,11 +12,10 @@ from lookalike.engine import Collection, Entry, Filters, Kind
 from lookalike.errors import InvalidInputError
 from webapp.access import for_visitors, is_owner
 from webapp.context import engine, of_each_collection, site
-from webapp.pages.frame import page_number, shown
+from webapp.pages.frame import shown
 
 blueprint = Blueprint("browsing", __name__)
 _PICTURES_PER_PAGE = 80
-_GROUPS_PER_PAGE = 30
 _COVER_PICTURES = 6
 _NEIGHBOURS = 21
 _LISTED = 100
@@ -129,21 +128,3 @@ def picture(picture_id: int) -> str:
 def facts(picture_id: int) -> str:
     """For the viewer."""
     return render_template("parts/facts.html", entry=engine().pictures.get(picture_id))
-
-
-@blueprint.get("/collections/<name>/duplicates")
-def duplicate_groups(name: str) -> str:
-    number, job = page_number(), engine().duplicates.latest_job(name)
-    own, similar = engine().duplicates, "similar" in request.args
-    counts = {each: own.count(name, similar=each) for each in (False, True)}
-    return render_template(
-        "duplicates.html",
-        collection=engine().collections.get(name),
-        job=job,
-        groups=own.groups(name, (number - 1) * _GROUPS_PER_PAGE, _GROUPS_PER_PAGE, similar=similar),
-        similar=similar,
-        counts=counts,
-        number=number,
-        has_later=counts[similar] > number * _GROUPS_PER_PAGE,
-        health=engine().jobs.health(),
-    )

@@ -1,0 +1,135 @@
+"""Listing what one file of a group holds that another lacks.
+
+Each function yields sentences about `file`. If none does, it may be a spare of `keeper`.
+"""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+
+from lookalike.catalog.names import to_text
+from lookalike.duplicates.files import SAME_VIEW, File
+from lookalike.pictures.authored_tags import CHANGE_DATE, DATE
+from lookalike.pictures.traits import Encoding, Traits
+
+SAME_DENSITY = 1.03
+MORE_SCENE, MORE_PIXELS = "It shows more of the scene.", "It has more pixels."
+OTHER_LOOK = "Its tones differ, and either may be the edited one."
+_FINER_QUANTISATION = 0.9
+_MORE_BYTES = 1.25
+_EFFICIENCY = {"image/jpeg": 1, "image/webp": 1.3}
+_MODERN_EFFICIENCY = 2.2
+"""How many bytes a JPEG takes for the quality of one byte in HEIC and its like."""
+
+
+def obstacle(file: File) -> str:
+    """Return why the file can be no other's spare, or an empty string."""
+    if not file.is_readable:
+        return "It is offline or can't be read, so it can't be checked."
+    if file.is_link:
+        return "It is reached through a link."
+    return "A link points to it." if file.is_link_target else ""
+
+
+def unseen(file: File, keeper: File, record: Mapping[str, str]) -> Iterator[str]:
+    """Yield the advantages that no choice by the owner settles. `record` is the keeper's."""
+    if not keeper.is_readable:
+        yield "Its copy is offline or can't be read."
+        return
+    if file.entry.hash != keeper.entry.hash:
+        if not (file.traits and keeper.traits and file.member.view and keeper.member.view):
+            yield "It has yet to be checked against its copies."
+        elif kinds := _missing_facts(file.traits, keeper.traits):
+            yield f"It has {_listed(kinds)}."
+    if keeper.entry.stored and not file.entry.stored:
+        yield "It is your own file, and the other is Lookalike's copy."
+    alone = [
+        to_text(each.path.name)
+        for each in file.companions
+        if not any(map(each.equals, keeper.companions))
+    ]
+    if alone:
+        yield f"It has {_listed(alone)} beside it."
+    if file.entry.stored:  # An upload's sidecar was read, and not kept as a file.
+        others = keeper.entry.metadata.items()
+        if any(each not in others for each in file.entry.metadata.items()):
+            yield "Its details differ."
+    if any(record.get(name, value) != value for name, value in file.entry.fields.items() if value):
+        yield "Its catalogue record differs."
+
+
+def visible(file: File, keeper: File) -> Iterator[str]:
+    """Yield the advantages in crop, size, tone and format, which the owner can judge."""
+    ours, theirs = file.traits, keeper.traits
+    if file.entry.hash == keeper.entry.hash or not (ours and theirs):
+        return
+    if not _is_within(file, keeper):
+        is_wider = (file.member.view or 0) * SAME_VIEW > (keeper.member.view or 0)
+        yield MORE_SCENE if is_wider else "It shows another part of the scene."
+    density, is_enlarged = file.member.density / keeper.member.density, enlarges(file, keeper)
+    if density > SAME_DENSITY and not is_enlarged:
+        yield MORE_PIXELS
+    elif enlarges(keeper, file):
+        yield "The larger file is only an enlargement of it."
+    if ours.has_colour and not theirs.has_colour:
+        yield "It has kept its colours."
+    elif file.member.look != keeper.member.look:
+        yield OTHER_LOOK
+    if ours.has_transparency and not theirs.has_transparency:
+        yield "It has transparency."
+    if ours.bits > theirs.bits:
+        yield "It has more bits for each colour."
+    is_derived = is_enlarged or (theirs.has_camera_data and not ours.has_camera_data)
+    is_as_dense = density * SAME_DENSITY > 1
+    if ours.encoding == Encoding.MASTER:
+        yield "Its format holds more than the picture, such as sensor data or layers."
+    elif is_derived:
+        return
+    elif ours.encoding == Encoding.MODERN and file.entry.media_type != keeper.entry.media_type:
+        if ours.has_camera_data or is_as_dense:
+            yield "Its format may be the original's."
+    elif is_as_dense and theirs.encoding != Encoding.LOSSLESS:
+        if ours.encoding == Encoding.LOSSLESS:
+            yield "Its format loses nothing."
+        elif _is_less_compressed(file, keeper):
+            yield "It is less compressed."
+
+
+def enlarges(large: File, small: File) -> bool:
+    """Return whether one file is only an enlargement of the other."""
+    return bool(large.traits and large.traits.enlarges.get(small.entry.hash))
+
+
+def _is_within(file: File, keeper: File) -> bool:
+    """Two crops of one size may show different parts, so only the centre vouches for others."""
+    ours, theirs = file.member, keeper.member
+    lies_in_centre = ours.framing == 0 or (ours.view or math.inf) < 1
+    holds_centre = theirs.framing == 0 or (theirs.view or 0) > 1
+    return ours.framing == theirs.framing or (lies_in_centre and holds_centre)
+
+
+def _missing_facts(ours: Traits, theirs: Traits) -> list[str]:
+    """When a file was last changed matters only if nothing says when the picture was taken."""
+    is_dated = DATE in ours.facts or DATE in theirs.facts
+    return [
+        kind
+        for kind, digests in sorted(ours.facts.items())
+        if not set(digests) <= set(theirs.facts.get(kind, ()))
+        and not (kind == CHANGE_DATE and is_dated)
+    ]
+
+
+def _is_less_compressed(file: File, keeper: File) -> bool:
+    ours, theirs = (each.traits and each.traits.quantisation for each in (file, keeper))
+    if ours and theirs:
+        return ours < _FINER_QUANTISATION * theirs
+    return _jpeg_bytes_per_pixel(file) > _MORE_BYTES * _jpeg_bytes_per_pixel(keeper)
+
+
+def _jpeg_bytes_per_pixel(file: File) -> float:
+    is_modern = file.traits and file.traits.encoding == Encoding.MODERN
+    efficiency = _MODERN_EFFICIENCY if is_modern else _EFFICIENCY.get(file.entry.media_type, 1)
+    return efficiency * file.entry.size / (file.entry.width * file.entry.height)
+
+
+def _listed(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))

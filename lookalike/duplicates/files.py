@@ -1,0 +1,98 @@
+"""The files of a group of copies, as they are on disk now."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from lookalike.catalog import Catalog, originals
+from lookalike.catalog.lookup import Entry
+from lookalike.catalog.names import to_file_name
+from lookalike.duplicates.companions import Companion, Companions
+from lookalike.importing import folders
+from lookalike.pictures.traits import Traits
+
+SAME_VIEW = 0.985
+
+
+class Member(NamedTuple):
+    """A content of a group, measured against the group's centre."""
+
+    hash: str
+    view: float | None = None
+    """How much of the scene it shows, if the centre shows 1. None if it wasn't measured."""
+    density: float = 1
+    """How many pixels it has for a part of the scene, if the centre has 1."""
+    framing: int = 0
+    """Members with the same number show the same part of the scene. The centre has 0."""
+    look: int = 0
+    """Members with the same number have the same brightness, contrast and colours."""
+
+
+@dataclass(frozen=True, eq=False)
+class File:
+    entry: Entry
+    member: Member
+    traits: Traits | None
+    companions: Sequence[Companion] = ()
+    is_readable: bool = True
+    is_link: bool = False
+    """It is a symbolic link, or lies in a linked folder."""
+    is_link_target: bool = False
+    freed: int = 0
+    """The bytes that its removal would free."""
+
+
+def present(catalog: Catalog, entries: Sequence[Entry]) -> list[Entry]:
+    """Leave out files that have gone or changed since the last scan, and second names of a file."""
+    files: dict[object, Entry] = {}
+    for entry in entries:
+        path = originals.path_of(catalog, entry)
+        if entry.stored or entry.offline:
+            files[entry.id] = entry
+        elif _is_as_imported(entry, path) and (
+            (real := path.resolve()) not in files or real == path
+        ):
+            files[real] = entry
+    return list(files.values())
+
+
+def examine(
+    catalog: Catalog,
+    entries: Sequence[Entry],
+    members: Mapping[str, Member],
+    traits: Mapping[str, Traits],
+    companions: Companions,
+) -> list[File]:
+    """Look at each of the entries' files that is present."""
+    paths = {entry.id: originals.path_of(catalog, entry) for entry in entries}
+    targets = {os.path.realpath(path) for path in paths.values() if os.path.islink(path)}  # noqa: PTH114  (never raises)
+    files = []
+    for entry in present(catalog, entries):
+        known, path = (entry, members[entry.hash], traits.get(entry.hash)), paths[entry.id]
+        if entry.stored or entry.offline:
+            files.append(File(*known, is_readable=path.is_file() if entry.stored else False))
+            continue
+        try:
+            real, root = path.resolve(), Path(to_file_name(entry.location or ""))
+            file = File(
+                *known,
+                companions.of(path),
+                is_readable=os.access(path, os.R_OK),
+                is_link=real != root.resolve() / to_file_name(entry.path),
+                is_link_target=str(real) in targets,
+                freed=entry.size if path.stat().st_nlink <= 1 else 0,
+            )
+        except OSError:
+            file = File(*known, is_readable=False)
+        files.append(file)
+    return files
+
+
+def _is_as_imported(entry: Entry, path: Path) -> bool:
+    try:
+        status = path.stat()
+    except OSError:
+        return False
+    return (status.st_size, folders.modified(status)) == (entry.size, entry.modified)

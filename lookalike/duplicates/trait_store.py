@@ -1,0 +1,73 @@
+"""Storing the traits of the contents that have near copies, so that each file is read once."""
+
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from dataclasses import asdict, replace
+
+import cv2
+import numpy as np
+from sqlalchemy import Connection, select
+
+from lookalike.arrays import Pixels
+from lookalike.catalog import Catalog, lookup, originals
+from lookalike.catalog.database import in_chunks, upsert
+from lookalike.duplicates.tables import traits
+from lookalike.errors import LookalikeError
+from lookalike.pictures import decode
+from lookalike.pictures.enlargement import is_enlargement
+from lookalike.pictures.traits import Traits, read_traits
+
+_LARGEST_SIDE = 8192
+
+
+def stored(db: Connection, hashes: Iterable[str]) -> dict[str, Traits]:
+    """Return the traits of those contents that have been read."""
+    return {
+        hash: Traits(**values)
+        for chunk in in_chunks(hashes)
+        for hash, values in db.execute(select(traits).where(traits.c.hash.in_(chunk)))
+    }
+
+
+def ensure(catalog: Catalog, hashes: Collection[str]) -> dict[str, Traits]:
+    """Read and store the traits that are missing. A file that can't be read is left for later."""
+    with catalog.reading() as db:
+        known = stored(db, hashes)
+    for hash in hashes:
+        with suppress(LookalikeError, MemoryError):
+            if hash not in known and (data := originals.read(catalog, None, hash)):
+                known[hash] = read_traits(data)
+                _save(catalog, hash, known[hash])
+    return known
+
+
+def find_enlargements(catalog: Catalog, hash: str, known: Traits, smaller: Iterable[str]) -> None:
+    """Find and store which of these smaller copies a content is only an enlargement of."""
+    untried = [each for each in smaller if each not in known.enlarges]
+    if not untried or (large := _grey(catalog, hash)) is None:
+        return
+    found = {
+        other: bool(large.size and small.size) and is_enlargement(large, small)
+        for other in untried
+        if (small := _grey(catalog, other)) is not None
+    }
+    _save(catalog, hash, replace(known, enlarges=known.enlarges | found))
+
+
+def _grey(catalog: Catalog, hash: str) -> Pixels | None:
+    """Return all its pixels; none if they are too many; or None if its file can't be read."""
+    with suppress(LookalikeError, MemoryError):
+        if data := originals.read(catalog, None, hash):
+            picture = decode(data, side=_LARGEST_SIDE)
+            is_whole = max(picture.rgb.shape[:2]) == max(picture.full_size)
+            grey: Pixels = np.asarray(cv2.cvtColor(picture.rgb, cv2.COLOR_RGB2GRAY))
+            return grey if is_whole else grey[:0]
+    return None
+
+
+def _save(catalog: Catalog, hash: str, known: Traits) -> None:
+    row = {"hash": hash, "traits": asdict(known)}
+    with catalog.writing() as db:
+        if lookup.known_contents(db, [hash]):
+            statement = upsert(db, traits).values(row)
+            db.execute(statement.on_conflict_do_update(index_elements=["hash"], set_=row))
