@@ -251,6 +251,8 @@ def _accepted_spares(db: Connection, collection_id: int) -> list[Entry]:
     )
     numbers: dict[str, int] = dict(db.execute(query).all())
     agreed = select(acceptances).join(pictures, pictures.c.id == acceptances.c.picture_id)
+    # A keeper inherits the acceptance of an identical spare that has gone.
+    agreed = agreed.where(acceptances.c.picture_id != acceptances.c.keeper_id)
     pairs = db.execute(agreed.where(lookup.present_in(collection_id))).all()
     entries = lookup.by_ids(db, {each for pair in pairs for each in pair})
     groups_of = {id: numbers[each.hash] for id, each in entries.items() if each.hash in numbers}

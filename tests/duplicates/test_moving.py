@@ -3,12 +3,11 @@
 import csv
 import io
 import itertools
+import multiprocessing
 import os
 import shutil
 import signal
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -16,7 +15,7 @@ from sqlalchemy import delete
 
 from lookalike.duplicates.tables import compared
 from lookalike.errors import ConflictError, InvalidInputError, NotFoundError
-from tests.support import needs
+from tests.support import killing, needs
 from tests.support.drawing import encoded, photo, write_files
 from tests.support.looking import entries
 from webapp.cli import main
@@ -77,7 +76,7 @@ def test_accepted_spares_leave_their_work_behind_and_come_back(engine, take_in, 
     assert engine.duplicates.undo_move(spares).paths == moved.paths
     assert (contents(folder), list(spares.iterdir())) == (KEEPERS | SPARES, [])
     assert (ids(engine), (folder / "b/2.jpg").stat().st_mtime_ns) == (before, changed_at)
-    assert engine.maintenance.check() == []
+    assert list(engine.maintenance.check()) == []
 
 
 def damage(path):
@@ -170,20 +169,22 @@ def test_a_full_disk_loses_nothing(accepted, folder, small_disk, free):
 @pytest.mark.parametrize("drive", ["same", "other", "without links"])
 @pytest.mark.parametrize("action", ["move", "undo"])
 def test_a_kill_at_any_step_loses_nothing(make_engine, take_in, folder, request, action, drive):
-    take_in(engine := make_engine(), files := {"a.jpg": ONE, "b.jpg": ONE})
+    take_in(engine := make_engine(lease_seconds=2), files := {"a.jpg": ONE, "b.jpg": ONE})
     engine.duplicates.accept("c")
     spares = request.getfixturevalue("small_disk" if drive == "other" else "spares")
     before, duplicates = ids(engine), engine.duplicates
-    environment = os.environ | {"LOOKALIKE_DATA_DIR": str(engine.settings.data_dir)}
-    environment["LOOKALIKE_LEASE_SECONDS"] = "2"
-    script = [sys.executable, Path(__file__).with_name("killed_move.py")]
+    (context := multiprocessing.get_context("forkserver")).set_forkserver_preload(
+        [killing.__name__]
+    )
 
     def kill_at(step):
         """Return whether that was before the catalogue had heard of the move."""
         if action == "undo":
             duplicates.move_spares("c", spares)
-        command = [*script, str(step), action, spares, *["no-links"] * (drive == "without links")]
-        assert subprocess.run(command, env=environment, check=False).returncode == -signal.SIGKILL
+        arguments = engine.settings, step, action, spares, drive != "without links"
+        (process := context.Process(target=killing.move_until_killed, args=arguments)).start()
+        process.join()
+        assert process.exitcode == -signal.SIGKILL
         assert (contents(spares) | contents(folder)).items() >= files.items()
         return not engine.jobs.running() and ("b.jpg" in ids(engine)) == (action == "move")
 
