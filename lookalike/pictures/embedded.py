@@ -7,7 +7,7 @@ from PIL import Image
 
 from lookalike.pictures.decoders.boxes import boxes, first
 
-_CLIP, _PICTURES, _DATA = "a motion clip", "a gain map or further pictures", "other embedded data"
+_CLIP, _PICTURES, _DATA = "a motion clip", "further embedded pictures", "other embedded data"
 _JPEG_MARKER = re.compile(rb"\xff([^\x00\x01\xd0-\xd8\xff])")
 _JPEG_END, _APPLICATION_SEGMENTS = 0xD9, range(0xE0, 0xF0)
 _ORDINARY_SEGMENT = re.compile(

@@ -10,6 +10,7 @@ import pytest
 from PIL import Image, ImageEnhance, ImageFilter, ImageOps, PngImagePlugin
 
 from lookalike.errors import InvalidInputError, NotFoundError
+from lookalike.pictures.enlargement import is_enlargement
 from tests.support import needs
 from tests.support.drawing import encoded, photo, write_files
 from tests.support.looking import entries
@@ -62,7 +63,7 @@ EXTRAS = {
     "other tags": lambda image: jpg(image, xmp=xmp(photoshop_Instructions="Reprint")),
     "caption": lambda image: with_segment(jpg(image), 0xFFFE, b"Grandfather"),
     "artist": png_with_text,
-    "gain map": lambda image: jpg(image) + jpg(image.convert("L")),
+    "embedded pictures": lambda image: jpg(image) + jpg(image.convert("L")),
     "motion clip": lambda image: jpg(image) + b"\0\0\0\x18ftypisom" + bytes(range(200)),
     "embedded data": lambda image: with_segment(jpg(image), 0xFFE4, bytes(range(1, 200))),
     "transparency": with_clear_corner,
@@ -94,7 +95,6 @@ def test_what_is_only_derived_is_spare(make_engine, take_in):
         "png": (camera(1), encoded(reopened(camera(1)))),
         "enlarged": (camera(2), jpg(reopened(camera(2)).resize((960, 720)), 95)),
         "bare enlarged": (jpg(photo(3)), encoded(reopened(jpg(photo(3))).resize((640, 480)))),
-        "bars": (camera(4), encoded(ImageOps.pad(reopened(camera(4)), (480, 800)))),
         "grey": (jpg(photo(5)), jpg(photo(5).convert("L"))),
         "fewer keywords": (
             jpg(photo(6), xmp=xmp(keywords=["a", "b"])),
@@ -111,6 +111,15 @@ def test_what_is_only_derived_is_spare(make_engine, take_in):
     assert plans(take_in(make_engine(), files)) == {
         name: ({"original"}, {"copy"}) for name in cases
     }
+
+
+@pytest.mark.parametrize("screen", [(480, 800), (1080, 2340), (1920, 1080)])
+def test_a_screenshot_with_bars_is_an_enlargement_only_of_what_it_showed(screen):
+    sharp = photo(4, (640, 480)).convert("L")
+    small = reopened(jpg(half(sharp)))
+    for shown in (small, sharp):
+        screenshot = np.asarray(ImageOps.pad(shown, screen))
+        assert is_enlargement(screenshot, np.asarray(small)) == (shown is small)
 
 
 def test_the_reported_files_are_kept(make_engine, take_in, folder):
