@@ -9,9 +9,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from lookalike.catalog.names import to_text
 from lookalike.duplicates.files import SAME_VIEW, File
 from lookalike.pictures.authored_tags import CHANGE_DATE, DATE
+from lookalike.pictures.enlargement import Enlarged
 from lookalike.pictures.traits import Encoding, Traits
 
 SAME_DENSITY = 1.03
+WIDER_CANVAS = 1.1
 MORE_SCENE, MORE_PIXELS = "It shows more of the scene.", "It has more pixels."
 OTHER_LOOK = "Its tones differ, and either may be the edited one."
 _FINER_QUANTISATION = 0.9
@@ -65,11 +67,15 @@ def visible(file: File, keeper: File) -> Iterator[str]:
     if not _is_within(file, keeper):
         is_wider = (file.member.view or 0) * SAME_VIEW > (keeper.member.view or 0)
         yield MORE_SCENE if is_wider else "It shows another part of the scene."
-    density, is_enlarged = file.member.density / keeper.member.density, enlarges(file, keeper)
+    if canvas(keeper) > WIDER_CANVAS * canvas(file):
+        yield "It has no added borders."
+    density = file.member.density / keeper.member.density
+    is_enlarged = enlarges(file, keeper) == Enlarged.YES
     if density > SAME_DENSITY and not is_enlarged:
         yield MORE_PIXELS
-    elif enlarges(keeper, file):
-        yield "The larger file is only an enlargement of it."
+    elif verdict := enlarges(keeper, file):
+        verb = "is" if verdict == Enlarged.YES else "may be"
+        yield f"The larger file {verb} only an enlargement of it."
     if ours.has_colour and not theirs.has_colour:
         yield "It has kept its colours."
     elif file.member.look != keeper.member.look:
@@ -94,9 +100,14 @@ def visible(file: File, keeper: File) -> Iterator[str]:
             yield "It is less compressed."
 
 
-def enlarges(large: File, small: File) -> bool:
+def enlarges(large: File, small: File) -> Enlarged:
     """Return whether one file is only an enlargement of the other."""
-    return bool(large.traits and large.traits.enlarges.get(small.entry.hash))
+    return Enlarged(large.traits.enlarges.get(small.entry.hash, 0) if large.traits else 0)
+
+
+def canvas(file: File) -> float:
+    """Return the file's area for a unit of scene. In a group, only borders make it differ."""
+    return file.entry.width * file.entry.height / file.member.density / (file.member.view or 1)
 
 
 def _is_within(file: File, keeper: File) -> bool:

@@ -113,19 +113,22 @@ class Planner:
             if any(advantages.enlarges(large, small) for small in densest)
         }
 
+        least_canvas = min(map(advantages.canvas, contents))
+
         def preference(file: File) -> tuple[object, ...]:
             entry, traits, view = file.entry, file.traits, file.member.view or 1
             quality = (
                 (
                     not traits.has_camera_data,
                     not traits.has_colour,
+                    advantages.canvas(file) > advantages.WIDER_CANVAS * least_canvas,
                     entry.hash in enlarged,
                     -round(file.member.density / densest[0].member.density, 2),
                     list(Encoding).index(Encoding(traits.encoding)),
                     traits.quantisation or 0,
                 )
                 if traits
-                else (True, True, True)
+                else (True,) * 5
             )
             return (
                 self._favour(file),

@@ -14,7 +14,7 @@ from lookalike.catalog.database import in_chunks, upsert
 from lookalike.duplicates.tables import traits
 from lookalike.errors import LookalikeError
 from lookalike.pictures import decode
-from lookalike.pictures.enlargement import is_enlargement
+from lookalike.pictures.enlargement import Enlarged, judge_enlargement
 from lookalike.pictures.traits import Traits, read_traits
 
 _LARGEST_SIDE = 8192
@@ -47,7 +47,7 @@ def find_enlargements(catalog: Catalog, hash: str, known: Traits, smaller: Itera
     if not untried or (large := _grey(catalog, hash)) is None:
         return
     found = {
-        other: bool(large.size and small.size) and is_enlargement(large, small)
+        other: judge_enlargement(large, small) if large.size and small.size else Enlarged.NO
         for other in untried
         if (small := _grey(catalog, other)) is not None
     }

@@ -5,6 +5,7 @@ enlarging the smaller one reproduces it, and does so better than the other way r
 """
 
 from collections.abc import Iterator
+from enum import IntEnum
 
 import cv2
 import numpy as np
@@ -13,16 +14,31 @@ from PIL import Image
 from lookalike.arrays import Floats, Pixels
 
 _KERNELS = (Image.Resampling.BICUBIC, Image.Resampling.LANCZOS, Image.Resampling.BILINEAR)
-_MAX_ERROR_RATIO = 0.5
-_MAX_LOCAL_ERROR = 6
-"""In grey levels, over any 16 pixels square. It allows for a JPEG's noise."""
 _PLAIN_LEVELS = 8
 
 
-def is_enlargement(large: Pixels, small: Pixels) -> bool:
+class Enlarged(IntEnum):
+    NO = 0
+    PERHAPS = 1
+    YES = 2
+
+
+_LIMITS = {Enlarged.YES: (0.5, 6), Enlarged.PERHAPS: (0.82, 4)}
+"""For the error of enlarging as a share of that of shrinking, and for its size in grey levels
+over any 16 pixels square. The latter allows for a JPEG's noise."""
+
+
+def judge_enlargement(large: Pixels, small: Pixels) -> Enlarged:
     """Return whether one grey picture was made by enlarging another, with or without bars."""
-    source = Image.fromarray(small)
-    return any(_is_made_from(Image.fromarray(part), source) for part in _parts(large, small))
+    errors = [
+        each
+        for part in _parts(large, small)
+        for each in _errors(Image.fromarray(part), Image.fromarray(small))
+    ]
+    for verdict, (max_ratio, max_local) in _LIMITS.items():
+        if any(ratio < max_ratio and local < max_local for ratio, local in errors):
+            return verdict
+    return Enlarged.NO
 
 
 def _parts(large: Pixels, small: Pixels) -> Iterator[Pixels]:
@@ -42,18 +58,16 @@ def _parts(large: Pixels, small: Pixels) -> Iterator[Pixels]:
             yield np.moveaxis(across[start : start + size], 0, axis)
 
 
-def _is_made_from(large: Image.Image, small: Image.Image) -> bool:
+def _errors(large: Image.Image, small: Image.Image) -> Iterator[tuple[float, float]]:
+    """Yield the two errors that `_LIMITS` names, for each usual way of enlarging."""
     shrinking = min(
-        np.std(_difference(large.resize(small.size, kernel), small)) for kernel in _KERNELS
+        float(_difference(large.resize(small.size, kernel), small).std()) for kernel in _KERNELS
     )
-    for enlarged in _enlargements(small, large.size):
+    for enlarged in _enlargements(small, large.size) if shrinking else ():
         error = _difference(enlarged, large)
         # Measured at the small size, so that both directions' errors are alike.
         reduced = np.asarray(Image.fromarray(error).resize(small.size, Image.Resampling.LANCZOS))
-        is_better = reduced.std() < _MAX_ERROR_RATIO * shrinking
-        if is_better and cv2.blur(error**2, (16, 16)).max() < _MAX_LOCAL_ERROR**2:
-            return True
-    return False
+        yield reduced.std() / shrinking, np.sqrt(cv2.blur(error**2, (16, 16)).max())
 
 
 def _enlargements(small: Image.Image, size: tuple[int, int]) -> Iterator[Image.Image]:

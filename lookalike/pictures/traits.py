@@ -41,8 +41,8 @@ class Traits:
     """The sum of a JPEG's quantisation steps for brightness. It grows with the compression."""
     facts: dict[str, list[str]]
     """Digests of its tags and embedded parts, by what they are in plain words."""
-    enlarges: dict[str, bool] = field(default_factory=dict)
-    """By the hash of each smaller copy that was tried, whether this is only its enlargement."""
+    enlarges: dict[str, int] = field(default_factory=dict)
+    """By the hash of each smaller copy that was tried, whether this is `Enlarged` from it."""
 
     @property
     def has_camera_data(self) -> bool:

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image, ImageEnhance, ImageFilter, ImageOps, PngImagePlugin
 
 from lookalike.errors import InvalidInputError, NotFoundError
-from lookalike.pictures.enlargement import is_enlargement
+from lookalike.pictures.enlargement import Enlarged, judge_enlargement
 from tests.support import needs
 from tests.support.drawing import encoded, photo, write_files
 from tests.support.looking import entries
@@ -119,7 +119,22 @@ def test_a_screenshot_with_bars_is_an_enlargement_only_of_what_it_showed(screen)
     small = reopened(jpg(half(sharp)))
     for shown in (small, sharp):
         screenshot = np.asarray(ImageOps.pad(shown, screen))
-        assert is_enlargement(screenshot, np.asarray(small)) == (shown is small)
+        verdict = judge_enlargement(screenshot, np.asarray(small))
+        assert verdict == (Enlarged.YES if shown is small else Enlarged.NO)
+
+
+def test_an_original_is_never_the_spare_of_a_screenshot_or_an_enlargement(make_engine, take_in):
+    ways = {
+        "bars": lambda image: encoded(ImageOps.pad(image, (480, 800))),
+        "bars alone": lambda image: encoded(ImageOps.pad(image, (320, 600))),
+        "a little": lambda image: jpg(image.resize((480, 360), Image.Resampling.LANCZOS)),
+    }
+    files = {}
+    for seed, (name, make) in enumerate(ways.items(), 4):
+        files[f"{name}/original"] = jpg(photo(seed))
+        files[f"{name}/copy"] = make(reopened(files[f"{name}/original"]))
+    keepers = {group.keeper.path for group in take_in(make_engine(), files)}
+    assert keepers == {f"{name}/original" for name in ways}
 
 
 def test_the_reported_files_are_kept(make_engine, take_in, folder):
