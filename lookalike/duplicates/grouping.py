@@ -29,7 +29,7 @@ _MAX_ENLARGEMENTS_TRIED = 6
 class Grouped:
     kind: str
     members: Sequence[Member]
-    """Among copies, the centre comes first."""
+    """Among copies that have been planned, the best comes first."""
     freed: int = 0
 
     @property
@@ -74,7 +74,7 @@ class Grouper:
             for star in self._stars(shots, Kind.SIMILAR)
         ]
         return sorted(
-            [*self._with_space_freed(copies), *similar],
+            [*self._planned(copies), *similar],
             key=lambda each: (each.kind, -each.freed, -len(each.members), each.hashes),
         )
 
@@ -151,14 +151,17 @@ class Grouper:
             ],
         )
 
-    def _with_space_freed(self, copies: Sequence[Grouped]) -> Iterator[Grouped]:
+    def _planned(self, copies: Sequence[Grouped]) -> Iterator[Grouped]:
+        """Yield each group with its first keeper first, and with the space that it frees."""
         companions = Companions()
         for chunk in in_chunks(copies):
             stored = [(each.kind, each.members) for each in chunk]
             with self._catalog.reading() as db:
                 planned = assemble(self._catalog, db, self._collection_id, stored, companions)
             for grouped, group in zip(chunk, planned, strict=True):
-                yield replace(grouped, freed=group.freed if group else 0)
+                first = group.pictures[0].hash if group else None
+                ordered = sorted(grouped.members, key=lambda each: each.hash != first)
+                yield replace(grouped, members=ordered, freed=group.freed if group else 0)
 
 
 def save(db: Connection, collection_id: int, groups: list[Grouped]) -> None:
