@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, and_, delete, select, update
+from sqlalchemy import ColumnElement, Connection, Text, and_, cast, delete, select, update
 
 from lookalike.catalog import lookup
 from lookalike.catalog.database import insert_new, rows_in
@@ -14,6 +14,7 @@ from lookalike.catalog.schema import (
     album_items,
     contents,
     earlier_contents,
+    keepers,
     pictures,
     removals,
 )
@@ -37,10 +38,11 @@ def record_edit(db: Connection, picture_id: int, old_hash: str, new_hash: str) -
         db.execute(update(removals).where(is_own_spare).values(is_spare=False))
     _update_albums(db, picture_id, old_hash, new_hash)
     is_party = (acceptances.c.picture_id == picture_id) | (acceptances.c.keeper_id == picture_id)
-    if db.scalar(select(acceptances.c.keeper_id).where(is_party).limit(1)) and (
-        new_hash not in with_same_pixels(db, [old_hash]).get(old_hash, ())
-    ):
+    if new_hash not in with_same_pixels(db, [old_hash]).get(old_hash, ()):
         db.execute(delete(acceptances).where(is_party))
+        # A keeper that was chosen over the old pixels hasn't been chosen over these.
+        was_seen = cast(keepers.c.seen, Text).contains(f'"{picture_id}"')
+        db.execute(update(keepers).where(was_seen).values(seen=None))
 
 
 def with_same_pixels(db: Connection, hashes: Iterable[str]) -> dict[str, list[str]]:

@@ -32,7 +32,7 @@ def obstacle(file: File) -> str:
     return "A link points to it." if file.is_link_target else ""
 
 
-def unseen(file: File, keeper: File, record: Mapping[str, str]) -> Iterator[str]:
+def in_metadata(file: File, keeper: File, record: Mapping[str, str]) -> Iterator[str]:
     """Yield the advantages that no choice by the owner settles. `record` is the keeper's."""
     if not keeper.is_readable:
         yield "Its copy is offline or can't be read."
@@ -42,6 +42,8 @@ def unseen(file: File, keeper: File, record: Mapping[str, str]) -> Iterator[str]
             yield "It has yet to be checked against its copies."
         elif kinds := _missing_facts(file.traits, keeper.traits):
             yield f"It has {_listed(kinds)}."
+    if keeper.is_link:
+        yield "It is a real file, and the other is reached through a link."
     if keeper.entry.stored and not file.entry.stored:
         yield "It is your own file, and the other is Lookalike's copy."
     alone = [
@@ -59,7 +61,7 @@ def unseen(file: File, keeper: File, record: Mapping[str, str]) -> Iterator[str]
         yield "Its catalogue record differs."
 
 
-def visible(file: File, keeper: File) -> Iterator[str]:
+def in_pixels(file: File, keeper: File) -> Iterator[str]:
     """Yield the advantages in crop, size, tone and format, which the owner can judge."""
     ours, theirs = file.traits, keeper.traits
     if file.entry.hash == keeper.entry.hash or not (ours and theirs):
@@ -111,7 +113,10 @@ def canvas(file: File) -> float:
 
 
 def _is_within(file: File, keeper: File) -> bool:
-    """Two crops of one size may show different parts, so only the centre vouches for others."""
+    """Return whether the keeper shows all of this file's scene.
+
+    Two crops of one size may show different parts, so only the group's centre vouches for others.
+    """
     ours, theirs = file.member, keeper.member
     lies_in_centre = ours.framing == 0 or (ours.view or math.inf) < 1
     holds_centre = theirs.framing == 0 or (theirs.view or 0) > 1
@@ -119,7 +124,7 @@ def _is_within(file: File, keeper: File) -> bool:
 
 
 def _missing_facts(ours: Traits, theirs: Traits) -> list[str]:
-    """When a file was last changed matters only if nothing says when the picture was taken."""
+    """Return the kinds of tag that only ours has. A date of change counts for want of another."""
     is_dated = DATE in ours.facts or DATE in theirs.facts
     return [
         kind

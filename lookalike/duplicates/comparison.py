@@ -1,7 +1,7 @@
 """Whether two pictures are one picture all over, two shots of a scene, or neither."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from lookalike.catalog.copy_groups import COPIES
 from lookalike.methods.keypoints.agreement import Agreement, is_graphic
 from lookalike.methods.keypoints.alignment import Alignment, align, mapped
 from lookalike.methods.keypoints.differences import Differences
-from lookalike.methods.keypoints.overlay import Overlay, corners, outline, rescaled, shrunk
+from lookalike.methods.keypoints.overlay import Overlay, corners, detail, outline, rescaled, shrunk
 from lookalike.methods.keypoints.points import Points
 from lookalike.methods.keypoints.verification import SURE, whole_onto
 from lookalike.pictures.decoding import WORKING_SIDE
@@ -27,11 +27,13 @@ _OVERHANG = 1.5
 _TILT = 1
 """Pixels by which a copy's corners may seem to be turned or slanted."""
 _PLAIN_LEVELS = 8
+_INK_LEVELS, _MORE_INK = 60, 1.05
 _RETOUCHED_LEVELS = 3
+_SHARPER = 1.3
 _BRIGHTENED, _BURNT_OUT = 1.04, 248
 _GREY = 6
 _LUMA = np.array([0.299, 0.587, 0.114])
-_SAME_COLOUR = 14
+_SAME_COLOUR, _VIVID = 14, 50
 _SAME_FLAT_SHADE = 6
 
 
@@ -71,7 +73,7 @@ class Subject:
     larger: Callable[[], Pixels]
     """Reads it in grey from its file, and raises `OfflineError` if it can't."""
     exposure: Callable[[], Mapping[str, str]]
-    """Likewise, what its camera says that tells two shots of one second apart."""
+    """Reads the camera's notes that tell two shots of one second apart, or raises that too."""
 
     @cached_property
     def grey(self) -> Pixels:
@@ -123,12 +125,24 @@ def _between_copies(one: Subject, other: Subject, matrix: Array) -> Relation:
         view = 1
     if view < 1 and _has_only_borders_around(other.grey, one.grey, matrix):
         view = 1
+    density = one.area / whole_view / other.area
+    return Relation(Kind.COPIES, view, density, _is_retouched(one, other, matrix, density))
+
+
+def _is_retouched(one: Subject, other: Subject, matrix: Array, density: float) -> bool:
+    """Return whether the tones differ, all over or in one place, or one of a size is sharper."""
     ones, others = _shared_colours(one.rgb, other.rgb, matrix, 16)
-    change = ones - others
-    if is_colourless(one.rgb) or is_colourless(other.rgb):
-        change = change @ _LUMA
-    is_retouched = bool(change.size and np.quantile(np.abs(change), 0.8) > _RETOUCHED_LEVELS)
-    return Relation(Kind.COPIES, view, one.area / whole_view / other.area, is_retouched)
+    if not (ones.size and (overlay := Overlay.of(one.grey, other.grey, matrix))):
+        return False
+    is_grey = is_colourless(one.rgb) or is_colourless(other.rgb)
+    change = np.abs((ones - others) @ _LUMA if is_grey else ones - others)
+    if np.quantile(change, 0.8) > _RETOUCHED_LEVELS or change.max() > 4 * _RETOUCHED_LEVELS:
+        return True
+    softer, sharper = sorted(
+        np.square(detail(each, overlay.core(2))).mean() + 1
+        for each in (overlay.query, overlay.other)
+    )
+    return _is_paler_print(overlay) or bool(0.9 < density < 1.1 and sharper > _SHARPER * softer)
 
 
 def _has_only_borders_around(outer: Pixels, inner: Pixels, onto_outer: Array) -> bool:
@@ -136,9 +150,9 @@ def _has_only_borders_around(outer: Pixels, inner: Pixels, onto_outer: Array) ->
     covered = cv2.warpPerspective(
         np.ones_like(inner), onto_outer, outer.shape[::-1], flags=cv2.INTER_NEAREST
     )
-    # Compression leaves ripples beside an edge.
-    rest = outer[cv2.dilate(covered, np.ones((17, 17), np.uint8)) == 0]
-    return bool(rest.size and np.ptp(rest) <= _PLAIN_LEVELS)
+    near, far = (outer[cv2.dilate(covered, np.ones((n, n), np.uint8)) == 0] for n in (5, 17))
+    # Compression leaves ripples near an edge.
+    return bool(far.size and np.ptp(far) <= _PLAIN_LEVELS and np.ptp(near) <= 3 * _PLAIN_LEVELS)
 
 
 def _is_upright(one: Pixels, other: Pixels, matrix: Array) -> bool:
@@ -185,19 +199,30 @@ def _is_copy(one: Subject, other: Subject, matrix: Array) -> bool:
     )
     if not is_part:
         return False
-    if (overlay := _unclipped_overlay(one, other, matrix)) is None or Differences(
-        overlay
-    ).has_any():
-        return False
-    if (
-        Agreement(overlay).telling < 4
-        and abs(overlay.query.mean() - overlay.other.mean()) > _SAME_FLAT_SHADE
-    ):
+    if (overlay := _unclipped_overlay(one, other, matrix)) is None:
         return False
     return (
-        _has_same_colours(one.rgb, other.rgb, matrix)
+        (_is_paler_print(overlay) or _looks_alike(overlay))
+        and _has_same_colours(one.rgb, other.rgb, matrix)
         and not (_have_one_time(one, other) and _is_other_exposure(one, other))
-        and not _has_fine_changes(one, other, matrix, overlay)
+        and not (_may_hide_print(one, other, overlay) and _has_fine_changes(one, other, matrix))
+    )
+
+
+def _looks_alike(overlay: Overlay) -> bool:
+    """Return whether two thumbnails have the same detail or, if they have none, the same shade."""
+    return not Differences(overlay).has_any() and (
+        Agreement(overlay).telling >= 4
+        or abs(overlay.query.mean() - overlay.other.mean()) <= _SAME_FLAT_SHADE
+    )
+
+
+def _is_paler_print(overlay: Overlay) -> bool:
+    """Return whether one of two pages has less ink, so that only their files can be compared."""
+    ones, others = overlay.query[overlay.shared], overlay.other[overlay.shared]
+    less, more = sorted(255 - each.mean() for each in (ones, others))
+    return bool(
+        is_graphic(overlay.other) and np.ptp(others) > _INK_LEVELS and more > _MORE_INK * less
     )
 
 
@@ -213,20 +238,38 @@ def _unclipped_overlay(one: Subject, other: Subject, matrix: Array) -> Overlay |
     return Overlay.of(one.grey, other.grey, matrix, one.rgb.max(axis=2) < _BURNT_OUT)
 
 
-def _has_fine_changes(one: Subject, other: Subject, matrix: Array, coarse: Overlay) -> bool:
-    """A thumbnail can't show small print, on a page or in a photo's caption."""
-    is_print = is_graphic(coarse.other)
+def _may_hide_print(one: Subject, other: Subject, coarse: Overlay) -> bool:
+    """Return whether the files may have print, on a page or in a caption, that thumbnails hide."""
     darker, lighter = sorted(each[coarse.shared].mean() for each in (coarse.query, coarse.other))
     is_small = min(max(one.rgb.shape), max(other.rgb.shape)) < WORKING_SIDE
-    if not is_print and (is_small or lighter > _BRIGHTENED * darker):
-        return False
+    return is_graphic(coarse.other) or not (is_small or lighter > _BRIGHTENED * darker)
+
+
+def _has_fine_changes(one: Subject, other: Subject, matrix: Array) -> bool:
     ones, others = one.larger(), other.larger()
     matrix = rescaled(matrix, (one.rgb, other.rgb), (ones, others))
+
+    def differs(overlay: Overlay | None) -> bool:
+        return not overlay or Differences(_equally_bright(overlay)).has_any(is_fine=True)
+
     rough = Overlay.of(ones, others, matrix)
-    if rough is None or not Differences(rough).has_any(is_fine=True):
-        return False
-    exact = Overlay.of(ones, others, rough.corrected(matrix))
-    return exact is None or Differences(exact).has_any(is_fine=True)
+    return not rough or (
+        differs(rough) and differs(Overlay.of(ones, others, rough.corrected(matrix)))
+    )
+
+
+def _equally_bright(overlay: Overlay) -> Overlay:
+    """Brighten the darker picture as the other has been, which burns the same faint marks out."""
+    darker, lighter = sorted(
+        (overlay.query, overlay.other), key=lambda each: each[overlay.shared].mean()
+    )
+    midtones = overlay.shared & (darker > 40) & (lighter < _BURNT_OUT - 15)
+    gain = np.median(lighter[midtones] / darker[midtones]) if midtones.any() else 1
+    if gain < _BRIGHTENED**2:
+        return overlay
+    return replace(
+        overlay, query=np.asarray(cv2.convertScaleAbs(darker, alpha=float(gain))), other=lighter
+    )
 
 
 def _lies_within(inner: Pixels, outer: Pixels, matrix: Array, slack: float) -> bool:
@@ -236,16 +279,20 @@ def _lies_within(inner: Pixels, outer: Pixels, matrix: Array, slack: float) -> b
 
 
 def _has_same_colours(one: Pixels, other: Pixels, matrix: Array) -> bool:
-    """A grey copy is a copy. The same shirt in red and in blue is not."""
-    if is_colourless(one) or is_colourless(other):
-        return True
-    ones, others = (
-        each - each.mean(axis=1, keepdims=True) for each in _shared_colours(one, other, matrix, 48)
-    )
+    """Return whether hues agree. A grey copy's do; a red shirt's and a blue one's don't."""
+    if _share_of_other_hue(_shared_colours(one, other, matrix, 48), _SAME_COLOUR) > 0.02:
+        return False
+    # On a screen, one small light may matter.
+    is_screen = is_graphic(np.asarray(cv2.cvtColor(other, cv2.COLOR_RGB2GRAY)))
+    return not (is_screen and _share_of_other_hue(_shared_colours(one, other, matrix, 112), _VIVID))
+
+
+def _share_of_other_hue(colours: tuple[Floats, Floats], least_strength: float) -> float:
+    ones, others = (each - each.mean(axis=1, keepdims=True) for each in colours)
     strengths = np.linalg.norm(ones, axis=1), np.linalg.norm(others, axis=1)
-    is_coloured = np.minimum(*strengths) > _SAME_COLOUR
+    is_coloured = np.minimum(*strengths) > least_strength
     has_other_hue = is_coloured & ((ones * others).sum(axis=1) < 0.5 * np.multiply(*strengths))
-    return bool(has_other_hue.sum() <= 0.02 * len(ones))
+    return float(has_other_hue.sum() / max(len(ones), 1))
 
 
 def _shared_colours(

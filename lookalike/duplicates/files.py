@@ -44,6 +44,11 @@ class File:
     """The bytes that its removal would free."""
 
 
+def is_same_view(view: float) -> bool:
+    """Return whether a content shows about as much of the scene as the one it is measured by."""
+    return SAME_VIEW < view < 1 / SAME_VIEW
+
+
 def present(catalog: Catalog, entries: Sequence[Entry]) -> list[Entry]:
     """Leave out files that have gone or changed since the last scan, and second names of a file."""
     files: dict[object, Entry] = {}

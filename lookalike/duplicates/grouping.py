@@ -16,7 +16,7 @@ from lookalike.duplicates.candidates import Comparer
 from lookalike.duplicates.companions import Companions
 from lookalike.duplicates.comparison import Kind, Relation
 from lookalike.duplicates.decisions import Dismissals
-from lookalike.duplicates.files import SAME_VIEW, Member
+from lookalike.duplicates.files import Member, is_same_view
 from lookalike.duplicates.groups import assemble
 from lookalike.duplicates.tables import compared, plans, relations
 
@@ -89,7 +89,7 @@ class Grouper:
 
         for centre in sorted(free, key=centrality):
             if centre in free and len(star := self._around(centre, free, kind)) > 1:
-                free -= star.keys()
+                free.difference_update(star)
                 yield star
 
     def _around(self, centre: str, free: set[str], kind: Kind) -> dict[str, Relation]:
@@ -98,7 +98,9 @@ class Grouper:
         while queue and len(seen) < _MAX_NEIGHBOURS_CHECKED:
             friends = self._related[queue.pop()]
             for hash in sorted(
-                each for each in friends.keys() & free - seen if friends[each].kind == kind
+                each
+                for each in friends
+                if each in free and each not in seen and friends[each].kind == kind
             ):
                 seen.add(hash)
                 relation = self._relation(hash, centre)
@@ -123,8 +125,8 @@ class Grouper:
             return relation if relation and relation.kind == Kind.COPIES else None
 
         def has_same_framing(one: str, other: str) -> bool:
-            relation = _is_same_view(star[one].view / star[other].view) and as_copies(one, other)
-            return bool(relation and _is_same_view(relation.view))
+            relation = is_same_view(star[one].view / star[other].view) and as_copies(one, other)
+            return bool(relation and is_same_view(relation.view))
 
         def has_same_look(one: str, other: str) -> bool:
             return bool((relation := as_copies(one, other)) and not relation.is_retouched)
@@ -207,7 +209,3 @@ def _classes(hashes: Sequence[str], is_same: Callable[[str, str], bool]) -> dict
         if numbers[hash] == len(firsts):
             firsts.append(hash)
     return numbers
-
-
-def _is_same_view(view: float) -> bool:
-    return SAME_VIEW < view < 1 / SAME_VIEW

@@ -10,6 +10,8 @@ from contextlib import suppress
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
+from pydantic import TypeAdapter
+
 from lookalike.duplicates import transfer
 from lookalike.files import writing_whole
 
@@ -28,9 +30,8 @@ class Move(NamedTuple):
     destination: str
     """Within the folder of spares."""
 
-    @property
-    def origin(self) -> Path:
-        return Path(self.root, self.path)
+
+_MOVE = TypeAdapter(Move)
 
 
 def read(folder: Path) -> list[Move]:
@@ -39,7 +40,7 @@ def read(folder: Path) -> list[Move]:
     with suppress(FileNotFoundError):
         for line in (folder / NAME).read_bytes().splitlines():
             with suppress(ValueError, TypeError):
-                move = Move(**json.loads(line))
+                move = _MOVE.validate_python(json.loads(line))
                 if _stays_within(move.path) and _stays_within(move.destination):
                     moves.append(move)
     return list(dict.fromkeys(moves))
@@ -64,7 +65,7 @@ def replace(folder: Path, moves: Iterable[Move]) -> None:
 
 
 def _line(move: Move) -> bytes:
-    """It starts with a line break, in case a full disk has cut the line before it short."""
+    """Encode a move, after a line break in case a full disk has cut the last line short."""
     return b"\n" + json.dumps(move._asdict()).encode()
 
 

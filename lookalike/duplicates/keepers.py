@@ -11,7 +11,7 @@ from itertools import chain
 from lookalike.catalog.lookup import Entry
 from lookalike.duplicates import advantages, preferred_folder
 from lookalike.duplicates.decisions import Choices
-from lookalike.duplicates.files import SAME_VIEW, File
+from lookalike.duplicates.files import File, is_same_view
 from lookalike.pictures.traits import Encoding
 
 _MAX_RIVALS = 20
@@ -89,8 +89,8 @@ class Planner:
             yield obstacle
             return
         if not self._choices.settles(keeper.entry, file.entry):
-            yield from advantages.visible(file, keeper)
-        yield from advantages.unseen(file, keeper, self._records[keeper])
+            yield from advantages.in_pixels(file, keeper)
+        yield from advantages.in_metadata(file, keeper, self._records[keeper])
 
     def _is_accepted(self, file: File, keeper: File) -> bool:
         return (file.entry.id, keeper.entry.id) in self._choices.accepted
@@ -132,7 +132,7 @@ class Planner:
             )
             return (
                 self._favour(file),
-                -(1 if SAME_VIEW < view < 1 / SAME_VIEW else view),
+                -(1 if is_same_view(view) else view),
                 quality,
                 entry.id not in agreed,
                 -entry.width * entry.height,

@@ -22,6 +22,7 @@ from lookalike.catalog.sources import SourceKind
 from lookalike.duplicates import grouping, groups, journal, transfer
 from lookalike.duplicates.companions import Companions
 from lookalike.duplicates.comparison import Kind
+from lookalike.duplicates.groups import Group
 from lookalike.duplicates.journal import Move
 from lookalike.duplicates.keepers import Spare
 from lookalike.duplicates.tables import compared
@@ -41,7 +42,7 @@ class Moved:
     """What came of moving spares, or of putting them back."""
 
     paths: list[str] = field(default_factory=list)
-    """Of the files in their sources."""
+    """The paths that the files have, or had, in their sources."""
     size: int = 0
     """Of those files, in bytes."""
     left: list[Left] = field(default_factory=list)
@@ -78,7 +79,7 @@ class Mover:
         ]
         self._refuse_if_forbidden(folder)
         if folder.exists() and not folder.is_dir():
-            raise InvalidInputError(f"{to_text(folder)} is no folder.")
+            raise InvalidInputError(f"{to_text(folder)} is not a folder.")
         self._journalled = set(journal.read(folder))
 
     def run(self) -> Moved:
@@ -92,10 +93,10 @@ class Mover:
             accepted = _accepted_spares(db, self._collection_id)
         moved = Moved(uploads=sum(each.stored for each in accepted))
         for chunk in in_chunks((each for each in accepted if not each.stored), _MOVES_PER_LISTING):
-            companions = Companions(thorough=True)
+            companions, plans = Companions(thorough=True), dict[str, Group]()
             for entry in chunk:
                 try:
-                    self._move(self._as_planned(entry, companions))
+                    self._move(self._as_planned(entry, companions, plans))
                 except (OSError, ConflictError, InvalidInputError) as error:
                     moved.left.append(Left(entry.full_path, _reason(error)))
                 else:
@@ -115,10 +116,17 @@ class Mover:
                 if has_left and transfer.has_content(destination, move.hash):
                     self._mark_gone(entry)
 
-    def _as_planned(self, entry: Entry, companions: Companions) -> Spare:
-        """Return the spare as the plan has it at this moment, or raise why it must stay."""
+    def _as_planned(self, entry: Entry, companions: Companions, plans: dict[str, Group]) -> Spare:
+        """Return the spare as a fresh plan has it, or raise why it must stay.
+
+        `plans` holds, by content, the groups that were planned for the last few moves.
+        """
         with self._catalog.reading() as db:
-            group = groups.holding(self._catalog, db, self._collection_id, entry.hash, companions)
+            group = plans.get(entry.hash) or groups.holding(
+                self._catalog, db, self._collection_id, entry.hash, companions
+            )
+            if group and len(group.spares) > _MOVES_PER_LISTING:
+                plans |= {each.hash: group for each in group.pictures}
             for kept in group.kept if group else ():
                 if kept.picture.id == entry.id:
                     raise ConflictError(f"It is no longer a spare. {kept.reason}")

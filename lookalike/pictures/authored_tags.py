@@ -34,7 +34,10 @@ _TECHNICAL = re.compile(
     re.VERBOSE,
 )
 _STANDARD_EXIF = ("Exif.Image.", "Exif.Photo.", "Exif.GPSInfo.")
-_ENCODERS_COMMENT = re.compile(r"CREATOR: gd-jpeg|Lavc|Created with GIMP|AppleMark|LEAD Tech")
+_ENCODERS_COMMENT = re.compile(
+    r"(CREATOR: gd-jpeg.*quality[ =\d]*|Lavc[\d.]+|Created with GIMP|AppleMark"
+    r"|LEAD Tech.*V[\d.]+)[\s\0]*"
+)
 _KINDS = {  # The first that matches a tag's name wins.
     "a position": r"GPS",
     "a gain map": r"hdrgm|HDRGainMap",
@@ -71,7 +74,7 @@ def _all_tags(data: bytes, image: Image.Image | None) -> Iterator[tuple[str, str
         yield f"Text.{name}", str(text)
     comment = image.info.get("comment", b"") if image else b""
     comment = comment.decode("latin-1") if isinstance(comment, bytes) else str(comment)
-    if not _ENCODERS_COMMENT.match(comment):
+    if not _ENCODERS_COMMENT.fullmatch(comment):
         yield "Comment", comment
     exiv2.LogMsg.setLevel(exiv2.LogMsg.Level.mute)
     try:

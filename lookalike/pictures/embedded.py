@@ -16,11 +16,17 @@ _ORDINARY_SEGMENT = re.compile(
 _PNG_END = b"\0\0\0\0IEND\xaeB`\x82"
 _AUXILIARY_ITEM = re.compile(rb"urn:[\w:.-]+|tmap")
 _ALPHA = (b"auxid:1", b"auxiliary:alpha")
+_PHOTOSHOP_PATH = re.compile(rb"8BIM(\x07[\xd0-\xff]|[\x08-\x0b])")
+_ORDINARY_CHUNKS = (b"npTc", b"vpAg", b"caNv", b"orNT")
 _LEAST_BYTES = 16
 
 
 def embedded_parts(data: bytes, image: Image.Image | None) -> Iterator[tuple[str, bytes]]:
     """Yield each part's description, with bytes that are equal where two files have the same."""
+    if _PHOTOSHOP_PATH.search(data):
+        yield "Photoshop's paths", data
+    if image and image.mode == "CMYK":
+        yield "colours for print", b"CMYK"
     if data.startswith(b"\xff\xd8"):
         yield from _in_jpeg(data)
         return
@@ -28,6 +34,10 @@ def embedded_parts(data: bytes, image: Image.Image | None) -> Iterator[tuple[str
         yield _PICTURES, data
     if data.startswith(b"\x89PNG"):
         yield from _trailer(data.partition(_PNG_END)[2])
+        for name, body, *_ in getattr(image, "private_chunks", ()):
+            yield from () if name in _ORDINARY_CHUNKS else _trailer(body)
+    elif data.startswith(b"RIFF"):
+        yield from _trailer(data[8 + int.from_bytes(data[4:8], "little") :])
     elif data[4:8] == b"ftyp":
         for name in _AUXILIARY_ITEM.findall(first(data, b"meta")):
             if not name.endswith(_ALPHA):

@@ -235,8 +235,8 @@ class Ranker:
         ids = np.fromiter(sources.values(), np.int64)
         if not index.contents().find(ids)[0].all():
             return None
-        features, own = copy(prepared.query.features), prepared.query.own.copy()
-        features = [*features] if isinstance(features, Sequence) else features
+        given, own = prepared.query.features, prepared.query.own.copy()
+        features = [*given] if isinstance(given, Sequence) else given.copy()
         for number, content, found in zip(sources, ids, index.features(ids), strict=True):
             features[number], own[number] = found, content
         latest = self._latest_queries(prepared.search.id, part.method.key, *sources.items())

@@ -3,7 +3,7 @@
 import itertools
 
 import pytest
-from PIL import Image, ImageOps
+from PIL import Image, ImageEnhance, ImageOps
 from sqlalchemy import delete, select
 
 from lookalike.duplicates.tables import compared, relations
@@ -111,3 +111,12 @@ def test_comparisons_that_an_upgrade_dropped_are_made_again(engine, tmp_path):
     while engine.runner.run_batch():
         pass
     assert kinds(engine) == ["copies"]
+
+
+def test_a_brightened_scan_is_a_copy_that_cannot_stand_in_for_it(make_engine, tmp_path):
+    scan = needs.data_set("receipts/pictures/236.jpg")
+    brighter = ImageEnhance.Brightness(Image.open(scan).convert("RGB")).enhance(1.3)
+    files = {"scan.jpg": scan.read_bytes(), "bright.jpg": encoded(brighter, "JPEG", quality=80)}
+    (engine := make_engine()).import_path(write_files(tmp_path / "in", files), "c", ["keypoints"])
+    (group,) = engine.duplicates.groups("c")
+    assert (len(group.kept), group.spares) == (2, [])

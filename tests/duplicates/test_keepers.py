@@ -230,3 +230,65 @@ def test_dismissed_shots_keep_their_backups_listed_and_can_return(engine, take_i
     assert engine.duplicates.groups("c", similar=True) == [similar]
     with pytest.raises(NotFoundError):
         engine.duplicates.undo_dismissal("c", dismissed.id)
+
+
+def test_a_real_file_is_never_the_spare_of_a_link(make_engine, take_in, folder, tmp_path):
+    write_files(tmp_path / "outside", {"far.jpg": jpg(photo(1))})
+    folder.mkdir()
+    (folder / "a.jpg").symlink_to(tmp_path / "outside/far.jpg")
+    (group,) = take_in(make_engine(), {"real.jpg": jpg(photo(1))})
+    assert group.spares == []
+
+
+def with_patch(image):
+    patched = np.array(image).astype(float)
+    glow = np.zeros(patched.shape[:2])
+    glow[60:110, 80:130] = 30
+    return Image.fromarray(
+        (patched + cv2.GaussianBlur(glow, (0, 0), 8)[..., None]).clip(0, 255).astype("u1")
+    )
+
+
+@pytest.mark.parametrize(
+    "edit", [with_patch, lambda image: image.filter(ImageFilter.GaussianBlur(1.5))]
+)
+def test_a_local_edit_or_a_blur_makes_no_spare(make_engine, take_in, edit):
+    groups = take_in(make_engine(), {"a.jpg": jpg(photo(1)), "b.png": encoded(edit(photo(1)))})
+    assert [spare for group in groups for spare in group.spares] == []
+
+
+def test_one_light_of_another_colour_makes_another_screen(make_engine, take_in):
+    def screen(colour):
+        image = Image.new("RGB", (900, 600), "white")
+        image.paste(photo(1))
+        image.paste(colour, (700, 400, 716, 416))
+        return encoded(image)
+
+    assert (
+        take_in(make_engine(), {"a.png": screen((255, 60, 60)), "b.png": screen((0, 200, 0))}) == []
+    )
+
+
+@pytest.mark.parametrize(
+    "richer",
+    [
+        lambda image: jpg(image, comment="Created with GIMP. Grandma, 1962"),
+        lambda image: with_segment(jpg(image), 0xFFED, b"Photoshop 3.0\x008BIM\x07\xd0" + bytes(6)),
+        lambda image: encoded(image, "WEBP", quality=90) + b"what an editor appended",
+    ],
+    ids=["a comment", "a clipping path", "appended data"],
+)
+def test_embedded_work_is_never_spare(make_engine, take_in, richer):
+    (group,) = take_in(
+        make_engine(), {"large.png": encoded(photo(1)), "rich": richer(half(photo(1)))}
+    )
+    assert group.spares == []
+
+
+def test_a_spare_that_is_retouched_after_the_choice_is_kept(engine, take_in, folder):
+    (group,) = take_in(engine, {"a.png": encoded(photo(1)), "b.png": encoded(half(photo(1)))})
+    engine.duplicates.choose_keeper("c", group.id, entries(engine)["a.png"].id)
+    (group,) = take_in(
+        engine, {"b.png": encoded(ImageEnhance.Brightness(half(photo(1))).enhance(1.1))}
+    )
+    assert group.spares == []

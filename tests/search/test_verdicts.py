@@ -34,7 +34,7 @@ def holding(make_engine, folder, *files, methods=("keypoints",)):
     return engine
 
 
-@pytest.mark.parametrize(("stored", "absent"), [("036", "030"), ("139", "141")])
+@pytest.mark.parametrize(("stored", "absent"), [("036", "030"), ("139", "141"), ("085", "081")])
 def test_another_receipt_of_the_shop_is_the_same_form(make_engine, tmp_path, stored, absent):
     folder = needs.data_set("receipts/pictures")
     engine = holding(make_engine, tmp_path / "scans", folder / f"{stored}.jpg")

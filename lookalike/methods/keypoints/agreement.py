@@ -91,6 +91,15 @@ def is_graphic(grey: Pixels) -> bool:
     return bool(np.convolve(levels, np.ones(7)).max() > _GROUND * levels.sum())
 
 
+def is_page(grey: Pixels) -> bool:
+    """Return whether it is a graphic, or print on paper that is creased or unevenly lit."""
+    paper = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, np.ones((9, 9), np.uint8))
+    is_even = cv2.morphologyEx(paper, cv2.MORPH_GRADIENT, np.ones((15, 15), np.uint8)) < 25
+    ink = (paper - grey)[is_even]
+    has_print = (ink > 50).sum() > 0.01 * grey.size and (ink < 15).sum() > 0.25 * grey.size
+    return bool(has_print) or is_graphic(grey)
+
+
 def _slopes(grey: Pixels) -> Floats:
     smooth = cv2.GaussianBlur(grey.astype(np.float32), (5, 5), 1)
     across, down = (cv2.Sobel(smooth, -1, *way, ksize=1, scale=0.5) for way in ((1, 0), (0, 1)))

@@ -19,7 +19,7 @@ _FAINT = 4
 
 
 class Differences:
-    """Each array has a number for each pixel of the overlay."""
+    """Compares the two pictures of an overlay. Each array has a number for each of its pixels."""
 
     def __init__(self, overlay: Overlay) -> None:
         self._overlay, self._core = overlay, overlay.core(3)
@@ -98,12 +98,12 @@ class Differences:
 
     @cached_property
     def _reach(self) -> int:
-        """A few letters' width. No stroke of print is as thick."""
+        """Return a width in pixels that no stroke of print reaches."""
         return max(5, max(self._overlay.other.shape) // 60)
 
     @cached_property
     def _solid(self) -> Mask:
-        """Where the other picture has something else than ground or print, such as a photo."""
+        """Return where the other picture has neither ground nor print, as in a photo."""
         other = self._overlay.other
         ground = np.bincount(other[self._overlay.shared]).argmax()
         return _opened(

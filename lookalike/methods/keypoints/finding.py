@@ -104,16 +104,16 @@ class Finder:
         return match_by(probe, large, onward @ match.matrix(probe.grey, small), match.likeness)
 
     def _reread(self, probe: Probe, found: dict[int, Match]) -> Iterator[tuple[int, Match]]:
-        """Check the best matches of pages against their files. The rest follow the last verdict."""
-        checked, differs = 0, False
+        """Check the best matches of pages against their files. If any fails, so do the rest."""
+        verdicts: list[bool] = []
         for content, match in sorted(found.items(), key=lambda pair: -pair[1].score):
-            if not (match.is_page and match.likeness == Likeness.PICTURE):
-                yield content, match
-                continue
-            if checked < _MOST_ORIGINALS:
-                checked += 1
-                original = self.original(content) if match.side >= WORKING_SIDE else None
-                differs = original is not None and has_other_small_print(probe, original, match)
+            differs = False
+            if match.is_page and match.likeness == Likeness.PICTURE:
+                differs = any(verdicts)
+                if len(verdicts) < _MOST_ORIGINALS:
+                    original = self.original(content) if match.side >= WORKING_SIDE else None
+                    differs = original is not None and has_other_small_print(probe, original, match)
+                    verdicts.append(differs)
             yield content, replace(match, likeness=Likeness.FORM) if differs else match
 
     def _features(self, ids: Ids) -> dict[int, Array]:

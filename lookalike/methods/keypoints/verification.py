@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from lookalike.arrays import Array, Mask, Pixels
-from lookalike.methods.keypoints.agreement import Agreement, is_graphic
+from lookalike.methods.keypoints.agreement import Agreement, is_graphic, is_page
 from lookalike.methods.keypoints.alignment import Alignment, align, local_scales, mapped
 from lookalike.methods.keypoints.differences import Differences, agreeing_area
 from lookalike.methods.keypoints.overlay import Overlay, outline, scaling, shrunk
@@ -56,7 +56,7 @@ class Match:
     side: int = WORKING_SIDE
     """The longer side of the pixels that it was checked against."""
     is_page: bool = False
-    """Whether much of the picture that was found is one flat ground, as of a page or a screen."""
+    """Whether the picture that was found is print, a screen, or something on a flat ground."""
 
     @property
     def share(self) -> float:
@@ -90,9 +90,10 @@ def match_by(probe: Probe, pixels: Pixels, rough: Array, likeness: str) -> Match
     if overlay is None:
         return None
     shared, differences = outline(probe.grey, pixels, matrix), Differences(overlay)
+    is_print = is_page(pixels)
     if np.ptp(shared, axis=0).prod() < _OBJECT * pixels.size:
         likeness = Likeness.SCENE
-    elif is_graphic(overlay.other[overlay.shared]) and (
+    elif (is_print or is_graphic(overlay.other[overlay.shared])) and (
         differences.has_other_print() or differences.has_other_photo()
     ):
         likeness = Likeness.FORM
@@ -106,7 +107,7 @@ def match_by(probe: Probe, pixels: Pixels, rough: Array, likeness: str) -> Match
         ((shared + 0.5) / pixels.shape[1::-1]).clip(0, 1).round(4).tolist(),
         transform.tolist(),
         side=max(pixels.shape),
-        is_page=is_graphic(pixels),
+        is_page=is_print,
     )
 
 
