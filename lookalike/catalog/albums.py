@@ -8,7 +8,18 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, delete, func, insert, or_, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    and_,
+    delete,
+    exists,
+    func,
+    insert,
+    or_,
+    select,
+    update,
+)
 
 from lookalike.catalog import lookup
 from lookalike.catalog.collections import checked_name
@@ -43,7 +54,45 @@ _IS_SHOWN = or_(
     lookup.is_any_visible(pictures.c.hash == items.c.hash),
     lookup.is_any_visible(pictures.c.id == items.c.stand_in_id),
 )
-_COUNT = select(func.count()).select_from(items).where(items.c.album_id == albums.c.id)
+
+
+def _is_repeat() -> ColumnElement[bool]:
+    """Return a test of whether an item's stand-in is a picture that another item shows already."""
+
+    def is_present(picture_id: ColumnElement[int]) -> ColumnElement[bool]:
+        own = pictures.alias()
+        return exists().where(own.c.id == picture_id, ~own.c.hidden).correlate_except(own)
+
+    other, stand_in = items.alias(), pictures.alias()
+    its_hash = select(stand_in.c.hash).where(stand_in.c.id == items.c.stand_in_id)
+    has_it_itself = and_(
+        other.c.album_id == items.c.album_id,
+        other.c.hash == its_hash.correlate_except(stand_in).scalar_subquery(),
+        other.c.stand_in_id.is_(None) | is_present(other.c.picture_id),
+    )
+    has_it_earlier = and_(
+        unindexed(other.c.album_id) == items.c.album_id,
+        other.c.stand_in_id == items.c.stand_in_id,
+        other.c.id < items.c.id,
+        ~is_present(other.c.picture_id),
+    )
+    return and_(
+        items.c.stand_in_id.is_not(None),
+        ~is_present(items.c.picture_id),
+        is_present(items.c.stand_in_id),
+        or_(
+            *(
+                exists().where(each).correlate_except(other)
+                for each in (has_it_itself, has_it_earlier)
+            )
+        ),
+    )
+
+
+_IS_NO_REPEAT = ~_is_repeat()
+_COUNT = (
+    select(func.count()).select_from(items).where(items.c.album_id == albums.c.id, _IS_NO_REPEAT)
+)
 _EVERY = select(
     *albums.c["id", "name"],
     _COUNT.where(_IS_SHOWN).scalar_subquery().label("shown"),
@@ -122,7 +171,12 @@ def missing(db: Connection, album_id: int, limit: int) -> list[MissingPicture]:
 def page(db: Connection, album_id: int, limit: int, after: int = 0) -> dict[int, Entry]:
     """By item number, which `after` is too. Those that have left are passed over."""
     found: dict[int, Entry] = {}
-    own = select(items).where(items.c.album_id == album_id).order_by(items.c.id).limit(limit)
+    own = (
+        select(items)
+        .where(items.c.album_id == album_id, _IS_NO_REPEAT)
+        .order_by(items.c.id)
+        .limit(limit)
+    )
     while len(found) < limit and (rows := db.execute(own.where(items.c.id > after)).all()):
         found |= _resolved(db, rows)
         after = rows[-1].id

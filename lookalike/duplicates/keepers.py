@@ -4,6 +4,7 @@ The files are put in order of preference. A file is spare only if one kept file 
 that it holds.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -16,6 +17,7 @@ from lookalike.pictures.traits import Encoding
 
 _MAX_RIVALS = 20
 """A file is compared with at most so many others, so that huge groups stay quick."""
+_SOUNDS_SPARE = re.compile(r"\b(backups?|copy|copies|old|trash|tmp|temp)\b", re.IGNORECASE)
 _FIRST_KEEPERS_WORDS = {
     advantages.MORE_SCENE: "It shows the whole picture.",
     advantages.MORE_PIXELS: "It has the most pixels.",
@@ -137,7 +139,8 @@ class Planner:
                 entry.id not in agreed,
                 -entry.width * entry.height,
                 -entry.size,
-                (not file.is_readable, entry.stored, file.is_link, len(entry.name), entry.path),
+                (not file.is_readable, entry.stored, file.is_link),
+                (bool(_SOUNDS_SPARE.search(entry.path)), len(entry.name), entry.path),
                 entry.id,
             )
 

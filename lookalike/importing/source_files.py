@@ -49,7 +49,8 @@ class Outcome(StrEnum):
     DOCUMENT = "document"
     OTHER = "other"
     FOUND = "found"
-    """This and the next two are of queries."""
+    """This and those below are of queries."""
+    SAME_FORM = "same form only"
     NOT_FOUND = "not found"
     UNKNOWN = "unknown"
 

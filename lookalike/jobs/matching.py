@@ -38,7 +38,7 @@ from lookalike.jobs.queue import batches, records
 from lookalike.jobs.queue.attempt import Attempt, Reach, Step
 from lookalike.jobs.queue.records import Job, State
 from lookalike.jobs.tables import job_files
-from lookalike.methods.keypoints import Auto, Keypoints
+from lookalike.methods.keypoints import Auto, Keypoints, Likeness
 from lookalike.search import coverage
 from lookalike.search.confirming import SIMILAR
 from lookalike.search.coverage import Coverage
@@ -50,6 +50,7 @@ from lookalike.spreadsheets import to_csv
 
 NONE = "none"
 _MOST_COPIES = 100
+_WITH_PICTURE = (Outcome.FOUND, Outcome.SAME_FORM)
 
 
 @dataclass(frozen=True)
@@ -137,12 +138,12 @@ def get(db: Connection, job_id: int) -> Job:
 def rows(db: Connection, job_id: int, offset: int, limit: int | None) -> list[Row]:
     own = job_files.c.job_id == get(db, job_id).id
     listed = job_files.c.outcome.in_(
-        [Outcome.FOUND, Outcome.NOT_FOUND, Outcome.UNKNOWN, Outcome.SKIPPED]
+        [*_WITH_PICTURE, Outcome.NOT_FOUND, Outcome.UNKNOWN, Outcome.SKIPPED]
     )
     query = select(*job_files.c["path", "outcome", "detail"]).where(own, listed).order_by("path")
     stored = db.execute(query.offset(offset).limit(limit)).all()
     found = {
-        path: json.loads(detail) for path, outcome, detail in stored if outcome == Outcome.FOUND
+        path: json.loads(detail) for path, outcome, detail in stored if outcome in _WITH_PICTURE
     }
     ids = (id for each in found.values() for id in (each["id"], *each.get("copies", ())))
     entries = lookup.by_ids(db, ids)
@@ -232,7 +233,8 @@ def _outcome(
             "score": float(f"{1 - best.distance:.3f}"),
             "copies": [each.id for each in best.copies[:_MOST_COPIES]],
         }
-        return FileOutcome(path, Outcome.FOUND, json.dumps(found))
+        outcome = Outcome.SAME_FORM if best.tier == Likeness.FORM else Outcome.FOUND
+        return FileOutcome(path, outcome, json.dumps(found))
     if best and attempt.job.requires != Keypoints.name:
         note = " ".join([f"Its distance is {best.distance:.4f}.", *delays])
         found = {"id": best.picture.id, "likeness": SIMILAR, "score": None, "note": note}

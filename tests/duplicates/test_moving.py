@@ -231,3 +231,24 @@ def test_the_command_plans_moves_and_undoes(make_engine, folder, spares, monkeyp
     assert run("--undo", spares).exit_code == 0
     assert contents(folder) == KEEPERS | SPARES
     assert [run(*each).exit_code for each in ([], ["--undo=x", "--csv"])] == [1, 1]
+
+
+@pytest.mark.parametrize(
+    "names", [("small.jpg", "backup/a.png"), ("small.jpg", "a.png", "smaller.jpg")]
+)
+def test_an_album_shows_a_keeper_once(engine, take_in, tmp_path, names):
+    files = dict.fromkeys(["a.png", "backup/a.png"], encoded(photo(1)))
+    files |= {
+        name: encoded(photo(1).resize(size), "JPEG")
+        for name, size in (("small.jpg", (240, 180)), ("smaller.jpg", (200, 150)))
+    }
+    (group,), before = take_in(engine, files), entries(engine)
+    album = engine.albums.create("Picks", [before[name].id for name in names]).id
+    engine.duplicates.accept("c", [group.id])
+    engine.duplicates.move_spares("c", tmp_path / "spares")
+    assert [each.path for each in engine.albums.pictures(album)] == ["a.png"]
+    assert (engine.albums.get(album).size, engine.albums.get(album).missing) == (1, 0)
+    engine.duplicates.undo_move(tmp_path / "spares")
+    while engine.runner.run_batch():
+        pass
+    assert tuple(each.path for each in engine.albums.pictures(album)) == names

@@ -203,9 +203,10 @@ class Archive(RuleBasedStateMachine):
             assert (seen[path].id, seen[path].title) == (picture.id, picture.title)
             assert self.engine.pictures.original(picture.id) == picture.data
         shown = [each.id for each in self.album_shows()]
-        assert [each.id for each in self.engine.albums.pictures(self.album)] == shown
+        listed = [each.id for each in self.engine.albums.pictures(self.album)]
+        assert listed == shown or (len({*shown}) < len(shown) and {*listed} == {*shown})
         album = self.engine.albums.get(self.album)
-        assert (album.size, album.missing) == (len(shown), len(self.in_album) - len(shown))
+        assert (album.size, album.missing) == (len(listed), len(self.in_album) - len(shown))
         self.touched, self.changed, self.frozen, self.deleted = set(), set(), set(), []
 
     def album_shows(self):

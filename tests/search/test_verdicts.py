@@ -65,6 +65,9 @@ def test_one_other_digit_is_seen_in_the_file(make_engine, tmp_path):
         ("1,880.png", "same picture"),
         ("1,380.png", FORM),
     ]
+    assert page.results[0].match.score > 0.5
+    job = engine.originals.find([("other.png", io.BytesIO(encoded(invoice("7,380"))))], "c")
+    assert engine.jobs.wait(job.id).tally == {"same form only": 1}
 
 
 @pytest.mark.parametrize(

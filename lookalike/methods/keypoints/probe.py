@@ -10,7 +10,7 @@ import numpy as np
 
 from lookalike.arrays import Array, Floats, Mask, Pixels
 from lookalike.methods.keypoints.detection import detect, detect_evenly
-from lookalike.methods.keypoints.differences import FINE_SIDE
+from lookalike.methods.keypoints.differences import FINE_SIDE, agreeing_area
 from lookalike.methods.keypoints.overlay import detail, shrunk
 from lookalike.methods.keypoints.points import Points
 from lookalike.pictures import Picture
@@ -64,6 +64,11 @@ class Probe:
     @cached_property
     def detail(self) -> Floats:
         return detail(self.grey) if self.visible is None else detail(self.grey) * self.visible
+
+    @cached_property
+    def detailed_area(self) -> float:
+        """Count the pixels that a perfect copy would agree in. Blank paper has none."""
+        return agreeing_area(self.detail, self.grey, np.ones(self.grey.shape, bool)) + 1
 
     @cached_property
     def mirrored(self) -> Points:

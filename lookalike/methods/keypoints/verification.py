@@ -44,7 +44,7 @@ class Match:
 
     likeness: str
     score: float
-    """The share of the query whose detail agrees."""
+    """The share of the query's detail that agrees."""
     quality: float
     """The share of the common part's detail that agrees."""
     outline: list[list[float]]
@@ -216,7 +216,7 @@ def _trimmed(shared: Array, overlay: Overlay, box: Array) -> Array:
 
 
 def _score(probe: Probe, pixels: Pixels, matrix: Array) -> float:
-    """Return the share of the query whose detail agrees."""
+    """Return the share of the query's detail that agrees."""
     in_query = mapped(np.linalg.inv(matrix), outline(probe.grey, pixels, matrix))
     left, top, width, height = cv2.boundingRect(in_query.clip(0).astype(np.float32))
     part = probe.detail[top : top + height, left : left + width]
@@ -229,7 +229,7 @@ def _score(probe: Probe, pixels: Pixels, matrix: Array) -> float:
             (np.ones_like(small), cv2.INTER_NEAREST, cv2.BORDER_CONSTANT),
         )
     )
-    return agreeing_area(part, np.asarray(laid), shared.view(bool)) / probe.grey.size
+    return agreeing_area(part, np.asarray(laid), shared.view(bool)) / probe.detailed_area
 
 
 def _to_fractions(picture: Pixels) -> Array:
