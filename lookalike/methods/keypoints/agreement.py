@@ -18,6 +18,7 @@ _NOISE = 0.35
 _STRONG = 8 * _NOISE
 _AGREEING = 0.7
 _GROUND = 0.4
+_EVEN = 0.5
 _SAME_SHADE = 20
 _TINY = 1e-9
 
@@ -96,7 +97,11 @@ def is_page(grey: Pixels) -> bool:
     paper = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, np.ones((9, 9), np.uint8))
     is_even = cv2.morphologyEx(paper, cv2.MORPH_GRADIENT, np.ones((15, 15), np.uint8)) < 25
     ink = (paper - grey)[is_even]
-    has_print = (ink > 50).sum() > 0.01 * grey.size and (ink < 15).sum() > 0.25 * grey.size
+    has_print = (
+        (ink > 50).sum() > 0.01 * grey.size
+        and (ink < 15).sum() > 0.25 * grey.size
+        and is_even.mean() > _EVEN
+    )
     return bool(has_print) or is_graphic(grey)
 
 

@@ -11,6 +11,8 @@ from lookalike.methods.keypoints.alignment import local_scales, mapped
 
 _SMALLEST_SIDE = 12
 _MOST_TRACKED, _LEAST_TRACKED = 150, 8
+_LOST = 25
+"""The mean difference in evened levels at which a corner has been tracked to another thing."""
 
 
 def corners(picture: Array) -> Array:
@@ -82,10 +84,10 @@ class Overlay:
         starts = cv2.goodFeaturesToTrack(self.other, _MOST_TRACKED, 0.01, apart, mask=core)
         if starts is None or len(starts) < _LEAST_TRACKED:
             return matrix
-        ends, is_found, _ = cv2.calcOpticalFlowPyrLK(
+        ends, is_found, errors = cv2.calcOpticalFlowPyrLK(
             _evened(self.other), _evened(self.query), starts, starts.copy(), None, None, (15, 15), 2
         )
-        if (found := is_found[:, 0] > 0).sum() < _LEAST_TRACKED:
+        if (found := (is_found[:, 0] > 0) & (errors[:, 0] < _LOST)).sum() < _LEAST_TRACKED:
             return matrix
         warp, inliers = cv2.findHomography(
             ends[found], starts[found], cv2.RANSAC, 0.5, maxIters=300

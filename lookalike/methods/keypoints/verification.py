@@ -35,9 +35,6 @@ class Likeness(StrEnum):
     FORM = "same form, other entries"
 
 
-_TIERS: list[str] = [Likeness.PICTURE, Likeness.FORM, Likeness.SCENE]
-
-
 @dataclass(frozen=True)
 class Match:
     """Places are in fractions of each picture's width and height."""
@@ -137,7 +134,8 @@ def in_order(
             least = min(ranked[own[0]].quality, _NEARLY_PERFECT) - _AS_GOOD
             likeness = Likeness.PICTURE if ranked[content].quality >= least else Likeness.SCENE
             ranked[content] = replace(ranked[content], likeness=likeness)
-    ranked = dict(sorted(ranked.items(), key=lambda pair: _TIERS.index(pair[1].likeness)))
+    tiers = list(dict.fromkeys([Likeness.PICTURE, *(each.likeness for each in ranked.values())]))
+    ranked = dict(sorted(ranked.items(), key=lambda pair: tiers.index(pair[1].likeness)))
     return _with_master_first(ranked, areas) if areas else ranked
 
 
