@@ -221,11 +221,11 @@ def test_a_backup_costs_an_accepted_group_no_decision(archive):
     small = entries(archive.engine)["small.jpg"].id
     archive.engine.duplicates.choose_keeper("c", archive.groups()[0].id, small)
     archive.engine.duplicates.accept("c")
-    shutil.copy(archive.folder / "a/0.jpg", archive.folder / "a/0.jpg_original")
-    archive.rate("a/0.jpg")
+    shutil.copy(archive.folder / "small.jpg", archive.folder / "small.jpg_original")
+    archive.rate("small.jpg")
     archive.rescan()
     assert [each.keeper.id for each in archive.groups()] == [small]
-    (archive.folder / "a/0.jpg_original").unlink()
+    (archive.folder / "small.jpg_original").unlink()
     archive.rescan()
     assert [(each.keeper.id, each.is_accepted) for each in archive.groups()] == [(small, True)]
 

@@ -14,12 +14,12 @@ from webapp.context import engine
 blueprint = Blueprint("api_duplicates", __name__)
 
 
-class PageQuery(Form):
+class GroupPageQuery(Form):
     offset: int = Field(0, ge=0, le=10**9)
     limit: int = Field(100, ge=1, le=1000)
 
 
-class GroupsQuery(PageQuery):
+class GroupsQuery(GroupPageQuery):
     similar: bool = Field(False, description="List similar shots instead of copies.")
 
 
@@ -85,7 +85,7 @@ def dismiss(name: str, group_id: str) -> Done:
 
 @blueprint.get("/collections/<name>/duplicates/dismissed")
 @endpoint
-def dismissed(name: str, query: PageQuery) -> DismissedAnswer:
+def dismissed(name: str, query: GroupPageQuery) -> DismissedAnswer:
     """List the groups that were dismissed."""
     found = engine().duplicates.dismissed(name, query.offset, query.limit)
     return DismissedAnswer(groups=list(map(GroupAnswer.of, found)))
