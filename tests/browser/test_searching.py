@@ -64,12 +64,14 @@ def test_the_first_screen_is_full_of_results_with_any_method(open_page, site, wi
         assert sum(each <= limit for each in bottoms) >= least, method
 
 
-def test_scrolling_loads_more_and_the_place_and_the_view_are_kept(page):
+def test_scrolling_loads_more_and_the_place_and_the_view_are_kept(site, page):
+    groups = site.engine.duplicates.groups("Samples")
+    total = len(SAMPLES) - sum(len(group.pictures) - 1 for group in groups)
     search_like(page)
     page.get_by_role("slider", name="Size").fill("3")
     page.get_by_role("switch", name="Details").check()
     page.locator(RESULTS).nth(59).scroll_into_view_if_needed()
-    expect(page.locator(RESULTS)).to_have_count(87)  # Two of the 88 fold as copies.
+    expect(page.locator(RESULTS)).to_have_count(total)
     (card := page.locator(RESULTS).nth(80)).scroll_into_view_if_needed()
     place = card.bounding_box()
     for leave in (page.reload, lambda: (page.goto("/albums"), page.go_back())):
@@ -77,7 +79,7 @@ def test_scrolling_loads_more_and_the_place_and_the_view_are_kept(page):
         page.wait_for_function("() => scrollY > 0")
         assert card.bounding_box() == place
     expect(card.locator(".distance")).to_be_visible()
-    assert len(set(names(page))) == 87
+    assert len(set(names(page))) == total
 
 
 def test_refining_is_in_place_and_survives_reload_back_and_undo(page):
