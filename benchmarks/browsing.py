@@ -8,15 +8,15 @@ from unittest.mock import patch
 
 from benchmarks.harness import QUICK, Workshop, medians, table
 from benchmarks.synthetic import CONTENT
-from lookalike.catalog import annotations, collections, membership, sources
-from lookalike.catalog.database import in_chunks, insert_new
-from lookalike.catalog.files import content_hash
-from lookalike.catalog.membership import Placement
-from lookalike.catalog.schema import contents
-from lookalike.catalog.sources import SourceKind
 from lookalike.engine import Engine
 from lookalike.importing import reading
-from lookalike.pictures.metadata import Metadata, read_metadata
+from lookalike.library import annotations, collections, membership, sources
+from lookalike.library.membership import Placement
+from lookalike.library.sources import SourceKind
+from lookalike.library.tables import contents
+from lookalike.media.metadata import Metadata, read_metadata
+from lookalike.storage.database import in_chunks, insert_new
+from lookalike.storage.files import content_hash
 from webapp.app import create_app
 
 _SHAPES = {1000: (4, 2), 1_000_000: (20, 50)}
@@ -63,13 +63,13 @@ def _archive(workshop: Workshop, size: int) -> Engine:
     engine = workshop.engine(f"archive-{size}", admin_password="benchmark")
     if engine.collections.all():
         return engine
-    with engine.catalog.writing() as db:
+    with engine.backend.writing() as db:
         db.exec_driver_sql("PRAGMA cache_size = -2000000")  # Loading isn't what is measured.
         source = sources.ensure(db, collections.ensure(db, "c").id, SourceKind.UPLOADS, "", "Made")
         for chunk in in_chunks((_picture(number, size) for number in range(size)), 2000):
             insert_new(db, contents, [{"hash": p.hash, **CONTENT, "details": m} for p, m in chunk])
             membership.add(db, source, [placement for placement, _ in chunk])
-    engine.catalog.database.close()
+    engine.backend.database.close()
     return engine
 
 

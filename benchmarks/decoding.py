@@ -15,8 +15,8 @@ import psutil
 from PIL import Image
 
 from benchmarks.harness import Workshop, medians, milliseconds, server, table
-from lookalike.pictures import decode
-from lookalike.pictures.isolation import IsolatedDecoder
+from lookalike.media import decode
+from lookalike.media.isolation import IsolatedDecoder
 
 _LOADS = (
     (8, "RGB", 50, "PNG"),

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from benchmarks.harness import Workshop, medians, table
 from benchmarks.reference import reference
+from lookalike.media import decode
 from lookalike.methods.neural import Neural, Text
 from lookalike.methods.neural.method import Embedding
 from lookalike.methods.regions import Roi
-from lookalike.pictures import Picture, decode
+from lookalike.pictures import Bitmap
 
 
 def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
@@ -26,14 +27,14 @@ def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
     pictures = [decode(data) for data in files[::20]]
     models = [
         each
-        for each in workshop.engine("quality").catalog.methods
+        for each in workshop.engine("quality").backend.methods
         if isinstance(each, Neural | Text)
     ]
     columns = ["Method", "Pictures a second", "With transformers, fp32", "Ratio"]
     yield "networks", table(columns, [_against_pytorch(method, pictures) for method in models])
 
 
-def _against_pytorch(method: Embedding, pictures: list[Picture]) -> list[object]:
+def _against_pytorch(method: Embedding, pictures: list[Bitmap]) -> list[object]:
     with reference(method.model) as ask:
         ours, theirs = medians(
             pictures, method.describe, lambda picture: ask(method.pixels(picture))

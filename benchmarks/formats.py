@@ -17,7 +17,7 @@ from psd_tools import PSDImage
 
 from benchmarks.harness import Workshop, medians, table
 from lookalike.arrays import Array
-from lookalike.pictures import decode
+from lookalike.media import decode
 
 _SIZE = (4000, 3000)
 _Codec = Callable[[bytes], object]

@@ -11,14 +11,14 @@ from benchmarks import synthetic
 from benchmarks.harness import Workshop, medians, server, table
 from benchmarks.originals import METHODS
 from lookalike.arrays import Array
-from lookalike.catalog import collections, features, index_log, membership, sources
-from lookalike.catalog.database import insert_new
-from lookalike.catalog.files import content_hash
-from lookalike.catalog.membership import Placement
-from lookalike.catalog.schema import contents
+from lookalike.derived import features, index_files
 from lookalike.engine import Engine
 from lookalike.evaluation.edits import edited
-from lookalike.search import index_files
+from lookalike.library import collections, index_log, membership, sources
+from lookalike.library.membership import Placement
+from lookalike.library.tables import contents
+from lookalike.storage.database import insert_new
+from lookalike.storage.files import content_hash
 
 _SIZE = 100_000
 _AT_ONCE = 3000
@@ -46,12 +46,12 @@ def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
 
 
 def _grow(engine: Engine, random: np.random.Generator) -> None:
-    catalog, (neural, keypoints) = engine.catalog, (engine.methods[name] for name in METHODS)
+    backend, (neural, keypoints) = engine.backend, (engine.methods[name] for name in METHODS)
     index = synthetic.index_of(engine, "wang", keypoints.name)
     points = np.concatenate(list(index.features(index.contents().ids)))
     vectors = synthetic.vectors_of(synthetic.index_of(engine, "wang", neural.name))
     wang = engine.pictures.browse("wang", _SIZE)
-    with catalog.writing() as db:
+    with backend.writing() as db:
         collection = collections.ensure(db, "grown")
         for method in (neural, keypoints):
             index_log.ensure(db, collection.id, method)
@@ -72,11 +72,11 @@ def _grow(engine: Engine, random: np.random.Generator) -> None:
             each.hash: {neural.key: vector.tobytes(), keypoints.key: rows.tobytes()}
             for each, vector, rows in made
         }
-        with catalog.writing() as db:
+        with backend.writing() as db:
             insert_new(db, contents, [{"hash": hash, **synthetic.CONTENT} for hash in stored])
             features.save(db, stored)
             membership.add(db, source, placements)
-    index_files.write_missing(catalog, collection.id)
+    index_files.write_missing(backend, collection.id)
 
 
 def _shuffled(points: Array, random: np.random.Generator) -> Array:

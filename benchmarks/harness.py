@@ -17,7 +17,7 @@ import httpx
 from tabulate import tabulate
 
 from lookalike.engine import Engine
-from lookalike.jobs.queue import batches
+from lookalike.jobs import batches
 from lookalike.settings import Settings
 
 T = TypeVar("T")
@@ -68,7 +68,7 @@ def medians(
 
 
 def wait_until_idle(engine: Engine) -> None:
-    with engine.catalog.reading() as db:
+    with engine.backend.reading() as db:
         while batches.length(db):
             time.sleep(0.1)
 
@@ -76,7 +76,7 @@ def wait_until_idle(engine: Engine) -> None:
 @contextmanager
 def command(engine: Engine, *arguments: str) -> Iterator["subprocess.Popen[str]"]:
     """`lookalike ARGUMENTS`, with the engine's settings."""
-    own = engine.catalog.settings.model_dump(
+    own = engine.backend.settings.model_dump(
         include={"data_dir", "redis_url", "workers"}, exclude_none=True
     )
     variables = {f"LOOKALIKE_{key.upper()}": str(value) for key, value in own.items()}

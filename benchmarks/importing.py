@@ -24,8 +24,8 @@ from benchmarks.harness import (
     wait_until_idle,
 )
 from lookalike.engine import Engine
-from lookalike.jobs.imports import starting
-from lookalike.pictures import decode, thumbnail
+from lookalike.importing.jobs import starting
+from lookalike.media import decode, thumbnail
 from worker import running_jobs
 
 _ROUNDS = 5
@@ -61,7 +61,7 @@ def _overhead(workshop: Workshop, folder: Path) -> list[float]:
             for data in contents:
                 thumbnail(picture := decode(data))
                 for name in QUICK:
-                    engine.catalog.methods[name].describe(picture)
+                    engine.backend.methods[name].describe(picture)
 
         least, whole = medians(
             engines,
@@ -84,10 +84,10 @@ def _seconds(workshop: Workshop, folder: Path, workers: int, celery: bool) -> fl
         redis_url = stack.enter_context(_redis()) if celery else None
         engine = stack.enter_context(_fresh(workshop, redis_url=redis_url, workers=workers))
         stack.enter_context(command(engine, "worker") if celery else running_jobs(engine))
-        starting.from_samples(engine.catalog)
+        starting.from_samples(engine.backend)
         wait_until_idle(engine)
         time.sleep(1)
-        starting.from_path(engine.catalog, starting.Target("c", QUICK), folder)
+        starting.from_path(engine.backend, starting.Target("c", QUICK), folder)
         return milliseconds(lambda: wait_until_idle(engine)) / 1000
 
 

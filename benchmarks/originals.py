@@ -16,9 +16,9 @@ from benchmarks import copies, drawings
 from benchmarks.harness import Workshop, medians, table
 from lookalike.engine import Engine, Example, Page, Query
 from lookalike.evaluation.edits import EDITS, edited
+from lookalike.media import decode
 from lookalike.methods import features
 from lookalike.methods.keypoints import Likeness
-from lookalike.pictures import decode
 from worker import running_jobs
 
 METHODS = ["neural", "keypoints"]

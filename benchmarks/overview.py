@@ -65,7 +65,7 @@ def _cpu_times(workshop: Workshop, both: tuple[Installation, Installation]) -> s
     files = list(map(str, workshop.wang_files()[::10]))
     for each in both:
         each.python("import worker.threads; worker.threads.use_one_thread()")
-        each.python("from lookalike.methods.neural import *; from lookalike.pictures import decode")
+        each.python("from lookalike.methods.neural import *; from lookalike.media import decode")
         each.python(f"pictures = [decode(Path(each).read_bytes()) for each in {files}]")
         each.python("(neural := Neural(ModelStore())).describe(pictures[0])")
     asked = {

@@ -19,13 +19,13 @@ from benchmarks import synthetic
 from benchmarks.folders import large_photos
 from benchmarks.harness import QUICK, Workshop, medians, milliseconds, table
 from lookalike.arrays import Array
-from lookalike.catalog.locks import Lock
 from lookalike.engine import Engine
-from lookalike.indexes import ContentSet, EncodedQuery, Filter, Index, MemoryLog
+from lookalike.indexes import ContentSet, EncodedQuery, IdFilter, Index, MemoryLog
 from lookalike.indexes.pgvector import PgvectorReader, VectorTable
 from lookalike.methods.features import index_of
 from lookalike.methods.neural import ModelStore, Neural
-from lookalike.search.ranker import MIN_RANKED
+from lookalike.retrieval.ranker import MIN_RANKED
+from lookalike.storage.locks import Lock
 
 _COUNT = 1_000_000
 _QUERIES = 100
@@ -60,7 +60,7 @@ class _Stopwatch:
     def __init__(self, engine: Engine) -> None:
         self.seconds: dict[str, float] = {"statements": 0, "lock": 0}
         self._started: dict[str, float] = {}
-        database = engine.catalog.database.engine
+        database = engine.backend.database.engine
         event.listen(database, "before_cursor_execute", self._begin)
         event.listen(database, "after_cursor_execute", partial(self._end, "statements"))
         event.listen(database, "commit", self._begin)
@@ -105,28 +105,28 @@ def _against_the_scan(workshop: Workshop) -> str:
     ids, log = np.arange(_COUNT) + 1, MemoryLog(vectors)
     is_alike = np.isin(origins, np.argsort(real.astype(float) @ real[0])[-len(real) // 4 :])
     scopes = {
-        "None": Filter(),
-        "25%, at random": Filter(ContentSet(ids[::4])),
-        "25%, of one kind": Filter(ContentSet(ids[is_alike])),
-        "1%": Filter(ContentSet(ids[::100])),
+        "None": IdFilter(),
+        "25%, at random": IdFilter(ContentSet(ids[::4])),
+        "25%, of one kind": IdFilter(ContentSet(ids[is_alike])),
+        "1%": IdFilter(ContentSet(ids[::100])),
     }
 
-    def top(index: Index, scope: Filter, query: Array) -> Array:
+    def top(index: Index, scope: IdFilter, query: Array) -> Array:
         return index.search(EncodedQuery(query[None]), MIN_RANKED, scope).ids[:_TOP]
 
     with _fresh(workshop) as engine:
-        stored = VectorTable(engine.catalog.database.engine, "benchmark", method.shape[0])
+        stored = VectorTable(engine.backend.database.engine, "benchmark", method.shape[0])
         reader = PgvectorReader(stored, method.from_squares, method.dtype)
         filling = milliseconds(partial(stored.fill, log))
         remote, flat = reader.snapshot(log, _COUNT), index_of(method, vectors)
-        (ungraphed,) = medians(queries[:5], partial(top, remote, Filter()))
+        (ungraphed,) = medians(queries[:5], partial(top, remote, IdFilter()))
         building = milliseconds(stored.link)
         rows = []
         for title, scope in scopes.items():
             found, exact = partial(top, remote, scope), partial(top, flat, scope)
             recall = np.mean([np.isin(exact(query), found(query)) for query in queries])
             rows.append([title, *map(round, medians(queries[:31], found, exact)), recall])
-        with engine.catalog.reading() as db:
+        with engine.backend.reading() as db:
             size = db.exec_driver_sql("SELECT pg_database_size(current_database())").scalar_one()
     return (
         f"{table(['Filter', 'pgvector, ms', 'The exact scan, ms', 'Recall@20'], rows, 3)}\n\n"

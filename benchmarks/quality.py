@@ -7,8 +7,8 @@ from typing import Any
 from benchmarks.harness import Workshop, table, wait_until_idle
 from lookalike.engine import Engine
 from lookalike.evaluation.report import Report
+from lookalike.importing.jobs import starting
 from lookalike.importing.wang import CLASSES
-from lookalike.jobs.imports import starting
 from worker import running_jobs
 
 _SETS = {"wang": "Wang", "mpeg7": "MPEG-7", "corel5k": "Corel-5K"}
@@ -23,7 +23,7 @@ def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
     methods = ["neural", "roi", "global", "legendre", "text"]
     with running_jobs(engine):
         for name in _SETS:
-            starting.from_path(engine.catalog, starting.Target(name, methods), workshop.data / name)
+            starting.from_path(engine.backend, starting.Target(name, methods), workshop.data / name)
         wait_until_idle(engine)
         yield from _standard(engine, methods)
         yield from _occlusion(engine)

@@ -13,7 +13,7 @@ from lookalike.indexes import EncodedQuery, Index
 from lookalike.methods import Method
 from lookalike.methods.legendre import descriptor
 from lookalike.methods.neural.method import UNIT
-from lookalike.search.pipeline import rank
+from lookalike.retrieval.pipeline import rank
 
 _QUERIES = 31
 _TOP = 20
@@ -23,7 +23,7 @@ def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
     engine = synthetic.large_collections(workshop)
     scans, neural = [], []
     for name in synthetic.ORIGINS:
-        method, real = engine.catalog.methods[name], synthetic.real_vectors(workshop, name)
+        method, real = engine.backend.methods[name], synthetic.real_vectors(workshop, name)
         queries = real[:_QUERIES]
         for collection in ("hundred-thousand", "million"):
             index = synthetic.index_of(engine, collection, name)

@@ -19,9 +19,9 @@ from benchmarks import synthetic
 from benchmarks.harness import Workshop, medians, milliseconds, server, table, wait_until_idle
 from lookalike.engine import TOP, Engine
 from lookalike.indexes import EncodedQuery
+from lookalike.media import decode
 from lookalike.methods.features import describe
-from lookalike.pictures import decode
-from lookalike.search.pipeline import rank
+from lookalike.retrieval.pipeline import rank
 
 Row = list[object]
 _CLIENTS = 16
@@ -116,7 +116,7 @@ def _search_and_refine(session: Session, collection: str, method: str, data: byt
 
 
 def _request(session: Session, name: str) -> Row:
-    method = session.engine.catalog.methods[name]
+    method = session.engine.backend.methods[name]
     index = synthetic.index_of(session.engine, "hundred-thousand", name)
     bare, whole = medians(
         session.queries(name, 61),

@@ -11,10 +11,10 @@ from benchmarks.harness import Workshop, medians, table
 from benchmarks.sketches import sketch_of
 from lookalike.engine import Engine, Report
 from lookalike.indexes import EncodedQuery
+from lookalike.media import decode, encode_png
 from lookalike.methods.contour.descriptor import DIMENSIONS
 from lookalike.methods.features import describe, index_of
-from lookalike.pictures import decode, encode_png
-from lookalike.search.pipeline import rank
+from lookalike.retrieval.pipeline import rank
 from worker import running_jobs
 
 _RUNS = {

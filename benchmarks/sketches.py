@@ -7,12 +7,12 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter1d
 
 from lookalike.methods.legendre import silhouette
-from lookalike.pictures import Picture
+from lookalike.pictures import Bitmap
 
 _SIDE, _SIZE = 512, 380
 
 
-def sketch_of(picture: Picture, random: Generator, gap: float = 0) -> Image.Image:
+def sketch_of(picture: Bitmap, random: Generator, gap: float = 0) -> Image.Image:
     """Its outline in black pen: rounded, stretched, turned, and off course by 1% of its size.
 
     `gap` is the length that is left out, as a share of its size.

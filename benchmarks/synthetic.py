@@ -8,20 +8,20 @@ from tqdm import trange
 
 from benchmarks.harness import Workshop
 from lookalike.arrays import Array
-from lookalike.catalog import collections, features, index_log, membership, sources
-from lookalike.catalog.database import in_chunks, insert_new
-from lookalike.catalog.files import content_hash
-from lookalike.catalog.membership import Placement
-from lookalike.catalog.schema import contents
-from lookalike.catalog.sources import SourceKind
+from lookalike.derived import features, index_files
+from lookalike.derived.index_readers import Indexes
 from lookalike.engine import Engine
 from lookalike.indexes import Index
+from lookalike.library import collections, index_log, membership, sources
+from lookalike.library.membership import Placement
+from lookalike.library.sources import SourceKind
+from lookalike.library.tables import contents
+from lookalike.media.decoders import JPEG
+from lookalike.media.perceptual_hash import LENGTH
 from lookalike.methods import Method
 from lookalike.methods.neural.method import UNIT
-from lookalike.pictures.decoders import JPEG
-from lookalike.pictures.perceptual_hash import LENGTH
-from lookalike.search import index_files
-from lookalike.search.indexes import Indexes
+from lookalike.storage.database import in_chunks, insert_new
+from lookalike.storage.files import content_hash
 
 SIZES = {"thousand": 1000, "hundred-thousand": 100_000, "million": 1_000_000}
 ORIGINS = {"roi": "wang", "legendre": "mpeg7", "neural": "wang"}
@@ -39,9 +39,9 @@ _AT_ONCE = 100_000
 
 
 def index_of(engine: Engine, collection: str, method: str) -> Index:
-    with engine.catalog.reading() as db:
+    with engine.backend.reading() as db:
         log = index_log.of_collection(db, collections.named(db, collection).id)[method]
-        return Indexes(engine.catalog).snapshot(db, [log])
+        return Indexes(engine.backend).snapshot(db, [log])
 
 
 def vectors_of(index: Index, dtype: DTypeLike | None = None) -> Array:
@@ -79,14 +79,14 @@ def with_noise(vectors: Array, random: np.random.Generator) -> Array:
 def large_collections(workshop: Workshop) -> Engine:
     """The smaller collections hold the first pictures of the larger."""
     engine = workshop.engine("large-collections")
-    if not (marker := engine.catalog.settings.data_dir / "complete").exists():
-        real = {engine.catalog.methods[name]: real_vectors(workshop, name) for name in ORIGINS}
+    if not (marker := engine.backend.settings.data_dir / "complete").exists():
+        real = {engine.backend.methods[name]: real_vectors(workshop, name) for name in ORIGINS}
         for start in trange(0, max(SIZES.values()), _AT_ONCE, desc="Loading", disable=None):
             _load(engine, real, start)
-        with engine.catalog.reading() as db:
+        with engine.backend.reading() as db:
             for collection in collections.every(db):
-                index_files.write_missing(engine.catalog, collection.id)
-        engine.catalog.database.close()
+                index_files.write_missing(engine.backend, collection.id)
+        engine.backend.database.close()
         marker.touch()
     return engine
 
@@ -105,7 +105,7 @@ def _load(engine: Engine, real: dict[Method, Array], start: int) -> None:
         for n in numbers
     ]
     made = {method.key: perturbed(vectors, _AT_ONCE, random) for method, vectors in real.items()}
-    with engine.catalog.writing() as db:
+    with engine.backend.writing() as db:
         db.exec_driver_sql("PRAGMA cache_size = -2000000")  # Loading isn't what is measured.
         insert_new(db, contents, [{"hash": each.hash, **CONTENT} for each in placements])
         features.save(

@@ -9,8 +9,8 @@ from benchmarks.harness import Workshop, medians, milliseconds, table
 from lookalike import cores
 from lookalike.engine import Engine, Example, Page, Query
 from lookalike.indexes import EncodedQuery, Index
+from lookalike.media import decode
 from lookalike.methods.neural import ModelStore, Neural
-from lookalike.pictures import decode
 
 _CORES = 2
 _MANY = 200

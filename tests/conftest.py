@@ -5,9 +5,9 @@ import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
-from lookalike.catalog.database import SQLITE_FILE
 from lookalike.engine import Engine
 from lookalike.settings import Settings
+from lookalike.storage.database import SQLITE_FILE
 from tests.support import needs
 from tests.support.looking import QUICK
 from tests.support.servers import Postgres, Redis, postgres_with_pgvector
@@ -53,7 +53,7 @@ def make_engine(tmp_path, empty_catalogue):
 
     yield make
     for engine in engines:
-        engine.catalog.database.close()
+        engine.backend.database.close()
 
 
 @pytest.fixture(scope="session")

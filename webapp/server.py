@@ -13,7 +13,7 @@ from waitress.server import BaseWSGIServer, create_server
 
 from lookalike.engine import Engine
 from lookalike.errors import ConflictError
-from lookalike.pictures.isolation import IsolatedDecoder
+from lookalike.media.isolation import IsolatedDecoder
 from lookalike.settings import Settings
 from webapp.access import FORM_BYTES
 from webapp.api import searches

@@ -6,11 +6,11 @@ Each function yields sentences about `file`. If none does, it may be a spare of 
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
-from lookalike.catalog.names import to_text
 from lookalike.duplicates.files import SAME_VIEW, File
-from lookalike.pictures.authored_tags import CHANGE_DATE, DATE
-from lookalike.pictures.enlargement import Enlarged
-from lookalike.pictures.traits import Encoding, Traits
+from lookalike.media.authored_tags import CHANGE_DATE, DATE
+from lookalike.media.enlargement import Enlarged
+from lookalike.media.traits import Encoding, Traits
+from lookalike.storage.names import to_text
 
 SAME_DENSITY = 1.03
 WIDER_CANVAS = 1.1

@@ -10,21 +10,23 @@ from PIL import Image
 from sqlalchemy import Connection, bindparam, delete, func, or_, select
 
 from lookalike.arrays import Pixels
-from lookalike.catalog import Catalog, content_ids, index_log, lookup, originals, thumbnails
-from lookalike.catalog.database import insert_new, upsert
-from lookalike.catalog.index_log import Log
-from lookalike.catalog.schema import contents, index_rows, members
+from lookalike.derived import thumbnails
+from lookalike.derived.index_readers import Indexes
 from lookalike.duplicates.comparison import Kind, OfflineError, Relation, Subject, alignment, relate
 from lookalike.duplicates.tables import compared, relations
 from lookalike.errors import LookalikeError
 from lookalike.indexes import EncodedQuery
+from lookalike.library import content_ids, index_log, lookup, picture_files
+from lookalike.library.index_log import Log
+from lookalike.library.tables import contents, index_rows, members
+from lookalike.media import decode
+from lookalike.media.metadata import read_exposure
+from lookalike.media.perceptual_hash import HASH_BYTES
 from lookalike.methods.keypoints.differences import FINE_SIDE
 from lookalike.methods.keypoints.points import Points
 from lookalike.methods.keypoints.probe import grey_of
-from lookalike.pictures import decode
-from lookalike.pictures.metadata import read_exposure
-from lookalike.pictures.perceptual_hash import HASH_BYTES
-from lookalike.search.indexes import Indexes
+from lookalike.storage.backend import Backend
+from lookalike.storage.database import insert_new, upsert
 
 Pair = tuple[str, str]
 """Two contents' hashes, the lower first."""
@@ -38,13 +40,13 @@ _MAY_HOLD_MORE = {f"image/{each}" for each in ("tiff", "gif", "png", "webp", "av
 class Comparer:
     """Candidates come from the votes of `keypoints`, and, for want of detail, from a hash."""
 
-    def __init__(self, catalog: Catalog, log: Log) -> None:
-        self._catalog = catalog
+    def __init__(self, backend: Backend, log: Log) -> None:
+        self._backend = backend
         bits = func.substr(contents.c.perceptual_hash, 1, HASH_BYTES)
         query = select(contents.c.hash, bits).join(members, members.c.hash == contents.c.hash)
         own = members.c.collection_id == log.collection_id, members.c.pictures > 0
-        with catalog.reading() as db:
-            self._index = Indexes(catalog).snapshot(db, [log])
+        with backend.reading() as db:
+            self._index = Indexes(backend).snapshot(db, [log])
             rows = db.execute(query.where(*own).order_by(contents.c.hash)).all()
         self._hashes = [hash for hash, _ in rows]
         self._ids = content_ids.ids_of(self._hashes)
@@ -90,10 +92,10 @@ class Comparer:
 
     def _read_subject(self, hash: str) -> Subject | None:
         try:
-            rgb = decode(thumbnails.read(self._catalog, None, hash)).rgb
+            rgb = decode(thumbnails.read(self._backend, None, hash)).rgb
         except LookalikeError:
             return None
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             row = db.execute(select(contents).where(contents.c.hash == hash)).first()
         if row is None:
             return None
@@ -107,7 +109,7 @@ class Comparer:
 
     def _holds_more(self, hash: str) -> bool:
         """Return whether a file has further pages or frames, which nothing here has compared."""
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             media_type = db.scalar(select(contents.c.media_type).where(contents.c.hash == hash))
         if media_type not in _MAY_HOLD_MORE:
             return False
@@ -123,7 +125,7 @@ class Comparer:
             raise OfflineError from error
 
     def _file(self, hash: str) -> bytes:
-        if (data := originals.read(self._catalog, None, hash)) is None:
+        if (data := picture_files.read(self._backend, None, hash)) is None:
             raise OfflineError
         return data
 
@@ -139,16 +141,16 @@ def uncompared(db: Connection, log: Log) -> Sequence[str]:
     return db.scalars(select(index_rows.c.hash).where(*own, ~done.exists())).all()
 
 
-def decidable(catalog: Catalog, collection_id: int) -> list[Pair]:
+def decidable(backend: Backend, collection_id: int) -> list[Pair]:
     """Return the undecided pairs whose files are both there now."""
     own = relations.c.collection_id == collection_id, relations.c.kind == Kind.UNDECIDED
-    with catalog.reading() as db:
+    with backend.reading() as db:
         pairs = db.execute(select(*relations.c["one", "other"]).where(*own)).all()
         files = lookup.copies(db, collection_id, {hash for pair in pairs for hash in pair})
     online = {
         hash
         for hash, entries in files.items()
-        if any(os.path.exists(originals.path_of(catalog, each)) for each in entries)  # noqa: PTH110
+        if any(os.path.exists(picture_files.path_of(backend, each)) for each in entries)  # noqa: PTH110
     }
     return [(one, other) for one, other in pairs if {one, other} <= online]
 

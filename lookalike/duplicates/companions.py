@@ -9,8 +9,8 @@ from functools import cache, cached_property
 from pathlib import Path
 from posixpath import splitext
 
-from lookalike.catalog.names import composed
-from lookalike.importing.other_files import PICTURE_SUFFIXES, is_clutter
+from lookalike.library.disk.other_files import PICTURE_SUFFIXES, is_clutter
+from lookalike.storage.names import composed
 
 _FINISHED_SUFFIXES = """
     .avif .bmp .gif .heic .heif .hif .ico .j2k .jp2 .jpe .jpeg .jpg .jxl .pbm .pgm .png .pnm .ppm

@@ -10,14 +10,14 @@ import cv2
 import numpy as np
 
 from lookalike.arrays import Array, Floats, Pixels
-from lookalike.catalog.copy_groups import COPIES
+from lookalike.library.copy_groups import COPIES
+from lookalike.media.decoding import WORKING_SIDE
 from lookalike.methods.keypoints.agreement import Agreement, is_graphic
 from lookalike.methods.keypoints.alignment import Alignment, align, mapped
 from lookalike.methods.keypoints.differences import Differences
 from lookalike.methods.keypoints.overlay import Overlay, corners, detail, outline, rescaled, shrunk
 from lookalike.methods.keypoints.points import Points
 from lookalike.methods.keypoints.verification import SURE, whole_onto
-from lookalike.pictures.decoding import WORKING_SIDE
 
 _ENOUGH_POINTS = 6
 _PROMISING = 0.2

@@ -6,11 +6,11 @@ from typing import NamedTuple, Self
 
 from sqlalchemy import ColumnElement, Connection, Select, delete, func, insert, select
 
-from lookalike.catalog.database import in_chunks, insert_new
-from lookalike.catalog.filters import unindexed
-from lookalike.catalog.lookup import Entry
-from lookalike.catalog.schema import acceptances, dismissals, earlier_contents, keepers, pictures
 from lookalike.errors import NotFoundError
+from lookalike.library.filters import unindexed
+from lookalike.library.lookup import Entry
+from lookalike.library.tables import acceptances, dismissals, earlier_contents, keepers, pictures
+from lookalike.storage.database import in_chunks, insert_new
 
 
 class Dismissals:

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from lookalike.catalog import Catalog, originals
-from lookalike.catalog.lookup import Entry
-from lookalike.catalog.names import to_file_name
 from lookalike.duplicates.companions import Companion, Companions
-from lookalike.importing import folders
-from lookalike.pictures.traits import Traits
+from lookalike.library import picture_files
+from lookalike.library.disk import folders
+from lookalike.library.lookup import Entry
+from lookalike.media.traits import Traits
+from lookalike.storage.backend import Backend
+from lookalike.storage.names import to_file_name
 
 SAME_VIEW = 0.985
 
@@ -49,11 +50,11 @@ def is_same_view(view: float) -> bool:
     return SAME_VIEW < view < 1 / SAME_VIEW
 
 
-def present(catalog: Catalog, entries: Sequence[Entry]) -> list[Entry]:
+def present(backend: Backend, entries: Sequence[Entry]) -> list[Entry]:
     """Leave out files that have gone or changed since the last scan, and second names of a file."""
     files: dict[object, Entry] = {}
     for entry in entries:
-        path = originals.path_of(catalog, entry)
+        path = picture_files.path_of(backend, entry)
         if entry.stored or entry.offline:
             files[entry.id] = entry
         elif _is_as_imported(entry, path) and (
@@ -64,17 +65,17 @@ def present(catalog: Catalog, entries: Sequence[Entry]) -> list[Entry]:
 
 
 def examine(
-    catalog: Catalog,
+    backend: Backend,
     entries: Sequence[Entry],
     members: Mapping[str, Member],
     traits: Mapping[str, Traits],
     companions: Companions,
 ) -> list[File]:
     """Look at each of the entries' files that is present."""
-    paths = {entry.id: originals.path_of(catalog, entry) for entry in entries}
+    paths = {entry.id: picture_files.path_of(backend, entry) for entry in entries}
     targets = {os.path.realpath(path) for path in paths.values() if os.path.islink(path)}  # noqa: PTH114  (never raises)
     files = []
-    for entry in present(catalog, entries):
+    for entry in present(backend, entries):
         known, path = (entry, members[entry.hash], traits.get(entry.hash)), paths[entry.id]
         if entry.stored or entry.offline:
             files.append(File(*known, is_readable=path.is_file() if entry.stored else False))

@@ -6,10 +6,6 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection, delete, func, insert, select
 
-from lookalike.catalog import Catalog, lookup, pairs
-from lookalike.catalog.database import in_chunks, upsert
-from lookalike.catalog.schema import duplicates, members
-from lookalike.catalog.scopes import Scope
 from lookalike.duplicates import trait_store
 from lookalike.duplicates.advantages import SAME_DENSITY
 from lookalike.duplicates.candidates import Comparer
@@ -19,6 +15,11 @@ from lookalike.duplicates.decisions import Dismissals
 from lookalike.duplicates.files import Member, is_same_view
 from lookalike.duplicates.groups import assemble
 from lookalike.duplicates.tables import compared, plans, relations
+from lookalike.library import lookup, raw_pairs
+from lookalike.library.scopes import Scope
+from lookalike.library.tables import duplicates, members
+from lookalike.storage.backend import Backend
+from lookalike.storage.database import in_chunks, upsert
 
 _MAX_NEIGHBOURS_CHECKED = 2000
 _MAX_CLASSES_TRIED = 4
@@ -38,10 +39,10 @@ class Grouped:
 
 
 class Grouper:
-    def __init__(self, catalog: Catalog, collection_id: int, comparer: Comparer) -> None:
-        self._catalog, self._collection_id, self._comparer = catalog, collection_id, comparer
+    def __init__(self, backend: Backend, collection_id: int, comparer: Comparer) -> None:
+        self._backend, self._collection_id, self._comparer = backend, collection_id, comparer
         self._related: dict[str, dict[str, Relation]] = defaultdict(dict)
-        with catalog.reading() as db:
+        with backend.reading() as db:
             rows = db.execute(
                 select(relations).where(relations.c.collection_id == collection_id)
             ).all()
@@ -50,7 +51,7 @@ class Grouper:
             named = {*repeated, *(hash for row in rows for hash in (row.one, row.other))}
             self._entries = lookup.copies(db, collection_id, named)
             # A shot's RAW file is no spare copy of its JPEG.
-            paired = pairs.among(db, Scope((collection_id,)), named).keys()
+            paired = raw_pairs.among(db, Scope((collection_id,)), named).keys()
             self._dismissals = Dismissals(db, collection_id)
         for _, one, other, *relation in rows:
             if {one, other} <= self._entries.keys() and not {one, other} & paired:
@@ -118,7 +119,7 @@ class Grouper:
 
     def _measured(self, star: Mapping[str, Relation]) -> Grouped:
         """Read the contents' traits, and find which of them share a framing and a look."""
-        centre, traits = next(iter(star)), trait_store.ensure(self._catalog, star)
+        centre, traits = next(iter(star)), trait_store.ensure(self._backend, star)
 
         def as_copies(one: str, other: str) -> Relation | None:
             relation = star[one] if other == centre else self._relation(one, other)
@@ -143,7 +144,7 @@ class Grouper:
             alike = (each for each in densest if framings[each] == framings[hash])
             smaller = [each for each in alike if star[each].density < limit]
             trait_store.find_enlargements(
-                self._catalog, hash, traits[hash], smaller[:_MAX_ENLARGEMENTS_TRIED]
+                self._backend, hash, traits[hash], smaller[:_MAX_ENLARGEMENTS_TRIED]
             )
         return Grouped(
             Kind.COPIES,
@@ -158,8 +159,8 @@ class Grouper:
         companions = Companions()
         for chunk in in_chunks(copies):
             stored = [(each.kind, each.members) for each in chunk]
-            with self._catalog.reading() as db:
-                planned = assemble(self._catalog, db, self._collection_id, stored, companions)
+            with self._backend.reading() as db:
+                planned = assemble(self._backend, db, self._collection_id, stored, companions)
             for grouped, group in zip(chunk, planned, strict=True):
                 first = group.pictures[0].hash if group else None
                 ordered = sorted(grouped.members, key=lambda each: each.hash != first)

@@ -9,9 +9,6 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, func, select, update
 
-from lookalike.catalog import Catalog, lookup
-from lookalike.catalog.lookup import Entry
-from lookalike.catalog.schema import duplicates
 from lookalike.duplicates import decisions, files, preferred_folder, trait_store
 from lookalike.duplicates.companions import Companions
 from lookalike.duplicates.comparison import Kind
@@ -19,7 +16,11 @@ from lookalike.duplicates.decisions import Choices
 from lookalike.duplicates.files import SAME_VIEW, Member
 from lookalike.duplicates.keepers import Kept, Planner, Spare
 from lookalike.errors import ConflictError, InvalidInputError
+from lookalike.library import lookup
+from lookalike.library.lookup import Entry
+from lookalike.library.tables import duplicates
 from lookalike.spreadsheets import to_csv
+from lookalike.storage.backend import Backend
 
 DISMISSED = "dismissed"
 _CHANGED = "That group has changed since it was shown. Look at it again."
@@ -70,7 +71,7 @@ def freed(db: Connection, collection_id: int) -> int:
 
 
 def listed(
-    catalog: Catalog,
+    backend: Backend,
     db: Connection,
     collection_id: int,
     kinds: Collection[str],
@@ -81,7 +82,7 @@ def listed(
     own = duplicates.c.collection_id == collection_id, duplicates.c.kind.in_(kinds)
     numbers = select(duplicates.c.number).distinct().where(*own).order_by("number")
     return _where(
-        catalog, db, collection_id, duplicates.c.number.in_(numbers.offset(offset).limit(limit))
+        backend, db, collection_id, duplicates.c.number.in_(numbers.offset(offset).limit(limit))
     )
 
 
@@ -95,7 +96,7 @@ def dismissed(db: Connection, collection_id: int, offset: int, limit: int | None
 
 
 def holding(
-    catalog: Catalog,
+    backend: Backend,
     db: Connection,
     collection_id: int,
     hash: str,
@@ -103,16 +104,16 @@ def holding(
 ) -> Group | None:
     """Return the group of copies that has this content, as its files are now."""
     is_its = _is_group_of(collection_id, Kind.COPIES, hash)
-    return next(iter(_where(catalog, db, collection_id, is_its, companions)), None)
+    return next(iter(_where(backend, db, collection_id, is_its, companions)), None)
 
 
-def get(catalog: Catalog, db: Connection, collection_id: int, group_id: str) -> Group:
+def get(backend: Backend, db: Connection, collection_id: int, group_id: str) -> Group:
     """An id starts with the hash of one of its contents."""
     start = group_id.partition("-")[0]
     own = duplicates.c.collection_id == collection_id, duplicates.c.kind.in_(Kind)
     numbers = select(duplicates.c.number).where(*own, duplicates.c.hash.between(start, f"{start}g"))
     found = (
-        _where(catalog, db, collection_id, duplicates.c.number.in_(numbers))
+        _where(backend, db, collection_id, duplicates.c.number.in_(numbers))
         if start.isalnum() and len(start) > 8
         else []
     )
@@ -121,12 +122,12 @@ def get(catalog: Catalog, db: Connection, collection_id: int, group_id: str) -> 
     raise ConflictError(_CHANGED)
 
 
-def choose_keeper(catalog: Catalog, db: Connection, group: Group, picture_id: int) -> None:
+def choose_keeper(backend: Backend, db: Connection, group: Group, picture_id: int) -> None:
     if picture_id not in [each.id for each in _of_copies(group).pictures]:
         raise InvalidInputError(f"Picture {picture_id} is not in that group.")
     decisions.choose_keeper(db, group.pictures, picture_id)
     collection_id, hash = group.pictures[0].collection_id, group.pictures[0].hash
-    changed = holding(catalog, db, collection_id, hash)
+    changed = holding(backend, db, collection_id, hash)
     # It keeps its number until the next search, so that it doesn't leave the page.
     first_row = update(duplicates).where(
         duplicates.c.collection_id == collection_id,
@@ -167,7 +168,7 @@ def plan_csv(groups: Iterable[Group]) -> str:
 
 
 def assemble(
-    catalog: Catalog,
+    backend: Backend,
     db: Connection,
     collection_id: int,
     stored: Sequence[tuple[str, Sequence[Member]]],
@@ -185,14 +186,14 @@ def assemble(
     def unplanned(kind: str, members: Sequence[Member]) -> Group | None:
         count = 1 if kind == Kind.SIMILAR else None
         named = [sorted(copies.get(each.hash, []), key=_preference)[:count] for each in members]
-        entries = files.present(catalog, [entry for same in named for entry in same])
+        entries = files.present(backend, [entry for same in named for entry in same])
         entries.sort(key=attrgetter("path"))
         return Group(_id_of(kind, entries, []), kind, entries) if len(entries) > 1 else None
 
     def planned(members: Sequence[Member]) -> Group | None:
         entries = [entry for each in members for entry in copies.get(each.hash, [])]
         by_hash = {each.hash: each for each in members}
-        found = files.examine(catalog, entries, by_hash, traits, companions)
+        found = files.examine(backend, entries, by_hash, traits, companions)
         if len(found) < 2:
             return None
         kept, spares = Planner(found, choices, preferred).plan()
@@ -223,7 +224,7 @@ def _is_group_of(collection_id: int, kind: str, hash: str) -> Any:
 
 
 def _where(
-    catalog: Catalog,
+    backend: Backend,
     db: Connection,
     collection_id: int,
     condition: Any,
@@ -236,7 +237,7 @@ def _where(
         (kind, [Member(*row[2:]) for row in members])
         for (_, kind), members in groupby(rows, attrgetter("number", "kind"))
     ]
-    found = assemble(catalog, db, collection_id, stored, companions or Companions())
+    found = assemble(backend, db, collection_id, stored, companions or Companions())
     return [group for group in found if group]
 
 

@@ -9,11 +9,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-from lookalike.catalog.lookup import Entry
 from lookalike.duplicates import advantages, preferred_folder
 from lookalike.duplicates.decisions import Choices
 from lookalike.duplicates.files import File, is_same_view
-from lookalike.pictures.traits import Encoding
+from lookalike.library.lookup import Entry
+from lookalike.media.traits import Encoding
 
 _MAX_RIVALS = 20
 """A file is compared with at most so many others, so that huge groups stay quick."""

@@ -10,15 +10,6 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from lookalike.catalog import Catalog, inheritance, lookup, membership, originals, sources
-from lookalike.catalog.columns import is_id
-from lookalike.catalog.database import in_chunks
-from lookalike.catalog.lookup import Entry
-from lookalike.catalog.names import to_file_name, to_text
-from lookalike.catalog.occupancy import Occupancy
-from lookalike.catalog.schema import acceptances, duplicates, pictures
-from lookalike.catalog.schema import sources as sources_table
-from lookalike.catalog.sources import SourceKind
 from lookalike.duplicates import grouping, groups, journal, transfer
 from lookalike.duplicates.companions import Companions
 from lookalike.duplicates.comparison import Kind
@@ -27,6 +18,16 @@ from lookalike.duplicates.journal import Move
 from lookalike.duplicates.keepers import Spare
 from lookalike.duplicates.tables import compared
 from lookalike.errors import ConflictError, InvalidInputError, NotFoundError
+from lookalike.library import inheritance, lookup, membership, picture_files, sources
+from lookalike.library.lookup import Entry
+from lookalike.library.sources import SourceKind
+from lookalike.library.tables import acceptances, duplicates, pictures
+from lookalike.library.tables import sources as sources_table
+from lookalike.storage.backend import Backend
+from lookalike.storage.columns import is_id
+from lookalike.storage.database import in_chunks
+from lookalike.storage.directory_lock import DirectoryLock
+from lookalike.storage.names import to_file_name, to_text
 
 _MOVES_PER_LISTING = 50
 """Listing a large folder for each of its spares would take longer than moving them."""
@@ -51,11 +52,11 @@ class Moved:
 
 
 @contextmanager
-def sole_mover(catalog: Catalog) -> Iterator[None]:
+def sole_mover(backend: Backend) -> Iterator[None]:
     """Keep other moves out, since each might otherwise take the other's keeper."""
-    (folder := catalog.settings.data_dir / "moving").mkdir(exist_ok=True)
+    (folder := backend.settings.data_dir / "moving").mkdir(exist_ok=True)
     try:
-        lock = Occupancy(folder, sole=True)
+        lock = DirectoryLock(folder, sole=True)
     except ConflictError:
         raise ConflictError("Spares are being moved already. Wait until that has ended.") from None
     try:
@@ -67,15 +68,15 @@ def sole_mover(catalog: Catalog) -> Iterator[None]:
 class Mover:
     """Moves the accepted spares of one collection into one folder."""
 
-    def __init__(self, catalog: Catalog, collection_id: int, folder: Path) -> None:
-        self._catalog, self._collection_id, self._folder = catalog, collection_id, folder
-        with catalog.reading() as db:
+    def __init__(self, backend: Backend, collection_id: int, folder: Path) -> None:
+        self._backend, self._collection_id, self._folder = backend, collection_id, folder
+        with backend.reading() as db:
             is_folder = sources_table.c.kind == SourceKind.FOLDER.value
             locations = db.scalars(select(sources_table.c.location).where(is_folder)).all()
             self._subfolders = _subfolders(sources.of_collection(db, collection_id))
         self._forbidden = [
             Path(os.path.realpath(each))
-            for each in (str(catalog.settings.data_dir), *map(to_file_name, locations))
+            for each in (str(backend.settings.data_dir), *map(to_file_name, locations))
         ]
         self._refuse_if_forbidden(folder)
         if folder.exists() and not folder.is_dir():
@@ -84,7 +85,7 @@ class Mover:
 
     def run(self) -> Moved:
         self._record_interrupted_moves()
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             if not grouping.is_current(db, self._collection_id):
                 raise ConflictError(
                     "The groups are out of date, so nothing was moved. "
@@ -106,7 +107,7 @@ class Mover:
 
     def _record_interrupted_moves(self) -> None:
         """Hide the pictures whose files an earlier run moved just before it was killed."""
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             entries = lookup.by_ids(db, (each.picture_id for each in self._journalled))
         for move in self._journalled:
             entry, destination = entries.get(move.picture_id), self._folder / move.destination
@@ -121,9 +122,9 @@ class Mover:
 
         `plans` holds, by content, the groups that were planned for the last few moves.
         """
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             group = plans.get(entry.hash) or groups.holding(
-                self._catalog, db, self._collection_id, entry.hash, companions
+                self._backend, db, self._collection_id, entry.hash, companions
             )
             if group and len(group.spares) > _MOVES_PER_LISTING:
                 plans |= {each.hash: group for each in group.pictures}
@@ -161,7 +162,7 @@ class Mover:
                 raise ConflictError("Another file is in its way.")
             journal.append(self._folder, move)
             self._journalled.add(move)
-        with self._catalog.writing() as db:
+        with self._backend.writing() as db:
             inheritance.pass_on(db, {entry.id: spare.keeper.id})
         transfer.move(origin, destination, entry.hash)
         if not keeper.exists():  # One share that is mounted twice looks like two drives.
@@ -170,11 +171,11 @@ class Mover:
         self._mark_gone(entry)
 
     def _mark_gone(self, entry: Entry) -> None:
-        with self._catalog.writing() as db:
+        with self._backend.writing() as db:
             membership.mark_gone(db, self._collection_id, [entry.id])
 
     def _path(self, entry: Entry) -> Path:
-        return originals.path_of(self._catalog, entry)
+        return picture_files.path_of(self._backend, entry)
 
     def _refuse_if_forbidden(self, folder: Path) -> None:
         real = Path(os.path.realpath(folder))
@@ -191,10 +192,10 @@ class Mover:
 class Restorer:
     """Puts the spares in a folder back where they came from."""
 
-    def __init__(self, catalog: Catalog, folder: Path) -> None:
+    def __init__(self, backend: Backend, folder: Path) -> None:
         if not (folder / journal.NAME).is_file():
             raise NotFoundError(f"{to_text(folder)} holds no spares that Lookalike has moved.")
-        self._catalog, self._folder = catalog, folder
+        self._backend, self._folder = backend, folder
         self._moves, self._unfinished = journal.read(folder), list[Move]()
         self.source_ids: set[int] = set()
         """The sources that need a rescan after `run`."""
@@ -244,7 +245,7 @@ class Restorer:
             pictures.c.hash == move.hash,
             pictures.c.path == to_text(move.path),
         )
-        with self._catalog.reading() as db, suppress(NotFoundError):
+        with self._backend.reading() as db, suppress(NotFoundError):
             if source_id := db.scalar(query):
                 source = sources.get(db, source_id)
                 return source if source.kind == SourceKind.FOLDER else None

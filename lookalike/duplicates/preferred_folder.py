@@ -5,13 +5,13 @@ from pathlib import Path
 
 from sqlalchemy import Connection, select
 
-from lookalike.catalog import lookup, sources
-from lookalike.catalog.database import upsert
-from lookalike.catalog.lookup import Entry
-from lookalike.catalog.names import composed, to_file_name, to_text
-from lookalike.catalog.schema import pictures
 from lookalike.duplicates.tables import plans
 from lookalike.errors import InvalidInputError
+from lookalike.library import lookup, sources
+from lookalike.library.lookup import Entry
+from lookalike.library.tables import pictures
+from lookalike.storage.database import upsert
+from lookalike.storage.names import composed, to_file_name, to_text
 
 
 def get(db: Connection, collection_id: int) -> str:

@@ -2,7 +2,7 @@
 
 from sqlalchemy import JSON, Column, Double, Integer, Table, Text
 
-from lookalike.catalog.columns import flag, metadata, owned_by, required
+from lookalike.storage.columns import flag, metadata, owned_by, required
 
 compared = Table(
     "compared",

@@ -9,13 +9,14 @@ import numpy as np
 from sqlalchemy import Connection, select
 
 from lookalike.arrays import Pixels
-from lookalike.catalog import Catalog, lookup, originals
-from lookalike.catalog.database import in_chunks, upsert
 from lookalike.duplicates.tables import traits
 from lookalike.errors import LookalikeError
-from lookalike.pictures import decode
-from lookalike.pictures.enlargement import Enlarged, judge_enlargement
-from lookalike.pictures.traits import Traits, read_traits
+from lookalike.library import lookup, picture_files
+from lookalike.media import decode
+from lookalike.media.enlargement import Enlarged, judge_enlargement
+from lookalike.media.traits import Traits, read_traits
+from lookalike.storage.backend import Backend
+from lookalike.storage.database import in_chunks, upsert
 
 _LARGEST_SIDE = 8192
 
@@ -29,35 +30,35 @@ def stored(db: Connection, hashes: Iterable[str]) -> dict[str, Traits]:
     }
 
 
-def ensure(catalog: Catalog, hashes: Collection[str]) -> dict[str, Traits]:
+def ensure(backend: Backend, hashes: Collection[str]) -> dict[str, Traits]:
     """Read and store the traits that are missing. A file that can't be read is left for later."""
-    with catalog.reading() as db:
+    with backend.reading() as db:
         known = stored(db, hashes)
     for hash in hashes:
         with suppress(LookalikeError, MemoryError):
-            if hash not in known and (data := originals.read(catalog, None, hash)):
+            if hash not in known and (data := picture_files.read(backend, None, hash)):
                 known[hash] = read_traits(data)
-                _save(catalog, hash, known[hash])
+                _save(backend, hash, known[hash])
     return known
 
 
-def find_enlargements(catalog: Catalog, hash: str, known: Traits, smaller: Iterable[str]) -> None:
+def find_enlargements(backend: Backend, hash: str, known: Traits, smaller: Iterable[str]) -> None:
     """Find and store which of these smaller copies a content is only an enlargement of."""
     untried = [each for each in smaller if each not in known.enlarges]
-    if not untried or (large := _grey(catalog, hash)) is None:
+    if not untried or (large := _grey(backend, hash)) is None:
         return
     found = {
         other: judge_enlargement(large, small) if large.size and small.size else Enlarged.NO
         for other in untried
-        if (small := _grey(catalog, other)) is not None
+        if (small := _grey(backend, other)) is not None
     }
-    _save(catalog, hash, replace(known, enlarges=known.enlarges | found))
+    _save(backend, hash, replace(known, enlarges=known.enlarges | found))
 
 
-def _grey(catalog: Catalog, hash: str) -> Pixels | None:
+def _grey(backend: Backend, hash: str) -> Pixels | None:
     """Return all its pixels; none if they are too many; or None if its file can't be read."""
     with suppress(LookalikeError, MemoryError):
-        if data := originals.read(catalog, None, hash):
+        if data := picture_files.read(backend, None, hash):
             picture = decode(data, side=_LARGEST_SIDE)
             is_whole = max(picture.rgb.shape[:2]) == max(picture.full_size)
             grey: Pixels = np.asarray(cv2.cvtColor(picture.rgb, cv2.COLOR_RGB2GRAY))
@@ -65,9 +66,9 @@ def _grey(catalog: Catalog, hash: str) -> Pixels | None:
     return None
 
 
-def _save(catalog: Catalog, hash: str, known: Traits) -> None:
+def _save(backend: Backend, hash: str, known: Traits) -> None:
     row = {"hash": hash, "traits": asdict(known)}
-    with catalog.writing() as db:
+    with backend.writing() as db:
         if lookup.known_contents(db, [hash]):
             statement = upsert(db, traits).values(row)
             db.execute(statement.on_conflict_do_update(index_elements=["hash"], set_=row))

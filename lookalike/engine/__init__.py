@@ -2,16 +2,6 @@
 
 from sqlalchemy.exc import OperationalError as DatabaseError
 
-from lookalike.catalog.albums import Album
-from lookalike.catalog.cache import connect_to_redis
-from lookalike.catalog.collections import Collection
-from lookalike.catalog.faults import DISK_FULL, storage_fault
-from lookalike.catalog.files import too_large
-from lookalike.catalog.filters import Filters
-from lookalike.catalog.lookup import Entry
-from lookalike.catalog.redis_tls import with_certificate_checks
-from lookalike.catalog.removals import RETAINED_DAYS, Removal
-from lookalike.catalog.sources import Source
 from lookalike.duplicates.groups import Group
 from lookalike.duplicates.keepers import Kept, Spare
 from lookalike.duplicates.moving import Moved
@@ -23,23 +13,33 @@ from lookalike.evaluation.comparison import Comparison
 from lookalike.evaluation.dataset import Setup
 from lookalike.evaluation.judged import CONVENTIONS
 from lookalike.evaluation.report import Cell, Chart, Report, show
-from lookalike.importing.other_files import PICTURE_SUFFIXES
-from lookalike.importing.records import Attachment
-from lookalike.importing.source_files import FileOutcome, Outcome
+from lookalike.importing.jobs.starting import Target
 from lookalike.jobs.health import Health
-from lookalike.jobs.imports.starting import Target
 from lookalike.jobs.kinds import Kind
-from lookalike.jobs.matching import Row
-from lookalike.jobs.queue.records import Job, State
+from lookalike.jobs.outcomes import FileOutcome, Outcome
+from lookalike.jobs.queue import Job, State
+from lookalike.library.albums import Album
+from lookalike.library.collections import Collection
+from lookalike.library.disk.other_files import PICTURE_SUFFIXES
+from lookalike.library.filters import Filters
+from lookalike.library.lookup import Entry
+from lookalike.library.records import Attachment
+from lookalike.library.removals import RETAINED_DAYS, Removal
+from lookalike.library.sources import Source
 from lookalike.maintenance.check import Problem
 from lookalike.methods.keypoints import Match
-from lookalike.search.coverage import Coverage
-from lookalike.search.limits import MAX_RESULTS
-from lookalike.search.query import MAX_EXAMPLES, MAX_PICTURES, Example, Query
-from lookalike.search.results import Page, Result
-from lookalike.search.searcher import TOP
-from lookalike.search.stored import Search
+from lookalike.originals.matching import Row
+from lookalike.retrieval.coverage import Coverage
+from lookalike.retrieval.limits import MAX_RESULTS
+from lookalike.retrieval.query import MAX_EXAMPLES, MAX_PICTURES, Example, Query
+from lookalike.searches.results import Page, Result
+from lookalike.searches.searcher import TOP
+from lookalike.searches.stored import Search
 from lookalike.spreadsheets import MAX_BYTES as MAX_TABLE_BYTES
+from lookalike.storage.cache import connect_to_redis
+from lookalike.storage.faults import DISK_FULL, storage_fault
+from lookalike.storage.files import too_large
+from lookalike.storage.redis_tls import with_certificate_checks
 
 __all__ = [
     "CONVENTIONS",

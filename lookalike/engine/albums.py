@@ -5,18 +5,18 @@ from functools import partial
 
 from sqlalchemy import Connection
 
-from lookalike.catalog import albums, lookup
-from lookalike.catalog.albums import Album, MissingPicture
-from lookalike.catalog.lookup import Entry
-from lookalike.engine.area import Area
+from lookalike.engine.service import Service
 from lookalike.errors import InvalidInputError, NotFoundError
-from lookalike.search import exports
-from lookalike.search.query import MAX_PICTURES, Example
+from lookalike.library import albums, lookup
+from lookalike.library.albums import Album, MissingPicture
+from lookalike.library.lookup import Entry
+from lookalike.retrieval.query import MAX_PICTURES, Example
+from lookalike.searches import exports
 
 _AT_ONCE = 1000
 
 
-class Albums(Area):
+class Albums(Service):
     """Albums, by id. They are the owner's: a visitor is told of none."""
 
     def all(self) -> list[Album]:
@@ -25,7 +25,7 @@ class Albums(Area):
         >>> engine.albums.all()
         [Album(id=1, name='Picks', size=2)]
         """
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             return [] if self._for_visitor else albums.every(db)
 
     def get(self, album_id: int) -> Album:
@@ -34,7 +34,7 @@ class Albums(Area):
         >>> engine.albums.get(1).name
         'Picks'
         """
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             return self._album(db, album_id)
 
     def holding(self, picture_id: int) -> list[Album]:
@@ -43,7 +43,7 @@ class Albums(Area):
         >>> [album.name for album in engine.albums.holding(4)]
         ['Picks']
         """
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             return [] if self._for_visitor else albums.holding(db, lookup.get(db, picture_id))
 
     def create(self, name: str, picture_ids: Iterable[int] = ()) -> Album:
@@ -52,7 +52,7 @@ class Albums(Area):
         >>> engine.albums.create("Covers", [2, 3, 5]).size
         3
         """
-        with self._catalog.writing() as db:
+        with self._backend.writing() as db:
             albums.add(db, album := albums.create(db, name), _entries(db, picture_ids))
             return albums.get(db, album.id)
 
@@ -62,7 +62,7 @@ class Albums(Area):
         >>> engine.albums.rename(1, "Sent").name
         'Sent'
         """
-        with self._catalog.writing() as db:
+        with self._backend.writing() as db:
             albums.rename(db, self._album(db, album_id), name)
             return albums.get(db, album_id)
 
@@ -71,7 +71,7 @@ class Albums(Area):
 
         >>> engine.albums.delete(1)
         """
-        with self._catalog.writing() as db:
+        with self._backend.writing() as db:
             albums.drop(db, self._album(db, album_id))
 
     def add(self, album_id: int, picture_ids: Iterable[int]) -> Album:
@@ -80,7 +80,7 @@ class Albums(Area):
         >>> engine.albums.add(1, [1, 2]).size
         3
         """
-        with self._catalog.writing() as db:
+        with self._backend.writing() as db:
             albums.add(db, self._album(db, album_id), _entries(db, picture_ids))
             return albums.get(db, album_id)
 
@@ -90,7 +90,7 @@ class Albums(Area):
         >>> engine.albums.remove(1, [1]).size
         1
         """
-        with self._catalog.writing() as db:
+        with self._backend.writing() as db:
             albums.remove(db, self._album(db, album_id), list(picture_ids))
             return albums.get(db, album_id)
 
@@ -100,7 +100,7 @@ class Albums(Area):
         >>> [each.path for each in engine.albums.page(1, after=1).values()]
         ['city/3.jpg']
         """
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             return albums.page(db, self._album(db, album_id).id, limit, after)
 
     def pictures(self, album_id: int) -> Iterator[Entry]:
@@ -118,7 +118,7 @@ class Albums(Area):
         >>> engine.albums.missing(1)
         [MissingPicture(id=1, path='beach/0.jpg')]
         """
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             return albums.missing(db, self._album(db, album_id).id, limit)
 
     def examples(self, album_id: int) -> list[Example]:
@@ -138,7 +138,7 @@ class Albums(Area):
         >>> b"".join(engine.albums.to_zip(1))[:2]
         b'PK'
         """
-        return exports.zip_of(self._catalog, self.pictures(album_id), with_originals=True)
+        return exports.zip_of(self._backend, self.pictures(album_id), with_originals=True)
 
     def to_csv(self, album_id: int) -> Iterator[str]:
         """Its pictures with their facts and fields, for a spreadsheet, in pieces.
@@ -151,7 +151,7 @@ class Albums(Area):
     def _every_picture(self, album_id: int) -> Iterator[Entry]:
         after = 0
         while True:
-            with self._catalog.reading() as db:
+            with self._backend.reading() as db:
                 found = albums.page(db, album_id, _AT_ONCE, after)
             if not found:
                 return

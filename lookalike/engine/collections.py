@@ -2,21 +2,22 @@
 
 from sqlalchemy import Connection
 
-from lookalike.catalog import collections, index_log, lookup, sources, withheld
-from lookalike.catalog.collections import Collection
-from lookalike.catalog.lookup import Entry
-from lookalike.catalog.sources import Source
-from lookalike.engine.area import Area
-from lookalike.jobs import deletion, indexing
-from lookalike.jobs.imports import progress
-from lookalike.jobs.queue.records import Job
-from lookalike.search import coverage
-from lookalike.search.coverage import Coverage
+from lookalike.derived import indexing
+from lookalike.engine.service import Service
+from lookalike.importing.jobs import progress
+from lookalike.jobs.queue import Job
+from lookalike.library import collections, index_log, lookup, sources, withheld
+from lookalike.library.collections import Collection
+from lookalike.library.lookup import Entry
+from lookalike.library.sources import Source
+from lookalike.maintenance import deletion
+from lookalike.retrieval import coverage
+from lookalike.retrieval.coverage import Coverage
 
 _MAX_LISTED = 500
 
 
-class Collections(Area):
+class Collections(Service):
     """Collections, by name, and their methods. An import creates one."""
 
     def all(self) -> list[Collection]:
@@ -25,7 +26,7 @@ class Collections(Area):
         >>> [each.name for each in engine.collections.all()]
         ['holiday']
         """
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             return collections.every(db)
 
     def get(self, name: str) -> Collection:
@@ -34,7 +35,7 @@ class Collections(Area):
         >>> engine.collections.get("holiday").picture_count
         6
         """
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             return collections.named(db, name)
 
     def rename(self, name: str, new_name: str, *, expected_id: int | None = None) -> Collection:
@@ -43,7 +44,7 @@ class Collections(Area):
         >>> engine.collections.rename("holiday", "2008").name
         '2008'
         """
-        with self._catalog.writing() as db:
+        with self._backend.writing() as db:
             collections.rename(db, collections.named(db, name, expected_id), new_name)
             return collections.named(db, new_name)
 
@@ -55,7 +56,7 @@ class Collections(Area):
         >>> engine.collections.publish("holiday").public
         True
         """
-        with self._catalog.writing() as db:
+        with self._backend.writing() as db:
             collections.publish(db, collections.named(db, name, expected_id), public=public)
             self._leave_hint(db)
             return collections.named(db, name)
@@ -65,8 +66,8 @@ class Collections(Area):
 
         >>> engine.collections.follow_settings()
         """
-        with self._catalog.writing() as db:
-            collections.follow_setting(db, public=self._catalog.settings.public_search)
+        with self._backend.writing() as db:
+            collections.follow_setting(db, public=self._backend.settings.public_search)
             self._leave_hint(db)
 
     def may_be_public(self) -> bool:
@@ -75,7 +76,7 @@ class Collections(Area):
         >>> engine.collections.may_be_public()
         False
         """
-        return self._catalog.published_hint.exists()
+        return self._backend.published_hint.exists()
 
     def delete(self, name: str, *, expected_id: int | None = None) -> None:
         """Delete it at once; a job frees what was stored for it. Folders are never touched.
@@ -84,7 +85,7 @@ class Collections(Area):
         >>> engine.collections.all()
         []
         """
-        deletion.delete_collection(self._catalog, name, expected_id)
+        deletion.delete_collection(self._backend, name, expected_id)
 
     def coverage(self, name: str) -> list[Coverage]:
         """Its methods, the default first, each with how much it has indexed.
@@ -92,9 +93,9 @@ class Collections(Area):
         >>> [(each.method.name, each.indexed) for each in engine.collections.coverage("holiday")]
         [('roi', 6), ('legendre', 6)]
         """
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             own = [collections.named(db, name)]
-            return coverage.of_collections(self._catalog, db, own, progress.unread(db))
+            return coverage.of_collections(self._backend, db, own, progress.unread(db))
 
     def methods(self) -> dict[Collection, list[str]]:
         """Every collection, with the names of its methods, the default first.
@@ -102,8 +103,8 @@ class Collections(Area):
         >>> list(engine.collections.methods().values())
         [['roi', 'legendre']]
         """
-        with self._catalog.reading() as db:
-            every = coverage.of_each(self._catalog, db)
+        with self._backend.reading() as db:
+            every = coverage.of_each(self._backend, db)
         return {own: [each.method.name for each in every[own]] for own in every}
 
     def uninstalled_methods(self, name: str) -> list[str]:
@@ -112,9 +113,9 @@ class Collections(Area):
         >>> engine.collections.uninstalled_methods("holiday")
         []
         """
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             own = index_log.of_collection(db, collections.named(db, name).id)
-        return sorted(own.keys() - self._catalog.methods.names)
+        return sorted(own.keys() - self._backend.methods.names)
 
     def add_method(self, name: str, method: str) -> list[Job]:
         """Index it with a method from now on, or finish doing so. Returns any job.
@@ -123,14 +124,14 @@ class Collections(Area):
         >>> engine.jobs.wait(job.id).tally
         {'described': 6}
         """
-        return list(map(self._job, indexing.add_methods(self._catalog, name, [method])))
+        return list(map(self._job, indexing.add_methods(self._backend, name, [method])))
 
     def drop_method(self, name: str, method: str) -> None:
         """Stop indexing it with a method. The features stay, so adding it again is quick.
 
         >>> engine.collections.drop_method("holiday", "legendre")
         """
-        indexing.drop_method(self._catalog, name, method)
+        indexing.drop_method(self._backend, name, method)
 
     def sources(self, name: str) -> list[Source]:
         """Where its pictures come from. A visitor is told of none.
@@ -138,7 +139,7 @@ class Collections(Area):
         >>> [(each.kind, each.title) for each in engine.collections.sources("holiday")]
         [('folder', 'photos')]
         """
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             own = sources.of_collection(db, collections.named(db, name).id)
         return [] if self._for_visitor else own
 
@@ -148,7 +149,7 @@ class Collections(Area):
         >>> engine.collections.labels("holiday")
         {'beach': 3, 'city': 3}
         """
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             return collections.label_counts(db, collections.named(db, name).id, limit)
 
     def folders(self, name: str, limit: int = _MAX_LISTED) -> list[str]:
@@ -157,7 +158,7 @@ class Collections(Area):
         >>> engine.collections.folders("holiday")
         ['beach', 'city']
         """
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             own = collections.named(db, name).id
             shown = (~each for each in withheld.conditions(db, [own]).values())
             return lookup.folders(db, own, limit, *shown)
@@ -168,11 +169,11 @@ class Collections(Area):
         >>> len(engine.collections.cover("holiday", 4))
         4
         """
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             return self._shown(lookup.cover_pictures(db, collections.named(db, name).id, count))
 
     def _leave_hint(self, db: Connection) -> None:
         if any(each.public for each in collections.every(db)):
-            self._catalog.published_hint.touch()
+            self._backend.published_hint.touch()
         else:
-            self._catalog.published_hint.unlink(missing_ok=True)
+            self._backend.published_hint.unlink(missing_ok=True)

@@ -4,22 +4,22 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from lookalike.catalog import collections
-from lookalike.duplicates import decisions, groups, moving, preferred_folder
+from lookalike.derived import indexing
+from lookalike.duplicates import decisions, duplicates_job, groups, moving, preferred_folder
 from lookalike.duplicates.comparison import Kind
 from lookalike.duplicates.groups import Group
 from lookalike.duplicates.moving import Moved
-from lookalike.engine.area import Area
 from lookalike.engine.jobs import Jobs
-from lookalike.jobs import duplicates, indexing
-from lookalike.jobs.imports import starting
-from lookalike.jobs.queue.records import Job
+from lookalike.engine.service import Service
+from lookalike.importing.jobs import starting
+from lookalike.jobs.queue import Job
+from lookalike.library import collections
 from lookalike.methods.keypoints import Keypoints
 
 _KINDS = {False: (Kind.COPIES, Kind.UNCHECKED), True: (Kind.SIMILAR,)}
 
 
-class Duplicates(Area):
+class Duplicates(Service):
     """A collection's copies and similar shots, and a plan for them. No file is ever deleted."""
 
     def find(self, collection: str) -> Job:
@@ -29,9 +29,9 @@ class Duplicates(Area):
         'Find duplicates'
         """
         collection_id = self._id(collection)
-        indexing.add_methods(self._catalog, collection, [Keypoints.name])
-        with self._catalog.writing() as db:
-            job_id = duplicates.start(db, collection_id)
+        indexing.add_methods(self._backend, collection, [Keypoints.name])
+        with self._backend.writing() as db:
+            job_id = duplicates_job.start(db, collection_id)
         return self._job(job_id)
 
     def latest_job(self, collection: str) -> Job | None:
@@ -40,8 +40,8 @@ class Duplicates(Area):
         >>> print(engine.duplicates.latest_job("holiday"))
         None
         """
-        with self._catalog.reading() as db:
-            return duplicates.latest(db, collections.named(db, collection).id)
+        with self._backend.reading() as db:
+            return duplicates_job.latest(db, collections.named(db, collection).id)
 
     def groups(
         self, collection: str, offset: int = 0, limit: int | None = 100, *, similar: bool = False
@@ -55,9 +55,9 @@ class Duplicates(Area):
         >>> [each.path for each in engine.duplicates.groups("holiday")[0].pictures]
         ['beach/0.jpg', 'copy.jpg']
         """
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             own = collections.named(db, collection).id
-            return groups.listed(self._catalog, db, own, _KINDS[similar], offset, limit)
+            return groups.listed(self._backend, db, own, _KINDS[similar], offset, limit)
 
     def count(self, collection: str, *, similar: bool = False) -> int:
         """How many groups there are to page through.
@@ -65,7 +65,7 @@ class Duplicates(Area):
         >>> engine.duplicates.count("holiday")
         0
         """
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             return groups.count(db, collections.named(db, collection).id, _KINDS[similar])
 
     def freed(self, collection: str) -> int:
@@ -74,7 +74,7 @@ class Duplicates(Area):
         >>> group_of_two().freed == engine.duplicates.freed("holiday") > 0
         True
         """
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             return groups.freed(db, collections.named(db, collection).id)
 
     def preferred_folder(self, collection: str) -> str:
@@ -83,7 +83,7 @@ class Duplicates(Area):
         >>> engine.duplicates.preferred_folder("holiday")
         ''
         """
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             return preferred_folder.get(db, collections.named(db, collection).id)
 
     def prefer_folder(self, collection: str, folder: str | os.PathLike[str]) -> None:
@@ -93,10 +93,10 @@ class Duplicates(Area):
         >>> group_of_two().reason
         'It is in the preferred folder.'
         """
-        with self._catalog.writing() as db:
+        with self._backend.writing() as db:
             collection_id = collections.named(db, collection).id
             preferred_folder.store(db, collection_id, os.fspath(folder))
-            duplicates.keep_up(db, collection_id)
+            duplicates_job.keep_up(db, collection_id)
 
     def choose_keeper(self, collection: str, group_id: str, picture_id: int) -> None:
         """Put this picture first, whatever the others' size, crop, tone or format.
@@ -108,9 +108,9 @@ class Duplicates(Area):
         >>> engine.duplicates.groups("holiday")[0].keeper.path
         'copy.jpg'
         """
-        with self._catalog.writing() as db:
-            group = groups.get(self._catalog, db, collections.named(db, collection).id, group_id)
-            groups.choose_keeper(self._catalog, db, group, picture_id)
+        with self._backend.writing() as db:
+            group = groups.get(self._backend, db, collections.named(db, collection).id, group_id)
+            groups.choose_keeper(self._backend, db, group, picture_id)
 
     def accept(
         self, collection: str, group_ids: Iterable[str] | None = None, *, accepted: bool = True
@@ -121,13 +121,13 @@ class Duplicates(Area):
         >>> engine.duplicates.groups("holiday")[0].is_accepted
         True
         """
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             own = collections.named(db, collection).id
             if group_ids is None:
-                chosen = groups.listed(self._catalog, db, own, [Kind.COPIES])
+                chosen = groups.listed(self._backend, db, own, [Kind.COPIES])
             else:
-                chosen = [groups.get(self._catalog, db, own, each) for each in group_ids]
-        with self._catalog.writing() as db:
+                chosen = [groups.get(self._backend, db, own, each) for each in group_ids]
+        with self._backend.writing() as db:
             for group in chosen:
                 groups.accept(db, group, is_accepted=accepted)
 
@@ -138,9 +138,9 @@ class Duplicates(Area):
         >>> engine.duplicates.groups("holiday")
         []
         """
-        with self._catalog.writing() as db:
+        with self._backend.writing() as db:
             own = collections.named(db, collection).id
-            groups.dismiss(db, groups.get(self._catalog, db, own, group_id))
+            groups.dismiss(db, groups.get(self._backend, db, own, group_id))
 
     def dismissed(self, collection: str, offset: int = 0, limit: int | None = 100) -> list[Group]:
         """Return up to `limit` of the groups that were dismissed, from `offset` on.
@@ -149,7 +149,7 @@ class Duplicates(Area):
         >>> [len(group.pictures) for group in engine.duplicates.dismissed("holiday")]
         [2]
         """
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             return groups.dismissed(db, collections.named(db, collection).id, offset, limit)
 
     def count_dismissed(self, collection: str) -> int:
@@ -158,7 +158,7 @@ class Duplicates(Area):
         >>> engine.duplicates.count_dismissed("holiday")
         0
         """
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             return decisions.count_dismissed(db, collections.named(db, collection).id)
 
     def undo_dismissal(self, collection: str, group_id: str) -> None:
@@ -169,10 +169,10 @@ class Duplicates(Area):
         >>> engine.jobs.wait(engine.duplicates.latest_job("holiday").id).tally["groups"]
         1
         """
-        with self._catalog.writing() as db:
+        with self._backend.writing() as db:
             collection_id = collections.named(db, collection).id
             decisions.undo_dismissal(db, collection_id, group_id)
-            duplicates.keep_up(db, collection_id)
+            duplicates_job.keep_up(db, collection_id)
 
     def move_spares(self, collection: str, folder: str | os.PathLike[str]) -> Moved:
         """Move the accepted spares into a folder, keeping their paths, and wait for new groups.
@@ -185,13 +185,13 @@ class Duplicates(Area):
         ([], True, False)
         """
         collection_id = self._id(collection)
-        with moving.sole_mover(self._catalog):
-            moved = moving.Mover(self._catalog, collection_id, _absolute(folder)).run()
-        with self._catalog.writing() as db:
-            duplicates.keep_up(db, collection_id)
-            job = duplicates.latest(db, collection_id)
+        with moving.sole_mover(self._backend):
+            moved = moving.Mover(self._backend, collection_id, _absolute(folder)).run()
+        with self._backend.writing() as db:
+            duplicates_job.keep_up(db, collection_id)
+            job = duplicates_job.latest(db, collection_id)
         if job and job.is_running:
-            Jobs(self._catalog).wait(job.id)
+            Jobs(self._backend).wait(job.id)
         return moved
 
     def undo_move(self, folder: str | os.PathLike[str]) -> Moved:
@@ -202,11 +202,11 @@ class Duplicates(Area):
         >>> engine.duplicates.undo_move("spares").paths == moved.paths
         True
         """
-        with moving.sole_mover(self._catalog):
-            restorer = moving.Restorer(self._catalog, _absolute(folder))
+        with moving.sole_mover(self._backend):
+            restorer = moving.Restorer(self._backend, _absolute(folder))
             moved = restorer.run()
             for source_id in sorted(restorer.source_ids):
-                Jobs(self._catalog).wait(starting.rescan_source(self._catalog, source_id))
+                Jobs(self._backend).wait(starting.rescan_source(self._backend, source_id))
             restorer.close_journal()
         return moved
 
@@ -217,12 +217,12 @@ class Duplicates(Area):
         >>> [line.split(",")[2] for line in engine.duplicates.plan_csv("holiday").splitlines()]
         ['action', 'keep', 'spare']
         """
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             own = collections.named(db, collection).id
-            return groups.plan_csv(groups.listed(self._catalog, db, own, [Kind.COPIES]))
+            return groups.plan_csv(groups.listed(self._backend, db, own, [Kind.COPIES]))
 
     def _id(self, collection: str) -> int:
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             return collections.named(db, collection).id
 
 

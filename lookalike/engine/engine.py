@@ -9,9 +9,6 @@ from typing import Any, Self, cast
 from PIL.Image import Image
 
 from lookalike.arrays import Array
-from lookalike.catalog import Catalog
-from lookalike.catalog.filters import Filters, Value
-from lookalike.catalog.lookup import Entry
 from lookalike.engine import visitors
 from lookalike.engine.albums import Albums
 from lookalike.engine.collections import Collections
@@ -27,16 +24,19 @@ from lookalike.engine.records import Records
 from lookalike.engine.runner import Runner
 from lookalike.engine.searches import Searches
 from lookalike.evaluation.report import Report
-from lookalike.jobs.imports import progress
-from lookalike.jobs.imports.starting import Target
-from lookalike.jobs.queue.records import Job
+from lookalike.importing.jobs import progress
+from lookalike.importing.jobs.starting import Target
+from lookalike.jobs.queue import Job
+from lookalike.library.filters import Filters, Value
+from lookalike.library.lookup import Entry
 from lookalike.methods import NO_OPTIONS, Method, Options
-from lookalike.pictures import WHOLE, Picture, Selection
-from lookalike.search.query import Example, Query
-from lookalike.search.ranker import Ranker
-from lookalike.search.results import Page
-from lookalike.search.searcher import TOP, Searcher
+from lookalike.pictures import WHOLE, Bitmap, Selection
+from lookalike.retrieval.query import Example, Query
+from lookalike.retrieval.ranker import Ranker
+from lookalike.searches.results import Page
+from lookalike.searches.searcher import TOP, Searcher
 from lookalike.settings import Settings
+from lookalike.storage.backend import Backend
 
 
 class Engine:
@@ -57,17 +57,17 @@ class Engine:
         self, settings: Settings | None = None, methods: Iterable[Method | type[Method]] = ()
     ) -> None:
         handed_in = tuple(methods)
-        catalog = Catalog(settings or Settings(), handed_in)
-        self.settings = catalog.settings
-        self.imports, self.jobs = Imports(catalog), Jobs(catalog)
-        self.duplicates, self.evaluations = Duplicates(catalog), Evaluations(catalog)
-        self.originals, self.records = Originals(catalog), Records(catalog)
-        self.own_methods = OwnMethods(catalog)
-        self.maintenance, self.runner = Maintenance(catalog), Runner(catalog)
+        backend = Backend(settings or Settings(), handed_in)
+        self.settings = backend.settings
+        self.imports, self.jobs = Imports(backend), Jobs(backend)
+        self.duplicates, self.evaluations = Duplicates(backend), Evaluations(backend)
+        self.originals, self.records = Originals(backend), Records(backend)
+        self.own_methods = OwnMethods(backend)
+        self.maintenance, self.runner = Maintenance(backend), Runner(backend)
         self.reopen: Callable[[], Engine] = partial(Engine, self.settings, handed_in)
         """Makes another engine like this one. It can be sent to another process."""
-        self._ranker = Ranker(catalog, progress.unread)
-        self._look_through(catalog)
+        self._ranker = Ranker(backend, progress.unread)
+        self._look_through(backend)
 
     def import_path(
         self,
@@ -112,7 +112,7 @@ class Engine:
         """
         examples = tuple(_example(each).selecting(selection) for each in pictures)
         query = Query(examples, text, options, rerank)
-        if Filters.of(**filters).needs_metadata and not self.catalog.for_visitor:
+        if Filters.of(**filters).needs_metadata and not self.backend.for_visitor:
             for job in self.imports.read_metadata():
                 self.jobs.wait(job.id)
         return self.searches.start(query, collection, method=method, top=top, **filters)
@@ -154,29 +154,29 @@ class Engine:
         False
         """
         view = copy(self)
-        view._look_through(self.catalog.visitors_view())
+        view._look_through(self.backend.for_visitors(visitors.methods_in_use))
         return cast(Self, visitors.Restricted(view, visitors.ALLOWED, "engine"))
 
-    def decode_with(self, decode: Callable[..., Picture]) -> None:
-        """Decode queries and previews with this stand-in for `lookalike.pictures.decode`.
+    def decode_with(self, decode: Callable[..., Bitmap]) -> None:
+        """Decode queries and previews with this stand-in for `lookalike.media.decode`.
 
-        >>> from lookalike.pictures import decode
+        >>> from lookalike.media import decode
         >>> engine.decode_with(decode)
         """
-        self.catalog.decode = decode
+        self.backend.decode = decode
 
     def close(self) -> None:
         """Let go of the data for good, so that a backup can be restored over it.
 
         >>> engine.close()
         """
-        self.catalog.close()
+        self.backend.close()
 
-    def _look_through(self, catalog: Catalog) -> None:
-        self.catalog, self.methods = catalog, catalog.methods
-        self.collections, self.pictures = Collections(catalog), Pictures(catalog)
-        self.albums = Albums(catalog)
-        self.searches = Searches(Searcher(catalog, self._ranker.through(catalog)))
+    def _look_through(self, backend: Backend) -> None:
+        self.backend, self.methods = backend, backend.methods
+        self.collections, self.pictures = Collections(backend), Pictures(backend)
+        self.albums = Albums(backend)
+        self.searches = Searches(Searcher(backend, self._ranker.through(backend)))
 
 
 def _example(picture: str | os.PathLike[str] | Image | Array | Entry) -> Example:

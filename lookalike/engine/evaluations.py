@@ -4,10 +4,9 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import IO, Any, Literal
 
-from lookalike.catalog import collections, lookup
-from lookalike.engine.area import Area
+from lookalike.engine.service import Service
 from lookalike.errors import InvalidInputError, NotFoundError
-from lookalike.evaluation import charts, comparison, exports, latex
+from lookalike.evaluation import charts, comparison, exports, latex, runs
 from lookalike.evaluation.comparison import Comparison, Run
 from lookalike.evaluation.dataset import Setup
 from lookalike.evaluation.judged import Judged
@@ -15,14 +14,15 @@ from lookalike.evaluation.query_sets import QuerySet
 from lookalike.evaluation.report import Chart, Report, Table
 from lookalike.evaluation.standard import Standard
 from lookalike.importing import uploads
-from lookalike.jobs import evaluations
+from lookalike.jobs import queue
 from lookalike.jobs.kinds import Kind
-from lookalike.jobs.queue import records
-from lookalike.jobs.queue.records import Job
-from lookalike.pictures import Selection, thumbnail
-from lookalike.pictures.decoding import WORKING_SIDE
-from lookalike.search import coverage, encoding
-from lookalike.search.query import Example
+from lookalike.jobs.queue import Job
+from lookalike.library import collections, lookup
+from lookalike.media import thumbnail
+from lookalike.media.decoding import WORKING_SIDE
+from lookalike.pictures import Selection
+from lookalike.retrieval import coverage, encoding
+from lookalike.retrieval.query import Example
 from lookalike.spreadsheets import Readable, read_bytes, to_csv
 
 MAX_COMPARED = 10
@@ -32,7 +32,7 @@ _WRITERS: dict[str, Callable[[str, Sequence[Table], Sequence[str]], str]] = {
 }
 
 
-class Evaluations(Area):
+class Evaluations(Service):
     """Runs that measure a method. Each is a job, and has that job's id."""
 
     def start(
@@ -72,24 +72,24 @@ class Evaluations(Area):
         >>> [job.title for job in engine.evaluations.start_several("holiday", ["roi"], qrels=qrels)]
         ['Query set evaluation of roi']
         """
-        catalog, setups = self._catalog, []
+        backend, setups = self._backend, []
         if qrels is None and (query_set or boxes):
             raise InvalidInputError("A folder of queries, or boxes, need judgements too.")
         protocol = protocol or (Standard.name if qrels is None else Judged.name)
-        with catalog.reading() as db:
+        with backend.reading() as db:
             among = [collections.named(db, collection)]
-            for chosen in (coverage.choose(catalog, db, among, each, {}) for each in methods):
+            for chosen in (coverage.choose(backend, db, among, each, {}) for each in methods):
                 is_on = bool(chosen.ranking and chosen.ranking.method.reranks(rerank))
                 setups.append(
                     Setup(chosen.method.name, protocol, k, seed, queries, is_on, convention)
                 )
-        with uploads.staging(query_set or (), catalog.incoming, catalog.settings) as files:
+        with uploads.staging(query_set or (), backend.incoming, backend.settings) as files:
             if query_set and not files:
                 raise InvalidInputError("The folder of queries holds no pictures.")
             truth = None
             if qrels is not None:
                 truth = QuerySet(read_bytes(qrels), files, read_bytes(boxes) if boxes else None)
-            return list(map(self._job, evaluations.start(catalog, collection, setups, truth)))
+            return list(map(self._job, runs.start(backend, collection, setups, truth)))
 
     def all(self, limit: int | None = None) -> list[Job]:
         """The runs' jobs, the latest first.
@@ -98,8 +98,8 @@ class Evaluations(Area):
         >>> [job.params["setup"]["method"] for job in engine.evaluations.all()]
         ['roi']
         """
-        with self._catalog.reading() as db:
-            return records.of_kind(db, Kind.EVALUATION, limit=limit)
+        with self._backend.reading() as db:
+            return queue.of_kind(db, Kind.EVALUATION, limit=limit)
 
     def get(self, run_id: int) -> tuple[Job, Report | None]:
         """A run's job, and its report once it is done.
@@ -108,8 +108,8 @@ class Evaluations(Area):
         >>> job.state, report
         ('running', None)
         """
-        with self._catalog.reading() as db:
-            return evaluations.get(db, run_id)
+        with self._backend.reading() as db:
+            return runs.get(db, run_id)
 
     def report(self, run_id: int) -> Report:
         """The report of a run that is done.
@@ -118,8 +118,8 @@ class Evaluations(Area):
         >>> engine.evaluations.report(run.id).queries
         6
         """
-        with self._catalog.reading() as db:
-            return evaluations.finished(db, run_id)[1]
+        with self._backend.reading() as db:
+            return runs.finished(db, run_id)[1]
 
     def export(self, run_id: int, kind: Literal["csv", "tex", "run", "qrels"]) -> Iterator[str]:
         """The text, in pieces, of its tables as CSV or LaTeX, or of its TREC run or qrels file.
@@ -128,10 +128,10 @@ class Evaluations(Area):
         >>> len("".join(engine.evaluations.export(run.id, "qrels")).splitlines())
         12
         """
-        with self._catalog.reading() as db:
-            job, report = evaluations.finished(db, run_id)
+        with self._backend.reading() as db:
+            job, report = runs.finished(db, run_id)
         if kind in {"run", "qrels"}:
-            return evaluations.trec_file(self._catalog, job, qrels=kind == "qrels")
+            return runs.trec_file(self._backend, job, qrels=kind == "qrels")
         return iter([_written(kind, f"{job.title} on {job.collection}", report)])
 
     def worst_example(self, run_id: int, number: int) -> Example:
@@ -141,14 +141,14 @@ class Evaluations(Area):
         >>> engine.evaluations.worst_example(run, 0).selection.crop is None
         False
         """
-        with self._catalog.reading() as db:
-            if not (found := evaluations.finished(db, run_id)[1].worst[number : number + 1]):
+        with self._backend.reading() as db:
+            if not (found := runs.finished(db, run_id)[1].worst[number : number + 1]):
                 raise NotFoundError(f"That report has no worst query {number}.")
             if (query := found[0]).picture_id:
                 example = Example.of_picture(lookup.get(db, query.picture_id))
             else:
                 example = Example.of_upload(
-                    self._catalog.originals.read(query.file or "") or b"", query.path
+                    self._backend.stored_files.read(query.file or "") or b"", query.path
                 )
         return example.selecting(Selection.parse(query.crop, ()))
 
@@ -160,7 +160,7 @@ class Evaluations(Area):
         """
         example = self.worst_example(run_id, number)
         return thumbnail(
-            encoding.picture_of(self._catalog, example, WORKING_SIDE, for_visitor=False)
+            encoding.picture_of(self._backend, example, WORKING_SIDE, for_visitor=False)
         )
 
     def forget(self, run_id: int) -> None:
@@ -168,10 +168,10 @@ class Evaluations(Area):
 
         >>> engine.evaluations.forget(engine.evaluations.start("holiday").id)
         """
-        with self._catalog.writing() as db:
-            evaluations.forget(self._catalog, db, run_id)
+        with self._backend.writing() as db:
+            runs.forget(self._backend, db, run_id)
 
-    def compare(self, *runs: int | Report) -> Comparison:
+    def compare(self, *reports: int | Report) -> Comparison:
         """Set runs side by side, with a paired test of each difference.
 
         >>> reports = [engine.evaluate("holiday", name) for name in ("roi", "legendre")]
@@ -179,13 +179,13 @@ class Evaluations(Area):
         >>> difference.figure, difference.queries, difference.p_corrected
         ('P@20, query counted', 6, 1.0)
         """
-        ids = dict.fromkeys(each if isinstance(each, int) else each.run_id or 0 for each in runs)
+        ids = dict.fromkeys(each if isinstance(each, int) else each.run_id or 0 for each in reports)
         if not 1 <= len(ids) <= MAX_COMPARED:
             raise InvalidInputError(f"Set up to {MAX_COMPARED} runs side by side.")
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             every = [
                 Run(job.id, job.collection or "", Setup(**job.params["setup"]), report)
-                for job, report in (evaluations.finished(db, each) for each in ids)
+                for job, report in (runs.finished(db, each) for each in ids)
             ]
             numbered = (run for run in every if run.setup.protocol != Judged.name)
             queries = {

@@ -5,17 +5,17 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import IO
 
-from lookalike.catalog import sources
-from lookalike.catalog.sources import Source
-from lookalike.engine.area import Area
+from lookalike.derived import indexing, metadata
+from lookalike.engine.service import Service
+from lookalike.importing.jobs import source_removal, starting
+from lookalike.importing.jobs.starting import Target
 from lookalike.importing.listing import Listing
-from lookalike.jobs import indexing, metadata
-from lookalike.jobs.imports import source_removal, starting
-from lookalike.jobs.imports.starting import Target
-from lookalike.jobs.queue.records import Job
+from lookalike.jobs.queue import Job
+from lookalike.library import sources
+from lookalike.library.sources import Source
 
 
-class Imports(Area):
+class Imports(Service):
     """Imports and their sources. Each call returns at once, with a job for `engine.jobs`.
 
     A `target` is a collection's name, or a `Target` that also names methods.
@@ -27,8 +27,8 @@ class Imports(Area):
         >>> engine.imports.from_path("photos", Target("copy", methods=["global"])).title
         'Import photos'
         """
-        indexing.rebuild_outdated(self._catalog)
-        return self._job(starting.from_path(self._catalog, _as_target(target), Path(path)))
+        indexing.rebuild_outdated(self._backend)
+        return self._job(starting.from_path(self._backend, _as_target(target), Path(path)))
 
     def from_files(
         self,
@@ -47,7 +47,7 @@ class Imports(Area):
         >>> engine.jobs.wait(job.id).tally
         {'imported': 1}
         """
-        started = starting.from_uploads(self._catalog, _as_target(target), files, job_id, total)
+        started = starting.from_uploads(self._backend, _as_target(target), files, job_id, total)
         return self._job(started)
 
     def from_archive(self, name: str, stream: IO[bytes], target: Target | str) -> Job:
@@ -57,7 +57,7 @@ class Imports(Area):
         ...     engine.imports.from_archive("trip.zip", file, "holiday").title
         'Import trip.zip'
         """
-        started = starting.from_uploaded_archive(self._catalog, _as_target(target), name, stream)
+        started = starting.from_uploaded_archive(self._backend, _as_target(target), name, stream)
         return self._job(started)
 
     def from_wang_download(self, target: Target | str) -> Job:
@@ -66,7 +66,7 @@ class Imports(Area):
         >>> engine.imports.from_wang_download("wang").title
         'Import Wang download'
         """
-        return self._job(starting.from_wang_download(self._catalog, _as_target(target)))
+        return self._job(starting.from_wang_download(self._backend, _as_target(target)))
 
     def from_samples(self) -> Job:
         """Draw a small collection of colours, textures and shapes.
@@ -74,7 +74,7 @@ class Imports(Area):
         >>> engine.imports.from_samples().collection
         'Samples'
         """
-        return self._job(starting.from_samples(self._catalog))
+        return self._job(starting.from_samples(self._backend))
 
     def collection_for(self, path: str | os.PathLike[str]) -> str:
         """The name of the collection that has this path as a source, or else a name for one.
@@ -82,7 +82,7 @@ class Imports(Area):
         >>> engine.imports.collection_for("photos")
         'holiday'
         """
-        return starting.collection_for(self._catalog, Path(path))
+        return starting.collection_for(self._backend, Path(path))
 
     def list_folder(self, path: str | os.PathLike[str] = "~") -> Listing:
         """The folders and archives in a folder of this machine.
@@ -90,7 +90,7 @@ class Imports(Area):
         >>> list(engine.imports.list_folder("photos").folders)
         ['beach', 'city']
         """
-        return starting.listing(self._catalog, Path(path))
+        return starting.listing(self._backend, Path(path))
 
     def rescan(self, collection: str) -> list[Job]:
         """Look for new, changed and vanished files, with a job for each folder and archive.
@@ -98,7 +98,7 @@ class Imports(Area):
         >>> [engine.jobs.wait(job.id).tally for job in engine.imports.rescan("holiday")]
         [{'unchanged': 6}]
         """
-        return list(map(self._job, starting.rescan(self._catalog, collection)))
+        return list(map(self._job, starting.rescan(self._backend, collection)))
 
     def rescan_source(self, source_id: int, *, forget_offline: bool = False) -> Job:
         """Rescan one source. With `forget_offline`, files that can't be found count as gone.
@@ -107,7 +107,7 @@ class Imports(Area):
         >>> engine.jobs.wait(engine.imports.rescan_source(1, forget_offline=True).id).tally
         {'gone': 6}
         """
-        started = starting.rescan_source(self._catalog, source_id, forget_offline=forget_offline)
+        started = starting.rescan_source(self._backend, source_id, forget_offline=forget_offline)
         return self._job(started)
 
     def move_source(self, source_id: int, path: str | os.PathLike[str]) -> Job:
@@ -116,7 +116,7 @@ class Imports(Area):
         >>> engine.imports.move_source(1, shutil.move("photos", "archive")).title
         'Rescan archive'
         """
-        return self._job(starting.relocate(self._catalog, source_id, Path(path)))
+        return self._job(starting.relocate(self._backend, source_id, Path(path)))
 
     def watch_source(self, source_id: int, watched: bool = True) -> Source:
         """Say whether a server should look out for changes in a folder. By default it does.
@@ -124,7 +124,7 @@ class Imports(Area):
         >>> engine.imports.watch_source(1, False).watched
         False
         """
-        with self._catalog.writing() as db:
+        with self._backend.writing() as db:
             sources.change(db, sources.get(db, source_id).id, watched=watched)
             return sources.get(db, source_id)
 
@@ -134,8 +134,8 @@ class Imports(Area):
         >>> engine.imports.read_metadata()
         []
         """
-        metadata.start_wherever_needed(self._catalog)
-        with self._catalog.reading() as db:
+        metadata.start_wherever_needed(self._backend)
+        with self._backend.reading() as db:
             return metadata.running(db)
 
     def remove_source(self, source_id: int) -> Job:
@@ -144,7 +144,7 @@ class Imports(Area):
         >>> engine.imports.remove_source(1).title
         'Remove photos'
         """
-        return self._job(source_removal.start(self._catalog, source_id))
+        return self._job(source_removal.start(self._backend, source_id))
 
 
 def _as_target(target: Target | str) -> Target:

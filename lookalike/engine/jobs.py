@@ -2,18 +2,20 @@
 
 from dataclasses import replace
 
-from lookalike.catalog import collections
-from lookalike.engine.area import Area
+from lookalike.derived import indexing
+from lookalike.engine import steps
+from lookalike.engine.service import Service
 from lookalike.errors import ConflictError, NotFoundError
-from lookalike.importing.source_files import FileOutcome, Outcome
-from lookalike.jobs import health, history, indexing, report, runner
+from lookalike.importing.jobs import history
+from lookalike.jobs import health, queue, report
 from lookalike.jobs.health import Health
 from lookalike.jobs.kinds import Kind
-from lookalike.jobs.queue import records
-from lookalike.jobs.queue.records import Job, State
+from lookalike.jobs.outcomes import FileOutcome, Outcome
+from lookalike.jobs.queue import Job, State
+from lookalike.library import collections
 
 
-class Jobs(Area):
+class Jobs(Service):
     """Background work, by id. A server or a worker does it, or else `wait` does."""
 
     def get(self, job_id: int) -> Job:
@@ -31,8 +33,8 @@ class Jobs(Area):
         >>> [job.title for job in engine.jobs.with_followers(1)]
         ['Import photos']
         """
-        with self._catalog.reading() as db:
-            return runner.with_followers(self._catalog, db, job_id)
+        with self._backend.reading() as db:
+            return steps.with_followers(self._backend, db, job_id)
 
     def wait(self, job_id: int) -> Job:
         """Work in this process until the job and its followers have ended, and return the job.
@@ -44,7 +46,7 @@ class Jobs(Area):
         """
         job = self.get(job_id)
         try:
-            runner.drain(self._catalog, job_id)
+            steps.drain(self._backend, job_id)
             job, *followers = self.with_followers(job_id)
         except NotFoundError:
             if job.kind != Kind.DELETION:
@@ -53,12 +55,12 @@ class Jobs(Area):
         if job.kind == Kind.IMPORT and job.state == State.DONE:
             # A process that lacks one of this engine's own methods may have closed the import.
             begun = {each.requires for each in followers}
-            if others := [method for method in self._catalog.methods if method.name not in begun]:
-                with self._catalog.writing() as db:
+            if others := [method for method in self._backend.methods if method.name not in begun]:
+                with self._backend.writing() as db:
                     indexing.catch_up(
-                        self._catalog, db, job.collection_id, others, unless_begun=True
+                        self._backend, db, job.collection_id, others, unless_begun=True
                     )
-            runner.drain(self._catalog, job_id)
+            steps.drain(self._backend, job_id)
             job, *followers = self.with_followers(job_id)
         if faults := [each for each in (job, *followers) if each.state != State.DONE]:
             raise ConflictError(
@@ -83,9 +85,9 @@ class Jobs(Area):
         >>> [job.title for job in engine.jobs.recent("holiday")]
         ['Import photos']
         """
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             own = None if collection is None else collections.named(db, collection).id
-            return records.recent(db, own, limit, before)
+            return queue.recent(db, own, limit, before)
 
     def unfinished_indexing(self, collection: str) -> dict[str, Job]:
         """By method, the indexing job that is running, has failed or was cancelled.
@@ -94,7 +96,7 @@ class Jobs(Area):
         >>> list(engine.jobs.unfinished_indexing("holiday"))
         ['global']
         """
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             return indexing.unfinished(db, collections.named(db, collection).id)
 
     def files(
@@ -105,8 +107,8 @@ class Jobs(Area):
         >>> [file.path for file in engine.jobs.files(1, Outcome.IMPORTED, limit=2)]
         ['beach/0.jpg', 'beach/1.jpg']
         """
-        with self._catalog.reading() as db:
-            return report.outcomes(db, records.get(db, job_id).id, outcome, limit, after)
+        with self._backend.reading() as db:
+            return report.outcomes(db, queue.get(db, job_id).id, outcome, limit, after)
 
     def cancel(self, job_id: int) -> Job:
         """Stop a job, and return it. What it has done stays.
@@ -114,9 +116,9 @@ class Jobs(Area):
         >>> engine.jobs.cancel(engine.duplicates.find("holiday").id).state
         'cancelled'
         """
-        with self._catalog.writing() as db:
-            runner.cancel(db, job_id)
-            return records.get(db, job_id)
+        with self._backend.writing() as db:
+            steps.cancel(db, job_id)
+            return queue.get(db, job_id)
 
     def retry(self, job_id: int) -> Job:
         """Carry on with a job that failed or was cancelled, and return it.
@@ -125,9 +127,9 @@ class Jobs(Area):
         >>> engine.jobs.retry(stopped.id).state
         'running'
         """
-        with self._catalog.writing() as db:
-            records.retry(db, job_id)
-            return records.get(db, job_id)
+        with self._backend.writing() as db:
+            queue.retry(db, job_id)
+            return queue.get(db, job_id)
 
     def discard(self, job_id: int) -> None:
         """Forget a job that has ended, with any uploads that it has yet to read.
@@ -136,7 +138,7 @@ class Jobs(Area):
         >>> engine.jobs.recent()
         []
         """
-        history.discard(self._catalog, job_id)
+        history.discard(self._backend, job_id)
 
     def health(self) -> Health:
         """The workers, the queue, the cache, and anything that holds jobs up.
@@ -144,4 +146,4 @@ class Jobs(Area):
         >>> engine.jobs.health().problems
         []
         """
-        return health.examine(self._catalog)
+        return health.examine(self._backend)

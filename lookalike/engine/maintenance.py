@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from lookalike.engine.area import Area
+from lookalike.engine.service import Service
 from lookalike.maintenance import backup
 from lookalike.maintenance import restore as restoring
 from lookalike.maintenance.check import Problem, check
@@ -12,7 +12,7 @@ from lookalike.maintenance.layout import Manifest
 from lookalike.settings import Settings
 
 
-class Maintenance(Area):
+class Maintenance(Service):
     def check(self, *, repair: bool = False) -> Iterator[Problem]:
         """Compare the catalogue with its files and features, and yield each problem.
 
@@ -22,7 +22,7 @@ class Maintenance(Area):
         >>> sum(problem.repaired for problem in engine.maintenance.check(repair=True))
         6
         """
-        return check(self._catalog, repair=repair)
+        return check(self._backend, repair=repair)
 
 
 def back_up(settings: Settings, folder: str | os.PathLike[str]) -> Manifest:

@@ -5,18 +5,18 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import IO
 
-from lookalike.catalog.filters import Value
-from lookalike.catalog.scopes import Scope
-from lookalike.engine.area import Area
-from lookalike.importing.source_files import SourceFile, discard_staged
-from lookalike.jobs import matching
+from lookalike.engine.service import Service
+from lookalike.jobs import queue
 from lookalike.jobs.kinds import Kind
-from lookalike.jobs.matching import Row
-from lookalike.jobs.queue import records
-from lookalike.jobs.queue.records import Job
+from lookalike.jobs.queue import Job
+from lookalike.library.disk.source_files import SourceFile, discard_staged
+from lookalike.library.filters import Value
+from lookalike.library.scopes import Scope
+from lookalike.originals import matching
+from lookalike.originals.matching import Row
 
 
-class Originals(Area):
+class Originals(Service):
     """For many queries at once, which picture each came from. Each run is a job."""
 
     def find(
@@ -38,18 +38,18 @@ class Originals(Area):
         >>> engine.jobs.wait(engine.originals.find(["photos/city"]).id).tally
         {'found': 3}
         """
-        catalog, files, queries = self._catalog, list[SourceFile](), list(queries)
+        backend, files, queries = self._backend, list[SourceFile](), list(queries)
         try:
             for query in queries:
                 if isinstance(query, tuple):
-                    files.extend(matching.files_in(catalog, *query))
+                    files.extend(matching.files_in(backend, *query))
                 else:
-                    files.extend(matching.files_at(catalog, Path(query), in_full=len(queries) > 1))
-            with catalog.writing() as db:
+                    files.extend(matching.files_at(backend, Path(query), in_full=len(queries) > 1))
+            with backend.writing() as db:
                 job_id = job_id or matching.start(
-                    catalog, db, Scope.of(db, collections, **filters), method
+                    backend, db, Scope.of(db, collections, **filters), method
                 )
-                matching.add(catalog, db, job_id, files)
+                matching.add(backend, db, job_id, files)
         finally:
             discard_staged(files)
         return self._job(job_id)
@@ -60,8 +60,8 @@ class Originals(Area):
         >>> engine.originals.runs()
         []
         """
-        with self._catalog.reading() as db:
-            return records.of_kind(db, Kind.MATCHING, limit=limit)
+        with self._backend.reading() as db:
+            return queue.of_kind(db, Kind.MATCHING, limit=limit)
 
     def rows(self, job_id: int, offset: int = 0, limit: int | None = None) -> list[Row]:
         """Each query that has been answered so far, by name, with its best match.
@@ -71,7 +71,7 @@ class Originals(Area):
         >>> [(row.verdict, row.picture.path) for row in engine.originals.rows(job.id)]
         [('same picture', 'city/4.jpg')]
         """
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             return matching.rows(db, job_id, offset, limit)
 
     def to_csv(self, rows: Iterable[Row]) -> str:

@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import IO, Literal
 
 from lookalike import spreadsheets
-from lookalike.catalog import collections
-from lookalike.engine.area import Area
+from lookalike.derived import imported_vectors, indexing
+from lookalike.engine.service import Service
 from lookalike.errors import InvalidInputError, MethodError, NotFoundError
-from lookalike.importing import vectors
-from lookalike.jobs import indexing
-from lookalike.jobs.queue.records import Job
+from lookalike.jobs.queue import Job
+from lookalike.library import collections
 from lookalike.methods import Cost, Method, features
 from lookalike.methods.own import ModelSettings, OnnxModel
 from lookalike.methods.probing import probe_picture
@@ -22,7 +21,7 @@ from lookalike.spreadsheets import Readable
 File = str | os.PathLike[str] | IO[bytes]
 
 
-class OwnMethods(Area):
+class OwnMethods(Service):
     """Methods that need no code: imported vectors, and ONNX models."""
 
     def export_vectors(self, collection: str, method: str, file: File) -> int:
@@ -31,9 +30,9 @@ class OwnMethods(Area):
         >>> engine.own_methods.export_vectors("holiday", "legendre", "shapes.npz")
         6
         """
-        with self._catalog.reading() as db:
-            found = vectors.gather(
-                db, collections.named(db, collection).id, self._catalog.methods[method]
+        with self._backend.reading() as db:
+            found = imported_vectors.gather(
+                db, collections.named(db, collection).id, self._backend.methods[method]
             )
         with _opened(file, "wb") as stream:
             found.write(stream)
@@ -51,10 +50,10 @@ class OwnMethods(Area):
         (2, 'done')
         """
         with _opened(file, "rb") as stream:
-            count = vectors.import_(self._catalog, collection, method, stream)
-        indexing.redo_damaged(self._catalog)  # Later, it would replace the job that is returned.
+            count = imported_vectors.import_(self._backend, collection, method, stream)
+        indexing.redo_damaged(self._backend)  # Later, it would replace the job that is returned.
         return count, list(
-            map(self._job, indexing.add_methods(self._catalog, collection, [method]))
+            map(self._job, indexing.add_methods(self._backend, collection, [method]))
         )
 
     def add_model(self, model: File, settings: Readable) -> Method:
@@ -65,15 +64,17 @@ class OwnMethods(Area):
         (3,)
         """
         stated = ModelSettings.parse(spreadsheets.decode(spreadsheets.read_bytes(settings)))
-        self._catalog.methods.check_new_name(stated.name)
+        self._backend.methods.check_new_name(stated.name)
         with _opened(model, "rb") as stream:
             data = stream.read()
         digest = hashlib.sha256(data)
         digest.update(stated.model_dump_json().encode())
         method = OnnxModel(stated, digest.hexdigest()[:16], lambda: data)
         try:
-            if method.shape[0] > vectors.MAX_LENGTH:
-                raise InvalidInputError(f"That output has over {vectors.MAX_LENGTH:,} numbers.")
+            if method.shape[0] > imported_vectors.MAX_LENGTH:
+                raise InvalidInputError(
+                    f"That output has over {imported_vectors.MAX_LENGTH:,} numbers."
+                )
             started = time.process_time()
             features.describe(method, probe_picture(method.side))
         except MethodError as error:
@@ -82,9 +83,9 @@ class OwnMethods(Area):
                 f"{error.__cause__ or error}"
             ) from error
         method.cost = Cost(0, time.process_time() - started)
-        with self._catalog.writing():
-            self._catalog.methods.check_new_name(stated.name)
-            self._catalog.shelf.add(method, stated, data)
+        with self._backend.writing():
+            self._backend.methods.check_new_name(stated.name)
+            self._backend.method_store.add(method, stated, data)
         return method
 
     def remove(self, name: str) -> None:
@@ -93,10 +94,10 @@ class OwnMethods(Area):
         >>> settings = b'name = "tiny"\\nsize = 8\\nmean = 0.5\\ndeviation = 0.5'
         >>> engine.own_methods.remove(engine.own_methods.add_model(tiny_model(), settings).name)
         """
-        if not (own := [each for each in self._catalog.methods.own if each.name == name]):
+        if not (own := [each for each in self._backend.methods.own if each.name == name]):
             raise NotFoundError(f"You have added no vectors or model named {name!r}.")
-        indexing.stop_everywhere(self._catalog, name)
-        vectors.forget(self._catalog, own[0])
+        indexing.stop_everywhere(self._backend, name)
+        imported_vectors.forget(self._backend, own[0])
 
 
 def _opened(file: File, mode: Literal["rb", "wb"]) -> AbstractContextManager[IO[bytes]]:

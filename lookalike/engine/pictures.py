@@ -4,34 +4,34 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 
-from lookalike.catalog import (
+from lookalike.derived import thumbnails
+from lookalike.engine.service import Service
+from lookalike.errors import InvalidInputError, NotFoundError
+from lookalike.importing.jobs import restoring
+from lookalike.jobs.queue import Job
+from lookalike.library import (
     browsing,
     collections,
     facets,
     lookup,
-    originals,
-    pairs,
+    picture_files,
+    raw_pairs,
     removals,
-    thumbnails,
     withheld,
 )
-from lookalike.catalog.browsing import Order
-from lookalike.catalog.facets import Facet
-from lookalike.catalog.filters import Value
-from lookalike.catalog.lookup import Entry
-from lookalike.catalog.names import composed
-from lookalike.catalog.removals import Removal
-from lookalike.catalog.scopes import Scope
-from lookalike.engine.area import Area
-from lookalike.errors import InvalidInputError, NotFoundError
-from lookalike.jobs.imports import restoring
-from lookalike.jobs.queue.records import Job
-from lookalike.pictures import preview
-from lookalike.pictures.previews import PREVIEW_SIDE
-from lookalike.search import folding
+from lookalike.library.browsing import Order
+from lookalike.library.facets import Facet
+from lookalike.library.filters import Value
+from lookalike.library.lookup import Entry
+from lookalike.library.removals import Removal
+from lookalike.library.scopes import Scope
+from lookalike.media import preview
+from lookalike.media.previews import PREVIEW_SIDE
+from lookalike.retrieval import folding
+from lookalike.storage.names import composed
 
 
-class Pictures(Area):
+class Pictures(Service):
     """Pictures, by id: their files, and removing and restoring them."""
 
     def get(self, picture_id: int) -> Entry:
@@ -62,7 +62,7 @@ class Pictures(Area):
         """
         if order not in list(Order):
             raise InvalidInputError(f"There is no order {order!r}. Choose path or newest.")
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             scope, place = Scope.of(db, collection, **filters), {"after": after, "before": before}
             found = browsing.page(db, scope.ids(db), limit, scope.filters, Order(order), **place)
         return self._shown(found)
@@ -87,7 +87,7 @@ class Pictures(Area):
             raise InvalidInputError(
                 f"Pictures aren't counted by {by!r}. Choose {', '.join(Facet)}."
             )
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             ids, parent = Scope.of(db, collection).ids(db), composed(within.strip("/"))
             unseen = withheld.counts(db, ids, by, parent)
             found = facets.children(
@@ -102,9 +102,9 @@ class Pictures(Area):
         >>> [(each.collection, each.path) for each in engine.pictures.copies(1)]
         [('backup', 'beach/0.jpg')]
         """
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             entry, scope = lookup.get(db, picture_id), Scope(tuple(Scope().ids(db)))
-            shown = pairs.among(db, scope, [entry.hash]).get(entry.hash, entry.hash)
+            shown = raw_pairs.among(db, scope, [entry.hash]).get(entry.hash, entry.hash)
             hashes = [entry.hash, shown, *folding.followers(db, scope, [shown]).get(shown, ())]
             found = lookup.copies(db, None, hashes)
         every = (each for hash in dict.fromkeys(hashes) for each in found.get(hash, ()))
@@ -117,7 +117,7 @@ class Pictures(Area):
         b'JFIF'
         """
         entry = self._entry(picture_id)
-        return thumbnails.read(self._catalog, entry.collection_id, entry.hash)
+        return thumbnails.read(self._backend, entry.collection_id, entry.hash)
 
     def preview(self, picture_id: int, side: int = PREVIEW_SIDE) -> bytes:
         """A JPEG of at most `side` pixels, without metadata. A visitor's has at most 1,600.
@@ -126,9 +126,9 @@ class Pictures(Area):
         b'JFIF'
         """
         entry = self._entry(picture_id)
-        data = thumbnails.original_or_thumbnail(self._catalog, entry.collection_id, entry.hash)
+        data = thumbnails.original_or_thumbnail(self._backend, entry.collection_id, entry.hash)
         return preview(
-            data, self._catalog.decode, min(side, PREVIEW_SIDE) if self._for_visitor else side
+            data, self._backend.decode, min(side, PREVIEW_SIDE) if self._for_visitor else side
         )
 
     def original(self, picture_id: int) -> bytes:
@@ -138,7 +138,7 @@ class Pictures(Area):
         True
         """
         entry = self._entry(picture_id)
-        if (data := originals.read(self._catalog, entry.collection_id, entry.hash)) is None:
+        if (data := picture_files.read(self._backend, entry.collection_id, entry.hash)) is None:
             path = self.get(picture_id).full_path
             raise NotFoundError(f"{path} is offline, or has changed since it was imported.")
         return data
@@ -150,7 +150,7 @@ class Pictures(Area):
         >>> engine.import_path("photos", "holiday").tally["skipped"]
         1
         """
-        with self._catalog.writing() as db:
+        with self._backend.writing() as db:
             for each in dict.fromkeys([picture_id, *others]):
                 removals.remove(db, each)
 
@@ -163,7 +163,7 @@ class Pictures(Area):
         >>> [each.path for each in engine.pictures.removed("holiday")]
         ['beach/0.jpg']
         """
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             return removals.newest(db, collections.named(db, collection).id, limit, before)
 
     def removed_thumbnail(self, removal_id: int) -> bytes:
@@ -173,9 +173,9 @@ class Pictures(Area):
         >>> engine.pictures.removed_thumbnail(1)[6:10]
         b'JFIF'
         """
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             rows = removals.pictures_of(db, removals.get(db, removal_id))
-        found = (thumbnails.stored(self._catalog, row.hash) for row in rows if row.hash)
+        found = (thumbnails.stored(self._backend, row.hash) for row in rows if row.hash)
         if not (data := next(filter(None, found), None)):
             raise NotFoundError("Its thumbnail is no longer there.")
         return data
@@ -187,7 +187,7 @@ class Pictures(Area):
         >>> engine.pictures.restore(engine.pictures.removed("holiday")[0].id).path
         'beach/0.jpg'
         """
-        picture_id, job_ids = restoring.restore(self._catalog, removal_id)
+        picture_id, job_ids = restoring.restore(self._backend, removal_id)
         return self.get(picture_id) if picture_id else list(map(self._job, job_ids))
 
     def purge(self, removal_id: int) -> None:
@@ -198,9 +198,9 @@ class Pictures(Area):
         >>> engine.pictures.removed("holiday")[0].retained
         False
         """
-        with self._catalog.writing() as db:
-            removals.purge(self._catalog, db, removals.get(db, removal_id))
+        with self._backend.writing() as db:
+            removals.purge(self._backend, db, removals.get(db, removal_id))
 
     def _entry(self, picture_id: int) -> Entry:
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             return lookup.get(db, picture_id)

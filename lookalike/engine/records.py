@@ -1,13 +1,12 @@
 """`engine.records`."""
 
-from lookalike.catalog import collections
-from lookalike.engine.area import Area
-from lookalike.importing import records
-from lookalike.importing.records import Attachment
+from lookalike.engine.service import Service
+from lookalike.library import collections, records
+from lookalike.library.records import Attachment
 from lookalike.spreadsheets import Readable, read_bytes
 
 
-class Records(Area):
+class Records(Service):
     """Catalogue records, from a CSV file whose first column names the picture."""
 
     def attach(
@@ -25,11 +24,11 @@ class Records(Area):
         >>> engine.pictures.get(1).fields
         {'title': 'Dawn'}
         """
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             own = collections.named(db, collection, expected_id)
             attachment = records.read(db, own.id, read_bytes(file))
         if not preview:
-            records.save(self._catalog, own.id, attachment.matches)
+            records.save(self._backend, own.id, attachment.matches)
         return attachment
 
     def clear(self, collection: str, *, expected_id: int | None = None) -> None:
@@ -37,6 +36,6 @@ class Records(Area):
 
         >>> engine.records.clear("holiday")
         """
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             own = collections.named(db, collection, expected_id)
-        records.clear(self._catalog, own.id)
+        records.clear(self._backend, own.id)

@@ -4,73 +4,76 @@ import time
 from collections.abc import Iterable, Set
 from pathlib import Path
 
-from lookalike.catalog import sources
-from lookalike.catalog.locks import Lock
-from lookalike.catalog.names import to_file_name, to_text
-from lookalike.catalog.sources import Source
-from lookalike.engine.area import Area
-from lookalike.importing.parts import Part
-from lookalike.jobs import duplicates, health, indexing, metadata, runner, upgrading, upkeep
+from lookalike.derived import indexing, metadata, upgrading
+from lookalike.duplicates import duplicates_job
+from lookalike.engine import steps
+from lookalike.engine.service import Service
+from lookalike.importing.jobs import starting, watching
+from lookalike.jobs import batches, execution, health
 from lookalike.jobs.health import Worker
-from lookalike.jobs.imports import starting, watching
-from lookalike.jobs.queue import batches, execution
+from lookalike.library import sources
+from lookalike.library.disk.parts import Part
+from lookalike.library.sources import Source
+from lookalike.maintenance import upkeep
+from lookalike.storage.locks import Lock
+from lookalike.storage.names import to_file_name, to_text
 
 
-class Runner(Area):
+class Runner(Service):
     heartbeat_seconds = health.HEARTBEAT_SECONDS
 
     def has_work(self) -> bool:
-        with self._catalog.reading() as db:
-            return bool(batches.ready(db, 1, self._catalog.methods.names))
+        with self._backend.reading() as db:
+            return bool(batches.ready(db, 1, self._backend.methods.names))
 
     def run_batch(self, batch_id: int | None = None) -> bool:
         """Run that batch, or else the next one. False if there was none to claim."""
-        return runner.run_batch(self._catalog, batch_id)
+        return steps.run_batch(self._backend, batch_id)
 
     def take_for_publishing(self, limit: int, lost_after: float | None) -> list[int]:
         """Ids that aren't published, or that were `lost_after` seconds ago but remain unclaimed."""
         unsent = batches.published_before(0 if lost_after is None else time.time() - lost_after)
-        offered = self._catalog.methods.names
-        with self._catalog.reading() as db:
+        offered = self._backend.methods.names
+        with self._backend.reading() as db:
             if limit < 1 or not batches.ready(db, 1, offered, unsent):
                 return []
-        with self._catalog.writing(Lock.WORKERS) as db:
+        with self._backend.writing(Lock.WORKERS) as db:
             batches.note_published(db, ids := batches.ready(db, limit, offered, unsent))
         return ids
 
     def recover_batch(self, batch_id: int) -> None:
         """For a batch whose process died."""
-        with self._catalog.writing() as db:
+        with self._backend.writing() as db:
             batches.recover(db, batches.with_id(batch_id))
 
     def recover_from(self, pid: int | None) -> None:
         """For a child of this machine that died."""
-        with self._catalog.writing() as db:
+        with self._backend.writing() as db:
             batches.recover(db, batches.held_by(execution.process_name(pid)))
 
     def hand_back_from(self, pids: Iterable[int | None]) -> None:
         """For children that were stopped through no fault of their batches."""
-        with self._catalog.writing() as db:
+        with self._backend.writing() as db:
             for pid in pids:
                 batches.hand_back(db, batches.held_by(execution.process_name(pid)))
 
     def supervise(self) -> None:
         """Take back expired leases, and start redoing damaged features. It is cheap."""
-        execution.recover_expired(self._catalog)
-        indexing.redo_damaged(self._catalog)
+        execution.recover_expired(self._backend)
+        indexing.redo_damaged(self._backend)
 
     def tidy(self) -> None:
-        upkeep.tidy(self._catalog)
+        upkeep.tidy(self._backend)
 
     def rebuild_outdated(self) -> None:
-        indexing.rebuild_outdated(self._catalog)
-        upgrading.start_wherever_needed(self._catalog)
-        starting.offer_to_new_decoders(self._catalog)
-        metadata.start_wherever_needed(self._catalog)
-        duplicates.start_wherever_needed(self._catalog)
+        indexing.rebuild_outdated(self._backend)
+        upgrading.start_wherever_needed(self._backend)
+        starting.offer_to_new_decoders(self._backend)
+        metadata.start_wherever_needed(self._backend)
+        duplicates_job.start_wherever_needed(self._backend)
 
     def watched(self) -> list[Source]:
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             return sources.watched(db)
 
     def look_for_changes(
@@ -86,24 +89,24 @@ class Runner(Area):
             return frozenset(to_text("/".join(each.relative_to(source.root).parts)) for each in own)
 
         part = Part(within(paths), within(busy), within(deleted))
-        later = watching.look(self._catalog, source.id, part)
+        later = watching.look(self._backend, source.id, part)
         return {source.root / to_file_name(path) for path in later}
 
     def announce(self) -> int:
         """Say that this process is a live worker. Returns how many processes all workers have."""
-        with self._catalog.writing(Lock.WORKERS) as db:
+        with self._backend.writing(Lock.WORKERS) as db:
             health.announce(db, self._me)
             return sum(worker.processes for worker in health.live_workers(db))
 
     def sign_off(self) -> None:
-        with self._catalog.writing(Lock.WORKERS) as db:
+        with self._backend.writing(Lock.WORKERS) as db:
             health.sign_off(db, self._me)
 
     def has_worker_on_this_machine(self) -> bool:
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             hosts = {each.name.rpartition(":")[0] for each in health.live_workers(db)}
         return self._me.name.rpartition(":")[0] in hosts
 
     @property
     def _me(self) -> Worker:
-        return Worker(execution.process_name(), self._catalog.settings.workers)
+        return Worker(execution.process_name(), self._backend.settings.workers)

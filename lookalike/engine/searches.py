@@ -6,30 +6,23 @@ from dataclasses import dataclass, replace
 from enum import Enum
 
 from lookalike.arrays import Array
-from lookalike.catalog import Catalog, lookup
-from lookalike.catalog.filters import Filters, Value
-from lookalike.catalog.lookup import Entry
-from lookalike.catalog.scopes import Scope
 from lookalike.errors import LookalikeError, NothingToDescribeError, UnavailableError
+from lookalike.library import lookup
+from lookalike.library.filters import Filters, Value
+from lookalike.library.lookup import Entry
+from lookalike.library.scopes import Scope
+from lookalike.media import preview
+from lookalike.media.previews import PREVIEW_SIDE
 from lookalike.methods import NO_OPTIONS, Explanation, Options
-from lookalike.pictures import preview
-from lookalike.pictures.previews import PREVIEW_SIDE
-from lookalike.search import (
-    encoding,
-    explaining,
-    exports,
-    keeping,
-    marking,
-    results,
-    stored,
-    warming,
-)
-from lookalike.search.coverage import Coverage
-from lookalike.search.limits import Limits
-from lookalike.search.query import Example, Query
-from lookalike.search.results import Page, Result
-from lookalike.search.searcher import TOP, Searcher
-from lookalike.search.stored import Search
+from lookalike.retrieval import encoding, explaining, warming
+from lookalike.retrieval.coverage import Coverage
+from lookalike.retrieval.limits import Limits
+from lookalike.retrieval.query import Example, Query
+from lookalike.searches import exports, keeping, marking, results, stored
+from lookalike.searches.results import Page, Result
+from lookalike.searches.searcher import TOP, Searcher
+from lookalike.searches.stored import Search
+from lookalike.storage.backend import Backend
 
 
 class Unchanged(Enum):
@@ -68,7 +61,7 @@ class Searches:
         >>> engine.searches.start(query, "holiday", method="legendre").results[0].picture.id
         2
         """
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             scope = Scope.of(db, collections, **filters)
         return self._searcher.start(scope, query, method, top)
 
@@ -86,7 +79,7 @@ class Searches:
         >>> len(engine.searches.preview(Query([Example.of_file("query.jpg")]), top=2).results)
         2
         """
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             scope = Scope.of(db, collections, **filters)
         return self._searcher.preview(scope, query, method, top)
 
@@ -105,7 +98,7 @@ class Searches:
         >>> [page.results[0].picture.id for page in engine.searches.preview_each(queries)]
         [1, 2]
         """
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             scope = Scope.of(db, collections, **filters)
         return self._searcher.preview_each(scope, queries, method, top)
 
@@ -134,7 +127,7 @@ class Searches:
         search, rounds = self._searcher.chain(search_id, round)
         scope = search.scope
         if collections is not UNCHANGED:
-            with self._catalog.reading() as db:
+            with self._backend.reading() as db:
                 scope = Scope.of(db, collections)
         scope = replace(scope, filters=Filters.of(**{**search.scope.filters.given, **filters}))
         method = search.method if method is UNCHANGED else method
@@ -196,7 +189,7 @@ class Searches:
         [1, 2]
         """
         search, shown = self._searcher.get(search_id, round)
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             good, bad = results.marked_pictures(db, search, shown)
         if self._searcher.for_visitor:
             return list(map(Entry.for_visitor, good)), list(map(Entry.for_visitor, bad))
@@ -245,7 +238,7 @@ class Searches:
         >>> len(engine.searches.neighbours(1))
         5
         """
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             scope = Scope(((entry := lookup.get(db, picture_id)).collection_id,))
             every = self._searcher.ranker.coverages(db, scope)
         query = Query([Example.of_picture(entry)])
@@ -264,7 +257,7 @@ class Searches:
         >>> [(search.kept, search.name) for search in engine.searches.kept()]
         [(True, 'Sunsets')]
         """
-        keeping.keep(self._catalog, search_id, kept=kept, name=name)
+        keeping.keep(self._backend, search_id, kept=kept, name=name)
 
     def kept(self, limit: int = 200) -> list[Search]:
         """Up to `limit` kept searches, the last used first. A visitor is told of none.
@@ -273,7 +266,7 @@ class Searches:
         >>> [search.method for search in engine.searches.kept()]
         ['roi']
         """
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             return [] if self._searcher.for_visitor else stored.kept(db, limit)
 
     def methods(self, search_id: str) -> list[Coverage]:
@@ -283,7 +276,7 @@ class Searches:
         ['roi', 'legendre']
         """
         scope = self.get(search_id).scope
-        with self._catalog.reading() as db:
+        with self._backend.reading() as db:
             return self._searcher.ranker.coverages(db, scope)
 
     def compare(self, search_id: str, top: int = TOP) -> dict[str, Page | LookalikeError]:
@@ -301,7 +294,7 @@ class Searches:
         ['Colour', 'Texture', 'Whole-picture colour']
         """
         search, for_visitor = self.get(search_id), self._searcher.for_visitor
-        return explaining.explain(self._catalog, search, picture_id, for_visitor=for_visitor)
+        return explaining.explain(self._backend, search, picture_id, for_visitor=for_visitor)
 
     def example(self, search_id: str, number: int, side: int = PREVIEW_SIDE) -> bytes:
         """The example with that number, from 0, whole: a JPEG without metadata.
@@ -310,8 +303,8 @@ class Searches:
         b'JFIF'
         """
         example = self.get(search_id).query.example(number)
-        data = encoding.data_of(self._catalog, example, for_visitor=self._searcher.for_visitor)
-        return preview(data, self._catalog.decode, side)
+        data = encoding.data_of(self._backend, example, for_visitor=self._searcher.for_visitor)
+        return preview(data, self._backend.decode, side)
 
     def method_preview(self, search_id: str, number: int, options: Options = NO_OPTIONS) -> Array:
         """The pixels of what the method would see of that example, with these options.
@@ -321,7 +314,7 @@ class Searches:
         (80, 120)
         """
         search, for_visitor = self.get(search_id), self._searcher.for_visitor
-        return explaining.preview(self._catalog, search, number, options, for_visitor=for_visitor)
+        return explaining.preview(self._backend, search, number, options, for_visitor=for_visitor)
 
     def to_csv(self, page: Page) -> str:
         """A page of results, for a spreadsheet. The first page starts with the marked pictures.
@@ -346,7 +339,7 @@ class Searches:
         """
         relevant, _ = self.marked(search_id, round)
         return exports.zip_of(
-            self._catalog, relevant, with_originals=not self._searcher.for_visitor
+            self._backend, relevant, with_originals=not self._searcher.for_visitor
         )
 
     def warm_up(self) -> None:
@@ -354,7 +347,7 @@ class Searches:
 
         >>> engine.searches.warm_up()
         """
-        warming.warm_up(self._catalog.methods.built_in)
+        warming.warm_up(self._backend.methods.built_in)
 
     def expect_only_one(self) -> None:
         """Let a small collection be searched without loading the kernels, which takes longer.
@@ -364,5 +357,5 @@ class Searches:
         self._searcher.ranker.indexes.is_brief = True
 
     @property
-    def _catalog(self) -> Catalog:
-        return self._searcher.catalog
+    def _backend(self) -> Backend:
+        return self._searcher.backend

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any, TypeAlias
 
 from lookalike.errors import OwnerOnlyError
+from lookalike.library import collections, index_log
+from lookalike.storage.backend import Backend
 
 Allowed: TypeAlias = Mapping[str, "Allowed | None"]
 """Attribute names. Each maps to what is allowed of that attribute, or to None for all of it."""
@@ -25,6 +27,13 @@ ALLOWED: Allowed = {
         "explain example method_preview to_csv relevant_zip"
     ),
 }
+
+
+def methods_in_use(backend: Backend) -> set[str]:
+    """Return the names of the methods that some collection in this view is indexed with."""
+    with backend.reading() as db:
+        ids = [each.id for each in collections.every(db)]
+        return {log.method for log in index_log.of_collections(db, ids)}
 
 
 class Restricted:

@@ -9,20 +9,22 @@ from typing import NamedTuple
 import numpy as np
 
 from lookalike.arrays import Array, Integers, Mask
-from lookalike.catalog import Catalog, lookup, originals
-from lookalike.catalog.content_ids import hashes_of, id_of
-from lookalike.catalog.index_log import Log
+from lookalike.derived.index_readers import Indexes
 from lookalike.errors import ConflictError, NothingToDescribeError
 from lookalike.evaluation.snapshot import Snapshot
 from lookalike.indexes import NO_IDS, ContentSet, EncodedQuery, Hits, Ids, Index
+from lookalike.library import lookup, picture_files
+from lookalike.library.content_ids import hashes_of, id_of
+from lookalike.library.index_log import Log
+from lookalike.media import decode
 from lookalike.methods import NO_OPTIONS, Method, Options, features
 from lookalike.methods.keypoints import SUGGESTED, Finder, Keypoints, Match, Probe, in_order
 from lookalike.methods.keypoints.probe import SIDE
-from lookalike.pictures import WHOLE, Picture, Selection, decode
-from lookalike.search import pipeline
-from lookalike.search.confirming import NO_HITS, Findings, finder_for
-from lookalike.search.feedback import Marks
-from lookalike.search.indexes import Indexes
+from lookalike.pictures import WHOLE, Bitmap, Selection
+from lookalike.retrieval import pipeline
+from lookalike.retrieval.confirming import NO_HITS, Findings, finder_for
+from lookalike.retrieval.feedback import Marks
+from lookalike.storage.backend import Backend
 
 UNLABELLED = -1
 
@@ -56,7 +58,7 @@ class Described(NamedTuple):
 class Dataset:
     """Pictures are numbered by their place in these arrays. Identical files each count."""
 
-    catalog: Catalog
+    backend: Backend
     collection_id: int
     setup: Setup
     index: Index
@@ -72,14 +74,14 @@ class Dataset:
 
     @classmethod
     def load(
-        cls, catalog: Catalog, logs: Sequence[Log], setup: Setup, snapshot: Snapshot
+        cls, backend: Backend, logs: Sequence[Log], setup: Setup, snapshot: Snapshot
     ) -> "Dataset":
         """`logs` has that of the method that ranks, then that of `keypoints`, or only one of them.
 
         They are as they stood at the snapshot, so pictures that have left since are still there.
         """
-        log, indexes, pictures = logs[0], Indexes(catalog, exact=True), snapshot.pictures
-        with catalog.reading() as db:
+        log, indexes, pictures = logs[0], Indexes(backend, exact=True), snapshot.pictures
+        with backend.reading() as db:
             index, last = indexes.snapshot(db, [log]), indexes.snapshot(db, logs[-1:])
             is_described = index.contents().find(pictures["content"])[0]
             lacking = set(pictures["content"][~is_described].tolist())
@@ -93,7 +95,7 @@ class Dataset:
         numbers = np.full(len(snapshot.labels), UNLABELLED)
         numbers[labels] = range(len(labels))
         return cls(
-            catalog,
+            backend,
             log.collection_id,
             setup,
             index,
@@ -102,8 +104,8 @@ class Dataset:
             numbers[usable["label"]],
             [snapshot.labels[at] for at in labels],
             len(pictures) - len(usable),
-            log.method_in(catalog.methods),
-            finder_for(catalog, last) if logs[-1].method == Keypoints.name else None,
+            log.method_in(backend.methods),
+            finder_for(backend, last) if logs[-1].method == Keypoints.name else None,
             snapshot,
         )
 
@@ -139,7 +141,9 @@ class Dataset:
             return self._stored(own)
         if not crop and is_stored:
             raise NothingToDescribeError
-        data = self._original(hash) if is_stored else self.catalog.originals.path(hash).read_bytes()
+        data = (
+            self._original(hash) if is_stored else self.backend.stored_files.path(hash).read_bytes()
+        )
         selection = Selection.parse(crop, ())
         larger = decode(data, selection, SIDE) if self.finder else None
         return self.describe(self.decode(data, selection), larger)
@@ -152,17 +156,17 @@ class Dataset:
             self.index.features(own)[0], Probe.of_stored(grey, self.finder.index.features(own)[0])
         )
 
-    def describe(self, picture: Picture, larger: Picture | None = None) -> Described:
+    def describe(self, picture: Bitmap, larger: Bitmap | None = None) -> Described:
         """`larger` is the same, at the size at which matches are confirmed."""
         probe = Probe.of(larger or picture) if self.finder else None
         if probe and isinstance(self.method, Keypoints):
             return Described(probe.points.rows, probe)
         return Described(self.vector(picture), probe)
 
-    def vector(self, picture: Picture, options: Options = NO_OPTIONS) -> Array:
+    def vector(self, picture: Bitmap, options: Options = NO_OPTIONS) -> Array:
         return features.describe(self.method, picture, options)
 
-    def decode(self, data: bytes, selection: Selection = WHOLE) -> Picture:
+    def decode(self, data: bytes, selection: Selection = WHOLE) -> Bitmap:
         return decode(data, selection, self.method.side)
 
     def random_for(self, picture: int) -> np.random.Generator:
@@ -177,18 +181,18 @@ class Dataset:
         return Marks(np.concatenate(sides), *map(self.index.features, sides))
 
     def original(self, picture: int) -> bytes:
-        with self.catalog.reading() as db:
+        with self.backend.reading() as db:
             content = int(self.contents[picture])
             return self._original(hashes_of(db, [content]).get(content, ""))
 
     def _original(self, hash: str) -> bytes:
         """A run over fewer queries than it drew would measure something else, so it fails."""
-        if data := originals.read(self.catalog, None, hash) or originals.read_removed(
-            self.catalog, hash
+        if data := picture_files.read(self.backend, None, hash) or picture_files.read_removed(
+            self.backend, hash
         ):
             return data
         ids = self.ids[self.contents == id_of(hash or "0")].tolist()
-        with self.catalog.reading() as db:
+        with self.backend.reading() as db:
             name = next(iter(lookup.paths_ever(db, ids).values()), "A picture")
         raise ConflictError(
             f"{name} is offline, or has changed or gone, and this protocol needs the file. "

@@ -18,8 +18,8 @@ from lookalike.indexes import EncodedQuery, FeatureBatch
 from lookalike.methods import Method, Options, Reranker
 from lookalike.methods.features import index_of
 from lookalike.methods.legendre.rerankers import MARGIN, OTHERS, Margin, SvmTier
-from lookalike.pictures import Picture
-from lookalike.search.pipeline import rank
+from lookalike.pictures import Bitmap
+from lookalike.retrieval.pipeline import rank
 
 SOURCES = 15
 _COPIES = [dict.fromkeys(changes, True) for changes in ([], ["rotate"], ["resize"], ["shift"])]
@@ -106,7 +106,7 @@ class Invariance(EvaluationProtocol):
         return Report(queries=len(queries), figures=figures, tables=[table], charts=[chart])
 
 
-def _small_collection(dataset: Dataset) -> Iterator[tuple[int, Picture]]:
+def _small_collection(dataset: Dataset) -> Iterator[tuple[int, Bitmap]]:
     for source in dataset.sample(np.arange(len(dataset.ids)), SOURCES):
         picture, random = dataset.decode(dataset.original(source)), dataset.random_for(source)
         for changes in _COPIES:

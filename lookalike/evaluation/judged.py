@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from lookalike.arrays import Integers
-from lookalike.catalog.content_ids import id_of
 from lookalike.errors import ConflictError, NothingToDescribeError
 from lookalike.evaluation import metrics
 from lookalike.evaluation.dataset import Dataset
@@ -15,6 +14,7 @@ from lookalike.evaluation.protocol import EvaluationProtocol, Record, metrics_of
 from lookalike.evaluation.query_sets import JudgedQuery
 from lookalike.evaluation.report import Report, Table
 from lookalike.evaluation.standard import RUN_DEPTH, precision_against_recall
+from lookalike.library.content_ids import id_of
 
 CONVENTIONS = {
     "trec": "TREC",

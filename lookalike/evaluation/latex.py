@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from anyascii import anyascii
 
-from lookalike.catalog.names import composed
 from lookalike.evaluation.report import Table, show
+from lookalike.storage.names import composed
 
 _ESCAPES = str.maketrans(
     {char: f"\\{char}" for char in "&%$#_{}"}

@@ -19,7 +19,7 @@ from lookalike.evaluation.protocol import (
     worst_queries,
 )
 from lookalike.evaluation.report import Chart, Report, Table
-from lookalike.pictures import Box, Picture, Selection
+from lookalike.pictures import Bitmap, Box, Selection
 
 _HALVES = (Box(0, 0, 0.5, 1), Box(0.5, 0, 1, 1), Box(0, 0, 1, 0.5), Box(0, 0.5, 1, 1))
 _QUARTERS = tuple(Box(x, y, x + 0.5, y + 0.5) for x in (0, 0.5) for y in (0, 0.5))
@@ -115,7 +115,7 @@ class Occlusion(LabelledProtocol):
 
 def _queries(
     dataset: Dataset, data: bytes, crops: Sequence[Box], random: np.random.Generator
-) -> Iterator[Callable[[], Picture]]:
+) -> Iterator[Callable[[], Bitmap]]:
     """In the order of _CONDITIONS."""
     for crop in crops:
         yield partial(dataset.decode, data, Selection(crop))

@@ -11,9 +11,9 @@ from lookalike.evaluation.dataset import Dataset
 from lookalike.evaluation.edits import EDITS, edited
 from lookalike.evaluation.protocol import EvaluationProtocol, Record, mean, metric, worst_queries
 from lookalike.evaluation.report import Chart, Report, Table
+from lookalike.media import decode
 from lookalike.methods.keypoints import Likeness
 from lookalike.methods.keypoints.probe import SIDE
-from lookalike.pictures import decode
 
 _TOP = 10
 _MEASURES = {

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import Any, TypeAlias
 
-from lookalike.catalog import lookup
 from lookalike.errors import ConflictError
 from lookalike.evaluation.dataset import UNLABELLED, Dataset
 from lookalike.evaluation.metrics import confidence_half_width
 from lookalike.evaluation.report import Metric, Report, WorstQuery
+from lookalike.library import lookup
 
 Record: TypeAlias = dict[str, Any]
 MAX_CLASSES_SHOWN = 100
@@ -94,7 +94,7 @@ def by_class(records: Iterable[Record]) -> Mapping[str, list[Record]]:
 
 def worst_queries(dataset: Dataset, records: Sequence[Record], key: str) -> list[WorstQuery]:
     worst = sorted((each for each in records if key in each), key=lambda each: each[key])[:_WORST]
-    with dataset.catalog.reading() as db:
+    with dataset.backend.reading() as db:
         paths = lookup.paths_ever(db, filter(None, (each["id"] for each in worst)))
     return [
         WorstQuery(

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from lookalike.catalog import Catalog, lookup, originals
-from lookalike.catalog.files import Staged
 from lookalike.errors import InvalidInputError, LookalikeError
 from lookalike.evaluation.judgements import read_boxes, read_judgements
-from lookalike.importing.file_names import File, FileNames
+from lookalike.library import lookup, picture_files
+from lookalike.library.file_names import File, FileNames
 from lookalike.pictures import WHOLE, Box
+from lookalike.storage.backend import Backend
+from lookalike.storage.files import Staged
 
 _NAMED = 5
 
@@ -36,7 +37,7 @@ class QuerySet:
 
 
 def resolve(
-    catalog: Catalog, db: Connection, collection_id: int, given: QuerySet
+    backend: Backend, db: Connection, collection_id: int, given: QuerySet
 ) -> list[JudgedQuery]:
     pictures = _Finder(FileNames.of_collection(db, collection_id), "the collection")
     own = FileNames(File(number, path) for number, path in enumerate(given.files))
@@ -64,7 +65,7 @@ def resolve(
         staged, box = given.files.get(query.path), None
         hash = staged.hash if staged else entries[query.id].hash
         try:
-            size = _size(catalog, staged, hash) if staged or query in boxes else None
+            size = _size(backend, staged, hash) if staged or query in boxes else None
             box = _box(boxes[query], size) if query in boxes else None
         except LookalikeError as error:
             raise InvalidInputError(f"{query.path}: {error}") from error
@@ -73,10 +74,10 @@ def resolve(
     return found
 
 
-def _size(catalog: Catalog, staged: Staged | None, hash: str) -> tuple[int, int] | None:
+def _size(backend: Backend, staged: Staged | None, hash: str) -> tuple[int, int] | None:
     """It also shows whether the file can be decoded."""
-    data = staged.path.read_bytes() if staged else originals.read(catalog, None, hash)
-    return catalog.decode(data, WHOLE, 64).full_size if data else None
+    data = staged.path.read_bytes() if staged else picture_files.read(backend, None, hash)
+    return backend.decode(data, WHOLE, 64).full_size if data else None
 
 
 def _box(sides: list[float], size: tuple[int, int] | None) -> str:

@@ -11,9 +11,9 @@ import numpy as np
 from sqlalchemy import Connection, select
 
 from lookalike.arrays import Array
-from lookalike.catalog import lookup, schema
-from lookalike.catalog.content_ids import id_of
 from lookalike.evaluation.query_sets import JudgedQuery
+from lookalike.library import lookup, tables
+from lookalike.library.content_ids import id_of
 
 _PICTURE = np.dtype([("id", "<i4"), ("content", "<i8"), ("label", "<i4")])
 
@@ -27,7 +27,7 @@ class Snapshot:
 
     @classmethod
     def take(cls, db: Connection, collection_id: int, queries: Sequence[JudgedQuery]) -> Self:
-        table = schema.pictures
+        table = tables.pictures
         query = select(*table.c["id", "hash", "label"]).where(lookup.present_in(collection_id))
         rows = db.execute(query.order_by(table.c.hash, table.c.path, table.c.id)).all()
         labels = sorted({row.label for row in rows}, key=lambda name: (name.casefold(), name))

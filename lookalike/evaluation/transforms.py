@@ -4,12 +4,13 @@ import cv2
 import numpy as np
 
 from lookalike.arrays import Array
-from lookalike.pictures import Picture, decode, encode_png
-from lookalike.pictures.decoding import WORKING_SIDE
+from lookalike.media import decode, encode_png
+from lookalike.media.decoding import WORKING_SIDE
+from lookalike.pictures import Bitmap
 
 
 def transformed(
-    picture: Picture,
+    picture: Bitmap,
     random: np.random.Generator,
     side: int = WORKING_SIDE,
     *,
@@ -17,7 +18,7 @@ def transformed(
     resize: bool = False,
     shift: bool = False,
     invert: bool = False,
-) -> Picture:
+) -> Bitmap:
     """Nothing is cut off: the canvas grows, in the colour of the picture's border."""
     height, width = picture.rgb.shape[:2]
     degrees = random.uniform(0, 360) if rotate else 0

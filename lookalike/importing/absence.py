@@ -2,12 +2,12 @@
 
 from functools import cache
 
-from lookalike.catalog.names import to_file_name
-from lookalike.catalog.sources import Source
 from lookalike.importing.changes import Comparison
-from lookalike.importing.drives import Drives, folders_above
-from lookalike.importing.other_files import is_passed_over
-from lookalike.importing.parts import Part
+from lookalike.library.disk.drives import Drives, folders_above
+from lookalike.library.disk.other_files import is_passed_over
+from lookalike.library.disk.parts import Part
+from lookalike.library.sources import Source
+from lookalike.storage.names import to_file_name
 
 
 class Absence:

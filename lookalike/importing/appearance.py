@@ -9,15 +9,16 @@ import numpy as np
 from sqlalchemy import Connection, select
 
 from lookalike.arrays import Floats, Pixels
-from lookalike.catalog import Catalog, thumbnails
-from lookalike.catalog.database import rows_in
-from lookalike.catalog.schema import contents
+from lookalike.derived import thumbnails
+from lookalike.library.tables import contents
+from lookalike.media import decode
+from lookalike.media.perceptual_hash import sketch_of
 from lookalike.methods.keypoints import Likeness, Match, Probe
 from lookalike.methods.keypoints.agreement import is_graphic
 from lookalike.methods.keypoints.overlay import shrunk
 from lookalike.methods.keypoints.verification import aligned_with, verify
-from lookalike.pictures import decode
-from lookalike.pictures.perceptual_hash import sketch_of
+from lookalike.storage.backend import Backend
+from lookalike.storage.database import rows_in
 
 _MAYBE_EDIT_CORRELATION, _SURE_EDIT_CORRELATION = 0.9, 0.98
 """Correlations of two sketches. Of photos with one subject, 99% stay below 0.86."""
@@ -28,7 +29,7 @@ _CROPPED = 0.97
 
 @dataclass(frozen=True, eq=False)
 class Appearance:
-    catalog: Catalog
+    backend: Backend
     hash: str
     perceptual_hash: bytes
     taken: str
@@ -42,20 +43,20 @@ class Appearance:
 
     @cached_property
     def rgb(self) -> Pixels | None:
-        data = thumbnails.stored(self.catalog, self.hash)
+        data = thumbnails.stored(self.backend, self.hash)
         return decode(data).rgb if data else None
 
     @cached_property
     def probe(self) -> Probe | None:
-        data = thumbnails.stored(self.catalog, self.hash)
+        data = thumbnails.stored(self.backend, self.hash)
         return Probe.of(decode(data)) if data else None
 
 
-def appearances(catalog: Catalog, db: Connection, hashes: Iterable[str]) -> dict[str, Appearance]:
+def appearances(backend: Backend, db: Connection, hashes: Iterable[str]) -> dict[str, Appearance]:
     """Return the appearance of each content that the catalogue still has."""
     query = select(*contents.c["hash", "perceptual_hash", "details"])
     return {
-        hash: Appearance(catalog, hash, perceptual_hash, (details or {}).get("taken", ""))
+        hash: Appearance(backend, hash, perceptual_hash, (details or {}).get("taken", ""))
         for hash, perceptual_hash, details in rows_in(db, query, contents.c.hash, hashes)
     }
 

@@ -15,12 +15,12 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any, Self
 
-from lookalike.catalog.files import chunks_of, too_large
-from lookalike.catalog.names import Numbering, to_text
 from lookalike.errors import InvalidInputError, TooLargeError
 from lookalike.importing import uploads, zip_names
-from lookalike.importing.source_files import SourceFile
+from lookalike.library.disk.source_files import SourceFile
 from lookalike.settings import Settings
+from lookalike.storage.files import chunks_of, too_large
+from lookalike.storage.names import Numbering, to_text
 
 NOT_AN_ARCHIVE = "That is not a zip or tar archive, or it is damaged or cut short."
 UNSTATED_ENCODING = (

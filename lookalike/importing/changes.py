@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from sqlalchemy import Connection, bindparam, func, select
 
-from lookalike.catalog.filters import unindexed
-from lookalike.catalog.names import composed
-from lookalike.catalog.removals import REMOVED
-from lookalike.catalog.schema import HAS_FILE, pictures
-from lookalike.catalog.sources import Source
 from lookalike.importing import wang
-from lookalike.importing.parts import WHOLE_SOURCE, Part
-from lookalike.importing.source_files import SourceFile
+from lookalike.library.disk.parts import WHOLE_SOURCE, Part
+from lookalike.library.disk.source_files import SourceFile
+from lookalike.library.filters import unindexed
+from lookalike.library.removals import REMOVED
+from lookalike.library.sources import Source
+from lookalike.library.tables import HAS_FILE, pictures
+from lookalike.storage.names import composed
 
 _KNOWN = select(
     *pictures.c["path", "id", "size", "modified", "hash", "label", "removal_id", "target"]

@@ -7,25 +7,17 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, func, select, update
 
-from lookalike.catalog import (
-    Catalog,
-    inheritance,
-    lookup,
-    membership,
-    removals,
-    schema,
-    sources,
-    thumbnails,
-    versions,
-)
-from lookalike.catalog.database import in_chunks, rows_in
-from lookalike.catalog.filters import unindexed
-from lookalike.catalog.membership import Placement
-from lookalike.catalog.names import to_file_name
-from lookalike.catalog.schema import HAS_FILE, IS_GONE, collections, contents, pictures
-from lookalike.catalog.sources import Source, SourceKind
-from lookalike.importing.drives import Drives
+from lookalike.derived import thumbnails
 from lookalike.importing.reading import DecodedFile
+from lookalike.library import inheritance, lookup, membership, removals, sources, tables, versions
+from lookalike.library.disk.drives import Drives
+from lookalike.library.filters import unindexed
+from lookalike.library.membership import Placement
+from lookalike.library.sources import Source, SourceKind
+from lookalike.library.tables import HAS_FILE, IS_GONE, collections, contents, pictures
+from lookalike.storage.backend import Backend
+from lookalike.storage.database import in_chunks, rows_in
+from lookalike.storage.names import to_file_name
 
 _AT_ONCE = 1000
 _WITH_FILE = select(*pictures.c["id", "source_id", "path"]).where(HAS_FILE)
@@ -35,13 +27,13 @@ Vacated = dict[int, tuple[int, str]]
 
 
 def moved_from_other_folders(
-    catalog: Catalog, source: Source, files: Sequence[DecodedFile]
+    backend: Backend, source: Source, files: Sequence[DecodedFile]
 ) -> Vacated:
     """Return the pictures with these bytes or pixels whose files have left the other folders.
 
     Those folders may not be scanned until later.
     """
-    with catalog.reading() as db:
+    with backend.reading() as db:
         if not (others := _other_folders(db, source)):
             return {}
         checksums = {thumbnails.checksum_of(each.thumbnail) for each in files if each.thumbnail}
@@ -50,24 +42,24 @@ def moved_from_other_folders(
         hashes = hashes.union(db.scalars(alike), *versions.with_same_pixels(db, hashes).values())
         elsewhere = _WITH_FILE.where(unindexed(pictures.c.source_id).in_(others))
         rows = rows_in(db, elsewhere, pictures.c.hash, hashes)
-    return _vacated(catalog, others, rows)
+    return _vacated(backend, others, rows)
 
 
-def removed_from_other_folders(catalog: Catalog, source: Source) -> Vacated:
+def removed_from_other_folders(backend: Backend, source: Source) -> Vacated:
     """Return the removed pictures whose files have left the other watched folders.
 
     If one was edited and moved here before its own folder is looked at, it would be published.
     """
-    with catalog.reading() as db:
+    with backend.reading() as db:
         every = _other_folders(db, source).values()
         if not (others := {each.id: each for each in every if each.watched and not each.offline}):
             return {}
-        own = select(schema.removals.c.id).where(
-            schema.removals.c.collection_id == source.collection_id, ~schema.removals.c.is_spare
+        own = select(tables.removals.c.id).where(
+            tables.removals.c.collection_id == source.collection_id, ~tables.removals.c.is_spare
         )
         is_elsewhere = unindexed(pictures.c.source_id).in_(others)
         rows = db.execute(_WITH_FILE.where(pictures.c.removal_id.in_(own), is_elsewhere)).all()
-    return _vacated(catalog, others, rows)
+    return _vacated(backend, others, rows)
 
 
 def pass_on_some_work(db: Connection, collection_id: int) -> bool:
@@ -122,9 +114,9 @@ def _other_folders(db: Connection, source: Source) -> dict[int, Source]:
     return folders if folders.pop(source.id, None) else {}
 
 
-def _vacated(catalog: Catalog, folders: Mapping[int, Source], rows: Iterable[Any]) -> Vacated:
+def _vacated(backend: Backend, folders: Mapping[int, Source], rows: Iterable[Any]) -> Vacated:
     """Return those of the pictures whose files are missing from a drive that is there."""
-    drives = cache(lambda source_id: Drives(catalog, folders[source_id]))
+    drives = cache(lambda source_id: Drives(backend, folders[source_id]))
     return {
         number: (source_id, path)
         for number, source_id, path in rows

@@ -5,9 +5,9 @@ import urllib.request
 from collections.abc import Iterator
 from pathlib import Path
 
-from lookalike.catalog.files import Staged, chunks_of, stage, too_large
 from lookalike.errors import UnavailableError
 from lookalike.methods import Progress
+from lookalike.storage.files import Staged, chunks_of, stage, too_large
 
 _TIMEOUT_SECONDS = 30
 

@@ -22,13 +22,14 @@ import numpy as np
 from sqlalchemy import ColumnElement, Connection, Select, func, select
 
 from lookalike.arrays import Floats
-from lookalike.catalog import Catalog, membership, sources, versions
-from lookalike.catalog.database import rows_in
-from lookalike.catalog.filters import unindexed
-from lookalike.catalog.membership import Placement
-from lookalike.catalog.schema import IS_GONE, pictures
-from lookalike.catalog.sources import Source
 from lookalike.importing.appearance import Appearance, appearances, is_surely_edit, may_be_edit
+from lookalike.library import membership, sources, versions
+from lookalike.library.filters import unindexed
+from lookalike.library.membership import Placement
+from lookalike.library.sources import Source
+from lookalike.library.tables import IS_GONE, pictures
+from lookalike.storage.backend import Backend
+from lookalike.storage.database import rows_in
 
 MAX_DEPARTURES = 1000
 """With more than these, looking for a file's candidates in every batch would be too slow."""
@@ -50,7 +51,7 @@ class FileMatcher:
 
     def __init__(
         self,
-        catalog: Catalog,
+        backend: Backend,
         db: Connection,
         source: Source,
         files: Sequence[Placement],
@@ -63,7 +64,7 @@ class FileMatcher:
 
         `overwritten` has the ids of pictures whose changed files it reads in other batches.
         """
-        self._catalog, self._db, self._source, self._files = catalog, db, source, files
+        self._backend, self._db, self._source, self._files = backend, db, source, files
         self._since = started_at - _LATELY_SECONDS
         self._expected, self._overwritten_ids = expected, overwritten
         self._at_path = membership.at_paths(db, source.id, (each.path for each in files))
@@ -269,7 +270,7 @@ class FileMatcher:
     def _sketches(self) -> tuple[list[Any], Floats]:
         """Return the lately departed pictures whose looks are compared, with their sketches."""
         rows = self._departed_lately if len(self._departed_lately) <= _MAX_SKETCHES else []
-        known = appearances(self._catalog, self._db, (row.hash for row in rows))
+        known = appearances(self._backend, self._db, (row.hash for row in rows))
         rows = [row for row in rows if row.hash in known]
         return rows, np.array([known[row.hash].sketches[0] for row in rows])
 
@@ -282,7 +283,7 @@ class FileMatcher:
         return rows_in(self._db, select(pictures).where(is_own, *more), column, values)
 
     def _read_appearance(self, hash: str) -> Appearance | None:
-        return appearances(self._catalog, self._db, [hash]).get(hash)
+        return appearances(self._backend, self._db, [hash]).get(hash)
 
 
 def _grouped(items: Iterable[Any], key: Callable[[Any], Hashable]) -> dict[Hashable, list[Any]]:

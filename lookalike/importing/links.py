@@ -5,11 +5,11 @@ from pathlib import Path
 
 from sqlalchemy import Connection, false, select
 
-from lookalike.catalog import membership
-from lookalike.catalog.lookup import present_in
-from lookalike.catalog.membership import Placement
-from lookalike.catalog.schema import pictures, sources
-from lookalike.catalog.sources import Source, SourceKind
+from lookalike.library import membership
+from lookalike.library.lookup import present_in
+from lookalike.library.membership import Placement
+from lookalike.library.sources import Source, SourceKind
+from lookalike.library.tables import pictures, sources
 
 
 def settle_aliases(

@@ -4,9 +4,9 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from lookalike.catalog.names import to_text
 from lookalike.errors import InvalidInputError
-from lookalike.importing.other_files import ARCHIVE_SUFFIXES, PICTURE_SUFFIXES, is_clutter
+from lookalike.library.disk.other_files import ARCHIVE_SUFFIXES, PICTURE_SUFFIXES, is_clutter
+from lookalike.storage.names import to_text
 
 _MAX_LISTED = 1000
 

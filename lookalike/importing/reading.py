@@ -9,24 +9,28 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from lookalike.catalog import Catalog, lookup, thumbnails
-from lookalike.catalog.features import Describer
-from lookalike.catalog.files import content_hash, too_large
-from lookalike.catalog.membership import Placement
-from lookalike.catalog.names import to_file_name
-from lookalike.catalog.sources import Source
+from lookalike.derived import thumbnails
+from lookalike.derived.features import Describer
 from lookalike.errors import InvalidInputError, TooLargeError, UnreadablePictureError
-from lookalike.importing import folders
 from lookalike.importing.changes import label_for
-from lookalike.importing.drives import Drives
-from lookalike.importing.other_files import left_out
-from lookalike.importing.source_files import FileOutcome, Queued
+from lookalike.jobs.outcomes import FileOutcome
+from lookalike.library import lookup
+from lookalike.library.disk import folders
+from lookalike.library.disk.drives import Drives
+from lookalike.library.disk.other_files import left_out
+from lookalike.library.disk.source_files import Queued
+from lookalike.library.membership import Placement
+from lookalike.library.sources import Source
+from lookalike.media import decode, thumbnail
+from lookalike.media.decoders import HEADER_BYTES, check_header
+from lookalike.media.decoding import WORKING_SIDE
+from lookalike.media.metadata import Metadata, read_metadata
+from lookalike.media.perceptual_hash import perceptual_hash
 from lookalike.methods import Method
-from lookalike.pictures import Picture, decode, thumbnail
-from lookalike.pictures.decoders import HEADER_BYTES, check_header
-from lookalike.pictures.decoding import WORKING_SIDE
-from lookalike.pictures.metadata import Metadata, read_metadata
-from lookalike.pictures.perceptual_hash import perceptual_hash
+from lookalike.pictures import Bitmap
+from lookalike.storage.backend import Backend
+from lookalike.storage.files import content_hash, too_large
+from lookalike.storage.names import to_file_name
 
 _LARGE_PIXELS = 2_000_000
 _MACHINE_FAULTS = {errno.EMFILE, errno.ENFILE, errno.ENOMEM}
@@ -47,7 +51,7 @@ class DecodedFile:
 
 
 def read_batch(
-    catalog: Catalog,
+    backend: Backend,
     source: Source,
     methods: Sequence[Method],
     files: Iterable[Queued],
@@ -60,21 +64,21 @@ def read_batch(
     `slow_methods` describe only the pictures that would be costly to decode again.
     """
     loaded, decoded, skipped = [], [], list[FileOutcome]()
-    drives = cache(partial(Drives, catalog, source))
+    drives = cache(partial(Drives, backend, source))
     for file in files:
         with _costing_only(file.path, skipped):
-            loaded.append(_load(catalog, source, file, drives))
-    with catalog.reading() as db:
+            loaded.append(_load(backend, source, file, drives))
+    with backend.reading() as db:
         hashes = {placement.hash for placement, _ in loaded}
         # One that an earlier decoder took for a picture may turn out to be none.
         known = lookup.known_contents(db, hashes) - lookup.outdated_contents(db, hashes)
     done: dict[str, DecodedFile] = {}
-    with Describer(catalog, hashes, [*methods, *slow_methods]) as describer:
+    with Describer(backend, hashes, [*methods, *slow_methods]) as describer:
         for placement, data in loaded:
             with _costing_only(placement.path, skipped):
                 if (hash := placement.hash) not in done:
                     done[hash] = _describe(
-                        catalog, describer, placement, data, slow_methods, is_new=hash not in known
+                        backend, describer, placement, data, slow_methods, is_new=hash not in known
                     )
                     if with_metadata and hash not in known:
                         done[hash] = replace(done[hash], metadata=read_metadata(data))
@@ -82,7 +86,7 @@ def read_batch(
     return decoded, skipped
 
 
-def content_row(hash: str, picture: Picture) -> dict[str, Any]:
+def content_row(hash: str, picture: Bitmap) -> dict[str, Any]:
     return {
         "hash": hash,
         "width": picture.full_size[0],
@@ -113,15 +117,17 @@ def _costing_only(path: str, skipped: list[FileOutcome]) -> Iterator[None]:
 
 
 def _load(
-    catalog: Catalog, source: Source, queued: Queued, drives: Callable[[], Drives]
+    backend: Backend, source: Source, queued: Queued, drives: Callable[[], Drives]
 ) -> tuple[Placement, bytes]:
     path, stored_hash, target, *_ = queued
     stored = stored_hash is not None
-    place = catalog.originals.path(stored_hash) if stored_hash else source.root / to_file_name(path)
+    place = (
+        backend.stored_files.path(stored_hash) if stored_hash else source.root / to_file_name(path)
+    )
     try:
-        data, status = read_picture_file(place, catalog.settings.max_file_bytes)
+        data, status = read_picture_file(place, backend.settings.max_file_bytes)
     except OSError as error:
-        is_lost = error.errno == errno.ENOENT and catalog.originals.folder.is_dir()
+        is_lost = error.errno == errno.ENOENT and backend.stored_files.folder.is_dir()
         if error.errno in _MACHINE_FAULTS or (stored and not is_lost):
             raise
         if not stored:
@@ -133,7 +139,7 @@ def _load(
 
 
 def _describe(
-    catalog: Catalog,
+    backend: Backend,
     describer: Describer,
     placement: Placement,
     data: bytes,
@@ -144,7 +150,7 @@ def _describe(
     hash, picture, content = placement.hash, cache(lambda side: decode(data, side=side)), None
     if is_new:
         content = content_row(hash, picture(WORKING_SIDE))
-    has_thumbnail = not content and thumbnails.stored(catalog, hash)
+    has_thumbnail = not content and thumbnails.stored(backend, hash)
     small = None if has_thumbnail else thumbnail(picture(WORKING_SIDE))
     later = () if _is_large(content) else slow_methods
     return DecodedFile(placement, describer.vectors(hash, picture, later), content, small)

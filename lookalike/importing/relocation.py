@@ -6,21 +6,21 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from lookalike.catalog import Catalog
-from lookalike.catalog.names import to_file_name, to_text
-from lookalike.catalog.sources import Source, SourceKind
 from lookalike.errors import ConflictError, InvalidInputError
-from lookalike.importing import drives, folders
+from lookalike.library.disk import drives, folders
+from lookalike.library.sources import Source, SourceKind
+from lookalike.storage.backend import Backend
+from lookalike.storage.names import to_file_name, to_text
 
 
-def renamed_to(catalog: Catalog, path: Path, known: Iterable[Source]) -> Source | None:
+def renamed_to(backend: Backend, path: Path, known: Iterable[Source]) -> Source | None:
     """The folder that has vanished from a drive that is still there, and whose files are here."""
     for source in known:
         if not os.path.lexists(source.root):
-            is_unmounted = drives.Drives(catalog, source).is_unmounted
+            is_unmounted = drives.Drives(backend, source).is_unmounted
             sample = [
                 row
-                for row in _sample(catalog, source)
+                for row in _sample(backend, source)
                 if not any(map(is_unmounted, drives.folders_above(row.path)))
             ]
             same = sum(
@@ -32,21 +32,21 @@ def renamed_to(catalog: Catalog, path: Path, known: Iterable[Source]) -> Source 
     return None
 
 
-def check_new_place(catalog: Catalog, source: Source, path: Path) -> None:
+def check_new_place(backend: Backend, source: Source, path: Path) -> None:
     """A slip of the keyboard must not empty the collection."""
     if not source.can_rescan:
         raise ConflictError("Only a folder or an archive on the server can be moved.")
     is_folder = source.kind == SourceKind.FOLDER
     if not (path.is_dir() if is_folder else path.is_file()):
         raise InvalidInputError(f"There is no {source.kind} at {to_text(path)}.")
-    if is_folder and (sample := _sample(catalog, source)) and not any(_found_at(path, sample)):
+    if is_folder and (sample := _sample(backend, source)) and not any(_found_at(path, sample)):
         raise InvalidInputError(
             f"{to_text(path)} doesn't hold this source's pictures, such as {sample[0].path}."
         )
 
 
-def _sample(catalog: Catalog, source: Source) -> list[Any]:
-    with catalog.reading() as db:
+def _sample(backend: Backend, source: Source) -> list[Any]:
+    with backend.reading() as db:
         return drives.sample(db, source.id)
 
 

@@ -7,18 +7,20 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from lookalike.catalog import Catalog, features, lookup, membership, removals, schema, thumbnails
-from lookalike.catalog.database import insert_new
-from lookalike.catalog.membership import Placement
-from lookalike.catalog.sources import Source, SourceKind
+from lookalike.derived import features, thumbnails
 from lookalike.errors import TryLaterError
 from lookalike.importing import wang
 from lookalike.importing.identity import Identified
 from lookalike.importing.reading import DecodedFile
-from lookalike.importing.source_files import FileOutcome, Outcome
+from lookalike.jobs.outcomes import FileOutcome, Outcome
+from lookalike.library import lookup, membership, removals, tables
+from lookalike.library.membership import Placement
+from lookalike.library.sources import Source, SourceKind
+from lookalike.storage.backend import Backend
+from lookalike.storage.database import insert_new
 
 
-def save_contents(catalog: Catalog, db: Connection, files: Sequence[DecodedFile]) -> None:
+def save_contents(backend: Backend, db: Connection, files: Sequence[DecodedFile]) -> None:
     """Save contents, features and thumbnails, which needs no lock on the collection."""
     in_order = sorted(files, key=lambda each: each.placement.hash)  # Or writers could deadlock.
     decoded = {each.placement.hash: each for each in in_order}
@@ -26,12 +28,12 @@ def save_contents(catalog: Catalog, db: Connection, files: Sequence[DecodedFile]
     if relied_on - lookup.known_contents(db, relied_on):
         raise TryLaterError("Reading some files again, since a deletion freed their features.")
     new = [each.content | {"details": each.metadata} for each in decoded.values() if each.content]
-    insert_new(db, schema.contents, new)
+    insert_new(db, tables.contents, new)
     features.save(db, {hash: each.vectors for hash, each in decoded.items()})
     made = {hash: each.thumbnail for hash, each in decoded.items() if each.thumbnail}
     for hash in lookup.outdated_contents(db, made):  # Its old thumbnail tells what needs mending.
         del made[hash]
-    thumbnails.save(catalog, db, made)
+    thumbnails.save(backend, db, made)
 
 
 def place(
@@ -86,7 +88,7 @@ def _revalidate(
     ids = [row.id for each in files if (row := identified[each.path])]
     now = {
         row.id: row
-        for row in db.execute(select(schema.pictures).where(schema.pictures.c.id.in_(ids)))
+        for row in db.execute(select(tables.pictures).where(tables.pictures.c.id.in_(ids)))
     }
     known = {}
     for each in files:

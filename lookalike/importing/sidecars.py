@@ -5,14 +5,14 @@ from contextlib import suppress
 
 from sqlalchemy import Connection
 
-from lookalike.catalog import side_files
-from lookalike.catalog.names import to_file_name
-from lookalike.catalog.schema import side_files as table
-from lookalike.catalog.side_files import SideFile, is_sidecar
-from lookalike.catalog.sources import Source
-from lookalike.importing.parts import Part
-from lookalike.importing.source_files import MAX_PATH_BYTES, MAX_SIDECAR_BYTES, SourceFile
-from lookalike.pictures.metadata import read_metadata
+from lookalike.library import side_files
+from lookalike.library.disk.parts import Part
+from lookalike.library.disk.source_files import MAX_PATH_BYTES, MAX_SIDECAR_BYTES, SourceFile
+from lookalike.library.side_files import SideFile, is_sidecar
+from lookalike.library.sources import Source
+from lookalike.library.tables import side_files as table
+from lookalike.media.metadata import read_metadata
+from lookalike.storage.names import to_file_name
 
 
 def streamed(files: Iterable[SourceFile]) -> dict[str, SideFile]:

@@ -7,15 +7,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from lookalike.catalog.files import Staged, chunks_of, stage
-from lookalike.catalog.names import composed, to_file_name, to_text
-from lookalike.catalog.side_files import is_sidecar
 from lookalike.errors import InvalidInputError, TooLargeError, UnreadablePictureError
-from lookalike.importing import folders
-from lookalike.importing.other_files import is_passed_over
-from lookalike.importing.source_files import MAX_SIDECAR_BYTES, SourceFile, discard_staged
-from lookalike.pictures.decoders import HEADER_BYTES, NOT_A_PICTURE, check_header
+from lookalike.library.disk import folders
+from lookalike.library.disk.other_files import is_passed_over
+from lookalike.library.disk.source_files import MAX_SIDECAR_BYTES, SourceFile, discard_staged
+from lookalike.library.side_files import is_sidecar
+from lookalike.media.decoders import HEADER_BYTES, NOT_A_PICTURE, check_header
 from lookalike.settings import Settings
+from lookalike.storage.files import Staged, chunks_of, stage
+from lookalike.storage.names import composed, to_file_name, to_text
 
 
 def clean_path(name: str) -> str | None:

@@ -78,7 +78,7 @@ class ContentSet:
 
 
 @dataclass(frozen=True, eq=False)
-class Filter:
+class IdFilter:
     """A search's scope, as an index sees it."""
 
     within: ContentSet | None = None
@@ -86,18 +86,18 @@ class Filter:
     """A few contents, each once."""
 
 
-EVERYTHING = Filter()
+EVERYTHING = IdFilter()
 
 
 class Index(ABC):
     """A snapshot of some contents' features. It never changes, so threads may share it."""
 
     @abstractmethod
-    def search(self, query: EncodedQuery, k: int, scope: Filter = EVERYTHING) -> Hits:
+    def search(self, query: EncodedQuery, k: int, scope: IdFilter = EVERYTHING) -> Hits:
         """The `k` nearest contents in scope, or all if there are fewer."""
 
     @abstractmethod
-    def range_search(self, query: EncodedQuery, radius: float, scope: Filter = EVERYTHING) -> Ids:
+    def range_search(self, query: EncodedQuery, radius: float, scope: IdFilter = EVERYTHING) -> Ids:
         """The contents in scope that are no farther than `radius`, in any order."""
 
     @abstractmethod
@@ -111,7 +111,7 @@ class Index(ABC):
     def expect(self, queries: Sequence[EncodedQuery], within: ContentSet | None) -> None:  # noqa: B027
         """These are about to be asked, so work that they can share may be done now."""
 
-    def count(self, scope: Filter = EVERYTHING) -> int:
+    def count(self, scope: IdFilter = EVERYTHING) -> int:
         contents = self.contents(scope.within)
         return len(contents.ids) - len(contents.find(scope.without)[1])
 

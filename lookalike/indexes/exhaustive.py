@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from lookalike.arrays import Floats, Integers
-from lookalike.indexes.base import EVERYTHING, NO_IDS, ContentSet, EncodedQuery, Filter, Hits, Ids
+from lookalike.indexes.base import EVERYTHING, NO_IDS, ContentSet, EncodedQuery, Hits, IdFilter, Ids
 from lookalike.indexes.log import LEFT_OUT
 from lookalike.indexes.rows import RowIndex, RowMap
 from lookalike.indexes.top_k import top_k
@@ -30,13 +30,13 @@ class ExhaustiveIndex(RowIndex):
     @abstractmethod
     def _measure(self, query: EncodedQuery, rows: Integers) -> Floats: ...
 
-    def search(self, query: EncodedQuery, k: int, scope: Filter = EVERYTHING) -> Hits:
+    def search(self, query: EncodedQuery, k: int, scope: IdFilter = EVERYTHING) -> Hits:
         ids, distances = self._distances(query, scope.within)
         best = top_k(distances, ids, k + len(scope.without))
         hits = Hits(ids[best], distances[best])
         return hits.without(scope.without)[:k] if len(scope.without) else hits
 
-    def range_search(self, query: EncodedQuery, radius: float, scope: Filter = EVERYTHING) -> Ids:
+    def range_search(self, query: EncodedQuery, radius: float, scope: IdFilter = EVERYTHING) -> Ids:
         ids, distances = self._distances(query, scope.within)
         return np.setdiff1d(ids[distances <= radius], scope.without, assume_unique=True)
 

@@ -12,8 +12,8 @@ from lookalike.indexes.base import (
     ContentSet,
     EncodedQuery,
     FeatureBatch,
-    Filter,
     Hits,
+    IdFilter,
     Ids,
     Index,
 )
@@ -26,7 +26,7 @@ class UnionIndex(Index):
         self.parts = parts
         self._contents = WeakKeyDictionary[ContentSet, ContentSet]()
 
-    def search(self, query: EncodedQuery, k: int, scope: Filter = EVERYTHING) -> Hits:
+    def search(self, query: EncodedQuery, k: int, scope: IdFilter = EVERYTHING) -> Hits:
         every = [part.search(query, k, scope) for part in self.parts]
         ids, first = np.unique(np.concatenate([hits.ids for hits in every]), return_index=True)
         distances = np.concatenate([hits.distances for hits in every])[first]
@@ -36,7 +36,7 @@ class UnionIndex(Index):
         for part in self.parts:
             part.expect(queries, within)
 
-    def range_search(self, query: EncodedQuery, radius: float, scope: Filter = EVERYTHING) -> Ids:
+    def range_search(self, query: EncodedQuery, radius: float, scope: IdFilter = EVERYTHING) -> Ids:
         every = [part.range_search(query, radius, scope) for part in self.parts]
         return ContentSet.of(np.concatenate(every)).ids
 

@@ -1,1 +1,1 @@
-"""Background work. `queue` runs leased batches; each kind of job declares its own steps."""
+"""The queue runs jobs as leased batches in SQL. It knows nothing of what a batch does."""

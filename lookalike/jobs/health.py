@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, delete, select
 
-from lookalike.catalog import Catalog
-from lookalike.catalog.cache import CacheCounts
-from lookalike.catalog.database import upsert
-from lookalike.catalog.faults import DISK_FULL
-from lookalike.jobs.queue import batches
-from lookalike.jobs.queue.tables import workers
+from lookalike.jobs import batches
+from lookalike.jobs.tables import workers
+from lookalike.storage.backend import Backend
+from lookalike.storage.cache import CacheCounts
+from lookalike.storage.database import upsert
+from lookalike.storage.faults import DISK_FULL
 
 HEARTBEAT_SECONDS = 2
 _SILENCE_SECONDS = 4 * HEARTBEAT_SECONDS
@@ -53,14 +53,14 @@ def live_workers(db: Connection) -> list[Worker]:
     return [Worker(*row) for row in db.execute(query)]
 
 
-def examine(catalog: Catalog) -> Health:
-    uses_celery = catalog.settings.redis_url is not None
-    with catalog.reading() as db:
+def examine(backend: Backend) -> Health:
+    uses_celery = backend.settings.redis_url is not None
+    with backend.reading() as db:
         length = batches.length(db)
-        live = live_workers(db) if uses_celery else [Worker("local", catalog.settings.workers)]
-    cache = catalog.cache.counts()
+        live = live_workers(db) if uses_celery else [Worker("local", backend.settings.workers)]
+    cache = backend.cache.counts()
     troubles = {
-        DISK_FULL: shutil.disk_usage(catalog.settings.data_dir).free < _LOW_DISK_BYTES,
+        DISK_FULL: shutil.disk_usage(backend.settings.data_dir).free < _LOW_DISK_BYTES,
         REDIS_DOWN: uses_celery and cache is None,
         NO_WORKER: not live,
     }

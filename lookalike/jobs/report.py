@@ -5,26 +5,21 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from sqlalchemy import Connection, delete, func, select
 
-from lookalike.catalog import Catalog, holds
-from lookalike.catalog.database import in_chunks, upsert
-from lookalike.importing.other_files import left_out
-from lookalike.importing.source_files import (
-    MAX_PATH_BYTES,
-    FileOutcome,
-    Outcome,
-    Queued,
-    SourceFile,
-)
-from lookalike.jobs.queue import batches, records
-from lookalike.jobs.queue.tables import jobs
-from lookalike.jobs.tables import job_files
+from lookalike.jobs import batches, queue
+from lookalike.jobs.outcomes import FileOutcome, Outcome
+from lookalike.jobs.tables import job_files, jobs
+from lookalike.library import holds
+from lookalike.library.disk.other_files import left_out
+from lookalike.library.disk.source_files import MAX_PATH_BYTES, Queued, SourceFile
+from lookalike.storage.backend import Backend
+from lookalike.storage.database import in_chunks, upsert
 
 _BATCH_FILES = 32
 _BATCH_BYTES = 24 * 2**20
 
 
 def enqueue(
-    catalog: Catalog,
+    backend: Backend,
     db: Connection,
     job_id: int,
     files: Sequence[SourceFile],
@@ -37,17 +32,17 @@ def enqueue(
     listed = paths_among(db, job_id, [file.path for file in files])
     new = [file for path, file in {file.path: file for file in files}.items() if path not in listed]
     sound = [file for file in new if not file.problem]
-    holds.adopt(catalog, db, job_id, {file.path: file.staged for file in sound if file.staged})
+    holds.adopt(backend, db, job_id, {file.path: file.staged for file in sound if file.staged})
     if sound:
         rows = [{"job_id": job_id, "path": each.path} for each in sound]
         db.execute(job_files.insert(), rows)
     batches.add(db, job_id, step, _in_batches(sound), deferred=deferred)
     skipped = [left_out(file.path, file.problem) for file in new if file.problem]
-    record(catalog, db, job_id, skipped)
+    record(backend, db, job_id, skipped)
     settle(db, job_id, len(skipped))
 
 
-def record(catalog: Catalog, db: Connection, job_id: int, outcomes: Sequence[FileOutcome]) -> None:
+def record(backend: Backend, db: Connection, job_id: int, outcomes: Sequence[FileOutcome]) -> None:
     if not outcomes:
         return
     statement = upsert(db, job_files)
@@ -56,7 +51,7 @@ def record(catalog: Catalog, db: Connection, job_id: int, outcomes: Sequence[Fil
         statement.on_conflict_do_update(index_elements=["job_id", "path"], set_=changing),
         [{"job_id": job_id, **vars(each)} for each in outcomes],
     )
-    holds.release(catalog, db, job_id, [each.path for each in outcomes])
+    holds.release(backend, db, job_id, [each.path for each in outcomes])
     add_to_tally(db, job_id, Counter(each.outcome.value for each in outcomes))
     withdraw(
         db,
@@ -89,7 +84,7 @@ def count_rest_as_unchanged(db: Connection, job_id: int, offered: int) -> None:
 
 def add_to_tally(db: Connection, job_id: int, counts: Counter[str]) -> None:
     tally = db.scalar(select(jobs.c.tally).where(jobs.c.id == job_id))
-    records.change(db, job_id, tally=dict(Counter(tally) + counts))
+    queue.change(db, job_id, tally=dict(Counter(tally) + counts))
 
 
 def paths_among(db: Connection, job_id: int, paths: Sequence[str]) -> set[str]:
@@ -116,7 +111,7 @@ def outcomes(
 def settle(db: Connection, job_id: int, count: int) -> None:
     """For files that took no work, and so must not flatter the rate."""
     counters = {name: jobs.c[name] + count for name in ("total", "done", "done_at_start")}
-    records.change(db, job_id, **counters)
+    queue.change(db, job_id, **counters)
 
 
 def _hash(file: SourceFile) -> str | None:

@@ -1,9 +1,63 @@
-"""What imports and evaluations leave behind. A change here needs a migration."""
+"""The queue's tables. A change here needs a migration."""
 
-from sqlalchemy import JSON, Column, Index, Integer, LargeBinary, Table, Text
+import time
 
-from lookalike.catalog.columns import NAME, key, metadata, owned_by, required
+from sqlalchemy import (
+    JSON,
+    Column,
+    Double,
+    Index,
+    Integer,
+    Table,
+    Text,
+)
 
+from lookalike.storage.columns import NAME, flag, key, metadata, numbered, owned_by, required
+
+jobs = numbered(
+    "jobs",
+    owned_by("collection_id", "collections.id"),
+    required("kind", Text),
+    required("title", Text),
+    required("params", JSON),
+    Column("closing_step", Text),
+    Column("requires", Text),  # Only a process that offers this may work on it.
+    required("state", Text),
+    required("priority", Integer),
+    required("not_before", Double, default=0),
+    required("served_at", Double, default=0),
+    required("total", Integer, default=0),
+    required("done", Integer, default=0),
+    required("tally", JSON, default=dict),
+    required("note", Text, default=""),
+    Column("note_share", Double),
+    required("created_at", Double, default=time.time),
+    Column("started_at", Double),
+    required("done_at_start", Integer, default=0),
+    Column("finished_at", Double),
+    Index(None, "collection_id", "kind"),
+    Index(None, "state"),
+)
+batches = numbered(
+    "batches",
+    owned_by("job_id", "jobs.id"),
+    required("step", Text),
+    required("payload", JSON),
+    required("weight", Integer),
+    required("published_at", Double, default=0),
+    required("crashes", Integer, default=0),
+    flag("deferred"),  # Until the step that planned it has finished.
+    Column("holder", Text),
+    Column("lease_until", Double, index=True),
+    Index(None, "job_id", "id"),
+)
+workers = Table(
+    "workers",
+    metadata,
+    key("name", Text),
+    required("processes", Integer),
+    required("seen_at", Double),
+)
 job_files = Table(
     "job_files",
     metadata,
@@ -19,20 +73,4 @@ job_outputs = Table(
     owned_by("job_id", "jobs.id", primary_key=True),
     key("number", Integer),
     required("data", JSON),
-)
-reports = Table(
-    "reports",
-    metadata,
-    owned_by("job_id", "jobs.id", primary_key=True),
-    required("report", JSON),
-    Column("classes", JSON(none_as_null=True)),  # Each class's picture ids, for TREC's qrels.
-    Column("scores", JSON(none_as_null=True)),  # By figure, then by query, for paired tests.
-)
-snapshots = Table(
-    "snapshots",
-    metadata,
-    owned_by("job_id", "jobs.id", primary_key=True),
-    required("pictures", LargeBinary),
-    required("labels", JSON),
-    required("queries", JSON),
 )

@@ -15,15 +15,15 @@ from pathlib import Path
 from filelock import FileLock
 from sqlalchemy import text
 
-from lookalike.catalog import locks
-from lookalike.catalog.database import Database, refuse_newer, revision_of
-from lookalike.catalog.locks import Lock
-from lookalike.catalog.occupancy import Occupancy
 from lookalike.errors import ConflictError, NotFoundError
 from lookalike.maintenance.copying import checksum, copy_private, create_private, flush, flush_tree
 from lookalike.maintenance.dumps import dumps_of
 from lookalike.maintenance.layout import MANIFEST, Manifest, kept_files, refuse_own_folder
 from lookalike.settings import Settings
+from lookalike.storage import locks
+from lookalike.storage.database import Database, refuse_newer, revision_of
+from lookalike.storage.directory_lock import DirectoryLock
+from lookalike.storage.locks import Lock
 
 # As text, since it must suit every format of the tables.
 _STORED_PICTURES = text("SELECT hash, path FROM pictures WHERE stored")
@@ -40,7 +40,7 @@ def back_up(settings: Settings, folder: str | Path) -> Manifest:
     nothing = NotFoundError(f"There is no data to back up in {root}.")
     if not root.is_dir():
         raise nothing
-    with closing(Occupancy(root)), closing(Database.of(settings)) as database:
+    with closing(DirectoryLock(root)), closing(Database.of(settings)) as database:
         if database.file and not Path(database.file).exists():
             raise nothing
         with database.reading() as db:

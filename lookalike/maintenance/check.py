@@ -7,27 +7,18 @@ from functools import partial
 
 from sqlalchemy import Connection
 
-from lookalike.catalog import (
-    Catalog,
-    browsing,
-    collections,
-    features,
-    index_log,
-    originals,
-    sources,
-    thumbnails,
-)
-from lookalike.catalog.collections import Collection
-from lookalike.catalog.database import in_chunks
-from lookalike.catalog.index_log import Log
-from lookalike.catalog.lookup import Entry
+from lookalike.derived import features, index_files, indexing, thumbnails
 from lookalike.errors import LookalikeError
-from lookalike.jobs import indexing
-from lookalike.jobs.queue import records
+from lookalike.jobs import queue
+from lookalike.library import browsing, collections, index_log, picture_files, sources
+from lookalike.library.collections import Collection
+from lookalike.library.index_log import Log
+from lookalike.library.lookup import Entry
 from lookalike.maintenance import counters
 from lookalike.methods import KeepsFiles
 from lookalike.methods.features import from_bytes
-from lookalike.search import index_files
+from lookalike.storage.backend import Backend
+from lookalike.storage.database import in_chunks
 
 _PAGE = 1000
 _Finding = tuple[str, Callable[[], object] | None]
@@ -42,22 +33,22 @@ class Problem:
     """Features count as repaired once a job has been started to make them."""
 
 
-def check(catalog: Catalog, *, repair: bool = False) -> Iterator[Problem]:
+def check(backend: Backend, *, repair: bool = False) -> Iterator[Problem]:
     """Without `repair`, nothing is changed."""
-    with catalog.reading() as db:
+    with backend.reading() as db:
         if db.dialect.name == "sqlite":
             verdicts = db.exec_driver_sql("PRAGMA quick_check").scalars().all()
             yield from (Problem("(database)", verdict) for verdict in verdicts if verdict != "ok")
         every = collections.every(db)
         logs = index_log.of_collections(db, [each.id for each in every])
-        known = (log for log in logs if log.method in catalog.methods)
-        for method in dict.fromkeys(log.method_in(catalog.methods) for log in known):
+        known = (log for log in logs if log.method in backend.methods)
+        for method in dict.fromkeys(log.method_in(backend.methods) for log in known):
             if isinstance(method, KeepsFiles) and method.is_damaged():
                 mend = method.repair if repair else None
                 yield _attempt("(models)", f"The model of {method.name} is damaged.", mend)
         for collection in every:
             for look in (_counters, _files, _indexes):
-                for message, remedy in look(catalog, db, collections.by_id(db, collection.id)):
+                for message, remedy in look(backend, db, collections.by_id(db, collection.id)):
                     yield _attempt(collection.name, message, remedy if repair else None)
 
 
@@ -70,54 +61,54 @@ def _attempt(name: str, message: str, mend: Callable[[], object] | None) -> Prob
     return Problem(name, message, repaired=mend is not None)
 
 
-def _counters(catalog: Catalog, db: Connection, collection: Collection) -> Iterator[_Finding]:
+def _counters(backend: Backend, db: Connection, collection: Collection) -> Iterator[_Finding]:
     if not (
-        counters.are_right(db, collection.id) and counters.are_facets_right(catalog, collection.id)
+        counters.are_right(db, collection.id) and counters.are_facets_right(backend, collection.id)
     ):
         yield (
             "Its counters disagree with its pictures.",
-            partial(counters.recount, catalog, collection.id),
+            partial(counters.recount, backend, collection.id),
         )
 
 
-def _indexes(catalog: Catalog, db: Connection, collection: Collection) -> Iterator[_Finding]:
-    is_busy = bool(records.running(db, collection.id))
+def _indexes(backend: Backend, db: Connection, collection: Collection) -> Iterator[_Finding]:
+    is_busy = bool(queue.running(db, collection.id))
     for log in index_log.of_collection(db, collection.id).values():
-        if log.method not in catalog.methods:
+        if log.method not in backend.methods:
             continue
-        method = log.method_in(catalog.methods)
-        finish = partial(indexing.add_methods, catalog, collection.name, [method.name])
+        method = log.method_in(backend.methods)
+        finish = partial(indexing.add_methods, backend, collection.name, [method.name])
         if log.method_key != method.key:
             yield f"{method.name} is from another version.", finish
             continue
-        for path in index_files.damaged(catalog, db, log):
+        for path in index_files.damaged(backend, db, log):
             yield f"The index file {path} is damaged.", path.unlink
-        if damaged := list(_damaged_vectors(catalog, db, log)):
+        if damaged := list(_damaged_vectors(backend, db, log)):
             message = f"{method.name} has {len(damaged)} missing or damaged feature vectors."
-            yield message, partial(_redo_vectors, catalog, log, damaged)
+            yield message, partial(_redo_vectors, backend, log, damaged)
         if (waiting := collection.content_count - log.covered) > 0:
             advice = " A job is running." if is_busy else ""
             yield f"{method.name} lacks {waiting} pictures.{advice}", finish
 
 
-def _damaged_vectors(catalog: Catalog, db: Connection, log: Log) -> Iterator[str]:
+def _damaged_vectors(backend: Backend, db: Connection, log: Log) -> Iterator[str]:
     retired = set(index_log.retired_between(db, log.id, 0, log.retired))
     for start in range(0, log.length, _PAGE):
         rows = index_log.vectors(db, log, start, min(start + _PAGE, log.length))
-        is_sound, _ = from_bytes(catalog.methods[log.method], [vector for _, vector in rows])
+        is_sound, _ = from_bytes(backend.methods[log.method], [vector for _, vector in rows])
         for at, (hash, vector) in enumerate(rows):
             if not (is_sound[at] or vector == features.NOTHING or start + at in retired):
                 yield hash
 
 
-def _redo_vectors(catalog: Catalog, log: Log, hashes: list[str]) -> None:
+def _redo_vectors(backend: Backend, log: Log, hashes: list[str]) -> None:
     for chunk in in_chunks(hashes):
-        with catalog.writing() as db:
+        with backend.writing() as db:
             index_log.discard_vectors(db, log.method_key, chunk)
-    indexing.redo_damaged(catalog)
+    indexing.redo_damaged(backend)
 
 
-def _files(catalog: Catalog, db: Connection, collection: Collection) -> Iterator[_Finding]:
+def _files(backend: Backend, db: Connection, collection: Collection) -> Iterator[_Finding]:
     for source in sources.of_collection(db, collection.id):
         for folder in source.offline_parts:
             yield f"{source.location}/{folder} is offline. Rescan when it is back.", None
@@ -125,20 +116,20 @@ def _files(catalog: Catalog, db: Connection, collection: Collection) -> Iterator
     while page := browsing.page(db, [collection.id], _PAGE, after=after):
         after = page[-1].id
         for entry in page:
-            if not entry.offline and (fault := _fault_of_original(catalog, entry)):
-                mend = partial(_copy_original, catalog, entry) if entry.stored else None
+            if not entry.offline and (fault := _fault_of_original(backend, entry)):
+                mend = partial(_copy_original, backend, entry) if entry.stored else None
                 yield f"{entry.full_path}: {fault}", mend
-            if thumbnails.stored(catalog, entry.hash) is None:
-                mend = partial(thumbnails.remake, catalog, collection.id, entry.hash)
+            if thumbnails.stored(backend, entry.hash) is None:
+                mend = partial(thumbnails.remake, backend, collection.id, entry.hash)
                 yield f"{entry.full_path}: its thumbnail is missing or damaged.", mend
 
 
-def _fault_of_original(catalog: Catalog, entry: Entry) -> str | None:
+def _fault_of_original(backend: Backend, entry: Entry) -> str | None:
     whose, advice = (
         ("the stored copy", "") if entry.stored else ("the file", " Rescan, or else remove it.")
     )
     try:
-        with originals.path_of(catalog, entry).open("rb") as file:
+        with picture_files.path_of(backend, entry).open("rb") as file:
             if hashlib.file_digest(file, "sha256").hexdigest() != entry.hash:
                 return f"{whose} has changed since it was imported.{advice}"
     except OSError as error:
@@ -146,13 +137,13 @@ def _fault_of_original(catalog: Catalog, entry: Entry) -> str | None:
     return None
 
 
-def _copy_original(catalog: Catalog, entry: Entry) -> None:
-    with catalog.reading() as db:
+def _copy_original(backend: Backend, entry: Entry) -> None:
+    with backend.reading() as db:
         every = collections.every(db)
-    copies = (originals.read(catalog, each.id, entry.hash) for each in every)
+    copies = (picture_files.read(backend, each.id, entry.hash) for each in every)
     if (data := next(filter(None, copies), None)) is None:
         raise LookalikeError(
             "No folder has a copy. Import the file or its archive again, or restore a backup."
         )
-    with catalog.writing():
-        catalog.originals.put(entry.hash, data)
+    with backend.writing():
+        backend.stored_files.put(entry.hash, data)

@@ -6,8 +6,8 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from lookalike.catalog.database import in_chunks
-from lookalike.catalog.files import chunks_of
+from lookalike.storage.database import in_chunks
+from lookalike.storage.files import chunks_of
 
 _FLUSHES_AT_ONCE = 16
 

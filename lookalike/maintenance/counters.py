@@ -14,10 +14,11 @@ from sqlalchemy import (
     update,
 )
 
-from lookalike.catalog import Catalog, facets, index_log
-from lookalike.catalog.database import in_chunks, upsert
-from lookalike.catalog.lookup import present_in
-from lookalike.catalog.schema import collections, labels, members, pictures
+from lookalike.library import facets, index_log
+from lookalike.library.lookup import present_in
+from lookalike.library.tables import collections, labels, members, pictures
+from lookalike.storage.backend import Backend
+from lookalike.storage.database import in_chunks, upsert
 
 _TALLIES = {"hash": members, "label": labels}
 
@@ -38,13 +39,13 @@ def are_right(db: Connection, collection_id: int) -> bool:
     return not any(db.execute(except_(*pair).limit(1)).first() for pair in pairs)
 
 
-def are_facets_right(catalog: Catalog, collection_id: int) -> bool:
-    with catalog.database.snapshot() as db:
+def are_facets_right(backend: Backend, collection_id: int) -> bool:
+    with backend.database.snapshot() as db:
         return _facet_counts(db, collection_id) == facets.stored(db, collection_id)
 
 
-def recount(catalog: Catalog, collection_id: int) -> None:
-    with catalog.writing() as db:
+def recount(backend: Backend, collection_id: int) -> None:
+    with backend.writing() as db:
         picture_count, content_count = db.execute(_totals(collection_id)).one()
         own = update(collections).where(collections.c.id == collection_id)
         db.execute(own.values(picture_count=picture_count, content_count=content_count))

@@ -5,9 +5,9 @@ from typing import Protocol
 
 from sqlalchemy import Connection
 
-from lookalike.catalog.database import Database
 from lookalike.maintenance.postgresql import PostgresDumps
 from lookalike.maintenance.sqlite import SqliteDumps
+from lookalike.storage.database import Database
 
 
 class Dumps(Protocol):

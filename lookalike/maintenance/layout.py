@@ -7,8 +7,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ValidationError
 
-from lookalike.catalog.database import SQLITE_FILE, refuse_newer
 from lookalike.errors import InvalidInputError
+from lookalike.storage.database import SQLITE_FILE, refuse_newer
 
 MANIFEST = "lookalike-backup.json"
 DUMP_FILE = "lookalike.dump"

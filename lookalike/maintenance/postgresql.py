@@ -9,13 +9,13 @@ from pathlib import Path
 
 from sqlalchemy import Connection, text
 
-from lookalike.catalog import schema
-from lookalike.catalog.database import Database, refuse_newer
 from lookalike.errors import ConflictError, InvalidInputError, StorageError, UnavailableError
 from lookalike.indexes.pgvector import PREFIX
+from lookalike.library.tables import index_rows
 from lookalike.maintenance.copying import create_private
 from lookalike.maintenance.layout import DUMP_FILE
 from lookalike.maintenance.tables import metadata
+from lookalike.storage.database import Database, refuse_newer
 
 _PROGRAMS = ("pg_dump", "pg_restore", "psql")
 _SECONDS_TO_DISCONNECT = 1
@@ -98,7 +98,7 @@ class PostgresDumps:
         with self._database.snapshot() as db:
             if not (tables := db.scalars(_TABLES).all()):
                 return []
-            if not any(name.endswith(f".{schema.index_rows.name}") for name in tables):
+            if not any(name.endswith(f".{index_rows.name}") for name in tables):
                 raise ConflictError(
                     "The database holds tables that are not Lookalike's. Restore into an empty one."
                 )

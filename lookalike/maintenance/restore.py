@@ -11,8 +11,6 @@ from contextlib import closing, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from lookalike.catalog.database import SQLITE_FILE, Database
-from lookalike.catalog.occupancy import UNFINISHED_RESTORE, Occupancy
 from lookalike.errors import ConflictError, InvalidInputError, NotFoundError
 from lookalike.maintenance.copying import copy_private, flush, flush_tree
 from lookalike.maintenance.dumps import Dumps, dumps_of
@@ -28,6 +26,8 @@ from lookalike.maintenance.layout import (
 )
 from lookalike.maintenance.sqlite import JOURNALS
 from lookalike.settings import Settings
+from lookalike.storage.database import SQLITE_FILE, Database
+from lookalike.storage.directory_lock import UNFINISHED_RESTORE, DirectoryLock
 
 _KINDS = {SQLITE_FILE: "SQLite", DUMP_FILE: "PostgreSQL"}
 
@@ -46,7 +46,7 @@ def restore(settings: Settings, folder: str | Path) -> Path | None:
                 f"{_KINDS[dumps.file_name]}. Nothing was changed."
             )
         root.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with closing(Occupancy(root, sole=True)):
+        with closing(DirectoryLock(root, sole=True)):
             scratch = root / ".restoring"
             shutil.rmtree(scratch, ignore_errors=True)  # Left by a restore that died.
             try:

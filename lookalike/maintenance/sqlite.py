@@ -8,10 +8,10 @@ from typing import cast
 
 from sqlalchemy import Connection
 
-from lookalike.catalog.database import SQLITE_FILE, refuse_newer
-from lookalike.catalog.faults import DAMAGED, DISK_FULL, diagnose
 from lookalike.errors import InvalidInputError, StorageError
 from lookalike.maintenance.copying import flush
+from lookalike.storage.database import SQLITE_FILE, refuse_newer
+from lookalike.storage.faults import DAMAGED, DISK_FULL, diagnose
 
 JOURNALS = ("-wal", "-journal")
 """Suffixes of the files that SQLite replays into whatever database it finds beside them."""

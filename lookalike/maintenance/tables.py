@@ -1,9 +1,10 @@
-"""Every table, whichever package declares it."""
+"""Importing this module declares every table, so that `metadata` is complete."""
 
-from lookalike.catalog import schema
-from lookalike.catalog.columns import metadata
-from lookalike.duplicates import tables as duplicates_tables
-from lookalike.jobs import tables
-from lookalike.jobs.queue import tables as queue_tables
+from lookalike.duplicates import tables as duplicates
+from lookalike.evaluation import tables as evaluation
+from lookalike.jobs import tables as jobs
+from lookalike.library import tables as library
+from lookalike.searches import tables as searches
+from lookalike.storage.columns import metadata
 
-__all__ = ["duplicates_tables", "metadata", "queue_tables", "schema", "tables"]
+__all__ = ["duplicates", "evaluation", "jobs", "library", "metadata", "searches"]

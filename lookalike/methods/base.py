@@ -16,11 +16,11 @@ from lookalike.errors import InvalidInputError, MethodError, NothingToDescribeEr
 from lookalike.indexes import EncodedQuery, FeatureBatch, IndexReader, MemoryLog
 from lookalike.indexes.flat import FlatReader, euclidean
 from lookalike.indexes.plain import PlainReader
+from lookalike.media.decoding import PIXELS_VERSION, WORKING_SIDE
 from lookalike.methods.explanation import Explanation
 from lookalike.methods.probing import blaming, probe_picture
 from lookalike.methods.reranking import Reranker
-from lookalike.pictures import Picture
-from lookalike.pictures.decoding import PIXELS_VERSION, WORKING_SIDE
+from lookalike.pictures import Bitmap
 
 Options: TypeAlias = Mapping[str, float]
 NO_OPTIONS: Options = MappingProxyType({})
@@ -142,10 +142,10 @@ class Method(ABC):
         """Fetch whatever `describe` needs, or raise UnavailableError."""
 
     @abstractmethod
-    def describe(self, picture: Picture) -> ArrayLike:
+    def describe(self, picture: Bitmap) -> ArrayLike:
         """The picture's features, all finite; or raise NothingToDescribeError."""
 
-    def describe_with(self, picture: Picture, options: Options) -> ArrayLike:
+    def describe_with(self, picture: Bitmap, options: Options) -> ArrayLike:
         """For a query, if some of the method's options change its features."""
         return self.describe(picture)
 
@@ -223,13 +223,13 @@ class ReadsText(Protocol):
 
 @runtime_checkable
 class Explains(Protocol):
-    def explain(self, query: Picture, match: Picture, options: Options) -> Explanation:
+    def explain(self, query: Bitmap, match: Bitmap, options: Options) -> Explanation:
         """Why `match` lies at its distance from `query`."""
 
 
 @runtime_checkable
 class Previews(Protocol):
-    def preview(self, picture: Picture, options: Options) -> Array:
+    def preview(self, picture: Bitmap, options: Options) -> Array:
         """What the method sees with these options, as 8-bit grey or RGB pixels."""
 
 

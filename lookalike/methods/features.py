@@ -10,10 +10,10 @@ from lookalike.errors import InvalidInputError, MethodError, NothingToDescribeEr
 from lookalike.indexes import FeatureBatch, Index, MemoryLog
 from lookalike.methods.base import NO_OPTIONS, Method, Options, ReadsText
 from lookalike.methods.probing import blaming
-from lookalike.pictures import Picture
+from lookalike.pictures import Bitmap
 
 
-def describe(method: Method, picture: Picture, options: Options = NO_OPTIONS) -> Array:
+def describe(method: Method, picture: Bitmap, options: Options = NO_OPTIONS) -> Array:
     return _checked(method, lambda: method.describe_with(picture, options))
 
 

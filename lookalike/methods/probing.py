@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from lookalike.errors import LookalikeError, MethodError
-from lookalike.pictures import Picture
+from lookalike.pictures import Bitmap
 
 
 @contextmanager
@@ -20,10 +20,10 @@ def blaming(method_name: str) -> Iterator[None]:
         raise MethodError(f"The method {method_name} failed: {error!r}") from error
 
 
-def probe_picture(side: int) -> Picture:
+def probe_picture(side: int) -> Bitmap:
     """Coloured squares on a plain ground: something for most methods to find."""
     squares = np.random.default_rng(0).integers(0, 200, (6, 10, 3), np.uint8)
     framed = np.pad(squares, [(1, 1), (1, 1), (0, 0)], constant_values=255)
     size = side, max(2 * side // 3, 1)
     rgb = cv2.resize(framed, size, interpolation=cv2.INTER_NEAREST)
-    return Picture(np.asarray(rgb, np.uint8), full_size=size)
+    return Bitmap(np.asarray(rgb, np.uint8), full_size=size)

@@ -14,7 +14,7 @@ from lookalike.methods.contour import Contour
 from lookalike.methods.keypoints import Auto, Keypoints
 from lookalike.methods.legendre import Legendre
 from lookalike.methods.neural import ModelStore, Neural, Text
-from lookalike.methods.own import Shelf
+from lookalike.methods.own import MethodStore
 from lookalike.methods.regions import Global, Roi
 
 ENTRY_POINT_GROUP = "lookalike.methods"
@@ -36,7 +36,7 @@ class Registry:
     def __init__(self, built_in: Iterable[Method]) -> None:
         self.built_in = list(built_in)
         self._installed = {method.name: method for method in self.built_in}
-        self.shelf: Shelf | None = None
+        self.method_store: MethodStore | None = None
         """Where the owner's own are, which come last."""
         self.auto = Auto()
         """It can be named, but isn't listed with the others, since nothing is indexed with it."""
@@ -50,11 +50,11 @@ class Registry:
 
     @property
     def own(self) -> list[Method]:
-        shelved = self.shelf.methods() if self.shelf else []
-        if shelved and self._visible_names:
+        stored = self.method_store.methods() if self.method_store else []
+        if stored and self._visible_names:
             visible = self._visible_names()
-            shelved = [method for method in shelved if method.name in visible]
-        return [method for method in shelved if method.name not in self._installed]
+            stored = [method for method in stored if method.name in visible]
+        return [method for method in stored if method.name not in self._installed]
 
     @property
     def _methods(self) -> dict[str, Method]:

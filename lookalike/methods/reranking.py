@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Protocol
 
 from lookalike.arrays import Floats
-from lookalike.indexes import ContentSet, EncodedQuery, FeatureBatch, Filter, Hits, Ids, Index
+from lookalike.indexes import ContentSet, EncodedQuery, FeatureBatch, Hits, IdFilter, Ids, Index
 
 _SAMPLE = 2000
 
@@ -17,7 +17,7 @@ class SearchContext:
 
     query: EncodedQuery
     index: Index
-    scope: Filter
+    scope: IdFilter
     to_feedback_features: Callable[[FeatureBatch], Floats]
 
     def feedback_features(self, ids: Ids) -> Floats:

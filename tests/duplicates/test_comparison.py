@@ -6,9 +6,9 @@ import pytest
 from PIL import Image, ImageEnhance, ImageOps
 from sqlalchemy import delete, select
 
+from lookalike.duplicates import duplicates_job
 from lookalike.duplicates.tables import compared, relations
-from lookalike.jobs import duplicates
-from tests.search.test_verdicts import invoice
+from tests.searches.test_verdicts import invoice
 from tests.support import needs
 from tests.support.drawing import encoded, photo, write_files
 
@@ -25,7 +25,7 @@ def rescan(engine):
 
 
 def kinds(engine):
-    with engine.catalog.reading() as db:
+    with engine.backend.reading() as db:
         return db.scalars(select(relations.c.kind)).all()
 
 
@@ -70,7 +70,7 @@ def test_black_bars_show_no_more_of_a_picture(make_engine, tmp_path):
     framed = ImageOps.pad(photo(1, (640, 480)), (400, 700), color="black")
     files = {"own.png": encoded(photo(1, (640, 480))), "framed.png": encoded(framed)}
     (engine := make_engine()).import_path(write_files(tmp_path / "in", files), "c", ["keypoints"])
-    with engine.catalog.reading() as db:
+    with engine.backend.reading() as db:
         found = db.execute(select(relations)).one()
     assert (found.kind, found.view, found.is_retouched) == ("copies", 1, False)
     assert max(found.density, 1 / found.density) == pytest.approx(1.6**2, rel=0.02)
@@ -104,10 +104,10 @@ def test_a_picture_that_returns_is_compared_with_those_that_came_meanwhile(engin
 def test_comparisons_that_an_upgrade_dropped_are_made_again(engine, tmp_path):
     files = {"a.png": encoded(photo(1)), "b.jpg": encoded(photo(1), "JPEG")}
     engine.import_path(write_files(tmp_path / "in", files), "c", ["keypoints"])
-    with engine.catalog.writing() as db:
+    with engine.backend.writing() as db:
         db.execute(delete(compared))
         db.execute(delete(relations))
-    duplicates.start_wherever_needed(engine.catalog)
+    duplicates_job.start_wherever_needed(engine.backend)
     while engine.runner.run_batch():
         pass
     assert kinds(engine) == ["copies"]

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image, ImageEnhance, ImageFilter, ImageOps, PngImagePlugin
 
 from lookalike.errors import InvalidInputError, NotFoundError
-from lookalike.pictures.enlargement import Enlarged, judge_enlargement
+from lookalike.media.enlargement import Enlarged, judge_enlargement
 from tests.support import needs
 from tests.support.drawing import encoded, photo, write_files
 from tests.support.looking import entries

@@ -119,7 +119,7 @@ def test_unsafe_folders_and_outdated_groups_are_refused(accepted, folder, spares
             accepted.duplicates.move_spares("c", place)
     with pytest.raises(NotFoundError):
         accepted.duplicates.undo_move(spares)
-    with accepted.catalog.writing() as db:
+    with accepted.backend.writing() as db:
         db.execute(delete(compared))
     with pytest.raises(ConflictError, match="out of date"):
         accepted.duplicates.move_spares("c", spares)

@@ -6,10 +6,9 @@ import pytrec_eval
 
 from lookalike.engine import Engine
 from lookalike.errors import ConflictError
-from lookalike.evaluation import PROTOCOLS, charts, metrics
-from lookalike.jobs import evaluations
+from lookalike.evaluation import PROTOCOLS, charts, metrics, runs
+from lookalike.jobs import queue
 from lookalike.jobs.kinds import Kind
-from lookalike.jobs.queue import records
 from lookalike.settings import Settings
 from tests.support import needs
 from tests.support.drawing import album, jpeg, write_files
@@ -22,10 +21,10 @@ def figures(report):
 
 def test_metrics_agree_with_trec_eval_on_the_exported_files(wang):
     report = wang.evaluate("c", "roi", queries=200)
-    with wang.catalog.reading() as db:
-        (job,) = records.of_kind(db, Kind.EVALUATION, limit=1)
+    with wang.backend.reading() as db:
+        (job,) = queue.of_kind(db, Kind.EVALUATION, limit=1)
     qrels, run = (
-        io.StringIO("".join(evaluations.trec_file(wang.catalog, job, qrels=kind)))
+        io.StringIO("".join(runs.trec_file(wang.backend, job, qrels=kind)))
         for kind in (True, False)
     )
     evaluator = pytrec_eval.RelevanceEvaluator(

@@ -7,10 +7,10 @@ import zipfile
 import pytest
 
 from lookalike.engine import back_up
+from lookalike.engine.steps import drain
 from lookalike.errors import LookalikeError
-from lookalike.jobs.imports import starting
-from lookalike.jobs.queue import records
-from lookalike.jobs.runner import drain
+from lookalike.importing.jobs import starting
+from lookalike.jobs import queue
 from tests.support.drawing import jpeg
 from tests.support.looking import entries, job, skipped, stored_files
 from tests.support.servers import serving_files
@@ -88,9 +88,9 @@ def test_importing_an_archive_again_changes_nothing(engine, tmp_path):
     data = tarred([(f"{n}.jpg", jpeg(n)) for n in range(70)], "w")
     for tally in ({"imported": 70}, {"unchanged": 70}):
         job_id = starting.from_uploaded_archive(
-            engine.catalog, starting.Target("c", ["global"]), "a.tar", io.BytesIO(data)
+            engine.backend, starting.Target("c", ["global"]), "a.tar", io.BytesIO(data)
         )
-        drain(engine.catalog)
+        drain(engine.backend)
         assert job(engine, job_id).tally == tally
         assert len(stored_files(engine)) == 140
 
@@ -145,21 +145,21 @@ def test_a_bad_archive_is_refused_whole_in_little_memory(make_engine, tmp_path, 
 def test_a_failed_download_says_why_and_can_be_retried(make_engine, tmp_path):
     with serving_files(tmp_path) as address:
         engine = make_engine(wang_url=f"{address}/test1.tar")
-        job_id = starting.from_wang_download(engine.catalog, starting.Target("c", ["global"]))
-        drain(engine.catalog)
+        job_id = starting.from_wang_download(engine.backend, starting.Target("c", ["global"]))
+        drain(engine.backend)
         assert job(engine, job_id).state == "failed"
         assert "404" in job(engine, job_id).note
         (tmp_path / "test1.tar").write_bytes(tarred([("image.orig/417.jpg", jpeg(1))], "w"))
-        with engine.catalog.writing() as db:
-            records.retry(db, job_id)
-        drain(engine.catalog)
+        with engine.backend.writing() as db:
+            queue.retry(db, job_id)
+        drain(engine.backend)
     assert entries(engine)["image.orig/417.jpg"].label == "dinosaurs"
     assert len(stored_files(engine)) == 2
 
 
 def test_importing_an_archive_again_mends_a_damaged_copy(make_engine, tmp_path):
     import_archive(engine := make_engine(), tmp_path, zipped([("a.jpg", jpeg(1))]))
-    engine.catalog.originals.path(engine.pictures.get(1).hash).write_bytes(b"rotten")
+    engine.backend.stored_files.path(engine.pictures.get(1).hash).write_bytes(b"rotten")
     assert back_up(engine.settings, tmp_path / "backup").damaged == ["a.jpg"]
     assert engine.import_path(tmp_path / "archive", "c").tally == {"unchanged": 1}
     assert engine.pictures.original(1) == jpeg(1)

@@ -5,9 +5,9 @@ from collections import Counter
 import pytest
 from PIL import Image
 
-from lookalike.catalog import features
+from lookalike.derived import features
 from lookalike.jobs import report
-from lookalike.pictures import decode, decoding
+from lookalike.media import decode, decoding
 from tests.support import needs
 from tests.support.drawing import encoded, write_files
 from tests.support.looking import entries
@@ -41,7 +41,7 @@ def test_a_default_import_decodes_it_once_for_the_same_features(
     (engine := make_engine()).methods["neural"].prepare(lambda *_: None)
     engine.import_path(write_files(tmp_path / "photos", photos), "c")
     assert [decodes[data] for data in photos.values()] == [1, 1, 1, 1, 1, 3]
-    with engine.catalog.reading() as db:
+    with engine.backend.reading() as db:
         for path, entry in entries(engine).items():
             for method in (each for each in engine.methods if each.by_default):
                 expected = features.compute(method, decode(photos[path]))

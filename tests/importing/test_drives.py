@@ -5,11 +5,11 @@ import subprocess
 
 import pytest
 
-from lookalike.importing import folders
-from lookalike.jobs import indexing
-from lookalike.jobs.imports import scanning, starting
-from lookalike.jobs.queue import execution
-from lookalike.jobs.runner import drain, run_batch
+from lookalike.derived import indexing
+from lookalike.engine.steps import drain, run_batch
+from lookalike.importing.jobs import scanning, starting
+from lookalike.jobs import execution
+from lookalike.library.disk import folders
 from tests.support import needs
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import entries, job
@@ -20,8 +20,8 @@ STRAY = {"NOT MOUNTED.txt": b"x"}
 class Drive:
     """A folder that gives way to another, as a mount point does."""
 
-    def __init__(self, place, shelf):
-        self.place, self._shelf = album(place, 40), shelf
+    def __init__(self, place, method_store):
+        self.place, self._shelf = album(place, 40), method_store
 
     def unplug(self, left=STRAY):
         self.place.rename(self._shelf)
@@ -56,7 +56,7 @@ def offline(engine):
 def run_until_held_up(engine, job_id):
     while not job(engine, job_id).is_held_up:
         assert job(engine, job_id).is_running
-        run_batch(engine.catalog)
+        run_batch(engine.backend)
     assert "is offline" in job(engine, job_id).note
 
 
@@ -74,12 +74,12 @@ def test_a_rescan_marks_an_absent_drives_pictures_offline(engine, root, drive, l
 
 
 def test_an_import_waits_for_a_drive_that_goes(engine, root, drive):
-    job_id = starting.from_path(engine.catalog, starting.Target("c", ["global"]), root)
-    run_batch(engine.catalog)
+    job_id = starting.from_path(engine.backend, starting.Target("c", ["global"]), root)
+    run_batch(engine.backend)
     drive.unplug()
     run_until_held_up(engine, job_id)
     drive.plug_in()
-    drain(engine.catalog)
+    drain(engine.backend)
     assert job(engine, job_id).tally == {"imported": 41}
 
 
@@ -94,23 +94,23 @@ def test_a_scan_waits_for_a_drive_that_goes_under_its_feet(engine, root, drive, 
 
     monkeypatch.setattr(folders, "_as_file", unplugging)
     monkeypatch.setattr(scanning, "_FILES_AT_ONCE", 5)
-    job_id = starting.from_path(engine.catalog, starting.Target("c", ["global"]), root)
+    job_id = starting.from_path(engine.backend, starting.Target("c", ["global"]), root)
     run_until_held_up(engine, job_id)
     for _ in range(20):
-        run_batch(engine.catalog)
+        run_batch(engine.backend)
     assert job(engine, job_id).is_running
     drive.plug_in()
-    drain(engine.catalog)
+    drain(engine.backend)
     assert job(engine, job_id).tally == {"imported": 41}
 
 
 def test_indexing_does_the_rest_and_waits_for_the_drive(engine, root, drive):
     engine.import_path(root, "c", ["global"])
     drive.unplug()
-    (job_id,) = indexing.add_methods(engine.catalog, "c", ["roi"])
+    (job_id,) = indexing.add_methods(engine.backend, "c", ["roi"])
     run_until_held_up(engine, job_id)
     drive.plug_in()
-    drain(engine.catalog)
+    drain(engine.backend)
     assert (job(engine, job_id).tally, job(engine, job_id).total) == ({"described": 41}, 41)
 
 
@@ -132,8 +132,8 @@ def test_a_link_that_leads_nowhere_is_a_drive_and_its_pictures_can_be_forgotten(
     shutil.rmtree(tmp_path / "nas")
     engine.import_path(root, "c")
     assert offline(engine) == {"nas/x.jpg"}
-    starting.rescan_source(engine.catalog, 1, forget_offline=True)
-    drain(engine.catalog)
+    starting.rescan_source(engine.backend, 1, forget_offline=True)
+    drain(engine.backend)
     assert (len(entries(engine)), offline(engine)) == (6, set())
 
 

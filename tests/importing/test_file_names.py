@@ -1,7 +1,7 @@
 import pytest
 
-from lookalike.importing import file_names
-from lookalike.importing.file_names import File, FileNames
+from lookalike.library import file_names
+from lookalike.library.file_names import File, FileNames
 
 PATHS = ["a.jpg", "x/a.jpg", "x/y/a.jpg", "y/A.jpg", "y/b.png", "y/b.jpg", "xy/b.jpg"]
 

@@ -6,13 +6,13 @@ import shutil
 import pytest
 from PIL import Image
 
-from lookalike.catalog import originals
 from lookalike.engine import Outcome
+from lookalike.engine.steps import drain
 from lookalike.errors import InvalidInputError
 from lookalike.importing import reading
+from lookalike.importing.jobs import starting
 from lookalike.importing.wang import CLASSES
-from lookalike.jobs.imports import starting
-from lookalike.jobs.runner import drain
+from lookalike.library import picture_files
 from tests.support import needs
 from tests.support.drawing import album, encoded, jpeg, write_files
 from tests.support.looking import QUICK, entries, like, paths, skipped
@@ -54,7 +54,7 @@ def test_any_name_will_do(engine, tmp_path):
     assert found.keys() > set(names)
     assert found["鳥/фото.jpg"].label == "鳥"
     read = {
-        originals.read(engine.catalog, each.collection_id, each.hash) for each in found.values()
+        picture_files.read(engine.backend, each.collection_id, each.hash) for each in found.values()
     }
     assert read == set(files.values())
 
@@ -127,6 +127,6 @@ def test_other_numbered_files_are_wang_only_if_the_user_says_so(engine, tmp_path
         folder = write_files(tmp_path / "w", {"x/417.png": encoded(image), "x/5.jpg": jpeg(1)})
     engine.import_path(folder, "c", ["global"])
     assert {each.label for each in entries(engine).values()} == {"x"}
-    starting.from_path(engine.catalog, starting.Target("c", is_wang=True), folder)
-    drain(engine.catalog)
+    starting.from_path(engine.backend, starting.Target("c", is_wang=True), folder)
+    drain(engine.backend)
     assert entries(engine)["x/417.png"].label == "dinosaurs"

@@ -4,10 +4,10 @@ import shutil
 
 import pytest
 
-from lookalike.catalog import membership
-from lookalike.importing import folders
-from lookalike.jobs.imports import placing, starting
-from lookalike.jobs.runner import drain
+from lookalike.engine.steps import drain
+from lookalike.importing.jobs import placing, starting
+from lookalike.library import membership
+from lookalike.library.disk import folders
 from tests.support.archive import Archive
 from tests.support.drawing import encoded, photo, write_files
 from tests.support.looking import entries, until
@@ -63,14 +63,14 @@ def test_an_import_waits_for_the_scan_of_another_source(archive, other, monkeypa
 
     def slow_walk(root, *arguments, **options):
         if root == archive.folder:
-            starting.rescan_source(engine.catalog, 2)
+            starting.rescan_source(engine.backend, 2)
             while engine.runner.run_batch():
                 pass
         return walk(root, *arguments, **options)
 
     monkeypatch.setattr(folders, "walk", slow_walk)
-    starting.rescan_source(engine.catalog, 1)
-    drain(engine.catalog)
+    starting.rescan_source(engine.backend, 1)
+    drain(engine.backend)
     archive.assert_work_is_at("moved.jpg")
 
 
@@ -93,14 +93,14 @@ def test_the_watcher_reports_a_departure_before_an_arrival(make_engine, tmp_path
         until(lambda: {1, 2} <= set(looks))
         (archive.folder / "a/0.jpg").unlink()
         write_files(other, {"moved.jpg": CROPPED})
-        until(lambda: drain(engine.catalog) or "moved.jpg" in entries(engine))
+        until(lambda: drain(engine.backend) or "moved.jpg" in entries(engine))
     archive.assert_work_is_at("moved.jpg")
 
 
 def test_a_scan_leaves_a_picture_that_another_import_has_placed(archive, other):
     (archive.folder / "a/0.jpg").rename(other / "moved.jpg")
     archive.engine.import_path(other, "c")
-    with archive.engine.catalog.writing() as db:
+    with archive.engine.backend.writing() as db:
         assert membership.mark_gone_from(db, 1, {archive.id: (1, "a/0.jpg")}) == []
     archive.assert_work_is_at("moved.jpg")
 
@@ -124,7 +124,7 @@ def test_a_purged_picture_stays_out_when_its_file_is_rated(archive, is_source_re
         engine.jobs.wait(engine.imports.remove_source(1).id)
     else:
         engine.pictures.purge(removal.id)
-    assert not engine.catalog.thumbnails.path(removal.hash).exists()
+    assert not engine.backend.thumbnails.path(removal.hash).exists()
     archive.rate("a/0.jpg")
     (archive.folder / "a/0.jpg").rename(archive.folder / "moved.jpg")
     engine.import_path(archive.folder, "c")
@@ -136,8 +136,8 @@ def test_a_purge_takes_nothing_from_another_collection(archive):
     archive.engine.pictures.purge((removal := remove(archive)).id)
     assert list(archive.engine.maintenance.check()) == []
     archive.engine.collections.delete("second")
-    drain(archive.engine.catalog)
-    assert not archive.engine.catalog.thumbnails.path(removal.hash).exists()
+    drain(archive.engine.backend)
+    assert not archive.engine.backend.thumbnails.path(removal.hash).exists()
 
 
 def test_restoring_reads_again_only_what_was_purged(archive):
@@ -165,7 +165,7 @@ def test_the_next_import_settles_what_a_failed_one_left(archive, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(placing, "settle_departures", lambda attempt: attempt.fail_for_crashing())
         archive.engine.imports.rescan("c")
-        drain(archive.engine.catalog)
+        drain(archive.engine.backend)
     assert shown(archive) == [("copy.jpg", None)]
     archive.rescan()
     assert shown(archive) == [("copy.jpg", "Dawn")]

@@ -18,7 +18,7 @@ from PIL import Image, ImageEnhance
 from PIL.PngImagePlugin import PngInfo
 
 from lookalike.engine import Entry
-from lookalike.importing import folders
+from lookalike.library.disk import folders
 from tests.support.drawing import encoded, photo
 from tests.support.marks import thorough
 

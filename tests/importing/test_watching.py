@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from lookalike.importing import folders
-from lookalike.jobs.runner import drain
+from lookalike.engine.steps import drain
+from lookalike.library.disk import folders
 from tests.support.deployment import Deployment
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import entries, until
@@ -29,7 +29,7 @@ def look(engine, folder, monkeypatch):
         engine.runner.look_for_changes(
             source, *({folder / each for each in s} for s in (names or [""], busy))
         )
-        drain(engine.catalog)
+        drain(engine.backend)
         return [job.tally for job in engine.jobs.recent() if job.id > last]
 
     return look_at

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lookalike.indexes import ContentSet, EncodedQuery, Filter, UnionIndex
+from lookalike.indexes import ContentSet, EncodedQuery, IdFilter, UnionIndex
 from lookalike.indexes.flat import FlatReader, euclidean, segments
 from lookalike.indexes.plain import PlainReader
 from lookalike.indexes.top_k import top_k
@@ -37,7 +37,7 @@ def assert_right(index, contents, random):
     for share in (None, 0.5, 0.005):
         examples = random.integers(0, 6, (random.integers(1, 3), 3)).astype(np.float32)
         within = share and ContentSet.of(np.r_[every[random.random(len(every)) < share], 7])
-        scope, k = Filter(within, np.r_[every[:3], 9]), int(random.integers(1, 80))
+        scope, k = IdFilter(within, np.r_[every[:3], 9]), int(random.integers(1, 80))
         plain = {
             each: np.linalg.norm(vector - examples, axis=1).mean()
             for each, vector in contents.items()

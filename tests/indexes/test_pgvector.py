@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from sqlalchemy import create_engine
 
-from lookalike.indexes import ContentSet, EncodedQuery, Filter
+from lookalike.indexes import ContentSet, EncodedQuery, IdFilter
 from lookalike.indexes.pgvector import PREFIX, PgvectorReader, VectorTable
 from lookalike.indexes.pgvector import index as pgvector_index
 from tests.support.logs import Log
@@ -74,12 +74,12 @@ def test_it_fills_the_page_with_the_nearest_in_scope(index, name, examples):
     recalls = []
     for query in QUERIES.reshape(-1, examples, WIDTH):
         marked, *expected = truth = exact(query, passing)
-        hits = index.search(EncodedQuery(query), K, Filter(within, np.array([marked])))
+        hits = index.search(EncodedQuery(query), K, IdFilter(within, np.array([marked])))
         assert len(set(hits.ids) - {marked}) == K
         assert hits.distances == pytest.approx(sorted(truth[each] for each in hits.ids), rel=1e-5)
         recalls.append(np.isin(expected[:K], hits.ids).mean())
     assert np.mean(recalls) >= 0.98
-    assert index.count(Filter(within)) == passing.sum()
+    assert index.count(IdFilter(within)) == passing.sum()
 
 
 def test_a_wide_search_walks_the_graph_and_a_narrow_one_does_not(index, url, monkeypatch):
@@ -94,7 +94,7 @@ def test_a_wide_search_walks_the_graph_and_a_narrow_one_does_not(index, url, mon
     index.search(EncodedQuery(QUERIES[:1]), K)
     until(lambda: walks() > before)
     monkeypatch.setattr(VectorTable, "near", None)
-    narrow = Filter(ContentSet.of(IDS[SCOPES["one in a hundred"]]))
+    narrow = IdFilter(ContentSet.of(IDS[SCOPES["one in a hundred"]]))
     assert len(index.search(EncodedQuery(QUERIES[:1]), K, narrow)) == K
 
 

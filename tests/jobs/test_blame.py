@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 from sqlalchemy import true
 
-from lookalike.catalog import features, thumbnails
-from lookalike.catalog.files import content_hash
+from lookalike.derived import features, thumbnails
+from lookalike.engine.steps import drain
 from lookalike.errors import MethodError
 from lookalike.importing import reading
-from lookalike.jobs.imports import starting
-from lookalike.jobs.queue import batches, records
-from lookalike.jobs.runner import drain
+from lookalike.importing.jobs import starting
+from lookalike.jobs import batches, queue
+from lookalike.media import decode
 from lookalike.methods.regions import Roi
-from lookalike.pictures import decode
+from lookalike.storage.files import content_hash
 from tests.support.drawing import album, jpeg
 from tests.support.looking import entries, job, like, skipped
 
@@ -30,15 +30,15 @@ def engine(make_engine):
 
 def upload_five(engine):
     files = [(f"{n}.jpg", io.BytesIO(jpeg(n))) for n in range(5)]
-    return starting.from_uploads(engine.catalog, starting.Target("c", ["roi", "global"]), files)
+    return starting.from_uploads(engine.backend, starting.Target("c", ["roi", "global"]), files)
 
 
 def drain_through_deaths(engine):
     while True:
         try:
-            return drain(engine.catalog)
+            return drain(engine.backend)
         except Death:
-            with engine.catalog.writing() as db:
+            with engine.backend.writing() as db:
                 batches.recover(db, true())
 
 
@@ -51,9 +51,9 @@ def raising(error):
 
 def assert_a_retry_imports_all(engine, job_id):
     assert (job(engine, job_id).state, job(engine, job_id).tally) == ("failed", {})
-    with engine.catalog.writing() as db:
-        records.retry(db, job_id)
-    drain(engine.catalog)
+    with engine.backend.writing() as db:
+        queue.retry(db, job_id)
+    drain(engine.backend)
     assert job(engine, job_id).tally == {"imported": 5}
 
 
@@ -63,7 +63,7 @@ def test_trouble_with_our_own_folders_stops_the_job_and_names_them(engine, tmp_p
     own.mkdir(exist_ok=True)
     own.rename(tmp_path / "aside")
     own.touch()
-    drain(engine.catalog)
+    drain(engine.backend)
     assert str(own) in job(engine, job_id).note
     own.unlink()
     (tmp_path / "aside").rename(own)
@@ -118,8 +118,8 @@ def test_a_bug_in_one_method_costs_only_that_method_the_picture(engine, monkeypa
     assert like(engine, "3.jpg", "global").round.total == 5
     page = like(engine, "0.jpg", "roi")
     assert (page.round.total, page.coverage.indexed, page.coverage.total) == (4, 4, 5)
-    with engine.catalog.reading() as db:
-        (indexing,) = [each for each in records.recent(db) if each.title == "Index with roi"]
+    with engine.backend.reading() as db:
+        (indexing,) = [each for each in queue.recent(db) if each.title == "Index with roi"]
     assert "method roi" in skipped(engine, indexing)["3.jpg"]
 
 
@@ -133,7 +133,7 @@ def test_a_query_that_hits_such_a_bug_gets_a_message(engine, monkeypatch, tmp_pa
 
 def test_a_cached_vector_of_the_wrong_length_is_made_again(make_engine, redis):
     engine = make_engine(redis_url=redis.url)
-    engine.catalog.cache.put({features.cache_key(Roi(), content_hash(jpeg(3))): b"short"})
+    engine.backend.cache.put({features.cache_key(Roi(), content_hash(jpeg(3))): b"short"})
     upload_five(engine)
-    drain(engine.catalog)
+    drain(engine.backend)
     assert like(engine, "0.jpg").round.total == len(entries(engine)) == 5

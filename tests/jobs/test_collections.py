@@ -7,14 +7,16 @@ from contextlib import ExitStack
 import pytest
 from sqlalchemy import func, select
 
-from lookalike.catalog import collections, removals
-from lookalike.jobs import deletion, evaluations, indexing
-from lookalike.jobs.imports import starting
-from lookalike.jobs.queue.tables import workers
+from lookalike.derived import indexing
+from lookalike.evaluation import runs
+from lookalike.importing.jobs import starting
+from lookalike.jobs.tables import workers
+from lookalike.library import collections, removals
+from lookalike.maintenance import deletion
 from lookalike.maintenance.check import check
 from lookalike.maintenance.tables import metadata
 from lookalike.pictures import Box, Selection
-from lookalike.search.query import Example, Query
+from lookalike.retrieval.query import Example, Query
 from tests.support.deployment import Deployment
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import QUICK, entries, job, like, paths, skipped, stored_files
@@ -24,9 +26,9 @@ from worker import running_jobs
 
 class Library:
     def __init__(self, deployment):
-        self.engine, self.catalog, self.settle = (
+        self.engine, self.backend, self.settle = (
             deployment.engine,
-            deployment.engine.catalog,
+            deployment.engine.backend,
             deployment.settle,
         )
 
@@ -35,17 +37,17 @@ class Library:
         return job(self.engine, job_id)
 
     def take_in(self, folder, name="c", methods=QUICK):
-        return self.finish(starting.from_path(self.catalog, starting.Target(name, methods), folder))
+        return self.finish(starting.from_path(self.backend, starting.Target(name, methods), folder))
 
     def upload(self, files, name="c", job_id=None):
         streams = [(path, io.BytesIO(data)) for path, data in files]
-        return starting.from_uploads(self.catalog, starting.Target(name, QUICK), streams, job_id)
+        return starting.from_uploads(self.backend, starting.Target(name, QUICK), streams, job_id)
 
     def rescan(self):
-        return self.finish(starting.rescan(self.catalog, "c")[0])
+        return self.finish(starting.rescan(self.backend, "c")[0])
 
     def remove(self, path):
-        with self.catalog.writing() as db:
+        with self.backend.writing() as db:
             removals.remove(db, entries(self.engine)[path].id)
 
 
@@ -70,9 +72,9 @@ def running(request, tmp_path_factory):
 def library(running):
     """After each test, deleting its collections must leave no file and no row behind."""
     yield running
-    with running.catalog.reading() as db:
+    with running.backend.reading() as db:
         for collection in collections.every(db):
-            deletion.delete_collection(running.catalog, collection.name)
+            deletion.delete_collection(running.backend, collection.name)
         running.settle()
         tables = set(metadata.tables.values()) - {workers}
         assert [
@@ -105,7 +107,7 @@ def test_a_rescan_follows_the_folder(library, folder):
     write_files(folder, {"a/0.jpg": jpeg(0)})
     library.rescan()
     assert entries(library.engine)["a/0.jpg"] == before["a/0.jpg"]
-    assert list(check(library.catalog)) == []
+    assert list(check(library.backend)) == []
 
 
 @pytest.mark.parametrize(
@@ -153,12 +155,12 @@ def test_deleting_a_collection_spares_the_folder_and_other_collections(library, 
     library.upload([("shared.jpg", jpeg(70)), ("own.jpg", jpeg(71))])
     library.upload([("shared.jpg", jpeg(70)), ("also.jpg", jpeg(0))], "other")
     library.settle()
-    deletion.delete_collection(library.catalog, "c")
+    deletion.delete_collection(library.backend, "c")
     library.settle()
     assert len(list(folder.rglob("*.jpg"))) == 6
     assert len(stored_files(library.engine)) == 4
     assert paths(like(library.engine, "also.jpg", name="other")) == ["also.jpg", "shared.jpg"]
-    assert list(check(library.catalog)) == []
+    assert list(check(library.backend)) == []
 
 
 def test_an_upload_never_replaces_another(library):
@@ -173,8 +175,8 @@ def test_an_upload_never_replaces_another(library):
 def test_a_method_can_be_added_later(library, folder):
     library.take_in(folder, methods=["global"])
     library.take_in(folder, "at once", ["roi"])
-    library.finish(*indexing.add_methods(library.catalog, "c", ["legendre"]))
-    library.finish(*indexing.add_methods(library.catalog, "c", ["roi"]))
+    library.finish(*indexing.add_methods(library.backend, "c", ["legendre"]))
+    library.finish(*indexing.add_methods(library.backend, "c", ["roi"]))
     assert len(like(library.engine, "a/0.jpg", "legendre").results) == 6
     assert paths(like(library.engine, "a/0.jpg")) == paths(
         like(library.engine, "a/0.jpg", name="at once")
@@ -185,8 +187,8 @@ def test_evaluations_and_duplicates_run_as_jobs(library, folder):
     library.take_in(write_files(folder, {"small.jpg": jpeg(0, quality=40)}))
     assert library.finish(library.engine.duplicates.find("c").id).tally == {"groups": 1}
     run = library.finish(library.engine.evaluations.start("c", "roi", k=1).id)
-    with library.catalog.reading() as db:
-        assert evaluations.finished(db, run.id)[1].figures[0].value == 1
+    with library.backend.reading() as db:
+        assert runs.finished(db, run.id)[1].figures[0].value == 1
 
 
 def test_a_deletion_can_be_waited_for(engine, folder):

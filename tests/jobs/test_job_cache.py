@@ -5,7 +5,7 @@ import weakref
 import pytest
 
 from lookalike.evaluation.dataset import Dataset
-from lookalike.jobs.queue import job_cache
+from lookalike.jobs import job_cache
 from tests.support.drawing import album
 from tests.support.looking import until
 

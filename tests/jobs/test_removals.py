@@ -5,10 +5,10 @@ import time
 
 import pytest
 
-from lookalike.catalog import collections, originals, removals
-from lookalike.jobs import upkeep
-from lookalike.jobs.imports import restoring, starting
-from lookalike.jobs.runner import drain
+from lookalike.engine.steps import drain
+from lookalike.importing.jobs import restoring, starting
+from lookalike.library import collections, picture_files, removals
+from lookalike.maintenance import upkeep
 from lookalike.maintenance.check import check
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import entries, like, paths, skipped, stored_files
@@ -21,25 +21,25 @@ def folder(tmp_path):
 
 def remove(engine, path):
     """Returns the removal."""
-    with engine.catalog.writing() as db:
+    with engine.backend.writing() as db:
         removals.remove(db, entries(engine)[path].id)
     return listed(engine)[0]
 
 
 def listed(engine):
-    with engine.catalog.reading() as db:
+    with engine.backend.reading() as db:
         return removals.newest(db, collections.named(db, "c").id, 100)
 
 
 def upload(engine, name, data):
-    starting.from_uploads(engine.catalog, starting.Target("c", ["roi"]), [(name, io.BytesIO(data))])
-    drain(engine.catalog)
+    starting.from_uploads(engine.backend, starting.Target("c", ["roi"]), [(name, io.BytesIO(data))])
+    drain(engine.backend)
 
 
 def a_month_passes(engine, monkeypatch):
     later = time.time() + 31 * 24 * 3600
     monkeypatch.setattr(time, "time", lambda: later)
-    upkeep.tidy(engine.catalog)
+    upkeep.tidy(engine.backend)
 
 
 @pytest.mark.parametrize("small", [jpeg(9, quality=20), jpeg(9)], ids=["near", "identical"])
@@ -53,7 +53,7 @@ def test_the_kept_picture_may_take_the_removed_ones_name(engine, folder, small):
     job = engine.import_path(folder, "c")
     assert (job.tally, job.done, job.total) == ({"unchanged": 6, "moved": 1}, 7, 7)
     assert entries(engine)["rose.jpg"].id == kept.id
-    assert list(check(engine.catalog)) == []
+    assert list(check(engine.backend)) == []
 
 
 def test_a_removal_concerns_the_content_in_every_folder_of_the_collection(engine, folder, tmp_path):
@@ -70,7 +70,7 @@ def test_removing_both_copies_keeps_both_out_and_restoring_one_brings_one(engine
     engine.import_path(write_files(folder, {"twin.jpg": jpeg(0)}), "c", ["roi"])
     spare, _ = remove(engine, "twin.jpg"), remove(engine, "a/0.jpg")
     assert engine.import_path(folder, "c").tally == {"unchanged": 5, "skipped": 2}
-    restoring.restore(engine.catalog, spare.id)
+    restoring.restore(engine.backend, spare.id)
     assert skipped(engine, engine.import_path(folder, "c")).keys() == {"a/0.jpg"}
 
 
@@ -81,21 +81,21 @@ def test_a_folders_picture_can_be_restored_at_any_time(engine, folder, monkeypat
     removal = remove(engine, "a/2.jpg")
     if late:
         a_month_passes(engine, monkeypatch)
-    picture_id, _ = restoring.restore(engine.catalog, removal.id)
-    drain(engine.catalog)
+    picture_id, _ = restoring.restore(engine.backend, removal.id)
+    drain(engine.backend)
     assert picture_id == before.id
     assert (paths(like(engine, "a/0.jpg")), listed(engine)) == (ranking, [])
-    assert list(check(engine.catalog)) == []
+    assert list(check(engine.backend)) == []
 
 
 def test_a_removed_upload_is_retained_for_30_days(engine, monkeypatch):
     upload(engine, "a.jpg", jpeg(1))
     removal = remove(engine, "a.jpg")
     upload(engine, "a.jpg", jpeg(2))
-    upkeep.tidy(engine.catalog)
-    restoring.restore(engine.catalog, removal.id)
+    upkeep.tidy(engine.backend)
+    restoring.restore(engine.backend, removal.id)
     back = entries(engine)["a (2).jpg"]
-    assert originals.read(engine.catalog, back.collection_id, back.hash) == jpeg(1)
+    assert picture_files.read(engine.backend, back.collection_id, back.hash) == jpeg(1)
 
     remove(engine, "a (2).jpg")
     a_month_passes(engine, monkeypatch)

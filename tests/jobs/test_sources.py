@@ -5,12 +5,12 @@ import shutil
 
 import pytest
 
-from lookalike.catalog import collections, removals, sources
+from lookalike.engine.steps import drain
 from lookalike.errors import InvalidInputError
-from lookalike.importing.source_files import Outcome
+from lookalike.importing.jobs import source_removal, starting
 from lookalike.jobs import report
-from lookalike.jobs.imports import source_removal, starting
-from lookalike.jobs.runner import drain
+from lookalike.jobs.outcomes import Outcome
+from lookalike.library import collections, removals, sources
 from lookalike.maintenance.check import check
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import entries, job, like, skipped, stored_files
@@ -20,11 +20,11 @@ from tests.support.looking import entries, job, like, skipped, stored_files
 def folder(engine, tmp_path):
     engine.import_path(folder := album(tmp_path / "Pics/2024"), "c", ["roi"])
     yield folder
-    assert list(check(engine.catalog)) == []
+    assert list(check(engine.backend)) == []
 
 
 def own_sources(engine):
-    with engine.catalog.reading() as db:
+    with engine.backend.reading() as db:
         return sources.of_collection(db, collections.named(db, "c").id)
 
 
@@ -33,7 +33,7 @@ def ids(engine):
 
 
 def count(engine):
-    with engine.catalog.reading() as db:
+    with engine.backend.reading() as db:
         return collections.named(db, "c").picture_count
 
 
@@ -48,7 +48,7 @@ def test_a_rescan_names_what_went_and_what_moved(engine, folder):
     (folder / "b").rename(folder / "z")
     rescan = engine.import_path(folder, "c")
     assert (rescan.tally, rescan.total) == ({"unchanged": 2, "moved": 3, "gone": 1}, 5)
-    with engine.catalog.reading() as db:
+    with engine.backend.reading() as db:
         gone, moved = (
             report.outcomes(db, rescan.id, each, 9) for each in (Outcome.GONE, Outcome.MOVED)
         )
@@ -81,20 +81,20 @@ def test_a_source_can_be_pointed_at_its_new_place(engine, folder, tmp_path, impo
     shutil.rmtree(folder)
     assert groups(engine) == []  # No file is offered as the spare of one that isn't there.
     with pytest.raises(InvalidInputError, match="doesn't hold this source's pictures"):
-        starting.relocate(engine.catalog, 1, tmp_path / "Pics")
-    starting.relocate(engine.catalog, 1, new)
-    drain(engine.catalog)
+        starting.relocate(engine.backend, 1, tmp_path / "Pics")
+    starting.relocate(engine.backend, 1, new)
+    drain(engine.backend)
     assert (ids(engine), count(engine)) == (before, 6)
     assert [each.root for each in own_sources(engine)] == [new]
 
 
 def test_a_source_can_be_removed(engine, folder, tmp_path):
     engine.import_path(write_files(tmp_path / "more", {"x.jpg": jpeg(0), "y.jpg": jpeg(70)}), "c")
-    with engine.catalog.writing() as db:
+    with engine.backend.writing() as db:
         removals.remove(db, entries(engine)["b/1.jpg"].id)
-    source_removal.start(engine.catalog, 1)
+    source_removal.start(engine.backend, 1)
     assert entries(engine).keys() == {"x.jpg", "y.jpg"}
-    drain(engine.catalog)
+    drain(engine.backend)
     assert (count(engine), like(engine, "x.jpg").round.total, len(stored_files(engine))) == (
         2,
         2,
@@ -104,7 +104,7 @@ def test_a_source_can_be_removed(engine, folder, tmp_path):
 
 
 def test_a_folder_takes_over_the_sources_within_it(engine, folder):
-    with engine.catalog.writing() as db:
+    with engine.backend.writing() as db:
         removals.remove(db, entries(engine)["b/1.jpg"].id)
     before = ids(engine)
     write_files(folder.parent, {"loose.jpg": jpeg(70)})
@@ -135,8 +135,8 @@ def test_links_to_a_file_are_no_copies_of_it(engine, folder, tmp_path):
         linked.id,
         "outside",
     )
-    rescans = starting.rescan(engine.catalog, "c")
-    drain(engine.catalog)
+    rescans = starting.rescan(engine.backend, "c")
+    drain(engine.backend)
     assert job(engine, rescans[0]).tally == {"unchanged": 7, "skipped": 4}
     assert (count(engine), groups(engine)) == (8, [])
 

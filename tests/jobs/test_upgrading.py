@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from sqlalchemy import select
 
-from lookalike.catalog import schema
 from lookalike.engine import Engine, Kind
+from lookalike.engine.steps import drain, run_batch
 from lookalike.indexes.flat import segments
-from lookalike.jobs.runner import drain, run_batch
+from lookalike.library import tables
 from lookalike.methods import Cost, Method
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import entries, paths
@@ -45,24 +45,24 @@ def upgraded(engine, tmp_path, monkeypatch):
 def assert_ranks_by(engine, version, query, total):
     page = engine.search(None, query, top=200)
     describe = version().describe
-    asked = describe(engine.catalog.decode(query.read_bytes()))
+    asked = describe(engine.backend.decode(query.read_bytes()))
     files = (Path(each.picture.full_path).read_bytes() for each in page.results[:8])
-    expected = [np.linalg.norm(describe(engine.catalog.decode(each)) - asked) for each in files]
+    expected = [np.linalg.norm(describe(engine.backend.decode(each)) - asked) for each in files]
     assert [each.distance for each in page.results[:8]] == pytest.approx(expected, abs=1e-3)
     assert (page.total, page.not_searched, page.coverage.is_complete) == (total, {}, True)
     return page
 
 
 def stored_keys(engine):
-    with engine.catalog.reading() as db:
-        return set(db.scalars(select(schema.features.c.method_key)))
+    with engine.backend.reading() as db:
+        return set(db.scalars(select(tables.features.c.method_key)))
 
 
 def test_every_search_is_whole_and_by_one_version(upgraded, tmp_path):
     first = assert_ranks_by(upgraded, Old, query := tmp_path / "c/a/0.jpg", 71)
     upgraded.import_path(write_files(tmp_path / "e", {"y.jpg": jpeg(101)}), "e", ["tint"])
     versions = []
-    while run_batch(upgraded.catalog):
+    while run_batch(upgraded.backend):
         versions.append(type(upgraded.search("c", query).coverage.method))
         assert_ranks_by(upgraded, versions[-1], query, 72)
     assert versions == sorted(versions, key=[Old, New].index)
@@ -81,7 +81,7 @@ def test_a_stopped_job_or_an_absent_drive_holds_the_switch_back(upgraded, tmp_pa
     job = next(each for each in upgraded.jobs.running("d") if each.kind == Kind.UPGRADE)
     upgraded.jobs.cancel(job.id)
     upgraded.runner.rebuild_outdated()
-    drain(upgraded.catalog)
+    drain(upgraded.backend)
     assert_ranks_by(upgraded, Old, query := tmp_path / "c/a/0.jpg", 71)
     assert list(upgraded.maintenance.check()) == []
     finished = next(each for each in upgraded.jobs.recent("c") if each.kind == Kind.UPGRADE)
@@ -90,12 +90,12 @@ def test_a_stopped_job_or_an_absent_drive_holds_the_switch_back(upgraded, tmp_pa
 
     shutil.move(tmp_path / "d", tmp_path / "away")
     upgraded.jobs.retry(job.id)
-    while run_batch(upgraded.catalog):
+    while run_batch(upgraded.backend):
         pass
     assert upgraded.jobs.get(job.id).is_held_up
     shutil.move(tmp_path / "away", tmp_path / "d")
     assert_ranks_by(upgraded, Old, query, 71)
-    drain(upgraded.catalog)
+    drain(upgraded.backend)
     assert_ranks_by(upgraded, New, query, 71)
     assert upgraded.jobs.get(finished.id).note == upgraded.jobs.get(job.id).note == ""
 
@@ -103,7 +103,7 @@ def test_a_stopped_job_or_an_absent_drive_holds_the_switch_back(upgraded, tmp_pa
 def test_a_file_that_has_changed_and_a_collection_that_goes_hold_nothing_back(upgraded, tmp_path):
     write_files(tmp_path / "c", {"b/1.jpg": jpeg(200)})
     upgraded.collections.delete("d")
-    drain(upgraded.catalog)
+    drain(upgraded.backend)
     page = upgraded.search("c", entries(upgraded)["a/0.jpg"])
     assert (type(page.coverage.method), page.total, page.coverage.is_complete) == (New, 69, False)
     upgraded.import_path(tmp_path / "c", "c")

@@ -2,14 +2,14 @@
 
 import os
 
-from lookalike.jobs import upkeep
+from lookalike.maintenance import upkeep
 
 
 def test_abandoned_uploads_are_deleted_though_another_file_vanishes(engine):
-    (incoming := engine.catalog.incoming).mkdir(exist_ok=True)
+    (incoming := engine.backend.incoming).mkdir(exist_ok=True)
     for name in ("old", "new"):
         (incoming / name).touch()
     os.utime(incoming / "old", (0, 0))
     (incoming / "listed").symlink_to("gone")
-    upkeep.tidy(engine.catalog)
+    upkeep.tidy(engine.backend)
     assert [path.name for path in incoming.iterdir() if path.exists()] == ["new"]

@@ -5,8 +5,8 @@ import io
 import pytest
 
 from lookalike.errors import ConflictError
-from lookalike.jobs.imports import progress, starting
-from lookalike.jobs.queue import execution
+from lookalike.importing.jobs import progress, starting
+from lookalike.jobs import execution
 from tests.support.deployment import Deployment
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import entries, until
@@ -29,7 +29,7 @@ def unplug_during(engine, job, drive):
 
 def upload(engine, numbers, **options):
     files = [(f"{n % 2}/{n}.jpg", io.BytesIO(jpeg(n))) for n in numbers]
-    return starting.from_uploads(engine.catalog, starting.Target("c", ["global"]), files, **options)
+    return starting.from_uploads(engine.backend, starting.Target("c", ["global"]), files, **options)
 
 
 def test_many_queries_are_answered_while_an_import_waits_for_its_drive(tmp_path):

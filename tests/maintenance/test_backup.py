@@ -11,8 +11,8 @@ import psycopg
 import pytest
 from sqlalchemy import text
 
-from lookalike.catalog import collections
 from lookalike.engine import Engine
+from lookalike.engine.steps import drain
 from lookalike.errors import (
     ConflictError,
     InvalidInputError,
@@ -21,10 +21,10 @@ from lookalike.errors import (
     StorageError,
     UnavailableError,
 )
-from lookalike.jobs import deletion
-from lookalike.jobs.imports import starting
-from lookalike.jobs.runner import drain
+from lookalike.importing.jobs import starting
+from lookalike.library import collections
 from lookalike.maintenance import backup as backing_up
+from lookalike.maintenance import deletion
 from lookalike.maintenance.backup import back_up
 from lookalike.maintenance.check import check
 from lookalike.maintenance.layout import MANIFEST
@@ -59,27 +59,27 @@ def backup(settings, tmp_path):
 
 
 def upload(settings, name, seeds):
-    with closing(Engine(settings).catalog) as catalog:
+    with closing(Engine(settings).backend) as backend:
         files = [(f"{seed}.jpg", io.BytesIO(jpeg(seed))) for seed in seeds]
-        starting.from_uploads(catalog, starting.Target(name, QUICK), files)
-        drain(catalog)
+        starting.from_uploads(backend, starting.Target(name, QUICK), files)
+        drain(backend)
 
 
 def delete(settings, name):
-    with closing(Engine(settings).catalog) as catalog:
-        deletion.delete_collection(catalog, name)
-        drain(catalog)
+    with closing(Engine(settings).backend) as backend:
+        deletion.delete_collection(backend, name)
+        drain(backend)
 
 
 def execute(settings, *statements):
-    with closing(Engine(settings).catalog) as catalog, catalog.writing() as db:
+    with closing(Engine(settings).backend) as backend, backend.writing() as db:
         for statement in statements:
             db.execute(text(statement))
 
 
 def sound_collections(settings):
-    with closing(Engine(settings).catalog) as catalog, catalog.reading() as db:
-        assert list(check(catalog)) == []
+    with closing(Engine(settings).backend) as backend, backend.reading() as db:
+        assert list(check(backend)) == []
         return {each.name: each.picture_count for each in collections.every(db)}
 
 
@@ -102,12 +102,12 @@ def test_everything_comes_back_and_the_present_is_kept(settings, tmp_path):
     engine = Engine(settings)
     first = engine.search("c", tmp_path / "query.jpg")
     refined, before = engine.refine(first, [first.results[1].picture.id]), snapshot(engine)
-    starting.from_uploads(engine.catalog, starting.Target("c"), [("late.jpg", io.BytesIO(jpeg(8)))])
+    starting.from_uploads(engine.backend, starting.Target("c"), [("late.jpg", io.BytesIO(jpeg(8)))])
 
     back_up(settings, folder := tmp_path / "backups/one")
     assert not {"indexes", "sessions"} & {path.name for path in folder.iterdir()}
     assert [path for path in [folder, *folder.rglob("*")] if path.stat().st_mode & 0o077] == []
-    engine.catalog.close()
+    engine.backend.close()
     delete(settings, "c")
     upload(settings, "later", [9])
     (settings.data_dir / "password").write_text("new")
@@ -120,9 +120,9 @@ def test_everything_comes_back_and_the_present_is_kept(settings, tmp_path):
     engine = Engine(settings)
     assert snapshot(engine) == before
     assert paths(engine.searches.page(first.search.id)) == paths(refined)
-    assert engine.catalog.queries.path(first.search.query.examples[0].hash).exists()
-    drain(engine.catalog)
-    engine.catalog.close()
+    assert engine.backend.queries.path(first.search.query.examples[0].hash).exists()
+    drain(engine.backend)
+    engine.backend.close()
     upload(settings, "new", [10])  # Ids carry on from where they were.
     assert sound_collections(settings) == {"c": 6, "new": 1}
 

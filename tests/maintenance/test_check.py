@@ -5,13 +5,14 @@ import shutil
 import pytest
 from sqlalchemy import delete, update
 
-from lookalike.catalog import schema, thumbnails
+from lookalike.derived import thumbnails
+from lookalike.derived.index_readers import StoredLog
+from lookalike.engine.steps import drain
 from lookalike.errors import NotFoundError
+from lookalike.importing.jobs import starting
 from lookalike.indexes.flat import segments
-from lookalike.jobs.imports import starting
-from lookalike.jobs.runner import drain
+from lookalike.library import tables
 from lookalike.maintenance.check import check
-from lookalike.search.indexes import CatalogLog
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import entries, like, snapshot
 
@@ -30,11 +31,11 @@ def folder(tmp_path, monkeypatch):
 
 
 def messages(engine, **options):
-    return "\n".join(problem.message for problem in check(engine.catalog, **options))
+    return "\n".join(problem.message for problem in check(engine.backend, **options))
 
 
 def change(engine, statement):
-    with engine.catalog.writing() as db:
+    with engine.backend.writing() as db:
         db.execute(statement)
 
 
@@ -63,15 +64,15 @@ def test_an_index_file_in_anothers_place_is_damaged(make_engine, folder, tmp_pat
 def test_a_damaged_thumbnail_is_never_served(make_engine, tmp_path, damage):
     (engine := make_engine()).import_path(folder := album(tmp_path / "photos"), "c", ["global"])
     entry = entries(engine)["a/0.jpg"]
-    sound = (file := engine.catalog.thumbnails.path(entry.hash)).read_bytes()
+    sound = (file := engine.backend.thumbnails.path(entry.hash)).read_bytes()
     file.write_bytes(damage(sound))
     assert "0.jpg: its thumbnail is missing or damaged" in messages(engine)
     folder.rename(tmp_path / "away")
     with pytest.raises(NotFoundError, match="once the original is back"):
-        thumbnails.read(engine.catalog, entry.collection_id, entry.hash)
+        thumbnails.read(engine.backend, entry.collection_id, entry.hash)
     (tmp_path / "away").rename(folder)
     assert (
-        thumbnails.read(engine.catalog, entry.collection_id, entry.hash)
+        thumbnails.read(engine.backend, entry.collection_id, entry.hash)
         == sound
         == file.read_bytes()
     )
@@ -81,27 +82,27 @@ def test_a_damaged_vector_stops_counting_and_is_made_again(
     engine, make_engine, database_url, tmp_path
 ):
     engine.import_path(album(tmp_path / "photos"), "c", ["roi"])
-    own = schema.features.c.hash == entries(engine)["b/3.jpg"].hash
-    change(engine, update(schema.features).where(own).values(vector=b"short"))
+    own = tables.features.c.hash == entries(engine)["b/3.jpg"].hash
+    change(engine, update(tables.features).where(own).values(vector=b"short"))
     like(engine, "a/0.jpg")
     assert like(engine, "a/0.jpg").coverage.indexed == 5
-    drain(engine.catalog)
+    drain(engine.backend)
     assert like(engine, "a/0.jpg").round.total == 6
 
 
 def test_a_repair_mends_all_that_can_be_made_again(engine, folder, tmp_path):
     engine.import_path(folder, "c", ["roi", "global", "legendre"])
     with (folder / "a/4.jpg").open("rb") as file:
-        starting.from_uploads(engine.catalog, starting.Target("c"), [("upload.jpg", file)])
-    drain(engine.catalog)
+        starting.from_uploads(engine.backend, starting.Target("c"), [("upload.jpg", file)])
+    drain(engine.backend)
     before, found = snapshot(engine), entries(engine)
     assert messages(engine) == ""
 
-    engine.catalog.thumbnails.path(found["b/1.jpg"].hash).unlink()
-    engine.catalog.originals.path(found["upload.jpg"].hash).write_bytes(b"rotten")
+    engine.backend.thumbnails.path(found["b/1.jpg"].hash).unlink()
+    engine.backend.stored_files.path(found["upload.jpg"].hash).write_bytes(b"rotten")
     next((tmp_path / "data/indexes").rglob("*.tiles")).write_bytes(b"")
-    change(engine, delete(schema.features).where(schema.features.c.hash == found["b/3.jpg"].hash))
-    change(engine, update(schema.labels).values(pictures=99))
+    change(engine, delete(tables.features).where(tables.features.c.hash == found["b/3.jpg"].hash))
+    change(engine, update(tables.labels).values(pictures=99))
     expected = (
         "counters",
         "1.jpg: its thumbnail",
@@ -110,8 +111,8 @@ def test_a_repair_mends_all_that_can_be_made_again(engine, folder, tmp_path):
         "roi has 1 missing",
     )
     assert all(each in messages(engine) for each in expected)
-    assert all(problem.repaired for problem in check(engine.catalog, repair=True))
-    drain(engine.catalog)
+    assert all(problem.repaired for problem in check(engine.backend, repair=True))
+    drain(engine.backend)
     assert (messages(engine), snapshot(engine)) == ("", before)
 
 
@@ -119,7 +120,7 @@ def test_what_only_the_user_can_mend_is_not_called_repaired(engine, tmp_path):
     engine.import_path(folder := album(tmp_path / "photos"), "c", ["global"])
     (folder / "a/0.jpg").unlink()
     (folder / "a/2.jpg").write_bytes(jpeg(70))
-    problems = list(check(engine.catalog, repair=True))
+    problems = list(check(engine.backend, repair=True))
     assert [problem.repaired for problem in problems] == [False, False]
     assert "0.jpg: the file can't be read" in problems[0].message
     assert "2.jpg: the file has changed" in problems[1].message
@@ -138,9 +139,9 @@ def test_index_files_of_another_history_are_never_used(make_engine, folder, tmp_
 
 def test_a_restart_reads_full_segments_from_their_files(make_engine, folder, monkeypatch):
     make_engine().import_path(folder, "c", ["global"])
-    spans, read = [], CatalogLog.read
+    spans, read = [], StoredLog.read
     monkeypatch.setattr(
-        CatalogLog, "read", lambda log, *span: spans.append(span) or read(log, *span)
+        StoredLog, "read", lambda log, *span: spans.append(span) or read(log, *span)
     )
     assert like(make_engine(), "a/0.jpg", "global").total == 140
     assert spans == [(128, 140)]

@@ -8,12 +8,13 @@ from PIL import Image, ImageDraw, ImageOps
 from benchmarks.sketches import sketch_of
 from lookalike.evaluation.transforms import transformed
 from lookalike.indexes import EncodedQuery
+from lookalike.media import decode
 from lookalike.methods.contour import Contour, alignment, heights
 from lookalike.methods.contour.descriptor import Shapes
 from lookalike.methods.features import index_of
 from lookalike.methods.legendre import Legendre
-from lookalike.pictures import Box, Selection, decode
-from lookalike.search.pipeline import rank
+from lookalike.pictures import Box, Selection
+from lookalike.retrieval.pipeline import rank
 from tests.support.drawing import blob, encoded, picture_of, scene
 from tests.support.looking import scanned
 

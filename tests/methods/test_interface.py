@@ -5,9 +5,10 @@ import pytest
 from PIL import Image
 
 from lookalike.errors import NothingToDescribeError, UnavailableError
+from lookalike.media import decode
 from lookalike.methods import Explains, installed_methods
 from lookalike.methods.neural import ModelStore
-from lookalike.pictures import Box, Selection, decode
+from lookalike.pictures import Box, Selection
 from lookalike.settings import Settings
 from tests.support import needs
 from tests.support.drawing import blob, encoded, picture_of, scene

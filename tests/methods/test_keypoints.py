@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import ImageOps
 
-from lookalike.indexes import ContentSet, EncodedQuery, Filter, MemoryLog
+from lookalike.indexes import ContentSet, EncodedQuery, IdFilter, MemoryLog
 from lookalike.methods.features import index_of
 from lookalike.methods.keypoints import Keypoints, Probe, index
 from lookalike.methods.keypoints.points import STEPS, Points
@@ -39,7 +39,7 @@ def test_votes_do_not_depend_on_how_rows_arrived(monkeypatch):
     hits = grown.search(QUERY, 9)
     assert (hits.ids[0], hits.distances.tolist()) == (5, at_once.distances.tolist())
     assert 5 not in reader.snapshot(MemoryLog(FEATURES), 4).search(QUERY, 9).ids
-    assert set(grown.search(QUERY, 9, Filter(ContentSet(np.array([2, 7])))).ids) <= {2, 7}
+    assert set(grown.search(QUERY, 9, IdFilter(ContentSet(np.array([2, 7])))).ids) <= {2, 7}
 
 
 @pytest.mark.parametrize("damage", [b"", b"\xff" * 64])

@@ -37,10 +37,10 @@ import sys, pathlib, numpy
 sys.modules["torch"] = sys.modules["huggingface_hub"] = None
 from lookalike.methods.neural import ModelStore
 from lookalike.methods.neural import Neural
-from lookalike.pictures import Picture
+from lookalike.pictures import Bitmap
 method = Neural(ModelStore(pathlib.Path("cache"), pathlib.Path(".")))
 method.prepare(lambda text, *_: print(text))
-print(method.describe(Picture(numpy.zeros((9, 9, 3), "u1"))).tobytes().hex())
+print(method.describe(Bitmap(numpy.zeros((9, 9, 3), "u1"))).tobytes().hex())
 """
     command = [sys.executable, "-c", script]
     workers = [

@@ -3,9 +3,9 @@ import pytest
 
 from benchmarks import reference as oracle
 from lookalike.importing.wang import CLASSES
+from lookalike.media import decode
 from lookalike.methods.neural import Neural, Text, towers
 from lookalike.methods.neural.method import DINOV2, SIGLIP2, UNIT, open_session
-from lookalike.pictures import decode
 from tests.support import needs
 from tests.support.looking import scanned
 from tests.support.models import STORE, weights_of

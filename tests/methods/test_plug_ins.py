@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from lookalike.engine import Engine, Target
+from lookalike.engine.steps import drain
 from lookalike.errors import InvalidInputError, MethodError
-from lookalike.jobs.runner import drain
 from lookalike.methods import Method, Option
 from lookalike.settings import Settings
 from tests.support.drawing import album, encoded, scene, write_files
@@ -92,7 +92,7 @@ def test_its_options_reach_the_site(tmp_path, folder):
 def test_an_engine_without_the_method_leaves_its_work_alone_and_carries_on(tmp_path, folder):
     with_it, without = engine_with(tmp_path, Mean), engine_with(tmp_path)
     job = with_it.imports.from_path(folder, Target("c", ["roi", "mean"]))
-    drain(without.catalog)
+    drain(without.backend)
     with_it.jobs.wait(job.id)
     kept = with_it.search("c", folder / "a/0.jpg", method="mean")
     assert kept.total == 10

@@ -11,7 +11,7 @@ from skimage.measure import shannon_entropy
 
 from lookalike.methods.regions import Roi, blocks, features
 from lookalike.methods.regions.descriptor import Regions
-from lookalike.pictures import Picture
+from lookalike.pictures import Bitmap
 from tests.support.drawing import scene
 from tests.support.looking import scanned
 
@@ -61,9 +61,9 @@ def test_edges_and_holes_agree_with_scipy(seed):
 
 def test_only_blocks_that_hold_the_object_are_chosen():
     rgb = np.full((128, 192, 3), 200, np.uint8)
-    assert Regions.of(Picture(rgb)).chosen.all()
+    assert Regions.of(Bitmap(rgb)).chosen.all()
     rgb[50:80, 135:185] = 0
-    assert np.flatnonzero(Regions.of(Picture(rgb)).chosen).tolist() == [5]
+    assert np.flatnonzero(Regions.of(Bitmap(rgb)).chosen).tolist() == [5]
 
 
 def test_a_flat_block_has_correlation_one():

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 import pytest
 from kombu.exceptions import OperationalError
 
-from lookalike.catalog.cache import FeatureCache
 from lookalike.settings import Settings
+from lookalike.storage.cache import FeatureCache
 from tests.support import needs
 from tests.support.deployment import Deployment
 from tests.support.drawing import album

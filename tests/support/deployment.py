@@ -12,7 +12,7 @@ from pathlib import Path
 import httpx
 
 from lookalike.engine import Engine
-from lookalike.jobs.queue import records
+from lookalike.jobs import queue
 from lookalike.settings import Settings
 from tests.support.looking import until
 
@@ -50,7 +50,7 @@ class Deployment:
         for process in self._processes:
             kill_all(process)
         if "engine" in vars(self):
-            self.engine.catalog.database.close()
+            self.engine.backend.database.close()
 
     @cached_property
     def engine(self):
@@ -96,8 +96,8 @@ class Deployment:
 
     def settle(self):
         def is_idle():
-            with self.engine.catalog.reading() as db:
-                return not records.running(db)
+            with self.engine.backend.reading() as db:
+                return not queue.running(db)
 
         until(is_idle, 240)
 

@@ -7,7 +7,7 @@ import numpy as np
 import pillow_heif
 from PIL import Image
 
-from lookalike.pictures import decode
+from lookalike.media import decode
 
 pillow_heif.register_heif_opener()
 

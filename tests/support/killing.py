@@ -6,8 +6,8 @@ import os
 import shutil
 import signal
 
-from lookalike.catalog import Catalog
 from lookalike.engine import Engine
+from lookalike.storage.backend import Backend
 
 
 def move_until_killed(settings, step, action, folder, has_links):
@@ -28,7 +28,7 @@ def move_until_killed(settings, step, action, folder, has_links):
     os.link = os.link if has_links else refuse
     for name in ("link", "unlink", "rename", "fsync", "utime"):
         setattr(os, name, counted(getattr(os, name)))
-    shutil.copyfileobj, Catalog.writing = counted(shutil.copyfileobj), counted(Catalog.writing)
+    shutil.copyfileobj, Backend.writing = counted(shutil.copyfileobj), counted(Backend.writing)
     if action == "move":
         engine.duplicates.move_spares("c", folder)
     else:

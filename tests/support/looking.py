@@ -2,13 +2,13 @@
 
 import time
 
-from lookalike.catalog import browsing, collections, features, thumbnails
-from lookalike.importing.source_files import Outcome
+from lookalike.derived import features, thumbnails
 from lookalike.indexes import EncodedQuery
-from lookalike.jobs import report
-from lookalike.jobs.queue import records
+from lookalike.jobs import queue, report
+from lookalike.jobs.outcomes import Outcome
+from lookalike.library import browsing, collections
 from lookalike.methods.features import index_of
-from lookalike.search.query import Example, Query
+from lookalike.retrieval.query import Example, Query
 
 QUICK = ["roi", "global", "legendre"]
 
@@ -23,18 +23,18 @@ def until(condition, seconds=90):
 
 
 def entries(engine, name="c"):
-    with engine.catalog.reading() as db:
+    with engine.backend.reading() as db:
         found = browsing.page(db, [collections.named(db, name).id], 10**6)
     return {entry.path: entry for entry in found}
 
 
 def job(engine, job_id):
-    with engine.catalog.reading() as db:
-        return records.get(db, job_id)
+    with engine.backend.reading() as db:
+        return queue.get(db, job_id)
 
 
 def skipped(engine, job):
-    with engine.catalog.reading() as db:
+    with engine.backend.reading() as db:
         return {
             each.path: each.detail for each in report.outcomes(db, job.id, Outcome.SKIPPED, 1000)
         }
@@ -50,7 +50,7 @@ def like(engine, path, method="roi", name="c", top=20, **options):
 
 
 def stored_files(engine):
-    root = engine.catalog.settings.data_dir
+    root = engine.backend.settings.data_dir
     folders = ("originals", "thumbnails", "queries", "incoming", "indexes")
     return {path for folder in folders for path in (root / folder).rglob("*") if path.is_file()}
 
@@ -58,12 +58,12 @@ def stored_files(engine):
 def snapshot(engine, name="c"):
     """All that an import decides, free of the ids that depend on its order."""
     found = entries(engine, name)
-    with engine.catalog.reading() as db:
+    with engine.backend.reading() as db:
         catalogue = {
             path: (
                 entry.label,
                 [features.of_contents(db, method, [entry.hash]) for method in engine.methods],
-                thumbnails.stored(engine.catalog, entry.hash),
+                thumbnails.stored(engine.backend, entry.hash),
             )
             for path, entry in found.items()
         }

@@ -2,7 +2,7 @@ import io
 
 import pytest
 
-from lookalike.jobs.runner import drain
+from lookalike.engine.steps import drain
 from tests.support.deployment import PASSWORD
 from tests.support.drawing import album, jpeg
 from tests.support.looking import QUICK
@@ -24,7 +24,7 @@ class Site:
 
     def evaluate(self):
         job_id = self.engine.evaluations.start("c", "roi").id
-        drain(self.engine.catalog)
+        drain(self.engine.backend)
         return job_id
 
 

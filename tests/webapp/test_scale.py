@@ -5,7 +5,7 @@ import io
 from sqlalchemy import event
 from sqlalchemy.pool import Pool
 
-from lookalike.jobs.runner import drain
+from lookalike.engine.steps import drain
 from tests.support.drawing import jpeg, write_files
 
 
@@ -20,7 +20,7 @@ def test_everyday_work_does_not_grow_with_the_collection(site):
         connection.set_progress_handler(count, 10)
 
     def and_drain(response):
-        drain(site.engine.catalog)
+        drain(site.engine.backend)
         return response
 
     def cost(seed):

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 from sqlalchemy import select
 
-from lookalike.catalog import schema
 from lookalike.engine import visitors
+from lookalike.engine.steps import drain
 from lookalike.errors import LookalikeError
-from lookalike.jobs.runner import drain
+from lookalike.searches import tables
 from tests.support.drawing import jpeg, write_files
 from tests.support.looking import QUICK, entries, stored_files
 
@@ -27,9 +27,9 @@ def upload(seed, size):
 
 
 def owners_rows(site):
-    query = select(schema.searches, schema.rounds).join(schema.rounds)
-    with site.engine.catalog.reading() as db:
-        return db.execute(query.where(~schema.searches.c.by_visitor).order_by("id", "number")).all()
+    query = select(tables.searches, tables.rounds).join(tables.rounds)
+    with site.engine.backend.reading() as db:
+        return db.execute(query.where(~tables.searches.c.by_visitor).order_by("id", "number")).all()
 
 
 @pytest.fixture
@@ -130,7 +130,7 @@ def test_a_visitors_work_is_bounded(make_site):
 def test_a_private_collections_vectors_do_not_exist_for_visitors(site, secret, tmp_path):
     np.savez(tmp_path / "v.npz", paths=list(secret), vectors=np.eye(2))
     site.engine.own_methods.import_vectors("private", "clandestine", tmp_path / "v.npz")
-    drain(site.engine.catalog)
+    drain(site.engine.backend)
     named, unknown = (site.search(site.stranger, method=name) for name in ("clandestine", "nosuch"))
     assert (named.status_code, named.text.replace("clandestine", "nosuch", 1)) == (
         400,
@@ -179,7 +179,7 @@ def test_a_searchs_name_is_the_owners_alone(make_site):
 @pytest.mark.parametrize(
     "name",
     [
-        *("duplicates", "jobs", "imports", "evaluations", "catalog", "settings", "import_path"),
+        *("duplicates", "jobs", "imports", "evaluations", "backend", "settings", "import_path"),
         *("reopen", "close", "pictures.remove", "pictures.original", "collections.delete"),
         *("searches.keep", "searches._searcher", "albums.create", "methods.shelf", "methods.add"),
     ],

@@ -11,8 +11,8 @@ from lookalike.engine import (
     Page,
     Result,
 )
+from lookalike.media import encode_png
 from lookalike.methods import Explanation, Listing
-from lookalike.pictures import encode_png
 from webapp.answers.common import Done, attributes
 from webapp.answers.pictures import PictureAnswer
 

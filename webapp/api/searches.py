@@ -8,7 +8,7 @@ from flask import Blueprint, Response
 
 from lookalike.engine import Query
 from lookalike.errors import InvalidInputError, LookalikeError
-from lookalike.pictures import encode_png
+from lookalike.media import encode_png
 from webapp import downloads
 from webapp.access import for_visitors, takes_up_to
 from webapp.answers.common import Done

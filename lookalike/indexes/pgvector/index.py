@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from lookalike.arrays import Array, Floats, Integers, Mask
-from lookalike.indexes.base import EVERYTHING, NO_IDS, EncodedQuery, Filter, Hits, Ids, Index
+from lookalike.indexes.base import EVERYTHING, NO_IDS, EncodedQuery, Hits, IdFilter, Ids, Index
 from lookalike.indexes.log import LEFT_OUT, FeatureLog
 from lookalike.indexes.pgvector.table import VectorTable
 from lookalike.indexes.rows import RowIndex, RowMap, RowReader
@@ -55,7 +55,7 @@ class _PgvectorIndex(RowIndex):
         self._table, self._from_squares = reader.table, reader.from_squares
         self._dtype = reader.dtype
 
-    def search(self, query: EncodedQuery, k: int, scope: Filter = EVERYTHING) -> Hits:
+    def search(self, query: EncodedQuery, k: int, scope: IdFilter = EVERYTHING) -> Hits:
         if not (count := len(self.contents(scope.within).ids)):
             return Hits(NO_IDS, np.empty(0, np.float32))
         # The mean squared distance to some points is that to their centre, plus their variance.
@@ -67,11 +67,11 @@ class _PgvectorIndex(RowIndex):
         hits = Hits(ids, self._from_squares(squares).astype(np.float32))
         return hits[np.argsort(hits.distances, kind="stable")].without(scope.without)[:k]
 
-    def range_search(self, query: EncodedQuery, radius: float, scope: Filter = EVERYTHING) -> Ids:
+    def range_search(self, query: EncodedQuery, radius: float, scope: IdFilter = EVERYTHING) -> Ids:
         hits = self.search(query, len(self._map.ids), scope)
         return hits.ids[hits.distances <= radius]
 
-    def _nearest(self, point: Floats, k: int, scope: Filter, own: Ids) -> Array:
+    def _nearest(self, point: Floats, k: int, scope: IdFilter, own: Ids) -> Array:
         contents, length = self.contents(scope.within), len(self._map.ids)
         count = len(contents.ids)
         wanted = max(int(_SPARE * (k + 2 * _FIRST_PAGE) * length / count), _FEWEST_HITS)
@@ -84,7 +84,7 @@ class _PgvectorIndex(RowIndex):
             return self._table.nearest(point, k, self._part(scope.within).rows)
         return self._table.nearest(point, k, self._flags(scope))
 
-    def _walk(self, point: Floats, k: int, wanted: int, scope: Filter) -> Array:
+    def _walk(self, point: Floats, k: int, wanted: int, scope: IdFilter) -> Array:
         """Nothing, if the scope lies far from the point: there the graph is a poor guide."""
         found: Array = self._table.near(point, wanted)
         found = found[np.argsort(found["distance"])[:wanted]]
@@ -95,7 +95,7 @@ class _PgvectorIndex(RowIndex):
             found[passes] if is_close and len(np.unique(found["row"][passes])) >= k else found[:0]
         )
 
-    def _flags(self, scope: Filter) -> Mask:
+    def _flags(self, scope: IdFilter) -> Mask:
         if scope.within is None:
             return np.asarray(self._map.ids != LEFT_OUT)
         flags = np.zeros(len(self._map.ids), bool)

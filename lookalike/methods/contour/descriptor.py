@@ -15,7 +15,7 @@ from lookalike.methods.contour.heights import SPECTRUM
 from lookalike.methods.contour.outlines import POINTS
 from lookalike.methods.legendre import descriptor as legendre
 from lookalike.methods.legendre import silhouette
-from lookalike.pictures import Picture
+from lookalike.pictures import Bitmap
 
 UNIT = 2048
 """What 1 is stored as, in 16 bits."""
@@ -56,7 +56,7 @@ class Shapes(NamedTuple):
         return [(self.region, 0), *([(self.filled, FILLING_COST)] if is_drawing else [])]
 
 
-def find(picture: Picture, threshold: float | None) -> tuple[Pixels, float]:
+def find(picture: Bitmap, threshold: float | None) -> tuple[Pixels, float]:
     """The silhouette and its clutter. A drawing on paper in uneven light is evened out first."""
     grey = silhouette.to_grey(picture)
     found = silhouette.find(grey, threshold)
@@ -72,7 +72,7 @@ def find(picture: Picture, threshold: float | None) -> tuple[Pixels, float]:
     return found, clutter
 
 
-def describe(picture: Picture, threshold: float | None) -> Array:
+def describe(picture: Bitmap, threshold: float | None) -> Array:
     found, clutter = find(picture, threshold)
     region = filled = legendre.compared(found)
     shape = outlines.rescaled(outlines.bridged(found, picture.visible))

@@ -18,7 +18,7 @@ from lookalike.methods.contour.descriptor import (
 from lookalike.methods.contour.heights import SPECTRUM
 from lookalike.methods.explanation import Explanation
 from lookalike.methods.legendre.method import THRESHOLD, advice_on_clutter, pose_scan
-from lookalike.pictures import Picture
+from lookalike.pictures import Bitmap
 
 
 class Contour(Method):
@@ -33,10 +33,10 @@ class Contour(Method):
     reranks_by_default = True
     poor_distance = 0.45
 
-    def describe(self, picture: Picture) -> Array:
+    def describe(self, picture: Bitmap) -> Array:
         return descriptor.describe(picture, None)
 
-    def describe_with(self, picture: Picture, options: Options) -> Array:
+    def describe_with(self, picture: Bitmap, options: Options) -> Array:
         return descriptor.describe(picture, options.get(THRESHOLD.name))
 
     def distances(self, query: Array, features: FeatureBatch) -> Floats:
@@ -69,9 +69,9 @@ class Contour(Method):
     def advice(self, query: Array) -> Advice | None:
         return advice_on_clutter(float(Shapes.unpack(query).clutter))
 
-    def preview(self, picture: Picture, options: Options) -> Array:
+    def preview(self, picture: Bitmap, options: Options) -> Array:
         return 255 * descriptor.find(picture, options.get(THRESHOLD.name))[0]
 
-    def explain(self, query: Picture, match: Picture, options: Options) -> Explanation:
+    def explain(self, query: Bitmap, match: Bitmap, options: Options) -> Explanation:
         asked, found = self.describe_with(query, options), self.describe(match)
         return explaining.explain(Shapes.unpack(asked), Shapes.unpack(found))

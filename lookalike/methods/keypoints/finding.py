@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lookalike.arrays import Array, Pixels
-from lookalike.indexes import NO_IDS, ContentSet, EncodedQuery, Filter, Ids, Index
+from lookalike.indexes import NO_IDS, ContentSet, EncodedQuery, IdFilter, Ids, Index
+from lookalike.media.decoding import WORKING_SIDE
 from lookalike.methods.keypoints.probe import Probe
 from lookalike.methods.keypoints.verification import (
     SURE,
@@ -19,7 +20,6 @@ from lookalike.methods.keypoints.verification import (
     verify,
     whole_onto,
 )
-from lookalike.pictures.decoding import WORKING_SIDE
 
 SUGGESTED = 15
 """How many of another method's best are worth verifying too."""
@@ -41,7 +41,7 @@ class Finder:
     """For each of these contents that is in a group of copies, the best one of that group."""
 
     def candidates(self, probe: Probe, k: int, within: ContentSet | None = None) -> Ids:
-        return self.index.search(EncodedQuery([probe.points.rows]), k, Filter(within)).ids
+        return self.index.search(EncodedQuery([probe.points.rows]), k, IdFilter(within)).ids
 
     def matches(
         self,

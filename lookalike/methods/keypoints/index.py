@@ -13,8 +13,8 @@ from lookalike.indexes import (
     ContentSet,
     EncodedQuery,
     FeatureLog,
-    Filter,
     Hits,
+    IdFilter,
     Ids,
     Index,
 )
@@ -88,7 +88,7 @@ class _InvertedIndex(Index):
         self._map, self._runs, self._lookup = row_map, runs, lookup
         self._parts = WeakKeyDictionary[ContentSet, tuple[ContentSet, Ids]]()
 
-    def search(self, query: EncodedQuery, k: int, scope: Filter = EVERYTHING) -> Hits:
+    def search(self, query: EncodedQuery, k: int, scope: IdFilter = EVERYTHING) -> Hits:
         ids = self._map.ids if scope.within is None else self._part(scope.within)[1]
         both_ways = [
             each for rows in query.features for each in (Points(rows), Points(rows).mirrored())
@@ -100,7 +100,7 @@ class _InvertedIndex(Index):
         best = order[np.sort(np.unique(voted[order], return_index=True)[1])]
         return Hits(voted[best], 1 / (1 + votes[best])).without(scope.without)[:k]
 
-    def range_search(self, query: EncodedQuery, radius: float, scope: Filter = EVERYTHING) -> Ids:
+    def range_search(self, query: EncodedQuery, radius: float, scope: IdFilter = EVERYTHING) -> Ids:
         hits = self.search(query, len(self._map.ids), scope)
         return hits.ids[hits.distances <= radius]
 

@@ -13,7 +13,7 @@ from lookalike.methods.keypoints.index import InvertedReader
 from lookalike.methods.keypoints.points import WIDTH, Points
 from lookalike.methods.keypoints.probe import SIDE, Probe, grey_of
 from lookalike.methods.keypoints.verification import aligned_with, verify
-from lookalike.pictures import Picture
+from lookalike.pictures import Bitmap
 
 _POINTS = 500
 
@@ -33,7 +33,7 @@ class Keypoints(Method):
     def query_side(self) -> int:
         return SIDE
 
-    def describe(self, picture: Picture) -> Array:
+    def describe(self, picture: Bitmap) -> Array:
         if not len(points := Points.of(detect(grey_of(picture), _POINTS, picture.visible))):
             raise NothingToDescribeError("This picture has no detail to match.")
         return points.rows
@@ -41,7 +41,7 @@ class Keypoints(Method):
     def index(self) -> IndexReader:
         return InvertedReader()
 
-    def explain(self, query: Picture, match: Picture, options: Options) -> Explanation:
+    def explain(self, query: Bitmap, match: Bitmap, options: Options) -> Explanation:
         probe, grey = Probe.of(query), grey_of(match)
         aligned = aligned_with(probe, Points.of(detect(grey, _POINTS)).rows)
         return explaining.explanation(query.rgb, match.rgb, aligned, verify(probe, grey, aligned))

@@ -9,12 +9,12 @@ import cv2
 import numpy as np
 
 from lookalike.arrays import Array, Floats, Mask, Pixels
+from lookalike.media.decoding import WORKING_SIDE
 from lookalike.methods.keypoints.detection import detect, detect_evenly
 from lookalike.methods.keypoints.differences import FINE_SIDE, agreeing_area
 from lookalike.methods.keypoints.overlay import detail, shrunk
 from lookalike.methods.keypoints.points import Points
-from lookalike.pictures import Picture
-from lookalike.pictures.decoding import WORKING_SIDE
+from lookalike.pictures import Bitmap
 
 SIDE = 2 * WORKING_SIDE
 """A query is seen larger, since the picture that is sought may be a small part of it."""
@@ -22,7 +22,7 @@ _POINTS = 1000
 _PROBES = 8
 
 
-def grey_of(picture: Picture) -> Pixels:
+def grey_of(picture: Bitmap) -> Pixels:
     return np.asarray(cv2.cvtColor(picture.rgb, cv2.COLOR_RGB2GRAY))
 
 
@@ -35,7 +35,7 @@ class Probe:
     """Reads it again in grey, at the size at which small print is compared."""
 
     @classmethod
-    def of(cls, picture: Picture) -> Self:
+    def of(cls, picture: Bitmap) -> Self:
         grey, visible = grey_of(picture), picture.visible
         scale = WORKING_SIDE / max(grey.shape)
         if scale > 0.8:
@@ -55,7 +55,7 @@ class Probe:
         """Quicker, and enough for a picture that is sought whole."""
         return cls(grey, Points(features))
 
-    def with_larger(self, read: Callable[[int], Picture]) -> Self:
+    def with_larger(self, read: Callable[[int], Bitmap]) -> Self:
         """Return it with a way to see more. `read` decodes the query at a given longer side."""
         if max(self.grey.shape) < SIDE:
             return self

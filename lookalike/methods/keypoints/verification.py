@@ -9,13 +9,13 @@ import cv2
 import numpy as np
 
 from lookalike.arrays import Array, Mask, Pixels
+from lookalike.media.decoding import WORKING_SIDE
 from lookalike.methods.keypoints.agreement import Agreement, is_graphic, is_page
 from lookalike.methods.keypoints.alignment import Alignment, align, local_scales, mapped
 from lookalike.methods.keypoints.differences import Differences, agreeing_area
 from lookalike.methods.keypoints.overlay import Overlay, outline, scaling, shrunk
 from lookalike.methods.keypoints.points import Points
 from lookalike.methods.keypoints.probe import Probe
-from lookalike.pictures.decoding import WORKING_SIDE
 
 _PROMISING = 4
 _WELL_ALIGNED = 40

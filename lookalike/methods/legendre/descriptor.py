@@ -8,7 +8,7 @@ import numpy as np
 
 from lookalike.arrays import Array, Floats, Pixels
 from lookalike.methods.legendre import features, moments, silhouette
-from lookalike.pictures import Picture
+from lookalike.pictures import Bitmap
 
 FEATURES = len(features.NAMES)
 COMPARED = FEATURES + moments.COUNT
@@ -32,7 +32,7 @@ _ORDERS = np.array([np.r_[features.mirrored_order(*m), FEATURES:COMPARED] for m 
 _SIGNS = np.array([np.r_[np.ones(FEATURES), moments.mirrored_signs(*m)] for m in MIRRORS], "f4")
 
 
-def describe(picture: Picture, threshold: float | None) -> Floats:
+def describe(picture: Bitmap, threshold: float | None) -> Floats:
     grey = silhouette.to_grey(picture)
     shape = silhouette.find(grey, threshold)
     return np.append(compared(shape), silhouette.clutter(grey, shape)).astype(np.float32)

@@ -7,13 +7,13 @@ from lookalike.arrays import Array, Floats
 from lookalike.methods.explanation import Explanation, Listing, Panel
 from lookalike.methods.legendre import descriptor, features, moments, silhouette
 from lookalike.methods.legendre.descriptor import COMPARED, FEATURES, MIRRORS, TURNS, WEIGHTS
-from lookalike.pictures import Picture
+from lookalike.pictures import Bitmap
 
 _SIDE = 256
 _ORANGE, _BLUE = np.array([1, 0.55, 0]), np.array([0, 0.45, 1])
 
 
-def explain(query: Picture, match: Picture, threshold: float | None) -> Explanation:
+def explain(query: Bitmap, match: Bitmap, threshold: float | None) -> Explanation:
     asked = descriptor.describe(query, threshold)
     found = descriptor.describe(match, None)[:COMPARED]
     pose = descriptor.best_pose(asked, found)

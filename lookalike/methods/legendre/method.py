@@ -11,7 +11,7 @@ from lookalike.methods.base import Advice, Method, Option, Options
 from lookalike.methods.explanation import Explanation
 from lookalike.methods.legendre import descriptor, explaining, moments, silhouette
 from lookalike.methods.legendre.rerankers import MARGIN, Margin, SvmTier
-from lookalike.pictures import Picture
+from lookalike.pictures import Bitmap
 
 THRESHOLD = Option(
     "threshold",
@@ -58,10 +58,10 @@ class Legendre(Method):
     rerankers = (Margin(), SvmTier())
     poor_distance = 0.7
 
-    def describe(self, picture: Picture) -> Array:
+    def describe(self, picture: Bitmap) -> Array:
         return descriptor.describe(picture, None)
 
-    def describe_with(self, picture: Picture, options: Options) -> Array:
+    def describe_with(self, picture: Bitmap, options: Options) -> Array:
         return descriptor.describe(picture, options.get(THRESHOLD.name))
 
     def distances(self, query: Array, features: FeatureBatch) -> Floats:
@@ -102,10 +102,10 @@ class Legendre(Method):
     def baselines(self) -> Mapping[str, Method]:
         return {"Five features": FiveFeatures()}
 
-    def preview(self, picture: Picture, options: Options) -> Array:
+    def preview(self, picture: Bitmap, options: Options) -> Array:
         return 255 * silhouette.find(silhouette.to_grey(picture), options.get(THRESHOLD.name))
 
-    def explain(self, query: Picture, match: Picture, options: Options) -> Explanation:
+    def explain(self, query: Bitmap, match: Bitmap, options: Options) -> Explanation:
         return explaining.explain(query, match, options.get(THRESHOLD.name))
 
 

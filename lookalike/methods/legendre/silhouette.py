@@ -8,7 +8,7 @@ import numpy as np
 
 from lookalike.arrays import Array, Floats, Mask, Pixels
 from lookalike.errors import NothingToDescribeError
-from lookalike.pictures import Picture
+from lookalike.pictures import Bitmap
 
 POSED_SIDE = 128
 NO_SHAPE = "No shape found: the picture is blank, or its object is too small or too faint."
@@ -18,7 +18,7 @@ _MIN_TRANSPARENT_SHARE = 0.05
 _SPECK_SHARE = 0.01
 
 
-def to_grey(picture: Picture) -> Array:
+def to_grey(picture: Bitmap) -> Array:
     """The plane to threshold: opacity where there is real transparency, else brightness."""
     alpha = picture.alpha
     if alpha is not None:

@@ -15,7 +15,7 @@ from lookalike.arrays import Array, Floats
 from lookalike.methods.base import Cost, Progress
 from lookalike.methods.cosine import CosineMethod
 from lookalike.methods.neural.store import Model, ModelStore
-from lookalike.pictures import Picture
+from lookalike.pictures import Bitmap
 
 DINOV2 = Model(
     "facebook/dinov2-small",
@@ -72,18 +72,18 @@ class Embedding(CosineMethod):
     def repair(self) -> None:
         self._store.repair(self.model, lambda *_: None)
 
-    def describe(self, picture: Picture) -> Array:
+    def describe(self, picture: Bitmap) -> Array:
         # One picture a run: activations are quantised per batch, so neighbours would leak in.
         return self._embed("picture", self.inputs(picture))
 
-    def pixels(self, picture: Picture) -> Floats:
+    def pixels(self, picture: Bitmap) -> Floats:
         """(height, width, 3), normalised as the model was trained."""
         across, down = self.model.grid
         size = across * self.patch, down * self.patch
         resized = Image.fromarray(picture.rgb).resize(size, Image.Resampling.BICUBIC)
         return np.asarray(cv2.LUT(np.asarray(resized), self._normalised_levels))
 
-    def inputs(self, picture: Picture) -> dict[str, Array]:
+    def inputs(self, picture: Bitmap) -> dict[str, Array]:
         """The patches and their positions, without those that are mostly ignored."""
         across, down = self.model.grid
         grid = self.pixels(picture).reshape(down, self.patch, across, self.patch, 3)

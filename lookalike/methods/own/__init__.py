@@ -1,7 +1,7 @@
 """Methods that the owner adds without code: a file of vectors, or an ONNX model."""
 
+from lookalike.methods.own.method_store import MethodStore
 from lookalike.methods.own.onnx_model import ModelSettings, OnnxModel
-from lookalike.methods.own.shelf import Shelf
 from lookalike.methods.own.vectors import ImportedVectors
 
-__all__ = ["ImportedVectors", "ModelSettings", "OnnxModel", "Shelf"]
+__all__ = ["ImportedVectors", "MethodStore", "ModelSettings", "OnnxModel"]

@@ -11,11 +11,11 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from lookalike.arrays import Array
 from lookalike.errors import InvalidInputError, NothingToDescribeError
+from lookalike.media.decoding import WORKING_SIDE
 from lookalike.methods.base import Cost
 from lookalike.methods.cosine import CosineMethod
 from lookalike.methods.neural.method import open_session
-from lookalike.pictures import Picture
-from lookalike.pictures.decoding import WORKING_SIDE
+from lookalike.pictures import Bitmap
 
 _Channels = Annotated[
     tuple[float, float, float],
@@ -63,7 +63,7 @@ class OnnxModel(CosineMethod):
         self._settings, self._read = settings, read
         self._session, self._loading = None, threading.Lock()
 
-    def describe(self, picture: Picture) -> Array:
+    def describe(self, picture: Bitmap) -> Array:
         session, own = self._opened(), self._settings
         (wanted,), image = session.get_inputs(), Image.fromarray(picture.rgb)
         size, how = (own.size, own.size), Image.Resampling.BICUBIC

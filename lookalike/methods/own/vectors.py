@@ -3,7 +3,7 @@
 from lookalike.arrays import Array
 from lookalike.errors import NothingToDescribeError
 from lookalike.methods.cosine import CosineMethod
-from lookalike.pictures import Picture
+from lookalike.pictures import Bitmap
 
 
 class ImportedVectors(CosineMethod):
@@ -13,7 +13,7 @@ class ImportedVectors(CosineMethod):
     def __init__(self, name: str, version: str, length: int) -> None:
         self.name, self.title, self.version, self.shape = name, name, version, (length,)
 
-    def describe(self, picture: Picture) -> Array:
+    def describe(self, picture: Bitmap) -> Array:
         raise NothingToDescribeError(
             f"The method {self.name} has only the vectors that were imported. "
             "Search by one of those pictures, whole."

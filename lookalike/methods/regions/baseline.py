@@ -10,7 +10,7 @@ from lookalike.methods.explanation import Explanation
 from lookalike.methods.regions import blocks, features
 from lookalike.methods.regions.explaining import colour_and_texture_shares
 from lookalike.methods.regions.features import for_learning
-from lookalike.pictures import Picture
+from lookalike.pictures import Bitmap
 
 
 class Global(Method):
@@ -21,7 +21,7 @@ class Global(Method):
     shape = (features.FEATURES,)
     by_default = True
 
-    def describe(self, picture: Picture) -> Array:
+    def describe(self, picture: Bitmap) -> Array:
         rgb, visible = blocks.resize(picture)
         grid = blocks.divide_into_blocks(*rgb.shape[:2], 1).hiding(visible)
         grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
@@ -31,6 +31,6 @@ class Global(Method):
     def feedback_features(self, query: Array, features: FeatureBatch) -> Floats:
         return for_learning(np.asarray(features))
 
-    def explain(self, query: Picture, match: Picture, options: Options) -> Explanation:
+    def explain(self, query: Bitmap, match: Bitmap, options: Options) -> Explanation:
         colour, texture = colour_and_texture_shares(self.describe(query) - self.describe(match))
         return Explanation({"Colour": colour, "Texture": texture}, panels=[], listings=[])

@@ -9,7 +9,7 @@ import numpy as np
 
 from lookalike.arrays import Array, Floats, Mask, Pixels
 from lookalike.errors import NothingToDescribeError
-from lookalike.pictures import Picture
+from lookalike.pictures import Bitmap
 
 LONG_SIDE, SHORT_SIDE = 192, 128
 EDGE_THRESHOLD = 0.5
@@ -22,7 +22,7 @@ DIRECTIONS = ((0, 1), (-1, 1), (-1, 0), (-1, -1))
 _LINES = (np.ones((1, 3)), np.eye(3)[::-1], np.ones((3, 1)), np.eye(3))
 
 
-def resize(picture: Picture) -> tuple[Array, Mask | None]:
+def resize(picture: Bitmap) -> tuple[Array, Mask | None]:
     """The pixels at 192x128 (or 128x192), and which of them are visible."""
     height, width = picture.rgb.shape[:2]
     size = (LONG_SIDE, SHORT_SIDE) if width >= height else (SHORT_SIDE, LONG_SIDE)

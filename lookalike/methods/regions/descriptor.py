@@ -9,7 +9,7 @@ import numpy as np
 from lookalike.arrays import Array, Floats, Mask
 from lookalike.methods.regions import blocks, features
 from lookalike.methods.regions.features import COLOUR, FEATURES
-from lookalike.pictures import Picture
+from lookalike.pictures import Bitmap
 
 ACROSS = 3
 BLOCKS = ACROSS**2
@@ -28,7 +28,7 @@ class Regions:
     """(24,), of the whole picture."""
 
     @classmethod
-    def of(cls, picture: Picture) -> Self:
+    def of(cls, picture: Bitmap) -> Self:
         rgb, visible = blocks.resize(picture)
         grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
         whole_grid = blocks.divide_into_blocks(*rgb.shape[:2], ACROSS)

@@ -8,7 +8,7 @@ from lookalike.methods.explanation import Explanation, Listing, Panel
 from lookalike.methods.regions import blocks
 from lookalike.methods.regions.descriptor import ACROSS, BLOCKS, Regions, nearest_regions
 from lookalike.methods.regions.features import COLOUR
-from lookalike.pictures import Picture
+from lookalike.pictures import Bitmap
 
 _ZOOM = 3
 _WHITE, _BLACK = (255, 255, 255), (0, 0, 0)
@@ -21,7 +21,7 @@ def colour_and_texture_shares(difference: Floats) -> tuple[float, float]:
     return float(squares[:COLOUR].sum() / length), float(squares[COLOUR:].sum() / length)
 
 
-def explain(query: Picture, match: Picture) -> Explanation:
+def explain(query: Bitmap, match: Bitmap) -> Explanation:
     ours, theirs = Regions.of(query), Regions.of(match)
     pairs = nearest_regions(ours, theirs)
     gaps = [
@@ -63,12 +63,12 @@ def explain(query: Picture, match: Picture) -> Explanation:
     )
 
 
-def _edges(picture: Picture) -> Array:
+def _edges(picture: Bitmap) -> Array:
     rgb, visible = blocks.resize(picture)
     return blocks.sobel_edges(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), visible)
 
 
-def _draw_blocks(picture: Picture, regions: Regions) -> Array:
+def _draw_blocks(picture: Bitmap, regions: Regions) -> Array:
     height, width = (_ZOOM * length for length in blocks.resize(picture)[0].shape[:2])
     canvas: Array = cv2.resize(picture.rgb, (width, height), interpolation=cv2.INTER_CUBIC)
     for block in range(BLOCKS):

@@ -16,7 +16,7 @@ from lookalike.methods.regions.descriptor import (
     Regions,
 )
 from lookalike.methods.regions.features import COLOUR, FEATURES, for_learning
-from lookalike.pictures import Picture
+from lookalike.pictures import Bitmap
 
 
 class Roi(Method):
@@ -27,7 +27,7 @@ class Roi(Method):
     shape = (DIMENSIONS,)
     by_default = True
 
-    def describe(self, picture: Picture) -> Array:
+    def describe(self, picture: Bitmap) -> Array:
         return Regions.of(picture).pack()
 
     def distances(self, query: Array, features: FeatureBatch) -> Floats:
@@ -58,5 +58,5 @@ class Roi(Method):
         colour = np.sqrt(vectors[:, COLOUR_START:])
         return np.hstack([colour, mean[:, COLOUR:], blocks.std(axis=1)])
 
-    def explain(self, query: Picture, match: Picture, options: Options) -> Explanation:
+    def explain(self, query: Bitmap, match: Bitmap, options: Options) -> Explanation:
         return explaining.explain(query, match)

@@ -1,0 +1,1 @@
+"""Derived data is made from files by producers: thumbnails, metadata and features."""

@@ -1,0 +1,68 @@
+"""The files and tables that indexes keep. They only save time."""
+
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from sqlalchemy import Connection, select
+from sqlalchemy.exc import OperationalError
+
+from lookalike.derived.index_readers import StoredLog, reader_for
+from lookalike.errors import MethodError, NotFoundError
+from lookalike.indexes.pgvector import PgvectorReader
+from lookalike.library import collections, index_log
+from lookalike.library.index_log import Log
+from lookalike.library.tables import indexes
+from lookalike.storage import vector_tables
+from lookalike.storage.backend import Backend
+
+
+def damaged(backend: Backend, db: Connection, log: Log) -> Sequence[Path]:
+    return reader_for(backend, log).damaged_files(StoredLog(backend, db, log))
+
+
+def write_missing(backend: Backend, collection_id: int) -> None:
+    """So that the first search doesn't have to."""
+    with backend.reading() as db:
+        for log in index_log.of_collection(db, collection_id).values():
+            # The method may have been turned off meanwhile, or be broken. A search will say so.
+            with suppress(NotFoundError, MethodError):
+                if log.is_usable(backend.methods):
+                    reader_for(backend, log).persist(StoredLog(backend, db, log))
+
+
+def replace(backend: Backend, log: Log) -> None:
+    """For a log that has passed to another version of its method."""
+    shutil.rmtree(backend.index_folder / str(log.id), ignore_errors=True)
+    write_missing(backend, log.collection_id)
+
+
+def without_graph(backend: Backend) -> list[Log]:
+    if backend.settings.vector_index == "flat":  # Making every method's reader would be in vain.
+        return []
+    with backend.reading() as db:
+        logs = index_log.of_collections(db, [each.id for each in collections.every(db)])
+    found = []
+    for log in (each for each in logs if each.length and each.is_usable(backend.methods)):
+        with suppress(MethodError):
+            reader = reader_for(backend, log)
+            if isinstance(reader, PgvectorReader) and not reader.table.has_graph():
+                found.append(log)
+    return found
+
+
+def delete_unused(backend: Backend) -> None:
+    folders = list(backend.index_folder.glob("*"))
+    with backend.reading() as db:
+        tables = set(vector_tables.names(db))
+        used = db.execute(select(*indexes.c["id", "method_key"])).all()
+    for name in tables - {vector_tables.name_for(*each) for each in used}:
+        with suppress(OperationalError), backend.writing(None) as db:  # Or else the next time.
+            vector_tables.drop(db, name)
+    used_folders = {str(each.id) for each in used}
+    for folder in folders:
+        if folder.name not in used_folders:
+            shutil.rmtree(folder, ignore_errors=True)
+        for path in set(folder.glob("[!.]*")) - set(folder.glob("*-*-*.*")):
+            path.unlink(missing_ok=True)

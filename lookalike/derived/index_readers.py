@@ -1,0 +1,121 @@
+"""The indexes that this process has loaded, and the catalogue's logs as they read them."""
+
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from pathlib import Path
+
+import numpy as np
+from sqlalchemy import Connection, select
+
+from lookalike.arrays import Array, Integers
+from lookalike.derived import features
+from lookalike.indexes import Ids, Index, IndexReader, Rows, UnionIndex
+from lookalike.indexes.pgvector import MAX_DIMENSIONS, PgvectorReader, VectorTable
+from lookalike.library import index_log
+from lookalike.library.content_ids import hashes_of, ids_of
+from lookalike.library.index_log import Log
+from lookalike.library.tables import indexes
+from lookalike.methods import Method
+from lookalike.methods.cosine import CosineMethod
+from lookalike.methods.features import from_bytes
+from lookalike.storage import vector_tables
+from lookalike.storage.backend import Backend
+
+_UNIONS_REMEMBERED = 8
+_FEW_ROWS = 3000
+
+
+@dataclass(frozen=True)
+class StoredLog:
+    """A `FeatureLog`."""
+
+    backend: Backend
+    db: Connection
+    log: Log
+
+    @property
+    def length(self) -> int:
+        return self.log.length
+
+    @property
+    def retired(self) -> int:
+        return self.log.retired
+
+    def read(self, start: int, stop: int) -> Rows:
+        """Features that prove damaged are discarded, so that a job makes them again."""
+        hashes, stored = zip(*index_log.vectors(self.db, self.log, start, stop), strict=True)
+        is_sound, batch = from_bytes(self.log.method_in(self.backend.methods), stored)
+        unsound = np.flatnonzero(~is_sound).tolist()
+        damaged = {hashes[at]: start + at for at in unsound if stored[at] != features.NOTHING}
+        if (
+            listed := index_log.positions_of(self.db, self.log.id, damaged).items()
+            & damaged.items()
+        ):
+            with self.backend.writing() as db:
+                index_log.discard_vectors(db, self.log.method_key, [hash for hash, _ in listed])
+        return Rows(ids_of(hashes) * is_sound, batch)
+
+    def retired_since(self, count: int) -> Integers:
+        return np.array(index_log.retired_between(self.db, self.log.id, count, self.retired), int)
+
+    def lookup(self) -> Callable[[Ids], Sequence[Array]]:
+        return partial(_stored_features, self.backend, self.log.method_in(self.backend.methods))
+
+    def file_for(self, start: int, stop: int) -> Path:
+        lineage = index_log.lineage_at(self.db, self.log.id, stop - 1)
+        lineage ^= zlib.crc32(self.log.method_key.encode())
+        return self.backend.index_folder / str(self.log.id) / f"{start}-{stop}-{lineage}"
+
+
+def _stored_features(backend: Backend, method: Method, ids: Ids) -> Sequence[Array]:
+    with backend.reading() as db:
+        hashes = hashes_of(db, ids.tolist())
+        stored = features.of_contents(db, method, hashes.values())
+    is_sound, batch = from_bytes(
+        method, [stored.get(hashes.get(each, "")) for each in ids.tolist()]
+    )
+    sound, nothing = iter(batch), np.empty((0, method.shape[-1]), method.dtype)
+    return [next(sound) if each else nothing for each in is_sound]
+
+
+def reader_for(backend: Backend, log: Log, *, is_brief: bool = False) -> IndexReader:
+    """As the settings say. `is_brief` is for a process that will search only once."""
+    method = log.method_in(backend.methods)
+    is_in_postgresql = backend.settings.vector_index != "flat"
+    if is_in_postgresql and isinstance(method, CosineMethod) and method.shape[0] <= MAX_DIMENSIONS:
+        name = vector_tables.name_for(log.id, log.method_key)
+        table = VectorTable(backend.database.engine, name, method.shape[0])
+        return PgvectorReader(table, method.from_squares, method.dtype)
+    return method.brief_index() if is_brief and log.length <= _FEW_ROWS else method.index()
+
+
+class Indexes:
+    def __init__(self, backend: Backend, *, exact: bool = False) -> None:
+        """`exact` ones are the methods' own, whatever the settings say."""
+        self._backend, self._exact = backend, exact
+        self.is_brief = False
+        self._readers: dict[tuple[int, str], IndexReader] = {}
+        self._union = lru_cache(_UNIONS_REMEMBERED)(UnionIndex)
+
+    def snapshot(self, db: Connection, logs: Sequence[Log], lengths: Sequence[int] = ()) -> Index:
+        """The logs of one method as one index: whole, or each up to a length."""
+        parts = tuple(
+            self._reader(db, log).snapshot(StoredLog(self._backend, db, log), length)
+            for log, length in zip(logs, lengths or [log.length for log in logs], strict=True)
+        )
+        return parts[0] if len(parts) == 1 else self._union(parts)
+
+    def _reader(self, db: Connection, log: Log) -> IndexReader:
+        if reader := self._readers.get(key := (log.id, log.method_key)):
+            return reader
+        present = {tuple(row) for row in db.execute(select(*indexes.c["id", "method_key"]))}
+        for gone in set(self._readers) - present:
+            self._readers.pop(gone, None)
+            self._union.cache_clear()
+        if self._exact:
+            reader = log.method_in(self._backend.methods).index()
+        else:
+            reader = reader_for(self._backend, log, is_brief=self.is_brief)
+        return self._readers.setdefault(key, reader)

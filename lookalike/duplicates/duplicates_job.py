@@ -1,0 +1,126 @@
+"""The job that compares a collection's new pictures with the rest, and then groups them all."""
+
+from collections import Counter
+
+from sqlalchemy import Connection
+
+from lookalike.duplicates import candidates, grouping
+from lookalike.duplicates.candidates import Comparer
+from lookalike.errors import ConflictError, TryLaterError
+from lookalike.importing.jobs import progress
+from lookalike.jobs import batches, queue
+from lookalike.jobs.attempt import Attempt, LockScope, Step
+from lookalike.jobs.kinds import Kind
+from lookalike.jobs.queue import Job, Priority, State
+from lookalike.library import collections, index_log
+from lookalike.library.copy_groups import COPIES
+from lookalike.library.index_log import Log
+from lookalike.methods.keypoints import Keypoints
+from lookalike.storage.backend import Backend
+from lookalike.storage.database import in_chunks
+
+_BATCH = 64
+
+
+def start(db: Connection, collection_id: int) -> int:
+    """A job that is still running takes in whatever has arrived since."""
+    if (job := latest(db, collection_id)) and job.is_running:
+        batches.reopen(db, job.id, "find duplicates")
+        batches.close_if_idle(db, job.id)
+        return job.id
+    return queue.start(
+        db,
+        collection_id,
+        Kind.DUPLICATES,
+        "Find duplicates",
+        {},
+        first_step="find duplicates",
+        priority=Priority.SLOW,
+    )
+
+
+def keep_up(db: Connection, collection_id: int) -> None:
+    """After an import with nothing new to describe, which may yet have brought identical files."""
+    log = index_log.of_collection(db, collection_id).get(Keypoints.name)
+    if log and log.covered >= collections.by_id(db, collection_id).content_count:
+        start(db, collection_id)
+
+
+def start_wherever_needed(backend: Backend) -> None:
+    """Compare what an upgrade has left uncompared. A job that failed or was stopped waits."""
+    with backend.reading() as db:
+        every = (index_log.of_collection(db, each.id) for each in collections.every(db))
+        logs = [each[Keypoints.name] for each in every if Keypoints.name in each]
+        behind = [
+            log.collection_id
+            for log in logs
+            if (job := latest(db, log.collection_id)) is None or job.state == State.DONE
+            if candidates.uncompared(db, log)
+        ]
+    for collection_id in behind:
+        with backend.writing() as db:
+            keep_up(db, collection_id)
+
+
+def latest(db: Connection, collection_id: int) -> Job | None:
+    return next(iter(queue.of_kind(db, Kind.DUPLICATES, collection_id, limit=1)), None)
+
+
+def find(attempt: Attempt) -> None:
+    """It runs again after each round of comparing, until nothing is left to compare."""
+    backend, job = attempt.backend, attempt.job
+    with backend.reading() as db:
+        indexing = progress.indexing_jobs(db, [job.collection_id], Keypoints.name)
+    # Indexing that waits for a drive starts this job again when it is done.
+    if any(map(progress.is_at_work, indexing)):
+        raise TryLaterError("Waiting until the pictures are indexed with keypoints.")
+    log = _log(attempt)
+    with backend.reading() as db:
+        waiting = candidates.uncompared(db, log)
+    if not waiting:
+        _decide_again(attempt, log)
+    groups = (
+        []
+        if waiting
+        else grouping.Grouper(backend, job.collection_id, _comparer(attempt, log)).groups()
+    )
+    with attempt.finishing() as db:
+        if waiting:
+            batches.add(db, job.id, "compare", in_chunks(sorted(waiting), _BATCH))
+            queue.change(db, job.id, closing_step="find duplicates")
+        else:
+            grouping.save(db, job.collection_id, groups)
+            kinds = Counter("groups" if each.kind == COPIES else "similar" for each in groups)
+            queue.change(db, job.id, tally={"groups": 0} | kinds)
+
+
+def compare(attempt: Attempt) -> None:
+    comparer = _comparer(attempt, log := _log(attempt))
+    with attempt.backend.reading() as db:
+        known = candidates.known_pairs(db, log.collection_id, attempt.items)
+    found = dict(each for hash in attempt.items for each in comparer.relations_of(hash, known))
+    with attempt.finishing(LockScope.COLLECTION) as db:
+        candidates.save(db, log, attempt.items, found)
+
+
+def _decide_again(attempt: Attempt, log: Log) -> None:
+    """Make the comparisons that had to wait for a file, if it is back."""
+    for pairs in in_chunks(candidates.decidable(attempt.backend, log.collection_id), _BATCH):
+        found = {pair: _comparer(attempt, log).relation(*pair) for pair in pairs}
+        with attempt.writing(LockScope.COLLECTION) as db:
+            candidates.save(db, log, [], found)
+
+
+def _log(attempt: Attempt) -> Log:
+    with attempt.backend.reading() as db:
+        log = index_log.of_collection(db, attempt.job.collection_id).get(Keypoints.name)
+    if log is None:
+        raise ConflictError("This needs the method keypoints. Choose “Look again” to turn it on.")
+    return log
+
+
+def _comparer(attempt: Attempt, log: Log) -> Comparer:
+    return attempt.cached(lambda: Comparer(attempt.backend, log), version=log)
+
+
+STEPS = {"find duplicates": Step(find), "compare": Step(compare)}

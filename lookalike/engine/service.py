@@ -1,0 +1,25 @@
+"""What the parts of the engine share."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from lookalike.jobs import queue
+from lookalike.jobs.queue import Job
+from lookalike.library.lookup import Entry
+from lookalike.storage.backend import Backend
+
+
+@dataclass(frozen=True)
+class Service:
+    _backend: Backend
+
+    @property
+    def _for_visitor(self) -> bool:
+        return self._backend.for_visitor
+
+    def _job(self, job_id: int) -> Job:
+        with self._backend.reading() as db:
+            return queue.get(db, job_id)
+
+    def _shown(self, entries: Iterable[Entry]) -> list[Entry]:
+        return [entry.for_visitor() if self._for_visitor else entry for entry in entries]

@@ -1,0 +1,239 @@
+"""Evaluations as jobs: planned, measured in batches, reported, and kept."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
+from itertools import chain
+
+from sqlalchemy import Connection, delete, insert, select
+
+from lookalike.errors import ConflictError, InvalidInputError, NotFoundError
+from lookalike.evaluation import exports, protocol_named, query_sets
+from lookalike.evaluation.dataset import UNLABELLED, Dataset, Setup
+from lookalike.evaluation.judged import CONVENTIONS, Judged
+from lookalike.evaluation.protocol import Record
+from lookalike.evaluation.query_sets import QuerySet
+from lookalike.evaluation.report import Report
+from lookalike.evaluation.snapshot import Snapshot
+from lookalike.evaluation.tables import reports, snapshots
+from lookalike.importing.jobs import history
+from lookalike.jobs import batches, queue
+from lookalike.jobs.attempt import Attempt, LockScope, Step
+from lookalike.jobs.kinds import Kind
+from lookalike.jobs.queue import Job
+from lookalike.jobs.tables import job_outputs
+from lookalike.library import collections, holds, index_log
+from lookalike.library.index_log import Log
+from lookalike.methods.keypoints import Keypoints
+from lookalike.methods.own import ImportedVectors
+from lookalike.retrieval import coverage
+from lookalike.storage.backend import Backend
+from lookalike.storage.database import in_chunks
+
+MAX_K = 1000
+MAX_QUERIES = 20_000
+_RECORDS_AT_ONCE = 100
+
+
+def start(
+    backend: Backend,
+    collection_name: str,
+    setups: Sequence[Setup],
+    query_set: QuerySet | None = None,
+) -> list[int]:
+    """A run for each setup, all of one snapshot. If one is refused, none starts."""
+    for setup in setups:
+        _check(setup, query_set)
+        if isinstance(backend.methods[setup.method], ImportedVectors) and (
+            protocol_named(setup.protocol).edits_queries or (query_set and query_set.boxes)
+        ):
+            raise InvalidInputError(
+                f"{setup.method} has only imported vectors, and none for edited queries."
+            )
+    with backend.database.snapshot() as db:
+        collection = collections.named(db, collection_name)
+        coverages = [coverage.choose(backend, db, [collection], each.method, {}) for each in setups]
+        logs = [
+            sorted(each.every_log, key=lambda log: log.method == Keypoints.name)
+            for each in coverages
+        ]
+        if busy := [
+            job for job in queue.running(db, collection.id) if _alters(job, [*chain(*logs)])
+        ]:
+            why = f" {busy[0].note}" if busy[0].is_held_up else ""
+            raise ConflictError(
+                f"Wait for the job “{busy[0].title}”, or the figures won't repeat.{why}"
+            )
+        queries = query_sets.resolve(backend, db, collection.id, query_set) if query_set else ()
+        snapshot = Snapshot.take(db, collection.id, queries)
+    files = {
+        each.name: query_set.files[each.name] for each in queries if query_set and query_set.files
+    }
+    ids = []
+    with backend.writing() as db:
+        collections.by_id(db, collection.id)
+        for file in files.values():
+            backend.stored_files.adopt(file)
+        for setup, chosen, own in zip(setups, coverages, logs, strict=True):
+            params = {
+                "setup": asdict(setup),
+                "method_key": chosen.method.key,
+                "logs": list(map(asdict, own)),
+                "snapshot": snapshot.name,
+            }
+            job_id = queue.start(
+                db,
+                collection.id,
+                Kind.EVALUATION,
+                f"{protocol_named(setup.protocol).title} evaluation of {setup.title}",
+                params,
+                first_step="plan evaluation",
+                closing_step="report",
+                requires=setup.method,
+            )
+            db.execute(insert(snapshots), {"job_id": job_id, **snapshot.to_row()})
+            holds.add(db, job_id, files)
+            ids.append(job_id)
+    return ids
+
+
+def _check(setup: Setup, query_set: QuerySet | None) -> None:
+    protocol_named(setup.protocol)
+    queries = 1 if setup.queries is None else setup.queries
+    if not (1 <= setup.k <= MAX_K and 1 <= queries <= MAX_QUERIES and setup.seed >= 0):
+        raise InvalidInputError(
+            f"k runs from 1 to {MAX_K}, queries from 1 to {MAX_QUERIES}, and the seed from 0."
+        )
+    if setup.convention not in CONVENTIONS:
+        raise InvalidInputError(f"Choose a convention from {', '.join(CONVENTIONS)}.")
+    if (setup.protocol == Judged.name) != bool(query_set):
+        raise InvalidInputError(
+            f"The protocol {Judged.name} needs judgements, and no other takes any."
+        )
+    if setup.convention != Setup.convention and not query_set:
+        raise InvalidInputError("A convention is for a query set, so it needs judgements.")
+
+
+def get(db: Connection, job_id: int) -> tuple[Job, Report | None]:
+    if (job := queue.get(db, job_id)).kind != Kind.EVALUATION:
+        raise NotFoundError(f"There is no evaluation {job_id}.")
+    own = select(reports.c.report, reports.c.scores).where(reports.c.job_id == job_id)
+    if (row := db.execute(own).first()) is None:
+        return job, None
+    found = Report.model_validate(row.report | {"run_id": job_id})
+    for figure in found.figures:
+        figure.scores = (row.scores or {}).get(figure.name, {})
+    return job, found
+
+
+def finished(db: Connection, job_id: int) -> tuple[Job, Report]:
+    job, found = get(db, job_id)
+    if found is None:
+        raise ConflictError(f"Evaluation {job_id} hasn't finished.")
+    return job, found
+
+
+def forget(backend: Backend, db: Connection, job_id: int) -> None:
+    history.delete_job(backend, db, get(db, job_id)[0])
+
+
+def trec_file(backend: Backend, job: Job, *, qrels: bool) -> Iterator[str]:
+    with backend.reading() as db:
+        classes = db.scalar(select(reports.c.classes).where(reports.c.job_id == job.id))
+    if classes is None:
+        raise ConflictError("Only the standard protocol and query sets have TREC files.")
+    measured = _records(backend, job.id)
+    tag = f"lookalike-{Setup(**job.params['setup']).title}".replace(" ", "-")
+    return exports.trec_qrels(measured, classes) if qrels else exports.trec_run(measured, tag)
+
+
+def plan(attempt: Attempt) -> None:
+    dataset = _dataset(attempt)
+    protocol = protocol_named(dataset.setup.protocol)
+    parts = enumerate(protocol.parts(dataset))
+    with attempt.finishing() as db:
+        batches.add(db, attempt.job.id, "measure", in_chunks(parts, protocol.parts_per_batch))
+
+
+def measure(attempt: Attempt) -> None:
+    dataset = _dataset(attempt)
+    protocol = protocol_named(dataset.setup.protocol)
+    rows = [
+        {"job_id": attempt.job.id, "number": number, "data": protocol.measure(dataset, part)}
+        for number, part in attempt.items
+    ]
+    with attempt.finishing(LockScope.JOB) as db:
+        db.execute(insert(job_outputs), rows)
+
+
+def report(attempt: Attempt) -> None:
+    dataset = _dataset(attempt)
+    protocol = protocol_named(dataset.setup.protocol)
+    measured = [record | {"run": None} for record in _records(attempt.backend, attempt.job.id)]
+    found = protocol.report(dataset, measured)
+    found.snapshot, size = attempt.job.params["snapshot"], len(dataset.snapshot.pictures)
+    found.notes.append(
+        f"Measured on snapshot {found.snapshot}, of {size:,} pictures, with {dataset.setup.title} "
+        f"({dataset.method.key}), k = {dataset.setup.k} and seed {dataset.setup.seed}."
+    )
+    row = {
+        "job_id": attempt.job.id,
+        "report": found.model_dump(),
+        "classes": _members_of_classes(dataset) if protocol.keeps_rankings else None,
+        "scores": {each.name: each.scores for each in found.figures},
+    }
+    with attempt.finishing() as db:
+        db.execute(insert(reports), row)
+        db.execute(delete(snapshots).where(snapshots.c.job_id == attempt.job.id))
+
+
+def _alters(job: Job, logs: Iterable[Log]) -> bool:
+    is_indexing = job.kind == Kind.INDEX and any(job.requires == log.method for log in logs)
+    return is_indexing or job.kind in {Kind.IMPORT, Kind.MENDING}
+
+
+def _dataset(attempt: Attempt) -> Dataset:
+    params = attempt.job.params
+    planned = tuple(Log(**each) for each in params.get("logs", ()))
+    with attempt.backend.reading() as db:
+        logs = index_log.of_collection(db, attempt.job.collection_id).values()
+    now = {(log.id, log.method_key) for log in logs}
+    if not planned or any((log.id, log.method_key) not in now for log in planned):
+        raise ConflictError(
+            "The method was turned off or upgraded during the run. Start a new one."
+        )
+    setup = Setup(**params["setup"])
+    return attempt.cached(lambda: _load(attempt.backend, planned, setup, attempt.job.id))
+
+
+def _load(backend: Backend, logs: tuple[Log, ...], setup: Setup, job_id: int) -> Dataset:
+    with backend.reading() as db:
+        if (
+            row := db.execute(select(snapshots).where(snapshots.c.job_id == job_id)).first()
+        ) is None:
+            raise NotFoundError("That run has been deleted.")
+    return Dataset.load(backend, logs, setup, Snapshot.from_row(row))
+
+
+def _members_of_classes(dataset: Dataset) -> dict[str, list[int]]:
+    members = defaultdict(list)
+    for picture_id, number in zip(dataset.ids.tolist(), dataset.classes.tolist(), strict=True):
+        if number != UNLABELLED:
+            members[dataset.class_names[number]].append(picture_id)
+    return members
+
+
+def _records(backend: Backend, job_id: int) -> Iterator[Record]:
+    own = select(job_outputs.c.number, job_outputs.c.data).where(job_outputs.c.job_id == job_id)
+    after = -1
+    while True:
+        with backend.reading() as db:
+            later = own.where(job_outputs.c.number > after).order_by(job_outputs.c.number)
+            rows = db.execute(later.limit(_RECORDS_AT_ONCE)).all()
+        if not rows:
+            return
+        after = rows[-1].number
+        yield from (row.data for row in rows)
+
+
+STEPS = {"plan evaluation": Step(plan), "measure": Step(measure), "report": Step(report)}

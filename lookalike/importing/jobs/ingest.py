@@ -1,0 +1,111 @@
+"""An import's later steps: read batches of files, then start the slow methods."""
+
+from sqlalchemy import Connection
+
+from lookalike.derived import index_files, indexing, mending, metadata
+from lookalike.duplicates import candidates, duplicates_job
+from lookalike.importing import departures, saving
+from lookalike.importing.jobs import history, placing, uploading
+from lookalike.importing.reading import DecodedFile, read_batch
+from lookalike.jobs import queue, report
+from lookalike.jobs.attempt import Attempt, LockScope, Step
+from lookalike.jobs.outcomes import LEFT_OUT, FileOutcome, Outcome
+from lookalike.jobs.queue import Priority
+from lookalike.library import index_log, membership, side_files, sources
+from lookalike.library.disk.source_files import Queued
+from lookalike.library.side_files import SideFile
+from lookalike.library.sources import Source, SourceKind
+
+_BEARABLE = 0.2
+"""In seconds a picture. A slower method would hold up the others for more than a decode costs."""
+
+
+def read(attempt: Attempt) -> None:
+    placing.wait_for_other_scans(attempt)
+    backend, files = attempt.backend, [Queued(*item) for item in attempt.items]
+    with backend.reading() as db:
+        source = sources.get(db, attempt.job.params["source"])
+        logs = index_log.of_collection(db, source.collection_id).values()
+        known = (log for log in logs if log.method in backend.methods)
+        methods = [each for log in known for each in indexing.versions_for(backend, db, log)]
+    quick = [method for method in methods if method.cost is None]
+    slow = [each for each in methods if each.cost and each.cost.seconds_per_picture < _BEARABLE]
+    ready = [method for method in slow if method.is_prepared]
+    if attempt.is_last_try:
+        decoded, skipped = _decode_only(attempt, source, files)
+    else:
+        decoded, skipped = read_batch(backend, source, quick, files, slow_methods=ready)
+    placements = [each.placement for each in decoded]
+    moved = departures.moved_from_other_folders(backend, source, decoded)
+    with attempt.finishing(LockScope.JOB) as db:
+        source = sources.get(db, source.id)
+        saving.save_contents(backend, db, decoded)
+        attempt.lock_collection(db)
+        membership.mark_gone_from(db, source.collection_id, moved)
+        outcomes = placing.place_or_defer(attempt, db, source, placements) + skipped
+        report.record(backend, db, attempt.job.id, outcomes)
+        _remember_left_out(db, source, files, outcomes)
+        awaited = [method for method in slow if method.by_default and method not in ready]
+        if awaited and any(each.is_large for each in decoded):  # Its job fetches the model.
+            indexing.catch_up(
+                backend,
+                db,
+                source.collection_id,
+                awaited,
+                unless_begun=True,
+                priority=Priority.NORMAL,
+            )
+
+
+def _remember_left_out(
+    db: Connection, source: Source, files: list[Queued], outcomes: list[FileOutcome]
+) -> None:
+    """So that the watcher doesn't take them for news again."""
+    skipped = {each.path for each in outcomes if each.outcome == Outcome.SKIPPED}
+    stamps = {
+        each.path: SideFile(each.size, each.modified) for each in files if each.path in skipped
+    }
+    if source.kind == SourceKind.FOLDER:
+        side_files.save(db, source.id, stamps)
+
+
+def _decode_only(
+    attempt: Attempt, source: Source, files: list[Queued]
+) -> tuple[list[DecodedFile], list[FileOutcome]]:
+    """If a method or the metadata caused the crashes, this gets the picture in without them."""
+    attempt.blame("It crashed the decoder.")
+    try:
+        decoded = read_batch(attempt.backend, source, [], files, with_metadata=False)
+    except MemoryError:
+        attempt.blame("There is not enough memory to decode it.")
+        raise
+    attempt.blame(None)
+    return decoded
+
+
+def give_up(attempt: Attempt) -> None:
+    if not (reason := attempt.batch.payload.get("blame")):
+        attempt.fail_for_crashing()
+    outcomes = [FileOutcome(path, Outcome.SKIPPED, reason) for path, *_ in attempt.items]
+    with attempt.finishing() as db:
+        report.record(attempt.backend, db, attempt.job.id, outcomes)
+        source = sources.get(db, attempt.job.params["source"])
+        _remember_left_out(db, source, [Queued(*item) for item in attempt.items], outcomes)
+
+
+def close(attempt: Attempt) -> None:
+    uploading.wait_for_the_rest(attempt)
+    placing.place_deferred(attempt)
+    placing.settle_departures(attempt)
+    index_files.write_missing(attempt.backend, attempt.job.collection_id)
+    with attempt.finishing() as db:
+        indexing.catch_up(attempt.backend, db, attempt.job.collection_id)
+        mending.start_if_needed(db, attempt.job.collection_id)
+        metadata.start_if_needed(db, attempt.job.collection_id)
+        changes = queue.get(db, attempt.job.id).tally.keys() - {Outcome.UNCHANGED, *LEFT_OUT}
+        if changes or candidates.has_undecided(db, attempt.job.collection_id):
+            duplicates_job.keep_up(db, attempt.job.collection_id)
+        history.prune(db, attempt.job.collection_id)
+
+
+STEPS = {"read": Step(read, give_up), "close import": Step(close)}

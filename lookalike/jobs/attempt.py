@@ -1,0 +1,107 @@
+"""What a step is given to work with."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any, NoReturn, TypeVar
+
+from sqlalchemy import Connection
+
+from lookalike.errors import LookalikeError
+from lookalike.jobs import batches, job_cache, queue
+from lookalike.jobs.batches import Batch
+from lookalike.jobs.queue import Job
+from lookalike.storage import locks
+from lookalike.storage.backend import Backend
+from lookalike.storage.locks import Lock
+
+MAX_CRASHES = 3
+_SECONDS_BETWEEN_NOTES = 0.3
+
+T = TypeVar("T")
+
+
+class LockScope(Enum):
+    """What a transaction may change, and so whom it keeps waiting."""
+
+    JOB = auto()
+    """Its job's progress; and it may add contents and features."""
+    COLLECTION = auto()
+    """Also its job's collection, but it may free no content."""
+    CATALOGUE = auto()
+
+
+@dataclass
+class Attempt:
+    """One attempt at one batch. A step ends with exactly one `finishing` block."""
+
+    backend: Backend
+    batch: Batch
+    job: Job
+    _noted_at: float = 0
+
+    @property
+    def items(self) -> list[Any]:
+        return list(self.batch.payload["items"])
+
+    @property
+    def is_last_try(self) -> bool:
+        return self.batch.crashes == MAX_CRASHES - 1
+
+    def cached(self, load: Callable[[], T], version: object = None) -> T:
+        """Return what `load` gives, and keep it for the job's next batches in this process.
+
+        A job has one such value. It is loaded again if `version` has changed.
+        """
+        return job_cache.get(self.backend, self.job.id, version, load)
+
+    def fail_for_crashing(self) -> NoReturn:
+        raise LookalikeError(
+            f"Its process died {self.batch.crashes} times; the log may say why. Nothing is lost."
+        )
+
+    def blame(self, reason: str | None) -> None:
+        """Should the process die before this is taken back, the batch's item is the cause."""
+        with self.writing(LockScope.JOB) as db:
+            batches.blame(db, self.batch, reason)
+
+    @contextmanager
+    def writing(self, reach: LockScope = LockScope.CATALOGUE) -> Iterator[Connection]:
+        """A transaction that opens only while this attempt still holds the lease."""
+        with self.backend.writing(shared=reach != LockScope.CATALOGUE) as db:
+            batches.renew(db, self.batch, self.backend.settings.lease_seconds)
+            if reach == LockScope.COLLECTION:
+                self.lock_collection(db)
+            yield db
+
+    @contextmanager
+    def finishing(self, reach: LockScope = LockScope.CATALOGUE) -> Iterator[Connection]:
+        """The results and the end of the batch commit together, so they count exactly once."""
+        with self.writing(reach) as db:
+            yield db
+            batches.complete(db, self.batch)
+
+    def lock_collection(self, db: Connection) -> None:
+        """Widen a transaction that has so far only added contents and features."""
+        locks.take(db, Lock.COLLECTION, self.job.collection_id)
+
+    def remark(self, note: str) -> None:
+        """It becomes the job's note, once that is done."""
+        with self.writing(LockScope.JOB) as db:
+            queue.change(db, self.job.id, params=self.job.params | {"remark": note})
+
+    def progress(self, note: str, done: int = 0, total: int = 0) -> None:
+        if not done or time.monotonic() > self._noted_at + _SECONDS_BETWEEN_NOTES:
+            self._noted_at = time.monotonic()
+            with self.writing(LockScope.JOB) as db:
+                share = done / total if total else None
+                queue.change(db, self.job.id, note=note, note_share=share)
+
+
+@dataclass(frozen=True)
+class Step:
+    run: Callable[[Attempt], None]
+    give_up: Callable[[Attempt], None] = Attempt.fail_for_crashing
+    """Takes its place for a batch that has crashed too often."""

@@ -1,0 +1,203 @@
+"""Batches: the short, repeatable pieces of a job, each claimed under a lease."""
+
+import itertools
+import time
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
+
+from lookalike.jobs import queue
+from lookalike.jobs.queue import State
+from lookalike.jobs.tables import batches, jobs
+from lookalike.storage.locks import unless_locked
+
+_FREE = {"holder": None, "lease_until": None, "published_at": 0}
+
+
+class LeaseLostError(Exception):
+    """The batch was cancelled or given to another worker, so its results are dropped."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    id: int
+    job_id: int
+    step: str
+    payload: dict[str, Any]
+    weight: int
+    crashes: int
+    holder: str
+
+
+_BATCH = batches.c["id", "job_id", "step", "payload", "weight", "crashes", "holder"]
+
+
+def add(
+    db: Connection,
+    job_id: int,
+    step: str,
+    groups: Iterable[Sequence[Any]],
+    *,
+    deferred: bool = False,
+) -> None:
+    """A batch for each group of items. The job's total grows by their number.
+
+    Deferred batches wait for `release`.
+    """
+    shared = {"job_id": job_id, "step": step, "deferred": deferred}
+    rows: list[dict[str, Any]] = [
+        shared | {"payload": {"items": items}, "weight": len(items)} for items in groups
+    ]
+    if rows:
+        db.execute(insert(batches), rows)
+        queue.change(db, job_id, total=jobs.c.total + sum(row["weight"] for row in rows))
+
+
+def release(db: Connection, job_id: int) -> None:
+    own = update(batches).where(batches.c.job_id == job_id, batches.c.deferred)
+    db.execute(own.values(deferred=False))
+
+
+def reopen(db: Connection, job_id: int, closing_step: str) -> None:
+    """For a job that gets more work after it has ended, or begun to close."""
+    db.execute(delete(batches).where(batches.c.job_id == job_id, batches.c.step == closing_step))
+    running = {"state": State.RUNNING, "finished_at": None, "not_before": 0, "note": ""}
+    queue.change(db, job_id, closing_step=closing_step, **running)
+
+
+def blame(db: Connection, batch: Batch, reason: str | None) -> None:
+    """Note what it would say about the batch's item if its process died now."""
+    payload = batch.payload | {"blame": reason}
+    db.execute(update(batches).where(batches.c.id == batch.id).values(payload=payload))
+
+
+def restart(db: Connection, planner: Batch) -> None:
+    """Forget what an interrupted run of this planning batch had added."""
+    db.execute(
+        delete(batches).where(batches.c.job_id == planner.job_id, batches.c.id != planner.id)
+    )
+    queue.change(db, planner.job_id, total=0, done=0, done_at_start=0)
+
+
+def ready(
+    db: Connection, limit: int, offered: Collection[str], *conditions: ColumnElement[bool]
+) -> list[int]:
+    """The ids of the batches that should run next, in a process that offers these things."""
+    runnable = select(jobs.c.id, jobs.c.priority).where(_is_runnable(offered))
+    order = runnable.order_by(jobs.c.priority, jobs.c.served_at, jobs.c.id)
+    free = select(batches.c.id).where(batches.c.holder.is_(None), ~batches.c.deferred, *conditions)
+    ids: list[int] = []
+    for _, equals in itertools.groupby(db.execute(order).all(), key=lambda job: job.priority):
+        lines = [
+            db.scalars(free.where(batches.c.job_id == job.id).order_by("id").limit(limit)).all()
+            for job in equals
+        ]
+        ids += filter(None, itertools.chain(*itertools.zip_longest(*lines)))
+        if len(ids) >= limit:
+            break
+    return ids[:limit]
+
+
+def length(db: Connection) -> int:
+    running = select(jobs.c.id).where(jobs.c.state == State.RUNNING)
+    return db.scalar(select(func.count()).where(batches.c.job_id.in_(running))) or 0
+
+
+def claim(
+    db: Connection, batch_id: int, holder: str, seconds: float, offered: Collection[str]
+) -> Batch | None:
+    """None if it is done, held or no longer wanted, so a second delivery does no harm."""
+    wanted = select(jobs.c.id).where(jobs.c.id == batches.c.job_id, _is_runnable(offered)).exists()
+    free = unless_locked(batches, batches.c.id == batch_id, batches.c.holder.is_(None), wanted)
+    claiming = update(batches).where(free).values(holder=holder, lease_until=time.time() + seconds)
+    if (row := db.execute(claiming.returning(*_BATCH)).first()) is None:
+        return None
+    queue.note_served(db, row.job_id, is_claim=True)
+    return Batch(*row)
+
+
+def renew(db: Connection, batch: Batch, seconds: float) -> None:
+    renewal = update(batches).where(_is_held(batch)).values(lease_until=time.time() + seconds)
+    if not db.execute(renewal).rowcount:
+        raise LeaseLostError
+
+
+def complete(db: Connection, batch: Batch) -> None:
+    db.execute(delete(batches).where(batches.c.id == batch.id))
+    done = jobs.c.done + batch.weight
+    queue.change(db, batch.job_id, done=done, note="", note_share=None, not_before=0)
+    close_if_idle(db, batch.job_id)
+
+
+def close_if_idle(db: Connection, job_id: int) -> None:
+    if db.scalar(select(batches.c.id).where(batches.c.job_id == job_id).limit(1)):
+        return
+    if step := db.scalar(select(jobs.c.closing_step).where(jobs.c.id == job_id)):
+        db.execute(insert(batches).values(job_id=job_id, step=step, payload={}, weight=0))
+        queue.change(db, job_id, closing_step=None)
+    else:
+        queue.end(db, job_id, State.DONE, queue.get(db, job_id).params.get("remark", ""))
+
+
+def postpone(db: Connection, batch: Batch, seconds: float, reason: str) -> None:
+    """Hand the batch back, and rest its whole job."""
+    db.execute(update(batches).where(batches.c.id == batch.id).values(_FREE))
+    later = time.time() + seconds
+    queue.change(db, batch.job_id, not_before=later, note=reason, note_share=None, started_at=None)
+
+
+def held_by(process: str) -> ColumnElement[bool]:
+    return batches.c.holder.startswith(f"{process}/", autoescape=True)
+
+
+def with_id(batch_id: int) -> ColumnElement[bool]:
+    return batches.c.id == batch_id
+
+
+def published_before(moment: float) -> ColumnElement[bool]:
+    return batches.c.published_at <= moment
+
+
+def note_published(db: Connection, ids: Collection[int]) -> None:
+    own = unless_locked(batches, batches.c.id.in_(ids))
+    db.execute(update(batches).where(own).values(published_at=time.time()))
+
+
+def expired() -> ColumnElement[bool]:
+    return batches.c.lease_until < time.time()
+
+
+def any_held(db: Connection, condition: ColumnElement[bool]) -> bool:
+    return db.scalar(select(batches.c.id).where(_is_leased(), condition).limit(1)) is not None
+
+
+def hand_back(db: Connection, condition: ColumnElement[bool]) -> None:
+    """For batches that were interrupted through no fault of their own."""
+    db.execute(update(batches).where(_is_leased(), condition).values(_FREE))
+
+
+def recover(db: Connection, condition: ColumnElement[bool]) -> None:
+    """For batches whose process died. Their items are retried singly, to find any at fault."""
+    for row in db.execute(select(*_BATCH).where(_is_leased(), condition)).all():
+        own = batches.c.id == row.id
+        if len(items := row.payload.get("items", ())) > 1:
+            db.execute(delete(batches).where(own))
+            shared = {"job_id": row.job_id, "step": row.step, "weight": 1}
+            db.execute(insert(batches), [{**shared, "payload": {"items": [one]}} for one in items])
+        else:
+            db.execute(update(batches).where(own).values(**_FREE, crashes=row.crashes + 1))
+
+
+def _is_runnable(offered: Collection[str]) -> ColumnElement[bool]:
+    is_possible = jobs.c.requires.is_(None) | jobs.c.requires.in_(offered)
+    return (jobs.c.state == State.RUNNING) & (jobs.c.not_before <= time.time()) & is_possible
+
+
+def _is_leased() -> ColumnElement[bool]:
+    return batches.c.lease_until > 0
+
+
+def _is_held(batch: Batch) -> ColumnElement[bool]:
+    return (batches.c.id == batch.id) & (batches.c.holder == batch.holder)

@@ -1,1 +1,0 @@
-"""Import jobs: starting one, scanning its source, and ingesting the files."""

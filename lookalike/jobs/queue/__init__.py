@@ -1,1 +1,0 @@
-"""Jobs as leased batches in SQL. Nothing here knows what a batch does."""

@@ -1,0 +1,96 @@
+"""What a picture is filtered and found by: its file's metadata, its sidecar's, and its record.
+
+Those three are the truth. Whenever one changes, the picture's own columns are made again.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, bindparam, select, update
+
+from lookalike.library import facets, side_files, words
+from lookalike.library.side_files import SideFile
+from lookalike.library.tables import collections, contents, pictures, records
+from lookalike.media.metadata import Metadata
+from lookalike.storage.database import in_chunks
+
+_MADE = ("taken", "camera", "details", "words")
+_WITH_TRUTH = (
+    select(*pictures.c["id", "collection_id", "source_id", "path", "label", "hash", *_MADE])
+    .add_columns(contents.c.details.label("embedded"), records.c.fields)
+    .join_from(pictures, contents, contents.c.hash == pictures.c.hash)
+    .outerjoin(records, records.c.picture_id == pictures.c.id)
+    .where(~pictures.c.hidden)
+)
+_SET = update(pictures).where(pictures.c.id == bindparam("picture"))
+
+
+class Annotated(NamedTuple):
+    """What the counters need to know of a picture."""
+
+    hash: str
+    label: str
+    path: str
+    taken: str
+    camera: str
+
+
+def remake(db: Connection, *where: ColumnElement[bool]) -> list[Annotated]:
+    """Make the columns of visible pictures that have just come or changed. The caller counts."""
+    return _remake(db, db.execute(_WITH_TRUTH.where(*where)).all())
+
+
+def refresh(db: Connection, *where: ColumnElement[bool]) -> None:
+    by_collection = defaultdict(list)
+    for row in db.execute(_WITH_TRUTH.where(*where)).all():
+        by_collection[row.collection_id].append(row)
+    for collection_id, rows in by_collection.items():
+        facets.account(db, collection_id, _remake(db, rows), rows)
+        own = update(collections).where(collections.c.id == collection_id)
+        db.execute(own.values(revision=collections.c.revision + 1))
+
+
+def save_embedded(db: Connection, by_hash: Mapping[str, Metadata]) -> None:
+    if by_hash:
+        rows = [{"content": hash, "details": details} for hash, details in by_hash.items()]
+        db.execute(update(contents).where(contents.c.hash == bindparam("content")), rows)
+        refresh(db, pictures.c.hash.in_(by_hash))
+
+
+def save_side_files(db: Connection, source_id: int, files: Mapping[str, SideFile | None]) -> None:
+    """None forgets a file."""
+    side_files.save(db, source_id, files)
+    near = select(pictures.c.id).where(
+        pictures.c.source_id == source_id,
+        pictures.c.path >= bindparam("stem"),
+        pictures.c.path < bindparam("last"),
+    )
+    stems = (path.rpartition(".")[0] for path in files if side_files.is_sidecar(path))
+    ids = {each for stem in stems for each in db.scalars(near, {"stem": stem, "last": f"{stem}/"})}
+    for chunk in in_chunks(ids):
+        refresh(db, pictures.c.id.in_(chunk))
+
+
+def _remake(db: Connection, rows: Sequence[Any]) -> list[Annotated]:
+    sidecars = {
+        source_id: side_files.sidecars_of(
+            db, source_id, (row.path for row in rows if row.source_id == source_id)
+        )
+        for source_id in {row.source_id for row in rows}
+    }
+    annotated, changed = [], []
+    for row in rows:
+        embedded: Metadata = row.embedded or Metadata()
+        details = embedded | sidecars[row.source_id][row.path]
+        taken, camera = details.get("taken", ""), details.get("camera", "")
+        # Not its place, which a visitor could then find out by trying names.
+        texts = [details.get("title", ""), details.get("caption", ""), *details.get("keywords", ())]
+        texts += [value for name, value in (row.fields or {}).items() if name != "url"]
+        made = taken, camera, details or None, words.indexed(row.path, row.label, *texts)
+        if made != (row.taken, row.camera, row.details, row.words):
+            changed.append({"picture": row.id, **dict(zip(_MADE, made, strict=True))})
+        annotated.append(Annotated(row.hash, row.label, row.path, taken, camera))
+    if changed:
+        db.execute(_SET, changed)
+    return annotated

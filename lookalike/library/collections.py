@@ -1,0 +1,137 @@
+"""Collections: their names and their counters."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
+
+from sqlalchemy import Connection, bindparam, select, update
+
+from lookalike.errors import ConflictError, InvalidInputError, NotFoundError
+from lookalike.library import visibility, withheld
+from lookalike.library.tables import collections, labels
+from lookalike.storage.columns import is_id
+from lookalike.storage.database import insert_new
+
+MAX_NAME_LENGTH = 100
+SAMPLES = "Samples"
+"""The name of the generated collection, which has no say in which method ranks the others."""
+
+
+@dataclass(frozen=True)
+class Collection:
+    id: int
+    name: str
+    picture_count: int
+    content_count: int
+    """The pictures, with identical files counted once."""
+    revision: int = field(repr=False)
+    public: bool
+
+
+_VISIBLE = select(*(collections.c[each.name] for each in fields(Collection))).where(
+    visibility.COLLECTION_IS_VISIBLE
+)
+_EVERY = _VISIBLE.where(collections.c.name.is_not(None)).order_by(collections.c.name)
+_NAMED = _VISIBLE.where(collections.c.name == bindparam("name"))
+_BY_IDS = _EVERY.where(collections.c.id.in_(bindparam("ids")))
+
+
+def _is_valid(name: str) -> bool:
+    return (
+        0 < len(name) <= MAX_NAME_LENGTH
+        and name not in {".", ".."}
+        and not any(char in "/\\" or unicodedata.category(char) in {"Cc", "Cs"} for char in name)
+    )
+
+
+def _tidy(name: str) -> str:
+    return unicodedata.normalize("NFC", name.strip())
+
+
+def checked_name(name: str, whose: str = "A collection's") -> str:
+    if not _is_valid(name := _tidy(name)):
+        raise InvalidInputError(
+            f"{whose} name has 1 to {MAX_NAME_LENGTH} characters, no slashes, and not just dots."
+        )
+    return name
+
+
+def every(db: Connection, ids: Sequence[int] | None = None) -> list[Collection]:
+    rows = db.execute(_EVERY if ids is None else _BY_IDS, {"ids": ids, **visibility.parameters(db)})
+    return _as_seen(db, [Collection(*row) for row in rows])
+
+
+def named(db: Connection, name: str, expected_id: int | None = None) -> Collection:
+    """With `expected_id`, a name that has passed to another collection is refused."""
+    if collection := find(db, name):
+        if expected_id not in {None, collection.id}:
+            raise ConflictError(f"{collection.name} is now another collection. Reload the page.")
+        return collection
+    raise NotFoundError(f"There is no collection named {_tidy(name)!r}.")
+
+
+def by_id(db: Connection, collection_id: int) -> Collection:
+    if is_id(collection_id) and (found := every(db, [collection_id])):
+        return found[0]
+    raise NotFoundError("That collection has been deleted.")
+
+
+def find(db: Connection, name: str) -> Collection | None:
+    wanted = {"name": (name := _tidy(name)), **visibility.parameters(db)}
+    row = _is_valid(name) and db.execute(_NAMED, wanted).first()
+    return _as_seen(db, [Collection(*row)])[0] if row else None
+
+
+def ensure(db: Connection, name: str) -> Collection:
+    insert_new(db, collections, [{"name": checked_name(name)}])
+    return named(db, name)
+
+
+def rename(db: Connection, collection: Collection, name: str) -> None:
+    name = checked_name(name)
+    if (other := find(db, name)) and other.id != collection.id:
+        raise ConflictError(f"There is already a collection named {name!r}.")
+    db.execute(update(collections).where(collections.c.id == collection.id).values(name=name))
+
+
+def publish(db: Connection, collection: Collection, *, public: bool) -> None:
+    own = update(collections).where(collections.c.id == collection.id)
+    db.execute(own.values(public=public, follows_setting=False))
+
+
+def follow_setting(db: Connection, *, public: bool) -> None:
+    """Once the setting has been off, turning it on again publishes nothing."""
+    own = update(collections).where(collections.c.follows_setting)
+    db.execute(own.values(public=public, follows_setting=public))
+
+
+def private_ids(db: Connection) -> set[int]:
+    return set(db.scalars(select(collections.c.id).where(~collections.c.public)))
+
+
+def hide(db: Connection, collection: Collection) -> None:
+    """The first step of deleting it. Its name is free at once."""
+    db.execute(update(collections).where(collections.c.id == collection.id).values(name=None))
+
+
+def label_counts(db: Connection, collection_id: int, limit: int | None = None) -> dict[str, int]:
+    query = select(labels.c.label, labels.c.pictures).where(
+        labels.c.collection_id == collection_id, labels.c.pictures > 0, labels.c.label != ""
+    )
+    counts = Counter(dict(db.execute(query.order_by("label").limit(limit)).all()))
+    for tally in withheld.tallies(db, [collection_id]).values():
+        counts -= tally.labels
+    return dict(counts)
+
+
+def _as_seen(db: Connection, found: list[Collection]) -> list[Collection]:
+    """Take the pictures that are withheld from a visitor off the counts."""
+    tallies = withheld.tallies(db, [each.id for each in found])
+    for at, each in enumerate(found):
+        if each.id in tallies:
+            count = each.picture_count - tallies[each.id].pictures
+            found[at] = replace(
+                each, picture_count=count, content_count=min(each.content_count, count)
+            )
+    return found

@@ -1,0 +1,62 @@
+"""What lies among pictures: clutter that is passed over, and files that are counted by kind."""
+
+import posixpath
+import re
+
+from lookalike.jobs.outcomes import FileOutcome, Outcome
+from lookalike.media.decoders import NOT_A_PICTURE
+
+_CLUTTER = {
+    "__MACOSX",
+    "@eaDir",
+    "@__thumb",
+    "$RECYCLE.BIN",
+    "System Volume Information",
+    "#recycle",
+}
+_THUMBNAIL_ENDINGS = ("thumbs.db", ".thm", ".cot", ".cop")
+_PREVIEW_FOLDER = re.compile(
+    r"\.photoslibrary/(.+/)?(resources|private|internal|database|external)/"  # Apple Photos
+    r"|\.(photos|photo|migratedphoto|ap)library/(Thumbnails|Previews|Data|Data\.noindex)/"
+    r"|\.lrdata/|\.lrlibrary/(.+/)?(previews|proxies)/"  # Lightroom
+    r"|(/CaptureOne|\.cocatalog)/Cache/",
+    re.IGNORECASE,
+)
+ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".tar.gz")
+PICTURE_SUFFIXES = """
+    .3fr .arw .avif .bmp .cr2 .cr3 .crw .dcr .dng .erf .gif .heic .heif .hif .ico .iiq .j2k .jp2
+    .jpe .jpeg .jpg .jxl .kdc .mef .mos .mrw .nef .nrw .orf .pbm .pef .pgm .png .pnm .ppm .psb .psd
+    .raf .raw .rw2 .rwl .sr2 .srf .srw .tif .tiff .webp .x3f
+""".split()  # noqa: SIM905
+_SUFFIXES = {
+    Outcome.VIDEO: ".3g2 .3gp .asf .avi .dv .flv .insv .lrv .m2ts .m4v .mkv .mod .mov .mp4 .mpeg "
+    ".mpg .mts .mxf .ogv .tod .ts .vob .webm .wmv",
+    Outcome.SIDECAR: ".aae .acr .arp .cof .comask .cos .dop .json .on1 .pp3 .xml .xmp .yaml .yml",
+    Outcome.DOCUMENT: ".csv .doc .docx .epub .htm .html .key .md .numbers .odp .ods .odt .pages "
+    ".pdf .ppt .pptx .rtf .txt .xls .xlsx",
+    # Whatever these hold, their owner took them for pictures.
+    Outcome.SKIPPED: ".ai .dds .eps .exr .fits .hdr .jxr .pam .pcx .qoi .svg .svgz .tga .xcf "
+    + " ".join(PICTURE_SUFFIXES),
+}
+_KINDS = {suffix: kind for kind, listed in _SUFFIXES.items() for suffix in listed.split()}
+
+
+def is_clutter(name: str) -> bool:
+    """Hidden files, and what operating systems, NAS boxes and cameras leave lying around."""
+    return name.startswith(".") or name in _CLUTTER or name.lower().endswith(_THUMBNAIL_ENDINGS)
+
+
+def is_passed_over(path: str, root: str = "") -> bool:
+    """Clutter, or in another program's previews. A folder's path ends in a slash.
+
+    `root` is the name of the source's own folder.
+    """
+    is_preview = _PREVIEW_FOLDER.search(f"/{root}/{path}")
+    return bool(is_preview) or any(map(is_clutter, path.split("/")))
+
+
+def left_out(path: str, reason: str) -> FileOutcome:
+    """A file that was never meant to be a picture is no failure."""
+    unknown = Outcome.OTHER if reason == NOT_A_PICTURE else Outcome.SKIPPED
+    kind = _KINDS.get(posixpath.splitext(path)[1].lower(), unknown)
+    return FileOutcome(path, kind, reason if kind == Outcome.SKIPPED else "")

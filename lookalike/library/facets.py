@@ -1,0 +1,90 @@
+"""Counts by folder, date and camera. They are kept in step with the pictures."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from enum import StrEnum
+from itertools import pairwise
+from typing import Any
+
+from sqlalchemy import Connection, delete, func, select
+
+from lookalike.library.tables import facets
+from lookalike.storage.database import in_chunks, upsert
+from lookalike.storage.names import composed
+
+Counts = Counter[tuple[str, str, str]]
+"""By kind, parent and name."""
+
+
+class Facet(StrEnum):
+    FOLDER = "folder"
+    DATE = "date"
+    CAMERA = "camera"
+
+
+def folders_of(path: str) -> Iterator[tuple[str, str]]:
+    """Each folder above the path, after its own parent."""
+    parent = ""
+    for part in composed(path).split("/")[:-1]:
+        yield parent, (parent := f"{parent}/{part}" if parent else part)
+
+
+def counts_of(rows: Iterable[Any]) -> Counts:
+    """`rows` have a `path`, a `taken` and a `camera`."""
+    counts = Counts()
+    for row in rows:
+        dates = ["", *(row.taken[:length] for length in (4, 7, 10) if len(row.taken) >= length)]
+        counts.update((Facet.FOLDER, *folder) for folder in folders_of(row.path))
+        counts.update((Facet.DATE, *pair) for pair in pairwise(dates))
+        counts.update([(Facet.CAMERA, "", row.camera)] if row.camera else [])
+    return counts
+
+
+def account(db: Connection, collection_id: int, came: Iterable[Any], left: Iterable[Any]) -> None:
+    change = counts_of(came)
+    change.subtract(counts_of(left))
+    _add(db, collection_id, change)
+
+
+def stored(db: Connection, collection_id: int) -> Counts:
+    query = select(*facets.c["kind", "parent", "name", "pictures"])
+    rows = db.execute(query.where(facets.c.collection_id == collection_id, facets.c.pictures != 0))
+    return Counts({(kind, parent, name): count for kind, parent, name, count in rows})
+
+
+def replace(db: Connection, collection_id: int, counts: Counts) -> None:
+    db.execute(delete(facets).where(facets.c.collection_id == collection_id))
+    _add(db, collection_id, counts)
+
+
+def children(
+    db: Connection,
+    collection_ids: Sequence[int],
+    kind: Facet,
+    parent: str = "",
+    *,
+    after: str = "",
+    limit: int | None = None,
+) -> dict[str, int]:
+    """In the order of their names. A folder's count includes its subfolders."""
+    query = select(facets.c.name, func.sum(facets.c.pictures)).where(
+        facets.c.collection_id.in_(collection_ids),
+        facets.c.kind == kind.value,
+        facets.c.parent == composed(parent),
+        facets.c.name > after,
+        facets.c.pictures > 0,
+    )
+    return dict(db.execute(query.group_by("name").order_by("name").limit(limit)).all())
+
+
+def _add(db: Connection, collection_id: int, change: Counts) -> None:
+    statement = upsert(db, facets)
+    total = {"pictures": facets.c.pictures + statement.excluded.pictures}
+    for rows in in_chunks(
+        dict(zip(facets.c.keys(), (collection_id, str(kind), parent, name, count), strict=True))
+        for (kind, parent, name), count in change.items()
+        if count
+    ):
+        db.execute(
+            statement.on_conflict_do_update(index_elements=facets.primary_key, set_=total), rows
+        )

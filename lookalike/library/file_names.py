@@ -1,0 +1,102 @@
+"""Which file a spreadsheet's cell means."""
+
+import posixpath
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, Self
+
+from sqlalchemy import Connection, select
+
+from lookalike.library import sources
+from lookalike.library.lookup import present_in
+from lookalike.library.tables import pictures
+from lookalike.storage.names import composed
+
+_ABSOLUTE = re.compile(r"/|~|[a-z]:/|file:", re.IGNORECASE)
+
+
+class File(NamedTuple):
+    id: int
+    path: str
+    root: str = ""
+    """Of its source."""
+
+
+class FileNames:
+    """An index of files by the ends of their paths."""
+
+    def __init__(self, files: Iterable[File]) -> None:
+        self._files = list(files)
+        self._names: set[str] = set()
+        self._extensions_by_stem: dict[str, set[str]] = defaultdict(set)
+        self._by_path: dict[str, list[int]] = defaultdict(list)
+        # Written backwards and sorted, the paths that end alike stand together.
+        self._backwards: list[tuple[str, int]] = []
+        for number, file in enumerate(self._files):
+            path = _folded(file.path)
+            self._names.add(name := path.rpartition("/")[2])
+            self._extensions_by_stem[posixpath.splitext(name)[0]].add(
+                posixpath.splitext(file.path)[1]
+            )
+            self._by_path[path].append(number)
+            self._backwards.append((f"/{_folded(file.root)}/{path}"[::-1], number))
+        self._backwards.sort()
+        self._longest = max(map(len, self._by_path), default=0)
+        self._found: dict[str, list[File]] = {}
+
+    @classmethod
+    def of_collection(cls, db: Connection, collection_id: int) -> Self:
+        roots = {each.id: each.location for each in sources.of_collection(db, collection_id)}
+        query = select(*pictures.c["id", "path", "source_id"]).where(present_in(collection_id))
+        rows = db.execute(query.order_by("path", "id"))
+        return cls(File(number, path, roots[own]) for number, path, own in rows if own in roots)
+
+    def find(self, cell: str) -> list[File]:
+        """The files that fit it best. It may leave out folders, or the extension."""
+        written = composed(cell).replace("\\", "/").removeprefix("./")
+        if written not in self._found:  # A name that many files share may fill many rows too.
+            self._found[written] = self._best_fits(written)
+        return self._found[written]
+
+    def _best_fits(self, written: str) -> list[File]:
+        name = written.casefold().rpartition("/")[2]
+        has_extension = name in self._names
+        extensions = {""} if has_extension else self._extensions_by_stem.get(name, set())
+        numbers = {at for each in extensions for at in self._candidates(_folded(written + each))}
+        fits = defaultdict(list)
+        for file in (self._files[number] for number in sorted(numbers)):
+            extension = "" if has_extension else posixpath.splitext(file.path)[1]
+            if fit := _fit(file, written + extension):
+                fits[fit].append(file)
+        return fits[max(fits)] if fits else []
+
+    def _candidates(self, wanted: str) -> Iterator[int]:
+        """Yield the numbers of the files whose path ends with `wanted`, or is the end of it."""
+        start = f"/{wanted.lstrip('/')}"[::-1]
+        at = bisect_left(self._backwards, (start, 0))
+        while at < len(self._backwards) and self._backwards[at][0].startswith(start):
+            yield self._backwards[at][1]
+            at += 1
+        tail = wanted[-self._longest - 1 :]
+        for slash in re.finditer("/", tail):
+            yield from self._by_path.get(tail[slash.end() :], ())
+
+
+def _fit(file: File, written: str) -> tuple[int, bool] | None:
+    """How surely that is the file, and whether the letter case agrees too."""
+    path, wanted = _folded(file.path), _folded(written)
+    whole, is_exact = f"{_folded(file.root)}/{path}", written.endswith(composed(file.path))
+    if wanted.lstrip("/") in {path, whole.lstrip("/")}:
+        return 10**6, is_exact
+    if whole.endswith(f"/{wanted.lstrip('/')}"):
+        return 10**5, composed(file.path).endswith(written)
+    # A path on the machine where the spreadsheet was made.
+    if _ABSOLUTE.match(wanted) and wanted.endswith(f"/{path}"):
+        return len(path), is_exact
+    return None
+
+
+def _folded(path: str) -> str:
+    return composed(path).replace("\\", "/").casefold()

@@ -1,0 +1,205 @@
+"""The append-only log from which a collection's index for one method is built.
+
+A row is a content. Rows are numbered without gaps, in the order of their commits, and a content
+that leaves is retired rather than deleted. So a reader catches up by comparing two counters.
+"""
+
+import secrets
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, fields
+
+from sqlalchemy import ColumnElement, Connection, and_, bindparam, delete, insert, select, update
+
+from lookalike.errors import NotFoundError
+from lookalike.library.tables import features, index_rows, indexes, members
+from lookalike.methods import Method, Registry
+from lookalike.storage.database import in_chunks, insert_new
+
+_DROPPED = "The collection, or this method's index of it, has just been deleted."
+
+
+@dataclass(frozen=True)
+class Log:
+    id: int
+    collection_id: int
+    method: str
+    method_key: str
+    length: int
+    retired: int
+
+    @property
+    def covered(self) -> int:
+        """How many of the collection's contents the method has seen."""
+        return self.length - self.retired
+
+    def method_in(self, methods: Registry) -> Method:
+        """The version that made its features, if that is installed, or else the latest."""
+        return methods[self.method].version_with(self.method_key)
+
+    def is_usable(self, methods: Registry) -> bool:
+        """Tell whether its method is installed, in the version that made its features."""
+        return self.method in methods and self.method_key == self.method_in(methods).key
+
+
+_LOGS = select(*(indexes.c[field.name] for field in fields(Log)))
+_OF_COLLECTION = _LOGS.where(indexes.c.collection_id == bindparam("collection"))
+_OF_COLLECTIONS = _LOGS.where(indexes.c.collection_id.in_(bindparam("collections")))
+_LINEAGE_AT = select(index_rows.c.lineage).where(
+    index_rows.c.index_id == bindparam("log"), index_rows.c.position == bindparam("position")
+)
+_ROWS_OF = select(index_rows.c.hash, index_rows.c.position).where(
+    index_rows.c.index_id == bindparam("log"),
+    index_rows.c.retired_at.is_(None),
+    index_rows.c.hash.in_(bindparam("hashes")),
+)
+
+
+def of_collection(db: Connection, collection_id: int) -> dict[str, Log]:
+    rows = db.execute(_OF_COLLECTION, {"collection": collection_id})
+    return {row.method: Log(*row) for row in rows}
+
+
+def of_collections(db: Connection, collection_ids: Sequence[int]) -> list[Log]:
+    return [Log(*row) for row in db.execute(_OF_COLLECTIONS, {"collections": collection_ids})]
+
+
+def with_key(db: Connection, method_key: str) -> list[Log]:
+    return [Log(*row) for row in db.execute(_LOGS.where(indexes.c.method_key == method_key))]
+
+
+def ensure(db: Connection, collection_id: int, method: Method) -> None:
+    """Give the collection this method, starting afresh if it had a version that can't serve.
+
+    While any collection has its predecessor, all get that, so that they can be searched together.
+    """
+    if method.predecessor and with_key(db, method.predecessor.key):
+        method = method.predecessor
+    own = and_(indexes.c.collection_id == collection_id, indexes.c.method == method.name)
+    db.execute(delete(indexes).where(own, indexes.c.method_key != method.key))
+    row = {"collection_id": collection_id, "method": method.name, "method_key": method.key}
+    insert_new(db, indexes, [row])
+
+
+def drop(db: Connection, collection_id: int, method: str) -> None:
+    own = and_(indexes.c.collection_id == collection_id, indexes.c.method == method)
+    db.execute(delete(indexes).where(own))
+
+
+def unlisted(db: Connection, log: Log, page: int) -> Iterator[list[tuple[str, bool]]]:
+    """The collection's contents that the log lacks, and whether each has its vector already."""
+    query = select(members.c.hash).where(
+        members.c.collection_id == log.collection_id, members.c.pictures > 0
+    )
+    after = ""
+    while hashes := db.scalars(
+        query.where(members.c.hash > after).order_by("hash").limit(page)
+    ).all():
+        after = hashes[-1]
+        if lacking := sorted(set(hashes) - positions_of(db, log.id, hashes).keys()):
+            described = set(db.scalars(query.where(members.c.hash.in_(lacking), _has_vector(log))))
+            yield [(hash, hash in described) for hash in lacking]
+
+
+def _has_vector(log: Log) -> ColumnElement[bool]:
+    """For a query on `members`."""
+    same = and_(features.c.hash == members.c.hash, features.c.method_key == log.method_key)
+    return select(features.c.hash).where(same).exists()
+
+
+def extend(db: Connection, log: Log, hashes: Collection[str]) -> None:
+    """Append those of the contents that are in the collection, described, and not yet listed."""
+    if not hashes:
+        return
+    ready = select(members.c.hash).where(
+        members.c.collection_id == log.collection_id,
+        members.c.hash.in_(hashes),
+        members.c.pictures > 0,
+        _has_vector(log),
+    )
+    new = sorted(set(db.scalars(ready)) - positions_of(db, log.id, hashes).keys())
+    if not new:
+        return
+    # The lineage id tells this history from another that grew out of the same backup.
+    shared = {"index_id": log.id, "lineage": secrets.randbits(63)}
+    rows = [{**shared, "position": at, "hash": hash} for at, hash in enumerate(new, log.length)]
+    db.execute(insert(index_rows), rows)
+    db.execute(update(indexes).where(indexes.c.id == log.id).values(length=log.length + len(new)))
+
+
+def retire(db: Connection, log: Log, hashes: Collection[str]) -> None:
+    if positions := list(positions_of(db, log.id, hashes).values()):
+        retired = log.retired + len(positions)
+        own = and_(index_rows.c.index_id == log.id, index_rows.c.position.in_(positions))
+        db.execute(update(index_rows).where(own).values(retired_at=retired))
+        db.execute(update(indexes).where(indexes.c.id == log.id).values(retired=retired))
+
+
+def discard_vectors(db: Connection, method_key: str, hashes: Collection[str]) -> None:
+    """Forget damaged vectors in every collection, so that they count as still to be made."""
+    own = features.c.method_key == method_key, features.c.hash.in_(hashes)
+    db.execute(delete(features).where(*own))
+    for log in with_key(db, method_key):
+        if positions_of(db, log.id, hashes):
+            retire(db, log, hashes)
+            db.execute(update(indexes).where(indexes.c.id == log.id).values(damaged=True))
+
+
+def relist(db: Connection, method_key: str, hashes: Collection[str]) -> None:
+    """Append contents with new vectors in every collection that has them."""
+    for log in with_key(db, method_key):
+        extend(db, log, hashes)
+
+
+def undescribed_by(db: Connection, log: Log, method_key: str) -> Sequence[str]:
+    """Its contents that have no features under that key."""
+    same = and_(features.c.hash == index_rows.c.hash, features.c.method_key == method_key)
+    listed = index_rows.c.index_id == log.id, index_rows.c.retired_at.is_(None)
+    lacking = ~select(features.c.hash).where(same).exists()
+    return db.scalars(select(index_rows.c.hash).where(*listed, lacking)).all()
+
+
+def switch(db: Connection, old_key: str, new_key: str) -> None:
+    """In every collection, the same rows now stand for another version's features."""
+    db.execute(update(indexes).where(indexes.c.method_key == old_key).values(method_key=new_key))
+
+
+def damaged(db: Connection) -> list[Log]:
+    return [Log(*row) for row in db.execute(_LOGS.where(indexes.c.damaged))]
+
+
+def note_repair_started(db: Connection, log: Log) -> None:
+    db.execute(update(indexes).where(indexes.c.id == log.id).values(damaged=False))
+
+
+def positions_of(db: Connection, log_id: int, hashes: Iterable[str]) -> dict[str, int]:
+    return {
+        hash: position
+        for chunk in in_chunks(hashes)
+        for hash, position in db.execute(_ROWS_OF, {"log": log_id, "hashes": chunk})
+    }
+
+
+def vectors(db: Connection, log: Log, start: int, stop: int) -> list[tuple[str, bytes | None]]:
+    same = and_(features.c.hash == index_rows.c.hash, features.c.method_key == log.method_key)
+    query = (
+        select(index_rows.c.hash, features.c.vector)
+        .select_from(index_rows.outerjoin(features, same))
+        .where(index_rows.c.index_id == log.id, index_rows.c.position.between(start, stop - 1))
+        .order_by(index_rows.c.position)
+    )
+    rows = [(hash, vector) for hash, vector in db.execute(query)]
+    if len(rows) < stop - start:
+        raise NotFoundError(_DROPPED)
+    return rows
+
+
+def lineage_at(db: Connection, log_id: int, position: int) -> int:
+    if (lineage := db.scalar(_LINEAGE_AT, {"log": log_id, "position": position})) is None:
+        raise NotFoundError(_DROPPED)
+    return int(lineage)
+
+
+def retired_between(db: Connection, log_id: int, known: int, now: int) -> Sequence[int]:
+    """The positions that were retired while the log's counter went from `known` to `now`."""
+    own = and_(index_rows.c.index_id == log_id, index_rows.c.retired_at.between(known + 1, now))
+    return db.scalars(select(index_rows.c.position).where(own)).all()

@@ -1,0 +1,245 @@
+"""Looking pictures up.
+
+Every lookup starts from `_VISIBLE`, which is the one rule for whether a picture may be seen.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Select,
+    and_,
+    bindparam,
+    false,
+    func,
+    or_,
+    select,
+    true,
+)
+
+from lookalike.errors import InvalidInputError, NotFoundError
+from lookalike.library import visibility
+from lookalike.library.tables import (
+    collections,
+    contents,
+    labels,
+    members,
+    pictures,
+    records,
+    sources,
+)
+from lookalike.media.decoders import OUTDATED_KEYS, RAW
+from lookalike.media.metadata import Metadata
+from lookalike.storage.columns import is_id
+from lookalike.storage.database import in_chunks
+from lookalike.storage.names import composed, spellings
+
+_LINK = re.compile(r"https?://[^\s/\\][^\x00-\x1f]*", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A picture in the catalogue."""
+
+    id: int
+    collection_id: int
+    source_id: int
+    path: str
+    label: str
+    hash: str
+    size: int
+    stored: bool
+    modified: int = field(compare=False)
+    collection: str
+    source: str | None
+    """The title of its source; None for a visitor."""
+    location: str | None
+    width: int
+    height: int
+    media_type: str
+    decoder: str
+    metadata: Metadata = field(compare=False, repr=False)
+    fields: dict[str, str] = field(compare=False, repr=False)
+    """Its columns in attached spreadsheets."""
+    offline: bool
+
+    @property
+    def taken(self) -> str | None:
+        return self.metadata.get("taken")
+
+    @property
+    def camera(self) -> str | None:
+        return self.metadata.get("camera")
+
+    @property
+    def title(self) -> str | None:
+        return self.fields.get("title") or self.metadata.get("title")
+
+    @property
+    def url(self) -> str | None:
+        """Of its record, if that is safe to link to."""
+        return url if _LINK.fullmatch(url := self.fields.get("url", "")) else None
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def is_raw(self) -> bool:
+        return self.decoder.startswith(f"{RAW.name}:")
+
+    @property
+    def full_path(self) -> str:
+        """Where the user would look for it."""
+        return (
+            self.path
+            if self.stored or not self.location
+            else f"{self.location.rstrip('/')}/{self.path}"
+        )
+
+    def for_visitor(self) -> Self:
+        metadata = self.metadata.copy()
+        metadata.pop("place", None)
+        metadata.pop("position", None)
+        return replace(self, source=None, location=None, metadata=metadata)
+
+
+_IS_VISIBLE = and_(
+    pictures.c.hidden == false(),
+    sources.c.leaving == false(),
+    # Not IS NOT NULL, which would tempt SQLite to start from the collections' names.
+    func.coalesce(collections.c.name, "") != "",
+)
+_VISIBLE = (
+    select(
+        *pictures.c["id", "collection_id", "source_id", "path", "label", "hash", "size", "stored"],
+        pictures.c.modified,
+        collections.c.name,
+        *sources.c["title", "location"],
+        *contents.c["width", "height", "media_type", "decoder"],
+        pictures.c.details,
+        records.c.fields,
+        *sources.c["offline", "offline_folders", "withheld_folders"],
+    )
+    .select_from(pictures.join(sources).join(contents, contents.c.hash == pictures.c.hash))
+    .join(collections, collections.c.id == pictures.c.collection_id)
+    .outerjoin(records, records.c.picture_id == pictures.c.id)
+    .where(visibility.COLLECTION_IS_VISIBLE, _IS_VISIBLE)
+)
+_BY_ID = _VISIBLE.where(pictures.c.id.in_(bindparam("ids")))
+_BY_HASH = _VISIBLE.where(pictures.c.hash.in_(bindparam("hashes")))
+_BY_HASH_IN = _BY_HASH.where(pictures.c.collection_id == bindparam("collection"))
+_KNOWN = select(contents.c.hash).where(contents.c.hash.in_(bindparam("hashes")))
+
+
+def _entries(db: Connection, query: Select[*tuple[Any, ...]], **values: Any) -> Iterator[Entry]:
+    is_visitor = visibility.is_visitor(db)
+    for row in db.execute(query, values | visibility.parameters(db)).all():
+        *plain, metadata, fields, is_offline, offline_folders, withheld_folders = row
+        if not (is_visitor and row.path.startswith(tuple(withheld_folders or ()))):
+            is_offline = is_offline or row.path.startswith(tuple(offline_folders or ()))
+            arguments: list[Any] = [*plain, metadata or {}, fields or {}, is_offline]
+            yield Entry(*arguments)
+
+
+def is_any_visible(condition: ColumnElement[bool]) -> ColumnElement[bool]:
+    """Return a test of whether the owner can see any picture that meets the condition."""
+    joined = pictures.join(sources).join(collections, collections.c.id == pictures.c.collection_id)
+    return select(pictures.c.id).select_from(joined).where(_IS_VISIBLE, condition).exists()
+
+
+def present_in(collection_id: int) -> ColumnElement[bool]:
+    return and_(pictures.c.collection_id == collection_id, pictures.c.hidden == false())
+
+
+def in_folder(folder: str, path: ColumnElement[str] = pictures.c.path) -> ColumnElement[bool]:
+    """With its subfolders. "0" follows "/", so this range can use an index on paths."""
+    if not (folder := folder.rstrip("/")):
+        return true()
+    return or_(*(and_(path > f"{each}/", path < f"{each}0") for each in spellings(folder)))
+
+
+def by_ids(db: Connection, ids: Iterable[int]) -> dict[int, Entry]:
+    chunks = in_chunks(filter(is_id, ids))
+    return {entry.id: entry for chunk in chunks for entry in _entries(db, _BY_ID, ids=chunk)}
+
+
+def get(db: Connection, picture_id: int) -> Entry:
+    if entry := by_ids(db, [picture_id]).get(picture_id):
+        return entry
+    raise NotFoundError(f"There is no picture {picture_id}.")
+
+
+def copies(
+    db: Connection, collection_id: int | None, hashes: Iterable[str]
+) -> dict[str, list[Entry]]:
+    """The pictures with each content, in one collection or in all; online first, then by path."""
+    found, query = defaultdict(list), _BY_HASH if collection_id is None else _BY_HASH_IN
+    for chunk in in_chunks(set(hashes)):
+        for entry in _entries(db, query, collection=collection_id, hashes=chunk):
+            found[entry.hash].append(entry)
+    for entries in found.values():
+        entries.sort(key=lambda entry: (entry.offline, entry.path, entry.source, entry.collection))
+    return dict(found)
+
+
+def known_contents(db: Connection, hashes: Iterable[str]) -> set[str]:
+    """Those of a batch's hashes that the catalogue has, in any collection."""
+    return set(db.scalars(_KNOWN, {"hashes": list(hashes)}))
+
+
+def outdated_contents(db: Connection, hashes: Iterable[str]) -> set[str]:
+    """Those of a batch's hashes that an earlier version of their decoder read."""
+    query = select(*contents.c["hash", "decoder"]).where(contents.c.hash.in_(list(hashes)))
+    return {hash for hash, decoder in db.execute(query) if decoder in OUTDATED_KEYS}
+
+
+def paths_ever(db: Connection, ids: Iterable[int]) -> dict[int, str]:
+    """By id, for pictures that have gone or been removed too."""
+    query = (
+        select(*pictures.c["id", "path"]).join(collections).where(visibility.COLLECTION_IS_VISIBLE)
+    )
+    return {
+        picture_id: path
+        for chunk in in_chunks(filter(is_id, ids))
+        for picture_id, path in db.execute(
+            query.where(pictures.c.id.in_(chunk)), visibility.parameters(db)
+        )
+    }
+
+
+def refuse_unknown(db: Connection, ids: set[int]) -> None:
+    if unknown := ids - paths_ever(db, ids).keys():
+        raise InvalidInputError(f"There is no picture {min(unknown)}.")
+
+
+def folders(
+    db: Connection, collection_id: int, limit: int, *conditions: ColumnElement[bool]
+) -> list[str]:
+    """Up to `limit` folders that hold pictures, with the folders above them."""
+    own = present_in(collection_id), pictures.c.label == labels.c.label
+    first = select(pictures.c.path).where(*own, *conditions).order_by(pictures.c.path).limit(1)
+    held = labels.c.collection_id == collection_id, labels.c.pictures > 0
+    paths = db.scalars(
+        select(first.scalar_subquery()).select_from(labels).where(*held).limit(limit)
+    )
+    return sorted(
+        {
+            path[:at]
+            for path in map(composed, filter(None, paths))
+            for at, char in enumerate(path)
+            if char == "/"
+        }
+    )
+
+
+def cover_pictures(db: Connection, collection_id: int, count: int) -> list[Entry]:
+    """A few pictures from all over the collection: hash order is as good as a shuffle."""
+    own = (members.c.collection_id == collection_id, members.c.pictures > 0)
+    hashes = db.scalars(select(members.c.hash).where(*own).order_by("hash").limit(count))
+    return [entries[0] for _, entries in sorted(copies(db, collection_id, hashes).items())]

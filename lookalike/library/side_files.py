@@ -1,0 +1,65 @@
+"""A source's files that are no pictures of the collection: sidecars, and what was left out."""
+
+import posixpath
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, delete, select
+
+from lookalike.library.tables import side_files
+from lookalike.media.metadata import Metadata
+from lookalike.storage.database import in_chunks, upsert
+
+SIDECAR_SUFFIXES = (".xmp", ".XMP")
+
+
+class SideFile(NamedTuple):
+    size: int
+    modified: int
+    details: Metadata | None = None
+
+
+def is_sidecar(path: str) -> bool:
+    return path.endswith(SIDECAR_SUFFIXES)
+
+
+def stamps(db: Connection, source_id: int, where: ColumnElement[bool]) -> dict[str, SideFile]:
+    """Without their metadata."""
+    query = select(*side_files.c["path", "size", "modified"])
+    rows = db.execute(query.where(side_files.c.source_id == source_id, where))
+    return {path: SideFile(size, modified) for path, size, modified in rows}
+
+
+def save(db: Connection, source_id: int, files: Mapping[str, SideFile | None]) -> None:
+    """None forgets a file."""
+    own = delete(side_files).where(side_files.c.source_id == source_id)
+    for paths in in_chunks(files):
+        db.execute(own.where(side_files.c.path.in_(paths)))
+    rows = [
+        {"source_id": source_id, "path": path, **file._asdict()}
+        for path, file in files.items()
+        if file
+    ]
+    if rows:
+        db.execute(upsert(db, side_files), rows)
+
+
+def sidecars_of(db: Connection, source_id: int, paths: Iterable[str]) -> dict[str, Metadata]:
+    """By a picture's path. `a.cr2.xmp` overrides `a.xmp`, which a RAW file and its JPEG share."""
+    wanted = {
+        path: [
+            stem + suffix
+            for stem in (posixpath.splitext(path)[0], path)
+            for suffix in SIDECAR_SUFFIXES
+        ]
+        for path in paths
+    }
+    query = select(*side_files.c["path", "details"]).where(side_files.c.source_id == source_id)
+    found: dict[str, Metadata] = {}
+    for names in in_chunks(name for own in wanted.values() for name in own):
+        found |= db.execute(query.where(side_files.c.path.in_(names))).all()
+    merged: dict[str, Metadata] = {path: {} for path in wanted}
+    for path, names in wanted.items():
+        for name in names:
+            merged[path] |= found.get(name) or {}
+    return merged

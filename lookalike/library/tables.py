@@ -1,0 +1,282 @@
+"""These tables hold the collections and their pictures. A change here needs a migration."""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    Table,
+    Text,
+    UniqueConstraint,
+    func,
+    literal_column,
+    text,
+    true,
+)
+
+from lookalike.storage.columns import HASH, NAME, flag, key, metadata, numbered, owned_by, required
+
+collections = numbered(
+    "collections",
+    Column("name", NAME, unique=True),  # Null while the collection is being deleted.
+    required("picture_count", Integer, default=0),
+    required("content_count", Integer, default=0),
+    # Counts every change to its pictures, except that of adding one under a new id.
+    required("revision", BigInteger, server_default="0"),
+    flag("public"),
+    flag("follows_setting"),  # From format 0001, and public for as long as the setting is on.
+    # The work of the pictures that had gone by this time has been passed on.
+    required("settled_until", Double, server_default="0"),
+)
+sources = numbered(
+    "sources",
+    owned_by("collection_id", "collections.id"),
+    required("kind", Text),
+    required("location", Text),
+    required("title", Text),
+    required("is_wang", Boolean, default=False),
+    required("offline", Boolean, default=False),
+    Column("offline_folders", JSON(none_as_null=True)),  # While only a part of it is offline.
+    # Offline folders whose files may just as well have been deleted. "" is the whole source.
+    Column("withheld_folders", JSON(none_as_null=True)),
+    flag("leaving"),
+    # Of the decoders that have had their try at all its files.
+    required("edition", Integer, server_default="0"),
+    required("watched", Boolean, server_default=true()),
+    UniqueConstraint("collection_id", "kind", "location"),
+)
+# Where each folder of a source was last seen, to tell an absent drive from deleted files.
+folders = Table(
+    "folders",
+    metadata,
+    owned_by("source_id", "sources.id", primary_key=True),
+    key("path", NAME),
+    required("inode", Text),
+    required("mount", Text),
+)
+
+
+def _partial_index(name: str, condition: str) -> Index:
+    where = text(f"{name} {condition}")
+    return Index(None, name, sqlite_where=where, postgresql_where=where)
+
+
+# A row keeps its id through edits, moves, removal and absence. The owner's work refers to that id.
+pictures = numbered(
+    "pictures",
+    owned_by("collection_id", "collections.id"),
+    # Null once its source has been removed. The row then stays only for the owner's work.
+    Column("source_id", ForeignKey("sources.id", ondelete="SET NULL")),
+    required("path", NAME),
+    required("label", NAME),
+    required("hash", HASH),
+    required("size", BigInteger),
+    required("modified", BigInteger),
+    required("stored", Boolean),
+    required("gone_at", Double, server_default="0"),  # When its file went; 0 while that is there.
+    Column("removal_id", Integer),  # Its own removal, or that of a picture that it is a copy of.
+    required("hidden", Boolean),  # It is gone or removed. `membership` keeps this in step.
+    Column("target", Text),  # The file's real path, if it was reached through a link.
+    # `annotations` makes the next four from its content, its sidecar and its record.
+    required("taken", NAME, server_default=""),
+    required("camera", NAME, server_default=""),
+    Column("details", JSON(none_as_null=True)),
+    required("words", Text, server_default=""),  # The migration gives it a full-text index.
+    UniqueConstraint("source_id", "path", "gone_at"),
+    _partial_index("gone_at", "> 0"),
+    _partial_index("removal_id", "IS NOT NULL"),
+    Index(None, "hash", "collection_id", "hidden"),
+    Index(None, "collection_id", "hidden", "path", "id"),
+    Index(None, "collection_id", "label", "hidden", "path", "id"),
+    Index(None, "collection_id", "hidden", "taken", "path", "id"),
+    Index(None, "collection_id", "camera", "hidden", "taken", "path", "id"),
+    Index(None, "collection_id", "camera", "hidden", "path", "id"),
+)
+# With a literal, since SQLite uses a partial index only if it can see that the index applies.
+IS_GONE = pictures.c.gone_at > literal_column("0")
+HAS_FILE = pictures.c.gone_at == 0
+# The contents that a picture had before its file was edited.
+earlier_contents = Table(
+    "earlier_contents",
+    metadata,
+    owned_by("picture_id", "pictures.id", primary_key=True),
+    key("hash", HASH),
+    Index(None, "hash"),
+)
+# A folder's sidecars, and its files that were left out, as they were when they were last read.
+side_files = Table(
+    "side_files",
+    metadata,
+    owned_by("source_id", "sources.id", primary_key=True),
+    key("path", NAME),
+    required("size", BigInteger),
+    required("modified", BigInteger),
+    Column("details", JSON(none_as_null=True)),
+)
+# Rows of attached spreadsheets.
+records = Table(
+    "records",
+    metadata,
+    key("picture_id", Integer),
+    owned_by("collection_id", "collections.id", index=True),
+    required("fields", JSON),
+)
+# How many pictures have each folder, date and camera. Folders and dates form trees.
+facets = Table(
+    "facets",
+    metadata,
+    owned_by("collection_id", "collections.id", primary_key=True),
+    key("kind", Text),
+    key("parent", NAME),
+    key("name", NAME),
+    required("pictures", Integer),
+)
+albums = numbered("albums", required("name", NAME, unique=True))
+album_items = numbered(
+    "album_items",
+    owned_by("album_id", "albums.id"),
+    required("picture_id", Integer, index=True),  # An item outlives its picture's collection.
+    Column("stand_in_id", Integer, index=True),  # A copy to show while the picture is hidden.
+    required("hash", HASH, index=True),  # The picture's latest content.
+    Index(None, "album_id", "id"),
+)
+removals = numbered(
+    "removals",
+    owned_by("collection_id", "collections.id"),
+    owned_by("picture_id", "pictures.id", index=True),
+    required("is_spare", Boolean),
+    Column("removed_at", Double),
+    required("retained", Boolean),
+    Index(None, "collection_id", "id"),
+    Index(None, "retained", "removed_at"),
+)
+# The pictures that the owner has chosen to keep among their copies.
+keepers = Table(
+    "keepers",
+    metadata,
+    owned_by("picture_id", "pictures.id", primary_key=True, autoincrement=False),
+    flag("inherited"),  # From an identical file that has gone. That one wins if it comes back.
+    # Its width and height when it was chosen, and those of the pictures that it was chosen over.
+    Column("seen", JSON(none_as_null=True)),
+)
+# The owner has agreed that each of these pictures is a spare copy of its keeper.
+acceptances = Table(
+    "acceptances",
+    metadata,
+    owned_by("picture_id", "pictures.id", primary_key=True),
+    owned_by("keeper_id", "pictures.id", primary_key=True, index=True),
+)
+# Pictures that share a key were dismissed together, and aren't grouped as duplicates.
+dismissals = Table(
+    "dismissals",
+    metadata,
+    owned_by("picture_id", "pictures.id", primary_key=True),
+    key("key", HASH),
+    flag("covers_identical"),  # The group showed identical files, so those were dismissed too.
+    Index(None, "key"),
+)
+labels = Table(
+    "labels",
+    metadata,
+    owned_by("collection_id", "collections.id", primary_key=True),
+    key("label", NAME),
+    required("pictures", Integer),
+)
+# Which contents a collection holds. A row without pictures keeps the features of a file that
+# moved or changed, so that they cost nothing when it turns up again.
+members = Table(
+    "members",
+    metadata,
+    owned_by("collection_id", "collections.id", primary_key=True),
+    key("hash", HASH),
+    required("pictures", Integer),
+    Index(None, "hash"),
+)
+contents = Table(
+    "contents",
+    metadata,
+    key("hash", HASH),
+    required("width", Integer),
+    required("height", Integer),
+    required("media_type", Text),
+    required("decoder", Text, server_default="", index=True),
+    required("perceptual_hash", LargeBinary),
+    Column("thumbnail_checksum", BigInteger, index=True),  # Null if made before format 0002.
+    Column("details", JSON(none_as_null=True)),  # Its metadata; null until that has been read.
+    Index(
+        "ix_contents_unread",
+        "hash",
+        sqlite_where=text("details IS NULL"),
+        postgresql_where=text("details IS NULL"),
+    ),
+)
+CONTENT_ID_DIGITS = 15
+content_prefix = func.substr(
+    contents.c.hash, literal_column("1"), literal_column(str(CONTENT_ID_DIGITS))
+)
+Index("ix_contents_prefix", content_prefix)
+# Stored files that no picture refers to yet, but that somebody is about to import.
+holds = Table(
+    "holds",
+    metadata,
+    key("holder", Integer),
+    key("name", NAME),
+    required("hash", HASH, index=True),
+)
+features = Table(
+    "features",
+    metadata,
+    owned_by("hash", "contents.hash", primary_key=True),
+    key("method_key", NAME),
+    required("vector", LargeBinary),  # Empty where the method found nothing to describe.
+)
+indexes = numbered(
+    "indexes",
+    owned_by("collection_id", "collections.id"),
+    required("method", Text),
+    required("method_key", Text),
+    required("length", Integer, default=0),
+    required("retired", Integer, default=0),
+    flag("damaged"),  # Vectors were discarded, and no job has been started to redo them.
+    UniqueConstraint("collection_id", "method"),
+)
+index_rows = Table(
+    "index_rows",
+    metadata,
+    owned_by("index_id", "indexes.id", primary_key=True),
+    key("position", Integer),
+    required("hash", HASH),
+    required("lineage", BigInteger),
+    Column("retired_at", Integer),
+    # Unless it covers, SQLite walks the log instead.
+    Index(None, "index_id", "hash", "retired_at"),
+    Index(
+        None,
+        "index_id",
+        "retired_at",
+        sqlite_where=text("retired_at IS NOT NULL"),
+        postgresql_where=text("retired_at IS NOT NULL"),
+    ),
+    sqlite_with_rowid=False,
+)
+duplicates = Table(
+    "duplicates",
+    metadata,
+    owned_by("collection_id", "collections.id", primary_key=True),
+    key("number", Integer),
+    key("hash", HASH),
+    required("kind", Text, server_default="unchecked"),
+    required("place", Integer, server_default="0"),
+    # The next four are as `duplicates.files.Member` says.
+    Column("view", Double),
+    required("density", Double, server_default="1"),
+    required("framing", Integer, server_default="0"),
+    required("look", Integer, server_default="0"),
+    required("freed", BigInteger, server_default="0"),  # By the whole group, in its first row.
+    Index(None, "kind", "hash"),
+)

@@ -1,0 +1,75 @@
+"""One decoder for each format, chosen by a file's first bytes. Its name says nothing."""
+
+import logging
+import re
+import warnings
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+
+from lookalike.errors import UnreadablePictureError
+from lookalike.media.decoders import jpeg, pillow
+from lookalike.media.decoders.base import MAX_PIXELS, Decoder, Frame, Request
+
+__all__ = ["MAX_PIXELS", "Decoder", "Frame", "Request"]
+
+HEADER_BYTES = 32
+NOT_A_PICTURE = (
+    "Not a picture in a format that Lookalike reads (JPEG, PNG, WebP, GIF, TIFF, BMP, ICO, PNM, "
+    "HEIC, AVIF, JPEG XL, JPEG 2000, Photoshop, camera RAW)."
+)
+
+for _library in ("imagecodecs", "psd_tools", "tifffile"):  # They remark on every odd file.
+    logging.getLogger(_library).setLevel(logging.CRITICAL)
+warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
+
+
+def _from(module: str) -> Callable[[bytes, Request], Frame]:
+    """Most processes never meet most formats, and so needn't load their libraries."""
+    return lambda data, request: import_module(f"{__name__}.{module}").load(data, request)
+
+
+JPEG, HEIF = Decoder("jpeg", 1, jpeg.load), Decoder("heif", 2, _from("heif"))
+RAW, TIFF = Decoder("raw", 1, _from("raw")), Decoder("tiff", 2, _from("tiff"))
+_SIGNATURES = {
+    JPEG: rb"\xff\xd8\xff",
+    Decoder("png", 2, _from("png")): rb"\x89PNG\r\n\x1a\n",
+    Decoder("webp", 2, partial(pillow.load, "WEBP")): rb"RIFF....WEBP",
+    Decoder("gif", 2, partial(pillow.load, "GIF")): rb"GIF8[79]a",
+    Decoder("bmp", 2, partial(pillow.load, "BMP")): rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0",
+    Decoder("ico", 2, partial(pillow.load, "ICO")): rb"\0\0\x01\0[^\0]\0...[\0\xff][\0\x01]\0",
+    Decoder("pnm", 2, _from("pnm")): rb"P[1-6f]\s+(#|\d+\s+(#|\d+\s))",
+    HEIF: rb"....ftyp(avi[fs]|he[iv][cxms]|m[is]f1)",
+    Decoder("jpeg-xl", 1, _from("jpeg_xl")): rb"\xff\x0a|\0\0\0\x0cJXL \r\n\x87\n",
+    Decoder("jpeg-2000", 1, _from("jpeg_2000")): rb"\xff\x4f\xff\x51|\0\0\0\x0cjP  .{12}jp[2xh] ",
+    Decoder("photoshop", 1, _from("photoshop")): rb"8BPS\0[\x01\x02]",
+    RAW: (
+        rb"II\*\0....(CR\x02|IIII)|II\x1a\0\0\0HEAPCCDR|....ftypcrx |FUJIFILM|IIR[OS]|MMOR|IIU\0"
+        rb"|\0MRM|FOVb|IIII.waR|MMMMRaw|ARRI\x12\x34\x56\x78|NOKIARAW"
+    ),
+    TIFF: rb"II[*+]\0|MM\0[*+]",
+}
+
+OUTDATED_KEYS = tuple(
+    f"{each.name}:{old}" for each in _SIGNATURES for old in range(1, each.version)
+)
+EDITION = sum(each.version for each in _SIGNATURES)
+"""It rises with every new decoder and every new version of one."""
+
+
+def check_header(header: bytes) -> Decoder:
+    """Refuse a file that starts so, unless it is worth reading."""
+    for decoder, signature in _SIGNATURES.items():
+        if re.match(signature, header, re.DOTALL):
+            return decoder
+    raise UnreadablePictureError(NOT_A_PICTURE if header else "The file is empty.")
+
+
+def looks_like_picture(header: bytes) -> bool:
+    return any(re.match(signature, header, re.DOTALL) for signature in _SIGNATURES.values())
+
+
+def decoder_for(data: bytes) -> Decoder:
+    decoder = check_header(data[:HEADER_BYTES])
+    is_raw = decoder is TIFF and import_module(f"{__name__}.raw").is_in_tiff(data)
+    return RAW if is_raw else decoder

@@ -1,0 +1,111 @@
+"""Camera RAW, by LibRaw: the camera's own preview if it is large enough, or else developed."""
+
+import io
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import rawpy
+from PIL import Image
+from tifffile import PHOTOMETRIC, TiffFile
+
+from lookalike.errors import UnreadablePictureError
+from lookalike.media.decoders import jpeg
+from lookalike.media.decoders.base import Frame, Request, opened
+from lookalike.media.decoders.tiff import first_pages, is_cut_short, is_whole_picture
+
+_MEDIA_TYPE = "image/x-dcraw"
+_SENSOR_DATA = {PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW}
+_ORIENTATION_OF_FLIP = (1, 2, 4, 3, 5, 8, 6, 7)
+_SRGB_CURVE = (2.4, 12.92)
+_NEARLY_ALL = 0.9
+_CUT_SHORT = "The RAW file is damaged or truncated: its sensor data can't be read."
+_UNKNOWN = (
+    "This RAW file can't be read: it is truncated, or LibRaw doesn't know its camera or codec."
+)
+
+
+def is_in_tiff(data: bytes) -> bool:
+    """Most RAW files are TIFFs that start with a preview. LibRaw would also claim plain scans."""
+    with TiffFile(io.BytesIO(data)) as file:
+        pages = first_pages(file)
+        has_only_previews = "Make" in pages[0].tags and not any(map(is_whole_picture, pages))
+        has_sensor_data = any(each.photometric in _SENSOR_DATA for each in pages)
+        return pages[0].is_dng or has_only_previews or has_sensor_data
+
+
+def load(data: bytes, request: Request) -> Frame:
+    if _lacks_its_end(data):
+        raise UnreadablePictureError(_CUT_SHORT)
+    try:
+        with rawpy.RawPy() as raw:
+            raw.open_buffer(io.BytesIO(data))
+            sizes = raw.sizes
+            size = _true_size(sizes)
+            request.admit(size, (0, 0))
+            frame = _preview(raw, size, request) or _developed(raw, size, request)
+    except rawpy.LibRawFileUnsupportedError:
+        raise UnreadablePictureError(_UNKNOWN) from None
+    except rawpy.LibRawError:
+        raise UnreadablePictureError(_CUT_SHORT) from None
+    orientation = _ORIENTATION_OF_FLIP[sizes.flip]
+    if orientation > 4 and _is_wide(frame.image.size) != _is_wide(size):  # An upright preview.
+        size, orientation = size[::-1], 1
+    return replace(frame, size=size, media_type=_MEDIA_TYPE, orientation=orientation)
+
+
+def _lacks_its_end(data: bytes) -> bool:
+    """A whole preview would hide that. Only a TIFF says how long it should be."""
+    if not data.startswith((b"II*\0", b"MM\0*")):
+        return False
+    with TiffFile(io.BytesIO(data)) as file:
+        # Some cameras overstate their compressed data, so a little may be missing.
+        return any(is_cut_short(page, int(len(data) / _NEARLY_ALL)) for page in first_pages(file))
+
+
+def _true_size(sizes: Any) -> tuple[int, int]:
+    """Without the sensor's margins, as the camera's own JPEG has it."""
+    is_cropped = 0 < sizes.crop_width <= sizes.width and 0 < sizes.crop_height <= sizes.height
+    width, height = (
+        (sizes.crop_width, sizes.crop_height) if is_cropped else (sizes.width, sizes.height)
+    )
+    stretch = sizes.pixel_aspect
+    return round(width * max(stretch, 1)), round(height / min(stretch, 1))
+
+
+def _preview(raw: Any, size: tuple[int, int], request: Request) -> Frame | None:
+    enough = min(request.least_side, _NEARLY_ALL * max(size))
+    with suppress(rawpy.LibRawNoThumbnailError, rawpy.LibRawUnsupportedThumbnailError, OSError):
+        preview = raw.extract_thumb()
+        if preview.format == rawpy.ThumbFormat.JPEG:
+            if max(opened(preview.data, "JPEG").size) >= enough:
+                return jpeg.load(preview.data, request)
+        elif max(preview.data.shape) >= enough:
+            return Frame(Image.fromarray(preview.data.squeeze()), size, _MEDIA_TYPE)
+    return None
+
+
+def _developed(raw: Any, size: tuple[int, int], request: Request) -> Frame:
+    request.admit(size)
+    sizes = raw.sizes
+    rgb = raw.postprocess(
+        half_size=max(size) >= 2 * request.least_side,
+        demosaic_algorithm=rawpy.DemosaicAlgorithm.PPG,
+        use_camera_wb=True,
+        gamma=_SRGB_CURVE,
+        auto_bright_thr=0.001,
+        user_flip=0,
+    )
+    image = Image.fromarray(rgb.squeeze())
+    if size == (sizes.crop_width, sizes.crop_height):
+        scale = image.width / sizes.width
+        left = min(max(sizes.crop_left_margin - sizes.left_margin, 0), sizes.width - size[0])
+        top = min(max(sizes.crop_top_margin - sizes.top_margin, 0), sizes.height - size[1])
+        image = image.crop(
+            (left * scale, top * scale, (left + size[0]) * scale, (top + size[1]) * scale)
+        )
+    return Frame(image, size, _MEDIA_TYPE)
+
+
+def _is_wide(size: tuple[int, int]) -> bool:
+    return size[0] >= size[1]

@@ -1,0 +1,61 @@
+"""A process that decodes for another. Orders come pickled on stdin, and answers go to stdout."""
+
+import os
+import pickle
+import signal
+import sys
+import threading
+from queue import SimpleQueue
+from typing import IO, Any
+
+import cv2
+import pillow_heif
+
+from lookalike.errors import LookalikeError
+from lookalike.media.decoding import decode_within
+from lookalike.pictures import Bitmap
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    cv2.setNumThreads(0)
+    pillow_heif.options.DECODE_THREADS = 1
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # What a codec prints must not get among the answers.
+    orders: SimpleQueue[Any] = SimpleQueue()
+    threading.Thread(target=_listen, args=[orders], daemon=True).start()
+    try:
+        send(os.getpid(), answers)
+        while True:
+            send(_answer(*orders.get()), answers)
+    except BrokenPipeError:  # The parent has gone.
+        os._exit(0)
+
+
+def send(message: object, pipe: IO[bytes]) -> None:
+    pickle.dump(message, pipe, pickle.HIGHEST_PROTOCOL)
+    pipe.flush()
+
+
+def receive(pipe: IO[bytes]) -> Any:
+    return pickle.load(pipe)  # noqa: S301  (both ends are this program)
+
+
+def _listen(orders: SimpleQueue[Any]) -> None:
+    """The pipe closes however the parent ends, and this thread sees it even during a decode."""
+    try:
+        while True:
+            orders.put(receive(sys.stdin.buffer))
+    finally:
+        os._exit(0)
+
+
+def _answer(*order: Any) -> Bitmap | Exception:
+    try:
+        return decode_within(*order)
+    except (LookalikeError, MemoryError) as error:
+        return error
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,115 @@
+"""Reading what a file holds that another copy of its picture might lack."""
+
+import hashlib
+import io
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+import cv2
+import numpy as np
+from PIL import ExifTags, Image
+
+from lookalike.media.authored_tags import CAMERA, authored_tags
+from lookalike.media.decoders import RAW
+from lookalike.media.decoding import decode
+from lookalike.media.embedded import embedded_parts
+from lookalike.pictures import Bitmap
+
+_GREY_LEVELS = 10
+_PALETTE_BITS = 3
+
+
+class Encoding(StrEnum):
+    MASTER = "master"
+    """RAW and Photoshop files, which hold more than the picture that they show."""
+    MODERN = "modern"
+    """HEIC, AVIF, JPEG XL and JPEG 2000, which cameras and archives write."""
+    LOSSLESS = "lossless"
+    LOSSY = "lossy"
+
+
+@dataclass(frozen=True)
+class Traits:
+    encoding: str
+    bits: int
+    """For each sample."""
+    has_colour: bool
+    has_transparency: bool
+    quantisation: int | None
+    """The sum of a JPEG's quantisation steps for brightness. It grows with the compression."""
+    facts: dict[str, list[str]]
+    """Digests of its tags and embedded parts, by what they are in plain words."""
+    enlarges: dict[str, int] = field(default_factory=dict)
+    """By the hash of each smaller copy that was tried, whether this is `Enlarged` from it."""
+
+    @property
+    def has_camera_data(self) -> bool:
+        return CAMERA in self.facts
+
+
+def read_traits(data: bytes) -> Traits:
+    """Read a picture file's traits. It fails as `decode` does."""
+    picture = decode(data)
+    image = _opened(data)
+    tags = (
+        (kind, text.encode(errors="backslashreplace")) for kind, text in authored_tags(data, image)
+    )
+    facts = defaultdict(set)
+    for kind, value in (*tags, *embedded_parts(data, image)):
+        facts[kind].add(hashlib.sha256(value).hexdigest()[:16])
+    tables = getattr(image, "quantization", None)
+    small = cv2.resize(picture.rgb, (128, 128), interpolation=cv2.INTER_AREA)
+    return Traits(
+        _encoding(data, picture, image),
+        _bits(data, image),
+        has_colour=bool(np.ptp(small, axis=2).max() > _GREY_LEVELS),
+        has_transparency=picture.alpha is not None,
+        quantisation=sum(tables[min(tables)]) if tables else None,
+        facts={kind: sorted(digests) for kind, digests in facts.items()},
+    )
+
+
+def _opened(data: bytes) -> Image.Image | None:
+    """Return the file as Pillow sees it, if Pillow knows its format."""
+    try:
+        image = Image.open(io.BytesIO(data))
+        getattr(image, "text", None)  # A PNG's text may follow its pixels, so this reads it all.
+        getattr(image, "n_frames", None)
+    except (OSError, SyntaxError, ValueError, TypeError, EOFError):
+        return None
+    return image
+
+
+def _encoding(data: bytes, picture: Bitmap, image: Image.Image | None) -> Encoding:
+    decoder = picture.decoder.partition(":")[0]
+    if decoder in {RAW.name, "photoshop"}:
+        return Encoding.MASTER
+    if decoder in {"heif", "jpeg-xl", "jpeg-2000"}:
+        return Encoding.MODERN
+    if decoder == "tiff" and image is None:  # Samples or channels that few programs can keep.
+        return Encoding.MASTER
+    is_lossy = (
+        decoder == "jpeg"
+        or (decoder == "webp" and b"VP8L" not in data)
+        or (image is not None and "jpeg" in str(image.info.get("compression")))
+    )
+    return Encoding.LOSSY if is_lossy else Encoding.LOSSLESS
+
+
+def _bits(data: bytes, image: Image.Image | None) -> int:
+    """Pillow's mode doesn't tell, since it reads 16-bit colour as 8-bit."""
+    if image is None:
+        return 8
+    if image.mode in {"1", "P"}:
+        return 1 if image.mode == "1" else _PALETTE_BITS
+    if image.format == "PNG":
+        return data[24]
+    if image.format == "TIFF":
+        return int(np.max(image.getexif().get(ExifTags.Base.BitsPerSample, 8)))
+    if image.format == "PPM" and re.match(rb"P[2356](\s+(#.*\s+)*\d+){2}\s+\d{4}", data):
+        return 16
+    if image.format == "AVIF" and (stated := re.search(rb"pixi\0{4}.(.)", data, re.DOTALL)):
+        return stated[1][0]
+    return int(image.info.get("bit_depth", 16 if image.mode[0] in "IF" else 8))

@@ -1,0 +1,1 @@
+"""Finding originals answers, for many files at once, which picture each came from."""

@@ -1,0 +1,275 @@
+"""Many queries at once: the job that finds each one's original, or its nearest picture."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO
+
+from sqlalchemy import Connection, select
+
+from lookalike.errors import (
+    ConflictError,
+    InvalidInputError,
+    LookalikeError,
+    NotFoundError,
+    TooLargeError,
+    TryLaterError,
+)
+from lookalike.importing import archives, uploads
+from lookalike.importing.jobs import progress
+from lookalike.importing.reading import read_picture_file
+from lookalike.jobs import batches, queue, report
+from lookalike.jobs.attempt import Attempt, LockScope, Step
+from lookalike.jobs.kinds import Kind
+from lookalike.jobs.outcomes import FileOutcome, Outcome
+from lookalike.jobs.queue import Job, State
+from lookalike.jobs.tables import job_files
+from lookalike.library import lookup
+from lookalike.library.disk import folders
+from lookalike.library.disk.other_files import ARCHIVE_SUFFIXES, left_out
+from lookalike.library.disk.source_files import Queued, SourceFile
+from lookalike.library.lookup import Entry
+from lookalike.library.scopes import Scope
+from lookalike.methods.keypoints import Auto, Keypoints, Likeness
+from lookalike.retrieval import coverage
+from lookalike.retrieval.confirming import SIMILAR
+from lookalike.retrieval.coverage import Coverage
+from lookalike.retrieval.query import Example, Query
+from lookalike.retrieval.ranker import PreparedSearch, Ranker
+from lookalike.searches.results import results_between
+from lookalike.searches.stored import Round
+from lookalike.spreadsheets import to_csv
+from lookalike.storage.backend import Backend
+from lookalike.storage.database import in_chunks
+from lookalike.storage.files import chunks_of, stage
+from lookalike.storage.names import Numbering, to_file_name, to_text
+
+NONE = "none"
+_MOST_COPIES = 100
+_WITH_PICTURE = (Outcome.FOUND, Outcome.SAME_FORM)
+
+
+@dataclass(frozen=True)
+class Row:
+    query: str
+    verdict: str
+    """The name of a section of results, such as `same picture`; or none, unknown or skipped."""
+    picture: Entry | None = None
+    score: float | None = None
+    note: str = ""
+    copies: list[Entry] = field(default_factory=list)
+    """The picture's other files in the collections that were searched."""
+
+
+def start(backend: Backend, db: Connection, scope: Scope, method: str | None) -> int:
+    among = scope.collections(db)
+    needed = backend.methods.to_index(method := method or Auto.name).name
+    if all(each.method.name != needed for each in coverage.of_collections(backend, db, among, {})):
+        raise ConflictError(
+            f"This needs the method {needed}. Turn it on for a collection on its admin page, "
+            "or name a method that it has."
+        )
+    params = {"scope": scope.to_json(), "method": method, "collections": len(among)}
+    title = f"Find originals in {len(among)} collections" if among[1:] else "Find originals"
+    return queue.start(db, among[0].id, Kind.MATCHING, title, params, requires=needed)
+
+
+def add(backend: Backend, db: Connection, job_id: int, files: Sequence[SourceFile]) -> None:
+    if (job := get(db, job_id)).state == State.CANCELLED:
+        raise ConflictError("That job has been stopped.")
+    names = Numbering(db.scalars(select(job_files.c.path).where(job_files.c.job_id == job.id)))
+    batches.reopen(db, job.id, "close matching")
+    for chunk in in_chunks(each._replace(path=names.claim(each.path)) for each in files):
+        report.enqueue(backend, db, job.id, chunk, step="match")
+    batches.close_if_idle(db, job.id)
+
+
+def hand_over(db: Connection, collection_id: int) -> None:
+    """A job has one collection. If that is deleted, a run passes to another that it searches."""
+    for job in queue.of_kind(db, Kind.MATCHING, collection_id):
+        if others := set(Scope.from_json(job.params["scope"]).ids(db)) - {collection_id}:
+            queue.change(db, job.id, collection_id=min(others))
+
+
+def files_at(backend: Backend, path: Path, *, in_full: bool) -> Iterator[SourceFile]:
+    """A picture, a folder or an archive on this machine. Only an archive's files are copied.
+
+    With `in_full`, each is named by the path as it was given.
+    """
+    start = to_text(path).rstrip("/") + "/" if in_full else ""
+    if path.is_dir():
+        for found in folders.walk(path := path.resolve(), backend.settings.data_dir):
+            target = to_text(path / to_file_name(found.path))
+            yield found._replace(path=start + found.path, target=target)
+    elif not path.is_file():
+        raise InvalidInputError(f"There is no file or folder at {to_text(path)}.")
+    elif path.name.lower().endswith(ARCHIVE_SUFFIXES):
+        for found in archives.unpack(path, backend.incoming, backend.settings, lambda _: None):
+            yield found._replace(path=start + found.path)
+    else:
+        name = to_text(path if in_full else path.name)
+        yield SourceFile(name, path.stat().st_size, target=to_text(path.resolve()))
+
+
+def files_in(backend: Backend, name: str, stream: IO[bytes]) -> Iterator[SourceFile]:
+    """An uploaded picture or archive."""
+    if name.lower().endswith(ARCHIVE_SUFFIXES):
+        staged = stage(backend.incoming, chunks_of(stream), backend.settings.max_upload_bytes)
+        try:
+            yield from archives.unpack(
+                staged.path, backend.incoming, backend.settings, lambda _: None
+            )
+        finally:
+            staged.path.unlink()
+    elif path := uploads.clean_path(name):
+        yield uploads.receive(path, stream, backend.incoming, backend.settings)
+
+
+def get(db: Connection, job_id: int) -> Job:
+    if (job := queue.get(db, job_id)).kind != Kind.MATCHING:
+        raise NotFoundError(f"Job {job_id} doesn't look for originals.")
+    return job
+
+
+def rows(db: Connection, job_id: int, offset: int, limit: int | None) -> list[Row]:
+    own = job_files.c.job_id == get(db, job_id).id
+    listed = job_files.c.outcome.in_(
+        [*_WITH_PICTURE, Outcome.NOT_FOUND, Outcome.UNKNOWN, Outcome.SKIPPED]
+    )
+    query = select(*job_files.c["path", "outcome", "detail"]).where(own, listed).order_by("path")
+    stored = db.execute(query.offset(offset).limit(limit)).all()
+    found = {
+        path: json.loads(detail) for path, outcome, detail in stored if outcome in _WITH_PICTURE
+    }
+    ids = (id for each in found.values() for id in (each["id"], *each.get("copies", ())))
+    entries = lookup.by_ids(db, ids)
+
+    def row(path: str, outcome: str, detail: str) -> Row:
+        if match := found.get(path):
+            entry = entries.get(match["id"])
+            note = match.get("note", "") if entry else "That picture has left the collection since."
+            copies = [entries[each] for each in match.get("copies", ()) if each in entries]
+            return Row(path, match["likeness"], entry, match["score"], note, copies)
+        doubt = Outcome.UNKNOWN.value if detail else NONE
+        return Row(path, doubt if outcome == Outcome.NOT_FOUND else outcome, note=detail)
+
+    return [row(*each) for each in stored]
+
+
+def rows_csv(found: Iterable[Row]) -> str:
+    def cells(row: Row) -> tuple[object, ...]:
+        picture = row.picture
+        place = (picture.collection, picture.id, picture.full_path) if picture else (None,) * 3
+        copies = "\n".join(each.full_path for each in row.copies)
+        return row.query, row.verdict, *place, row.score, row.note, copies
+
+    return to_csv(
+        [
+            ("query", "match", "collection", "id", "path", "score", "note", "copies"),
+            *map(cells, found),
+        ]
+    )
+
+
+def match(attempt: Attempt) -> None:
+    backend, scope = attempt.backend, Scope.from_json(attempt.job.params["scope"])
+    with backend.reading() as db:
+        ids = {each.id for each in scope.collections(db)}
+        indexing = progress.indexing_jobs(db, ids, attempt.job.requires)
+    if any(map(progress.is_at_work, indexing)):
+        raise TryLaterError("Waiting until the pictures are indexed.")
+    delays = list(dict.fromkeys(job.note for job in indexing))
+    outcomes, queries = [], {}
+    for file in (Queued(*item) for item in attempt.items):
+        try:
+            queries[file.path] = Query([Example.of_upload(_read(backend, file))])
+        except (InvalidInputError, TooLargeError) as error:
+            outcomes.append(left_out(file.path, str(error)))
+    method = attempt.job.params["method"]
+    ranker = attempt.cached(lambda: Ranker(backend, progress.unread))
+    answers = {}
+    try:
+        rounds = ranker.first_rounds(scope, queries.values(), method, 1)
+        answers = dict(zip(queries, rounds, strict=True))
+    except ConflictError:
+        if not delays:
+            raise
+        note = " ".join([_nothing_indexed(attempt.job), *delays])
+        outcomes += [FileOutcome(path, Outcome.UNKNOWN, note) for path in queries]
+    for path, answer in answers.items():
+        if isinstance(answer, LookalikeError):
+            outcomes.append(left_out(path, str(answer)))
+        else:
+            outcomes.append(_outcome(attempt, path, *answer, delays))
+    with attempt.finishing(LockScope.COLLECTION) as db:
+        report.record(backend, db, attempt.job.id, outcomes)
+
+
+def give_up(attempt: Attempt) -> None:
+    outcomes = [left_out(path, "It crashed the search.") for path, *_ in attempt.items]
+    with attempt.finishing() as db:
+        report.record(attempt.backend, db, attempt.job.id, outcomes)
+
+
+def close(attempt: Attempt) -> None:
+    with attempt.finishing():
+        pass
+
+
+def _outcome(
+    attempt: Attempt, path: str, prepared: PreparedSearch, round: Round, delays: Sequence[str]
+) -> FileOutcome:
+    """Return a query's answer. `delays` say why the jobs that index the pictures are held up."""
+    with attempt.backend.reading() as db:
+        best = next(iter(results_between(db, prepared.search, round, 0, 1)), None)
+    if best and best.match:
+        found = {
+            "id": best.picture.id,
+            "likeness": best.tier,
+            "score": float(f"{1 - best.distance:.3f}"),
+            "copies": [each.id for each in best.copies[:_MOST_COPIES]],
+        }
+        outcome = Outcome.SAME_FORM if best.tier == Likeness.FORM else Outcome.FOUND
+        return FileOutcome(path, outcome, json.dumps(found))
+    if best and attempt.job.requires != Keypoints.name:
+        note = " ".join([f"Its distance is {best.distance:.4f}.", *delays])
+        found = {"id": best.picture.id, "likeness": SIMILAR, "score": None, "note": note}
+        return FileOutcome(path, Outcome.FOUND, json.dumps(found))
+    if doubt := _doubt(attempt.job, prepared.coverage, round):
+        return FileOutcome(path, Outcome.UNKNOWN, " ".join([doubt, *delays]))
+    return FileOutcome(path, Outcome.NOT_FOUND)
+
+
+def _doubt(job: Job, covered: Coverage, round: Round) -> str:
+    """Why a picture that wasn't found may yet be there, if it may."""
+    if not (own := covered.confirming):
+        if job.requires == Keypoints.name:
+            return _nothing_indexed(job)
+        return "There was no picture to compare it with."
+    if own.not_searched:
+        return f"Not indexed with {own.method.name}: {', '.join(own.not_searched)}."
+    if len(own.logs) < job.params["collections"]:
+        return "A collection was deleted before its turn came."
+    if not own.misses_nothing:
+        return f"Some pictures aren't indexed with {own.method.name} yet."
+    return "" if round.findings and round.findings.is_exhaustive else "It has too little detail."
+
+
+def _nothing_indexed(job: Job) -> str:
+    return f"No picture is indexed with {job.requires} yet."
+
+
+def _read(backend: Backend, file: Queued) -> bytes:
+    path = (
+        backend.stored_files.path(file.stored_hash)
+        if file.stored_hash
+        else Path(to_file_name(file.target or ""))
+    )
+    try:
+        return read_picture_file(path, backend.settings.max_file_bytes)[0]
+    except OSError as error:
+        raise InvalidInputError(f"The file can't be read: {error.strerror}.") from error
+
+
+STEPS = {"match": Step(match, give_up), "close matching": Step(close)}

@@ -1,0 +1,1 @@
+"""Retrieval turns a query into a ranking, by running a plan. It stores nothing."""

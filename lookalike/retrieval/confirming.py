@@ -1,0 +1,111 @@
+"""Confirmed matches, and their place ahead of a ranking."""
+
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, Self
+
+import cv2
+import numpy as np
+
+from lookalike.arrays import Pixels
+from lookalike.derived import thumbnails
+from lookalike.errors import LookalikeError
+from lookalike.indexes import NO_IDS, Hits, Ids, Index
+from lookalike.library import content_ids, copy_groups, lookup, picture_files
+from lookalike.library.scopes import Scope
+from lookalike.methods.keypoints import Finder, Likeness, Match
+from lookalike.methods.keypoints.differences import FINE_SIDE
+from lookalike.methods.keypoints.probe import grey_of
+from lookalike.pictures import WHOLE
+from lookalike.storage.backend import Backend
+
+SIMILAR = "looks similar"
+NO_HITS = Hits(NO_IDS, np.empty(0, np.float32), 0)
+
+
+@dataclass(frozen=True)
+class Findings:
+    matches: Mapping[int, Match] = field(default_factory=dict)
+    """By content id, the best first."""
+    is_exhaustive: bool = False
+    """Whether every picture of the scope had its chance."""
+
+    @property
+    def has_copy(self) -> bool | None:
+        """None if that can't be known."""
+        if any(each.likeness == Likeness.PICTURE for each in self.matches.values()):
+            return True
+        return False if self.is_exhaustive else None
+
+    def sources(self) -> dict[int, int]:
+        """Return, by example, the content that it came from. A page that only shows it is none."""
+        return {
+            match.example: content
+            for content, match in reversed(list(self.matches.items()))
+            if match.likeness == Likeness.PICTURE and (match.share > 0.5 or not match.is_page)
+        }
+
+    def ahead_of(self, similar: Hits, marked: Ids = NO_IDS) -> Hits:
+        ids = np.fromiter(self.matches, np.int64)
+        scores = np.array([each.score for each in self.matches.values()], np.float32)
+        confirmed = Hits(ids, 1 - scores).without(marked)
+        names = [*(self.matches[each].likeness for each in confirmed.ids.tolist()), SIMILAR]
+        hits = confirmed.followed_by(similar)
+        is_whole = len(similar) >= (similar.total or 0)
+        tiers = {str(name): names.index(name) for name in names}
+        return Hits(hits.ids, hits.distances, len(hits) if is_whole else similar.total, tiers)
+
+    def to_json(self) -> dict[str, Any]:
+        matches = [[content, vars(match)] for content, match in self.matches.items()]
+        return {"matches": matches, "is_exhaustive": self.is_exhaustive}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        matches = {content: Match(**match) for content, match in stored["matches"]}
+        return cls(matches, stored["is_exhaustive"])
+
+
+def finder_for(backend: Backend, index: Index, scope: Scope | None = None) -> Finder:
+    """Return a finder. Given a scope, it names the best of each group of copies there."""
+    finder = Finder(index, partial(_grey_thumbnail, backend), partial(_grey_original, backend))
+    return replace(finder, masters=partial(_masters, backend, scope)) if scope else finder
+
+
+def areas_of(backend: Backend, ids: Collection[int]) -> dict[int, int]:
+    """Return how many pixels each content has, if there are several to choose from."""
+    if len(ids) < 2:
+        return {}
+    with backend.reading() as db:
+        hashes = content_ids.hashes_of(db, ids).values()
+        found = lookup.copies(db, None, hashes)
+    return {content_ids.id_of(hash): each[0].width * each[0].height for hash, each in found.items()}
+
+
+def _grey_thumbnail(backend: Backend, content: int) -> Pixels | None:
+    try:
+        data = thumbnails.read(backend, None, _hash_of(backend, content))
+    except LookalikeError:
+        return None
+    return np.asarray(cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_GRAYSCALE))
+
+
+def _grey_original(backend: Backend, content: int) -> Pixels | None:
+    with suppress(LookalikeError):
+        if data := picture_files.read(backend, None, _hash_of(backend, content)):
+            return grey_of(backend.decode(data, WHOLE, FINE_SIDE))
+    return None
+
+
+def _masters(backend: Backend, scope: Scope, ids: Ids) -> dict[int, int]:
+    with backend.reading() as db:
+        if not copy_groups.exist(db):
+            return {}
+        groups = copy_groups.members(db, scope, content_ids.hashes_of(db, ids.tolist()).values())
+    return {content_ids.id_of(hash): content_ids.id_of(group[0]) for hash, group in groups.items()}
+
+
+def _hash_of(backend: Backend, content: int) -> str:
+    with backend.reading() as db:
+        return content_ids.hashes_of(db, [content]).get(content, "")

@@ -1,0 +1,97 @@
+"""From a query to its pixels and its features."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from lookalike.arrays import Array
+from lookalike.derived import features, thumbnails
+from lookalike.errors import InvalidInputError, NotFoundError, TooLargeError
+from lookalike.library import lookup, picture_files
+from lookalike.methods import Method, Options
+from lookalike.methods import features as codec
+from lookalike.pictures import WHOLE, Bitmap
+from lookalike.retrieval.limits import limits_of
+from lookalike.retrieval.query import Example, Query
+from lookalike.storage.backend import Backend
+from lookalike.storage.files import content_hash
+
+
+def data_of(backend: Backend, example: Example, *, for_visitor: bool) -> bytes:
+    """A kept search has its own copy of a picture from a collection. That is the owner's alone."""
+    if example.upload is not None:
+        return example.upload
+    if example.collection_id is None:
+        if data := backend.queries.read(example.hash):
+            return data
+        raise NotFoundError("This search's uploaded picture is no longer there. Upload it again.")
+    is_visible = _is_visible(backend, example)
+    if is_visible and (data := picture_files.read(backend, None, example.hash)):
+        return data
+    if (is_visible or not for_visitor) and (data := backend.queries.read(example.hash)):
+        return data
+    if is_visible:
+        return thumbnails.read(backend, None, example.hash)
+    raise NotFoundError("An example of this search is no longer in any collection.")
+
+
+def picture_of(backend: Backend, example: Example, side: int, *, for_visitor: bool) -> Bitmap:
+    return backend.decode(
+        data_of(backend, example, for_visitor=for_visitor), example.selection, side
+    )
+
+
+def encode(backend: Backend, method: Method, query: Query, *, for_visitor: bool) -> list[Array]:
+    """The features of each example; words count as one more."""
+    relevant = {option.name for option in method.options if option.changes_vector}
+    options = {name: value for name, value in query.options.items() if name in relevant}
+    limits_of(backend).check_examples(query)
+    encoded: list[Array] = []
+    for example, first in zip(query.examples, query.first_numbers, strict=True):
+        if first < len(encoded):
+            encoded.append(encoded[first])
+            continue
+        with naming(example, query):
+            encoded.append(_encode(backend, method, example, options, for_visitor))
+    if query.text:
+        encoded.append(codec.describe_text(method, query.text))
+    return encoded
+
+
+@contextmanager
+def naming(example: Example, query: Query) -> Iterator[None]:
+    """Among several examples, an error says which one it is about."""
+    try:
+        yield
+    except (InvalidInputError, TooLargeError) as error:
+        if query.examples[1:] and example.name:
+            error.args = (f"{example.name}: {error}",)
+        raise
+
+
+def _is_visible(backend: Backend, example: Example) -> bool:
+    with backend.reading() as db:
+        return bool(lookup.copies(db, None, [example.hash]))
+
+
+def _encode(
+    backend: Backend, method: Method, example: Example, options: Options, for_visitor: bool
+) -> Array:
+    if example.collection_id is not None and not _is_visible(backend, example):
+        data_of(backend, example, for_visitor=for_visitor)  # Its features may outlive it.
+    key = features.cache_key(method, example.hash)
+    if example.selection == WHOLE and not options:
+        with backend.reading() as db:
+            known = features.of_contents(db, method, [example.hash]).get(example.hash)
+    else:
+        known, key = None, f"{key}:{example.selection}:{sorted(options.items())}"
+    known = known or backend.cache.get([key]).get(key)
+    if known and len(batch := codec.from_bytes(method, [known])[1]):
+        return batch[0]
+    data = data_of(backend, example, for_visitor=for_visitor)
+    described = codec.describe(
+        method, backend.decode(data, example.selection, method.side), options
+    )
+    # A thumbnail that stood in for an offline original must not be taken for it later.
+    if example.collection_id is None or content_hash(data) == example.hash:
+        backend.cache.put({key: described.tobytes()})
+    return described

@@ -1,0 +1,59 @@
+"""An index search, then its re-rankers. Searches and evaluations alike go through here."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from lookalike.indexes import ContentSet, EncodedQuery, Hits, IdFilter, Index
+from lookalike.methods import Method, Reranker, SearchContext
+from lookalike.methods.probing import blaming
+from lookalike.retrieval.feedback import Feedback, Marks
+from lookalike.retrieval.neighbourhood import Neighbourhood
+
+
+def rank(
+    index: Index,
+    method: Method,
+    query: EncodedQuery,
+    k: int,
+    *,
+    within: ContentSet | None = None,
+    marks: Marks | None = None,
+    rerank: bool | None = None,
+    rerankers: Sequence[Reranker] | None = None,
+) -> Hits:
+    """The best `k` unmarked contents. A smaller `k` gives the start of the same list.
+
+    `rerankers` stand in for those that the method, the marks and `rerank` call for.
+    """
+    scope = IdFilter(within, marks.ids) if marks else IdFilter(within)
+    if rerankers is None:
+        rerankers = list(_rerankers(method, marks, rerank))
+    context = SearchContext(
+        query, index, scope, partial(method.feedback_features, query.features[0])
+    )
+    hits = index.search(query, max([k, 2, *(each.shortlist for each in rerankers)]), scope)
+    hits = replace(_own_first(hits, context), total=index.count(scope))
+    for reranker in rerankers if len(hits) else ():
+        with blaming(method.name):
+            best = reranker.rerank(query, hits[: reranker.shortlist], context)
+        total = hits.total if best.total is None else best.total
+        hits = replace(best.followed_by(hits[reranker.shortlist :]), total=total)[:total]
+    return hits[:k]
+
+
+def _rerankers(method: Method, marks: Marks | None, rerank: bool | None) -> Iterator[Reranker]:
+    if method.refiner:
+        yield method.refiner
+    yield from [Feedback(marks)] if marks else method.rerankers
+    if method.reranks(rerank):
+        yield Neighbourhood(method, marks)
+
+
+def _own_first(hits: Hits, context: SearchContext) -> Hits:
+    """Other pictures may have the very same features, but an example's own file wins that tie."""
+    if len(hits) < 2 or hits.distances[1] != 0:
+        return hits
+    in_scope = context.index.contents(context.scope.within).find(context.query.own)[0]
+    own = context.hits_among(ContentSet.of(context.query.own[in_scope]))
+    return own[own.distances == 0].followed_by(hits)

@@ -1,0 +1,135 @@
+"""What a user asks: examples or words, and the options of the method."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Self
+
+from PIL.Image import Image
+
+from lookalike.arrays import Array
+from lookalike.errors import InvalidInputError, NotFoundError
+from lookalike.library.lookup import Entry
+from lookalike.media.in_memory import file_of
+from lookalike.pictures import WHOLE, Selection
+from lookalike.storage.files import content_hash
+from lookalike.storage.names import to_text
+
+MAX_EXAMPLES = 16
+MAX_PICTURES = 100
+"""Pictures of a collection have been described already, so a search can take more of them."""
+MAX_TEXT_LENGTH = 1000
+
+
+@dataclass(frozen=True)
+class Example:
+    hash: str
+    name: str
+    collection_id: int | None = None
+    """The collection that it was chosen from; None for an upload."""
+    picture_id: int | None = None
+    selection: Selection = WHOLE
+    upload: bytes | None = field(default=None, repr=False, compare=False)
+    """The bytes of an upload that hasn't been stored yet."""
+
+    @classmethod
+    def of_file(cls, path: str | os.PathLike[str]) -> Self:
+        """A file on this machine.
+
+        >>> Example.of_file("photos/beach/0.jpg").name
+        '0.jpg'
+        """
+        return cls.of_upload(Path(path).read_bytes(), to_text(Path(path).name))
+
+    @classmethod
+    def of_upload(cls, data: bytes, name: str = "") -> Self:
+        """A file's bytes."""
+        return cls(content_hash(data), name[-200:], upload=data)
+
+    @classmethod
+    def of_image(cls, image: Image | Array, name: str = "") -> Self:
+        """A PIL image; or an array of grey, RGB or RGBA pixels, as bytes or from 0 to 1.
+
+        >>> Example.of_image(numpy.zeros((8, 8, 3)), "black").name
+        'black'
+        """
+        return cls.of_upload(file_of(image), name)
+
+    @classmethod
+    def of_picture(cls, entry: Entry) -> Self:
+        """A picture of any collection."""
+        return cls(entry.hash, entry.name, entry.collection_id, entry.id)
+
+    def selecting(self, selection: Selection) -> Self:
+        return replace(self, selection=selection)
+
+    def to_json(self) -> dict[str, Any]:
+        crop, ignore = self.selection.crop, self.selection.ignore
+        plain = {key: vars(self)[key] for key in ("hash", "name", "collection_id", "picture_id")}
+        return plain | {"crop": crop and str(crop), "ignore": [str(box) for box in ignore]}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        fields = dict(stored)
+        return cls(selection=Selection.parse(fields.pop("crop"), fields.pop("ignore")), **fields)
+
+
+@dataclass(frozen=True)
+class Query:
+    """Pictures, words or both, and the options of the method that is to answer.
+
+    >>> Query([Example.of_file("query.jpg")], options={"margin": 20}).example(0).name
+    'query.jpg'
+    """
+
+    examples: Sequence[Example] = ()
+    text: str | None = None
+    options: Mapping[str, float] = field(default_factory=dict)
+    rerank: bool | None = None
+    """Whether to re-rank by neighbourhood. None leaves it to the method."""
+
+    def __post_init__(self) -> None:
+        if not self.examples and not (self.text and self.text.strip()):
+            raise InvalidInputError("Give a picture or some words to search by.")
+        uploads = sum(each.collection_id is None for each in self.examples)
+        if uploads > MAX_EXAMPLES or len(self.examples) > MAX_PICTURES:
+            raise InvalidInputError(
+                f"A search takes at most {MAX_EXAMPLES} uploads, "
+                f"and {MAX_PICTURES} examples in all."
+            )
+        if len(self.text or "") > MAX_TEXT_LENGTH:
+            raise InvalidInputError(f"A description has at most {MAX_TEXT_LENGTH} characters.")
+
+    def example(self, number: int) -> Example:
+        if not 0 <= number < len(self.examples):
+            raise NotFoundError(f"This search has no example {number}.")
+        return self.examples[number]
+
+    @property
+    def first_numbers(self) -> list[int]:
+        """For each example, the number of the first one with the same pixels: often its own."""
+        keys = [(each.hash, each.selection, each.collection_id is None) for each in self.examples]
+        return [keys.index(key) for key in keys]
+
+    def with_selection(self, number: int, selection: Selection) -> Self:
+        changed = self.example(number).selecting(selection)
+        return replace(
+            self, examples=(*self.examples[:number], changed, *self.examples[number + 1 :])
+        )
+
+    def without(self, number: int) -> Self:
+        self.example(number)
+        return replace(self, examples=(*self.examples[:number], *self.examples[number + 1 :]))
+
+    def for_another_method(self) -> Self:
+        return replace(self, options={}, rerank=None)
+
+    def to_json(self) -> dict[str, Any]:
+        examples = [example.to_json() for example in self.examples]
+        return vars(self) | {"examples": examples, "options": dict(self.options)}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        examples = tuple(map(Example.from_json, stored["examples"]))
+        return cls(examples, stored["text"], stored["options"], stored.get("rerank"))

@@ -1,1 +1,0 @@
-"""Queries, the pipeline that answers them, relevance feedback, and stored searches."""

@@ -1,0 +1,73 @@
+"""Counting the pictures that were indexed after a round was ranked."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+from sqlalchemy import Connection, and_, func, or_, select
+
+from lookalike.library.collections import Collection
+from lookalike.library.content_ids import ids_of
+from lookalike.library.filters import Conditions, Filters, unindexed
+from lookalike.library.index_log import Log
+from lookalike.library.scopes import FilteredContents
+from lookalike.library.tables import index_rows, pictures
+from lookalike.retrieval.coverage import Coverage
+from lookalike.storage.backend import Backend
+
+_COUNTS_REMEMBERED = 512
+_CHECKED_SINGLY = 1000
+"""Up to this many new contents are tested one by one, which beats listing all that pass."""
+
+
+class Arrivals:
+    """Counts new pictures, and remembers each count for as long as the indexes don't change."""
+
+    def __init__(self, backend: Backend, filtered: FilteredContents) -> None:
+        self._backend, self._filtered = backend, filtered
+        self._remembered = lru_cache(_COUNTS_REMEMBERED)(self._read)
+
+    def count(self, covered: Coverage, filters: Filters, snapshot: Sequence[Sequence[int]]) -> int:
+        """Return how many different pictures pass the filters and are missing from the snapshot."""
+        lengths = {log_id: length for _, log_id, length in snapshot}
+        logs = tuple((log, lengths.get(log.id, 0)) for log in covered.every_log)
+        if all(log.length <= ranked for log, ranked in logs):
+            return 0
+        return self._remembered(logs, tuple(covered.logs), filters)
+
+    def _read(
+        self, logs: tuple[tuple[Log, int], ...], among: tuple[Collection, ...], filters: Filters
+    ) -> int:
+        # A content that another collection or method had listed was ranked, and so isn't new.
+        earlier = index_rows.alias()
+        position = unindexed(earlier.c.position)  # Or SQLite walks the log for each new row.
+        was_ranked = select(earlier.c.hash).where(
+            earlier.c.index_id.in_([log.id for log, _ in logs]),
+            earlier.c.hash == index_rows.c.hash,
+            earlier.c.retired_at.is_(None),
+            or_(*(and_(earlier.c.index_id == log.id, position < n) for log, n in logs)),
+        )
+        new = select(index_rows.c.hash).where(
+            index_rows.c.retired_at.is_(None), ~was_ranked.exists()
+        )
+        with self._backend.reading() as db:
+            hashes = set[str]()
+            for log, ranked in logs:
+                if log.length > ranked:
+                    later = index_rows.c.index_id == log.id, index_rows.c.position >= ranked
+                    hashes.update(db.scalars(new.where(*later)))
+            if len(hashes) <= _CHECKED_SINGLY:
+                return _count_passing(db, [each.id for each in among], filters, hashes)
+            if (within := self._filtered.of(db, among, filters)) is None:
+                return len(hashes)
+            return int(np.count_nonzero(within.find(ids_of(hashes))[0]))
+
+
+def _count_passing(db: Connection, among: list[int], filters: Filters, hashes: set[str]) -> int:
+    passing = select(func.count(pictures.c.hash.distinct())).where(
+        pictures.c.hash.in_(hashes),
+        unindexed(pictures.c.collection_id).in_(among),
+        ~pictures.c.hidden,
+        *Conditions(db, among, filters).on_each_row(),
+    )
+    return db.scalar(passing) or 0

@@ -1,0 +1,105 @@
+"""Results and albums as CSV, and their pictures as a zip."""
+
+import io
+import posixpath
+import zipfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+
+from lookalike.derived import thumbnails
+from lookalike.errors import NotFoundError
+from lookalike.importing.uploads import clean_path
+from lookalike.library import picture_files
+from lookalike.library.lookup import Entry
+from lookalike.searches.results import Page, Result
+from lookalike.spreadsheets import csv_pieces, to_csv
+from lookalike.storage.backend import Backend
+from lookalike.storage.names import Numbering
+
+_FACTS = ("taken", "camera", "lens", "title", "caption", "keywords", "rating")
+
+
+def results_csv(
+    page: Page, relevant: Sequence[Entry] = (), irrelevant: Sequence[Entry] = ()
+) -> str:
+    """Marked pictures that aren't among the results come first, without a rank."""
+    marks = {each.hash: "relevant" for each in relevant} | {
+        each.hash: "irrelevant" for each in irrelevant
+    }
+    ranked = {each.picture.hash for each in page.results}
+    listed: list[tuple[Entry, Result | None]] = [
+        *((each, None) for each in (*relevant, *irrelevant) if each.hash not in ranked),
+        *((each.picture, each) for each in page.results),
+    ]
+
+    def cells(entry: Entry, result: Result | None) -> list[object]:
+        rank, *ranking = (
+            (result.rank, round(result.distance, 6), result.tier, len(result.copies))
+            if result
+            else (None,) * 4
+        )
+        where = entry.id, entry.path, entry.source, entry.label
+        return [rank, *where, *ranking, entry.collection, marks.get(entry.hash)]
+
+    columns = ["rank", "id", "path", "source", "label", "distance", "tier", "copies"]
+    columns += ["collection", "mark"]
+    fields = _field_names(entry for entry, _ in listed)
+    rows = ([*cells(entry, result), *_facts(entry, fields)] for entry, result in listed)
+    return to_csv([_headings(columns, fields), *rows])
+
+
+def pictures_csv(entries: Callable[[], Iterable[Entry]]) -> Iterator[str]:
+    """The pictures are listed twice, since the first row must name every field."""
+    fields = _field_names(entries())
+    rows = ([each.full_path, each.id, each.collection, *_facts(each, fields)] for each in entries())
+    return csv_pieces(chain([_headings(["path", "id", "collection"], fields)], rows))
+
+
+def _field_names(entries: Iterable[Entry]) -> list[str]:
+    return list(dict.fromkeys(name for each in entries for name in each.fields if name != "title"))
+
+
+def _headings(columns: list[str], fields: list[str]) -> list[str]:
+    own = [*columns, *_FACTS]
+    return [*own, *(f"{name} (record)" if name in own else name for name in fields)]
+
+
+def _facts(entry: Entry, fields: list[str]) -> list[object]:
+    keywords = "; ".join(entry.metadata.get("keywords", ()))
+    facts = {**entry.metadata, "title": entry.title, "keywords": keywords}
+    return [*map(facts.get, _FACTS), *map(entry.fields.get, fields)]
+
+
+def zip_of(backend: Backend, entries: Iterable[Entry], *, with_originals: bool) -> Iterator[bytes]:
+    """A picture whose original is offline, or not on offer, goes in as its thumbnail."""
+    names = Numbering(key=str.casefold)
+    with zipfile.ZipFile(pipe := _Pipe(), "w") as archive:
+        for entry in entries:
+            name = posixpath.basename(clean_path(entry.name.replace("\\", "_")) or "picture")
+            data = (
+                picture_files.read(backend, entry.collection_id, entry.hash)
+                if with_originals
+                else None
+            )
+            if data is None:
+                try:
+                    data = thumbnails.read(backend, entry.collection_id, entry.hash)
+                    name = f"{posixpath.splitext(name)[0]} (thumbnail).jpg"
+                except NotFoundError:  # Too late for an error: the download has begun.
+                    data, name = b"The picture can't be read just now.", f"{name} is missing.txt"
+            archive.writestr(names.claim(name), data)
+            yield pipe.take()
+    yield pipe.take()
+
+
+class _Pipe(io.BytesIO):
+    """Since it can't seek, zipfile never goes back, and what is written can be sent at once."""
+
+    def tell(self) -> int:
+        raise io.UnsupportedOperation
+
+    def take(self) -> bytes:
+        written = self.getvalue()
+        self.seek(0)
+        self.truncate()
+        return written

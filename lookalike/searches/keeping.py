@@ -1,0 +1,50 @@
+"""A kept search has its own copy of each example, so that it outlives their collections."""
+
+import unicodedata
+from contextlib import suppress
+
+from lookalike.errors import InvalidInputError, NotFoundError
+from lookalike.library import picture_files
+from lookalike.searches import stored
+from lookalike.searches.stored import Search
+from lookalike.storage.backend import Backend
+from lookalike.storage.locks import Lock
+
+MAX_NAME_LENGTH = 100
+
+
+def keep(backend: Backend, search_id: str, *, kept: bool, name: str | None) -> None:
+    """Keep a search or let it go. A `name` of None leaves its name as it is."""
+    named = {} if name is None else {"name": _checked_name(name)}
+    with backend.writing(Lock.SEARCHES) as db:
+        search = stored.get(backend, db, search_id)
+        stored.change(db, search.id, kept=kept, by_visitor=False, **named)
+    if kept:
+        _copy_examples(backend, search)
+
+
+def _checked_name(name: str) -> str:
+    name = name.strip()
+    if len(name) > MAX_NAME_LENGTH or any(unicodedata.category(c) in {"Cc", "Cs"} for c in name):
+        raise InvalidInputError(
+            f"A search's name is one line of up to {MAX_NAME_LENGTH} characters."
+        )
+    return name
+
+
+def copy_missing_examples(backend: Backend) -> None:
+    """For those that were offline when their search was kept."""
+    with backend.reading() as db:
+        every = stored.kept(db)
+    for search in every:
+        with suppress(NotFoundError):
+            _copy_examples(backend, search)
+
+
+def _copy_examples(backend: Backend, search: Search) -> None:
+    with backend.reading() as db:
+        copied = stored.files_of(db, search.id)
+    for hash in {example.hash for example in search.query.examples} - copied:
+        if data := picture_files.read(backend, None, hash):
+            with backend.writing(Lock.SEARCHES) as db:
+                stored.add_files(backend, db, stored.get(backend, db, search.id).id, {hash: data})

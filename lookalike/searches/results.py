@@ -1,0 +1,183 @@
+"""A page of a stored ranking, as pictures."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from itertools import chain, groupby
+from operator import attrgetter
+from typing import Self
+
+from sqlalchemy import Connection
+
+from lookalike import notebooks
+from lookalike.library import content_ids, lookup
+from lookalike.library.lookup import Entry
+from lookalike.methods.keypoints import Match
+from lookalike.retrieval import folding
+from lookalike.retrieval.coverage import Coverage
+from lookalike.searches.stored import Round, Search
+
+_SHOWN_IN_NOTEBOOK = 100
+
+
+@dataclass(frozen=True)
+class Result:
+    rank: int
+    picture: Entry
+    distance: float
+    tier: str | None
+    copies: list[Entry]
+    """Its other files in the collections that were searched: its copies, and its RAW file."""
+    match: Match | None = None
+    """Where it shows the query, if that is confirmed."""
+
+    def for_visitor(self) -> Self:
+        copies = [each.for_visitor() for each in self.copies]
+        return replace(self, picture=self.picture.for_visitor(), copies=copies)
+
+
+@dataclass(frozen=True)
+class Page:
+    search: Search = field(repr=False)
+    round: Round = field(repr=False)
+    coverage: Coverage = field(repr=False)
+    offset: int
+    results: list[Result]
+    advice: str | None = None
+    """Why the query suits the method badly, if it does."""
+    better_method: str | None = None
+    """One of the scope's that would then do better."""
+    thumbnail_of: Callable[[Entry], bytes] = field(default=lambda _: b"", repr=False, compare=False)
+    new_pictures: int = 0
+    """How many pictures have arrived or changed since the round was ranked, and aren't in it."""
+    is_whole: bool = field(default=False, repr=False)
+    """Whether it spans all of the round's ranking."""
+
+    def to_rows(self) -> list[dict[str, object]]:
+        """Each result, for a data frame."""
+        facts = ("id", "collection", "path", "label", "taken", "camera", "title")
+        return [
+            {"rank": each.rank, "distance": each.distance, "tier": each.tier}
+            | {name: getattr(each.picture, name) for name in facts}
+            for each in self.results
+        ]
+
+    def _repr_html_(self) -> str:
+        figures = (
+            notebooks.thumbnail(
+                self.thumbnail_of(each.picture),
+                f"{each.rank}. {each.picture.path} · {each.distance:.3f}",
+            )
+            for each in self.results[:_SHOWN_IN_NOTEBOOK]
+        )
+        summary = f"{len(self.results):,} of {self.total:,} results, by {self.search.method}."
+        return notebooks.document(figures, filter(None, [summary, self.ranking_note, self.advice]))
+
+    @property
+    def reranked(self) -> bool:
+        """Whether neighbourhood re-ranking is on."""
+        ranking = self.coverage.ranking
+        return bool(ranking and ranking.method.reranks(self.search.query.rerank))
+
+    @property
+    def is_poor(self) -> bool:
+        """Whether even the nearest result looks little like the query."""
+        ranking, found = self.coverage.ranking, self.round.findings
+        if not ranking or not self.total or self.round.marks or (found and found.matches):
+            return False
+        return bool(self.round.ranking["distance"].min() > ranking.method.poor_distance)
+
+    @property
+    def total(self) -> int:
+        """How many results there are to page through.
+
+        Pictures that have left count if there are other pages, since they leave gaps in those.
+        """
+        return len(self.results) if self.is_whole else self.round.total
+
+    @property
+    def collections(self) -> list[str]:
+        """The names of those that were searched."""
+        return [each.name for each in self.coverage.logs]
+
+    @property
+    def not_searched(self) -> dict[str, str]:
+        """The collections of the scope that weren't ranked, each with the reason.
+
+        One in which `auto` looked only for copies is both here and in `collections`.
+        """
+        return dict(self.coverage.not_searched)
+
+    @property
+    def ranked_by(self) -> str | None:
+        """The name of the method that ranked by likeness; None if only copies were looked for."""
+        return self.coverage.ranking.method.name if self.coverage.ranking else None
+
+    @property
+    def ranking_note(self) -> str | None:
+        """Why `auto` or the default ranked by a weaker method than some collection has."""
+        return self.coverage.ranking_note
+
+    @property
+    def has_copy(self) -> bool | None:
+        """Whether the very picture is in the scope; None if that isn't known, or no longer."""
+        verdict = self.round.findings.has_copy if self.round.findings else None
+        lengths = {log_id: length for _, log_id, length in self.round.snapshot}
+        is_current = all(lengths.get(log.id) == log.length for log in self.coverage.every_log)
+        return verdict if verdict or (is_current and self.coverage.misses_nothing) else None
+
+    @property
+    def tiers(self) -> dict[str | None, list[Result]]:
+        return {tier: list(own) for tier, own in groupby(self.results, attrgetter("tier"))}
+
+
+def results_between(
+    db: Connection, search: Search, round: Round, start: int, stop: int
+) -> list[Result]:
+    """A picture that has left the scope leaves a gap, so that later pages don't shift."""
+    ranked, scope = round.ranking[start:stop].tolist(), search.scope
+    hashes = content_ids.hashes_of(db, (content for content, _ in ranked))
+    in_sight = (
+        scope if scope.collection_ids else replace(scope, collection_ids=tuple(scope.ids(db)))
+    )
+    followers = folding.followers(db, in_sight, hashes.values())
+    wanted = chain(hashes.values(), *followers.values())
+    copies = lookup.copies(db, scope.only_collection_id, wanted)
+    asked = {example.picture_id for example in search.query.examples}
+    inside = scope.ids_among(db, chain(*copies.values()))
+    results, matches = [], round.findings.matches if round.findings else {}
+    for place, (content, distance) in enumerate(ranked, start):
+        own = hashes.get(content, "")
+        entries = [
+            each
+            for hash in (own, *followers.get(own, ()))
+            for each in copies.get(hash, ())
+            if scope.has_collection_of(each)
+        ]
+        entries.sort(
+            key=lambda each: (each.id not in inside, each.hash != own, each.id not in asked)
+        )
+        if entries and entries[0].id in inside:
+            tier, match = _tier(round, place), matches.get(content)
+            results.append(Result(place + 1, entries[0], distance, tier, entries[1:], match))
+    return results
+
+
+def marked_pictures(
+    db: Connection, search: Search, round: Round
+) -> tuple[list[Entry], list[Entry]]:
+    """Those marked relevant, and those marked irrelevant. They may lie outside the scope."""
+    marks = round.marks_now
+    copies = lookup.copies(db, None, marks)
+    inside = search.scope.ids_among(db, chain(*copies.values()))
+    entries = [
+        min(copies[hash], key=lambda each: each.id not in inside)
+        for hash in marks
+        if hash in copies
+    ]
+    relevant = [each for each in entries if marks[each.hash]]
+    return relevant, [each for each in entries if not marks[each.hash]]
+
+
+def _tier(round: Round, place: int) -> str | None:
+    begun = [name for name, start in round.tiers.items() if start <= place]
+    return begun[-1] if begun else None

@@ -1,0 +1,1 @@
+"""Storage holds the database, its locks and migrations, the stored files and the feature cache."""

@@ -1,0 +1,87 @@
+"""The handle on one installation's storage."""
+
+from collections.abc import Callable, Container, Iterable, Iterator
+from contextlib import contextmanager
+from copy import copy
+from functools import partial
+from typing import Self
+
+from sqlalchemy import Connection
+
+from lookalike.media import decode
+from lookalike.methods import Method, installed_methods
+from lookalike.methods.neural import ModelStore
+from lookalike.methods.own import MethodStore
+from lookalike.pictures import Bitmap
+from lookalike.settings import Settings
+from lookalike.storage import vector_tables
+from lookalike.storage.cache import FeatureCache
+from lookalike.storage.database import Database
+from lookalike.storage.directory_lock import DirectoryLock
+from lookalike.storage.files import FileStore
+from lookalike.storage.locks import Lock
+
+
+class Backend:
+    def __init__(self, settings: Settings, methods: Iterable[Method | type[Method]] = ()) -> None:
+        self.methods = installed_methods(
+            ModelStore(settings.model_cache, settings.model_dir), methods
+        )
+        root = settings.data_dir
+        self.methods.method_store = self.method_store = MethodStore(root / "methods")
+        root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._directory_lock = DirectoryLock(root)
+        self.settings = settings
+        self.database = Database.of(settings)
+        try:
+            if settings.vector_index == "pgvector":  # First, so that a refusal migrates nothing.
+                vector_tables.require_extension(self.database)
+            self.database.upgrade()
+        except BaseException:
+            self.close()  # A restore may be the remedy.
+            raise
+        self.database.close()
+        self.stored_files = FileStore(root / "originals")
+        self.thumbnails = FileStore(root / "thumbnails")
+        self.queries = FileStore(root / "queries")
+        self.incoming = root / "incoming"
+        self.index_folder = root / "indexes"
+        self.cache = FeatureCache(settings.redis_url)
+        self.published_hint = root / "published"
+        """A file that is there while any collection is public, for who can't wait for SQL."""
+        self.for_visitor = False
+        self._decoders: list[Callable[..., Bitmap]] = [decode]  # A visitor's view shares it.
+
+    @property
+    def decode(self) -> Callable[..., Bitmap]:
+        """For queries and previews. A server replaces it with one that runs in other processes."""
+        return self._decoders[0]
+
+    @decode.setter
+    def decode(self, stand_in: Callable[..., Bitmap]) -> None:
+        self._decoders[0] = stand_in
+
+    def reading(self) -> Connection:
+        return self._restricted(self.database.reading())
+
+    @contextmanager
+    def writing(
+        self, lock: Lock | None = Lock.CATALOGUE, *, shared: bool = False
+    ) -> Iterator[Connection]:
+        with self.database.writing(lock, shared=shared) as db:
+            yield self._restricted(db)
+
+    def for_visitors(self, methods_in_use: Callable[[Self], Container[str]]) -> Self:
+        """Return the view for visitors. Of the owner's own methods, it has only those in use."""
+        view = copy(self)
+        view.for_visitor = True
+        view.methods = self.methods.showing_only(partial(methods_in_use, view))
+        return view
+
+    def close(self) -> None:
+        """Let go of the data for good, so that a backup can be restored over it."""
+        self.database.close()
+        self._directory_lock.close()
+
+    def _restricted(self, db: Connection) -> Connection:
+        return db.execution_options(for_visitor=True) if self.for_visitor else db

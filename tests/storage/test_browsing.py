@@ -1,0 +1,124 @@
+import io
+import shutil
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lookalike.errors import InvalidInputError
+from lookalike.library import browsing
+from tests.support.drawing import jpeg, write_files
+from tests.support.looking import entries, paths
+from tests.support.tagging import ARCHIVE, shot, xmp
+
+D25, D27, CAFE, HARBOUR, _, SCAN, LOOSE = ARCHIVE
+
+
+@pytest.fixture
+def archive(engine, tmp_path):
+    engine.import_path(folder := write_files(tmp_path / "photos", ARCHIVE), "c", ["roi"])
+    return folder
+
+
+def found(engine, name="c", **filters):
+    return {each.path for each in engine.pictures.browse(name, **filters)}
+
+
+def test_each_filter_narrows_browsing_and_searching_alike(engine, archive):
+    for filters, expected in [
+        ({"taken_from": "2008", "taken_to": "2008"}, {D25, D27, CAFE}),
+        ({"taken_to": "2008-10-22"}, {D25, CAFE}),
+        ({"taken_from": "2008-10-23"}, {D27, HARBOUR}),
+        ({"taken_to": "1970"}, set()),
+        ({"folder": "2008"}, {D25, D27, CAFE}),
+        ({"label": "2008/home"}, {CAFE}),
+        ({"camera": "canon eos 5d"}, {CAFE}),
+        ({"camera": "Canon"}, {CAFE, HARBOUR}),
+        ({"camera": "%"}, set()),
+        ({"camera": "Canon", "taken_from": "2009", "q": "img"}, {HARBOUR}),
+        *(({"q": words}, {D25}) for words in ("DSCN0025", "dscn0025.JPG", "25", "italy 0025")),
+        *(({"q": words}, {HARBOUR}) for words in ("harb", "boats dusk", "海")),
+        ({"q": "cafe"}, {CAFE}),
+        *(({"q": words}, set()) for words in ("Trieste", '" OR * NOT', "':* | !", "%")),
+    ]:
+        assert found(engine, **filters) == expected, filters
+        assert set(paths(engine.search("c", archive / LOOSE, **filters))) == expected, filters
+    for filters in ({"taken_from": "2008-13"}, {"taken_from": "2009", "taken_to": "2008"}):
+        with pytest.raises(InvalidInputError, match="date"):
+            found(engine, **filters)
+
+
+def test_paging_agrees_with_plain_sorting(engine, tmp_path, monkeypatch):
+    monkeypatch.setattr(browsing, "_PAGES_TRIED", 2)
+    files = {
+        f"{'abc'[n % 3]}/{n % 7}/{n}.jpg": shot(
+            n, n % 5 and f"200{n % 4}:01:01 00:00:00", f"C{n % 2}"
+        )
+        for n in range(40)
+    }
+    engine.import_path(folder := write_files(tmp_path / "photos", files), "c", ["global"])
+    engine.import_path(folder / "a", "d", ["global"])
+    every = [*entries(engine).values(), *entries(engine, "d").values()]
+    tests = {
+        "folder": ("b", lambda each: each.path.startswith("b/")),
+        "taken_from": ("2002", lambda each: (each.taken or "") > "2002"),
+        "camera": ("C1", lambda each: each.camera == "C1"),
+        "q": ("3", lambda each: "/3" in f"/{each.path}"),
+    }
+
+    @given(st.sets(st.sampled_from(list(tests))), st.booleans(), st.integers(1, 6))
+    def check(names, newest, size):
+        expected = sorted(
+            (each for each in every if all(tests[name][1](each) for name in names)),
+            key=lambda each: ((each.taken or "") * newest, each.path, each.id),
+            reverse=newest,
+        )
+        how = {name: tests[name][0] for name in names} | {"order": "newest" if newest else "path"}
+        listed = []
+        while page := engine.pictures.browse(
+            None, size, after=listed[-1].id if listed else None, **how
+        ):
+            listed += page
+        assert listed == expected
+        if listed:
+            assert (
+                engine.pictures.browse(None, size, before=listed[-1].id, **how)
+                == listed[:-1][-size:]
+            )
+
+    check()
+
+
+def test_counts_and_words_follow_renames_sidecars_and_removals(engine, archive):
+    counts = engine.pictures.counts
+    assert counts("c", "folder") == {"2008": 3, "2008b": 1, "scans": 1}
+    assert counts("c", "date", "2008") == {"2008-01": 1, "2008-10": 2}
+    page = engine.search("c", archive / LOOSE, taken_from="2009")
+
+    (archive / "2008/italy").rename(archive / "2008/rome")
+    (archive / "2008b/IMG_1.xmp").unlink()
+    write_files(archive, {f"{SCAN}.xmp": xmp("Granny", photoshop_DateCreated="2011")})
+    engine.import_path(archive, "c")
+    engine.pictures.remove(entries(engine)[CAFE].id)
+    assert counts("c", "folder", "2008") == {"2008/rome": 2}
+    assert counts("c", "date") == {"2008": 2, "2009": 1, "2011": 1}
+    assert [len(found(engine, q=each)) for each in ("italy", "rome", "dusk", "granny")] == [
+        0,
+        2,
+        0,
+        1,
+    ]
+    assert set(paths(engine.searches.revise(page.search.id))) == {HARBOUR, SCAN}
+    assert engine.searches.revise(page.search.id, taken_from=None).total == 5
+    engine.pictures.restore(engine.pictures.removed("c")[0].id)
+    assert found(engine, camera="Canon EOS 5D") == {CAFE}
+    assert list(engine.maintenance.check()) == []
+
+
+def test_sidecars_count_in_archives_and_uploads(engine, archive, tmp_path):
+    engine.import_path(shutil.make_archive(tmp_path / "all", "zip", archive), "zip", ["roi"])
+    assert found(engine, "zip", q="harbour") == {HARBOUR}
+    for seed, title in enumerate(["First", "Second"], 50):
+        files = [("a.xmp", io.BytesIO(xmp(title))), ("a.jpg", io.BytesIO(jpeg(seed)))]
+        engine.jobs.wait(engine.imports.from_files(files, "c").id)
+    assert [entries(engine)[name].title for name in ("a.jpg", "a (2).jpg")] == ["First", "Second"]
