@@ -14,7 +14,7 @@ from lookalike.arrays import Array
 from lookalike.derived import features, index_files
 from lookalike.engine import Engine
 from lookalike.evaluation.edits import edited
-from lookalike.library import collections, index_log, membership, sources
+from lookalike.library import collections, index_log, items, membership, sources
 from lookalike.library.membership import Placement
 from lookalike.library.tables import contents
 from lookalike.storage.database import insert_new
@@ -74,6 +74,7 @@ def _grow(engine: Engine, random: np.random.Generator) -> None:
         }
         with backend.writing() as db:
             insert_new(db, contents, [{"hash": hash, **synthetic.CONTENT} for hash in stored])
+            items.save(db, list(map(items.whole, stored)))
             features.save(db, stored)
             membership.add(db, source, placements)
     index_files.write_missing(backend, collection.id)

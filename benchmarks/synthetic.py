@@ -12,7 +12,7 @@ from lookalike.derived import features, index_files
 from lookalike.derived.index_readers import Indexes
 from lookalike.engine import Engine
 from lookalike.indexes import Index
-from lookalike.library import collections, index_log, membership, sources
+from lookalike.library import collections, index_log, items, membership, sources
 from lookalike.library.membership import Placement
 from lookalike.library.sources import SourceKind
 from lookalike.library.tables import contents
@@ -108,6 +108,7 @@ def _load(engine: Engine, real: dict[Method, Array], start: int) -> None:
     with engine.backend.writing() as db:
         db.exec_driver_sql("PRAGMA cache_size = -2000000")  # Loading isn't what is measured.
         insert_new(db, contents, [{"hash": each.hash, **CONTENT} for each in placements])
+        items.save(db, [items.whole(each.hash) for each in placements])
         features.save(
             db,
             {

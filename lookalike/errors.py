@@ -38,7 +38,11 @@ class UnavailableError(LookalikeError):
 
 
 class TryLaterError(UnavailableError):
-    """The cause, such as an unplugged drive, is expected to pass. Jobs wait for it."""
+    """The cause, such as an unfinished upload, is expected to pass. Jobs wait for it."""
+
+
+class OfflineError(TryLaterError):
+    """A file's drive is away."""
 
 
 class StorageError(LookalikeError):

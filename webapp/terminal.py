@@ -41,8 +41,8 @@ def say(text: str, *, err: bool = False) -> None:
 def wait_for(engine: Engine, job_id: int) -> None:
     """Run jobs in other processes, with progress, until this one and its followers have ended."""
     with running_jobs(engine):
-        while running := [job for job in engine.jobs.with_followers(job_id) if job.is_running]:
-            _follow(engine, job_id, running[0])
+        while awaited := engine.jobs.awaited(job_id):
+            _follow(engine, job_id, awaited[0])
 
 
 def show_import(engine: Engine, job_id: int) -> None:
@@ -53,7 +53,9 @@ def show_import(engine: Engine, job_id: int) -> None:
     if skipped[_SKIPPED_SHOWN:]:
         say("The admin page lists the other skipped files.")
     for job in jobs:
-        if job.state == State.DONE:
+        if job.awaits_drive:
+            say(f"{job.title}: {job.note}")
+        elif job.state == State.DONE:
             say(
                 f"{job.title}: {formatting.tally(job.tally) or 'nothing to do'}. {job.note}".strip()
             )
@@ -138,9 +140,7 @@ def _follow(engine: Engine, root_id: int, job: Job) -> None:
     with tqdm(desc=printable(job.title), unit="", disable=None, leave=False) as bar:
         while job.is_running:
             time.sleep(_POLL_SECONDS)
-            if not (
-                same := [each for each in engine.jobs.with_followers(root_id) if each.id == job.id]
-            ):
+            if not (same := [each for each in engine.jobs.awaited(root_id) if each.id == job.id]):
                 return
             job = same[0]
             bar.total = job.total or None

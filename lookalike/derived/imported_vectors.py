@@ -44,7 +44,6 @@ def gather(db: Connection, collection_id: int, method: Method) -> Vectors:
     log = index_log.of_collection(db, collection_id).get(method.name)
     if log is None or len(method.shape) > 1:
         raise InvalidInputError(f"The collection has no vectors of one length by {method.name}.")
-    method = method.version_with(log.method_key)
     entries, vectors, after = [], [np.empty((0, *method.shape), np.float32)], None
     while page := browsing.page(db, [collection_id], _AT_ONCE, after=after):
         stored, after = features.of_contents(db, method, {each.hash for each in page}), page[-1].id

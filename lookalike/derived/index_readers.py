@@ -14,8 +14,8 @@ from lookalike.derived import features
 from lookalike.indexes import Ids, Index, IndexReader, Rows, UnionIndex
 from lookalike.indexes.pgvector import MAX_DIMENSIONS, PgvectorReader, VectorTable
 from lookalike.library import index_log
-from lookalike.library.content_ids import hashes_of, ids_of
 from lookalike.library.index_log import Log
+from lookalike.library.items import hashes_of, ids_of
 from lookalike.library.tables import indexes
 from lookalike.methods import Method
 from lookalike.methods.cosine import CosineMethod
@@ -46,7 +46,7 @@ class StoredLog:
     def read(self, start: int, stop: int) -> Rows:
         """Features that prove damaged are discarded, so that a job makes them again."""
         hashes, stored = zip(*index_log.vectors(self.db, self.log, start, stop), strict=True)
-        is_sound, batch = from_bytes(self.log.method_in(self.backend.methods), stored)
+        is_sound, batch = from_bytes(self.backend.methods[self.log.method], stored)
         unsound = np.flatnonzero(~is_sound).tolist()
         damaged = {hashes[at]: start + at for at in unsound if stored[at] != features.NOTHING}
         if (
@@ -61,7 +61,7 @@ class StoredLog:
         return np.array(index_log.retired_between(self.db, self.log.id, count, self.retired), int)
 
     def lookup(self) -> Callable[[Ids], Sequence[Array]]:
-        return partial(_stored_features, self.backend, self.log.method_in(self.backend.methods))
+        return partial(_stored_features, self.backend, self.backend.methods[self.log.method])
 
     def file_for(self, start: int, stop: int) -> Path:
         lineage = index_log.lineage_at(self.db, self.log.id, stop - 1)
@@ -82,7 +82,7 @@ def _stored_features(backend: Backend, method: Method, ids: Ids) -> Sequence[Arr
 
 def reader_for(backend: Backend, log: Log, *, is_brief: bool = False) -> IndexReader:
     """As the settings say. `is_brief` is for a process that will search only once."""
-    method = log.method_in(backend.methods)
+    method = backend.methods[log.method]
     is_in_postgresql = backend.settings.vector_index != "flat"
     if is_in_postgresql and isinstance(method, CosineMethod) and method.shape[0] <= MAX_DIMENSIONS:
         name = vector_tables.name_for(log.id, log.method_key)
@@ -115,7 +115,7 @@ class Indexes:
             self._readers.pop(gone, None)
             self._union.cache_clear()
         if self._exact:
-            reader = log.method_in(self._backend.methods).index()
+            reader = self._backend.methods[log.method].index()
         else:
             reader = reader_for(self._backend, log, is_brief=self.is_brief)
         return self._readers.setdefault(key, reader)

@@ -1,19 +1,22 @@
-"""Thumbnails. Each is verified whenever it is read, and made again if it is damaged or gone."""
+"""Each item has a thumbnail. It is verified when it is read, and made again if it is damaged."""
 
 import logging
 from collections.abc import Mapping
+from contextlib import suppress
 
 import xxhash
 from sqlalchemy import Connection, bindparam, select, update
 
-from lookalike.errors import NotFoundError
+from lookalike.derived.content import StoredContent
+from lookalike.errors import NotFoundError, OfflineError
 from lookalike.library import lookup, picture_files
-from lookalike.library.tables import contents
+from lookalike.library.items import by_ids, id_of, known
+from lookalike.library.tables import items
 from lookalike.media import thumbnail
 from lookalike.storage.backend import Backend
 
-_CHECKSUM = select(contents.c.thumbnail_checksum).where(contents.c.hash == bindparam("hash"))
-_SET_CHECKSUM = update(contents).where(contents.c.hash == bindparam("content"))
+_CHECKSUM = select(items.c.thumbnail_checksum).where(items.c.hash == bindparam("hash"))
+_SET_CHECKSUM = update(items).where(items.c.hash == bindparam("content"))
 _ZEROED_SECTOR = bytes(512)
 
 log = logging.getLogger(__name__)
@@ -24,7 +27,7 @@ def checksum_of(data: bytes) -> int:
 
 
 def save(backend: Backend, db: Connection, made: Mapping[str, bytes]) -> None:
-    """`made` is by content hash."""
+    """Store thumbnails, by the hashes of their items."""
     for hash, data in made.items():
         backend.thumbnails.put(hash, data)
     if made:
@@ -36,7 +39,7 @@ def save(backend: Backend, db: Connection, made: Mapping[str, bytes]) -> None:
 
 
 def stored(backend: Backend, hash: str) -> bytes | None:
-    """None unless the file is there and sound."""
+    """Return an item's thumbnail, if its file is there and sound."""
     try:
         data = backend.thumbnails.path(hash).read_bytes()
     except OSError:
@@ -50,15 +53,11 @@ def stored(backend: Backend, hash: str) -> bytes | None:
     return data if is_sound else None
 
 
-def remake(backend: Backend, collection_id: int | None, hash: str) -> None:
-    _save_one(backend, hash, _from_original(backend, collection_id, hash))
-
-
 def read(backend: Backend, collection_id: int | None, hash: str) -> bytes:
-    """For a picture that the caller has looked up."""
+    """Return the thumbnail of an item whose picture the caller has looked up."""
     if data := stored(backend, hash):
         return data
-    data = _from_original(backend, collection_id, hash)
+    data = _from_file(backend, hash)
     try:
         _save_one(backend, hash, data)
     except OSError as error:
@@ -66,8 +65,13 @@ def read(backend: Backend, collection_id: int | None, hash: str) -> bytes:
     return data
 
 
+def remake(backend: Backend, hash: str) -> None:
+    """Make and store an item's thumbnail again."""
+    _save_one(backend, hash, _from_file(backend, hash))
+
+
 def original_or_thumbnail(backend: Backend, collection_id: int | None, hash: str) -> bytes:
-    """The thumbnail stands in while the original is offline."""
+    """Return a content's file, or its thumbnail while that is offline."""
     if original := picture_files.read(backend, collection_id, hash):
         return original
     with backend.reading() as db:
@@ -76,12 +80,15 @@ def original_or_thumbnail(backend: Backend, collection_id: int | None, hash: str
     return read(backend, collection_id, hash)
 
 
-def _from_original(backend: Backend, collection_id: int | None, hash: str) -> bytes:
-    if (original := picture_files.read(backend, collection_id, hash)) is None:
-        raise NotFoundError("The thumbnail is lost. It is made again once the original is back.")
-    return thumbnail(backend.decode(original))
+def _from_file(backend: Backend, hash: str) -> bytes:
+    with backend.reading() as db:
+        item = by_ids(db, [id_of(hash)]).get(id_of(hash)) if hash else None
+    with suppress(NotFoundError, OfflineError):
+        if item:
+            return thumbnail(StoredContent(backend, item.content).pixels(item=item))
+    raise NotFoundError("The thumbnail is lost. It is made again once the original is back.")
 
 
 def _save_one(backend: Backend, hash: str, data: bytes) -> None:
     with backend.writing(shared=True) as db:
-        save(backend, db, dict.fromkeys(lookup.known_contents(db, [hash]), data))
+        save(backend, db, dict.fromkeys(known(db, [hash]), data))

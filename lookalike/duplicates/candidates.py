@@ -7,16 +7,23 @@ from functools import cache, lru_cache, partial
 
 import numpy as np
 from PIL import Image
-from sqlalchemy import Connection, bindparam, delete, func, or_, select
+from sqlalchemy import Connection, bindparam, delete, func, select
 
 from lookalike.arrays import Pixels
 from lookalike.derived import thumbnails
 from lookalike.derived.index_readers import Indexes
-from lookalike.duplicates.comparison import Kind, OfflineError, Relation, Subject, alignment, relate
+from lookalike.duplicates.comparison import (
+    FileUnavailableError,
+    Kind,
+    Relation,
+    Subject,
+    alignment,
+    relate,
+)
 from lookalike.duplicates.tables import compared, relations
 from lookalike.errors import LookalikeError
-from lookalike.indexes import EncodedQuery
-from lookalike.library import content_ids, index_log, lookup, picture_files
+from lookalike.indexes import EVERYTHING, ContentSet, EncodedQuery, IdFilter
+from lookalike.library import index_log, items, lookup, picture_files
 from lookalike.library.index_log import Log
 from lookalike.library.tables import contents, index_rows, members
 from lookalike.media import decode
@@ -49,7 +56,8 @@ class Comparer:
             self._index = Indexes(backend).snapshot(db, [log])
             rows = db.execute(query.where(*own).order_by(contents.c.hash)).all()
         self._hashes = [hash for hash, _ in rows]
-        self._ids = content_ids.ids_of(self._hashes)
+        self._ids = items.ids_of(self._hashes)
+        self._scope = IdFilter(ContentSet(self._ids)) if log.parts else EVERYTHING  # Not tiles.
         self._bits = np.frombuffer(b"".join(bits for _, bits in rows), np.uint64)
         self.subject = lru_cache(64)(self._read_subject)
         self._larger = lru_cache(4)(self._read_larger)
@@ -71,15 +79,17 @@ class Comparer:
             relation = relate(first, second, aligned) if first and second else None
             is_copy = relation and relation.kind == Kind.COPIES
             return None if is_copy and any(map(self._holds_more, (one, other))) else relation
-        except OfflineError:
+        except FileUnavailableError:
             return Relation(Kind.UNDECIDED)
 
     def _candidates(self, hash: str) -> dict[str, bool]:
         """Each with whether its perceptual hash is close."""
-        own = content_ids.id_of(hash)
+        own = items.id_of(hash)
         if own not in self._ids[(place := int(np.searchsorted(self._ids, own))) :][:1]:
             return {}
-        hits = self._index.search(EncodedQuery([self._points(hash).rows]), _BY_VOTES + 1)
+        hits = self._index.search(
+            EncodedQuery([self._points(hash).rows]), _BY_VOTES + 1, self._scope
+        )
         voted = np.searchsorted(self._ids, hits.ids[hits.distances < 1 / _LEAST_VOTES])
         differing = np.bitwise_count(self._bits ^ self._bits[place])
         close = np.flatnonzero(differing <= _MAX_DIFFERING_BITS)
@@ -88,7 +98,7 @@ class Comparer:
         return {self._hashes[at]: at in close for at in sorted(places)}
 
     def _read_points(self, hash: str) -> Points:
-        return Points(self._index.features(content_ids.ids_of([hash]))[0])
+        return Points(self._index.features(items.ids_of([hash]))[0])
 
     def _read_subject(self, hash: str) -> Subject | None:
         try:
@@ -122,15 +132,15 @@ class Comparer:
         try:
             return grey_of(decode(self._file(hash), side=FINE_SIDE))
         except LookalikeError as error:
-            raise OfflineError from error
+            raise FileUnavailableError from error
 
     def _file(self, hash: str) -> bytes:
         if (data := picture_files.read(self._backend, None, hash)) is None:
-            raise OfflineError
+            raise FileUnavailableError
         return data
 
 
-def uncompared(db: Connection, log: Log) -> Sequence[str]:
+def uncompared(db: Connection, log: Log, limit: int | None = None) -> Sequence[str]:
     """Return the indexed contents that are new, or that have been away since they were compared."""
     done = select(compared.c.hash).where(
         compared.c.collection_id == log.collection_id,
@@ -138,7 +148,8 @@ def uncompared(db: Connection, log: Log) -> Sequence[str]:
         compared.c.position == index_rows.c.position,
     )
     own = index_rows.c.index_id == log.id, index_rows.c.retired_at.is_(None)
-    return db.scalars(select(index_rows.c.hash).where(*own, ~done.exists())).all()
+    wholes = select(index_rows.c.hash).join(contents, contents.c.hash == index_rows.c.hash)
+    return db.scalars(wholes.where(*own, ~done.exists()).limit(limit)).all()
 
 
 def decidable(backend: Backend, collection_id: int) -> list[Pair]:
@@ -199,9 +210,3 @@ def save(
         if relation and {one, other} <= there
     ]
     insert_new(db, relations, rows)
-
-
-def forget(db: Connection, hash: str) -> None:
-    """For a content whose pixels have changed."""
-    db.execute(delete(compared).where(compared.c.hash == hash))
-    db.execute(delete(relations).where(or_(relations.c.one == hash, relations.c.other == hash)))

@@ -42,8 +42,6 @@ class Kind(StrEnum):
     SIMILAR = "similar"
     UNDECIDED = "undecided"
     """A file that the comparison needs is offline."""
-    UNCHECKED = "unchecked"
-    """Grouped by the first release, which went by a hash alone."""
 
 
 class Relation(NamedTuple):
@@ -59,7 +57,7 @@ class Relation(NamedTuple):
         return self._replace(view=1 / self.view, density=1 / self.density)
 
 
-class OfflineError(Exception):
+class FileUnavailableError(Exception):
     """A comparison needs a file that can't be read just now."""
 
 

@@ -8,7 +8,7 @@ compared = Table(
     "compared",
     metadata,
     owned_by("collection_id", "collections.id", primary_key=True),
-    owned_by("hash", "contents.hash", primary_key=True, index=True),
+    owned_by("hash", "items.hash", primary_key=True, index=True),
     # Its row in the index. A content that returns has a new one, and so is compared again.
     required("position", Integer, server_default="0"),
 )
@@ -16,19 +16,19 @@ relations = Table(
     "relations",
     metadata,
     owned_by("collection_id", "collections.id", primary_key=True),
-    owned_by("one", "contents.hash", primary_key=True, index=True),
-    owned_by("other", "contents.hash", primary_key=True, index=True),
+    owned_by("one", "items.hash", primary_key=True, index=True),
+    owned_by("other", "items.hash", primary_key=True, index=True),
     required("kind", Text),
     # The rest describes `one` beside `other`, as `comparison.Relation` says.
     required("view", Double),
     required("density", Double, server_default="1"),
     flag("is_retouched"),
 )
-# What each content holds, as `pictures.traits.Traits` says. Only near copies have a row.
+# What each content holds, as `media.traits.Traits` says. Only near copies have a row.
 traits = Table(
     "traits",
     metadata,
-    owned_by("hash", "contents.hash", primary_key=True),
+    owned_by("hash", "items.hash", primary_key=True),
     required("traits", JSON),
 )
 plans = Table(

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection
 
-from lookalike.derived import indexing
+from lookalike.derived import collection_methods
 from lookalike.engine.service import Service
 from lookalike.importing.jobs import progress
 from lookalike.jobs.queue import Job
@@ -124,14 +124,14 @@ class Collections(Service):
         >>> engine.jobs.wait(job.id).tally
         {'described': 6}
         """
-        return list(map(self._job, indexing.add_methods(self._backend, name, [method])))
+        return list(map(self._job, collection_methods.add(self._backend, name, [method])))
 
     def drop_method(self, name: str, method: str) -> None:
         """Stop indexing it with a method. The features stay, so adding it again is quick.
 
         >>> engine.collections.drop_method("holiday", "legendre")
         """
-        indexing.drop_method(self._backend, name, method)
+        collection_methods.drop(self._backend, name, method)
 
     def sources(self, name: str) -> list[Source]:
         """Where its pictures come from. A visitor is told of none.

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from lookalike.derived import indexing
-from lookalike.duplicates import decisions, duplicates_job, groups, moving, preferred_folder
+from lookalike.derived import collection_methods
+from lookalike.duplicates import decisions, detection, groups, moving, preferred_folder
 from lookalike.duplicates.comparison import Kind
 from lookalike.duplicates.groups import Group
 from lookalike.duplicates.moving import Moved
@@ -16,7 +16,7 @@ from lookalike.jobs.queue import Job
 from lookalike.library import collections
 from lookalike.methods.keypoints import Keypoints
 
-_KINDS = {False: (Kind.COPIES, Kind.UNCHECKED), True: (Kind.SIMILAR,)}
+_KINDS = {False: (Kind.COPIES,), True: (Kind.SIMILAR,)}
 
 
 class Duplicates(Service):
@@ -29,9 +29,9 @@ class Duplicates(Service):
         'Find duplicates'
         """
         collection_id = self._id(collection)
-        indexing.add_methods(self._backend, collection, [Keypoints.name])
+        collection_methods.add(self._backend, collection, [Keypoints.name])
         with self._backend.writing() as db:
-            job_id = duplicates_job.start(db, collection_id)
+            job_id = detection.start(db, collection_id)
         return self._job(job_id)
 
     def latest_job(self, collection: str) -> Job | None:
@@ -41,7 +41,7 @@ class Duplicates(Service):
         None
         """
         with self._backend.reading() as db:
-            return duplicates_job.latest(db, collections.named(db, collection).id)
+            return detection.latest(db, collections.named(db, collection).id)
 
     def groups(
         self, collection: str, offset: int = 0, limit: int | None = 100, *, similar: bool = False
@@ -96,7 +96,7 @@ class Duplicates(Service):
         with self._backend.writing() as db:
             collection_id = collections.named(db, collection).id
             preferred_folder.store(db, collection_id, os.fspath(folder))
-            duplicates_job.keep_up(db, collection_id)
+            detection.keep_up(db, collection_id)
 
     def choose_keeper(self, collection: str, group_id: str, picture_id: int) -> None:
         """Put this picture first, whatever the others' size, crop, tone or format.
@@ -172,7 +172,7 @@ class Duplicates(Service):
         with self._backend.writing() as db:
             collection_id = collections.named(db, collection).id
             decisions.undo_dismissal(db, collection_id, group_id)
-            duplicates_job.keep_up(db, collection_id)
+            detection.keep_up(db, collection_id)
 
     def move_spares(self, collection: str, folder: str | os.PathLike[str]) -> Moved:
         """Move the accepted spares into a folder, keeping their paths, and wait for new groups.
@@ -188,8 +188,8 @@ class Duplicates(Service):
         with moving.sole_mover(self._backend):
             moved = moving.Mover(self._backend, collection_id, _absolute(folder)).run()
         with self._backend.writing() as db:
-            duplicates_job.keep_up(db, collection_id)
-            job = duplicates_job.latest(db, collection_id)
+            detection.keep_up(db, collection_id)
+            job = detection.latest(db, collection_id)
         if job and job.is_running:
             Jobs(self._backend).wait(job.id)
         return moved

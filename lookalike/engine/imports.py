@@ -5,11 +5,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import IO
 
-from lookalike.derived import indexing, metadata
+from lookalike.derived import collection_methods, indexing
+from lookalike.derived.metadata import METADATA
 from lookalike.engine.service import Service
 from lookalike.importing.jobs import source_removal, starting
 from lookalike.importing.jobs.starting import Target
 from lookalike.importing.listing import Listing
+from lookalike.jobs import queue
 from lookalike.jobs.queue import Job
 from lookalike.library import sources
 from lookalike.library.sources import Source
@@ -27,7 +29,7 @@ class Imports(Service):
         >>> engine.imports.from_path("photos", Target("copy", methods=["global"])).title
         'Import photos'
         """
-        indexing.rebuild_outdated(self._backend)
+        collection_methods.rebuild_outdated(self._backend)
         return self._job(starting.from_path(self._backend, _as_target(target), Path(path)))
 
     def from_files(
@@ -134,9 +136,9 @@ class Imports(Service):
         >>> engine.imports.read_metadata()
         []
         """
-        metadata.start_wherever_needed(self._backend)
+        indexing.catch_up_everywhere(self._backend, [METADATA])
         with self._backend.reading() as db:
-            return metadata.running(db)
+            return [job for job in queue.running(db) if job.params.get("producer") == METADATA.name]
 
     def remove_source(self, source_id: int) -> Job:
         """Take a source and its pictures out. A folder isn't touched, but uploads are deleted.

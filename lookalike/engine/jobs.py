@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from lookalike.derived import indexing
+from lookalike.derived.describing import FeatureProducer
 from lookalike.engine import steps
 from lookalike.engine.service import Service
 from lookalike.errors import ConflictError, NotFoundError
@@ -13,6 +14,8 @@ from lookalike.jobs.kinds import Kind
 from lookalike.jobs.outcomes import FileOutcome, Outcome
 from lookalike.jobs.queue import Job, State
 from lookalike.library import collections
+
+_STOPPED = {State.FAILED, State.CANCELLED}
 
 
 class Jobs(Service):
@@ -28,7 +31,7 @@ class Jobs(Service):
         return self._job(job_id)
 
     def with_followers(self, job_id: int) -> list[Job]:
-        """The job, then any indexing that an import has set off.
+        """Return the job, and then the jobs that it has set off, such as indexing.
 
         >>> [job.title for job in engine.jobs.with_followers(1)]
         ['Import photos']
@@ -36,10 +39,19 @@ class Jobs(Service):
         with self._backend.reading() as db:
             return steps.with_followers(self._backend, db, job_id)
 
+    def awaited(self, job_id: int) -> list[Job]:
+        """Return those of the job and its followers that `wait` would still wait for.
+
+        >>> engine.jobs.awaited(1)
+        []
+        """
+        return [job for job in self.with_followers(job_id) if steps.is_awaited(job, job_id)]
+
     def wait(self, job_id: int) -> Job:
         """Work in this process until the job and its followers have ended, and return the job.
 
-        If one of them failed or was cancelled, that is raised as a ConflictError.
+        If one of them failed or was cancelled, that is raised as a ConflictError. A follower
+        that waits for a drive isn't waited for.
 
         >>> engine.jobs.wait(engine.duplicates.find("holiday").id).state
         'done'
@@ -52,17 +64,15 @@ class Jobs(Service):
             if job.kind != Kind.DELETION:
                 raise
             return replace(job, state=State.DONE)  # A collection takes its jobs with it.
-        if job.kind == Kind.IMPORT and job.state == State.DONE:
+        if job.kind == Kind.IMPORT and job.state == State.DONE and job.collection_id:
             # A process that lacks one of this engine's own methods may have closed the import.
             begun = {each.requires for each in followers}
-            if others := [method for method in self._backend.methods if method.name not in begun]:
-                with self._backend.writing() as db:
-                    indexing.catch_up(
-                        self._backend, db, job.collection_id, others, unless_begun=True
-                    )
+            others = (FeatureProducer(m) for m in self._backend.methods if m.name not in begun)
+            with self._backend.writing() as db:
+                indexing.catch_up(db, job.collection_id, others, parent=job, unless_begun=True)
             steps.drain(self._backend, job_id)
             job, *followers = self.with_followers(job_id)
-        if faults := [each for each in (job, *followers) if each.state != State.DONE]:
+        if faults := [each for each in (job, *followers) if each.state in _STOPPED]:
             raise ConflictError(
                 " ".join(f"{each.title}: {each.note or each.state}" for each in faults)
             )
@@ -97,7 +107,8 @@ class Jobs(Service):
         ['global']
         """
         with self._backend.reading() as db:
-            return indexing.unfinished(db, collections.named(db, collection).id)
+            every = indexing.unfinished(db, collections.named(db, collection).id)
+        return {name: job for name, job in every.items() if job.requires}
 
     def files(
         self, job_id: int, outcome: Outcome = Outcome.SKIPPED, limit: int = 1000, *, after: str = ""

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO, Literal
 
 from lookalike import spreadsheets
-from lookalike.derived import imported_vectors, indexing
+from lookalike.derived import collection_methods, imported_vectors
 from lookalike.engine.service import Service
 from lookalike.errors import InvalidInputError, MethodError, NotFoundError
 from lookalike.jobs.queue import Job
@@ -51,9 +51,11 @@ class OwnMethods(Service):
         """
         with _opened(file, "rb") as stream:
             count = imported_vectors.import_(self._backend, collection, method, stream)
-        indexing.redo_damaged(self._backend)  # Later, it would replace the job that is returned.
+        collection_methods.redo_damaged(
+            self._backend
+        )  # Later, it would replace the job that is returned.
         return count, list(
-            map(self._job, indexing.add_methods(self._backend, collection, [method]))
+            map(self._job, collection_methods.add(self._backend, collection, [method]))
         )
 
     def add_model(self, model: File, settings: Readable) -> Method:
@@ -96,7 +98,7 @@ class OwnMethods(Service):
         """
         if not (own := [each for each in self._backend.methods.own if each.name == name]):
             raise NotFoundError(f"You have added no vectors or model named {name!r}.")
-        indexing.stop_everywhere(self._backend, name)
+        collection_methods.stop_everywhere(self._backend, name)
         imported_vectors.forget(self._backend, own[0])
 
 

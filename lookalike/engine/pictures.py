@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from lookalike.derived import thumbnails
+from lookalike.duplicates import detection
 from lookalike.engine.service import Service
 from lookalike.errors import InvalidInputError, NotFoundError
 from lookalike.importing.jobs import restoring
@@ -187,7 +188,7 @@ class Pictures(Service):
         >>> engine.pictures.restore(engine.pictures.removed("holiday")[0].id).path
         'beach/0.jpg'
         """
-        picture_id, job_ids = restoring.restore(self._backend, removal_id)
+        picture_id, job_ids = restoring.restore(self._backend, removal_id, detection.keep_up)
         return self.get(picture_id) if picture_id else list(map(self._job, job_ids))
 
     def purge(self, removal_id: int) -> None:

@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterable, Set
 from pathlib import Path
 
-from lookalike.derived import indexing, metadata, upgrading
-from lookalike.duplicates import duplicates_job
+from lookalike.derived import collection_methods, indexing
+from lookalike.duplicates import detection
 from lookalike.engine import steps
 from lookalike.engine.service import Service
 from lookalike.importing.jobs import starting, watching
@@ -60,17 +60,16 @@ class Runner(Service):
     def supervise(self) -> None:
         """Take back expired leases, and start redoing damaged features. It is cheap."""
         execution.recover_expired(self._backend)
-        indexing.redo_damaged(self._backend)
+        collection_methods.redo_damaged(self._backend)
 
     def tidy(self) -> None:
         upkeep.tidy(self._backend)
 
     def rebuild_outdated(self) -> None:
-        indexing.rebuild_outdated(self._backend)
-        upgrading.start_wherever_needed(self._backend)
+        collection_methods.rebuild_outdated(self._backend)
+        indexing.catch_up_everywhere(self._backend, indexing.FACTS)
         starting.offer_to_new_decoders(self._backend)
-        metadata.start_wherever_needed(self._backend)
-        duplicates_job.start_wherever_needed(self._backend)
+        detection.start_wherever_needed(self._backend)
 
     def watched(self) -> list[Source]:
         with self._backend.reading() as db:

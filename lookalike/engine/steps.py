@@ -1,18 +1,18 @@
-"""The kinds of job, joined to the queue."""
+"""This module joins every kind of job to the queue. A new kind's steps go in `_MODULES`."""
 
 import time
+from dataclasses import replace
 
 from sqlalchemy import Connection
 
-from lookalike.derived import indexing, mending, metadata, upgrading
-from lookalike.duplicates import duplicates_job
+from lookalike.derived import collection_methods, indexing
+from lookalike.duplicates import detection
 from lookalike.errors import ConflictError
 from lookalike.evaluation import runs
 from lookalike.importing.jobs import ingest, scanning, source_removal
 from lookalike.jobs import execution, queue
 from lookalike.jobs.kinds import Kind
 from lookalike.jobs.queue import Job, State
-from lookalike.jobs.tables import jobs
 from lookalike.maintenance import deletion
 from lookalike.originals import matching
 from lookalike.storage.backend import Backend
@@ -22,15 +22,14 @@ _MODULES = (
     ingest,
     source_removal,
     indexing,
-    upgrading,
-    mending,
-    metadata,
-    duplicates_job,
+    detection,
     matching,
     runs,
     deletion,
 )
 STEPS = {name: step for module in _MODULES for name, step in module.STEPS.items()}
+STEPS["close import"] = replace(STEPS["close import"], then=detection.after_import)
+STEPS["close index"] = replace(STEPS["close index"], then=detection.after_indexing)
 _POLL_SECONDS = 0.1
 
 
@@ -41,11 +40,11 @@ def run_batch(backend: Backend, batch_id: int | None = None) -> bool:
 
 def drain(backend: Backend, job_id: int | None = None) -> None:
     """Work in this process until that job and its followers have ended; by default, every job."""
-    indexing.redo_damaged(backend)
+    collection_methods.redo_damaged(backend)
     while True:
         with backend.reading() as db:
-            awaited = with_followers(backend, db, job_id) if job_id else queue.running(db)
-        if not any(job.is_running and _is_possible(backend, job) for job in awaited):
+            every = with_followers(backend, db, job_id) if job_id else queue.running(db)
+        if not any(is_awaited(job, job_id) and _is_possible(backend, job) for job in every):
             return
         if not run_batch(backend):
             execution.recover_expired(backend)
@@ -53,17 +52,14 @@ def drain(backend: Backend, job_id: int | None = None) -> None:
 
 
 def with_followers(backend: Backend, db: Connection, job_id: int) -> list[Job]:
-    """The job, then those that it has set off."""
-    job = queue.get(db, job_id)
-    if job.kind not in {Kind.IMPORT, Kind.INDEX}:
-        return [job]
-    kinds = [
-        Kind.DUPLICATES,
-        *([Kind.INDEX, Kind.MENDING, Kind.METADATA] if job.kind == Kind.IMPORT else []),
-    ]
-    own = jobs.c.collection_id == job.collection_id, jobs.c.kind.in_(kinds)
-    later = queue.newest(db, *own, jobs.c.id > job.id)
-    return [job, *(each for each in reversed(later) if _is_possible(backend, each))]
+    """Return a job, and then those that it has set off and that this process can run."""
+    followers = (each for each in queue.descendants(db, job_id) if _is_possible(backend, each))
+    return [queue.get(db, job_id), *followers]
+
+
+def is_awaited(job: Job, root_id: int | None) -> bool:
+    """Tell whether to wait for a job. A follower that waits for a drive is left to itself."""
+    return job.is_running and not (job.awaits_drive and root_id not in {None, job.id})
 
 
 def cancel(db: Connection, job_id: int) -> None:

@@ -14,8 +14,8 @@ from lookalike.errors import ConflictError, NothingToDescribeError
 from lookalike.evaluation.snapshot import Snapshot
 from lookalike.indexes import NO_IDS, ContentSet, EncodedQuery, Hits, Ids, Index
 from lookalike.library import lookup, picture_files
-from lookalike.library.content_ids import hashes_of, id_of
 from lookalike.library.index_log import Log
+from lookalike.library.items import hashes_of, id_of
 from lookalike.media import decode
 from lookalike.methods import NO_OPTIONS, Method, Options, features
 from lookalike.methods.keypoints import SUGGESTED, Finder, Keypoints, Match, Probe, in_order
@@ -104,7 +104,7 @@ class Dataset:
             numbers[usable["label"]],
             [snapshot.labels[at] for at in labels],
             len(pictures) - len(usable),
-            log.method_in(backend.methods),
+            backend.methods[log.method],
             finder_for(backend, last) if logs[-1].method == Keypoints.name else None,
             snapshot,
         )

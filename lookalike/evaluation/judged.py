@@ -14,7 +14,7 @@ from lookalike.evaluation.protocol import EvaluationProtocol, Record, metrics_of
 from lookalike.evaluation.query_sets import JudgedQuery
 from lookalike.evaluation.report import Report, Table
 from lookalike.evaluation.standard import RUN_DEPTH, precision_against_recall
-from lookalike.library.content_ids import id_of
+from lookalike.library.items import id_of
 
 CONVENTIONS = {
     "trec": "TREC",

@@ -7,6 +7,7 @@ from itertools import chain
 
 from sqlalchemy import Connection, delete, insert, select
 
+from lookalike.derived.decoding import DECODING
 from lookalike.errors import ConflictError, InvalidInputError, NotFoundError
 from lookalike.evaluation import exports, protocol_named, query_sets
 from lookalike.evaluation.dataset import UNLABELLED, Dataset, Setup
@@ -189,14 +190,14 @@ def report(attempt: Attempt) -> None:
 
 def _alters(job: Job, logs: Iterable[Log]) -> bool:
     is_indexing = job.kind == Kind.INDEX and any(job.requires == log.method for log in logs)
-    return is_indexing or job.kind in {Kind.IMPORT, Kind.MENDING}
+    return is_indexing or job.kind == Kind.IMPORT or job.params.get("producer") == DECODING.name
 
 
 def _dataset(attempt: Attempt) -> Dataset:
     params = attempt.job.params
     planned = tuple(Log(**each) for each in params.get("logs", ()))
     with attempt.backend.reading() as db:
-        logs = index_log.of_collection(db, attempt.job.collection_id).values()
+        logs = index_log.of_collection(db, attempt.collection_id).values()
     now = {(log.id, log.method_key) for log in logs}
     if not planned or any((log.id, log.method_key) not in now for log in planned):
         raise ConflictError(

@@ -13,7 +13,7 @@ from sqlalchemy import Connection, select
 from lookalike.arrays import Array
 from lookalike.evaluation.query_sets import JudgedQuery
 from lookalike.library import lookup, tables
-from lookalike.library.content_ids import id_of
+from lookalike.library.items import id_of
 
 _PICTURE = np.dtype([("id", "<i4"), ("content", "<i8"), ("label", "<i4")])
 

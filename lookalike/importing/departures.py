@@ -14,7 +14,7 @@ from lookalike.library.disk.drives import Drives
 from lookalike.library.filters import unindexed
 from lookalike.library.membership import Placement
 from lookalike.library.sources import Source, SourceKind
-from lookalike.library.tables import HAS_FILE, IS_GONE, collections, contents, pictures
+from lookalike.library.tables import HAS_FILE, IS_GONE, collections, pictures
 from lookalike.storage.backend import Backend
 from lookalike.storage.database import in_chunks, rows_in
 from lookalike.storage.names import to_file_name
@@ -36,8 +36,10 @@ def moved_from_other_folders(
     with backend.reading() as db:
         if not (others := _other_folders(db, source)):
             return {}
-        checksums = {thumbnails.checksum_of(each.thumbnail) for each in files if each.thumbnail}
-        alike = select(contents.c.hash).where(contents.c.thumbnail_checksum.in_(checksums))
+        checksums = {
+            thumbnails.checksum_of(each.decoded.thumbnail) for each in files if each.decoded
+        }
+        alike = select(tables.items.c.hash).where(tables.items.c.thumbnail_checksum.in_(checksums))
         hashes = {each.placement.hash for each in files}
         hashes = hashes.union(db.scalars(alike), *versions.with_same_pixels(db, hashes).values())
         elsewhere = _WITH_FILE.where(unindexed(pictures.c.source_id).in_(others))

@@ -1,35 +1,39 @@
-"""The slow half of an import: each file is read once and decoded at most once. Nothing is saved."""
+"""This is the slow half of an import, which runs the producers on new files and saves nothing.
+
+A file is hashed as a stream. It is loaded only if something has to be made from it, and then alone.
+"""
 
 import errno
+import hashlib
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from functools import cache, partial
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property, partial
+from io import BufferedReader
 from pathlib import Path
-from typing import Any
 
 from lookalike.derived import thumbnails
-from lookalike.derived.features import Describer
-from lookalike.errors import InvalidInputError, TooLargeError, UnreadablePictureError
+from lookalike.derived.content import Content
+from lookalike.derived.decoding import DECODING, Decoded
+from lookalike.derived.features import Describer, Vectors
+from lookalike.derived.metadata import METADATA
+from lookalike.errors import InvalidInputError, MethodError, TooLargeError, UnreadablePictureError
 from lookalike.importing.changes import label_for
 from lookalike.jobs.outcomes import FileOutcome
-from lookalike.library import lookup
+from lookalike.library import items, lookup
 from lookalike.library.disk import folders
 from lookalike.library.disk.drives import Drives
 from lookalike.library.disk.other_files import left_out
 from lookalike.library.disk.source_files import Queued
+from lookalike.library.items import Item
 from lookalike.library.membership import Placement
 from lookalike.library.sources import Source
-from lookalike.media import decode, thumbnail
 from lookalike.media.decoders import HEADER_BYTES, check_header
-from lookalike.media.decoding import WORKING_SIDE
-from lookalike.media.metadata import Metadata, read_metadata
-from lookalike.media.perceptual_hash import perceptual_hash
+from lookalike.media.metadata import Metadata
 from lookalike.methods import Method
-from lookalike.pictures import Bitmap
 from lookalike.storage.backend import Backend
-from lookalike.storage.files import content_hash, too_large
+from lookalike.storage.files import too_large
 from lookalike.storage.names import to_file_name
 
 _LARGE_PIXELS = 2_000_000
@@ -38,16 +42,19 @@ _MACHINE_FAULTS = {errno.EMFILE, errno.ENFILE, errno.ENOMEM}
 
 @dataclass(frozen=True)
 class DecodedFile:
+    """A file of a source, with whatever the library lacked of its content."""
+
     placement: Placement
-    vectors: dict[str, bytes]
-    content: dict[str, Any] | None
-    """The row for `contents`; None if the catalogue has it already."""
-    thumbnail: bytes | None
+    decoded: Decoded | None
+    """None if the library has the content, with a sound thumbnail."""
     metadata: Metadata | None = None
+    vectors: Vectors = field(default_factory=dict)
 
     @property
     def is_large(self) -> bool:
-        return _is_large(self.content)
+        """Whether it would be costly to decode again."""
+        row = self.decoded.row if self.decoded else None
+        return row is not None and row["width"] * row["height"] >= _LARGE_PIXELS
 
 
 def read_batch(
@@ -59,102 +66,108 @@ def read_batch(
     slow_methods: Sequence[Method] = (),
     with_metadata: bool = True,
 ) -> tuple[list[DecodedFile], list[FileOutcome]]:
-    """What could be read, and why the rest couldn't. Only its own fault skips a file.
+    """Return the files that could be read, and why the rest couldn't.
 
     `slow_methods` describe only the pictures that would be costly to decode again.
     """
-    loaded, decoded, skipped = [], [], list[FileOutcome]()
+    hashed, read, skipped = [], [], list[FileOutcome]()
     drives = cache(partial(Drives, backend, source))
     for file in files:
-        with _costing_only(file.path, skipped):
-            loaded.append(_load(backend, source, file, drives))
+        with _skipping(file.path, skipped):
+            hashed.append(_FileContent(backend, source, file, drives))
     with backend.reading() as db:
-        hashes = {placement.hash for placement, _ in loaded}
-        # One that an earlier decoder took for a picture may turn out to be none.
-        known = lookup.known_contents(db, hashes) - lookup.outdated_contents(db, hashes)
+        hashes = {each.hash for each in hashed}
+        known = items.of_contents(db, lookup.known_contents(db, hashes))
+        outdated = lookup.outdated_contents(db, known)  # It may turn out to be no picture.
     done: dict[str, DecodedFile] = {}
     with Describer(backend, hashes, [*methods, *slow_methods]) as describer:
-        for placement, data in loaded:
-            with _costing_only(placement.path, skipped):
-                if (hash := placement.hash) not in done:
-                    done[hash] = _describe(
-                        backend, describer, placement, data, slow_methods, is_new=hash not in known
-                    )
-                    if with_metadata and hash not in known:
-                        done[hash] = replace(done[hash], metadata=read_metadata(data))
-                decoded.append(replace(done[hash], placement=placement))
-    return decoded, skipped
-
-
-def content_row(hash: str, picture: Bitmap) -> dict[str, Any]:
-    return {
-        "hash": hash,
-        "width": picture.full_size[0],
-        "height": picture.full_size[1],
-        "media_type": picture.media_type,
-        "decoder": picture.decoder,
-        "perceptual_hash": perceptual_hash(picture),
-    }
-
-
-def read_picture_file(path: Path, max_bytes: int) -> tuple[bytes, os.stat_result]:
-    """What is no picture, or too large, is refused before it is read."""
-    with path.open("rb", buffering=0) as file:
-        status = os.fstat(file.fileno())
-        check_header(file.read(HEADER_BYTES))
-        if status.st_size > max_bytes:
-            raise too_large("The file", max_bytes)
-        file.seek(0)
-        return file.readall(), status
+        while hashed:
+            content = hashed.pop(0)  # So that its bytes and pixels are freed in turn.
+            with _skipping(content.placement.path, skipped):
+                if (hash := content.hash) not in done:
+                    is_sound = hash in known.keys() - outdated and thumbnails.stored(backend, hash)
+                    decoded = None if is_sound else DECODING.produce(content)
+                    is_unread = with_metadata and hash not in known
+                    metadata = METADATA.produce(content) if is_unread else None
+                    new = DecodedFile(content.placement, decoded, metadata)
+                    every = known.get(hash) or list(decoded.thumbnails if decoded else ())
+                    wanted = [*methods, *(slow_methods if new.is_large else ())]
+                    done[hash] = replace(new, vectors=_describe(describer, content, every, wanted))
+                read.append(replace(done[hash], placement=content.placement))
+    return read, skipped
 
 
 @contextmanager
-def _costing_only(path: str, skipped: list[FileOutcome]) -> Iterator[None]:
+def open_picture_file(path: Path, max_bytes: int) -> Iterator[BufferedReader]:
+    """Open a file, and refuse it unread if it is no picture or too large."""
+    with path.open("rb") as file:
+        check_header(file.read(HEADER_BYTES))
+        if os.fstat(file.fileno()).st_size > max_bytes:
+            raise too_large("The file", max_bytes)
+        file.seek(0)
+        yield file
+
+
+class _FileContent(Content):
+    """The content of a queued file. Making one hashes the file."""
+
+    def __init__(
+        self, backend: Backend, source: Source, queued: Queued, drives: Callable[[], Drives]
+    ) -> None:
+        self._backend, self._source, self._queued, self._drives = backend, source, queued, drives
+        with self._open() as file:
+            self._status = status = os.fstat(file.fileno())
+            super().__init__(queued.stored_hash or hashlib.file_digest(file, "sha256").hexdigest())
+        is_stored = queued.stored_hash is not None
+        label = label_for(source, queued.path, self.hash)
+        modified = 0 if is_stored else folders.modified(status)
+        self.placement = Placement(
+            queued.path, label, self.hash, status.st_size, modified, is_stored, queued.target
+        )
+
+    @cached_property
+    def data(self) -> bytes:
+        with self._open() as file:
+            data, status = file.read(), os.fstat(file.fileno())
+        if not self._queued.stored_hash and _stamp(status) != _stamp(self._status):
+            raise UnreadablePictureError("The file changed while it was being read. Rescan.")
+        return data
+
+    @contextmanager
+    def _open(self) -> Iterator[BufferedReader]:
+        """Only a fault of the file itself skips it. Any other holds the job up, or fails it."""
+        store, (path, stored_hash, *_) = self._backend.stored_files, self._queued
+        place = store.path(stored_hash) if stored_hash else self._source.root / to_file_name(path)
+        try:
+            with open_picture_file(place, self._backend.settings.max_file_bytes) as file:
+                yield file
+        except OSError as error:
+            is_lost = error.errno == errno.ENOENT and store.folder.is_dir()
+            if error.errno in _MACHINE_FAULTS or (stored_hash and not is_lost):
+                raise
+            if not stored_hash:
+                self._drives().wait_if_offline(path)
+            raise UnreadablePictureError(f"The file can't be read: {error.strerror}.") from error
+
+
+def _stamp(status: os.stat_result) -> tuple[int, ...]:
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+@contextmanager
+def _skipping(path: str, skipped: list[FileOutcome]) -> Iterator[None]:
     try:
         yield
     except (InvalidInputError, TooLargeError) as error:
         skipped.append(left_out(path, str(error)))
 
 
-def _load(
-    backend: Backend, source: Source, queued: Queued, drives: Callable[[], Drives]
-) -> tuple[Placement, bytes]:
-    path, stored_hash, target, *_ = queued
-    stored = stored_hash is not None
-    place = (
-        backend.stored_files.path(stored_hash) if stored_hash else source.root / to_file_name(path)
-    )
-    try:
-        data, status = read_picture_file(place, backend.settings.max_file_bytes)
-    except OSError as error:
-        is_lost = error.errno == errno.ENOENT and backend.stored_files.folder.is_dir()
-        if error.errno in _MACHINE_FAULTS or (stored and not is_lost):
-            raise
-        if not stored:
-            drives().wait_if_offline(path)
-        raise UnreadablePictureError(f"The file can't be read: {error.strerror}.") from error
-    hash, modified = stored_hash or content_hash(data), 0 if stored else folders.modified(status)
-    label = label_for(source, path, hash)
-    return Placement(path, label, hash, len(data), modified, stored, target), data
-
-
 def _describe(
-    backend: Backend,
-    describer: Describer,
-    placement: Placement,
-    data: bytes,
-    slow_methods: Sequence[Method],
-    *,
-    is_new: bool,
-) -> DecodedFile:
-    hash, picture, content = placement.hash, cache(lambda side: decode(data, side=side)), None
-    if is_new:
-        content = content_row(hash, picture(WORKING_SIDE))
-    has_thumbnail = not content and thumbnails.stored(backend, hash)
-    small = None if has_thumbnail else thumbnail(picture(WORKING_SIDE))
-    later = () if _is_large(content) else slow_methods
-    return DecodedFile(placement, describer.vectors(hash, picture, later), content, small)
-
-
-def _is_large(content: dict[str, Any] | None) -> bool:
-    return content is not None and content["width"] * content["height"] >= _LARGE_PIXELS
+    describer: Describer, content: Content, every: Sequence[Item], methods: Sequence[Method]
+) -> Vectors:
+    vectors = Vectors()
+    for method in methods:
+        with suppress(MethodError):  # The method's own job will try again, and report it.
+            for hash, vector in describer.describe(content, every, method).items():
+                vectors.setdefault(hash, {})[method.key] = vector
+    return vectors

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from lookalike.derived import features, thumbnails
+from lookalike.derived import decoding, features
 from lookalike.errors import TryLaterError
 from lookalike.importing import wang
 from lookalike.importing.identity import Identified
@@ -23,17 +23,18 @@ from lookalike.storage.database import insert_new
 def save_contents(backend: Backend, db: Connection, files: Sequence[DecodedFile]) -> None:
     """Save contents, features and thumbnails, which needs no lock on the collection."""
     in_order = sorted(files, key=lambda each: each.placement.hash)  # Or writers could deadlock.
-    decoded = {each.placement.hash: each for each in in_order}
-    relied_on = {hash for hash, each in decoded.items() if not each.content}
+    read = {each.placement.hash: each for each in in_order}
+    relied_on = {hash for hash, each in read.items() if not each.decoded}
     if relied_on - lookup.known_contents(db, relied_on):
         raise TryLaterError("Reading some files again, since a deletion freed their features.")
-    new = [each.content | {"details": each.metadata} for each in decoded.values() if each.content]
-    insert_new(db, tables.contents, new)
-    features.save(db, {hash: each.vectors for hash, each in decoded.items()})
-    made = {hash: each.thumbnail for hash, each in decoded.items() if each.thumbnail}
-    for hash in lookup.outdated_contents(db, made):  # Its old thumbnail tells what needs mending.
-        del made[hash]
-    thumbnails.save(backend, db, made)
+    new = {hash: each.decoded for hash, each in read.items() if each.decoded}
+    rows = [each.row | {"details": read[hash].metadata} for hash, each in new.items()]
+    insert_new(db, tables.contents, rows)
+    # An outdated content keeps its thumbnails, which tell its job whether the pixels have changed.
+    current = new.keys() - lookup.outdated_contents(db, new)
+    made = {item: data for hash in sorted(current) for item, data in new[hash].thumbnails.items()}
+    decoding.save_items(backend, db, made)
+    features.save(db, {hash: v for each in read.values() for hash, v in each.vectors.items()})
 
 
 def place(

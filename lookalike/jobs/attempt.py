@@ -1,4 +1,4 @@
-"""What a step is given to work with."""
+"""A step of a job is a function that is given an `Attempt`."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -24,12 +24,12 @@ T = TypeVar("T")
 
 
 class LockScope(Enum):
-    """What a transaction may change, and so whom it keeps waiting."""
+    """The lock that a batch's transaction takes."""
 
     JOB = auto()
-    """Its job's progress; and it may add contents and features."""
+    """It may change its job's progress, and add contents and features."""
     COLLECTION = auto()
-    """Also its job's collection, but it may free no content."""
+    """It may also change its job's collection, but free no content."""
     CATALOGUE = auto()
 
 
@@ -40,7 +40,15 @@ class Attempt:
     backend: Backend
     batch: Batch
     job: Job
+    then: Callable[[Connection, Job], None] | None = None
     _noted_at: float = 0
+
+    @property
+    def collection_id(self) -> int:
+        """The job's collection, for a kind of job that always has one."""
+        if self.job.collection_id is None:
+            raise ValueError(f"Job {self.job.id} has no collection.")
+        return self.job.collection_id
 
     @property
     def items(self) -> list[Any]:
@@ -68,24 +76,26 @@ class Attempt:
             batches.blame(db, self.batch, reason)
 
     @contextmanager
-    def writing(self, reach: LockScope = LockScope.CATALOGUE) -> Iterator[Connection]:
+    def writing(self, lock: LockScope = LockScope.CATALOGUE) -> Iterator[Connection]:
         """A transaction that opens only while this attempt still holds the lease."""
-        with self.backend.writing(shared=reach != LockScope.CATALOGUE) as db:
+        with self.backend.writing(shared=lock != LockScope.CATALOGUE) as db:
             batches.renew(db, self.batch, self.backend.settings.lease_seconds)
-            if reach == LockScope.COLLECTION:
+            if lock == LockScope.COLLECTION:
                 self.lock_collection(db)
             yield db
 
     @contextmanager
-    def finishing(self, reach: LockScope = LockScope.CATALOGUE) -> Iterator[Connection]:
+    def finishing(self, lock: LockScope = LockScope.CATALOGUE) -> Iterator[Connection]:
         """The results and the end of the batch commit together, so they count exactly once."""
-        with self.writing(reach) as db:
+        with self.writing(lock) as db:
             yield db
+            if self.then:
+                self.then(db, self.job)
             batches.complete(db, self.batch)
 
     def lock_collection(self, db: Connection) -> None:
         """Widen a transaction that has so far only added contents and features."""
-        locks.take(db, Lock.COLLECTION, self.job.collection_id)
+        locks.take(db, Lock.COLLECTION, self.job.collection_id or 0)
 
     def remark(self, note: str) -> None:
         """It becomes the job's note, once that is done."""
@@ -105,3 +115,5 @@ class Step:
     run: Callable[[Attempt], None]
     give_up: Callable[[Attempt], None] = Attempt.fail_for_crashing
     """Takes its place for a batch that has crashed too often."""
+    then: Callable[[Connection, Job], None] | None = None
+    """Runs in the step's last transaction, for a feature that the step itself knows nothing of."""

@@ -13,6 +13,7 @@ from lookalike.jobs.queue import State
 from lookalike.jobs.tables import batches, jobs
 from lookalike.storage.locks import unless_locked
 
+_RESUMED = {"note": "", "note_share": None, "not_before": 0, "awaits_drive": False}
 _FREE = {"holder": None, "lease_until": None, "published_at": 0}
 
 
@@ -63,7 +64,7 @@ def release(db: Connection, job_id: int) -> None:
 def reopen(db: Connection, job_id: int, closing_step: str) -> None:
     """For a job that gets more work after it has ended, or begun to close."""
     db.execute(delete(batches).where(batches.c.job_id == job_id, batches.c.step == closing_step))
-    running = {"state": State.RUNNING, "finished_at": None, "not_before": 0, "note": ""}
+    running = {"state": State.RUNNING, "finished_at": None, **_RESUMED}
     queue.change(db, job_id, closing_step=closing_step, **running)
 
 
@@ -127,7 +128,7 @@ def renew(db: Connection, batch: Batch, seconds: float) -> None:
 def complete(db: Connection, batch: Batch) -> None:
     db.execute(delete(batches).where(batches.c.id == batch.id))
     done = jobs.c.done + batch.weight
-    queue.change(db, batch.job_id, done=done, note="", note_share=None, not_before=0)
+    queue.change(db, batch.job_id, done=done, **_RESUMED)
     close_if_idle(db, batch.job_id)
 
 
@@ -141,11 +142,11 @@ def close_if_idle(db: Connection, job_id: int) -> None:
         queue.end(db, job_id, State.DONE, queue.get(db, job_id).params.get("remark", ""))
 
 
-def postpone(db: Connection, batch: Batch, seconds: float, reason: str) -> None:
+def postpone(db: Connection, batch: Batch, seconds: float, reason: str, *, for_drive: bool) -> None:
     """Hand the batch back, and rest its whole job."""
     db.execute(update(batches).where(batches.c.id == batch.id).values(_FREE))
-    later = time.time() + seconds
-    queue.change(db, batch.job_id, not_before=later, note=reason, note_share=None, started_at=None)
+    waiting = {"not_before": time.time() + seconds, "note": reason, "awaits_drive": for_drive}
+    queue.change(db, batch.job_id, note_share=None, started_at=None, **waiting)
 
 
 def held_by(process: str) -> ColumnElement[bool]:

@@ -8,11 +8,12 @@ import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from sqlalchemy import Connection
 from sqlalchemy.exc import OperationalError
 
-from lookalike.errors import LookalikeError, TryLaterError
+from lookalike.errors import LookalikeError, OfflineError, TryLaterError
 from lookalike.jobs import batches, job_cache, queue
 from lookalike.jobs.attempt import MAX_CRASHES, Attempt, Step
 from lookalike.jobs.batches import LeaseLostError
@@ -42,13 +43,14 @@ def run_batch(
         claims = (batches.claim(db, each, holder, seconds, offered) for each in ids)
         if (batch := next(filter(None, claims), None)) is None:
             return False
-        attempt = Attempt(backend, batch, queue.get(db, batch.job_id))
+        step = steps[batch.step]
+        attempt = Attempt(backend, batch, queue.get(db, batch.job_id), step.then)
         cached = job_cache.job_ids(backend)
         ended = cached and cached - {job.id for job in queue.running(db)}
     try:
         with _keeping_lease(attempt), suppress(LeaseLostError):
             job_cache.drop(backend, ended)
-            run_step(steps[batch.step], attempt)
+            run_step(step, attempt)
     finally:
         job_cache.expire_later(backend, batch.job_id)
     return True
@@ -71,9 +73,8 @@ def run_step(step: Step, attempt: Attempt) -> None:
         raise
     except Exception as error:
         if reason := str(error) if isinstance(error, TryLaterError) else storage_fault(error):
-            _write_when_possible(
-                attempt, lambda db: batches.postpone(db, batch, PAUSE_SECONDS, reason)
-            )
+            postpone = partial(batches.postpone, for_drive=isinstance(error, OfflineError))
+            _write_when_possible(attempt, lambda db: postpone(db, batch, PAUSE_SECONDS, reason))
         elif isinstance(error, MemoryError):
             _write_when_possible(attempt, lambda db: batches.recover(db, batches.with_id(batch.id)))
         else:

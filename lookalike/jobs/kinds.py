@@ -1,4 +1,4 @@
-"""The kinds of job."""
+"""A job's kind says what it is for."""
 
 from enum import StrEnum
 
@@ -6,9 +6,7 @@ from enum import StrEnum
 class Kind(StrEnum):
     IMPORT = "import"
     INDEX = "index"
-    UPGRADE = "upgrade"
-    MENDING = "mending"
-    METADATA = "metadata"
+    """It brings one producer up to date."""
     DUPLICATES = "duplicates"
     MATCHING = "matching"
     EVALUATION = "evaluation"

@@ -1,16 +1,17 @@
 """Jobs: starting, watching, stopping and retrying them."""
 
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from enum import IntEnum, StrEnum
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, insert, select, update
+from sqlalchemy import ColumnElement, Connection, column, insert, select, table, update
 
 from lookalike.errors import ConflictError, NotFoundError
-from lookalike.jobs.tables import batches, jobs
-from lookalike.library.tables import collections
+from lookalike.jobs.tables import batches, job_parents, jobs
 from lookalike.storage.columns import is_id
+from lookalike.storage.database import insert_new
 from lookalike.storage.locks import unless_locked
 
 SILENCE_SECONDS = 6
@@ -29,13 +30,13 @@ class Priority(IntEnum):
 
     NORMAL = 0
     SLOW = 1
-    IDLE = 2
 
 
 @dataclass(frozen=True)
 class Job:
     id: int
-    collection_id: int
+    collection_id: int | None
+    """The collection that it is deleted with. None if it serves several."""
     kind: str
     title: str
     params: dict[str, Any]
@@ -48,6 +49,8 @@ class Job:
     """What it is doing or waiting for, why it failed, or a closing remark."""
     note_share: float | None
     not_before: float
+    awaits_drive: bool
+    """Whether it is held up by files that are offline, which may last for good."""
     served_at: float
     created_at: float
     started_at: float | None
@@ -84,14 +87,15 @@ class Job:
         return max(self.total - self.done, 0) / rate if rate and self.is_running else None
 
 
+_collections = table("collections", column("id"), column("name"))
 _JOBS = select(
-    *(jobs.c[field.name] for field in fields(Job)[:-1]), collections.c.name.label("collection")
-).select_from(jobs.join(collections))
+    *(jobs.c[field.name] for field in fields(Job)[:-1]), _collections.c.name.label("collection")
+).select_from(jobs.outerjoin(_collections, _collections.c.id == jobs.c.collection_id))
 
 
 def start(
     db: Connection,
-    collection_id: int,
+    collection_id: int | None,
     kind: str,
     title: str,
     params: dict[str, Any],
@@ -132,10 +136,8 @@ def newest(db: Connection, *conditions: ColumnElement[bool], limit: int | None =
 def of_kind(
     db: Connection, kind: str, collection_id: int | None = None, limit: int | None = None
 ) -> list[Job]:
-    own = (
-        jobs.c.collection_id == collection_id if collection_id else collections.c.name.is_not(None)
-    )
-    return newest(db, jobs.c.kind == kind, own, limit=limit)
+    is_alive = jobs.c.collection_id.is_(None) | _collections.c.name.is_not(None)
+    return newest(db, jobs.c.kind == kind, *(_of(collection_id) or [is_alive]), limit=limit)
 
 
 def running(db: Connection, collection_id: int | None = None) -> list[Job]:
@@ -156,6 +158,26 @@ def _of(collection_id: int | None) -> list[ColumnElement[bool]]:
     return [jobs.c.collection_id == collection_id] if collection_id else []
 
 
+def add_children(db: Connection, parent: Job | None, ids: Iterable[int]) -> None:
+    """Record that a job has set these others off, so that whoever waits for it waits for them."""
+    insert_new(
+        db, job_parents, [{"parent_id": parent.id, "job_id": id} for id in ids] if parent else []
+    )
+
+
+def inherit_parents(db: Connection, old_id: int, new_id: int) -> None:
+    """Let a new job take an old one's place among its parents' children."""
+    db.execute(update(job_parents).where(job_parents.c.job_id == old_id).values(job_id=new_id))
+
+
+def descendants(db: Connection, job_id: int) -> list[Job]:
+    """Return the jobs that this one has set off, and that those have, in the order of their ids."""
+    children = select(job_parents.c.job_id)
+    found = children.where(job_parents.c.parent_id == job_id).cte(recursive=True)
+    found = found.union(children.join(found, job_parents.c.parent_id == found.c.job_id))
+    return newest(db, jobs.c.id.in_(select(found)))[::-1]
+
+
 def change(db: Connection, job_id: int, **values: Any) -> None:
     db.execute(update(jobs).where(jobs.c.id == job_id).values(**values))
 
@@ -169,7 +191,16 @@ def note_served(db: Connection, job_id: int, *, is_claim: bool = False) -> None:
 
 
 def end(db: Connection, job_id: int, state: State, note: str = "") -> None:
-    change(db, job_id, state=state, note=note, note_share=None, finished_at=time.time())
+    """Give a job its final state and note."""
+    change(
+        db,
+        job_id,
+        state=state,
+        note=note,
+        note_share=None,
+        finished_at=time.time(),
+        awaits_drive=False,
+    )
 
 
 def stop(db: Connection, job_id: int, state: State, note: str = "") -> None:

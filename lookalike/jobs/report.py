@@ -1,48 +1,17 @@
 """A job's account of its files. Those that a scan finds unchanged are only counted."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from sqlalchemy import Connection, delete, func, select
 
-from lookalike.jobs import batches, queue
+from lookalike.jobs import queue
 from lookalike.jobs.outcomes import FileOutcome, Outcome
 from lookalike.jobs.tables import job_files, jobs
-from lookalike.library import holds
-from lookalike.library.disk.other_files import left_out
-from lookalike.library.disk.source_files import MAX_PATH_BYTES, Queued, SourceFile
-from lookalike.storage.backend import Backend
 from lookalike.storage.database import in_chunks, upsert
 
-_BATCH_FILES = 32
-_BATCH_BYTES = 24 * 2**20
 
-
-def enqueue(
-    backend: Backend,
-    db: Connection,
-    job_id: int,
-    files: Sequence[SourceFile],
-    *,
-    deferred: bool = False,
-    step: str = "read",
-) -> None:
-    """Queue the files for reading, unless an interrupted scan has already done so."""
-    files = [_within_limits(file) for file in files]
-    listed = paths_among(db, job_id, [file.path for file in files])
-    new = [file for path, file in {file.path: file for file in files}.items() if path not in listed]
-    sound = [file for file in new if not file.problem]
-    holds.adopt(backend, db, job_id, {file.path: file.staged for file in sound if file.staged})
-    if sound:
-        rows = [{"job_id": job_id, "path": each.path} for each in sound]
-        db.execute(job_files.insert(), rows)
-    batches.add(db, job_id, step, _in_batches(sound), deferred=deferred)
-    skipped = [left_out(file.path, file.problem) for file in new if file.problem]
-    record(backend, db, job_id, skipped)
-    settle(db, job_id, len(skipped))
-
-
-def record(backend: Backend, db: Connection, job_id: int, outcomes: Sequence[FileOutcome]) -> None:
+def record(db: Connection, job_id: int, outcomes: Sequence[FileOutcome]) -> None:
     if not outcomes:
         return
     statement = upsert(db, job_files)
@@ -51,14 +20,7 @@ def record(backend: Backend, db: Connection, job_id: int, outcomes: Sequence[Fil
         statement.on_conflict_do_update(index_elements=["job_id", "path"], set_=changing),
         [{"job_id": job_id, **vars(each)} for each in outcomes],
     )
-    holds.release(backend, db, job_id, [each.path for each in outcomes])
     add_to_tally(db, job_id, Counter(each.outcome.value for each in outcomes))
-    withdraw(
-        db,
-        job_id,
-        Outcome.GONE,
-        [each.detail for each in outcomes if each.outcome == Outcome.MOVED],
-    )
 
 
 def withdraw(db: Connection, job_id: int, outcome: Outcome, paths: Iterable[str]) -> list[str]:
@@ -112,26 +74,3 @@ def settle(db: Connection, job_id: int, count: int) -> None:
     """For files that took no work, and so must not flatter the rate."""
     counters = {name: jobs.c[name] + count for name in ("total", "done", "done_at_start")}
     queue.change(db, job_id, **counters)
-
-
-def _hash(file: SourceFile) -> str | None:
-    return file.staged.hash if file.staged else None
-
-
-def _within_limits(file: SourceFile) -> SourceFile:
-    if len(file.path.encode()) <= MAX_PATH_BYTES:
-        return file
-    shortened = f"{file.path[:100]}…{file.path[-140:]}"
-    return SourceFile(shortened, problem=f"Its path is longer than {MAX_PATH_BYTES} bytes.")
-
-
-def _in_batches(files: Sequence[SourceFile]) -> Iterator[list[Queued]]:
-    batch, size = [], 0
-    for file in sorted(files, key=lambda file: file.path):
-        batch.append(Queued(file.path, _hash(file), file.target, file.size, file.modified))
-        size += file.size
-        if len(batch) == _BATCH_FILES or size >= _BATCH_BYTES:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch

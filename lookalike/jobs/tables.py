@@ -1,4 +1,4 @@
-"""The queue's tables. A change here needs a migration."""
+"""These tables hold the queue. A change here needs a migration."""
 
 import time
 
@@ -6,6 +6,7 @@ from sqlalchemy import (
     JSON,
     Column,
     Double,
+    ForeignKey,
     Index,
     Integer,
     Table,
@@ -16,7 +17,7 @@ from lookalike.storage.columns import NAME, flag, key, metadata, numbered, owned
 
 jobs = numbered(
     "jobs",
-    owned_by("collection_id", "collections.id"),
+    Column("collection_id", ForeignKey("collections.id", ondelete="CASCADE")),
     required("kind", Text),
     required("title", Text),
     required("params", JSON),
@@ -25,6 +26,7 @@ jobs = numbered(
     required("state", Text),
     required("priority", Integer),
     required("not_before", Double, default=0),
+    flag("awaits_drive"),
     required("served_at", Double, default=0),
     required("total", Integer, default=0),
     required("done", Integer, default=0),
@@ -37,6 +39,13 @@ jobs = numbered(
     Column("finished_at", Double),
     Index(None, "collection_id", "kind"),
     Index(None, "state"),
+)
+# A job is set off by another, and may come to serve several.
+job_parents = Table(
+    "job_parents",
+    metadata,
+    owned_by("parent_id", "jobs.id", primary_key=True),
+    owned_by("job_id", "jobs.id", primary_key=True, index=True),
 )
 batches = numbered(
     "batches",

@@ -1,6 +1,6 @@
-"""The append-only log from which a collection's index for one method is built.
+"""Each collection has, for each method, an append-only log from which the index is built.
 
-A row is a content. Rows are numbered without gaps, in the order of their commits, and a content
+A row is an item. Rows are numbered without gaps, in the order of their commits, and an item
 that leaves is retired rather than deleted. So a reader catches up by comparing two counters.
 """
 
@@ -11,9 +11,10 @@ from dataclasses import dataclass, fields
 from sqlalchemy import ColumnElement, Connection, and_, bindparam, delete, insert, select, update
 
 from lookalike.errors import NotFoundError
+from lookalike.library import items
 from lookalike.library.tables import features, index_rows, indexes, members
 from lookalike.methods import Method, Registry
-from lookalike.storage.database import in_chunks, insert_new
+from lookalike.storage.database import in_chunks, insert_new, rows_in
 
 _DROPPED = "The collection, or this method's index of it, has just been deleted."
 
@@ -26,19 +27,17 @@ class Log:
     method_key: str
     length: int
     retired: int
+    parts: int = 0
+    """How many of its live rows are parts of pictures."""
 
     @property
     def covered(self) -> int:
         """How many of the collection's contents the method has seen."""
-        return self.length - self.retired
-
-    def method_in(self, methods: Registry) -> Method:
-        """The version that made its features, if that is installed, or else the latest."""
-        return methods[self.method].version_with(self.method_key)
+        return self.length - self.retired - self.parts
 
     def is_usable(self, methods: Registry) -> bool:
         """Tell whether its method is installed, in the version that made its features."""
-        return self.method in methods and self.method_key == self.method_in(methods).key
+        return self.method in methods and self.method_key == methods[self.method].key
 
 
 _LOGS = select(*(indexes.c[field.name] for field in fields(Log)))
@@ -68,12 +67,7 @@ def with_key(db: Connection, method_key: str) -> list[Log]:
 
 
 def ensure(db: Connection, collection_id: int, method: Method) -> None:
-    """Give the collection this method, starting afresh if it had a version that can't serve.
-
-    While any collection has its predecessor, all get that, so that they can be searched together.
-    """
-    if method.predecessor and with_key(db, method.predecessor.key):
-        method = method.predecessor
+    """Give the collection this method, starting afresh if it had another version of it."""
     own = and_(indexes.c.collection_id == collection_id, indexes.c.method == method.name)
     db.execute(delete(indexes).where(own, indexes.c.method_key != method.key))
     row = {"collection_id": collection_id, "method": method.name, "method_key": method.key}
@@ -107,7 +101,7 @@ def _has_vector(log: Log) -> ColumnElement[bool]:
 
 
 def extend(db: Connection, log: Log, hashes: Collection[str]) -> None:
-    """Append those of the contents that are in the collection, described, and not yet listed."""
+    """Append the items of those contents that are in the collection, described and unlisted."""
     if not hashes:
         return
     ready = select(members.c.hash).where(
@@ -119,29 +113,40 @@ def extend(db: Connection, log: Log, hashes: Collection[str]) -> None:
     new = sorted(set(db.scalars(ready)) - positions_of(db, log.id, hashes).keys())
     if not new:
         return
+    described = select(features.c.hash).where(features.c.method_key == log.method_key)
+    wanted = (each.hash for each in items.parts(db, new))
+    parts = sorted(row.hash for row in rows_in(db, described, features.c.hash, wanted))
     # The lineage id tells this history from another that grew out of the same backup.
     shared = {"index_id": log.id, "lineage": secrets.randbits(63)}
-    rows = [{**shared, "position": at, "hash": hash} for at, hash in enumerate(new, log.length)]
-    db.execute(insert(index_rows), rows)
-    db.execute(update(indexes).where(indexes.c.id == log.id).values(length=log.length + len(new)))
+    numbered = enumerate([*new, *parts], log.length)
+    db.execute(insert(index_rows), [{**shared, "position": at, "hash": h} for at, h in numbered])
+    _change(db, log, length=log.length + len(new) + len(parts), parts=indexes.c.parts + len(parts))
 
 
-def retire(db: Connection, log: Log, hashes: Collection[str]) -> None:
-    if positions := list(positions_of(db, log.id, hashes).values()):
-        retired = log.retired + len(positions)
-        own = and_(index_rows.c.index_id == log.id, index_rows.c.position.in_(positions))
-        db.execute(update(index_rows).where(own).values(retired_at=retired))
-        db.execute(update(indexes).where(indexes.c.id == log.id).values(retired=retired))
+def retire(db: Connection, log: Log, hashes: Collection[str]) -> bool:
+    """Retire the rows of these contents' items, and tell whether the log had any."""
+    if not (listed := positions_of(db, log.id, items.with_parts(db, hashes))):
+        return False
+    retired = log.retired + len(listed)
+    for positions in in_chunks(listed.values()):
+        is_listed = index_rows.c.index_id == log.id, index_rows.c.position.in_(positions)
+        db.execute(update(index_rows).where(*is_listed).values(retired_at=retired))
+    _change(db, log, retired=retired, parts=indexes.c.parts - len(listed.keys() - set(hashes)))
+    return True
 
 
 def discard_vectors(db: Connection, method_key: str, hashes: Collection[str]) -> None:
-    """Forget damaged vectors in every collection, so that they count as still to be made."""
-    own = features.c.method_key == method_key, features.c.hash.in_(hashes)
-    db.execute(delete(features).where(*own))
+    """Forget items' damaged vectors in every collection, so that their contents are redone."""
+    contents = {item.content for item in items.by_ids(db, map(items.id_of, hashes)).values()}
+    is_damaged = features.c.hash.in_(items.with_parts(db, contents))
+    db.execute(delete(features).where(features.c.method_key == method_key, is_damaged))
     for log in with_key(db, method_key):
-        if positions_of(db, log.id, hashes):
-            retire(db, log, hashes)
-            db.execute(update(indexes).where(indexes.c.id == log.id).values(damaged=True))
+        if retire(db, log, contents):
+            _change(db, log, damaged=True)
+
+
+def _change(db: Connection, log: Log, **values: object) -> None:
+    db.execute(update(indexes).where(indexes.c.id == log.id).values(**values))
 
 
 def relist(db: Connection, method_key: str, hashes: Collection[str]) -> None:
@@ -150,25 +155,12 @@ def relist(db: Connection, method_key: str, hashes: Collection[str]) -> None:
         extend(db, log, hashes)
 
 
-def undescribed_by(db: Connection, log: Log, method_key: str) -> Sequence[str]:
-    """Its contents that have no features under that key."""
-    same = and_(features.c.hash == index_rows.c.hash, features.c.method_key == method_key)
-    listed = index_rows.c.index_id == log.id, index_rows.c.retired_at.is_(None)
-    lacking = ~select(features.c.hash).where(same).exists()
-    return db.scalars(select(index_rows.c.hash).where(*listed, lacking)).all()
-
-
-def switch(db: Connection, old_key: str, new_key: str) -> None:
-    """In every collection, the same rows now stand for another version's features."""
-    db.execute(update(indexes).where(indexes.c.method_key == old_key).values(method_key=new_key))
-
-
 def damaged(db: Connection) -> list[Log]:
     return [Log(*row) for row in db.execute(_LOGS.where(indexes.c.damaged))]
 
 
 def note_repair_started(db: Connection, log: Log) -> None:
-    db.execute(update(indexes).where(indexes.c.id == log.id).values(damaged=False))
+    _change(db, log, damaged=False)
 
 
 def positions_of(db: Connection, log_id: int, hashes: Iterable[str]) -> dict[str, int]:

@@ -12,7 +12,7 @@ from typing import Any, Self
 
 from sqlalchemy import Connection, Table, bindparam, delete, insert, select, true, update
 
-from lookalike.library import annotations, facets, index_log, versions
+from lookalike.library import annotations, facets, index_log, items, versions
 from lookalike.library.sources import Source
 from lookalike.library.tables import (
     HAS_FILE,
@@ -180,7 +180,7 @@ def drop_contents(
         db.scalars(select(members.c.hash).where(members.c.hash.in_(hashes)))
     )
     db.execute(delete(contents).where(contents.c.hash.in_(orphans)))
-    backend.thumbnails.delete(orphans)
+    backend.thumbnails.delete(items.drop(db, orphans))
     _free_purged(backend, db, set(hashes) - orphans)
     free_originals(backend, db, hashes)
 
@@ -210,8 +210,9 @@ def _free_purged(backend: Backend, db: Connection, hashes: Collection[str]) -> N
     )
     otherwise_held = select(members.c.hash).where(members.c.hash.in_(hashes), ~is_removed.exists())
     if purged := set(hashes) - set(db.scalars(retained.union(otherwise_held))):
-        db.execute(delete(features).where(features.c.hash.in_(purged)))
-        backend.thumbnails.delete(purged)
+        every = items.with_parts(db, purged)
+        db.execute(delete(features).where(features.c.hash.in_(every)))
+        backend.thumbnails.delete(every)
 
 
 def _account(

@@ -1,7 +1,10 @@
-"""A picture's own bytes: in the user's folder, or in Lookalike's copy."""
+"""These functions find a content's bytes, in the owner's folder or in Lookalike's stored copy."""
 
-from contextlib import suppress
+import hashlib
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import IO
 
 from sqlalchemy import select
 
@@ -13,25 +16,38 @@ from lookalike.storage.files import content_hash
 from lookalike.storage.names import to_file_name
 
 
-def read(backend: Backend, collection_id: int | None, hash: str) -> bytes | None:
-    """The bytes with that hash, from whichever copy still has them; without a collection, any."""
-    with backend.reading() as db:
-        entries = lookup.copies(db, collection_id, [hash]).get(hash, [])
-    for entry in entries:
-        path = path_of(backend, entry)
-        with suppress(OSError):
-            if (
-                path.stat().st_size == entry.size
-                and content_hash(data := path.read_bytes()) == hash
-            ):
-                return data
-    return None
-
-
 def path_of(backend: Backend, entry: Entry) -> Path:
+    """Return where a picture's file should be."""
     if entry.stored:
         return backend.stored_files.path(entry.hash)
     return Path(to_file_name(entry.full_path))
+
+
+def paths_of(backend: Backend, collection_id: int | None, hash: str) -> Iterator[Path]:
+    """Yield a content's files that still have its size, in one collection or in any."""
+    with backend.reading() as db:
+        entries = lookup.copies(db, collection_id, [hash]).get(hash, [])
+    for entry in entries:
+        with suppress(OSError):
+            if (path := path_of(backend, entry)).stat().st_size == entry.size:
+                yield path
+
+
+def open_verified(backend: Backend, collection_id: int | None, hash: str) -> IO[bytes] | None:
+    """Open a file that still has this hash, without holding it in memory. The caller closes it."""
+    for path in paths_of(backend, collection_id, hash):
+        with suppress(OSError), ExitStack() as closing:
+            file = closing.enter_context(path.open("rb"))
+            if hashlib.file_digest(file, "sha256").hexdigest() == hash:
+                file.seek(0)
+                closing.pop_all()
+                return file
+    return None
+
+
+def read(backend: Backend, collection_id: int | None, hash: str) -> bytes | None:
+    """Return the bytes with this hash, from whichever file still has them."""
+    return _first_with(hash, paths_of(backend, collection_id, hash))
 
 
 def read_removed(backend: Backend, hash: str) -> bytes | None:
@@ -41,13 +57,16 @@ def read_removed(backend: Backend, hash: str) -> bytes | None:
     )
     with backend.reading() as db:
         rows = db.execute(query.where(pictures.c.hash == hash, pictures.c.removal_id > 0)).all()
-    for is_stored, path, location in rows:
-        place = (
-            backend.stored_files.path(hash)
-            if is_stored
-            else Path(to_file_name(f"{location}/{path}"))
-        )
+    paths = (
+        backend.stored_files.path(hash) if is_stored else Path(to_file_name(f"{location}/{path}"))
+        for is_stored, path, location in rows
+    )
+    return _first_with(hash, paths)
+
+
+def _first_with(hash: str, paths: Iterator[Path]) -> bytes | None:
+    for path in paths:
         with suppress(OSError):
-            if content_hash(data := place.read_bytes()) == hash:
+            if content_hash(data := path.read_bytes()) == hash:
                 return data
     return None

@@ -14,8 +14,8 @@ from lookalike.errors import InvalidInputError, NotFoundError
 from lookalike.indexes import NO_IDS, ContentSet, Ids
 from lookalike.library import collections, tables, visibility, withheld
 from lookalike.library.collections import Collection
-from lookalike.library.content_ids import ids_of
 from lookalike.library.filters import NO_FILTERS, Conditions, Filters, Value, unindexed
+from lookalike.library.items import ids_of
 from lookalike.library.lookup import Entry
 from lookalike.library.tables import pictures
 from lookalike.storage.database import in_chunks

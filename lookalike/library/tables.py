@@ -206,7 +206,6 @@ contents = Table(
     required("media_type", Text),
     required("decoder", Text, server_default="", index=True),
     required("perceptual_hash", LargeBinary),
-    Column("thumbnail_checksum", BigInteger, index=True),  # Null if made before format 0002.
     Column("details", JSON(none_as_null=True)),  # Its metadata; null until that has been read.
     Index(
         "ix_contents_unread",
@@ -215,11 +214,19 @@ contents = Table(
         postgresql_where=text("details IS NULL"),
     ),
 )
-CONTENT_ID_DIGITS = 15
-content_prefix = func.substr(
-    contents.c.hash, literal_column("1"), literal_column(str(CONTENT_ID_DIGITS))
+# What methods describe. Each content has an item with its own hash, and may have parts.
+items = Table(
+    "items",
+    metadata,
+    key("hash", HASH),
+    Column("thumbnail_checksum", BigInteger, index=True),  # Null if made before format 0002.
+    Column("part_of", HASH, ForeignKey("items.hash", ondelete="CASCADE")),
+    Column("box", Text),  # Where a part lies in its picture.
+    _partial_index("part_of", "IS NOT NULL"),
 )
-Index("ix_contents_prefix", content_prefix)
+ITEM_ID_DIGITS = 15
+item_prefix = func.substr(items.c.hash, literal_column("1"), literal_column(str(ITEM_ID_DIGITS)))
+Index("ix_items_prefix", item_prefix)
 # Stored files that no picture refers to yet, but that somebody is about to import.
 holds = Table(
     "holds",
@@ -231,7 +238,7 @@ holds = Table(
 features = Table(
     "features",
     metadata,
-    owned_by("hash", "contents.hash", primary_key=True),
+    owned_by("hash", "items.hash", primary_key=True),
     key("method_key", NAME),
     required("vector", LargeBinary),  # Empty where the method found nothing to describe.
 )
@@ -242,6 +249,7 @@ indexes = numbered(
     required("method_key", Text),
     required("length", Integer, default=0),
     required("retired", Integer, default=0),
+    required("parts", Integer, server_default="0"),  # Its live rows that are no whole pictures.
     flag("damaged"),  # Vectors were discarded, and no job has been started to redo them.
     UniqueConstraint("collection_id", "method"),
 )
@@ -270,7 +278,7 @@ duplicates = Table(
     owned_by("collection_id", "collections.id", primary_key=True),
     key("number", Integer),
     key("hash", HASH),
-    required("kind", Text, server_default="unchecked"),
+    required("kind", Text),
     required("place", Integer, server_default="0"),
     # The next four are as `duplicates.files.Member` says.
     Column("view", Double),

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Text, and_, cast, delete, select, update
+from sqlalchemy import ColumnElement, Connection, Text, cast, delete, select, update
 
 from lookalike.library import lookup
 from lookalike.library.filters import unindexed
@@ -13,19 +13,21 @@ from lookalike.library.tables import (
     album_items,
     contents,
     earlier_contents,
+    items,
     keepers,
     pictures,
     removals,
 )
 from lookalike.storage.database import insert_new, rows_in
 
-_PIXELS = ("thumbnail_checksum", "perceptual_hash", "width", "height")
-_other = contents.alias()
-_SAME_PIXELS = select(contents.c.hash, _other.c.hash).join(
-    _other,
-    and_(
-        _other.c.hash != contents.c.hash, *(_other.c[each] == contents.c[each] for each in _PIXELS)
-    ),
+_item, _other_item, _other = items.alias(), items.alias(), contents.alias()
+_SAME_PIXELS = (
+    select(contents.c.hash, _other.c.hash)
+    .join_from(contents, _item, _item.c.hash == contents.c.hash)
+    .join(_other_item, _other_item.c.thumbnail_checksum == _item.c.thumbnail_checksum)
+    .join(_other, _other.c.hash == _other_item.c.hash)
+    .where(_other.c.hash != contents.c.hash)
+    .where(*(_other.c[name] == contents.c[name] for name in ("perceptual_hash", "width", "height")))
 )
 
 
@@ -95,16 +97,19 @@ def successors(db: Connection, hashes: Iterable[str]) -> dict[str, str]:
 
 def _update_albums(db: Connection, picture_id: int, old_hash: str, new_hash: str) -> None:
     """Let an edited picture keep its own places, and those that it filled as an identical file."""
-    items = album_items
-    db.execute(update(items).where(items.c.picture_id == picture_id).values(hash=new_hash))
+    db.execute(
+        update(album_items).where(album_items.c.picture_id == picture_id).values(hash=new_hash)
+    )
     is_filled = (
-        items.c.hash == old_hash,
+        album_items.c.hash == old_hash,
         *(
             ~lookup.is_any_visible(pictures.c.id == each)
-            for each in items.c["picture_id", "stand_in_id"]
+            for each in album_items.c["picture_id", "stand_in_id"]
         ),
     )
     is_kept = select(pictures.c.id).where(
         pictures.c.id == picture_id, pictures.c.removal_id.is_(None)
     )
-    db.execute(update(items).where(*is_filled, is_kept.exists()).values(stand_in_id=picture_id))
+    db.execute(
+        update(album_items).where(*is_filled, is_kept.exists()).values(stand_in_id=picture_id)
+    )

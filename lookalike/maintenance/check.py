@@ -7,7 +7,7 @@ from functools import partial
 
 from sqlalchemy import Connection
 
-from lookalike.derived import features, index_files, indexing, thumbnails
+from lookalike.derived import collection_methods, features, index_files, thumbnails
 from lookalike.errors import LookalikeError
 from lookalike.jobs import queue
 from lookalike.library import browsing, collections, index_log, picture_files, sources
@@ -42,7 +42,7 @@ def check(backend: Backend, *, repair: bool = False) -> Iterator[Problem]:
         every = collections.every(db)
         logs = index_log.of_collections(db, [each.id for each in every])
         known = (log for log in logs if log.method in backend.methods)
-        for method in dict.fromkeys(log.method_in(backend.methods) for log in known):
+        for method in dict.fromkeys(backend.methods[log.method] for log in known):
             if isinstance(method, KeepsFiles) and method.is_damaged():
                 mend = method.repair if repair else None
                 yield _attempt("(models)", f"The model of {method.name} is damaged.", mend)
@@ -76,8 +76,8 @@ def _indexes(backend: Backend, db: Connection, collection: Collection) -> Iterat
     for log in index_log.of_collection(db, collection.id).values():
         if log.method not in backend.methods:
             continue
-        method = log.method_in(backend.methods)
-        finish = partial(indexing.add_methods, backend, collection.name, [method.name])
+        method = backend.methods[log.method]
+        finish = partial(collection_methods.add, backend, collection.name, [method.name])
         if log.method_key != method.key:
             yield f"{method.name} is from another version.", finish
             continue
@@ -105,7 +105,7 @@ def _redo_vectors(backend: Backend, log: Log, hashes: list[str]) -> None:
     for chunk in in_chunks(hashes):
         with backend.writing() as db:
             index_log.discard_vectors(db, log.method_key, chunk)
-    indexing.redo_damaged(backend)
+    collection_methods.redo_damaged(backend)
 
 
 def _files(backend: Backend, db: Connection, collection: Collection) -> Iterator[_Finding]:
@@ -120,7 +120,7 @@ def _files(backend: Backend, db: Connection, collection: Collection) -> Iterator
                 mend = partial(_copy_original, backend, entry) if entry.stored else None
                 yield f"{entry.full_path}: {fault}", mend
             if thumbnails.stored(backend, entry.hash) is None:
-                mend = partial(thumbnails.remake, backend, collection.id, entry.hash)
+                mend = partial(thumbnails.remake, backend, entry.hash)
                 yield f"{entry.full_path}: its thumbnail is missing or damaged.", mend
 
 
@@ -138,10 +138,7 @@ def _fault_of_original(backend: Backend, entry: Entry) -> str | None:
 
 
 def _copy_original(backend: Backend, entry: Entry) -> None:
-    with backend.reading() as db:
-        every = collections.every(db)
-    copies = (picture_files.read(backend, each.id, entry.hash) for each in every)
-    if (data := next(filter(None, copies), None)) is None:
+    if (data := picture_files.read(backend, None, entry.hash)) is None:
         raise LookalikeError(
             "No folder has a copy. Import the file or its archive again, or restore a backup."
         )

@@ -10,7 +10,6 @@ from lookalike.jobs.queue import State
 from lookalike.jobs.tables import jobs
 from lookalike.library import collections, holds, membership, tables
 from lookalike.library.tables import index_rows, indexes, members
-from lookalike.originals import matching
 from lookalike.searches import expiry, keeping
 from lookalike.searches.tables import searches
 from lookalike.storage import locks
@@ -26,7 +25,6 @@ def delete_collection(backend: Backend, name: str, collection_id: int | None = N
     with backend.writing() as db:
         locks.take(db, Lock.SEARCHES)
         collection = collections.named(db, name, collection_id)
-        matching.hand_over(db, collection.id)
         for job in queue.running(db, collection.id):
             queue.stop(db, job.id, State.CANCELLED)
         collections.hide(db, collection)
@@ -36,7 +34,7 @@ def delete_collection(backend: Backend, name: str, collection_id: int | None = N
 
 
 def delete_some(attempt: Attempt) -> None:
-    backend, collection_id = attempt.backend, attempt.job.collection_id
+    backend, collection_id = attempt.backend, attempt.collection_id
     for free in (_free_waiting_uploads, _free_index_rows, _free_contents):
         more = True
         while more:

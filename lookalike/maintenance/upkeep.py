@@ -3,7 +3,7 @@
 import time
 from contextlib import suppress
 
-from lookalike.derived import index_files, indexing
+from lookalike.derived import collection_methods, index_files
 from lookalike.importing.jobs import history
 from lookalike.jobs import queue
 from lookalike.jobs.queue import State
@@ -31,5 +31,5 @@ def tidy(backend: Backend) -> None:
             if path.name not in needed and path.stat().st_mtime < abandoned_before:
                 path.unlink()
     index_files.delete_unused(backend)
-    indexing.build_missing_graphs(backend)
+    collection_methods.build_missing_graphs(backend)
     keeping.copy_missing_examples(backend)

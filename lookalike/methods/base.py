@@ -95,6 +95,8 @@ class Method(ABC):
     """Whether a new collection gets it unasked."""
     describes_uploads: bool = True
     """False if it has features only for stored pictures. It is then the last choice of default."""
+    describes_tiles: bool = False
+    """Whether it also describes a very long picture in tiles, so that parts of one are found."""
     cost: Cost | None = None
     """None for a quick method, which runs while a file is first read. Others follow later."""
 
@@ -103,15 +105,6 @@ class Method(ABC):
         """Features can be compared when, and only when, their keys are equal."""
         side = "" if self.side == WORKING_SIDE else f":{self.side}"
         return f"{self.name}:{self.version}:{PIXELS_VERSION}{side}"
-
-    @property
-    def predecessor(self) -> "Method | None":
-        """Its version before this one, whose features serve until all the new ones are ready."""
-        return None
-
-    def version_with(self, key: str) -> "Method":
-        """Itself, unless that is its predecessor's key."""
-        return self.predecessor if self.predecessor and self.predecessor.key == key else self
 
     @property
     def is_prepared(self) -> bool:

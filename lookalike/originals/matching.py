@@ -17,9 +17,9 @@ from lookalike.errors import (
     TryLaterError,
 )
 from lookalike.importing import archives, uploads
-from lookalike.importing.jobs import progress
-from lookalike.importing.reading import read_picture_file
-from lookalike.jobs import batches, queue, report
+from lookalike.importing.jobs import file_queue, progress
+from lookalike.importing.reading import open_picture_file
+from lookalike.jobs import batches, queue
 from lookalike.jobs.attempt import Attempt, LockScope, Step
 from lookalike.jobs.kinds import Kind
 from lookalike.jobs.outcomes import FileOutcome, Outcome
@@ -72,7 +72,9 @@ def start(backend: Backend, db: Connection, scope: Scope, method: str | None) ->
         )
     params = {"scope": scope.to_json(), "method": method, "collections": len(among)}
     title = f"Find originals in {len(among)} collections" if among[1:] else "Find originals"
-    return queue.start(db, among[0].id, Kind.MATCHING, title, params, requires=needed)
+    return queue.start(
+        db, None if among[1:] else among[0].id, Kind.MATCHING, title, params, requires=needed
+    )
 
 
 def add(backend: Backend, db: Connection, job_id: int, files: Sequence[SourceFile]) -> None:
@@ -81,15 +83,8 @@ def add(backend: Backend, db: Connection, job_id: int, files: Sequence[SourceFil
     names = Numbering(db.scalars(select(job_files.c.path).where(job_files.c.job_id == job.id)))
     batches.reopen(db, job.id, "close matching")
     for chunk in in_chunks(each._replace(path=names.claim(each.path)) for each in files):
-        report.enqueue(backend, db, job.id, chunk, step="match")
+        file_queue.enqueue(backend, db, job.id, chunk, step="match")
     batches.close_if_idle(db, job.id)
-
-
-def hand_over(db: Connection, collection_id: int) -> None:
-    """A job has one collection. If that is deleted, a run passes to another that it searches."""
-    for job in queue.of_kind(db, Kind.MATCHING, collection_id):
-        if others := set(Scope.from_json(job.params["scope"]).ids(db)) - {collection_id}:
-            queue.change(db, job.id, collection_id=min(others))
 
 
 def files_at(backend: Backend, path: Path, *, in_full: bool) -> Iterator[SourceFile]:
@@ -177,7 +172,7 @@ def match(attempt: Attempt) -> None:
     with backend.reading() as db:
         ids = {each.id for each in scope.collections(db)}
         indexing = progress.indexing_jobs(db, ids, attempt.job.requires)
-    if any(map(progress.is_at_work, indexing)):
+    if any(not job.awaits_drive for job in indexing):
         raise TryLaterError("Waiting until the pictures are indexed.")
     delays = list(dict.fromkeys(job.note for job in indexing))
     outcomes, queries = [], {}
@@ -203,13 +198,13 @@ def match(attempt: Attempt) -> None:
         else:
             outcomes.append(_outcome(attempt, path, *answer, delays))
     with attempt.finishing(LockScope.COLLECTION) as db:
-        report.record(backend, db, attempt.job.id, outcomes)
+        file_queue.record(backend, db, attempt.job.id, outcomes)
 
 
 def give_up(attempt: Attempt) -> None:
     outcomes = [left_out(path, "It crashed the search.") for path, *_ in attempt.items]
     with attempt.finishing() as db:
-        report.record(attempt.backend, db, attempt.job.id, outcomes)
+        file_queue.record(attempt.backend, db, attempt.job.id, outcomes)
 
 
 def close(attempt: Attempt) -> None:
@@ -267,7 +262,8 @@ def _read(backend: Backend, file: Queued) -> bytes:
         else Path(to_file_name(file.target or ""))
     )
     try:
-        return read_picture_file(path, backend.settings.max_file_bytes)[0]
+        with open_picture_file(path, backend.settings.max_file_bytes) as stream:
+            return stream.read()
     except OSError as error:
         raise InvalidInputError(f"The file can't be read: {error.strerror}.") from error
 

@@ -13,7 +13,7 @@ from lookalike.arrays import Pixels
 from lookalike.derived import thumbnails
 from lookalike.errors import LookalikeError
 from lookalike.indexes import NO_IDS, Hits, Ids, Index
-from lookalike.library import content_ids, copy_groups, lookup, picture_files
+from lookalike.library import copy_groups, items, lookup, picture_files
 from lookalike.library.scopes import Scope
 from lookalike.methods.keypoints import Finder, Likeness, Match
 from lookalike.methods.keypoints.differences import FINE_SIDE
@@ -78,9 +78,9 @@ def areas_of(backend: Backend, ids: Collection[int]) -> dict[int, int]:
     if len(ids) < 2:
         return {}
     with backend.reading() as db:
-        hashes = content_ids.hashes_of(db, ids).values()
+        hashes = items.hashes_of(db, ids).values()
         found = lookup.copies(db, None, hashes)
-    return {content_ids.id_of(hash): each[0].width * each[0].height for hash, each in found.items()}
+    return {items.id_of(hash): each[0].width * each[0].height for hash, each in found.items()}
 
 
 def _grey_thumbnail(backend: Backend, content: int) -> Pixels | None:
@@ -102,10 +102,10 @@ def _masters(backend: Backend, scope: Scope, ids: Ids) -> dict[int, int]:
     with backend.reading() as db:
         if not copy_groups.exist(db):
             return {}
-        groups = copy_groups.members(db, scope, content_ids.hashes_of(db, ids.tolist()).values())
-    return {content_ids.id_of(hash): content_ids.id_of(group[0]) for hash, group in groups.items()}
+        groups = copy_groups.members(db, scope, items.hashes_of(db, ids.tolist()).values())
+    return {items.id_of(hash): items.id_of(group[0]) for hash, group in groups.items()}
 
 
 def _hash_of(backend: Backend, content: int) -> str:
     with backend.reading() as db:
-        return content_ids.hashes_of(db, [content]).get(content, "")
+        return items.hashes_of(db, [content]).get(content, "")

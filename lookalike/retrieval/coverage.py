@@ -249,8 +249,6 @@ def _coverage(
 ) -> Coverage:
     indexed = total = 0
     usable, reasons = {}, {}
-    for key in {log.method_key for log in logs.values()}:
-        method = method.version_with(key)
     for collection in among:
         if (log := logs.get(collection.id)) is None:
             reasons[collection.name] = (

@@ -7,7 +7,7 @@ import numpy as np
 from sqlalchemy import Connection
 
 from lookalike.indexes import Hits, Ids
-from lookalike.library import content_ids, copy_groups, raw_pairs
+from lookalike.library import copy_groups, items, raw_pairs
 from lookalike.library.scopes import Scope
 
 
@@ -46,7 +46,7 @@ def folded(db: Connection, scope: Scope, rank: Callable[[int], Hits], k: int, ma
 
 def _shown_and_groups(db: Connection, scope: Scope, ids: Ids) -> tuple[Ids, Ids]:
     """What shows for each content, which for a RAW file is its JPEG; and a number for its group."""
-    hashes = content_ids.hashes_of(db, ids.tolist()).values()
+    hashes = items.hashes_of(db, ids.tolist()).values()
     jpegs = raw_pairs.among(db, scope, hashes) if raw_pairs.exist(db) else {}
     groups = copy_groups.members(db, scope, [*hashes, *jpegs.values()])
     shown = _replaced(ids, jpegs)
@@ -54,5 +54,5 @@ def _shown_and_groups(db: Connection, scope: Scope, ids: Ids) -> tuple[Ids, Ids]
 
 
 def _replaced(ids: Ids, others: Mapping[str, str]) -> Ids:
-    by_id = {content_ids.id_of(own): content_ids.id_of(other) for own, other in others.items()}
+    by_id = {items.id_of(own): items.id_of(other) for own, other in others.items()}
     return np.array([by_id.get(each, each) for each in ids.tolist()], np.int64)

@@ -20,8 +20,8 @@ from lookalike.errors import (
 )
 from lookalike.indexes import ContentSet, EncodedQuery, Hits, Ids, Index
 from lookalike.library import browsing
-from lookalike.library.content_ids import ids_of
 from lookalike.library.filters import Filters
+from lookalike.library.items import ids_of
 from lookalike.library.scopes import FilteredContents, Scope
 from lookalike.methods.features import from_bytes
 from lookalike.methods.keypoints import Match, Probe, in_order

@@ -7,9 +7,9 @@ import numpy as np
 from sqlalchemy import Connection, and_, func, or_, select
 
 from lookalike.library.collections import Collection
-from lookalike.library.content_ids import ids_of
 from lookalike.library.filters import Conditions, Filters, unindexed
 from lookalike.library.index_log import Log
+from lookalike.library.items import ids_of
 from lookalike.library.scopes import FilteredContents
 from lookalike.library.tables import index_rows, pictures
 from lookalike.retrieval.coverage import Coverage

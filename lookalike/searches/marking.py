@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from lookalike.derived import features
 from lookalike.errors import InvalidInputError, LookalikeError
 from lookalike.library import lookup, picture_files
-from lookalike.library.content_ids import ids_of
+from lookalike.library.items import ids_of
 from lookalike.methods import Method
 from lookalike.methods.features import describe, from_bytes
 from lookalike.retrieval.feedback import Marks

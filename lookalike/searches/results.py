@@ -9,7 +9,7 @@ from typing import Self
 from sqlalchemy import Connection
 
 from lookalike import notebooks
-from lookalike.library import content_ids, lookup
+from lookalike.library import items, lookup
 from lookalike.library.lookup import Entry
 from lookalike.methods.keypoints import Match
 from lookalike.retrieval import folding
@@ -135,7 +135,7 @@ def results_between(
 ) -> list[Result]:
     """A picture that has left the scope leaves a gap, so that later pages don't shift."""
     ranked, scope = round.ranking[start:stop].tolist(), search.scope
-    hashes = content_ids.hashes_of(db, (content for content, _ in ranked))
+    hashes = items.hashes_of(db, (content for content, _ in ranked))
     in_sight = (
         scope if scope.collection_ids else replace(scope, collection_ids=tuple(scope.ids(db)))
     )

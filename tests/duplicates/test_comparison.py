@@ -6,7 +6,7 @@ import pytest
 from PIL import Image, ImageEnhance, ImageOps
 from sqlalchemy import delete, select
 
-from lookalike.duplicates import duplicates_job
+from lookalike.duplicates import detection
 from lookalike.duplicates.tables import compared, relations
 from tests.searches.test_verdicts import invoice
 from tests.support import needs
@@ -107,7 +107,7 @@ def test_comparisons_that_an_upgrade_dropped_are_made_again(engine, tmp_path):
     with engine.backend.writing() as db:
         db.execute(delete(compared))
         db.execute(delete(relations))
-    duplicates_job.start_wherever_needed(engine.backend)
+    detection.start_wherever_needed(engine.backend)
     while engine.runner.run_batch():
         pass
     assert kinds(engine) == ["copies"]

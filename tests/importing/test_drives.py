@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from lookalike.derived import indexing
+from lookalike.derived import collection_methods
 from lookalike.engine.steps import drain, run_batch
 from lookalike.importing.jobs import scanning, starting
 from lookalike.jobs import execution
@@ -107,7 +107,7 @@ def test_a_scan_waits_for_a_drive_that_goes_under_its_feet(engine, root, drive, 
 def test_indexing_does_the_rest_and_waits_for_the_drive(engine, root, drive):
     engine.import_path(root, "c", ["global"])
     drive.unplug()
-    (job_id,) = indexing.add_methods(engine.backend, "c", ["roi"])
+    (job_id,) = collection_methods.add(engine.backend, "c", ["roi"])
     run_until_held_up(engine, job_id)
     drive.plug_in()
     drain(engine.backend)

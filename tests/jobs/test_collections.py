@@ -7,7 +7,7 @@ from contextlib import ExitStack
 import pytest
 from sqlalchemy import func, select
 
-from lookalike.derived import indexing
+from lookalike.derived import collection_methods
 from lookalike.evaluation import runs
 from lookalike.importing.jobs import starting
 from lookalike.jobs.tables import workers
@@ -175,8 +175,8 @@ def test_an_upload_never_replaces_another(library):
 def test_a_method_can_be_added_later(library, folder):
     library.take_in(folder, methods=["global"])
     library.take_in(folder, "at once", ["roi"])
-    library.finish(*indexing.add_methods(library.backend, "c", ["legendre"]))
-    library.finish(*indexing.add_methods(library.backend, "c", ["roi"]))
+    library.finish(*collection_methods.add(library.backend, "c", ["legendre"]))
+    library.finish(*collection_methods.add(library.backend, "c", ["roi"]))
     assert len(like(library.engine, "a/0.jpg", "legendre").results) == 6
     assert paths(like(library.engine, "a/0.jpg")) == paths(
         like(library.engine, "a/0.jpg", name="at once")

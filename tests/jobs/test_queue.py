@@ -5,7 +5,7 @@ import time
 import pytest
 from sqlalchemy import true
 
-from lookalike.derived import indexing
+from lookalike.derived import collection_methods
 from lookalike.engine.steps import STEPS, cancel, drain, run_batch
 from lookalike.errors import ConflictError
 from lookalike.importing.jobs import starting
@@ -102,7 +102,7 @@ def test_a_new_method_version_recomputes_only_that_method(engine, scanned, monke
     monkeypatch.setattr(Global, "describe", None)
     with pytest.raises(ConflictError, match="hasn't indexed"):
         like(engine, "a/0.jpg")
-    indexing.rebuild_outdated(engine.backend)
+    collection_methods.rebuild_outdated(engine.backend)
     drain(engine.backend)
     assert engine.searches.page(old.search.id).results == old.results
     assert like(engine, "a/0.jpg", "global").coverage.is_complete

@@ -48,14 +48,12 @@ def run(graph, inputs):
 
 def test_dinov2_agrees_with_transformers():
     method, picture, weights = Neural(STORE), photo(317), towers.Weights(weights_of(DINOV2))
-    earlier = method.predecessor
     with reference(DINOV2) as ask:
-        tokens, earlier_tokens = (ask(each.pixels(picture)) for each in (method, earlier))
+        tokens = ask(method.pixels(picture))
     expected = tokens[0] + 0.8 * tokens[::5].mean(axis=0)
     graph = towers.dinov2(weights, DINOV2.grid)
     assert cosine(run(graph, method.inputs(picture)), expected) >= 0.999
     assert cosine(method.describe(picture), expected) >= 0.97
-    assert cosine(earlier.describe(picture), earlier_tokens[0]) >= 0.97
 
 
 def test_siglip_agrees_with_transformers():

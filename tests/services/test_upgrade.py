@@ -137,7 +137,7 @@ def leave_unfinished(owner, folder):
     return jobs, {*files, "zipped.jpg", "sent.jpg"}
 
 
-def observe(owner, history, **revising):
+def observe(owner, history, duplicates="", **revising):
     paths = [
         *(
             f"/collections/{name}{part}"
@@ -154,7 +154,7 @@ def observe(owner, history, **revising):
     seen = {path: owner("GET", path) for path in paths}
     seen["password"] = owner.password
     seen["tally"] = owner("GET", f"/jobs/{history.first_import}")["tally"]
-    groups = owner("GET", "/collections/Photos/duplicates")["groups"]
+    groups = owner("GET", f"/collections/Photos/duplicates{duplicates}")["groups"]
     seen["duplicates"] = sorted(
         sorted(each["id"] for each in group["pictures"]) for group in groups
     )
@@ -211,7 +211,7 @@ def test_the_releases_data_opens_whole(tmp_path, tmp_path_factory, database_url)
         owner.settle()
         assert {owner("GET", f"/jobs/{job}")["state"] for job in unfinished} == {"done"}
         assert owner.ids("Late").keys() == awaited
-        assert_contains(observe(owner, history, drop_marks=True), before)
+        assert_contains(observe(owner, history, "?kind=similar", drop_marks=True), before)
         status, output = today.run("check")
         assert status == 0, output
 

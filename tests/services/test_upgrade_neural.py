@@ -10,7 +10,7 @@ from tests.support.drawing import album, jpeg, write_files
 from tests.support.release import deploy_release
 
 
-def test_they_give_the_same_answers_until_a_server_has_made_new_ones(tmp_path_factory, tmp_path):
+def test_a_server_replaces_them(tmp_path_factory, tmp_path):
     folder = album(tmp_path / "photos", 12)
     query = write_files(tmp_path, {"query.jpg": jpeg(3, quality=40)}) / "query.jpg"
 
@@ -23,7 +23,9 @@ def test_they_give_the_same_answers_until_a_server_has_made_new_ones(tmp_path_fa
         assert release.run("import", folder, "--collection=c", "--methods=neural")[0] == 0
         before = search(release)
     with Deployment(tmp_path) as site:
-        assert search(site) == pytest.approx(before, abs=1e-6)
+        status, output = site.run("search", query, "--collection=c")
+        assert status != 0
+        assert "hasn't indexed any of c yet" in output
         site.serve()
         site.settle()
         (coverage,) = site.engine.collections.coverage("c")

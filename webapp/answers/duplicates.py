@@ -27,9 +27,7 @@ class SpareAnswer(BaseModel):
 
 class GroupAnswer(BaseModel):
     id: str = Field(description="It changes whenever the group's pictures or plan do.")
-    kind: str = Field(
-        description="copies, similar, dismissed, or unchecked if an old release found it."
-    )
+    kind: str = Field(description="copies, similar or dismissed.")
     exact: bool
     pictures: list[PictureAnswer]
     keeper: int | None = Field(description="The id of the first picture to keep.")

@@ -69,7 +69,7 @@ def _browse(among: Sequence[Collection], **more: Any) -> str:
     chosen |= {**filters.given, **(request.view_args or {})}
     ids = {each.id for each in among}
     running = [job for job in site().engine.jobs.running() if job.collection_id in ids]
-    kinds, adding = {job.kind for job in running}, [job for job in running if job.kind in _ADDING]
+    adding = [job for job in running if job.kind in _ADDING]
     waiting = adding if is_owner() and all(job.waiting for job in adding) else []
     return render_template(
         "browse.html",
@@ -89,8 +89,8 @@ def _browse(among: Sequence[Collection], **more: Any) -> str:
         counts=counts,
         labels=_own_labels(among),
         listed=_LISTED,
-        is_busy=not kinds.isdisjoint(_ADDING),
-        is_reading_metadata=Kind.METADATA in kinds,
+        is_busy=bool(adding),
+        is_reading_metadata=any(job.kind == Kind.INDEX and not job.requires for job in running),
         **more,
     )
 

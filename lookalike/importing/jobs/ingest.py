@@ -2,14 +2,13 @@
 
 from sqlalchemy import Connection
 
-from lookalike.derived import index_files, indexing, mending, metadata
-from lookalike.duplicates import candidates, duplicates_job
+from lookalike.derived import index_files, indexing
+from lookalike.derived.describing import FeatureProducer
 from lookalike.importing import departures, saving
-from lookalike.importing.jobs import history, placing, uploading
+from lookalike.importing.jobs import file_queue, history, placing, uploading
 from lookalike.importing.reading import DecodedFile, read_batch
-from lookalike.jobs import queue, report
 from lookalike.jobs.attempt import Attempt, LockScope, Step
-from lookalike.jobs.outcomes import LEFT_OUT, FileOutcome, Outcome
+from lookalike.jobs.outcomes import FileOutcome, Outcome
 from lookalike.jobs.queue import Priority
 from lookalike.library import index_log, membership, side_files, sources
 from lookalike.library.disk.source_files import Queued
@@ -26,8 +25,7 @@ def read(attempt: Attempt) -> None:
     with backend.reading() as db:
         source = sources.get(db, attempt.job.params["source"])
         logs = index_log.of_collection(db, source.collection_id).values()
-        known = (log for log in logs if log.method in backend.methods)
-        methods = [each for log in known for each in indexing.versions_for(backend, db, log)]
+    methods = [backend.methods[log.method] for log in logs if log.method in backend.methods]
     quick = [method for method in methods if method.cost is None]
     slow = [each for each in methods if each.cost and each.cost.seconds_per_picture < _BEARABLE]
     ready = [method for method in slow if method.is_prepared]
@@ -43,17 +41,14 @@ def read(attempt: Attempt) -> None:
         attempt.lock_collection(db)
         membership.mark_gone_from(db, source.collection_id, moved)
         outcomes = placing.place_or_defer(attempt, db, source, placements) + skipped
-        report.record(backend, db, attempt.job.id, outcomes)
+        file_queue.record(backend, db, attempt.job.id, outcomes)
         _remember_left_out(db, source, files, outcomes)
-        awaited = [method for method in slow if method.by_default and method not in ready]
-        if awaited and any(each.is_large for each in decoded):  # Its job fetches the model.
+        awaited = [FeatureProducer(each) for each in slow if each.by_default and each not in ready]
+        if awaited and any(each.is_large for each in decoded):
+            for producer in awaited:  # Its job fetches the model, which later batches can use.
+                producer.priority = Priority.NORMAL
             indexing.catch_up(
-                backend,
-                db,
-                source.collection_id,
-                awaited,
-                unless_begun=True,
-                priority=Priority.NORMAL,
+                db, source.collection_id, awaited, parent=attempt.job, unless_begun=True
             )
 
 
@@ -88,7 +83,7 @@ def give_up(attempt: Attempt) -> None:
         attempt.fail_for_crashing()
     outcomes = [FileOutcome(path, Outcome.SKIPPED, reason) for path, *_ in attempt.items]
     with attempt.finishing() as db:
-        report.record(attempt.backend, db, attempt.job.id, outcomes)
+        file_queue.record(attempt.backend, db, attempt.job.id, outcomes)
         source = sources.get(db, attempt.job.params["source"])
         _remember_left_out(db, source, [Queued(*item) for item in attempt.items], outcomes)
 
@@ -97,15 +92,11 @@ def close(attempt: Attempt) -> None:
     uploading.wait_for_the_rest(attempt)
     placing.place_deferred(attempt)
     placing.settle_departures(attempt)
-    index_files.write_missing(attempt.backend, attempt.job.collection_id)
+    index_files.write_missing(attempt.backend, attempt.collection_id)
     with attempt.finishing() as db:
-        indexing.catch_up(attempt.backend, db, attempt.job.collection_id)
-        mending.start_if_needed(db, attempt.job.collection_id)
-        metadata.start_if_needed(db, attempt.job.collection_id)
-        changes = queue.get(db, attempt.job.id).tally.keys() - {Outcome.UNCHANGED, *LEFT_OUT}
-        if changes or candidates.has_undecided(db, attempt.job.collection_id):
-            duplicates_job.keep_up(db, attempt.job.collection_id)
-        history.prune(db, attempt.job.collection_id)
+        producers = indexing.producers(attempt.backend)
+        indexing.catch_up(db, attempt.collection_id, producers, parent=attempt.job)
+        history.prune(db, attempt.collection_id)
 
 
 STEPS = {"read": Step(read, give_up), "close import": Step(close)}

@@ -12,7 +12,7 @@ from sqlalchemy import Connection, delete, insert, select
 from lookalike.errors import TryLaterError
 from lookalike.importing import departures, links, saving
 from lookalike.importing.identity import FileMatcher
-from lookalike.importing.jobs import progress
+from lookalike.importing.jobs import file_queue
 from lookalike.jobs import queue, report
 from lookalike.jobs.attempt import Attempt, LockScope
 from lookalike.jobs.kinds import Kind
@@ -25,6 +25,7 @@ from lookalike.library.sources import Source
 from lookalike.storage.database import in_chunks
 
 _DELETED = "Its data was deleted during the import. Rescan to import it."
+_AWAITING_SCANS = "Waiting to see which files have left the collection's other folders."
 _TOGETHER_SECONDS = 60
 """Imports that begin this close to each other may be the two ends of one move."""
 
@@ -41,7 +42,7 @@ def wait_for_other_scans(attempt: Attempt) -> None:
         ]
         scans = select(batches.c.id).where(batches.c.job_id.in_(ids), batches.c.step == "scan")
         if ids and db.scalar(scans.limit(1)) and sources.get(db, job.params["source"]).can_rescan:
-            raise TryLaterError(progress.AWAITING_SCANS)
+            raise TryLaterError(_AWAITING_SCANS)
 
 
 def place_or_defer(
@@ -88,7 +89,7 @@ def place_deferred(attempt: Attempt) -> None:
                 if each.hash not in known
             ]
             outcomes += saving.place(db, source, [f for f in chunk if f.hash in known], identified)
-            report.record(backend, db, job.id, outcomes)
+            file_queue.record(backend, db, job.id, outcomes)
     with attempt.writing(LockScope.JOB) as db:
         db.execute(delete(job_outputs).where(is_own))
 
@@ -103,25 +104,25 @@ def settle_departures(attempt: Attempt) -> None:
         with attempt.writing() as db:
             if _has_unplaced_files(db, [each.id for each in _other_imports(db, job)]):
                 return
-            if not departures.pass_on_some_work(db, job.collection_id):
+            if not departures.pass_on_some_work(db, attempt.collection_id):
                 _recall_spares(attempt, db)
                 return
 
 
 def _recall_spares(attempt: Attempt, db: Connection) -> None:
     job = attempt.job
-    for (source_id, path), former in departures.recall_spares(db, job.collection_id).items():
+    for (source_id, path), former in departures.recall_spares(db, attempt.collection_id).items():
         if source_id == job.params["source"] and report.withdraw(
             db, job.id, Outcome.SKIPPED, [path]
         ):
             outcome = FileOutcome(path, Outcome.MOVED if former else Outcome.IMPORTED, former or "")
-            report.record(attempt.backend, db, job.id, [outcome])
+            file_queue.record(attempt.backend, db, job.id, [outcome])
 
 
 def _other_imports(db: Connection, job: Job) -> list[Job]:
     """Return the collection's other running imports, except those that wait for a drive."""
     others = (each for each in queue.running(db, job.collection_id) if each.id != job.id)
-    return [each for each in others if each.kind == Kind.IMPORT and progress.is_at_work(each)]
+    return [each for each in others if each.kind == Kind.IMPORT and not each.awaits_drive]
 
 
 def _has_unplaced_files(db: Connection, job_ids: Sequence[int]) -> bool:

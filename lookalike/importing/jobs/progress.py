@@ -13,7 +13,6 @@ from lookalike.library.sources import Source
 
 PATIENCE_SECONDS = 120
 """How long an upload waits for its next files."""
-AWAITING_SCANS = "Waiting to see which files have left the collection's other folders."
 
 _UNREAD = (
     select(jobs.c.collection_id, func.sum(jobs.c.total - jobs.c.done))
@@ -35,11 +34,6 @@ def indexing_jobs(db: Connection, collection_ids: Collection[int], method: str |
         if job.collection_id in collection_ids
         and (job.kind == Kind.IMPORT or (job.kind, job.requires) == (Kind.INDEX, method))
     ]
-
-
-def is_at_work(job: Job) -> bool:
-    """Tell whether a running job is worth waiting for. One that waits for a drive may never end."""
-    return not job.is_held_up or job.note == AWAITING_SCANS or expects_more_files(job)
 
 
 def expects_more_files(job: Job) -> bool:

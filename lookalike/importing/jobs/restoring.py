@@ -1,12 +1,12 @@
 """Bringing a removed picture back."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import Connection, select
 
-from lookalike.derived import indexing, metadata
-from lookalike.duplicates import duplicates_job
+from lookalike.derived import indexing
 from lookalike.importing.jobs import starting
 from lookalike.library import collections, lookup, membership, removals, sources
 from lookalike.library.disk import folders
@@ -17,8 +17,13 @@ from lookalike.storage.backend import Backend
 from lookalike.storage.names import Numbering, to_file_name
 
 
-def restore(backend: Backend, removal_id: int) -> tuple[int | None, list[int]]:
-    """Return the picture's id if it is back at once, or else the rescans that look for its file."""
+def restore(
+    backend: Backend, removal_id: int, then: Callable[[Connection, int], None]
+) -> tuple[int | None, list[int]]:
+    """Return the picture's id if it is back at once, or else the rescans that look for its file.
+
+    `then` is given the collection's id, in the transaction that takes the removal back.
+    """
     with backend.writing() as db:
         removal = removals.get(db, removal_id)
         every = {each.id: each for each in sources.of_collection(db, removal.collection_id)}
@@ -27,9 +32,8 @@ def restore(backend: Backend, removal_id: int) -> tuple[int | None, list[int]]:
         if source and source.kind == SourceKind.UPLOADS and removal.retained:
             _give_free_name(db, source, rows[0])
         removals.undo(db, removal)
-        indexing.catch_up(backend, db, removal.collection_id, unless_begun=True)
-        metadata.start_if_needed(db, removal.collection_id)
-        duplicates_job.keep_up(db, removal.collection_id)
+        indexing.catch_up(db, removal.collection_id, indexing.producers(backend), unless_begun=True)
+        then(db, removal.collection_id)
         visible = lookup.by_ids(db, (row.id for row in rows))
         name = collections.by_id(db, removal.collection_id).name
     for row in rows:

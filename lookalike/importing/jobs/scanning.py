@@ -10,7 +10,7 @@ from lookalike.importing import archives, departures, identity
 from lookalike.importing.absence import Absence
 from lookalike.importing.changes import Comparison
 from lookalike.importing.download import download
-from lookalike.importing.jobs import merging
+from lookalike.importing.jobs import file_queue, merging
 from lookalike.importing.sidecars import SideFiles
 from lookalike.jobs import batches, queue, report
 from lookalike.jobs.attempt import Attempt, LockScope, Step
@@ -187,7 +187,7 @@ def _compare(
                     annotations.save_side_files(db, source.id, sidecars)
                     if comparison.is_first:
                         before_reading(db)
-                    report.enqueue(
+                    file_queue.enqueue(
                         attempt.backend,
                         db,
                         attempt.job.id,
@@ -226,7 +226,7 @@ def _hide(
                     FileOutcome(paths[each], Outcome.GONE, _why_gone(source, paths[each]))
                     for each in membership.mark_gone_from(db, source.collection_id, places)
                 ]
-                report.record(attempt.backend, db, attempt.job.id, outcomes)
+                file_queue.record(attempt.backend, db, attempt.job.id, outcomes)
     for chunk in in_chunks(others.not_offered(is_gone).items()):
         with attempt.writing(LockScope.COLLECTION) as db:
             annotations.save_side_files(db, source.id, dict(chunk))

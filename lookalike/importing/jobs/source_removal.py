@@ -28,7 +28,7 @@ def start(backend: Backend, source_id: int) -> int:
 
 
 def remove_some(attempt: Attempt) -> None:
-    backend, collection_id = attempt.backend, attempt.job.collection_id
+    backend, collection_id = attempt.backend, attempt.collection_id
     source_id = attempt.job.params["source"]
     more = True
     while more:

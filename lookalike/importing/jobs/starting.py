@@ -9,7 +9,6 @@ from typing import IO
 
 from sqlalchemy import Connection
 
-from lookalike.derived import mending
 from lookalike.errors import ConflictError, InvalidInputError, NotFoundError
 from lookalike.importing import archives, relocation, samples, uploads
 from lookalike.importing.jobs import merging, progress, uploading
@@ -168,12 +167,12 @@ def rescan_source(backend: Backend, source_id: int, *, forget_offline: bool = Fa
 
 
 def offer_to_new_decoders(backend: Backend) -> None:
-    """After an upgrade, try the skipped files again, and mend what was misread."""
+    """Rescan the sources that a newer decoder hasn't seen, so that skipped files get a new try."""
     with backend.reading() as db:
         older = [(each, _scanner_of(db, each)) for each in sources.with_older_edition(db)]
     for source, scanner in older:
         with suppress(NotFoundError), backend.writing() as db:
-            mending.start_if_needed(db, sources.get(db, source.id).collection_id)
+            sources.get(db, source.id)
             if not source.can_rescan:
                 sources.change(db, source.id, edition=EDITION)
             elif source.kind == SourceKind.ARCHIVE and not source.root.is_file():

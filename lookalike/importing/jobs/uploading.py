@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, select
 from lookalike.derived import indexing
 from lookalike.errors import ConflictError, TryLaterError
 from lookalike.importing import sidecars
-from lookalike.importing.jobs import progress
+from lookalike.importing.jobs import file_queue, progress
 from lookalike.jobs import batches, queue, report
 from lookalike.jobs.attempt import Attempt
 from lookalike.jobs.kinds import Kind
@@ -56,7 +56,7 @@ def add_files(
     batches.reopen(db, job.id, "close import")
     named = _under_free_names(db, source, job.id, files)
     annotations.save_side_files(db, source.id, _sidecars(files, named))
-    report.enqueue(backend, db, job.id, named)
+    file_queue.enqueue(backend, db, job.id, named)
     batches.close_if_idle(db, job.id)
     _end_repeated_uploads(db, source, queue.get(db, job.id), named)
     return job.id
@@ -98,7 +98,7 @@ def wait_for_the_rest(attempt: Attempt) -> None:
     if progress.expects_more_files(attempt.job):
         raise TryLaterError(f"Waiting for the rest of the upload: {share} have arrived.")
     with attempt.writing() as db:
-        indexing.catch_up(attempt.backend, db, attempt.job.collection_id)
+        indexing.catch_up(db, attempt.collection_id, indexing.producers(attempt.backend))
     raise ConflictError(
         f"The upload was cut off after {share}. Upload them all again; those that arrived "
         "won't be doubled."

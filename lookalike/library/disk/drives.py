@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, and_, delete, select
 
-from lookalike.errors import TryLaterError
+from lookalike.errors import OfflineError
 from lookalike.library import tables
 from lookalike.library.disk import folders
 from lookalike.library.disk.source_files import MAX_PATH_BYTES
@@ -87,9 +87,9 @@ def sample(db: Connection, source_id: int, folder: str = "") -> list[Any]:
     return list(db.execute(query.limit(_SAMPLE)))
 
 
-def offline_error(source: Source, folder: str) -> TryLaterError:
+def offline_error(source: Source, folder: str) -> OfflineError:
     name = f"{source.title}/{folder}".rstrip("/")
-    return TryLaterError(f"{name} is offline. The job carries on when it is back.")
+    return OfflineError(f"{name} is offline. The job carries on when it is back.")
 
 
 class Drives:

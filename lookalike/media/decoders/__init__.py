@@ -50,9 +50,8 @@ _SIGNATURES = {
     TIFF: rb"II[*+]\0|MM\0[*+]",
 }
 
-OUTDATED_KEYS = tuple(
-    f"{each.name}:{old}" for each in _SIGNATURES for old in range(1, each.version)
-)
+OUTDATED_KEYS = tuple(f"{each.name}:{old}" for each in _SIGNATURES for old in range(each.version))
+"""A migration has contents decoded again by setting their version to 0."""
 EDITION = sum(each.version for each in _SIGNATURES)
 """It rises with every new decoder and every new version of one."""
 

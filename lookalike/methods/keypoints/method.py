@@ -26,7 +26,7 @@ class Keypoints(Method):
     good_for = "the very picture that a crop, an edit or a screenshot came from"
     dtype = np.uint32
     shape = (-1, WIDTH)
-    by_default = True
+    by_default = describes_tiles = True
     cost: Cost | None = Cost(download_bytes=0, seconds_per_picture=0.03)
 
     @property

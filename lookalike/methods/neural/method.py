@@ -1,7 +1,6 @@
 """The `neural` and `text` methods."""
 
 import threading
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -48,6 +47,7 @@ class Embedding(CosineMethod):
     """Cosine distance between the outputs of a vision transformer."""
 
     dtype, unit = np.int16, UNIT
+    describes_tiles = True
     model: Model
     patch: int
     mean: tuple[float, float, float]
@@ -121,15 +121,6 @@ class Neural(Embedding):
     model = DINOV2
     patch = 14
     mean, deviation = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
-
-    @cached_property
-    def predecessor(self) -> "Neural | None":
-        return _Neural224(self._store)
-
-
-class _Neural224(Neural):
-    model = replace(DINOV2, builder="build_dinov2_class_token", grid=(16, 16), build=1)
-    predecessor = None
 
 
 class Text(Embedding):

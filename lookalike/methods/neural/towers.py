@@ -66,11 +66,6 @@ def dinov2(weights: Weights, grid: Grid) -> onnx.ModelProto:
     return graph.model(graph.op("Add", graph.picked(tokens, _CLASS_TOKEN), mean))
 
 
-def dinov2_class_token(weights: Weights, grid: Grid) -> onnx.ModelProto:
-    graph = Graph(heads=6, tanh_gelu=False)
-    return graph.model(_dino_tokens(graph, weights, grid, _CLASS_TOKEN))
-
-
 def siglip_picture(weights: Weights) -> onnx.ModelProto:
     graph, weights = Graph(heads=12, tanh_gelu=True), weights.under("vision_model")
     projection = weights.affine("embeddings.patch_embedding")
@@ -105,11 +100,6 @@ def siglip_vocabulary(weights: Weights) -> Array:
 
 def build_dinov2(files: Mapping[str, Path], grid: Grid, folder: Path) -> None:
     graph = dinov2(Weights(files["model.safetensors"]), grid)
-    onnx.save(quantised(graph), folder / "picture.onnx")
-
-
-def build_dinov2_class_token(files: Mapping[str, Path], grid: Grid, folder: Path) -> None:
-    graph = dinov2_class_token(Weights(files["model.safetensors"]), grid)
     onnx.save(quantised(graph), folder / "picture.onnx")
 
 

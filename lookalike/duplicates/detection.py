@@ -11,6 +11,7 @@ from lookalike.importing.jobs import progress
 from lookalike.jobs import batches, queue
 from lookalike.jobs.attempt import Attempt, LockScope, Step
 from lookalike.jobs.kinds import Kind
+from lookalike.jobs.outcomes import LEFT_OUT, Outcome
 from lookalike.jobs.queue import Job, Priority, State
 from lookalike.library import collections, index_log
 from lookalike.library.copy_groups import COPIES
@@ -39,11 +40,24 @@ def start(db: Connection, collection_id: int) -> int:
     )
 
 
-def keep_up(db: Connection, collection_id: int) -> None:
-    """After an import with nothing new to describe, which may yet have brought identical files."""
+def keep_up(db: Connection, collection_id: int, parent: Job | None = None) -> None:
+    """Start the job if `keypoints` has seen every picture. Otherwise the end of indexing does."""
     log = index_log.of_collection(db, collection_id).get(Keypoints.name)
     if log and log.covered >= collections.by_id(db, collection_id).content_count:
-        start(db, collection_id)
+        queue.add_children(db, parent, [start(db, collection_id)])
+
+
+def after_import(db: Connection, job: Job) -> None:
+    """Start the job if an import has changed something, or may have brought a drive back."""
+    changes = queue.get(db, job.id).tally.keys() - {Outcome.UNCHANGED, *LEFT_OUT}
+    if job.collection_id and (changes or candidates.has_undecided(db, job.collection_id)):
+        keep_up(db, job.collection_id, job)
+
+
+def after_indexing(db: Connection, job: Job) -> None:
+    """Start the job once `keypoints` has described the new pictures."""
+    if job.collection_id and job.requires == Keypoints.name:
+        queue.add_children(db, job, [start(db, job.collection_id)])
 
 
 def start_wherever_needed(backend: Backend) -> None:
@@ -55,7 +69,7 @@ def start_wherever_needed(backend: Backend) -> None:
             log.collection_id
             for log in logs
             if (job := latest(db, log.collection_id)) is None or job.state == State.DONE
-            if candidates.uncompared(db, log)
+            if candidates.uncompared(db, log, limit=1)
         ]
     for collection_id in behind:
         with backend.writing() as db:
@@ -70,9 +84,9 @@ def find(attempt: Attempt) -> None:
     """It runs again after each round of comparing, until nothing is left to compare."""
     backend, job = attempt.backend, attempt.job
     with backend.reading() as db:
-        indexing = progress.indexing_jobs(db, [job.collection_id], Keypoints.name)
+        indexing = progress.indexing_jobs(db, [attempt.collection_id], Keypoints.name)
     # Indexing that waits for a drive starts this job again when it is done.
-    if any(map(progress.is_at_work, indexing)):
+    if any(not each.awaits_drive for each in indexing):
         raise TryLaterError("Waiting until the pictures are indexed with keypoints.")
     log = _log(attempt)
     with backend.reading() as db:
@@ -82,14 +96,14 @@ def find(attempt: Attempt) -> None:
     groups = (
         []
         if waiting
-        else grouping.Grouper(backend, job.collection_id, _comparer(attempt, log)).groups()
+        else grouping.Grouper(backend, attempt.collection_id, _comparer(attempt, log)).groups()
     )
     with attempt.finishing() as db:
         if waiting:
             batches.add(db, job.id, "compare", in_chunks(sorted(waiting), _BATCH))
             queue.change(db, job.id, closing_step="find duplicates")
         else:
-            grouping.save(db, job.collection_id, groups)
+            grouping.save(db, attempt.collection_id, groups)
             kinds = Counter("groups" if each.kind == COPIES else "similar" for each in groups)
             queue.change(db, job.id, tally={"groups": 0} | kinds)
 
@@ -113,7 +127,7 @@ def _decide_again(attempt: Attempt, log: Log) -> None:
 
 def _log(attempt: Attempt) -> Log:
     with attempt.backend.reading() as db:
-        log = index_log.of_collection(db, attempt.job.collection_id).get(Keypoints.name)
+        log = index_log.of_collection(db, attempt.collection_id).get(Keypoints.name)
     if log is None:
         raise ConflictError("This needs the method keypoints. Choose “Look again” to turn it on.")
     return log

@@ -1,0 +1,100 @@
+"""This producer decodes a content, for its size, its items and their thumbnails.
+
+Its version is that of the file's decoder. If a newer decoder gives other pixels, everything that
+was made from the old ones is deleted, and so made again.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, update
+
+from lookalike.derived import features, thumbnails
+from lookalike.derived.content import Content
+from lookalike.derived.producer import FactProducer
+from lookalike.jobs.attempt import Attempt
+from lookalike.jobs.queue import Priority
+from lookalike.library import index_log, items, lookup, membership, sources
+from lookalike.library.items import Item
+from lookalike.library.tables import contents
+from lookalike.media import thumbnail
+from lookalike.media.decoders import OUTDATED_KEYS
+from lookalike.media.perceptual_hash import perceptual_hash
+from lookalike.storage.backend import Backend
+
+
+@dataclass(frozen=True)
+class Decoded:
+    row: dict[str, Any]
+    """The content's row in `contents`, without its metadata."""
+    thumbnails: dict[Item, bytes]
+    """For each of its items, the whole first."""
+
+    @property
+    def thumbnail(self) -> bytes:
+        return next(iter(self.thumbnails.values()))
+
+
+class DecodingProducer(FactProducer[Decoded]):
+    name = "decoded pictures"
+    title = "Read again with newer decoders"
+    priority = Priority.SLOW
+    is_outdated = contents.c.decoder.in_(OUTDATED_KEYS)
+
+    def produce(self, content: Content) -> Decoded:
+        picture = content.pixels()
+        row = {
+            "hash": content.hash,
+            "width": picture.full_size[0],
+            "height": picture.full_size[1],
+            "media_type": picture.media_type,
+            "decoder": picture.decoder,
+            "perceptual_hash": perceptual_hash(picture),
+        }
+        every = items.for_picture(content.hash, picture.full_size)
+        return Decoded(row, {item: thumbnail(content.pixels(item=item)) for item in every})
+
+    def save(self, attempt: Attempt, db: Connection, made: Mapping[str, Decoded]) -> Counter[str]:
+        tally = Counter[str]()
+        for hash in lookup.outdated_contents(db, made):
+            db.execute(update(contents).where(contents.c.hash == hash).values(made[hash].row))
+            is_same = all(
+                thumbnails.stored(attempt.backend, item.hash) == data
+                for item, data in made[hash].thumbnails.items()
+            )
+            if not is_same:
+                _replace_items(attempt.backend, db, hash, made[hash])
+            tally["unchanged" if is_same else "mended"] += 1
+        return tally
+
+    def reject(self, attempt: Attempt, db: Connection, hashes: Iterable[str]) -> None:
+        """Hide what is no picture after all. An upload stays, since it may be the only copy."""
+        every = sources.of_collection(db, attempt.collection_id)
+        elsewhere = {source.id for source in every if source.can_rescan}
+        copies = lookup.copies(db, attempt.collection_id, hashes).values()
+        ids = [entry.id for entries in copies for entry in entries if entry.source_id in elsewhere]
+        membership.mark_gone(db, attempt.collection_id, ids)
+
+
+DECODING = DecodingProducer()
+
+
+def save_items(backend: Backend, db: Connection, made: Mapping[Item, bytes]) -> None:
+    """Store items with their thumbnails."""
+    items.save(db, list(made))
+    thumbnails.save(backend, db, {item.hash: data for item, data in made.items()})
+
+
+def _replace_items(backend: Backend, db: Connection, hash: str, decoded: Decoded) -> None:
+    """Replace a content's items. Only imported vectors stay, since they can't be made again."""
+    lasting = {method.key for method in backend.methods if not method.describes_uploads}
+    vectors = features.of_item(db, hash)
+    for key in vectors.keys() - lasting:
+        for log in index_log.with_key(db, key):
+            index_log.retire(db, log, [hash])
+    old = items.drop(db, [hash])
+    backend.thumbnails.delete(set(old) - {item.hash for item in decoded.thumbnails})
+    save_items(backend, db, decoded.thumbnails)
+    features.save(db, {hash: {key: vectors[key] for key in vectors.keys() & lasting}})

@@ -1,0 +1,77 @@
+"""This producer makes one method's features, and lists them in the collection's index log."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from sqlalchemy import Connection
+
+from lookalike.derived import features
+from lookalike.derived.content import Content
+from lookalike.derived.decoding import DECODING
+from lookalike.derived.producer import Producer
+from lookalike.errors import TryLaterError
+from lookalike.jobs.attempt import Attempt, LockScope
+from lookalike.jobs.queue import Priority
+from lookalike.library import collections, index_log, items
+from lookalike.library.index_log import Log
+from lookalike.methods import Method
+
+_PLANNED_AT_ONCE = 2000
+
+
+class FeatureProducer(Producer[dict[str, bytes]]):
+    """Its version is the method's key. It holds a batch's state, so each batch needs its own."""
+
+    input = DECODING.name
+    lock_scope = LockScope.JOB
+
+    def __init__(self, method: Method) -> None:
+        self.method, self.name, self.requires = method, method.name, method.name
+        self.title = f"Index with {method.name}"
+        self.priority = Priority.SLOW if method.cost else Priority.NORMAL
+
+    def is_behind(self, db: Connection, collection_id: int) -> bool:
+        log = index_log.of_collection(db, collection_id).get(self.name)
+        return log is not None and log.covered < collections.by_id(db, collection_id).content_count
+
+    def pending(self, attempt: Attempt) -> Iterable[Sequence[str]]:
+        """Yield the contents that need describing. Those with features are only listed."""
+        with attempt.backend.reading() as reader:
+            log = self._log(attempt, reader)
+            self.method.prepare(attempt.progress)
+            for page in index_log.unlisted(reader, log, _PLANNED_AT_ONCE):
+                with attempt.writing(LockScope.COLLECTION) as db:
+                    ready = [hash for hash, is_described in page if is_described]
+                    index_log.extend(db, self._log(attempt, db), ready)
+                yield [hash for hash, is_described in page if not is_described]
+
+    @contextmanager
+    def batch(self, attempt: Attempt) -> Iterator[None]:
+        with attempt.backend.reading() as db:
+            self._log(attempt, db)
+            self._items = items.of_contents(db, attempt.items)
+        self.method.prepare(attempt.progress)
+        with features.Describer(attempt.backend, attempt.items, [self.method]) as self._describer:
+            yield
+
+    def produce(self, content: Content) -> dict[str, bytes]:
+        return self._describer.describe(content, self._items[content.hash], self.method)
+
+    def save(
+        self, attempt: Attempt, db: Connection, made: Mapping[str, dict[str, bytes]]
+    ) -> Counter[str]:
+        # A content may have been deleted meanwhile, or have got other items from a newer decoder.
+        now = items.of_contents(db, items.known(db, made))
+        described = [hash for hash in now if set(now[hash]) == set(self._items[hash])]
+        vectors = (pair for hash in described for pair in made[hash].items())
+        features.save(db, {hash: {self.method.key: vector} for hash, vector in vectors})
+        attempt.lock_collection(db)
+        index_log.extend(db, self._log(attempt, db), described)
+        return Counter(described=len(described))
+
+    def _log(self, attempt: Attempt, db: Connection) -> Log:
+        log = index_log.of_collection(db, attempt.collection_id)[self.name]
+        if log.method_key != self.method.key:
+            raise TryLaterError(f"A worker has another version of {self.name} than the server.")
+        return log
