@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import islice
+from typing import IO
 
 from lookalike.derived import thumbnails
 from lookalike.duplicates import detection
@@ -14,6 +16,7 @@ from lookalike.library import (
     browsing,
     collections,
     facets,
+    items,
     lookup,
     picture_files,
     raw_pairs,
@@ -111,17 +114,25 @@ class Pictures(Service):
         every = (each for hash in dict.fromkeys(hashes) for each in found.get(hash, ()))
         return self._shown(each for each in every if each.id != entry.id)
 
-    def thumbnail(self, picture_id: int) -> bytes:
-        """A JPEG of at most 448 pixels, without metadata.
+    def thumbnail(self, picture_id: int, tile: int | None = None) -> bytes:
+        """Return a JPEG of at most 448 pixels, without metadata; or that of one of its `tiles`.
 
         >>> engine.pictures.thumbnail(1)[6:10]
         b'JFIF'
         """
         entry = self._entry(picture_id)
-        return thumbnails.read(self._backend, entry.collection_id, entry.hash)
+        whole, *tiles = items.for_picture(entry.hash, (entry.width, entry.height))
+        if tile is not None and tile not in range(len(tiles)):
+            raise NotFoundError(f"Picture {picture_id} has no tile {tile}.")
+        with suppress(NotFoundError):  # A picture from an earlier release gets its tiles later.
+            if tile is not None:
+                return thumbnails.read(self._backend, entry.collection_id, tiles[tile].hash)
+        return thumbnails.read(self._backend, entry.collection_id, whole.hash)
 
     def preview(self, picture_id: int, side: int = PREVIEW_SIDE) -> bytes:
-        """A JPEG of at most `side` pixels, without metadata. A visitor's has at most 1,600.
+        """Return a JPEG of at most `side` pixels, without metadata. A visitor's has at most 1,600.
+
+        A very long picture is instead at most half of that wide.
 
         >>> engine.pictures.preview(1)[6:10]
         b'JFIF'
@@ -138,11 +149,20 @@ class Pictures(Service):
         >>> engine.pictures.original(1) == Path("photos/beach/0.jpg").read_bytes()
         True
         """
+        with self.open_original(picture_id) as file:
+            return file.read()
+
+    def open_original(self, picture_id: int) -> IO[bytes]:
+        """Open that file for reading, which suits a large one. The caller closes it.
+
+        >>> with engine.pictures.open_original(1) as file:
+        ...     file.read(2).hex()
+        'ffd8'
+        """
         entry = self._entry(picture_id)
-        if (data := picture_files.read(self._backend, entry.collection_id, entry.hash)) is None:
-            path = self.get(picture_id).full_path
-            raise NotFoundError(f"{path} is offline, or has changed since it was imported.")
-        return data
+        if file := picture_files.open_verified(self._backend, entry.collection_id, entry.hash):
+            return file
+        raise NotFoundError(f"{entry.full_path} is offline, or has changed since it was imported.")
 
     def remove(self, picture_id: int, *others: int) -> None:
         """Take pictures out of their collections, and out of rescans. A file in a folder stays.

@@ -103,7 +103,7 @@ def known(db: Connection, hashes: Iterable[str]) -> set[str]:
 
 
 def save(db: Connection, new: Sequence[Item]) -> None:
-    """Store items, unless they are there already. A whole must come before its parts."""
+    """Store items, unless they are there already."""
     rows = [
         {"hash": each.hash, "part_of": each.box and each.content, "box": each.box and str(each.box)}
         for each in new
@@ -114,7 +114,8 @@ def save(db: Connection, new: Sequence[Item]) -> None:
 def drop(db: Connection, contents: Collection[str]) -> list[str]:
     """Delete these contents' items with all that was derived from them, and return their hashes."""
     hashes = with_parts(db, contents)
-    db.execute(delete(items).where(items.c.hash.in_(contents)))
+    for chunk in in_chunks(hashes):
+        db.execute(delete(items).where(items.c.hash.in_(chunk)))
     return hashes
 
 

@@ -220,7 +220,7 @@ items = Table(
     metadata,
     key("hash", HASH),
     Column("thumbnail_checksum", BigInteger, index=True),  # Null if made before format 0002.
-    Column("part_of", HASH, ForeignKey("items.hash", ondelete="CASCADE")),
+    Column("part_of", HASH),  # The hash of its content, unless it is the whole of that.
     Column("box", Text),  # Where a part lies in its picture.
     _partial_index("part_of", "IS NOT NULL"),
 )

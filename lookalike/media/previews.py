@@ -1,4 +1,4 @@
-"""Pictures for the browser. They are encoded from pixels alone, so no metadata comes along."""
+"""These functions make pictures for the browser. They are encoded without any metadata."""
 
 from collections.abc import Callable
 
@@ -6,23 +6,32 @@ import cv2
 
 from lookalike.arrays import Array, Pixels
 from lookalike.media.decoding import decode
+from lookalike.media.tiles import is_long
 from lookalike.pictures import Bitmap
 
 PREVIEW_SIDE = 1600
+_MAX_LENGTH = 32_000
+"""Browsers don't draw a longer picture."""
 
 
 def thumbnail(picture: Bitmap) -> bytes:
-    """A JPEG at the working size, which also stands in for an original that is offline."""
+    """Return a JPEG at the working size, which also stands in for an original that is offline."""
     return _encode_jpeg(picture.rgb, quality=78)
 
 
 def preview(data: bytes, decode: Callable[..., Bitmap] = decode, side: int = PREVIEW_SIDE) -> bytes:
-    """A screen-sized JPEG of a file in any supported format."""
-    return _encode_jpeg(decode(data, side=side).rgb, quality=88)
+    """Return a screen-sized JPEG of a file.
+
+    To stay legible, a very long picture may be half of `side` wide, and longer than `side`.
+    """
+    picture = decode(data, side=side)
+    if is_long(size := picture.full_size) and max(size) > side:
+        picture = decode(data, side=min(side * max(size) // (2 * min(size)), _MAX_LENGTH))
+    return _encode_jpeg(picture.rgb, quality=88)
 
 
 def encode_png(pixels: Array) -> bytes:
-    """`pixels` is 8-bit grey or RGB."""
+    """Return a PNG of 8-bit grey or RGB pixels."""
     ordered = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR) if pixels.ndim == 3 else pixels
     return cv2.imencode(".png", ordered)[1].tobytes()
 

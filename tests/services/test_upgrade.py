@@ -211,7 +211,7 @@ def test_the_releases_data_opens_whole(tmp_path, tmp_path_factory, database_url)
         owner.settle()
         assert {owner("GET", f"/jobs/{job}")["state"] for job in unfinished} == {"done"}
         assert owner.ids("Late").keys() == awaited
-        assert_contains(observe(owner, history, "?kind=similar", drop_marks=True), before)
+        assert_contains(observe(owner, history, "?similar=true", drop_marks=True), before)
         status, output = today.run("check")
         assert status == 0, output
 

@@ -13,7 +13,8 @@ _SIDES = {"card": 896, "screen": 1600, "zoom": 4000}
 @blueprint.get("/thumbnail")
 @for_visitors
 def thumbnail(picture_id: int) -> Response:
-    return downloads.image(engine().pictures.thumbnail(picture_id), lasting="v" in request.args)
+    data = engine().pictures.thumbnail(picture_id, request.args.get("tile", type=int))
+    return downloads.image(data, lasting="v" in request.args)
 
 
 @blueprint.get("/preview")
@@ -27,5 +28,7 @@ def preview(picture_id: int) -> Response:
 
 @blueprint.get("/original")
 def original(picture_id: int) -> Response:
-    entry, data = engine().pictures.get(picture_id), engine().pictures.original(picture_id)
-    return downloads.named_file(data, entry.name, entry.media_type, attachment=False)
+    entry, file = engine().pictures.get(picture_id), engine().pictures.open_original(picture_id)
+    response = downloads.named_file(file, entry.name, entry.media_type, attachment=False)
+    response.content_length = entry.size
+    return response

@@ -51,10 +51,7 @@ def _split_contents() -> None:
     op.execute(sa.insert(contents).from_select(names, old))
     for name in names[1:]:
         op.drop_column("items", name)
-    op.execute(
-        f"ALTER TABLE items ADD COLUMN part_of {_HASH.compile(op.get_bind().dialect)}"
-        " CONSTRAINT fk_items_part_of REFERENCES items (hash) ON DELETE CASCADE"
-    )
+    op.add_column("items", sa.Column("part_of", _HASH))
     op.add_column("items", sa.Column("box", sa.Text))
     op.create_index("ix_contents_decoder", "contents", ["decoder"])
     op.create_index("ix_items_thumbnail_checksum", "items", ["thumbnail_checksum"])
@@ -89,7 +86,9 @@ def _alter_jobs() -> None:
     op.create_table(
         "job_parents",
         *(
-            sa.Column(name, sa.ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True)
+            sa.Column(
+                name, sa.Integer, sa.ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True
+            )
             for name in ("parent_id", "job_id")
         ),
     )
