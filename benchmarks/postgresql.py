@@ -24,7 +24,7 @@ from lookalike.indexes import ContentSet, EncodedQuery, IdFilter, Index, MemoryL
 from lookalike.indexes.pgvector import PgvectorReader, VectorTable
 from lookalike.methods.features import index_of
 from lookalike.methods.neural import ModelStore, Neural
-from lookalike.retrieval.ranker import MIN_RANKED
+from lookalike.searches.prepared import MIN_RANKED
 from lookalike.storage.locks import Lock
 
 _COUNT = 1_000_000

@@ -74,7 +74,7 @@ def show_results(page: Page) -> None:
     columns, rows = columns[:width], [row[:width] for row in rows]
     if page.has_copy is False:
         say("No copy of this picture is here.")
-    if page.coverage.confirming:
+    if page.plan.confirming:
         columns.append("Match")
         rows = [(*row, each.tier) for row, each in zip(rows, page.results, strict=True)]
     show_table(columns, rows)

@@ -32,8 +32,7 @@ from lookalike.originals.matching import Row
 from lookalike.retrieval.coverage import Coverage
 from lookalike.retrieval.limits import MAX_RESULTS
 from lookalike.retrieval.query import MAX_EXAMPLES, MAX_PICTURES, Example, Query
-from lookalike.searches.results import Page, Result
-from lookalike.searches.searcher import TOP
+from lookalike.searches.results import TOP, Page, Result
 from lookalike.searches.stored import Search
 from lookalike.spreadsheets import MAX_BYTES as MAX_TABLE_BYTES
 from lookalike.storage.cache import connect_to_redis

@@ -4,15 +4,14 @@ from sqlalchemy import Connection
 
 from lookalike.derived import indexing
 from lookalike.engine.service import Service
-from lookalike.importing.jobs import progress
 from lookalike.jobs.queue import Job
 from lookalike.library import collections, index_log, lookup, sources, withheld
 from lookalike.library.collections import Collection
 from lookalike.library.lookup import Entry
 from lookalike.library.sources import Source
 from lookalike.maintenance import deletion
-from lookalike.retrieval import coverage
 from lookalike.retrieval.coverage import Coverage
+from lookalike.retrieval.planner import Planner
 
 _MAX_LISTED = 500
 
@@ -94,8 +93,7 @@ class Collections(Service):
         [('roi', 6), ('legendre', 6)]
         """
         with self._backend.reading() as db:
-            own = [collections.named(db, name)]
-            return coverage.of_collections(self._backend, db, own, progress.unread(db))
+            return Planner.of(self._backend, db, [collections.named(db, name)]).coverages
 
     def methods(self) -> dict[Collection, list[str]]:
         """Every collection, with the names of its methods, the default first.
@@ -104,8 +102,8 @@ class Collections(Service):
         [['roi', 'legendre']]
         """
         with self._backend.reading() as db:
-            every = coverage.of_each(self._backend, db)
-        return {own: [each.method.name for each in every[own]] for own in every}
+            every = Planner.of_each(self._backend, db)
+        return {collection: list(planner.plans) for collection, planner in every.items()}
 
     def uninstalled_methods(self, name: str) -> list[str]:
         """Methods that it was indexed with, but that this engine doesn't have.
@@ -170,7 +168,7 @@ class Collections(Service):
         4
         """
         with self._backend.reading() as db:
-            return self._shown(lookup.cover_pictures(db, collections.named(db, name).id, count))
+            return lookup.cover_pictures(db, collections.named(db, name).id, count)
 
     def _leave_hint(self, db: Connection) -> None:
         if any(each.public for each in collections.every(db)):

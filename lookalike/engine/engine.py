@@ -24,7 +24,6 @@ from lookalike.engine.records import Records
 from lookalike.engine.runner import Runner
 from lookalike.engine.searches import Searches
 from lookalike.evaluation.report import Report
-from lookalike.importing.jobs import progress
 from lookalike.importing.jobs.starting import Target
 from lookalike.jobs.queue import Job
 from lookalike.library.filters import Filters, Value
@@ -32,9 +31,8 @@ from lookalike.library.lookup import Entry
 from lookalike.methods import NO_OPTIONS, Method, Options
 from lookalike.pictures import WHOLE, Bitmap, Selection
 from lookalike.retrieval.query import Example, Query
-from lookalike.retrieval.ranker import Ranker
-from lookalike.searches.results import Page
-from lookalike.searches.searcher import TOP, Searcher
+from lookalike.searches.prepared import Caches
+from lookalike.searches.results import TOP, Page
 from lookalike.settings import Settings
 from lookalike.storage.backend import Backend
 
@@ -66,7 +64,7 @@ class Engine:
         self.maintenance, self.runner = Maintenance(backend), Runner(backend)
         self.reopen: Callable[[], Engine] = partial(Engine, self.settings, handed_in)
         """Makes another engine like this one. It can be sent to another process."""
-        self._ranker = Ranker(backend, progress.unread)
+        self._caches = Caches(backend)
         self._look_through(backend)
 
     def import_path(
@@ -176,7 +174,7 @@ class Engine:
         self.backend, self.methods = backend, backend.methods
         self.collections, self.pictures = Collections(backend), Pictures(backend)
         self.albums = Albums(backend)
-        self.searches = Searches(Searcher(backend, self._ranker.through(backend)))
+        self.searches = Searches(backend, self._caches)
 
 
 def _example(picture: str | os.PathLike[str] | Image | Array | Entry) -> Example:

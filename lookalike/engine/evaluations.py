@@ -17,11 +17,11 @@ from lookalike.importing import uploads
 from lookalike.jobs import queue
 from lookalike.jobs.kinds import Kind
 from lookalike.jobs.queue import Job
-from lookalike.library import collections, lookup
+from lookalike.library import lookup
 from lookalike.media import thumbnail
 from lookalike.media.decoding import WORKING_SIDE
 from lookalike.pictures import Selection
-from lookalike.retrieval import coverage, encoding
+from lookalike.retrieval import encoding
 from lookalike.retrieval.query import Example
 from lookalike.spreadsheets import Readable, read_bytes, to_csv
 
@@ -72,24 +72,19 @@ class Evaluations(Service):
         >>> [job.title for job in engine.evaluations.start_several("holiday", ["roi"], qrels=qrels)]
         ['Query set evaluation of roi']
         """
-        backend, setups = self._backend, []
+        backend = self._backend
         if qrels is None and (query_set or boxes):
             raise InvalidInputError("A folder of queries, or boxes, need judgements too.")
         protocol = protocol or (Standard.name if qrels is None else Judged.name)
-        with backend.reading() as db:
-            among = [collections.named(db, collection)]
-            for chosen in (coverage.choose(backend, db, among, each, {}) for each in methods):
-                is_on = bool(chosen.ranking and chosen.ranking.method.reranks(rerank))
-                setups.append(
-                    Setup(chosen.method.name, protocol, k, seed, queries, is_on, convention)
-                )
+        common = Setup("", protocol, k, seed, queries, convention=convention)
         with uploads.staging(query_set or (), backend.incoming, backend.settings) as files:
             if query_set and not files:
                 raise InvalidInputError("The folder of queries holds no pictures.")
             truth = None
             if qrels is not None:
                 truth = QuerySet(read_bytes(qrels), files, read_bytes(boxes) if boxes else None)
-            return list(map(self._job, runs.start(backend, collection, setups, truth)))
+            ids = runs.start(backend, collection, methods, common, rerank, truth)
+        return list(map(self._job, ids))
 
     def all(self, limit: int | None = None) -> list[Job]:
         """The runs' jobs, the latest first.
@@ -159,9 +154,7 @@ class Evaluations(Service):
         b'JFIF'
         """
         example = self.worst_example(run_id, number)
-        return thumbnail(
-            encoding.picture_of(self._backend, example, WORKING_SIDE, for_visitor=False)
-        )
+        return thumbnail(encoding.picture_of(self._backend, example, WORKING_SIDE))
 
     def forget(self, run_id: int) -> None:
         """Delete a run.

@@ -27,7 +27,7 @@ from lookalike.library.removals import Removal
 from lookalike.library.scopes import Scope
 from lookalike.media import preview
 from lookalike.media.previews import PREVIEW_SIDE
-from lookalike.retrieval import folding
+from lookalike.retrieval import grouping
 from lookalike.storage.names import composed
 
 
@@ -41,7 +41,7 @@ class Pictures(Service):
         >>> picture.collection, picture.path, picture.width
         ('holiday', 'beach/0.jpg', 120)
         """
-        return self._shown([self._entry(picture_id)])[0]
+        return self._entry(picture_id)
 
     def browse(
         self,
@@ -64,8 +64,7 @@ class Pictures(Service):
             raise InvalidInputError(f"There is no order {order!r}. Choose path or newest.")
         with self._backend.reading() as db:
             scope, place = Scope.of(db, collection, **filters), {"after": after, "before": before}
-            found = browsing.page(db, scope.ids(db), limit, scope.filters, Order(order), **place)
-        return self._shown(found)
+            return browsing.page(db, scope.ids(db), limit, scope.filters, Order(order), **place)
 
     def counts(
         self,
@@ -105,10 +104,10 @@ class Pictures(Service):
         with self._backend.reading() as db:
             entry, scope = lookup.get(db, picture_id), Scope(tuple(Scope().ids(db)))
             shown = raw_pairs.among(db, scope, [entry.hash]).get(entry.hash, entry.hash)
-            hashes = [entry.hash, shown, *folding.followers(db, scope, [shown]).get(shown, ())]
+            hashes = [entry.hash, shown, *grouping.followers(db, scope, [shown]).get(shown, ())]
             found = lookup.copies(db, None, hashes)
         every = (each for hash in dict.fromkeys(hashes) for each in found.get(hash, ()))
-        return self._shown(each for each in every if each.id != entry.id)
+        return [each for each in every if each.id != entry.id]
 
     def thumbnail(self, picture_id: int) -> bytes:
         """A JPEG of at most 448 pixels, without metadata.

@@ -4,9 +4,19 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum
+from functools import cache
 
 from lookalike.arrays import Array
-from lookalike.errors import LookalikeError, NothingToDescribeError, UnavailableError
+from lookalike.engine.service import Service
+from lookalike.errors import (
+    ConflictError,
+    InvalidInputError,
+    LookalikeError,
+    NotFoundError,
+    NothingToDescribeError,
+    StorageError,
+    UnavailableError,
+)
 from lookalike.library import lookup
 from lookalike.library.filters import Filters, Value
 from lookalike.library.lookup import Entry
@@ -16,13 +26,12 @@ from lookalike.media.previews import PREVIEW_SIDE
 from lookalike.methods import NO_OPTIONS, Explanation, Options
 from lookalike.retrieval import encoding, explaining, warming
 from lookalike.retrieval.coverage import Coverage
-from lookalike.retrieval.limits import Limits
+from lookalike.retrieval.limits import Limits, limits_of
 from lookalike.retrieval.query import Example, Query
-from lookalike.searches import exports, keeping, marking, results, stored
-from lookalike.searches.results import Page, Result
-from lookalike.searches.searcher import TOP, Searcher
-from lookalike.searches.stored import Search
-from lookalike.storage.backend import Backend
+from lookalike.searches import exports, keeping, marking, results, rounds, stored
+from lookalike.searches.prepared import Caches, PreparedScope, PreparedSearch
+from lookalike.searches.results import TOP, Page, Result
+from lookalike.searches.stored import Round, Search
 
 
 class Unchanged(Enum):
@@ -33,15 +42,15 @@ UNCHANGED = Unchanged.UNCHANGED
 
 
 @dataclass(frozen=True)
-class Searches:
+class Searches(Service):
     """Stored searches, by id. Without `round`, a call means the search's current round."""
 
-    _searcher: Searcher
+    _caches: Caches
 
     @property
     def limits(self) -> Limits:
         """How much one call may ask for. A visitor's limits are lower."""
-        return self._searcher.limits
+        return limits_of(self._backend)
 
     def start(
         self,
@@ -61,9 +70,8 @@ class Searches:
         >>> engine.searches.start(query, "holiday", method="legendre").results[0].picture.id
         2
         """
-        with self._backend.reading() as db:
-            scope = Scope.of(db, collections, **filters)
-        return self._searcher.start(scope, query, method, top)
+        self.limits.check_window(0, top)
+        return rounds.start(self._scope_of(collections, filters).new(query, method), top)
 
     def preview(
         self,
@@ -79,9 +87,8 @@ class Searches:
         >>> len(engine.searches.preview(Query([Example.of_file("query.jpg")]), top=2).results)
         2
         """
-        with self._backend.reading() as db:
-            scope = Scope.of(db, collections, **filters)
-        return self._searcher.preview(scope, query, method, top)
+        self.limits.check_window(0, top)
+        return self._scope_of(collections, filters).new(query, method).first_page(top)
 
     def preview_each(
         self,
@@ -98,9 +105,8 @@ class Searches:
         >>> [page.results[0].picture.id for page in engine.searches.preview_each(queries)]
         [1, 2]
         """
-        with self._backend.reading() as db:
-            scope = Scope.of(db, collections, **filters)
-        return self._searcher.preview_each(scope, queries, method, top)
+        self.limits.check_window(0, top)
+        return list(self._scope_of(collections, filters).first_pages(queries, method, top))
 
     def revise(
         self,
@@ -124,16 +130,15 @@ class Searches:
         >>> engine.searches.revise(page.search.id, method="legendre").total
         4
         """
-        search, rounds = self._searcher.chain(search_id, round)
-        scope = search.scope
-        if collections is not UNCHANGED:
-            with self._backend.reading() as db:
-                scope = Scope.of(db, collections)
+        self.limits.check_window(0, top)
+        with self._backend.reading() as db:
+            search = stored.get(self._backend, db, search_id)
+            chain = stored.chain(db, search, round)
+            scope = search.scope if collections is UNCHANGED else Scope.of(db, collections)
         scope = replace(scope, filters=Filters.of(**{**search.scope.filters.given, **filters}))
         method = search.method if method is UNCHANGED else method
-        if query is None:
-            query = search.query if method == search.method else search.query.for_another_method()
-        return self._searcher.start(scope, query, method, top, rounds if keep_marks else ())
+        prepared = self._prepare(scope).like(search, method, query)
+        return rounds.start(prepared, top, chain if keep_marks else ())
 
     def get(self, search_id: str) -> Search:
         """What was asked: its query, scope and method.
@@ -141,7 +146,7 @@ class Searches:
         >>> engine.searches.get(page.search.id).query.examples[0].name
         'query.jpg'
         """
-        return self._searcher.get(search_id)[0]
+        return self._get(search_id)[0]
 
     def page(
         self, search_id: str, round: int | None = None, offset: int = 0, top: int = TOP
@@ -151,7 +156,12 @@ class Searches:
         >>> [result.rank for result in engine.searches.page(page.search.id, offset=4).results]
         [5, 6]
         """
-        return self._searcher.page(search_id, round, offset, top)
+        self.limits.check_window(offset, top)
+        prepared, shown = self._open(search_id, round)
+        is_short = len(shown.ranking) < min(offset + top, shown.total)
+        if is_short or not prepared.plan.can_replay(shown.snapshot):
+            shown = rounds.rank_further(prepared, shown, 2 * (offset + top))
+        return prepared.page(shown, offset, top)
 
     def refine(
         self,
@@ -167,7 +177,24 @@ class Searches:
         >>> engine.searches.refine(page.search.id, irrelevant=[3]).round.number
         1
         """
-        return self._searcher.refine(search_id, marking.clicks_of(relevant, irrelevant), round, top)
+        self.limits.check_window(0, top)
+        clicks = marking.clicks_of(relevant, irrelevant)
+        while True:
+            prepared, base = self._open(search_id, round)
+            with self._backend.reading() as db:
+                self.limits.check_rounds(stored.next_round_number(db, search_id) + 1)
+                marks = marking.with_clicks(db, base, clicks).marks_now
+            new = rounds.rank_anew(
+                prepared, Round(marks, parent=base.number, step=base.step + 1), top
+            )
+            with rounds.changing(self._backend, search_id) as (db, search):
+                search_id = search.id
+                # If another request has added a round meanwhile, its marks count too.
+                if stored.get_round(db, search, round).number == base.number:
+                    new = replace(new, number=stored.next_round_number(db, search.id))
+                    stored.add_round(db, search.id, new)
+                    break
+        return replace(prepared, search=search).page(new, 0, top)
 
     def mark(
         self, search_id: str, clicks: Mapping[int, bool | None], round: int | None = None
@@ -179,7 +206,10 @@ class Searches:
         >>> engine.searches.mark(page.search.id, {1: True, 2: False}) == page.search.id
         True
         """
-        return self._searcher.mark(search_id, clicks, round)
+        with rounds.changing(self._backend, search_id) as (db, search):
+            old = stored.get_round(db, search, round)
+            stored.replace_round(db, search.id, old, marking.with_clicks(db, old, clicks))
+        return search.id
 
     def marked(self, search_id: str, round: int | None = None) -> tuple[list[Entry], list[Entry]]:
         """The pictures marked relevant, and those marked irrelevant.
@@ -188,12 +218,9 @@ class Searches:
         >>> [len(side) for side in engine.searches.marked(page.search.id)]
         [1, 2]
         """
-        search, shown = self._searcher.get(search_id, round)
+        search, shown = self._get(search_id, round)
         with self._backend.reading() as db:
-            good, bad = results.marked_pictures(db, search, shown)
-        if self._searcher.for_visitor:
-            return list(map(Entry.for_visitor, good)), list(map(Entry.for_visitor, bad))
-        return good, bad
+            return results.marked_pictures(db, search, shown)
 
     def undo(self, search_id: str, round: int | None = None) -> Page:
         """Go back to the round before, and return its first page. Later calls of `mark` stay.
@@ -201,7 +228,12 @@ class Searches:
         >>> engine.searches.undo(engine.refine(page, relevant=[1]).search.id).total
         6
         """
-        return self.page(self._searcher.undo(search_id, round))
+        with rounds.changing(self._backend, search_id) as (db, search):
+            left = stored.get_round(db, search, round)
+            parent = stored.get_round(db, search, left.parent or 0)
+            stored.replace_round(db, search.id, parent, marking.with_draft(parent, left.draft))
+            stored.change(db, search.id, current_round=parent.number)
+        return self.page(search.id)
 
     def start_over(self, search_id: str) -> Page:
         """Go back to the first results, with no marks, and return their first page.
@@ -209,7 +241,11 @@ class Searches:
         >>> engine.searches.start_over(engine.refine(page, relevant=[1]).search.id).total
         6
         """
-        return self.page(self._searcher.start_over(search_id))
+        with rounds.changing(self._backend, search_id) as (db, search):
+            first = stored.get_round(db, search, 0)
+            stored.replace_round(db, search.id, first, replace(first, draft={}))
+            stored.change(db, search.id, current_round=0)
+        return self.page(search.id)
 
     def refresh(self, search_id: str, round: int | None = None, top: int = TOP) -> Page:
         """Rank a round again with its `new_pictures`. The search keeps its id and its marks.
@@ -220,7 +256,13 @@ class Searches:
         >>> engine.searches.refresh(page.search.id).total
         7
         """
-        return self._searcher.refresh(search_id, round, top)
+        self.limits.check_window(0, top)
+        prepared, shown = self._open(search_id, round)
+        fresh = rounds.rank_anew(prepared, shown, top)
+        with rounds.changing(self._backend, search_id) as (db, search):
+            old = stored.get_round(db, search, shown.number)
+            stored.replace_round(db, search.id, old, fresh := replace(fresh, draft=old.draft))
+        return replace(prepared, search=search).page(fresh, 0, top)
 
     def new_pictures(self, searches: Iterable[Search]) -> dict[str, int]:
         """By search id, how many pictures have arrived or changed since its round was ranked.
@@ -228,9 +270,19 @@ class Searches:
         >>> list(engine.searches.new_pictures([page.search]).values())
         [0]
         """
-        if self._searcher.for_visitor:
-            searches = [self.get(each.id) for each in searches]
-        return self._searcher.ranker.new_pictures(list(searches))
+        every = [self.get(each.id) if self._for_visitor else each for each in searches]
+        counts, prepare = dict.fromkeys((each.id for each in every), 0), cache(self._prepare)
+        with self._backend.reading() as db:
+            snapshots = stored.current_snapshots(db, list(counts))
+        for each in every:
+            with suppress(ConflictError, InvalidInputError, NotFoundError):  # It can't be run.
+                plan = prepare(Scope(each.scope.collection_ids)).plan_of(each)
+                # A round that can't be replayed is ranked anew when it is opened.
+                if plan.can_replay(snapshot := snapshots.get(each.id, [])):
+                    counts[each.id] = self._caches.arrivals.count(
+                        plan, each.scope.filters, snapshot
+                    )
+        return counts
 
     def neighbours(self, picture_id: int, top: int = TOP) -> list[Result]:
         """The other pictures of its collection that look most like it. Nothing is stored.
@@ -238,13 +290,18 @@ class Searches:
         >>> len(engine.searches.neighbours(1))
         5
         """
+        self.limits.check_window(0, top + 1)
         with self._backend.reading() as db:
-            scope = Scope(((entry := lookup.get(db, picture_id)).collection_id,))
-            every = self._searcher.ranker.coverages(db, scope)
-        query = Query([Example.of_picture(entry)])
-        for method in (each.method.name for each in every if each.logs and not each.confirming):
+            entry = lookup.get(db, picture_id)
+        scope, query = (
+            self._prepare(Scope((entry.collection_id,))),
+            Query([Example.of_picture(entry)]),
+        )
+        for name in (
+            n for n, plan in scope.planner.plans.items() if plan.logs and not plan.confirming
+        ):
             with suppress(NothingToDescribeError, UnavailableError):
-                found = self._searcher.preview(scope, query, method, top + 1).results
+                found = scope.new(query, name).first_page(top + 1).results
                 return [each for each in found if entry not in (each.picture, *each.copies)][:top]
         return []
 
@@ -267,7 +324,7 @@ class Searches:
         ['roi']
         """
         with self._backend.reading() as db:
-            return [] if self._searcher.for_visitor else stored.kept(db, limit)
+            return [] if self._for_visitor else stored.kept(db, limit)
 
     def methods(self, search_id: str) -> list[Coverage]:
         """The methods that some collection of its scope has, the best first.
@@ -275,9 +332,7 @@ class Searches:
         >>> [each.method.name for each in engine.searches.methods(page.search.id)]
         ['roi', 'legendre']
         """
-        scope = self.get(search_id).scope
-        with self._backend.reading() as db:
-            return self._searcher.ranker.coverages(db, scope)
+        return self._prepare(self.get(search_id).scope).planner.coverages
 
     def compare(self, search_id: str, top: int = TOP) -> dict[str, Page | LookalikeError]:
         """By method, its `top` answers to the same query, or why it has none. Nothing is stored.
@@ -285,16 +340,29 @@ class Searches:
         >>> {name: each.total for name, each in engine.searches.compare(page.search.id).items()}
         {'roi': 6, 'legendre': 6}
         """
-        return self._searcher.compare(search_id, top)
+        self.limits.check_compared(top)
+        search, answers = self.get(search_id), dict[str, Page | LookalikeError]()
+        self.limits.check_examples(search.query)
+        scope = self._prepare(search.scope)
+        for name in scope.planner.plans:
+            try:
+                answers[name] = scope.like(search, name).first_page(top)
+            except StorageError:
+                raise
+            except LookalikeError as error:
+                answers[name] = error
+        return answers
 
-    def explain(self, search_id: str, picture_id: int) -> Explanation:
-        """Why a picture lies at its distance, if the method can say.
+    def explain(self, search_id: str, picture_id: int, round: int | None = None) -> Explanation:
+        """Say why a picture lies at its distance, if the method that gave it its place can.
 
         >>> list(engine.searches.explain(page.search.id, 1).shares)
         ['Colour', 'Texture', 'Whole-picture colour']
         """
-        search, for_visitor = self.get(search_id), self._searcher.for_visitor
-        return explaining.explain(self._backend, search, picture_id, for_visitor=for_visitor)
+        prepared, shown = self._open(search_id, round)
+        with self._backend.reading() as db:
+            entry = lookup.get(db, picture_id)
+        return prepared.explain(shown, entry)
 
     def example(self, search_id: str, number: int, side: int = PREVIEW_SIDE) -> bytes:
         """The example with that number, from 0, whole: a JPEG without metadata.
@@ -303,8 +371,7 @@ class Searches:
         b'JFIF'
         """
         example = self.get(search_id).query.example(number)
-        data = encoding.data_of(self._backend, example, for_visitor=self._searcher.for_visitor)
-        return preview(data, self._backend.decode, side)
+        return preview(encoding.data_of(self._backend, example), self._backend.decode, side)
 
     def method_preview(self, search_id: str, number: int, options: Options = NO_OPTIONS) -> Array:
         """The pixels of what the method would see of that example, with these options.
@@ -313,8 +380,9 @@ class Searches:
         >>> engine.searches.method_preview(shapes.search.id, 0, {"threshold": 100}).shape
         (80, 120)
         """
-        search, for_visitor = self.get(search_id), self._searcher.for_visitor
-        return explaining.preview(self._backend, search, number, options, for_visitor=for_visitor)
+        search = self.get(search_id)
+        method = self._prepare(search.scope).plan_of(search).main_method
+        return explaining.preview(self._backend, method, search.query.example(number), options)
 
     def to_csv(self, page: Page) -> str:
         """A page of results, for a spreadsheet. The first page starts with the marked pictures.
@@ -338,9 +406,7 @@ class Searches:
         b'PK'
         """
         relevant, _ = self.marked(search_id, round)
-        return exports.zip_of(
-            self._backend, relevant, with_originals=not self._searcher.for_visitor
-        )
+        return exports.zip_of(self._backend, relevant, with_originals=not self._for_visitor)
 
     def warm_up(self) -> None:
         """Load the compiled kernels and the SVM now, so that the first search doesn't wait.
@@ -354,8 +420,23 @@ class Searches:
 
         >>> engine.searches.expect_only_one()
         """
-        self._searcher.ranker.indexes.is_brief = True
+        self._caches.indexes.is_brief = True
 
-    @property
-    def _backend(self) -> Backend:
-        return self._searcher.backend
+    def _get(self, search_id: str, round: int | None = None) -> tuple[Search, Round]:
+        with self._backend.reading() as db:
+            search = stored.get(self._backend, db, search_id)
+            return search, stored.get_round(db, search, round)
+
+    def _open(self, search_id: str, round: int | None) -> tuple[PreparedSearch, Round]:
+        search, shown = self._get(search_id, round)
+        return self._prepare(search.scope).resume(search), shown
+
+    def _scope_of(
+        self, names: str | Sequence[str] | None, filters: Mapping[str, Value]
+    ) -> PreparedScope:
+        with self._backend.reading() as db:
+            scope = Scope.of(db, names, **filters)
+        return self._prepare(scope)
+
+    def _prepare(self, scope: Scope) -> PreparedScope:
+        return PreparedScope(self._backend, self._caches, scope)

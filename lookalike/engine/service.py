@@ -1,11 +1,9 @@
 """What the parts of the engine share."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from lookalike.jobs import queue
 from lookalike.jobs.queue import Job
-from lookalike.library.lookup import Entry
 from lookalike.storage.backend import Backend
 
 
@@ -20,6 +18,3 @@ class Service:
     def _job(self, job_id: int) -> Job:
         with self._backend.reading() as db:
             return queue.get(db, job_id)
-
-    def _shown(self, entries: Iterable[Entry]) -> list[Entry]:
-        return [entry.for_visitor() if self._for_visitor else entry for entry in entries]

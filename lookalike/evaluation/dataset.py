@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,17 +13,20 @@ from lookalike.derived.index_readers import Indexes
 from lookalike.errors import ConflictError, NothingToDescribeError
 from lookalike.evaluation.snapshot import Snapshot
 from lookalike.indexes import NO_IDS, ContentSet, EncodedQuery, Hits, Ids, Index
-from lookalike.library import lookup, picture_files
+from lookalike.library import collections, lookup, picture_files
 from lookalike.library.content_ids import hashes_of, id_of
 from lookalike.library.index_log import Log
+from lookalike.library.scopes import Scope
 from lookalike.media import decode
 from lookalike.methods import NO_OPTIONS, Method, Options, features
-from lookalike.methods.keypoints import SUGGESTED, Finder, Keypoints, Match, Probe, in_order
+from lookalike.methods.keypoints import Match, Probe
 from lookalike.methods.keypoints.probe import SIDE
 from lookalike.pictures import WHOLE, Bitmap, Selection
-from lookalike.retrieval import pipeline
-from lookalike.retrieval.confirming import NO_HITS, Findings, finder_for
+from lookalike.retrieval import confirming, execution
+from lookalike.retrieval.execution import Corpus, Request
 from lookalike.retrieval.feedback import Marks
+from lookalike.retrieval.plan import Plan
+from lookalike.retrieval.planner import Planner
 from lookalike.storage.backend import Backend
 
 UNLABELLED = -1
@@ -52,6 +55,8 @@ class Described(NamedTuple):
     features: Array
     probe: Probe | None = None
     """For a method that confirms matches."""
+    is_whole: bool = False
+    """Whether it is a picture of the collection, unchanged."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,53 +66,59 @@ class Dataset:
     backend: Backend
     collection_id: int
     setup: Setup
-    index: Index
+    plan: Plan
+    indexes: Mapping[str, Index]
+    """The index of each of the plan's retrievers, by its method's name."""
     ids: Integers
     contents: Ids
     classes: Integers
     class_names: list[str]
     undescribed: int
-    method: Method
-    """The one whose index this is. For `auto`, the one that ranks by likeness."""
-    finder: Finder | None
     snapshot: Snapshot
 
     @classmethod
     def load(
         cls, backend: Backend, logs: Sequence[Log], setup: Setup, snapshot: Snapshot
     ) -> "Dataset":
-        """`logs` has that of the method that ranks, then that of `keypoints`, or only one of them.
-
-        They are as they stood at the snapshot, so pictures that have left since are still there.
-        """
-        log, indexes, pictures = logs[0], Indexes(backend, exact=True), snapshot.pictures
+        """Load the logs as they stood at the snapshot, with the pictures that have left since."""
+        loaded, pictures = Indexes(backend, exact=True), snapshot.pictures
         with backend.reading() as db:
-            index, last = indexes.snapshot(db, [log]), indexes.snapshot(db, logs[-1:])
-            is_described = index.contents().find(pictures["content"])[0]
+            collection = collections.by_id(db, logs[0].collection_id)
+            plan = Planner(backend, [collection], logs, {}).choose(setup.method)
+            plan, name = replace(plan, rerank=setup.rerank, groups=False), plan.main_method.name
+            indexes = {log.method: loaded.snapshot(db, [log]) for log in plan.logs}
+            is_described = indexes[name].contents().find(pictures["content"])[0]
             lacking = set(pictures["content"][~is_described].tolist())
             if lacking - hashes_of(db, lacking).keys():
                 raise ConflictError(
                     "Some of this run's pictures have been deleted for good. Start a new one."
                 )
         if not len(usable := pictures[is_described]):
-            raise ConflictError(f"No picture of this collection is described by {log.method}.")
+            raise ConflictError(f"No picture of this collection is described by {name}.")
         labels = [at for at in np.unique(usable["label"]).tolist() if snapshot.labels[at]]
         numbers = np.full(len(snapshot.labels), UNLABELLED)
         numbers[labels] = range(len(labels))
         return cls(
             backend,
-            log.collection_id,
+            collection.id,
             setup,
-            index,
+            plan,
+            indexes,
             usable["id"].astype(int),
             usable["content"].copy(),
             numbers[usable["label"]],
             [snapshot.labels[at] for at in labels],
             len(pictures) - len(usable),
-            log.method_in(backend.methods),
-            finder_for(backend, last) if logs[-1].method == Keypoints.name else None,
             snapshot,
         )
+
+    @property
+    def method(self) -> Method:
+        return self.plan.main_method
+
+    @property
+    def index(self) -> Index:
+        return self.indexes[self.method.name]
 
     @cached_property
     def class_sizes(self) -> Integers:
@@ -136,30 +147,33 @@ class Dataset:
 
     def example(self, hash: str, crop: str | None, *, is_stored: bool) -> Described:
         """A query of a query set: a picture of the collection, or a file that the run holds."""
-        own = np.array([id_of(hash)])
-        if not crop and self.index.contents().find(own)[0].all():
-            return self._stored(own)
+        content = np.array([id_of(hash)])
+        if not crop and self.index.contents().find(content)[0].all():
+            return self._stored(content)
         if not crop and is_stored:
             raise NothingToDescribeError
         data = (
             self._original(hash) if is_stored else self.backend.stored_files.path(hash).read_bytes()
         )
-        selection = Selection.parse(crop, ())
-        larger = decode(data, selection, SIDE) if self.finder else None
+        return self.describe_file(data, Selection.parse(crop, ()))
+
+    def _stored(self, content: Ids) -> Described:
+        probe, retriever = None, self.plan.confirming
+        if (
+            retriever
+            and (grey := confirming.grey_thumbnail(self.backend, int(content[0]))) is not None
+        ):
+            probe = Probe.of_stored(grey, self.indexes[retriever.method.name].features(content)[0])
+        return Described(self.index.features(content)[0], probe, is_whole=True)
+
+    def describe_file(self, data: bytes, selection: Selection = WHOLE) -> Described:
+        larger = decode(data, selection, SIDE) if self.plan.confirming else None
         return self.describe(self.decode(data, selection), larger)
 
-    def _stored(self, own: Ids) -> Described:
-        grey = self.finder.thumbnail(int(own[0])) if self.finder else None
-        if not self.finder or grey is None:
-            return Described(self.index.features(own)[0])
-        return Described(
-            self.index.features(own)[0], Probe.of_stored(grey, self.finder.index.features(own)[0])
-        )
-
     def describe(self, picture: Bitmap, larger: Bitmap | None = None) -> Described:
-        """`larger` is the same, at the size at which matches are confirmed."""
-        probe = Probe.of(larger or picture) if self.finder else None
-        if probe and isinstance(self.method, Keypoints):
+        """Describe an edited query. `larger` is the same, at the size for confirming matches."""
+        probe = Probe.of(larger or picture) if self.plan.confirming else None
+        if probe and not self.plan.ranking:
             return Described(probe.points.rows, probe)
         return Described(self.vector(picture), probe)
 
@@ -200,17 +214,20 @@ class Dataset:
         )
 
     def search(
-        self, own: int, example: Described, k: int, marks: Marks | None = None
-    ) -> tuple[Hits, dict[int, Match]]:
-        """At least the first `k` contents, as a search gives them; and the matches, unranked."""
-        hits, query = NO_HITS, EncodedQuery(example.features[None], own=np.array([own]))
-        if not isinstance(self.method, Keypoints):
-            depth, rerank = max(k, SUGGESTED), self.setup.rerank
-            hits = pipeline.rank(self.index, self.method, query, depth, marks=marks, rerank=rerank)
-        if not (self.finder and example.probe):
-            return hits[:k], {}
-        matches = self.finder.matches([example.probe], suggested=hits.ids)
-        return Findings(in_order(matches)).ahead_of(hits, marks.ids if marks else NO_IDS), matches
+        self, content: int, example: Described, k: int, marks: Marks | None = None
+    ) -> tuple[Hits, Mapping[int, Match]]:
+        """Run the plan. Return at least the first `k` contents, and each match as verified."""
+        scope = Scope((self.collection_id,))
+        corpus = Corpus(self.backend, scope, lambda each: self.indexes[each.method.name])
+        request = Request(
+            EncodedQuery(example.features[None], np.array([content])),
+            probes=lambda: {0: example.probe} if example.probe else {},
+            whole=[0] if example.is_whole else [],
+            marks=marks,
+            marked=marks.ids if marks else NO_IDS,
+        )
+        hits, findings = execution.run(self.plan, corpus, request, k)
+        return hits, findings.verified if findings else {}
 
     def ranked(
         self, source: int, example: Described, k: int, marks: Marks | None = None
@@ -219,10 +236,10 @@ class Dataset:
         return self.ranked_for(int(self.contents[source]), example, k, marks)
 
     def ranked_for(
-        self, own: int, example: Described, k: int, marks: Marks | None = None
+        self, content: int, example: Described, k: int, marks: Marks | None = None
     ) -> Integers:
-        """`own` is the example's content."""
-        hits, _ = self.search(own, example, k, marks)
+        """Return at least the first `k` pictures, for an example that was made from `content`."""
+        hits, _ = self.search(content, example, k, marks)
         known, starts, counts = self._runs
         places = known.find(hits.ids)[1]
         starts, counts = starts[places], counts[places]

@@ -52,7 +52,7 @@ class Originals(EvaluationProtocol):
         return {"id": int(dataset.ids[part]), "edits": edits, **means}
 
     def report(self, dataset: Dataset, records: Sequence[Record]) -> Report:
-        measures = _MEASURES | (_IF_ABSENT if dataset.finder else {})
+        measures = _MEASURES | (_IF_ABSENT if dataset.plan.confirming else {})
         by_edit = {name: [each["edits"][name] for each in records] for name in EDITS}
         note = "Each copy is saved as a JPEG of quality 50 to 85."
         table = Table(
@@ -84,8 +84,7 @@ class Originals(EvaluationProtocol):
 def scores(dataset: Dataset, source: int, query: bytes) -> Record:
     own = int(dataset.contents[source])
     try:
-        larger = decode(query, side=SIDE) if dataset.finder else None
-        hits, matches = dataset.search(own, dataset.describe(dataset.decode(query), larger), _TOP)
+        hits, matches = dataset.search(own, dataset.describe_file(query), _TOP)
     except NothingToDescribeError:
         return dict.fromkeys(_MEASURES | _IF_ABSENT, 0.0)
     others = [match.likeness for content, match in matches.items() if content != own]

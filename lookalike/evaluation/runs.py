@@ -2,8 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict
-from itertools import chain
+from dataclasses import asdict, replace
 
 from sqlalchemy import Connection, delete, insert, select
 
@@ -24,9 +23,7 @@ from lookalike.jobs.queue import Job
 from lookalike.jobs.tables import job_outputs
 from lookalike.library import collections, holds, index_log
 from lookalike.library.index_log import Log
-from lookalike.methods.keypoints import Keypoints
-from lookalike.methods.own import ImportedVectors
-from lookalike.retrieval import coverage
+from lookalike.retrieval.planner import Planner
 from lookalike.storage.backend import Backend
 from lookalike.storage.database import in_chunks
 
@@ -38,28 +35,28 @@ _RECORDS_AT_ONCE = 100
 def start(
     backend: Backend,
     collection_name: str,
-    setups: Sequence[Setup],
-    query_set: QuerySet | None = None,
+    methods: Sequence[str | None],
+    common: Setup,
+    rerank: bool | None,
+    query_set: QuerySet | None,
 ) -> list[int]:
-    """A run for each setup, all of one snapshot. If one is refused, none starts."""
-    for setup in setups:
-        _check(setup, query_set)
-        if isinstance(backend.methods[setup.method], ImportedVectors) and (
-            protocol_named(setup.protocol).edits_queries or (query_set and query_set.boxes)
-        ):
-            raise InvalidInputError(
-                f"{setup.method} has only imported vectors, and none for edited queries."
-            )
+    """Start a run for each method, all of one snapshot. If one is refused, none starts.
+
+    Each run's setup is `common`, with its method's name and whether that re-ranks.
+    """
+    _check(common, query_set)
+    edits_queries = protocol_named(common.protocol).edits_queries or (query_set and query_set.boxes)
     with backend.database.snapshot() as db:
         collection = collections.named(db, collection_name)
-        coverages = [coverage.choose(backend, db, [collection], each.method, {}) for each in setups]
-        logs = [
-            sorted(each.every_log, key=lambda log: log.method == Keypoints.name)
-            for each in coverages
-        ]
-        if busy := [
-            job for job in queue.running(db, collection.id) if _alters(job, [*chain(*logs)])
-        ]:
+        planner = Planner.of(backend, db, [collection])
+        plans = [replace(planner.choose(each), rerank=rerank) for each in methods]
+        for method in (each.main_method for each in plans):
+            if edits_queries and not method.describes_uploads:
+                raise InvalidInputError(
+                    f"{method.name} has only imported vectors, and none for edited queries."
+                )
+        logs = [log for each in plans for log in each.logs]
+        if busy := [job for job in queue.running(db, collection.id) if _alters(job, logs)]:
             why = f" {busy[0].note}" if busy[0].is_held_up else ""
             raise ConflictError(
                 f"Wait for the job “{busy[0].title}”, or the figures won't repeat.{why}"
@@ -74,11 +71,12 @@ def start(
         collections.by_id(db, collection.id)
         for file in files.values():
             backend.stored_files.adopt(file)
-        for setup, chosen, own in zip(setups, coverages, logs, strict=True):
+        for chosen in plans:
+            setup = replace(common, method=chosen.method.name, rerank=chosen.reranks)
             params = {
                 "setup": asdict(setup),
-                "method_key": chosen.method.key,
-                "logs": list(map(asdict, own)),
+                "method_key": chosen.main_method.key,
+                "logs": list(map(asdict, chosen.logs)),
                 "snapshot": snapshot.name,
             }
             job_id = queue.start(

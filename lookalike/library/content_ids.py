@@ -1,6 +1,6 @@
 """A content's id: the start of its hash, as a number that arrays can hold."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from sqlalchemy import Connection, bindparam, select
@@ -22,9 +22,15 @@ def ids_of(hashes: Iterable[str]) -> Ids:
 
 def hashes_of(db: Connection, ids: Iterable[int]) -> dict[int, str]:
     """A content that the catalogue no longer has is left out."""
-    chunks = in_chunks(f"{each - 1:0{CONTENT_ID_DIGITS}x}" for each in ids)
-    return {
-        id_of(hash): hash
-        for chunk in chunks
-        for hash in db.scalars(_WITH_PREFIX, {"prefixes": chunk})
-    }
+    return {id_of(hash): hash for some in _chunks(ids) for hash in db.scalars(_WITH_PREFIX, some)}
+
+
+def areas_of(db: Connection, ids: Iterable[int]) -> dict[int, int]:
+    """Return how many pixels each content has."""
+    sizes = _WITH_PREFIX.add_columns(contents.c.width, contents.c.height)
+    return {id_of(hash): w * h for some in _chunks(ids) for hash, w, h in db.execute(sizes, some)}
+
+
+def _chunks(ids: Iterable[int]) -> Iterator[dict[str, object]]:
+    for chunk in in_chunks(f"{each - 1:0{CONTENT_ID_DIGITS}x}" for each in ids):
+        yield {"prefixes": chunk}

@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any
 
 from sqlalchemy import (
     ColumnElement,
@@ -102,12 +102,6 @@ class Entry:
             else f"{self.location.rstrip('/')}/{self.path}"
         )
 
-    def for_visitor(self) -> Self:
-        metadata = self.metadata.copy()
-        metadata.pop("place", None)
-        metadata.pop("position", None)
-        return replace(self, source=None, location=None, metadata=metadata)
-
 
 _IS_VISIBLE = and_(
     pictures.c.hidden == false(),
@@ -137,14 +131,22 @@ _BY_HASH_IN = _BY_HASH.where(pictures.c.collection_id == bindparam("collection")
 _KNOWN = select(contents.c.hash).where(contents.c.hash.in_(bindparam("hashes")))
 
 
-def _entries(db: Connection, query: Select[*tuple[Any, ...]], **values: Any) -> Iterator[Entry]:
+def _entries(
+    db: Connection, query: Select[*tuple[Any, ...]], *, to_open: bool = False, **values: Any
+) -> Iterator[Entry]:
+    """Yield the pictures that may be seen. A visitor is told no place, source or server path."""
     is_visitor = visibility.is_visitor(db)
     for row in db.execute(query, values | visibility.parameters(db)).all():
         *plain, metadata, fields, is_offline, offline_folders, withheld_folders = row
         if not (is_visitor and row.path.startswith(tuple(withheld_folders or ()))):
             is_offline = is_offline or row.path.startswith(tuple(offline_folders or ()))
             arguments: list[Any] = [*plain, metadata or {}, fields or {}, is_offline]
-            yield Entry(*arguments)
+            entry = Entry(*arguments)
+            if is_visitor and not to_open:
+                entry.metadata.pop("place", None)
+                entry.metadata.pop("position", None)
+                entry = replace(entry, source=None, location=None)
+            yield entry
 
 
 def is_any_visible(condition: ColumnElement[bool]) -> ColumnElement[bool]:
@@ -176,12 +178,15 @@ def get(db: Connection, picture_id: int) -> Entry:
 
 
 def copies(
-    db: Connection, collection_id: int | None, hashes: Iterable[str]
+    db: Connection, collection_id: int | None, hashes: Iterable[str], *, to_open: bool = False
 ) -> dict[str, list[Entry]]:
-    """The pictures with each content, in one collection or in all; online first, then by path."""
+    """Return each content's pictures, in one collection or in all; online first, then by path.
+
+    `to_open` is for reading their files: they then have their locations, even for a visitor.
+    """
     found, query = defaultdict(list), _BY_HASH if collection_id is None else _BY_HASH_IN
     for chunk in in_chunks(set(hashes)):
-        for entry in _entries(db, query, collection=collection_id, hashes=chunk):
+        for entry in _entries(db, query, to_open=to_open, collection=collection_id, hashes=chunk):
             found[entry.hash].append(entry)
     for entries in found.values():
         entries.sort(key=lambda entry: (entry.offline, entry.path, entry.source, entry.collection))

@@ -16,7 +16,7 @@ from lookalike.storage.names import to_file_name
 def read(backend: Backend, collection_id: int | None, hash: str) -> bytes | None:
     """The bytes with that hash, from whichever copy still has them; without a collection, any."""
     with backend.reading() as db:
-        entries = lookup.copies(db, collection_id, [hash]).get(hash, [])
+        entries = lookup.copies(db, collection_id, [hash], to_open=True).get(hash, [])
     for entry in entries:
         path = path_of(backend, entry)
         with suppress(OSError):

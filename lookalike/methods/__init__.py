@@ -15,7 +15,7 @@ from lookalike.methods.base import (
     ReadsText,
 )
 from lookalike.methods.explanation import Explanation, Listing, Panel
-from lookalike.methods.registry import Registry, installed_methods
+from lookalike.methods.registry import NamedPlan, Registry, installed_methods
 from lookalike.methods.reranking import Reranker, SearchContext
 
 __all__ = [
@@ -29,6 +29,7 @@ __all__ = [
     "KeepsFiles",
     "Listing",
     "Method",
+    "NamedPlan",
     "Option",
     "Options",
     "Panel",

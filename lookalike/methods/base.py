@@ -95,6 +95,10 @@ class Method(ABC):
     """Whether a new collection gets it unasked."""
     describes_uploads: bool = True
     """False if it has features only for stored pictures. It is then the last choice of default."""
+    compares_shapes: bool = False
+    """Whether it sees only outlines, and so is the last choice to rank mixed collections."""
+    confirms_matches: bool = False
+    """Whether its index only names candidates, which are verified and not ranked."""
     cost: Cost | None = None
     """None for a quick method, which runs while a file is first read. Others follow later."""
 

@@ -27,6 +27,10 @@ class Explanation:
     """The parts of the distance, which sum to it."""
     panels: list[Panel]
     listings: list[Listing]
+    notes: tuple[str, ...] = ()
+    """What the reader should know first."""
+    method: str = ""
+    """The name of the method that explains. The engine fills it in."""
 
     @property
     def distance(self) -> float:

@@ -4,14 +4,15 @@ import logging
 import re
 from collections.abc import Callable, Container, Iterable, Iterator
 from copy import copy
+from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import entry_points
-from typing import Self
+from typing import Literal, Self, overload
 
 from lookalike.errors import InvalidInputError
 from lookalike.methods.base import Method, Option
 from lookalike.methods.contour import Contour
-from lookalike.methods.keypoints import Auto, Keypoints
+from lookalike.methods.keypoints import Keypoints
 from lookalike.methods.legendre import Legendre
 from lookalike.methods.neural import ModelStore, Neural, Text
 from lookalike.methods.own import MethodStore
@@ -30,6 +31,17 @@ _TAKEN_BY_SEARCHES = frozenset(
 log = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class NamedPlan:
+    """A NamedPlan is offered like a method, but searches with the indexes of other methods."""
+
+    name: str
+    title: str
+    good_for: str
+    requires: str
+    """The method that a collection is indexed with when this name is asked for."""
+
+
 class Registry:
     """Methods by name, in order of preference: a search takes the first that its collection has."""
 
@@ -38,7 +50,12 @@ class Registry:
         self._installed = {method.name: method for method in self.built_in}
         self.method_store: MethodStore | None = None
         """Where the owner's own are, which come last."""
-        self.auto = Auto()
+        self.auto = NamedPlan(
+            "auto",
+            "Best match",
+            "most questions: the very picture first, then what looks like it",
+            Keypoints.name,
+        )
         """It can be named, but isn't listed with the others, since nothing is indexed with it."""
         self._visible_names: Callable[[], Container[str]] | None = None
 
@@ -66,8 +83,12 @@ class Registry:
     def __contains__(self, name: object) -> bool:
         return name in self._installed or name in self.names
 
-    def __getitem__(self, name: str) -> Method:
-        if name == Auto.name:
+    @overload
+    def __getitem__(self, name: Literal["auto"]) -> NamedPlan: ...  # type: ignore[overload-overlap]
+    @overload
+    def __getitem__(self, name: str) -> Method: ...
+    def __getitem__(self, name: str) -> Method | NamedPlan:
+        if name == self.auto.name:
             return self.auto
         if method := self._installed.get(name) or self._methods.get(name):
             return method
@@ -76,11 +97,11 @@ class Registry:
 
     @property
     def names(self) -> list[str]:
-        return [*self._methods, Auto.name]
+        return [*self._methods, self.auto.name]
 
     def to_index(self, name: str) -> Method:
         """What a collection must be indexed with, to be searched by that name."""
-        return self[Keypoints.name if name == Auto.name else name]
+        return self[self.auto.requires if name == self.auto.name else name]
 
     @property
     def options(self) -> list[Option]:

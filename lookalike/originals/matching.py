@@ -31,14 +31,12 @@ from lookalike.library.disk.other_files import ARCHIVE_SUFFIXES, left_out
 from lookalike.library.disk.source_files import Queued, SourceFile
 from lookalike.library.lookup import Entry
 from lookalike.library.scopes import Scope
-from lookalike.methods.keypoints import Auto, Keypoints, Likeness
-from lookalike.retrieval import coverage
+from lookalike.methods.keypoints import Likeness
 from lookalike.retrieval.confirming import SIMILAR
-from lookalike.retrieval.coverage import Coverage
+from lookalike.retrieval.planner import Planner
 from lookalike.retrieval.query import Example, Query
-from lookalike.retrieval.ranker import PreparedSearch, Ranker
-from lookalike.searches.results import results_between
-from lookalike.searches.stored import Round
+from lookalike.searches.prepared import Caches, PreparedScope
+from lookalike.searches.results import Page
 from lookalike.spreadsheets import to_csv
 from lookalike.storage.backend import Backend
 from lookalike.storage.database import in_chunks
@@ -64,8 +62,8 @@ class Row:
 
 def start(backend: Backend, db: Connection, scope: Scope, method: str | None) -> int:
     among = scope.collections(db)
-    needed = backend.methods.to_index(method := method or Auto.name).name
-    if all(each.method.name != needed for each in coverage.of_collections(backend, db, among, {})):
+    needed = backend.methods.to_index(method := method or backend.methods.auto.name).name
+    if needed not in Planner.of(backend, db, among).plans:
         raise ConflictError(
             f"This needs the method {needed}. Turn it on for a collection on its admin page, "
             "or name a method that it has."
@@ -186,12 +184,11 @@ def match(attempt: Attempt) -> None:
             queries[file.path] = Query([Example.of_upload(_read(backend, file))])
         except (InvalidInputError, TooLargeError) as error:
             outcomes.append(left_out(file.path, str(error)))
-    method = attempt.job.params["method"]
-    ranker = attempt.cached(lambda: Ranker(backend, progress.unread))
+    prepared = PreparedScope(backend, attempt.cached(lambda: Caches(backend)), scope)
     answers = {}
     try:
-        rounds = ranker.first_rounds(scope, queries.values(), method, 1)
-        answers = dict(zip(queries, rounds, strict=True))
+        pages = prepared.first_pages(queries.values(), attempt.job.params["method"], 1)
+        answers = dict(zip(queries, pages, strict=True))
     except ConflictError:
         if not delays:
             raise
@@ -201,7 +198,7 @@ def match(attempt: Attempt) -> None:
         if isinstance(answer, LookalikeError):
             outcomes.append(left_out(path, str(answer)))
         else:
-            outcomes.append(_outcome(attempt, path, *answer, delays))
+            outcomes.append(_outcome(attempt, path, answer, delays))
     with attempt.finishing(LockScope.COLLECTION) as db:
         report.record(backend, db, attempt.job.id, outcomes)
 
@@ -217,12 +214,10 @@ def close(attempt: Attempt) -> None:
         pass
 
 
-def _outcome(
-    attempt: Attempt, path: str, prepared: PreparedSearch, round: Round, delays: Sequence[str]
-) -> FileOutcome:
+def _outcome(attempt: Attempt, path: str, page: Page, delays: Sequence[str]) -> FileOutcome:
     """Return a query's answer. `delays` say why the jobs that index the pictures are held up."""
-    with attempt.backend.reading() as db:
-        best = next(iter(results_between(db, prepared.search, round, 0, 1)), None)
+    job, best = attempt.job, next(iter(page.results), None)
+    must_confirm = attempt.backend.methods.to_index(job.params["method"]).confirms_matches
     if best and best.match:
         found = {
             "id": best.picture.id,
@@ -232,28 +227,27 @@ def _outcome(
         }
         outcome = Outcome.SAME_FORM if best.tier == Likeness.FORM else Outcome.FOUND
         return FileOutcome(path, outcome, json.dumps(found))
-    if best and attempt.job.requires != Keypoints.name:
+    if best and not must_confirm:
         note = " ".join([f"Its distance is {best.distance:.4f}.", *delays])
         found = {"id": best.picture.id, "likeness": SIMILAR, "score": None, "note": note}
         return FileOutcome(path, Outcome.FOUND, json.dumps(found))
-    if doubt := _doubt(attempt.job, prepared.coverage, round):
+    if doubt := _doubt(job, page, must_confirm=must_confirm):
         return FileOutcome(path, Outcome.UNKNOWN, " ".join([doubt, *delays]))
     return FileOutcome(path, Outcome.NOT_FOUND)
 
 
-def _doubt(job: Job, covered: Coverage, round: Round) -> str:
-    """Why a picture that wasn't found may yet be there, if it may."""
-    if not (own := covered.confirming):
-        if job.requires == Keypoints.name:
-            return _nothing_indexed(job)
-        return "There was no picture to compare it with."
-    if own.not_searched:
-        return f"Not indexed with {own.method.name}: {', '.join(own.not_searched)}."
-    if len(own.logs) < job.params["collections"]:
+def _doubt(job: Job, page: Page, *, must_confirm: bool) -> str:
+    """Say why a picture that wasn't found may yet be there, if it may."""
+    if not (retriever := page.plan.confirming):
+        return _nothing_indexed(job) if must_confirm else "There was no picture to compare it with."
+    if retriever.not_searched:
+        return f"Not indexed with {retriever.method.name}: {', '.join(retriever.not_searched)}."
+    if len(retriever.logs) < job.params["collections"]:
         return "A collection was deleted before its turn came."
-    if not own.misses_nothing:
-        return f"Some pictures aren't indexed with {own.method.name} yet."
-    return "" if round.findings and round.findings.is_exhaustive else "It has too little detail."
+    if not page.plan.misses_nothing:
+        return f"Some pictures aren't indexed with {retriever.method.name} yet."
+    findings = page.round.findings
+    return "" if findings and findings.is_exhaustive else "It has too little detail."
 
 
 def _nothing_indexed(job: Job) -> str:

@@ -12,25 +12,29 @@ import numpy as np
 from lookalike.arrays import Pixels
 from lookalike.derived import thumbnails
 from lookalike.errors import LookalikeError
-from lookalike.indexes import NO_IDS, Hits, Ids, Index
-from lookalike.library import content_ids, copy_groups, lookup, picture_files
+from lookalike.indexes import Hits, Ids, Index
+from lookalike.library import content_ids, picture_files
 from lookalike.library.scopes import Scope
 from lookalike.methods.keypoints import Finder, Likeness, Match
 from lookalike.methods.keypoints.differences import FINE_SIDE
 from lookalike.methods.keypoints.probe import grey_of
 from lookalike.pictures import WHOLE
+from lookalike.retrieval import grouping
 from lookalike.storage.backend import Backend
 
 SIMILAR = "looks similar"
-NO_HITS = Hits(NO_IDS, np.empty(0, np.float32), 0)
 
 
 @dataclass(frozen=True)
 class Findings:
+    """Findings are the confirmed matches of a query."""
+
     matches: Mapping[int, Match] = field(default_factory=dict)
     """By content id, the best first."""
     is_exhaustive: bool = False
     """Whether every picture of the scope had its chance."""
+    verified: Mapping[int, Match] = field(default_factory=dict)
+    """The same matches, each as it was judged without the others. This isn't stored."""
 
     @property
     def has_copy(self) -> bool | None:
@@ -47,7 +51,8 @@ class Findings:
             if match.likeness == Likeness.PICTURE and (match.share > 0.5 or not match.is_page)
         }
 
-    def ahead_of(self, similar: Hits, marked: Ids = NO_IDS) -> Hits:
+    def ahead_of(self, similar: Hits, marked: Ids) -> Hits:
+        """Fuse by sections: put the unmarked matches first, and then the rest of a ranking."""
         ids = np.fromiter(self.matches, np.int64)
         scores = np.array([each.score for each in self.matches.values()], np.float32)
         confirmed = Hits(ids, 1 - scores).without(marked)
@@ -67,9 +72,9 @@ class Findings:
         return cls(matches, stored["is_exhaustive"])
 
 
-def finder_for(backend: Backend, index: Index, scope: Scope | None = None) -> Finder:
+def finder_for(backend: Backend, index: Index, scope: Scope | None) -> Finder:
     """Return a finder. Given a scope, it names the best of each group of copies there."""
-    finder = Finder(index, partial(_grey_thumbnail, backend), partial(_grey_original, backend))
+    finder = Finder(index, partial(grey_thumbnail, backend), partial(_grey_original, backend))
     return replace(finder, masters=partial(_masters, backend, scope)) if scope else finder
 
 
@@ -78,12 +83,10 @@ def areas_of(backend: Backend, ids: Collection[int]) -> dict[int, int]:
     if len(ids) < 2:
         return {}
     with backend.reading() as db:
-        hashes = content_ids.hashes_of(db, ids).values()
-        found = lookup.copies(db, None, hashes)
-    return {content_ids.id_of(hash): each[0].width * each[0].height for hash, each in found.items()}
+        return content_ids.areas_of(db, ids)
 
 
-def _grey_thumbnail(backend: Backend, content: int) -> Pixels | None:
+def grey_thumbnail(backend: Backend, content: int) -> Pixels | None:
     try:
         data = thumbnails.read(backend, None, _hash_of(backend, content))
     except LookalikeError:
@@ -100,10 +103,7 @@ def _grey_original(backend: Backend, content: int) -> Pixels | None:
 
 def _masters(backend: Backend, scope: Scope, ids: Ids) -> dict[int, int]:
     with backend.reading() as db:
-        if not copy_groups.exist(db):
-            return {}
-        groups = copy_groups.members(db, scope, content_ids.hashes_of(db, ids.tolist()).values())
-    return {content_ids.id_of(hash): content_ids.id_of(group[0]) for hash, group in groups.items()}
+        return grouping.masters(db, scope, ids)
 
 
 def _hash_of(backend: Backend, content: int) -> str:

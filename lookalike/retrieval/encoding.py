@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from lookalike.arrays import Array
 from lookalike.derived import features, thumbnails
@@ -9,14 +10,16 @@ from lookalike.errors import InvalidInputError, NotFoundError, TooLargeError
 from lookalike.library import lookup, picture_files
 from lookalike.methods import Method, Options
 from lookalike.methods import features as codec
+from lookalike.methods.keypoints.probe import SIDE, Probe
 from lookalike.pictures import WHOLE, Bitmap
 from lookalike.retrieval.limits import limits_of
+from lookalike.retrieval.plan import Plan
 from lookalike.retrieval.query import Example, Query
 from lookalike.storage.backend import Backend
 from lookalike.storage.files import content_hash
 
 
-def data_of(backend: Backend, example: Example, *, for_visitor: bool) -> bytes:
+def data_of(backend: Backend, example: Example) -> bytes:
     """A kept search has its own copy of a picture from a collection. That is the owner's alone."""
     if example.upload is not None:
         return example.upload
@@ -27,20 +30,18 @@ def data_of(backend: Backend, example: Example, *, for_visitor: bool) -> bytes:
     is_visible = _is_visible(backend, example)
     if is_visible and (data := picture_files.read(backend, None, example.hash)):
         return data
-    if (is_visible or not for_visitor) and (data := backend.queries.read(example.hash)):
+    if (is_visible or not backend.for_visitor) and (data := backend.queries.read(example.hash)):
         return data
     if is_visible:
         return thumbnails.read(backend, None, example.hash)
     raise NotFoundError("An example of this search is no longer in any collection.")
 
 
-def picture_of(backend: Backend, example: Example, side: int, *, for_visitor: bool) -> Bitmap:
-    return backend.decode(
-        data_of(backend, example, for_visitor=for_visitor), example.selection, side
-    )
+def picture_of(backend: Backend, example: Example, side: int) -> Bitmap:
+    return backend.decode(data_of(backend, example), example.selection, side)
 
 
-def encode(backend: Backend, method: Method, query: Query, *, for_visitor: bool) -> list[Array]:
+def encode(backend: Backend, method: Method, query: Query) -> list[Array]:
     """The features of each example; words count as one more."""
     relevant = {option.name for option in method.options if option.changes_vector}
     options = {name: value for name, value in query.options.items() if name in relevant}
@@ -50,15 +51,31 @@ def encode(backend: Backend, method: Method, query: Query, *, for_visitor: bool)
         if first < len(encoded):
             encoded.append(encoded[first])
             continue
-        with naming(example, query):
-            encoded.append(_encode(backend, method, example, options, for_visitor))
+        with _naming(example, query):
+            encoded.append(_encode(backend, method, example, options))
     if query.text:
         encoded.append(codec.describe_text(method, query.text))
     return encoded
 
 
+def probes(backend: Backend, plan: Plan, query: Query) -> dict[int, Probe]:
+    """Return each different example, by its number, in the form in which matches are confirmed."""
+    limits_of(backend).check_examples(query)
+    found = {}
+    try:
+        for number in sorted(set(query.first_numbers)):
+            read = partial(picture_of, backend, example := query.examples[number])
+            with _naming(example, query):
+                found[number] = Probe.of(read(SIDE)).with_larger(read)
+    except NotFoundError:
+        if plan.ranking:  # That method still has the example's features.
+            return {}
+        raise
+    return found
+
+
 @contextmanager
-def naming(example: Example, query: Query) -> Iterator[None]:
+def _naming(example: Example, query: Query) -> Iterator[None]:
     """Among several examples, an error says which one it is about."""
     try:
         yield
@@ -73,11 +90,9 @@ def _is_visible(backend: Backend, example: Example) -> bool:
         return bool(lookup.copies(db, None, [example.hash]))
 
 
-def _encode(
-    backend: Backend, method: Method, example: Example, options: Options, for_visitor: bool
-) -> Array:
+def _encode(backend: Backend, method: Method, example: Example, options: Options) -> Array:
     if example.collection_id is not None and not _is_visible(backend, example):
-        data_of(backend, example, for_visitor=for_visitor)  # Its features may outlive it.
+        data_of(backend, example)  # Its features may outlive it.
     key = features.cache_key(method, example.hash)
     if example.selection == WHOLE and not options:
         with backend.reading() as db:
@@ -87,7 +102,7 @@ def _encode(
     known = known or backend.cache.get([key]).get(key)
     if known and len(batch := codec.from_bytes(method, [known])[1]):
         return batch[0]
-    data = data_of(backend, example, for_visitor=for_visitor)
+    data = data_of(backend, example)
     described = codec.describe(
         method, backend.decode(data, example.selection, method.side), options
     )

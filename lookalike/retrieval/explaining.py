@@ -1,53 +1,61 @@
-"""Why a picture matched a search, and what the method sees of a query."""
+"""These functions say why a picture matched a query, and show what a method sees of one."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from lookalike.arrays import Array
 from lookalike.derived import thumbnails
 from lookalike.errors import ConflictError
-from lookalike.library import lookup
-from lookalike.methods import Explains, Explanation, Options, Previews
-from lookalike.methods.keypoints import Keypoints
-from lookalike.pictures import WHOLE
+from lookalike.library import content_ids
+from lookalike.library.lookup import Entry
+from lookalike.methods import Explains, Explanation, Method, Options, Previews
+from lookalike.pictures import WHOLE, Bitmap
 from lookalike.retrieval.encoding import picture_of
 from lookalike.retrieval.limits import limits_of
-from lookalike.searches.stored import Search
+from lookalike.retrieval.query import Example, Query
 from lookalike.storage.backend import Backend
 
+_OF_SEVERAL = (
+    "The distance is the mean over your examples. The drawings and tables are of the nearest one."
+)
+_FROM_SOURCE = "The distance is from the picture that your example was confirmed to come from."
 
-def explain(backend: Backend, search: Search, picture_id: int, *, for_visitor: bool) -> Explanation:
-    """With several examples, the shares are their mean and the drawings are of the nearest."""
-    method = backend.methods[search.method]
-    if not isinstance(method, Explains) or not search.query.examples:
+
+def explain(
+    backend: Backend, method: Method, query: Query, entry: Entry, sources: Mapping[int, int]
+) -> Explanation:
+    """Return the method's account of a picture's distance from the query.
+
+    `sources` has, by number, the contents that the ranking used in place of examples.
+    """
+    if not isinstance(method, Explains) or not query.examples:
         raise ConflictError(f"The method {method.name} has no steps to show.")
-    limits_of(backend).check_examples(search.query)
+    limits_of(backend).check_examples(query)
     with backend.reading() as db:
-        entry = lookup.get(db, picture_id)
-    data = thumbnails.original_or_thumbnail(backend, entry.collection_id, entry.hash)
-    match = backend.decode(data, WHOLE, method.side)
-    query, by_number = search.query, {}
-    for number in set(query.first_numbers):
-        example = query.examples[number]
-        picture = picture_of(backend, example, method.query_side, for_visitor=for_visitor)
-        by_number[number] = method.explain(picture, match, query.options)
-    every = [by_number[number] for number in query.first_numbers]
+        hashes = content_ids.hashes_of(db, sources.values())
+
+    def stored(hash: str) -> Bitmap:
+        data = thumbnails.original_or_thumbnail(backend, None, hash)
+        return backend.decode(data, WHOLE, method.side)
+
+    def example(number: int) -> Bitmap:
+        if hash := hashes.get(sources.get(number, 0)):
+            return stored(hash)
+        return picture_of(backend, query.examples[number], method.query_side)
+
+    match, numbers = stored(entry.hash), query.first_numbers
+    by_number = {n: method.explain(example(n), match, query.options) for n in set(numbers)}
+    every = [by_number[number] for number in numbers]
     nearest = min(every, key=lambda each: each.distance)
-    if isinstance(method, Keypoints):  # A match is with one example alone.
-        return nearest
-    shares = {
-        part: sum(each.shares[part] for each in every) / len(every) for part in nearest.shares
-    }
-    return replace(nearest, shares=shares)
+    shares, notes = nearest.shares, [_FROM_SOURCE] if hashes else []
+    if every[1:] and not method.confirms_matches:  # A match is with one example alone.
+        shares = {part: sum(each.shares[part] for each in every) / len(every) for part in shares}
+        notes.append(_OF_SEVERAL)
+    return replace(nearest, shares=shares, method=method.name, notes=(*nearest.notes, *notes))
 
 
-def preview(
-    backend: Backend, search: Search, number: int, options: Options, *, for_visitor: bool
-) -> Array:
-    method = backend.methods[search.method]
+def preview(backend: Backend, method: Method, example: Example, options: Options) -> Array:
     if not isinstance(method, Previews):
         raise ConflictError(f"The method {method.name} has no preview.")
     method.check_options(options)
-    example = search.query.example(number)
-    return method.preview(
-        picture_of(backend, example, method.side, for_visitor=for_visitor), options
-    )
+    return method.preview(picture_of(backend, example, method.side), options)

@@ -5,9 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from lookalike.indexes import EncodedQuery
-from lookalike.methods import Method, svm
+from lookalike.methods import Explains, Method, svm
 from lookalike.methods.features import index_of
-from lookalike.methods.keypoints import Keypoints
 from lookalike.methods.probing import probe_picture
 
 
@@ -17,6 +16,7 @@ def warm_up(methods: Iterable[Method]) -> None:
         index_of(method, ones).search(EncodedQuery(ones), 1)
         if method.refiner:
             method.pairwise_distances(ones)
-    Keypoints().explain(picture := probe_picture(64), picture, {})
+        if method.confirms_matches and isinstance(method, Explains):
+            method.explain(picture := probe_picture(64), picture, {})
     vectors = np.eye(2, dtype=np.float32)
     svm.decision_values(vectors[:1], vectors[1:], vectors, weights=np.ones(2), gamma=1)

@@ -12,7 +12,7 @@ from lookalike.library.filters import Conditions, Filters, unindexed
 from lookalike.library.index_log import Log
 from lookalike.library.scopes import FilteredContents
 from lookalike.library.tables import index_rows, pictures
-from lookalike.retrieval.coverage import Coverage
+from lookalike.retrieval.plan import Plan
 from lookalike.storage.backend import Backend
 
 _COUNTS_REMEMBERED = 512
@@ -27,13 +27,13 @@ class Arrivals:
         self._backend, self._filtered = backend, filtered
         self._remembered = lru_cache(_COUNTS_REMEMBERED)(self._read)
 
-    def count(self, covered: Coverage, filters: Filters, snapshot: Sequence[Sequence[int]]) -> int:
+    def count(self, plan: Plan, filters: Filters, snapshot: Sequence[Sequence[int]]) -> int:
         """Return how many different pictures pass the filters and are missing from the snapshot."""
         lengths = {log_id: length for _, log_id, length in snapshot}
-        logs = tuple((log, lengths.get(log.id, 0)) for log in covered.every_log)
+        logs = tuple((log, lengths.get(log.id, 0)) for log in plan.logs)
         if all(log.length <= ranked for log, ranked in logs):
             return 0
-        return self._remembered(logs, tuple(covered.logs), filters)
+        return self._remembered(logs, tuple(plan.coverage.logs), filters)
 
     def _read(
         self, logs: tuple[tuple[Log, int], ...], among: tuple[Collection, ...], filters: Filters

@@ -69,9 +69,10 @@ def describe_missing(backend: Backend, method: Method, marks: Mapping[str, bool]
             features.save(db, {hash: made[hash] for hash in lookup.known_contents(db, made)})
 
 
-def encode(db: Connection, method: Method, marks: Mapping[str, bool]) -> Marks:
+def encode(backend: Backend, method: Method, marks: Mapping[str, bool]) -> Marks:
     """Only pictures that are still there, and that the method has described, have a say."""
-    stored = features.of_contents(db, method, lookup.copies(db, None, marks))
+    with backend.reading() as db:
+        stored = features.of_contents(db, method, lookup.copies(db, None, marks))
     ids, sides = [], []
     for side in (True, False):
         hashes = [hash for hash in marks if marks[hash] == side and hash in stored]

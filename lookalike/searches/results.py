@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import chain, groupby
 from operator import attrgetter
-from typing import Self
 
 from sqlalchemy import Connection
 
@@ -12,10 +11,12 @@ from lookalike import notebooks
 from lookalike.library import content_ids, lookup
 from lookalike.library.lookup import Entry
 from lookalike.methods.keypoints import Match
-from lookalike.retrieval import folding
+from lookalike.retrieval import grouping
 from lookalike.retrieval.coverage import Coverage
+from lookalike.retrieval.plan import Plan
 from lookalike.searches.stored import Round, Search
 
+TOP = 20
 _SHOWN_IN_NOTEBOOK = 100
 
 
@@ -30,16 +31,14 @@ class Result:
     match: Match | None = None
     """Where it shows the query, if that is confirmed."""
 
-    def for_visitor(self) -> Self:
-        copies = [each.for_visitor() for each in self.copies]
-        return replace(self, picture=self.picture.for_visitor(), copies=copies)
-
 
 @dataclass(frozen=True)
 class Page:
     search: Search = field(repr=False)
     round: Round = field(repr=False)
-    coverage: Coverage = field(repr=False)
+    plan: Plan = field(repr=False)
+    methods: list[Coverage] = field(repr=False)
+    """The methods that some collection of the scope has, the best first."""
     offset: int
     results: list[Result]
     advice: str | None = None
@@ -75,13 +74,16 @@ class Page:
     @property
     def reranked(self) -> bool:
         """Whether neighbourhood re-ranking is on."""
-        ranking = self.coverage.ranking
-        return bool(ranking and ranking.method.reranks(self.search.query.rerank))
+        return self.plan.reranks
+
+    @property
+    def coverage(self) -> Coverage:
+        return self.plan.coverage
 
     @property
     def is_poor(self) -> bool:
         """Whether even the nearest result looks little like the query."""
-        ranking, found = self.coverage.ranking, self.round.findings
+        ranking, found = self.plan.ranking, self.round.findings
         if not ranking or not self.total or self.round.marks or (found and found.matches):
             return False
         return bool(self.round.ranking["distance"].min() > ranking.method.poor_distance)
@@ -110,20 +112,19 @@ class Page:
     @property
     def ranked_by(self) -> str | None:
         """The name of the method that ranked by likeness; None if only copies were looked for."""
-        return self.coverage.ranking.method.name if self.coverage.ranking else None
+        return self.plan.ranking.method.name if self.plan.ranking else None
 
     @property
     def ranking_note(self) -> str | None:
         """Why `auto` or the default ranked by a weaker method than some collection has."""
-        return self.coverage.ranking_note
+        return self.plan.ranking_note
 
     @property
     def has_copy(self) -> bool | None:
         """Whether the very picture is in the scope; None if that isn't known, or no longer."""
         verdict = self.round.findings.has_copy if self.round.findings else None
-        lengths = {log_id: length for _, log_id, length in self.round.snapshot}
-        is_current = all(lengths.get(log.id) == log.length for log in self.coverage.every_log)
-        return verdict if verdict or (is_current and self.coverage.misses_nothing) else None
+        is_current = all(self.round.lengths.get(log.id) == log.length for log in self.plan.logs)
+        return verdict if verdict or (is_current and self.plan.misses_nothing) else None
 
     @property
     def tiers(self) -> dict[str | None, list[Result]]:
@@ -139,7 +140,7 @@ def results_between(
     in_sight = (
         scope if scope.collection_ids else replace(scope, collection_ids=tuple(scope.ids(db)))
     )
-    followers = folding.followers(db, in_sight, hashes.values())
+    followers = grouping.followers(db, in_sight, hashes.values())
     wanted = chain(hashes.values(), *followers.values())
     copies = lookup.copies(db, scope.only_collection_id, wanted)
     asked = {example.picture_id for example in search.query.examples}

@@ -42,6 +42,7 @@ class Search:
     method: str
     query: Query
     method_key: str = field(repr=False)
+    """The key of the method that ranks. With the plan's name, `method`, it rebuilds the plan."""
     features: list[bytes] = field(repr=False)
     """Of each example, and then of the words."""
     by_visitor: bool
@@ -76,6 +77,11 @@ class Round:
     """None unless its method confirms matches."""
 
     @property
+    def lengths(self) -> dict[int, int]:
+        """Return the length of each log in the snapshot, by the log's id."""
+        return {log_id: length for _, log_id, length in self.snapshot}
+
+    @property
     def marks_now(self) -> dict[str, bool]:
         kept = {hash: mark for hash, mark in self.marks.items() if hash not in self.draft}
         return kept | {hash: mark for hash, mark in self.draft.items() if mark is not None}
@@ -91,18 +97,16 @@ def new_id() -> str:
     return secrets.token_hex(16)
 
 
-def add(
-    backend: Backend,
-    db: Connection,
-    search: Search,
-    files: Mapping[str, bytes | None],
-    new: Sequence[Round],
-) -> None:
-    """Store a new search with its rounds, and make room for it.
-
-    `files` has, by hash, the examples that no collection can supply. None stands for a file that
-    another search has stored already.
-    """
+def add(backend: Backend, db: Connection, search: Search, new: Sequence[Round]) -> None:
+    """Store a new search with its rounds and the examples that no collection can supply."""
+    examples = search.query.examples
+    visible = lookup.copies(db, None, [e.hash for e in examples if e.collection_id is not None])
+    uploads = {each.hash: each.upload for each in examples if each.upload is not None}
+    files = {  # None stands for a file that another search has stored already.
+        each.hash: uploads.get(each.hash)
+        for each in examples
+        if each.collection_id is None or each.hash not in visible
+    }
     uploaded = sum(_file_size(backend, hash, data) for hash, data in files.items())
     if backend.for_visitor and uploaded > (limit := backend.settings.max_query_bytes):
         raise too_large("The sum of this search's uploads", limit)
@@ -172,13 +176,13 @@ def get(backend: Backend, db: Connection, search_id: str) -> Search:
     if not backend.for_visitor:
         return search
     is_method_hidden = not search.by_visitor and search.method not in backend.methods
-    if is_method_hidden or _tells_of_private(db, search):
+    if is_method_hidden or _reveals_private(db, search):
         raise NotFoundError(_NO_SUCH_SEARCH)
     return replace(search, name="")
 
 
-def _tells_of_private(db: Connection, search: Search) -> bool:
-    """Return whether its ranks, totals, examples or marks would tell of a private collection."""
+def _reveals_private(db: Connection, search: Search) -> bool:
+    """Return whether its ranks, totals, examples or marks would reveal a private collection."""
     if not (private := collections.private_ids(db)):
         return False
     own = select(*rounds.c["snapshot", "marks", "draft"]).where(rounds.c.search_id == search.id)

@@ -113,7 +113,7 @@ def test_without_its_model_a_method_says_why_and_the_others_carry_on(make_engine
     with pytest.raises(ConflictError, match="model folder lacks dinov2-small"):
         engine.import_path(folder := album(tmp_path / "photos"), "c")
     page = engine.search("c", folder / "a/0.jpg")
-    assert (page.coverage.ranking.method.name, len(page.results)) == ("roi", 6)
+    assert (page.ranked_by, len(page.results)) == ("roi", 6)
 
 
 def test_a_job_that_nobody_works_on_is_waiting_and_promises_no_time(engine, scanned, monkeypatch):

@@ -8,7 +8,7 @@ from lookalike.engine import Example, Query
 from lookalike.engine.steps import drain
 from lookalike.errors import ConflictError, NotFoundError
 from lookalike.pictures import Box, Selection
-from lookalike.retrieval import ranker
+from lookalike.searches import prepared
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import entries, like, paths
 
@@ -61,7 +61,7 @@ def test_one_collection_of_shapes_does_not_get_photographs_ranked_by_shape(engin
         engine.jobs.wait(engine.collections.add_method(name, method)[0].id)
     engine.collections.drop_method("d", "roi")
     page = engine.search(None, folder / "a/0.jpg", method="auto")
-    assert (page.coverage.ranking.method.name, list(page.not_searched)) == ("roi", ["d"])
+    assert (page.ranked_by, list(page.not_searched)) == ("roi", ["d"])
 
 
 @pytest.mark.parametrize("spelling", ["a", "/a/", "./a"])
@@ -97,7 +97,7 @@ def test_a_folder_follows_every_change(engine, folder):
 def test_paging_all_collections_ignores_a_new_one_and_outlives_an_old_one(
     engine, folder, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(ranker, "MIN_RANKED", 4)
+    monkeypatch.setattr(prepared, "MIN_RANKED", 4)
     first = engine.search(None, folder / "a/0.jpg", top=4)
     engine.import_path(write_files(tmp_path / "new", {"z.jpg": jpeg(90)}), "e", ["roi"])
     rest = engine.searches.page(first.search.id, offset=4, top=99)

@@ -9,8 +9,7 @@ import pytest
 from lookalike.errors import InvalidInputError, NotFoundError
 from lookalike.library import removals
 from lookalike.maintenance import upkeep
-from lookalike.retrieval import ranker
-from lookalike.searches import exports
+from lookalike.searches import exports, prepared
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import entries, like, paths
 
@@ -29,7 +28,7 @@ def ids(page):
 def test_paging_neither_repeats_nor_skips_while_the_collection_changes(
     engine, folder, method, monkeypatch
 ):
-    monkeypatch.setattr(ranker, "MIN_RANKED", 5)
+    monkeypatch.setattr(prepared, "MIN_RANKED", 5)
     before, first = set(entries(engine)), like(engine, "a/0.jpg", method, top=5)
     seen = paths(first)
     for offset in range(5, 35, 5):

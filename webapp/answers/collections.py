@@ -9,7 +9,7 @@ from lookalike.engine import (
     Coverage,
     Source,
 )
-from lookalike.methods import Cost, Method, Option, ReadsText
+from lookalike.methods import Cost, Method, NamedPlan, Option, ReadsText
 from webapp.answers.common import attributes
 
 
@@ -23,8 +23,9 @@ class MethodAnswer(BaseModel):
     reads_text: bool
 
     @classmethod
-    def of(cls, method: Method) -> Self:
-        return cls(**attributes(method, cls), reads_text=isinstance(method, ReadsText))
+    def of(cls, method: Method | NamedPlan) -> Self:
+        of_plan = {"by_default": False, "cost": None, "options": []}
+        return cls(**of_plan | attributes(method, cls), reads_text=isinstance(method, ReadsText))
 
 
 class MethodsAnswer(BaseModel):

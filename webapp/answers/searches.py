@@ -112,6 +112,8 @@ class PanelAnswer(BaseModel):
 
 
 class ExplanationAnswer(BaseModel):
+    method: str = Field(description="The one that gave the picture its place.")
+    notes: list[str]
     distance: float
     shares: dict[str, float]
     panels: list[PanelAnswer]

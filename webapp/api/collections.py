@@ -5,6 +5,7 @@ from pydantic import Field, StrictBool
 
 from lookalike.engine import Collection
 from lookalike.errors import InvalidInputError
+from lookalike.methods import Method, NamedPlan
 from webapp.access import for_visitors, is_owner
 from webapp.answers.collections import (
     CollectionAnswer,
@@ -44,7 +45,7 @@ def _answer(collection: Collection) -> CollectionAnswer:
 @endpoint
 def methods() -> MethodsAnswer:
     """Every method, with its options."""
-    every = [*engine().methods, engine().methods.auto]
+    every: list[Method | NamedPlan] = [*engine().methods, engine().methods.auto]
     return MethodsAnswer(methods=list(map(MethodAnswer.of, every)))
 
 

@@ -194,9 +194,9 @@ def compare(search_id: str, query: ComparisonQuery) -> ComparisonAnswer:
 @blueprint.get("/searches/<search_id>/explanations/<int:picture_id>")
 @for_visitors
 @endpoint
-def explain(search_id: str, picture_id: int) -> ExplanationAnswer:
+def explain(search_id: str, picture_id: int, query: RoundQuery) -> ExplanationAnswer:
     """Why a picture lies at its distance."""
-    return ExplanationAnswer.of(engine().searches.explain(search_id, picture_id))
+    return ExplanationAnswer.of(engine().searches.explain(search_id, picture_id, query.round))
 
 
 @blueprint.get("/searches/<search_id>/examples/<int:number>.jpg")

@@ -48,9 +48,8 @@ def gallery(search_id: str) -> ResponseReturnValue:
         next_page=offset + count < min(page.total, deepest) and (offset + count) // PER_PAGE + 1,
         relevant=relevant,
         irrelevant=irrelevant,
-        coverages=engine().searches.methods(search_id),
-        explains=isinstance(page.coverage.method, Explains),
-        previews=isinstance(page.coverage.method, Previews),
+        explains=isinstance(page.plan.main_method, Explains),
+        previews=isinstance(page.plan.main_method, Previews),
     )
 
 
@@ -73,9 +72,8 @@ def compare(search_id: str) -> str:
 @blueprint.get("/why/<int:picture_id>")
 @for_visitors
 def why(search_id: str, picture_id: int) -> str:
-    page = engine().searches.page(search_id, request.args.get("round", type=int), top=1)
-    explanation = engine().searches.explain(search_id, picture_id)
+    round = request.args.get("round", type=int)
+    explanation = ExplanationAnswer.of(engine().searches.explain(search_id, picture_id, round))
+    back = url_for(".gallery", search_id=search_id, round=round)
     entry = engine().pictures.get(picture_id)
-    return render_template(
-        "why.html", page=page, entry=entry, explanation=ExplanationAnswer.of(explanation)
-    )
+    return render_template("why.html", back=back, entry=entry, explanation=explanation)

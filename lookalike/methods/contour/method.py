@@ -28,6 +28,7 @@ class Contour(Method):
     shape = (DIMENSIONS,)
     dtype = np.int16
     by_default = True
+    compares_shapes = True
     options = (THRESHOLD,)
     refiner = alignment.Alignment()
     reranks_by_default = True

@@ -1,8 +1,8 @@
 """Local features, an inverted index and geometric verification."""
 
 from lookalike.methods.keypoints.finding import SUGGESTED, Finder
-from lookalike.methods.keypoints.method import Auto, Keypoints
+from lookalike.methods.keypoints.method import Keypoints
 from lookalike.methods.keypoints.probe import Probe
 from lookalike.methods.keypoints.verification import Likeness, Match, in_order
 
-__all__ = ["SUGGESTED", "Auto", "Finder", "Keypoints", "Likeness", "Match", "Probe", "in_order"]
+__all__ = ["SUGGESTED", "Finder", "Keypoints", "Likeness", "Match", "Probe", "in_order"]

@@ -1,7 +1,7 @@
 """From a query to its confirmed matches: votes name the candidates, and each is verified."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -44,43 +44,42 @@ class Finder:
         return self.index.search(EncodedQuery([probe.points.rows]), k, IdFilter(within)).ids
 
     def matches(
-        self,
-        probes: Sequence[Probe],
-        within: ContentSet | None = None,
-        suggested: Ids = NO_IDS,
+        self, probes: Mapping[int, Probe], within: ContentSet | None, suggested: Ids
     ) -> dict[int, Match]:
-        """By content, each with the example that it matches best."""
+        """Return each content's best match with any of the examples, which come by number."""
         every = [
             (content, replace(match, example=number))
-            for number, probe in enumerate(probes)
+            for number, probe in probes.items()
             for content, match in self._reread(
-                probe, dict(self._confirmed(probe, within, suggested[:SUGGESTED]))
+                probe, self._confirmed(probe, within, suggested[:SUGGESTED])
             )
         ]
         return dict(sorted(every, key=lambda pair: pair[1].score))
 
     def _confirmed(
         self, probe: Probe, within: ContentSet | None, suggested: Ids
-    ) -> Iterator[tuple[int, Match]]:
+    ) -> dict[int, Match]:
         """Verify candidates in order, for as long as some match. A group of copies counts once."""
         voted = self.candidates(probe, _MOST, within)
         likeliest = {*voted[:_TRIED_WHOLE].tolist(), *suggested[:_TRIED_WHOLE].tolist()}
         masters = self.masters(np.union1d(voted, suggested))
         voted, suggested = (_few_of_each(each, masters) for each in (voted, suggested))
         batch, rest = np.union1d(voted[:_AT_ONCE], suggested), voted[_AT_ONCE:]
-        rest = rest[~np.isin(rest, suggested)]
+        rest, confirmed = rest[~np.isin(rest, suggested)], dict[int, Match]()
         while len(batch):
             found = dict(self._verified(probe, batch, likeliest))
-            goes_on = len(found) >= _AT_ONCE // 4
-            for content, match in sorted(found.items(), key=lambda pair: pair[1].score):
+            confirmed |= {id: each for id, each in found.items() if masters.get(id, id) == id}
+            for content, match in sorted(found.items(), key=lambda pair: -pair[1].score):
                 master = masters.get(content, content)
                 if master != content and self.index.contents(within).find(np.array([master]))[0][0]:
-                    carried = found.get(master) or self._carried(probe, content, match, master)
+                    carried = confirmed.get(master) or self._carried(probe, content, match, master)
                     if carried and carried.likeness == match.likeness:
-                        yield master, carried
+                        confirmed[master] = carried
                         continue
-                yield content, match
+                confirmed[content] = match
+            goes_on = len(found) >= _AT_ONCE // 4
             batch, rest = (rest[:_AT_ONCE], rest[_AT_ONCE:]) if goes_on else (NO_IDS, rest)
+        return confirmed
 
     def _verified(self, probe: Probe, ids: Ids, likeliest: set[int]) -> Iterator[tuple[int, Match]]:
         features = self._features(ids)

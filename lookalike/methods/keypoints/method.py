@@ -1,4 +1,4 @@
-"""`keypoints`, and `auto`, which puts its matches ahead of another method's ranking."""
+"""The method `keypoints` finds the picture that a query was made from."""
 
 import numpy as np
 
@@ -27,7 +27,8 @@ class Keypoints(Method):
     dtype = np.uint32
     shape = (-1, WIDTH)
     by_default = True
-    cost: Cost | None = Cost(download_bytes=0, seconds_per_picture=0.03)
+    confirms_matches = True
+    cost = Cost(download_bytes=0, seconds_per_picture=0.03)
 
     @property
     def query_side(self) -> int:
@@ -45,13 +46,3 @@ class Keypoints(Method):
         probe, grey = Probe.of(query), grey_of(match)
         aligned = aligned_with(probe, Points.of(detect(grey, _POINTS)).rows)
         return explaining.explanation(query.rgb, match.rgb, aligned, verify(probe, grey, aligned))
-
-
-class Auto(Keypoints):
-    """It has no features of its own."""
-
-    name = "auto"
-    title = "Best match"
-    good_for = "most questions: the very picture first, then what looks like it"
-    by_default = False
-    cost = None

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cache, partial
 from typing import Self
 
 import cv2
@@ -86,16 +87,16 @@ def match_by(probe: Probe, pixels: Pixels, rough: Array, likeness: str) -> Match
     matrix, overlay = _exact(probe.grey, pixels, rough, probe.visible)
     if overlay is None:
         return None
-    shared, differences = outline(probe.grey, pixels, matrix), Differences(overlay)
-    is_print = is_page(pixels)
+    shared, is_print = outline(probe.grey, pixels, matrix), is_page(pixels)
+    differences = cache(partial(Differences, overlay))
     if np.ptp(shared, axis=0).prod() < _OBJECT * pixels.size:
         likeness = Likeness.SCENE
     elif (is_print or is_graphic(overlay.other[overlay.shared])) and (
-        differences.has_other_print() or differences.has_other_photo()
+        differences().has_other_print() or differences().has_other_photo()
     ):
         likeness = Likeness.FORM
     if likeness == Likeness.PICTURE:
-        shared = _trimmed(shared, overlay, differences.agreeing_box())
+        shared = _trimmed(shared, overlay, differences().agreeing_box())
     transform = _to_fractions(pixels) @ matrix @ np.linalg.inv(_to_fractions(probe.grey))
     return Match(
         likeness,

@@ -54,6 +54,7 @@ class Legendre(Method):
     good_for = "filled shapes on plain backgrounds, by their moments"
     shape = (descriptor.DIMENSIONS,)
     by_default = True
+    compares_shapes = True
     options = (THRESHOLD, MARGIN)
     rerankers = (Margin(), SvmTier())
     poor_distance = 0.7

@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 
 from lookalike.indexes import Hits, Ids
 from lookalike.library import content_ids, copy_groups, raw_pairs
+from lookalike.library.content_ids import id_of
 from lookalike.library.scopes import Scope
 
 
@@ -23,7 +24,7 @@ def followers(db: Connection, scope: Scope, hashes: Collection[str]) -> dict[str
     return found
 
 
-def folded(db: Connection, scope: Scope, rank: Callable[[int], Hits], k: int, marked: Ids) -> Hits:
+def grouped(db: Connection, scope: Scope, rank: Callable[[int], Hits], k: int, marked: Ids) -> Hits:
     """At least the best `k` of `rank`, with each group once, in its best member's place.
 
     A mark on one member takes the whole group out.
@@ -44,15 +45,22 @@ def folded(db: Connection, scope: Scope, rank: Callable[[int], Hits], k: int, ma
     return replace(hits, ids=shown[: len(hits)], total=total, tiers=tiers)[places]
 
 
+def masters(db: Connection, scope: Scope, ids: Ids) -> dict[int, int]:
+    """Return, for each of these contents that is in a group of copies, that group's best."""
+    if not copy_groups.exist(db):
+        return {}
+    groups = copy_groups.members(db, scope, content_ids.hashes_of(db, ids.tolist()).values())
+    return {id_of(hash): id_of(group[0]) for hash, group in groups.items()}
+
+
 def _shown_and_groups(db: Connection, scope: Scope, ids: Ids) -> tuple[Ids, Ids]:
-    """What shows for each content, which for a RAW file is its JPEG; and a number for its group."""
-    hashes = content_ids.hashes_of(db, ids.tolist()).values()
-    jpegs = raw_pairs.among(db, scope, hashes) if raw_pairs.exist(db) else {}
-    groups = copy_groups.members(db, scope, [*hashes, *jpegs.values()])
-    shown = _replaced(ids, jpegs)
-    return shown, _replaced(shown, {hash: group[0] for hash, group in groups.items()})
+    """Return the content to show for each, which for a RAW file is its JPEG, and its group."""
+    shown = ids
+    if raw_pairs.exist(db):
+        jpegs = raw_pairs.among(db, scope, content_ids.hashes_of(db, ids.tolist()).values())
+        shown = _replaced(ids, {id_of(raw): id_of(jpeg) for raw, jpeg in jpegs.items()})
+    return shown, _replaced(shown, masters(db, scope, shown))
 
 
-def _replaced(ids: Ids, others: Mapping[str, str]) -> Ids:
-    by_id = {content_ids.id_of(own): content_ids.id_of(other) for own, other in others.items()}
-    return np.array([by_id.get(each, each) for each in ids.tolist()], np.int64)
+def _replaced(ids: Ids, others: Mapping[int, int]) -> Ids:
+    return np.array([others.get(each, each) for each in ids.tolist()], np.int64)

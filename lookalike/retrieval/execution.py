@@ -1,0 +1,132 @@
+"""This module runs a plan. Searches, batches and evaluations all rank through `run`."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from lookalike.indexes import NO_IDS, ContentSet, EncodedQuery, Hits, Ids, Index
+from lookalike.library.scopes import Scope
+from lookalike.methods.keypoints import SUGGESTED, Match, Probe, in_order
+from lookalike.retrieval import confirming, grouping, pipeline
+from lookalike.retrieval.confirming import Findings
+from lookalike.retrieval.coverage import Retriever
+from lookalike.retrieval.feedback import Marks
+from lookalike.retrieval.plan import Plan
+from lookalike.storage.backend import Backend
+
+_NO_HITS = Hits(NO_IDS, np.empty(0, np.float32), 0)
+_ENOUGH_POINTS = 20
+"""A query with fewer may well miss its source."""
+_FROM_SOURCES = WeakKeyDictionary[EncodedQuery, dict[tuple[tuple[int, int], ...], EncodedQuery]]()
+"""An index keeps a query's distances while the query lives, which spares later rounds a scan."""
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    """A Corpus is what a plan searches."""
+
+    backend: Backend
+    scope: Scope
+    index_of: Callable[[Retriever], Index | None]
+    within: ContentSet | None = None
+    """The contents that pass the scope's filters; None for all."""
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """A Request is a query in the forms that the retrievers take, with the user's marks."""
+
+    query: EncodedQuery
+    probes: Callable[[], Mapping[int, Probe]]
+    """Gives the examples, by number, for confirming matches."""
+    whole: Collection[int]
+    """The numbers of the examples that show all of their content, unchanged."""
+    marks: Marks | None = None
+    marked: Ids = field(default_factory=lambda: NO_IDS)
+    """Every marked content, even one that the ranking method hasn't described."""
+
+
+def run(
+    plan: Plan, corpus: Corpus, request: Request, k: int, findings: Findings | None = None
+) -> tuple[Hits, Findings | None]:
+    """Return at least the best `k` results, and the confirmed matches if the plan seeks any.
+
+    The steps are: retrieve and re-rank, confirm, fuse, group. The `findings` of an earlier run of
+    the same request spare it the confirming.
+    """
+    ranked = _ranking(plan, corpus, request)
+    if not findings and plan.confirming and (index := corpus.index_of(plan.confirming)):
+        k = max(k, SUGGESTED)
+        findings = _confirm(plan, corpus, request, index, ranked(k).ids)
+    if findings:
+        if sources := followed_sources(plan, corpus, request, findings):
+            ranked = _ranking(plan, corpus, request, sources)
+        ranked = partial(_fused, findings, ranked, request.marked)
+    if not plan.groups:
+        return ranked(k), findings
+    with corpus.backend.reading() as db:
+        return grouping.grouped(db, corpus.scope, ranked, k, request.marked), findings
+
+
+def followed_sources(
+    plan: Plan, corpus: Corpus, request: Request, findings: Findings
+) -> dict[int, int]:
+    """Return, by example number, the confirmed sources that are ranked from in their place.
+
+    An example stays if the user has chosen a part of it, or set an option that changes its vector.
+    """
+    query = request.query
+    if any(each.changes_vector and each.name in query.options for each in plan.main_method.options):
+        return {}
+    sources = {
+        number: content
+        for number, content in sorted(findings.sources().items())
+        if number in request.whole and content != query.own[number]
+    }
+    if not (sources and plan.ranking and (index := corpus.index_of(plan.ranking))):
+        return {}
+    return sources if index.contents().find(np.array([*sources.values()]))[0].all() else {}
+
+
+def _ranking(
+    plan: Plan, corpus: Corpus, request: Request, sources: Mapping[int, int] | None = None
+) -> Callable[[int], Hits]:
+    """Return a function from k to the best k by likeness, after the re-rankers."""
+    if not (plan.ranking and (index := corpus.index_of(plan.ranking))):
+        return lambda _: _NO_HITS
+    query = _with_sources(request.query, index, sources) if sources else request.query
+    rank = partial(pipeline.rank, index, plan.ranking.method, query, within=corpus.within)
+    return cache(partial(rank, marks=request.marks, rerank=plan.rerank))
+
+
+def _with_sources(query: EncodedQuery, index: Index, sources: Mapping[int, int]) -> EncodedQuery:
+    given, contents = query.features, query.own.copy()
+    features = [*given] if isinstance(given, Sequence) else given.copy()
+    ids = np.array([*sources.values()])
+    for number, content, found in zip(sources, ids, index.features(ids), strict=True):
+        features[number], contents[number] = found, content
+    changed = replace(query, features=features, own=contents)
+    return _FROM_SOURCES.setdefault(query, {}).setdefault(tuple(sources.items()), changed)
+
+
+def _confirm(
+    plan: Plan, corpus: Corpus, request: Request, index: Index, suggested: Ids
+) -> Findings:
+    """Verify the index's candidates, and the best of the `suggested`, against each example."""
+    probes = request.probes()
+    finder = confirming.finder_for(corpus.backend, index, corpus.scope if plan.groups else None)
+    matches = finder.matches(probes, corpus.within, suggested)
+    for number in (each for each in probes if each in request.whole):
+        content = request.query.own[[number]]
+        if index.contents(corpus.within).find(content)[0].any() or content[0] in suggested:
+            matches[int(content[0])] = Match.of_itself(number)
+    has_detail = min((len(each.points) for each in probes.values()), default=0) >= _ENOUGH_POINTS
+    ordered = in_order(matches, confirming.areas_of(corpus.backend, matches))
+    return Findings(ordered, has_detail and plan.misses_nothing, matches)
+
+
+def _fused(findings: Findings, similar: Callable[[int], Hits], marked: Ids, k: int) -> Hits:
+    return findings.ahead_of(similar(k), marked)

@@ -1,0 +1,244 @@
+"""This module gives a search, new or stored, its plan, and runs that to rank its rounds."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache, partial
+
+import numpy as np
+
+from lookalike.derived import thumbnails
+from lookalike.derived.index_readers import Indexes
+from lookalike.errors import (
+    ConflictError,
+    InvalidInputError,
+    LookalikeError,
+    NotFoundError,
+    TooLargeError,
+)
+from lookalike.indexes import EncodedQuery, Index
+from lookalike.library import browsing
+from lookalike.library.content_ids import id_of, ids_of
+from lookalike.library.filters import Filters
+from lookalike.library.lookup import Entry
+from lookalike.library.scopes import FilteredContents, Scope
+from lookalike.methods import Explanation
+from lookalike.methods.features import from_bytes
+from lookalike.pictures import WHOLE
+from lookalike.retrieval import encoding, execution, explaining
+from lookalike.retrieval.coverage import Retriever
+from lookalike.retrieval.execution import Corpus, Request
+from lookalike.retrieval.limits import limits_of
+from lookalike.retrieval.plan import Plan
+from lookalike.retrieval.planner import Planner
+from lookalike.retrieval.query import MAX_EXAMPLES, Query
+from lookalike.searches import marking, stored
+from lookalike.searches.arrivals import Arrivals
+from lookalike.searches.results import Page, results_between
+from lookalike.searches.stored import RANKED, Round, Search
+from lookalike.storage.backend import Backend
+from lookalike.storage.database import in_chunks
+
+MIN_RANKED = 240
+"""So that the first pages need no second ranking."""
+_QUERIES_KEPT = 8
+_QUERIES_AT_ONCE = 32
+"""Each holds a distance for every picture meanwhile."""
+_FAULTS_OF_QUERY = (InvalidInputError, TooLargeError)
+_BY_MARKS = (
+    "In this round, the order comes from your marks. What follows explains the distance alone."
+)
+
+
+class Caches:
+    """These caches stay loaded between searches. The owner's view and the visitors' share them."""
+
+    def __init__(self, backend: Backend) -> None:
+        self.indexes, self.filtered = Indexes(backend), FilteredContents()
+        self.arrivals = Arrivals(backend, self.filtered)
+        # An index keeps a query's distances while the query lives, which spares each round a scan.
+        self.latest_queries = lru_cache(_QUERIES_KEPT)(lambda *_: list[EncodedQuery]())
+
+
+class PreparedScope:
+    """A PreparedScope has the plans of one scope, worked out once for all a request's searches."""
+
+    def __init__(self, backend: Backend, caches: Caches, scope: Scope) -> None:
+        self.backend, self.caches, self.scope = backend, caches, scope
+        with backend.reading() as db:
+            self.planner = Planner.of(backend, db, scope.collections(db))
+
+    def new(self, query: Query, method: str | None, ranking_key: str = "") -> "PreparedSearch":
+        """Prepare a search that isn't stored yet. `ranking_key` is as for `Planner.choose`."""
+        limits_of(self.backend).check_examples(query)
+        plan = self.planner.choose(method, for_text=bool(query.text), ranking_key=ranking_key)
+        if len(query.examples) > MAX_EXAMPLES and plan.ranking:  # They are too many to confirm.
+            plan = self.planner.plans[plan.ranking.method.name]
+        if self._is_folder_empty:
+            folder = self.scope.filters.folder
+            raise NotFoundError(f"There are no pictures in a folder named {folder!r}.")
+        name, by_visitor = plan.method.name, self.backend.for_visitor
+        search = Search(stored.new_id(), self.scope, name, query, "", [], by_visitor)
+        return self._prepared(search, plan)
+
+    def like(
+        self, search: Search, method: str | None, query: Query | None = None
+    ) -> "PreparedSearch":
+        """Prepare a new search from a stored one. Options stay with the method that took them."""
+        is_same = method == search.method
+        query = query or (search.query if is_same else search.query.for_another_method())
+        return self.new(query, method, search.method_key if is_same and query.options else "")
+
+    def plan_of(self, search: Search) -> Plan:
+        """Rebuild a stored search's plan, from its name and the key of the method that ranked."""
+        if search.method not in self.backend.methods:
+            raise ConflictError(f"This search's method, {search.method}, is no longer installed.")
+        return self.planner.choose(search.method, ranking_key=search.method_key)
+
+    def resume(self, search: Search) -> "PreparedSearch":
+        """Prepare a stored search. If another method ranks it now, the old one's options go."""
+        plan = self.plan_of(search)
+        known = {option.name for option in plan.main_method.options}
+        options = {name: value for name, value in search.query.options.items() if name in known}
+        return self._prepared(replace(search, query=replace(search.query, options=options)), plan)
+
+    def first_pages(
+        self, queries: Iterable[Query], method: str | None, top: int
+    ) -> Iterator[Page | LookalikeError]:
+        """Yield each query's first page, or what is wrong with it. Several share each scan."""
+        for some in in_chunks(queries, _QUERIES_AT_ONCE):
+            every: list[PreparedSearch | LookalikeError] = []
+            for query in some:
+                try:
+                    every.append(self.new(query, method))
+                except _FAULTS_OF_QUERY as error:
+                    every.append(error)
+            _share_scans([each for each in every if isinstance(each, PreparedSearch)])
+            for each in every:
+                try:
+                    yield each.first_page(top) if isinstance(each, PreparedSearch) else each
+                except _FAULTS_OF_QUERY as error:
+                    yield error
+
+    @cached_property
+    def _is_folder_empty(self) -> bool:
+        if not (folder := self.scope.filters.folder):
+            return False
+        with self.backend.reading() as db:
+            return not browsing.page(db, self.scope.ids(db), 1, Filters(folder))
+
+    def _prepared(self, search: Search, plan: Plan) -> "PreparedSearch":
+        query, method = search.query, plan.main_method
+        method.check_options(query.options)
+        if query.text and not plan.coverage.reads_text:
+            raise InvalidInputError(
+                f"The method {plan.method.name} searches by picture, not by words."
+            )
+        is_sound, features = from_bytes(method, search.features if plan.ranking else [])
+        if plan.ranking and (search.method_key != method.key or not is_sound.all()):
+            fresh = [each.tobytes() for each in encoding.encode(self.backend, method, query)]
+            search = replace(search, method_key=method.key, features=fresh)
+            features = from_bytes(method, fresh)[1]
+        contents = ids_of(example.hash for example in query.examples)
+        latest = self.caches.latest_queries(search.id, method.key)
+        latest[:] = latest or [EncodedQuery(features, contents, query.options)]
+        plan = replace(plan, rerank=query.rerank)
+        return PreparedSearch(self.backend, self.caches, self.planner, search, plan, latest[0])
+
+
+@dataclass(frozen=True, eq=False)
+class PreparedSearch:
+    """A PreparedSearch is a search with its plan and its encoded query, ready to be ranked."""
+
+    backend: Backend
+    caches: Caches
+    planner: Planner
+    search: Search
+    plan: Plan
+    query: EncodedQuery
+
+    def rank(self, round: Round, k: int) -> Round:
+        """Return the round, ranked by its marks. Pictures after its snapshot take no part."""
+        if not self.plan.can_replay(round.snapshot):
+            snapshot = [[log.collection_id, log.id, log.length] for log in self.plan.logs]
+            round = replace(round, snapshot=snapshot, findings=None)
+        corpus, request = self.corpus(round.lengths), self._request(round)
+        hits, findings = execution.run(
+            self.plan, corpus, request, max(k, MIN_RANKED), round.findings
+        )
+        ranking = np.empty(len(hits), RANKED)
+        ranking["id"], ranking["distance"] = hits.ids, hits.distances
+        total, tiers = hits.total or 0, dict(hits.tiers)
+        return replace(round, ranking=ranking, total=total, tiers=tiers, findings=findings)
+
+    def first_page(self, top: int) -> Page:
+        return self.page(self.rank(Round(), top), 0, top)
+
+    def page(self, round: Round, offset: int, top: int) -> Page:
+        """Return `top` results of a ranked round, from `offset` on."""
+        backend, plan, search = self.backend, self.plan, self.search
+        with backend.reading() as db:
+            results = results_between(db, search, round, offset, offset + top)
+        advice = next(filter(None, map(plan.main_method.advice, self.query.features)), None)
+        usable = {name for name, each in self.planner.plans.items() if each.logs}
+        return Page(
+            search,
+            round,
+            plan,
+            self.planner.coverages,
+            offset,
+            results,
+            advice=advice.text if advice else None,
+            better_method=next((n for n in advice.instead if n in usable), None)
+            if advice
+            else None,
+            thumbnail_of=lambda entry: thumbnails.stored(backend, entry.hash) or b"",
+            new_pictures=self.caches.arrivals.count(plan, search.scope.filters, round.snapshot),
+            is_whole=not offset and top >= round.total,
+        )
+
+    def explain(self, round: Round, entry: Entry) -> Explanation:
+        """Explain a picture by the retriever that gave it its place in the round."""
+        plan = self.plan
+        if not plan.can_replay(round.snapshot):
+            round = self.rank(round, 1)
+        method, sources, findings = plan.main_method, {}, round.findings
+        if findings and plan.confirming and id_of(entry.hash) in findings.matches:
+            method = plan.confirming.method
+        elif findings:
+            corpus, request = self.corpus(round.lengths), self._request(Round())
+            sources = execution.followed_sources(plan, corpus, request, findings)
+        found = explaining.explain(self.backend, method, self.search.query, entry, sources)
+        return replace(found, notes=(_BY_MARKS, *found.notes)) if round.marks else found
+
+    def corpus(self, lengths: dict[int, int]) -> Corpus:
+        """Return what the plan searches: the logs with these ids, each up to its length."""
+        searched = {log.collection_id for log in self.plan.logs if log.id in lengths}
+        among = [each for each in self.plan.coverage.logs if each.id in searched]
+        scope = replace(self.search.scope, collection_ids=tuple(each.id for each in among))
+        with self.backend.reading() as db:
+            within = self.caches.filtered.of(db, among, scope.filters)
+
+        def index_of(retriever: Retriever) -> Index | None:
+            if not (logs := [log for log in retriever.logs.values() if log.id in lengths]):
+                return None
+            with self.backend.reading() as db:
+                return self.caches.indexes.snapshot(db, logs, [lengths[log.id] for log in logs])
+
+        return Corpus(self.backend, scope, index_of, within)
+
+    def _request(self, round: Round) -> Request:
+        query, marks = self.search.query, None
+        if self.plan.ranking and round.marks:
+            marks = marking.encode(self.backend, self.plan.ranking.method, round.marks)
+        whole = [n for n, example in enumerate(query.examples) if example.selection == WHOLE]
+        probes = partial(encoding.probes, self.backend, self.plan, query)
+        return Request(self.query, probes, whole, marks, ids_of(round.marks))
+
+
+def _share_scans(searches: list[PreparedSearch]) -> None:
+    """Tell each index of its coming queries. Words and pictures may go to different methods."""
+    for first in {each.search.method_key: each for each in searches}.values():
+        corpus = first.corpus({log.id: log.length for log in first.plan.logs})
+        if first.plan.ranking and (index := corpus.index_of(first.plan.ranking)):
+            key = first.search.method_key
+            index.expect([s.query for s in searches if s.search.method_key == key], corpus.within)
