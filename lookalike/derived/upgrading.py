@@ -116,7 +116,7 @@ def _start(db: Connection, log: Log) -> None:
 
 
 def _method(attempt: Attempt) -> Method:
-    method = attempt.backend.methods[attempt.job.params["method"]]
+    method = attempt.backend.methods.to_index(attempt.job.params["method"])
     if method.version_with(attempt.job.params["from"]) is method:
         raise TryLaterError(f"A worker has another version of {method.name} than the server.")
     return method

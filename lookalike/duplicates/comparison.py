@@ -95,7 +95,7 @@ def relate(one: Subject, other: Subject, aligned: Alignment | None) -> Relation 
     if not aligned or not (overlay := Overlay.of(ones, others, aligned.matrix)):
         return None
     view, agreement = _view(ones, others, aligned.matrix), Agreement(overlay)
-    if not agreement.telling or not _SMALLEST_CROP < view < 1 / _SMALLEST_CROP:
+    if not agreement.distinctive or not _SMALLEST_CROP < view < 1 / _SMALLEST_CROP:
         return None
     if agreement.contradiction < _PROMISING:
         exact = overlay.corrected(aligned.matrix)
@@ -103,7 +103,7 @@ def relate(one: Subject, other: Subject, aligned: Alignment | None) -> Relation 
             one, other, exact
         ):
             return _between_copies(one, other, exact)
-    is_scene = min(len(aligned), agreement.telling) >= SURE and not agreement.is_other_page
+    is_scene = min(len(aligned), agreement.distinctive) >= SURE and not agreement.is_other_page
     return (
         Relation(Kind.SIMILAR, view)
         if is_scene and _shares_enough(ones, others, aligned.matrix, view)
@@ -212,7 +212,7 @@ def _is_copy(one: Subject, other: Subject, matrix: Array) -> bool:
 def _looks_alike(overlay: Overlay) -> bool:
     """Return whether two thumbnails have the same detail or, if they have none, the same shade."""
     return not Differences(overlay).has_any() and (
-        Agreement(overlay).telling >= 4
+        Agreement(overlay).distinctive >= 4
         or abs(overlay.query.mean() - overlay.other.mean()) <= _SAME_FLAT_SHADE
     )
 

@@ -1,4 +1,4 @@
-"""`engine.albums`."""
+"""This module provides `engine.albums`."""
 
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -17,10 +17,10 @@ _AT_ONCE = 1000
 
 
 class Albums(Service):
-    """Albums, by id. They are the owner's: a visitor is told of none."""
+    """These calls manage albums, by id. They are the owner's: a visitor is told of none."""
 
     def all(self) -> list[Album]:
-        """Every album, in the order of their names.
+        """Return every album, in the order of their names.
 
         >>> engine.albums.all()
         [Album(id=1, name='Picks', size=2)]
@@ -29,7 +29,7 @@ class Albums(Service):
             return [] if self._for_visitor else albums.every(db)
 
     def get(self, album_id: int) -> Album:
-        """The album with that id.
+        """Return the album with that id.
 
         >>> engine.albums.get(1).name
         'Picks'
@@ -38,7 +38,7 @@ class Albums(Service):
             return self._album(db, album_id)
 
     def holding(self, picture_id: int) -> list[Album]:
-        """The albums that have this picture, or an identical file.
+        """Return the albums that have this picture, or an identical file.
 
         >>> [album.name for album in engine.albums.holding(4)]
         ['Picks']
@@ -95,7 +95,7 @@ class Albums(Service):
             return albums.get(db, album_id)
 
     def page(self, album_id: int, limit: int = 100, after: int = 0) -> dict[int, Entry]:
-        """Up to `limit` pictures, by their numbers in it, from the one `after` that number.
+        """Return up to `limit` pictures, by their numbers in it, from the one `after` that number.
 
         >>> [each.path for each in engine.albums.page(1, after=1).values()]
         ['city/3.jpg']
@@ -104,7 +104,7 @@ class Albums(Service):
             return albums.page(db, self._album(db, album_id).id, limit, after)
 
     def pictures(self, album_id: int) -> Iterator[Entry]:
-        """All its pictures that are still in a collection, in the order in which they were added.
+        """Yield its pictures that are still in a collection, in the order in which they were added.
 
         >>> [each.id for each in engine.albums.pictures(1)]
         [1, 4]
@@ -112,7 +112,7 @@ class Albums(Service):
         return self._every_picture(self.get(album_id).id)
 
     def missing(self, album_id: int, limit: int = 1000) -> list[MissingPicture]:
-        """Up to `limit` of its pictures that have been removed, or whose files have gone.
+        """Return up to `limit` of its pictures that have been removed, or whose files have gone.
 
         >>> engine.pictures.remove(1)
         >>> engine.albums.missing(1)
@@ -122,7 +122,7 @@ class Albums(Service):
             return albums.missing(db, self._album(db, album_id).id, limit)
 
     def examples(self, album_id: int) -> list[Example]:
-        """Its pictures, for a `Query`. Of over 100, that many are taken from all through it.
+        """Return its pictures for a `Query`. Of over 100, that many are taken from all through it.
 
         >>> engine.searches.start(Query(engine.albums.examples(1))).total
         6
@@ -133,7 +133,7 @@ class Albums(Service):
         return [every[number * len(every) // count] for number in range(count)]
 
     def to_zip(self, album_id: int) -> Iterator[bytes]:
-        """A zip of its original files, in pieces.
+        """Return a zip of its original files, in pieces.
 
         >>> b"".join(engine.albums.to_zip(1))[:2]
         b'PK'
@@ -141,7 +141,7 @@ class Albums(Service):
         return exports.zip_of(self._backend, self.pictures(album_id), with_originals=True)
 
     def to_csv(self, album_id: int) -> Iterator[str]:
-        """Its pictures with their facts and fields, for a spreadsheet, in pieces.
+        """Return its pictures with their facts and fields, for a spreadsheet, in pieces.
 
         >>> len("".join(engine.albums.to_csv(1)).splitlines())
         3
@@ -165,7 +165,7 @@ class Albums(Service):
 
 
 def _entries(db: Connection, picture_ids: Iterable[int]) -> list[Entry]:
-    """One that has left since it was picked is passed over."""
+    """Return the pictures with these ids, without any that has left since it was picked."""
     found = lookup.by_ids(db, ids := list(picture_ids))
     lookup.refuse_unknown(db, set(ids) - found.keys())
     return [found[each] for each in ids if each in found]

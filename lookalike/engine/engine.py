@@ -1,4 +1,4 @@
-"""The engine, and its calls for the commonest tasks."""
+"""This module has the engine, and its calls for the commonest tasks."""
 
 import os
 from collections.abc import Callable, Iterable, Sequence
@@ -38,7 +38,7 @@ from lookalike.storage.backend import Backend
 
 
 class Engine:
-    """One installation of Lookalike. It needs no server, and threads may share it.
+    """An Engine is one installation of Lookalike. It needs no server, and threads may share it.
 
     Without `settings`, they are read from the environment. `methods` are your own, as classes or
     instances, beside the built-in and the installed ones.
@@ -97,7 +97,7 @@ class Engine:
         rerank: bool | None = None,
         **filters: Value,
     ) -> Page:
-        """The `top` pictures most like these files, images, arrays or results, or like `text`.
+        """Find the `top` pictures most like these files, images, arrays or results, or `text`.
 
         `collection` is a name, several, or None for all. `filters` narrow that: `folder`, `label`,
         `taken_from`, `taken_to`, `camera`, and `q` for words. Without `method`, the best one that
@@ -141,7 +141,7 @@ class Engine:
         return self.evaluations.report(self.jobs.wait(job.id).id)
 
     def for_visitors(self) -> Self:
-        """The engine as a visitor sees it: only public collections, and no places or server paths.
+        """Return the engine for visitors: only public collections, and no places or server paths.
 
         It can search, refine and browse, within lower limits, and its clicks on the owner's
         searches go to copies. Anything else raises `OwnerOnlyError`, which is an `AttributeError`.

@@ -1,4 +1,4 @@
-"""`engine.evaluations`."""
+"""This module provides `engine.evaluations`."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -33,7 +33,7 @@ _WRITERS: dict[str, Callable[[str, Sequence[Table], Sequence[str]], str]] = {
 
 
 class Evaluations(Service):
-    """Runs that measure a method. Each is a job, and has that job's id."""
+    """These calls manage the runs that measure a method. Each is a job, and has that job's id."""
 
     def start(
         self, collection: str, method: str | None = None, protocol: str | None = None, **setup: Any
@@ -87,7 +87,7 @@ class Evaluations(Service):
         return list(map(self._job, ids))
 
     def all(self, limit: int | None = None) -> list[Job]:
-        """The runs' jobs, the latest first.
+        """Return the runs' jobs, the latest first.
 
         >>> report = engine.evaluate("holiday")
         >>> [job.params["setup"]["method"] for job in engine.evaluations.all()]
@@ -97,7 +97,7 @@ class Evaluations(Service):
             return queue.of_kind(db, Kind.EVALUATION, limit=limit)
 
     def get(self, run_id: int) -> tuple[Job, Report | None]:
-        """A run's job, and its report once it is done.
+        """Return a run's job, and its report once it is done.
 
         >>> job, report = engine.evaluations.get(engine.evaluations.start("holiday").id)
         >>> job.state, report
@@ -107,7 +107,7 @@ class Evaluations(Service):
             return runs.get(db, run_id)
 
     def report(self, run_id: int) -> Report:
-        """The report of a run that is done.
+        """Return the report of a run that is done.
 
         >>> run = engine.jobs.wait(engine.evaluations.start("holiday").id)
         >>> engine.evaluations.report(run.id).queries
@@ -117,7 +117,7 @@ class Evaluations(Service):
             return runs.finished(db, run_id)[1]
 
     def export(self, run_id: int, kind: Literal["csv", "tex", "run", "qrels"]) -> Iterator[str]:
-        """The text, in pieces, of its tables as CSV or LaTeX, or of its TREC run or qrels file.
+        """Return, in pieces, its tables as CSV or LaTeX, or its TREC run or qrels file.
 
         >>> run = engine.jobs.wait(engine.evaluations.start("holiday").id)
         >>> len("".join(engine.evaluations.export(run.id, "qrels")).splitlines())
@@ -130,7 +130,7 @@ class Evaluations(Service):
         return iter([_written(kind, f"{job.title} on {job.collection}", report)])
 
     def worst_example(self, run_id: int, number: int) -> Example:
-        """One of a report's worst queries, from 0, just as it was asked.
+        """Return one of a report's worst queries, from 0, just as it was asked.
 
         >>> run = engine.evaluate("holiday", protocol="occlusion").run_id
         >>> engine.evaluations.worst_example(run, 0).selection.crop is None
@@ -148,7 +148,7 @@ class Evaluations(Service):
         return example.selecting(Selection.parse(query.crop, ()))
 
     def worst_thumbnail(self, run_id: int, number: int) -> bytes:
-        """A small JPEG of that query.
+        """Return a small JPEG of that query.
 
         >>> engine.evaluations.worst_thumbnail(engine.evaluate("holiday").run_id, 0)[6:10]
         b'JFIF'
@@ -191,7 +191,7 @@ class Evaluations(Service):
         return comparison.compare(every, paths)
 
     def export_comparison(self, compared: Comparison, kind: Literal["csv", "tex", "scores"]) -> str:
-        """Its tables as CSV or LaTeX, or every query's scores as CSV.
+        """Return its tables as CSV or LaTeX, or every query's scores as CSV.
 
         >>> compared = engine.evaluations.compare(engine.evaluate("holiday"))
         >>> "Snapshot" in engine.evaluations.export_comparison(compared, "csv")
@@ -202,7 +202,7 @@ class Evaluations(Service):
         return _written(kind, "Runs side by side", compared)
 
     def draw(self, chart: Chart) -> bytes:
-        """One of a report's charts, as SVG.
+        """Draw one of a report's charts, as SVG.
 
         >>> b"<svg" in engine.evaluations.draw(engine.evaluate("holiday").charts[0])
         True

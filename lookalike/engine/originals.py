@@ -1,4 +1,4 @@
-"""`engine.originals`."""
+"""This module provides `engine.originals`."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -17,7 +17,7 @@ from lookalike.originals.matching import Row
 
 
 class Originals(Service):
-    """For many queries at once, which picture each came from. Each run is a job."""
+    """These calls find which picture each of many queries came from. Each run is a job."""
 
     def find(
         self,
@@ -55,7 +55,7 @@ class Originals(Service):
         return self._job(job_id)
 
     def runs(self, limit: int | None = None) -> list[Job]:
-        """Their jobs, the latest first.
+        """Return the runs' jobs, the latest first.
 
         >>> engine.originals.runs()
         []
@@ -64,7 +64,7 @@ class Originals(Service):
             return queue.of_kind(db, Kind.MATCHING, limit=limit)
 
     def rows(self, job_id: int, offset: int = 0, limit: int | None = None) -> list[Row]:
-        """Each query that has been answered so far, by name, with its best match.
+        """Return each query that has been answered so far, by name, with its best match.
 
         >>> job = engine.import_path("photos", "holiday", methods=["keypoints"])
         >>> job = engine.jobs.wait(engine.originals.find(["photos/city/4.jpg"]).id)
@@ -75,7 +75,7 @@ class Originals(Service):
             return matching.rows(db, job_id, offset, limit)
 
     def to_csv(self, rows: Iterable[Row]) -> str:
-        """Those rows, for a spreadsheet.
+        """Return those rows as CSV.
 
         >>> "query,match" in engine.originals.to_csv([])
         True

@@ -1,4 +1,4 @@
-"""`engine.searches`."""
+"""This module provides `engine.searches`."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -43,13 +43,13 @@ UNCHANGED = Unchanged.UNCHANGED
 
 @dataclass(frozen=True)
 class Searches(Service):
-    """Stored searches, by id. Without `round`, a call means the search's current round."""
+    """These calls start and refine stored searches. Without `round`, they mean the current one."""
 
     _caches: Caches
 
     @property
     def limits(self) -> Limits:
-        """How much one call may ask for. A visitor's limits are lower."""
+        """Return how much one call may ask for. A visitor's limits are lower."""
         return limits_of(self._backend)
 
     def start(
@@ -82,7 +82,7 @@ class Searches(Service):
         top: int = TOP,
         **filters: Value,
     ) -> Page:
-        """As `start`, but nothing is stored, so the page can't be refined or followed by others.
+        """Search as `start` does, but store nothing, so the page can't be refined or followed.
 
         >>> len(engine.searches.preview(Query([Example.of_file("query.jpg")]), top=2).results)
         2
@@ -99,7 +99,7 @@ class Searches(Service):
         top: int = TOP,
         **filters: Value,
     ) -> list[Page | LookalikeError]:
-        """As `preview` for each query, or else what is wrong with it. It scans for many at once.
+        """Return each query's preview, or else what is wrong with it. Many share each scan.
 
         >>> queries = [Query([Example.of_picture(engine.pictures.get(n))]) for n in (1, 2)]
         >>> [page.results[0].picture.id for page in engine.searches.preview_each(queries)]
@@ -141,7 +141,7 @@ class Searches(Service):
         return rounds.start(prepared, top, chain if keep_marks else ())
 
     def get(self, search_id: str) -> Search:
-        """What was asked: its query, scope and method.
+        """Return what was asked: its query, scope and method.
 
         >>> engine.searches.get(page.search.id).query.examples[0].name
         'query.jpg'
@@ -151,7 +151,7 @@ class Searches(Service):
     def page(
         self, search_id: str, round: int | None = None, offset: int = 0, top: int = TOP
     ) -> Page:
-        """`top` results, from `offset` on. Paging neither repeats nor skips.
+        """Return `top` results, from `offset` on. Paging neither repeats nor skips.
 
         >>> [result.rank for result in engine.searches.page(page.search.id, offset=4).results]
         [5, 6]
@@ -212,7 +212,7 @@ class Searches(Service):
         return search.id
 
     def marked(self, search_id: str, round: int | None = None) -> tuple[list[Entry], list[Entry]]:
-        """The pictures marked relevant, and those marked irrelevant.
+        """Return the pictures marked relevant, and those marked irrelevant.
 
         >>> refined = engine.refine(page, relevant=[1], irrelevant=[5, 6])
         >>> [len(side) for side in engine.searches.marked(page.search.id)]
@@ -265,7 +265,7 @@ class Searches(Service):
         return replace(prepared, search=search).page(fresh, 0, top)
 
     def new_pictures(self, searches: Iterable[Search]) -> dict[str, int]:
-        """By search id, how many pictures have arrived or changed since its round was ranked.
+        """Count, by search id, the pictures that have arrived or changed since it was ranked.
 
         >>> list(engine.searches.new_pictures([page.search]).values())
         [0]
@@ -285,7 +285,7 @@ class Searches(Service):
         return counts
 
     def neighbours(self, picture_id: int, top: int = TOP) -> list[Result]:
-        """The other pictures of its collection that look most like it. Nothing is stored.
+        """Return the other pictures of its collection that look most like it. Nothing is stored.
 
         >>> len(engine.searches.neighbours(1))
         5
@@ -317,7 +317,7 @@ class Searches(Service):
         keeping.keep(self._backend, search_id, kept=kept, name=name)
 
     def kept(self, limit: int = 200) -> list[Search]:
-        """Up to `limit` kept searches, the last used first. A visitor is told of none.
+        """Return up to `limit` kept searches, the last used first. A visitor is told of none.
 
         >>> engine.searches.keep(page.search.id)
         >>> [search.method for search in engine.searches.kept()]
@@ -327,7 +327,7 @@ class Searches(Service):
             return [] if self._for_visitor else stored.kept(db, limit)
 
     def methods(self, search_id: str) -> list[Coverage]:
-        """The methods that some collection of its scope has, the best first.
+        """Return the methods that some collection of its scope has, the best first.
 
         >>> [each.method.name for each in engine.searches.methods(page.search.id)]
         ['roi', 'legendre']
@@ -335,7 +335,7 @@ class Searches(Service):
         return self._prepare(self.get(search_id).scope).planner.coverages
 
     def compare(self, search_id: str, top: int = TOP) -> dict[str, Page | LookalikeError]:
-        """By method, its `top` answers to the same query, or why it has none. Nothing is stored.
+        """Return each method's `top` answers to the query, or why it has none. Nothing is stored.
 
         >>> {name: each.total for name, each in engine.searches.compare(page.search.id).items()}
         {'roi': 6, 'legendre': 6}
@@ -365,7 +365,7 @@ class Searches(Service):
         return prepared.explain(shown, entry)
 
     def example(self, search_id: str, number: int, side: int = PREVIEW_SIDE) -> bytes:
-        """The example with that number, from 0, whole: a JPEG without metadata.
+        """Return the example with that number, from 0, whole: a JPEG without metadata.
 
         >>> engine.searches.example(page.search.id, 0)[6:10]
         b'JFIF'
@@ -374,7 +374,7 @@ class Searches(Service):
         return preview(encoding.data_of(self._backend, example), self._backend.decode, side)
 
     def method_preview(self, search_id: str, number: int, options: Options = NO_OPTIONS) -> Array:
-        """The pixels of what the method would see of that example, with these options.
+        """Return the pixels of what the method would see of that example, with these options.
 
         >>> shapes = engine.search("holiday", "query.jpg", method="legendre")
         >>> engine.searches.method_preview(shapes.search.id, 0, {"threshold": 100}).shape
@@ -385,7 +385,7 @@ class Searches(Service):
         return explaining.preview(self._backend, method, search.query.example(number), options)
 
     def to_csv(self, page: Page) -> str:
-        """A page of results, for a spreadsheet. The first page starts with the marked pictures.
+        """Return a page of results as CSV. The first page starts with the marked pictures.
 
         >>> len(engine.searches.to_csv(page).splitlines())
         7
@@ -399,7 +399,7 @@ class Searches(Service):
         return exports.results_csv(page, good, bad)
 
     def relevant_zip(self, search_id: str, round: int | None = None) -> Iterator[bytes]:
-        """A zip, in pieces, of the pictures marked relevant. A visitor's holds thumbnails.
+        """Return a zip, in pieces, of the pictures marked relevant. A visitor's has thumbnails.
 
         >>> refined = engine.refine(page, relevant=[1])
         >>> b"".join(engine.searches.relevant_zip(page.search.id))[:2]

@@ -1,4 +1,4 @@
-"""What the parts of the engine share."""
+"""This module has what the parts of the engine share."""
 
 from dataclasses import dataclass
 

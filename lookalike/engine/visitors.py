@@ -1,4 +1,4 @@
-"""The list of what a visitor may do, and the wrapper that refuses everything else."""
+"""This module lists what a visitor may do, and has the wrapper that refuses everything else."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeAlias
@@ -37,7 +37,7 @@ def methods_in_use(backend: Backend) -> set[str]:
 
 
 class Restricted:
-    """A proxy that passes on the allowed attributes of an object, and refuses the others."""
+    """This proxy passes on the allowed attributes of an object, and refuses the others."""
 
     def __init__(self, target: object, allowed: Allowed, name: str) -> None:
         self._target, self._allowed, self._name = target, allowed, name

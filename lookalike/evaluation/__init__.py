@@ -1,4 +1,4 @@
-"""Metrics, and the protocols that measure a method with them."""
+"""This package has retrieval metrics, and the protocols that measure a method with them."""
 
 from lookalike.errors import InvalidInputError
 from lookalike.evaluation.feedback import Feedback

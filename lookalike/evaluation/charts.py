@@ -1,4 +1,4 @@
-"""A report's charts as SVG, drawn by Matplotlib."""
+"""This module draws a report's charts as SVG, with Matplotlib."""
 
 import io
 import threading
@@ -26,15 +26,15 @@ _INCHES_A_NAME = 0.15
 
 
 def side_by_side(reports: Mapping[str, Report]) -> list[Chart]:
-    """For each chart that the reports share, one with a series for each report."""
+    """Merge each chart that the reports share into one with a series for each report."""
     kinds = {_axes(chart): chart for report in reports.values() for chart in report.charts}
     merged = []
     for chart in kinds.values():
         series = {
-            name: next(iter(own.series.values()))
+            name: next(iter(other.series.values()))
             for name, report in reports.items()
-            for own in report.charts
-            if _axes(own) == _axes(chart) and own.series
+            for other in report.charts
+            if _axes(other) == _axes(chart) and other.series
         }
         if chart.kind != "matrix" and len(series) > 1:
             merged.append(chart.model_copy(update={"series": series}))
@@ -42,12 +42,12 @@ def side_by_side(reports: Mapping[str, Report]) -> list[Chart]:
 
 
 def _axes(chart: Chart) -> tuple[object, ...]:
-    """Series may share a chart only if all that its labels say is true of each."""
+    """Return what a chart's labels say. Series may share a chart only if that is the same."""
     return chart.title, chart.note, chart.y_label, *chart.x
 
 
 def _inches(chart: Chart) -> tuple[float, float]:
-    """A chart grows with its classes, so that their names stay legible."""
+    """Return a chart's size, which grows with its classes so that their names stay legible."""
     if chart.kind == "lines":
         return 5.6, 4
     if chart.kind == "bars":

@@ -1,4 +1,4 @@
-"""Runs side by side, and whether their differences are real."""
+"""This module sets runs side by side, and tests whether their differences are real."""
 
 import itertools
 from collections.abc import Mapping, Sequence
@@ -36,7 +36,7 @@ class Win(BaseModel):
 
 
 class Difference(BaseModel):
-    """The first run minus the second, over the queries that both have."""
+    """A Difference is the first run minus the second, over the queries that both have."""
 
     figure: str
     first: str
@@ -69,7 +69,7 @@ class Comparison(BaseModel):
         return self.tables
 
     def to_rows(self) -> list[dict[str, Cell]]:
-        """Each difference, for a data frame."""
+        """Return each difference, for a data frame."""
         return [
             each.model_dump(exclude={"largest_wins", "largest_losses"}) for each in self.differences
         ]
@@ -79,9 +79,9 @@ class Comparison(BaseModel):
 
 
 def compare(runs: Sequence[Run], paths: Mapping[str, str]) -> Comparison:
-    """`paths` has those of the queries that are pictures' ids."""
+    """Compare the runs. `paths` has the path of each query that is a picture's id."""
     figures = {run.id: {each.name: each for each in run.report.figures} for run in runs}
-    names = list(dict.fromkeys(name for own in figures.values() for name in own))
+    names = list(dict.fromkeys(name for of_run in figures.values() for name in of_run))
     pairs, notes = [], []
     for one, other in itertools.combinations(runs, 2):
         if reason := _why_not_paired(one, other):

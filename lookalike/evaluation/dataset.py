@@ -1,4 +1,4 @@
-"""A collection as an evaluation sees it: pictures, their classes, and the index that ranks them."""
+"""This module loads a collection for an evaluation: its pictures, classes and indexes."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
@@ -34,7 +34,7 @@ UNLABELLED = -1
 
 @dataclass(frozen=True)
 class Setup:
-    """Everything that decides a run's figures."""
+    """A Setup has everything that decides a run's figures."""
 
     method: str
     protocol: str
@@ -61,7 +61,10 @@ class Described(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Pictures are numbered by their place in these arrays. Identical files each count."""
+    """A Dataset numbers a snapshot's pictures by their place in its arrays.
+
+    Identical files count.
+    """
 
     backend: Backend
     collection_id: int
@@ -128,11 +131,11 @@ class Dataset:
 
     @cached_property
     def eligible(self) -> Integers:
-        """The pictures that have something to find."""
+        """Return the pictures that have something to find."""
         return np.flatnonzero(np.append(self.class_sizes, 0)[self.classes] > 1)
 
     def sample(self, among: Integers, count: int) -> Integers:
-        """A seeded sample, spread evenly over the classes. It depends on content, not on ids."""
+        """Draw a seeded sample, evenly over the classes. It depends on content, not on ids."""
         salt = f"{self.setup.seed}:".encode()
         lots = [hashlib.sha256(salt + key.tobytes()).digest() for key in self.contents[among]]
         shuffled = among[np.argsort(lots, kind="stable")]
@@ -146,7 +149,7 @@ class Dataset:
         return self._stored(self.contents[[picture]])
 
     def example(self, hash: str, crop: str | None, *, is_stored: bool) -> Described:
-        """A query of a query set: a picture of the collection, or a file that the run holds."""
+        """Describe a query of a query set: a picture of the collection, or a file of the run."""
         content = np.array([id_of(hash)])
         if not crop and self.index.contents().find(content)[0].all():
             return self._stored(content)
@@ -187,7 +190,7 @@ class Dataset:
         return np.random.default_rng([self.setup.seed, int(self.contents[picture])])
 
     def marks(self, is_relevant: Mapping[int, bool]) -> Marks:
-        """`is_relevant` is by content."""
+        """Return the marks for feedback. `is_relevant` is by content."""
         sides = [
             np.array([each for each in is_relevant if is_relevant[each] == side], np.int64)
             for side in (True, False)
@@ -200,7 +203,7 @@ class Dataset:
             return self._original(hashes_of(db, [content]).get(content, ""))
 
     def _original(self, hash: str) -> bytes:
-        """A run over fewer queries than it drew would measure something else, so it fails."""
+        """Read a picture's file, or fail: a run over fewer queries would measure something else."""
         if data := picture_files.read(self.backend, None, hash) or picture_files.read_removed(
             self.backend, hash
         ):
@@ -232,7 +235,7 @@ class Dataset:
     def ranked(
         self, source: int, example: Described, k: int, marks: Marks | None = None
     ) -> Integers:
-        """At least the first `k` pictures."""
+        """Return at least the first `k` pictures."""
         return self.ranked_for(int(self.contents[source]), example, k, marks)
 
     def ranked_for(
@@ -252,6 +255,6 @@ class Dataset:
 
     @cached_property
     def _runs(self) -> tuple[ContentSet, Integers, Integers]:
-        """For each content, where its pictures start and how many they are."""
+        """Return the contents, with where each one's pictures start and how many they are."""
         contents, starts, counts = np.unique(self.contents, return_index=True, return_counts=True)
         return ContentSet(contents), starts, counts

@@ -1,4 +1,4 @@
-"""What happens to a picture between its archive and the internet."""
+"""These functions edit a picture as happens between its archive and the internet."""
 
 import io
 import string
@@ -14,7 +14,7 @@ _PAGE = (1280, 900)
 
 
 def edited(name: str, image: Image.Image, random: Generator) -> bytes:
-    """As a JPEG of quality 50 to 85."""
+    """Return the picture with the named edit, as a JPEG of quality 50 to 85."""
     EDITS[name](image, random).save(
         file := io.BytesIO(), "JPEG", quality=int(random.integers(50, 86))
     )
@@ -31,7 +31,7 @@ def page_of_text(size: tuple[int, int], random: Generator) -> Image.Image:
 
 
 def _part(image: Image.Image, share: float, random: Generator) -> Image.Image:
-    """That share of its area, from anywhere."""
+    """Cut out that share of the picture's area, from anywhere."""
     size = (np.array(image.size) * share**0.5).round().clip(min=1)
     corner = (random.random(2) * (image.size - size)).round()
     return image.crop((*corner, *(corner + size)))

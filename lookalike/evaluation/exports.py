@@ -1,15 +1,15 @@
-"""Tables as CSV, and a run in TREC's formats."""
+"""These functions write tables as CSV, and a run in TREC's formats."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from urllib.parse import quote
 
-from lookalike.evaluation.protocol import Record
+from lookalike.evaluation.protocol import Measurement
 from lookalike.evaluation.report import Cell, Table
 from lookalike.spreadsheets import to_csv
 
 
 def tables_csv(title: str, tables: Sequence[Table], notes: Iterable[str]) -> str:
-    """The tables one under another, each row starting with its table's title; then the notes."""
+    """Write the tables one under another, each row led by its table's title; then the notes."""
     rows: list[list[Cell]] = []
     for table in tables:
         rows += [[table.title, *table.columns], *([table.title, *row] for row in table.rows)]
@@ -17,24 +17,28 @@ def tables_csv(title: str, tables: Sequence[Table], notes: Iterable[str]) -> str
     return to_csv([*rows, *(["Note", remark] for remark in remarks)])
 
 
-def trec_run(records: Iterable[Record], tag: str) -> Iterator[str]:
-    """Scores fall with rank, since an SVM's order need not follow the distances."""
-    for record in records:
-        query = _name(record)
+def trec_run(measurements: Iterable[Measurement], tag: str) -> Iterator[str]:
+    """Write a TREC run. Scores fall with rank, since an SVM's order need not follow distances."""
+    for measurement in measurements:
+        query = _name(measurement)
         yield "".join(
             f"{query} Q0 {picture} {rank} {-rank} {tag}\n"
-            for rank, picture in enumerate(record["run"], 1)
+            for rank, picture in enumerate(measurement["run"], 1)
         )
 
 
-def trec_qrels(records: Iterable[Record], classes: Mapping[str, Sequence[int]]) -> Iterator[str]:
-    for record in records:
-        query = _name(record)
-        if (grades := record.get("grades")) is None:
-            grades = [(each, 1) for each in classes[record["label"]] if each != record["id"]]
+def trec_qrels(
+    measurements: Iterable[Measurement], classes: Mapping[str, Sequence[int]]
+) -> Iterator[str]:
+    for measurement in measurements:
+        query = _name(measurement)
+        if (grades := measurement.get("grades")) is None:
+            grades = [
+                (each, 1) for each in classes[measurement["label"]] if each != measurement["id"]
+            ]
         if any(grade for _, grade in grades):
             yield "".join(f"{query} 0 {picture} {grade}\n" for picture, grade in grades)
 
 
-def _name(record: Record) -> str:
-    return quote(str(record.get("query") or record["id"]))
+def _name(measurement: Measurement) -> str:
+    return quote(str(measurement.get("query") or measurement["id"]))

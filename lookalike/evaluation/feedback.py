@@ -1,4 +1,4 @@
-"""The `feedback` protocol: a simulated user marks each page, round after round."""
+"""In the `feedback` protocol, a simulated user marks each page, round after round."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ from lookalike.evaluation import metrics
 from lookalike.evaluation.dataset import Dataset
 from lookalike.evaluation.protocol import (
     LabelledProtocol,
-    Record,
+    Measurement,
     mean,
     metrics_of,
     notes_on_labels,
@@ -31,20 +31,20 @@ class Feedback(LabelledProtocol):
     default_queries = 1000
     parts_per_batch = 20
 
-    def score(self, dataset: Dataset, picture: int) -> Record:
+    def score(self, dataset: Dataset, picture: int) -> Measurement:
         k, vector = dataset.setup.k, dataset.features(picture)
-        own = dataset.contents[picture]
+        content = dataset.contents[picture]
         plain = dataset.ranked(picture, vector, len(_PAGES) * k + 1)
-        ranked = plain = plain[dataset.contents[plain] != own]
+        ranked = plain = plain[dataset.contents[plain] != content]
         marked: dict[int, bool] = {}
-        is_wanted = (dataset.classes == dataset.classes[picture]) & (dataset.contents != own)
+        is_wanted = (dataset.classes == dataset.classes[picture]) & (dataset.contents != content)
         left, scores = dict.fromkeys(_WAYS.values(), int(is_wanted.sum())), dict[str, float]()
         for page in _PAGES:
             if not any(left.values()):  # With nothing to find, a score of 0 would be no fault.
                 break
             if page:
                 ranked = dataset.ranked(picture, vector, k + 1, dataset.marks(marked))
-            shown = ranked[dataset.contents[ranked] != own][:k]
+            shown = ranked[dataset.contents[ranked] != content][:k]
             hits = dataset.hits(picture, shown)
             marked |= zip(dataset.contents[shown].tolist(), hits.tolist(), strict=True)
             if page == 1:
@@ -59,20 +59,22 @@ class Feedback(LabelledProtocol):
             scores["gain"] = scores["refined 1"] - scores["paged 1"]
         return scores
 
-    def report(self, dataset: Dataset, records: Sequence[Record]) -> Report:
+    def report(self, dataset: Dataset, measurements: Sequence[Measurement]) -> Report:
         k = dataset.setup.k
         active = [
-            own for page in _PAGES if (own := [each for each in records if f"paged {page}" in each])
+            group
+            for page in _PAGES
+            if (group := [each for each in measurements if f"paged {page}" in each])
         ]
         curves = {
-            way: [mean(own, f"{key} {page}") for page, own in enumerate(active)]
+            way: [mean(group, f"{key} {page}") for page, group in enumerate(active)]
             for way, key in _WAYS.items()
         }
         note = (
             f"The share of relevant pictures among the {k} that are shown next, "
             "for the queries that still have some to find."
         )
-        shares = [len(own) / len(records) for own in active]
+        shares = [len(group) / len(measurements) for group in active]
         table = Table(
             title="Round by round",
             note=note,
@@ -83,7 +85,7 @@ class Feedback(LabelledProtocol):
             ],
             rows=[
                 *([way, *curve, k * float(np.dot(curve, shares))] for way, curve in curves.items()),
-                ["Queries", *map(len, active), len(records)],
+                ["Queries", *map(len, active), len(measurements)],
             ],
         )
         chart = Chart(
@@ -106,17 +108,20 @@ class Feedback(LabelledProtocol):
             ),
             "gain": ("Gain over paging on", "The difference, query by query."),
         }
-        notes, scored = notes_on_labels(dataset, records), sum("gain" in each for each in records)
-        if finished := len(records) - scored:
+        notes, scored = (
+            notes_on_labels(dataset, measurements),
+            sum("gain" in each for each in measurements),
+        )
+        if finished := len(measurements) - scored:
             notes.append(
                 f"Queries whose whole class was on the first page, left out: {finished:,}."
             )
         return Report(
             queries=scored,
-            figures=metrics_of(records, definitions),
+            figures=metrics_of(measurements, definitions),
             tables=[table],
             charts=[chart],
-            worst=worst_queries(dataset, records, "attained"),
+            worst=worst_queries(dataset, measurements, "attained"),
             worst_by="the share of what one round could have found",
             notes=notes,
         )

@@ -1,4 +1,4 @@
-"""The `invariance` protocol: can a picture's rotated, resized and shifted copies be found?"""
+"""The `invariance` protocol tests whether rotated, resized and shifted copies are found."""
 
 import itertools
 import time
@@ -11,7 +11,7 @@ import numpy as np
 from lookalike.arrays import Integers
 from lookalike.errors import NothingToDescribeError
 from lookalike.evaluation.dataset import Dataset
-from lookalike.evaluation.protocol import EvaluationProtocol, Record, metric
+from lookalike.evaluation.protocol import EvaluationProtocol, Measurement, metric
 from lookalike.evaluation.report import Cell, Chart, Report, Table
 from lookalike.evaluation.transforms import transformed
 from lookalike.indexes import EncodedQuery, FeatureBatch
@@ -41,7 +41,7 @@ class Invariance(EvaluationProtocol):
     parts_per_batch = 20
 
     def parts(self, dataset: Dataset) -> list[Any]:
-        """A picture to look for in the whole collection, or options for the paper's set-up."""
+        """List the pictures to look for in the collection, then options for the paper's set-up."""
         sweeps = [
             {option.name: value}
             for option in dataset.method.options
@@ -51,7 +51,7 @@ class Invariance(EvaluationProtocol):
         queries = dataset.sample(np.arange(len(dataset.ids)), self.query_limit(dataset))
         return [*queries.tolist(), {}, *sweeps]
 
-    def measure(self, dataset: Dataset, part: Any) -> Record:
+    def measure(self, dataset: Dataset, part: Any) -> Measurement:
         if isinstance(part, dict):
             return {"rows": list(_sweep_margins(dataset, part))}
         picture, random = dataset.decode(dataset.original(part)), dataset.random_for(part)
@@ -66,9 +66,9 @@ class Invariance(EvaluationProtocol):
                 )
         return {"id": int(dataset.ids[part]), **scores}
 
-    def report(self, dataset: Dataset, records: Sequence[Record]) -> Report:
-        queries = [record for record in records if "rows" not in record]
-        rows = [row for record in records for row in record.get("rows", ())]
+    def report(self, dataset: Dataset, measurements: Sequence[Measurement]) -> Report:
+        queries = [measurement for measurement in measurements if "rows" not in measurement]
+        rows = [row for measurement in measurements for row in measurement.get("rows", ())]
         formula = f"The share of such copies whose source is in the top {_TOP} of the collection."
         set_up = (
             f"Up to {SOURCES} pictures, each with a rotated, a resized and a shifted copy, form a "
@@ -117,7 +117,7 @@ def _small_collection(dataset: Dataset) -> Iterator[tuple[int, Bitmap]]:
 
 
 def _sweep_margins(dataset: Dataset, options: Options) -> Iterator[list[Cell]]:
-    """As in the paper, the options apply to the collection as well as to the query."""
+    """Yield a row for each margin. As in the paper, the options apply to the collection too."""
     sources, vectors = [], []
     for source, picture in _small_collection(dataset):
         with suppress(NothingToDescribeError):
@@ -135,13 +135,13 @@ def _sweep_margins(dataset: Dataset, options: Options) -> Iterator[list[Cell]]:
 def _retrieve(
     method: Method, vectors: FeatureBatch, sources: Integers, margin: int, *, svm: bool
 ) -> list[float]:
-    """The means of: pictures retrieved, share relevant, recall, milliseconds."""
+    """Return the mean number retrieved, share relevant, recall and milliseconds."""
     index, scores = index_of(method, vectors), []
     rerankers: list[Reranker] = [Margin(), SvmTier()] if svm else [Margin()]
     # Loading code is no part of the time.
     rank(index, method, EncodedQuery(vectors[:1]), 1, rerankers=rerankers)
-    for number, own in enumerate(index.contents().ids):
-        query = EncodedQuery(vectors[number : number + 1], own[None], {MARGIN.name: margin})
+    for number, content in enumerate(index.contents().ids):
+        query = EncodedQuery(vectors[number : number + 1], content[None], {MARGIN.name: margin})
         started = time.perf_counter()
         ranked = rank(index, method, query, len(vectors), rerankers=rerankers)
         seconds = time.perf_counter() - started

@@ -1,4 +1,4 @@
-"""The `judged` protocol: a set of queries with ground truth, scored by a benchmark's convention."""
+"""The `judged` protocol scores queries with ground truth, by a benchmark's convention."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -10,7 +10,7 @@ from lookalike.errors import ConflictError, NothingToDescribeError
 from lookalike.evaluation import metrics
 from lookalike.evaluation.dataset import Dataset
 from lookalike.evaluation.judgements import EASY, HARD, JUNK
-from lookalike.evaluation.protocol import EvaluationProtocol, Record, metrics_of, worst_queries
+from lookalike.evaluation.protocol import EvaluationProtocol, Measurement, metrics_of, worst_queries
 from lookalike.evaluation.query_sets import JudgedQuery
 from lookalike.evaluation.report import Report, Table
 from lookalike.evaluation.standard import RUN_DEPTH, precision_against_recall
@@ -46,7 +46,7 @@ class Judged(EvaluationProtocol):
         drawn = np.random.default_rng(dataset.setup.seed).permutation(usable)
         return sorted(drawn[: self.query_limit(dataset)].tolist())
 
-    def measure(self, dataset: Dataset, part: Any) -> Record:
+    def measure(self, dataset: Dataset, part: Any) -> Measurement:
         query, k = dataset.snapshot.queries[part], dataset.setup.k
         grades = _grades(dataset, query)
         try:
@@ -59,7 +59,7 @@ class Judged(EvaluationProtocol):
             graded[np.isin(ids, [each for each in grades if grades[each] == grade])] = grade
         ids, gains = ids[graded != JUNK], graded[graded != JUNK]
         hits, every = gains > 0, [grade for grade in grades.values() if grade > 0]
-        record: Record = {
+        measurement: Measurement = {
             "query": query.name,
             "number": part,
             "id": query.picture_id,
@@ -69,8 +69,8 @@ class Judged(EvaluationProtocol):
             "grades": [[id, grade] for id, grade in grades.items() if grade != JUNK],
         }
         if not every:
-            return record
-        record |= {
+            return measurement
+        measurement |= {
             "ap": metrics.average_precision(hits, len(every)),
             "precision": metrics.precision_at(hits, k),
             "recall": metrics.recall_at(hits, k, len(every)),
@@ -81,15 +81,16 @@ class Judged(EvaluationProtocol):
             "holidays": metrics.trapezoid_average_precision(hits, len(every)),
             "ukbench": float(hits[:_GROUP].sum()),
         }
-        return record | (_oxford(gains, every) if dataset.setup.convention == "oxford" else {})
+        return measurement | (_oxford(gains, every) if dataset.setup.convention == "oxford" else {})
 
-    def report(self, dataset: Dataset, records: Sequence[Record]) -> Report:
+    def report(self, dataset: Dataset, measurements: Sequence[Measurement]) -> Report:
         definitions = _definitions(dataset.setup.k, dataset.setup.convention)
-        if not (scored := [each for each in records if "ap" in each]):
+        if not (scored := [each for each in measurements if "ap" in each]):
             raise ConflictError("No query has a relevant picture besides itself.")
         figures = metrics_of(scored, definitions)
         rows = [
-            [each["query"], *(own.scores.get(each["query"]) for own in figures)] for each in scored
+            [each["query"], *(figure.scores.get(each["query"]) for figure in figures)]
+            for each in scored
         ]
         per_query = Table(
             title="Per query",
@@ -122,17 +123,17 @@ class Judged(EvaluationProtocol):
 
 
 def _grades(dataset: Dataset, query: JudgedQuery) -> Mapping[int, int]:
-    """By picture id. The query's own picture is junk, unless it is judged."""
+    """Return the grades by picture id. The query's picture is junk, unless it is judged."""
     pictures, grades = dataset.snapshot.pictures, dict(query.grades)
-    own = pictures["id"][pictures["content"] == id_of(query.hash)].tolist()
-    itself = [query.picture_id] if query.picture_id else own
+    identical = pictures["id"][pictures["content"] == id_of(query.hash)].tolist()
+    itself = [query.picture_id] if query.picture_id else identical
     if dataset.setup.convention == "holidays":
         return grades | dict.fromkeys(itself, JUNK)
     return dict.fromkeys(itself, 1 if dataset.setup.convention == "ukbench" else JUNK) | grades
 
 
-def _oxford(gains: Integers, every: Sequence[int]) -> Record:
-    scores: Record = {}
+def _oxford(gains: Integers, every: Sequence[int]) -> Measurement:
+    scores: Measurement = {}
     for setting, wanted in _OXFORD.items():
         if relevant := int(np.isin(np.minimum(every, EASY), wanted).sum()):
             hits = np.isin(np.minimum(gains, EASY), wanted)
@@ -156,12 +157,12 @@ def _definitions(k: int, convention: str) -> dict[str, tuple[str, str]]:
         }.items()
         for setting in _OXFORD
     }
-    own = {
+    by_convention = {
         "holidays": {"holidays": ("mAP, Holidays", f"{area}, with the query left out.")},
         "ukbench": {"ukbench": ("N-S score", "Relevant pictures in the top 4, query counted.")},
         "oxford": oxford,
     }
-    return own.get(convention, {}) | {
+    return by_convention.get(convention, {}) | {
         "ap": (
             "mAP",
             "The mean of the precision at each relevant picture's rank, as in trec_eval.",

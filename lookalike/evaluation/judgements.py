@@ -1,4 +1,4 @@
-"""Reading ground truth: TREC qrels or CSV, and a box for each query."""
+"""These functions read ground truth: TREC qrels or CSV, and a box for each query."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -55,7 +55,7 @@ def read_judgements(data: bytes) -> list[Judgement]:
 
 
 def read_boxes(data: bytes) -> Iterator[tuple[int, str, list[float]]]:
-    """Each line's number, query and sides."""
+    """Return each line's number, query and sides."""
     lines = spreadsheets.read_lines(spreadsheets.decode(data), "\t;, ")
     for number, (query, *sides) in _columns(lines, _BOX_HEADINGS, len(_BOX_HEADINGS)):
         try:
@@ -65,7 +65,7 @@ def read_boxes(data: bytes) -> Iterator[tuple[int, str, list[float]]]:
 
 
 def _as_qrels(text: str) -> list[Line]:
-    """Nothing, unless most lines have that form."""
+    """Read the lines as TREC qrels. Nothing comes of it unless most lines have that form."""
     lines = {number: line.strip() for number, line in enumerate(text.splitlines(), 1)}
     filled = {number: line for number, line in lines.items() if line and line[0] != "#"}
     matches = {number: _QRELS_LINE.fullmatch(line) for number, line in filled.items()}
@@ -78,7 +78,7 @@ def _as_qrels(text: str) -> list[Line]:
 
 
 def _columns(lines: Sequence[Line], headings: Mapping[str, str], needed: int) -> list[Line]:
-    """The wanted columns, by their headings; or by their order, if there are no headings."""
+    """Return the wanted columns, by their headings, or by their order if there are none."""
     for at, line in enumerate(lines[:_LINES_BEFORE_HEADINGS]):
         if len(places := _places(line, headings)) >= needed:
             rows = [row for row in lines[at + 1 :] if row.cells != line.cells]

@@ -1,4 +1,4 @@
-"""Tables for LaTeX. They need no package, fit the text block, and run under any engine."""
+"""This module writes LaTeX tables that need no package, fit the page and suit any engine."""
 
 import math
 import re
@@ -41,7 +41,7 @@ def document(title: str, tables: Iterable[Table], notes: Iterable[str]) -> str:
 
 
 def _floats(title: str, table: Table) -> Iterator[str]:
-    """A table that is too wide or too long comes in parts, each with the first column."""
+    """Write a table as floats. One that is too large is split, with the first column in each."""
     first, *others = _columns(table)
     parts = [(group, rows) for group in _groups(first, others) for rows in _runs_of_rows(group)]
     for number, (group, rows) in enumerate(parts, 1):
@@ -63,7 +63,7 @@ def _floats(title: str, table: Table) -> Iterator[str]:
 
 
 def _columns(table: Table) -> list[list[str]]:
-    """Each with its heading first. A margin joins the value before it."""
+    """Return the columns, each with its heading first. A margin joins the value before it."""
     columns: list[list[str]] = []
     for at, heading in enumerate(table.columns):
         cells = [heading, *(show(row[at]) for row in table.rows)]

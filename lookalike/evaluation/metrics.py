@@ -1,4 +1,4 @@
-"""Retrieval metrics, defined as trec_eval defines them. `hits` says which ranks are relevant."""
+"""These retrieval metrics follow trec_eval. `hits` says which ranks are relevant."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ RECALL_LEVELS = np.arange(11) / 10
 
 
 def precision_at(hits: Mask, k: int) -> float:
-    """Divided by k even when fewer were retrieved."""
+    """Return the relevant share of the top k, divided by k even if fewer were retrieved."""
     return int(hits[:k].sum()) / k
 
 
@@ -20,19 +20,19 @@ def recall_at(hits: Mask, k: int, relevant: int) -> float:
 
 
 def average_precision(hits: Mask, relevant: int) -> float:
-    """A relevant picture that is never retrieved counts as 0."""
+    """Return the average precision. A relevant picture that is never retrieved counts as 0."""
     return float(_precision_at_each_hit(hits).sum() / relevant)
 
 
 def trapezoid_average_precision(hits: Mask, relevant: int) -> float:
-    """The area under the curve, as the scripts of Holidays and of Oxford Buildings take it."""
+    """Return the area under the curve, as the scripts of Holidays and Oxford Buildings do."""
     before = np.flatnonzero(hits)
     precision_before = np.where(before, np.arange(len(before)) / np.maximum(before, 1), 1)
     return float((precision_before + _precision_at_each_hit(hits)).sum() / 2 / relevant)
 
 
 def precision_up_to_last_hit(hits: Mask, k: int) -> float:
-    """Revisited Oxford's mP@k: k shrinks to the rank of the last relevant picture."""
+    """Return Revisited Oxford's mP@k, where k shrinks to the last relevant picture's rank."""
     return precision_at(hits, min(k, int(np.flatnonzero(hits)[-1]) + 1)) if hits.any() else 0
 
 
@@ -41,7 +41,7 @@ def reciprocal_rank(hits: Mask) -> float:
 
 
 def ndcg(gains: Array, every_gain: ArrayLike, k: int | None = None) -> float:
-    """`gains` are the ranked pictures' grades, and `every_gain` those of all that are relevant."""
+    """Return nDCG, from the ranked pictures' grades and those of all that are relevant."""
 
     def discounted(some: Array) -> float:
         ranks = np.flatnonzero(some[:k])
@@ -55,7 +55,7 @@ def bulls_eye(hits: Mask, class_size: int) -> float:
 
 
 def interpolated_precision(hits: Mask, relevant: int) -> Floats:
-    """For each of RECALL_LEVELS, the best precision at that recall or beyond."""
+    """Return the best precision at each of RECALL_LEVELS or beyond."""
     best = np.maximum.accumulate(np.append(_precision_at_each_hit(hits), 0)[::-1])[::-1]
     needed = np.ceil(RECALL_LEVELS * relevant - 1e-9).astype(int)
     curve: Floats = best[np.clip(needed - 1, 0, len(best) - 1)]
@@ -63,7 +63,7 @@ def interpolated_precision(hits: Mask, relevant: int) -> Floats:
 
 
 def confidence_half_width(values: Sequence[float]) -> float | None:
-    """Half the width of the mean's 95% interval, by Student's t; None for a single value."""
+    """Return half the width of the mean's 95% interval, by Student's t; None for a single value."""
     from scipy.special import stdtrit  # noqa: PLC0415  (slow to import, seldom needed)
 
     if (count := len(values)) < 2:

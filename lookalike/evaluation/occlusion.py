@@ -1,4 +1,4 @@
-"""The `occlusion` protocol: queries that show only a part of their picture."""
+"""The `occlusion` protocol uses queries that show only a part of their picture."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -11,7 +11,7 @@ from lookalike.evaluation import metrics, published
 from lookalike.evaluation.dataset import Dataset
 from lookalike.evaluation.protocol import (
     LabelledProtocol,
-    Record,
+    Measurement,
     by_class,
     mean,
     metric,
@@ -43,26 +43,29 @@ class Occlusion(LabelledProtocol):
     default_queries = 1000
     parts_per_batch = 20
 
-    def score(self, dataset: Dataset, picture: int) -> Record:
+    def score(self, dataset: Dataset, picture: int) -> Measurement:
         data = dataset.original(picture)
-        k, own = dataset.setup.k, dataset.contents[picture]
+        k, content = dataset.setup.k, dataset.contents[picture]
         random = dataset.random_for(picture)
         crops = [each[random.integers(len(each))] for each in (_HALVES, _QUARTERS)]
-        scores: Record = {"crop": str(crops[0])}
+        scores: Measurement = {"crop": str(crops[0])}
         for name, query in zip(_CONDITIONS, _queries(dataset, data, crops, random), strict=True):
             try:
                 ranked = dataset.ranked(picture, dataset.describe(query()), k)
             except NothingToDescribeError:
                 ranked = np.empty(0, int)
             scores[name] = metrics.precision_at(dataset.hits(picture, ranked), k)
-            scores[f"{name} first"] = float(own in dataset.contents[ranked[:1]])
+            scores[f"{name} first"] = float(content in dataset.contents[ranked[:1]])
         return scores
 
-    def report(self, dataset: Dataset, records: Sequence[Record]) -> Report:
+    def report(self, dataset: Dataset, measurements: Sequence[Measurement]) -> Report:
         at_k = f"P@{dataset.setup.k}"
         figures = [
             metric(
-                records, name, f"{at_k}: {name}", f"{at_k}, source counted. The query is {query}."
+                measurements,
+                name,
+                f"{at_k}: {name}",
+                f"{at_k}, source counted. The query is {query}.",
             )
             for name, query in _CONDITIONS.items()
         ]
@@ -70,15 +73,15 @@ class Occlusion(LabelledProtocol):
             title="How often the source comes first",
             note="The share of queries whose best result is the picture that they were cut from.",
             columns=["Query", "Source first"],
-            rows=[[name, mean(records, f"{name} first")] for name in _CONDITIONS],
+            rows=[[name, mean(measurements, f"{name} first")] for name in _CONDITIONS],
         )
         per_class = Table(
             title="Per class",
             note=f"{at_k}, source counted.",
             columns=["Class", *_CONDITIONS],
             rows=[
-                [label, *(mean(own, name) for name in _CONDITIONS)]
-                for label, own in by_class(records).items()
+                [label, *(mean(group, name) for name in _CONDITIONS)]
+                for label, group in by_class(measurements).items()
             ],
         )
         chart = Chart(
@@ -92,31 +95,35 @@ class Occlusion(LabelledProtocol):
         )
         beside = [
             *published.beside(
-                dataset, records, "Half", "Halves, beside the paper's Table 2", published.HALVES
+                dataset,
+                measurements,
+                "Half",
+                "Halves, beside the paper's Table 2",
+                published.HALVES,
             ),
             *published.beside(
                 dataset,
-                records,
+                measurements,
                 "Quarter",
                 "Quarters, beside the paper's Table 3",
                 published.QUARTERS,
             ),
         ]
         return Report(
-            queries=len(records),
+            queries=len(measurements),
             figures=figures,
             tables=[first, per_class, *beside],
             charts=[chart],
-            worst=worst_queries(dataset, records, "Half"),
+            worst=worst_queries(dataset, measurements, "Half"),
             worst_by=f"{at_k} of a half",
-            notes=notes_on_labels(dataset, records),
+            notes=notes_on_labels(dataset, measurements),
         )
 
 
 def _queries(
     dataset: Dataset, data: bytes, crops: Sequence[Box], random: np.random.Generator
 ) -> Iterator[Callable[[], Bitmap]]:
-    """In the order of _CONDITIONS."""
+    """Yield a function that makes each query, in the order of _CONDITIONS."""
     for crop in crops:
         yield partial(dataset.decode, data, Selection(crop))
     whole = dataset.decode(data)

@@ -1,4 +1,4 @@
-"""The `originals` protocol: which picture did this edited copy come from?"""
+"""The `originals` protocol tests whether an edited copy finds the picture it came from."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,7 +9,13 @@ from PIL import Image
 from lookalike.errors import NothingToDescribeError
 from lookalike.evaluation.dataset import Dataset
 from lookalike.evaluation.edits import EDITS, edited
-from lookalike.evaluation.protocol import EvaluationProtocol, Record, mean, metric, worst_queries
+from lookalike.evaluation.protocol import (
+    EvaluationProtocol,
+    Measurement,
+    mean,
+    metric,
+    worst_queries,
+)
 from lookalike.evaluation.report import Chart, Report, Table
 from lookalike.media import decode
 from lookalike.methods.keypoints import Likeness
@@ -44,22 +50,24 @@ class Originals(EvaluationProtocol):
     def parts(self, dataset: Dataset) -> list[Any]:
         return list(dataset.sample(np.arange(len(dataset.ids)), self.query_limit(dataset)).tolist())
 
-    def measure(self, dataset: Dataset, part: Any) -> Record:
+    def measure(self, dataset: Dataset, part: Any) -> Measurement:
         data = dataset.original(part)
         image, random = Image.fromarray(decode(data, side=SIDE).rgb), dataset.random_for(part)
         edits = {name: scores(dataset, part, edited(name, image, random)) for name in EDITS}
         means = {key: mean(edits.values(), key) for key in _MEASURES | _IF_ABSENT}
         return {"id": int(dataset.ids[part]), "edits": edits, **means}
 
-    def report(self, dataset: Dataset, records: Sequence[Record]) -> Report:
+    def report(self, dataset: Dataset, measurements: Sequence[Measurement]) -> Report:
         measures = _MEASURES | (_IF_ABSENT if dataset.plan.confirming else {})
-        by_edit = {name: [each["edits"][name] for each in records] for name in EDITS}
+        by_edit = {name: [each["edits"][name] for each in measurements] for name in EDITS}
         note = "Each copy is saved as a JPEG of quality 50 to 85."
         table = Table(
             title="By edit",
             note=note,
             columns=["The query is", *(name for name, _ in measures.values())],
-            rows=[[name, *(mean(own, key) for key in measures)] for name, own in by_edit.items()],
+            rows=[
+                [name, *(mean(group, key) for key in measures)] for name, group in by_edit.items()
+            ],
         )
         chart = Chart(
             kind="bars",
@@ -68,29 +76,31 @@ class Originals(EvaluationProtocol):
             x_label="The query is",
             y_label="Source first",
             x=list(EDITS),
-            series={"Source first": [mean(own, "first") for own in by_edit.values()]},
+            series={"Source first": [mean(group, "first") for group in by_edit.values()]},
         )
         return Report(
-            queries=len(records) * len(EDITS),
-            figures=[metric(records, key, *definition) for key, definition in measures.items()],
+            queries=len(measurements) * len(EDITS),
+            figures=[
+                metric(measurements, key, *definition) for key, definition in measures.items()
+            ],
             tables=[table],
             charts=[chart],
-            worst=worst_queries(dataset, records, "first"),
+            worst=worst_queries(dataset, measurements, "first"),
             worst_by="the share of its copies that find it first",
-            notes=[f"The queries are {len(EDITS)} edits each of {len(records):,} pictures."],
+            notes=[f"The queries are {len(EDITS)} edits each of {len(measurements):,} pictures."],
         )
 
 
-def scores(dataset: Dataset, source: int, query: bytes) -> Record:
-    own = int(dataset.contents[source])
+def scores(dataset: Dataset, source: int, query: bytes) -> Measurement:
+    expected = int(dataset.contents[source])
     try:
-        hits, matches = dataset.search(own, dataset.describe_file(query), _TOP)
+        hits, matches = dataset.search(expected, dataset.describe_file(query), _TOP)
     except NothingToDescribeError:
         return dict.fromkeys(_MEASURES | _IF_ABSENT, 0.0)
-    others = [match.likeness for content, match in matches.items() if content != own]
+    others = [match.likeness for content, match in matches.items() if content != expected]
     return {
-        "first": float(own in hits.ids[:1]),
-        "top": float(own in hits.ids[:_TOP]),
+        "first": float(expected in hits.ids[:1]),
+        "top": float(expected in hits.ids[:_TOP]),
         "mistaken": float(Likeness.PICTURE in others),
         "confirmed": float(bool(others)),
     }

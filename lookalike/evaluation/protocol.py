@@ -1,4 +1,4 @@
-"""What a protocol is, and what those that score one labelled query at a time share."""
+"""This module defines a protocol, and has what those that score labelled queries share."""
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
@@ -12,13 +12,13 @@ from lookalike.evaluation.metrics import confidence_half_width
 from lookalike.evaluation.report import Metric, Report, WorstQuery
 from lookalike.library import lookup
 
-Record: TypeAlias = dict[str, Any]
+Measurement: TypeAlias = dict[str, Any]
 MAX_CLASSES_SHOWN = 100
 _WORST = 12
 
 
 class EvaluationProtocol(ABC):
-    """A run is cut into parts, so that workers share it and a crash loses little."""
+    """A protocol measures a run in parts, so that workers share it and a crash loses little."""
 
     name: str
     title: str
@@ -27,26 +27,26 @@ class EvaluationProtocol(ABC):
     parts_per_batch: int
     edits_queries = False
     keeps_rankings: bool = False
-    """Whether each record has a `run` of picture ids, for TREC's formats."""
+    """Whether each measurement has a `run` of picture ids, for TREC's formats."""
     is_random: bool = True
     """Whether a query's scores depend on the seed or on k in ways that a figure's name hides."""
 
     @abstractmethod
     def parts(self, dataset: Dataset) -> list[Any]:
-        """JSON values, each for one call of `measure`."""
+        """Return the run's parts as JSON values, each for one call of `measure`."""
 
     @abstractmethod
-    def measure(self, dataset: Dataset, part: Any) -> Record: ...
+    def measure(self, dataset: Dataset, part: Any) -> Measurement: ...
 
     @abstractmethod
-    def report(self, dataset: Dataset, records: Sequence[Record]) -> Report: ...
+    def report(self, dataset: Dataset, measurements: Sequence[Measurement]) -> Report: ...
 
     def query_limit(self, dataset: Dataset) -> int:
         return dataset.setup.queries or self.default_queries
 
 
 class LabelledProtocol(EvaluationProtocol):
-    """A part is a picture, and what is relevant to it is the rest of its class."""
+    """In a labelled protocol a part is a picture, and the rest of its class is relevant to it."""
 
     def parts(self, dataset: Dataset) -> list[Any]:
         if not len(dataset.eligible):
@@ -56,44 +56,50 @@ class LabelledProtocol(EvaluationProtocol):
             )
         return list(dataset.sample(dataset.eligible, self.query_limit(dataset)).tolist())
 
-    def measure(self, dataset: Dataset, part: Any) -> Record:
+    def measure(self, dataset: Dataset, part: Any) -> Measurement:
         scores = self.score(dataset, part)
         label = dataset.class_names[dataset.classes[part]]
         return {"id": int(dataset.ids[part]), "label": label, **scores}
 
     @abstractmethod
-    def score(self, dataset: Dataset, picture: int) -> Record: ...
+    def score(self, dataset: Dataset, picture: int) -> Measurement: ...
 
 
-def mean(records: Iterable[Record], key: str) -> float:
-    return fmean(record[key] for record in records)
+def mean(measurements: Iterable[Measurement], key: str) -> float:
+    return fmean(measurement[key] for measurement in measurements)
 
 
-def metric(records: Sequence[Record], key: str, name: str, formula: str) -> Metric:
-    """Over the records that have the key."""
-    scores = {str(each.get("query") or each["id"]): each[key] for each in records if key in each}
+def metric(measurements: Sequence[Measurement], key: str, name: str, formula: str) -> Metric:
+    """Return the mean of a score, over the measurements that have its key."""
+    scores = {
+        str(each.get("query") or each["id"]): each[key] for each in measurements if key in each
+    }
     values = list(scores.values())
     margin = confidence_half_width(values)
     return Metric(name=name, value=fmean(values), margin=margin, formula=formula, scores=scores)
 
 
 def metrics_of(
-    records: Sequence[Record], definitions: Mapping[str, tuple[str, str]]
+    measurements: Sequence[Measurement], definitions: Mapping[str, tuple[str, str]]
 ) -> list[Metric]:
-    """`definitions` has each key's name and formula. One that no record has is left out."""
-    known = (key for key in definitions if any(key in each for each in records))
-    return [metric(records, key, *definitions[key]) for key in known]
+    """Return the metrics that were measured. `definitions` has each key's name and formula."""
+    known = (key for key in definitions if any(key in each for each in measurements))
+    return [metric(measurements, key, *definitions[key]) for key in known]
 
 
-def by_class(records: Iterable[Record]) -> Mapping[str, list[Record]]:
+def by_class(measurements: Iterable[Measurement]) -> Mapping[str, list[Measurement]]:
     groups = defaultdict(list)
-    for record in records:
-        groups[record["label"]].append(record)
+    for measurement in measurements:
+        groups[measurement["label"]].append(measurement)
     return {label: groups[label] for label in sorted(groups, key=str.casefold)}
 
 
-def worst_queries(dataset: Dataset, records: Sequence[Record], key: str) -> list[WorstQuery]:
-    worst = sorted((each for each in records if key in each), key=lambda each: each[key])[:_WORST]
+def worst_queries(
+    dataset: Dataset, measurements: Sequence[Measurement], key: str
+) -> list[WorstQuery]:
+    worst = sorted((each for each in measurements if key in each), key=lambda each: each[key])[
+        :_WORST
+    ]
     with dataset.backend.reading() as db:
         paths = lookup.paths_ever(db, filter(None, (each["id"] for each in worst)))
     return [
@@ -109,7 +115,7 @@ def worst_queries(dataset: Dataset, records: Sequence[Record], key: str) -> list
     ]
 
 
-def notes_on_labels(dataset: Dataset, records: Sequence[Record]) -> list[str]:
+def notes_on_labels(dataset: Dataset, measurements: Sequence[Measurement]) -> list[str]:
     sizes, k = dataset.class_sizes, dataset.setup.k
     loose, small = (dataset.classes == UNLABELLED).sum(), ((sizes > 1) & (sizes < k)).sum()
     counts = {
@@ -119,9 +125,9 @@ def notes_on_labels(dataset: Dataset, records: Sequence[Record]) -> list[str]:
         "Pictures that the method hasn't described, left out": dataset.undescribed,
     }
     notes = [f"{what}: {count:,}." for what, count in counts.items() if count]
-    if len(records) < len(dataset.eligible):
+    if len(measurements) < len(dataset.eligible):
         notes.append(
-            f"The queries are {len(records):,} of {len(dataset.eligible):,} labelled pictures, "
-            f"drawn evenly from the classes with seed {dataset.setup.seed}."
+            f"The queries are {len(measurements):,} of {len(dataset.eligible):,} labelled "
+            f"pictures, drawn evenly from the classes with seed {dataset.setup.seed}."
         )
     return notes

@@ -1,10 +1,10 @@
-"""Precision at 20 on Wang as Vimina and Jacob print it, in the order of Wang's classes."""
+"""This module has Vimina and Jacob's precision at 20 on Wang, in the order of its classes."""
 
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from lookalike.evaluation.dataset import Dataset
-from lookalike.evaluation.protocol import Record, by_class, mean
+from lookalike.evaluation.protocol import Measurement, by_class, mean
 from lookalike.evaluation.report import Cell, Table
 from lookalike.importing import wang
 
@@ -36,12 +36,12 @@ QUARTERS = _columns(
 
 
 def beside(
-    dataset: Dataset, records: Sequence[Record], key: str, title: str, columns: Columns
+    dataset: Dataset, measurements: Sequence[Measurement], key: str, title: str, columns: Columns
 ) -> list[Table]:
-    """One table if all of Wang were queries, at k = 20; otherwise none, since it would mislead."""
-    groups = by_class(records)
+    """Return a table beside the paper's, but only if all of Wang were queries, at k = 20."""
+    groups = by_class(measurements)
     is_wang = list(groups) == sorted(wang.CLASSES, key=str.casefold) == dataset.class_names
-    is_whole = len(records) == len(wang.CLASSES) * wang.CLASS_SIZE
+    is_whole = len(measurements) == len(wang.CLASSES) * wang.CLASS_SIZE
     if (
         not (is_wang and is_whole)
         or dataset.setup.k != K
@@ -53,10 +53,10 @@ def beside(
     rows: list[list[Cell]] = [
         [
             name,
-            own,
-            *(cell for column in columns.values() for cell in (column[at], own - column[at])),
+            measured,
+            *(cell for column in columns.values() for cell in (column[at], measured - column[at])),
         ]
-        for at, (name, own) in enumerate(zip([*wang.CLASSES, "Average"], ours, strict=True))
+        for at, (name, measured) in enumerate(zip([*wang.CLASSES, "Average"], ours, strict=True))
     ]
     headings = [text for name in columns for text in (f"{name} (published)", f"Ours − {name}")]
     own_heading = "Ours (measured, with rerank)" if dataset.setup.rerank else "Ours (measured)"

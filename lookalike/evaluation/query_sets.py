@@ -1,4 +1,4 @@
-"""A set of queries with their ground truth, matched to files and to a collection's pictures."""
+"""This module matches a query set's ground truth to files and to a collection's pictures."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -40,8 +40,8 @@ def resolve(
     backend: Backend, db: Connection, collection_id: int, given: QuerySet
 ) -> list[JudgedQuery]:
     pictures = _Finder(FileNames.of_collection(db, collection_id), "the collection")
-    own = FileNames(File(number, path) for number, path in enumerate(given.files))
-    queries = _Finder(own, "the pictures of the folder of queries") if given.files else pictures
+    files = FileNames(File(number, path) for number, path in enumerate(given.files))
+    queries = _Finder(files, "the pictures of the folder of queries") if given.files else pictures
     grades: dict[File, dict[int, int]] = defaultdict(dict)
     for line, query_name, picture_name, grade in read_judgements(given.judgements):
         query, picture = queries.find(query_name, line), pictures.find(picture_name, line)
@@ -75,13 +75,13 @@ def resolve(
 
 
 def _size(backend: Backend, staged: Staged | None, hash: str) -> tuple[int, int] | None:
-    """It also shows whether the file can be decoded."""
+    """Return the picture's size, which also shows whether the file can be decoded."""
     data = staged.path.read_bytes() if staged else picture_files.read(backend, None, hash)
     return backend.decode(data, WHOLE, 64).full_size if data else None
 
 
 def _box(sides: list[float], size: tuple[int, int] | None) -> str:
-    """Up to 1 they are fractions, and otherwise pixels, which may overshoot the edge a little."""
+    """Read a box: fractions up to 1, or else pixels, which may overshoot the edge a little."""
     if size is None:
         raise InvalidInputError("Its original is offline.")
     if max(sides) > 1:
@@ -106,7 +106,7 @@ class _Finder:
         return None
 
     def refuse_unknown(self, what: str) -> None:
-        """Leaving them out would give figures that look right, and aren't."""
+        """Refuse unknown names, since leaving them out would give figures that only look right."""
         if faults := list(self._faults.values()):
             more = f"; and {len(faults) - _NAMED:,} more" if faults[_NAMED:] else ""
             raise InvalidInputError(f"In the {what}, {'; '.join(faults[:_NAMED])}{more}.")

@@ -1,4 +1,4 @@
-"""What an evaluation finds, in a form that pages and exports can show for any protocol."""
+"""A report holds what an evaluation found, in one form for all protocols, pages and exports."""
 
 from typing import Literal, TypeAlias
 
@@ -26,7 +26,7 @@ class Table(BaseModel):
     rows: list[list[Cell]]
 
     def to_rows(self) -> list[dict[str, Cell]]:
-        """For a data frame. A column "±" is named after the one before it."""
+        """Return rows for a data frame. A column "±" is named after the one before it."""
         names = [
             f"{self.columns[at - 1]} ±" if name == "±" else name
             for at, name in enumerate(self.columns)
@@ -84,7 +84,7 @@ class Report(BaseModel):
         return [overall, *self.tables]
 
     def to_rows(self) -> list[dict[str, Cell]]:
-        """Each query's scores, for a data frame."""
+        """Return each query's scores, for a data frame."""
         queries = dict.fromkeys(query for each in self.figures for query in each.scores)
         return [
             {"query": query, **{each.name: each.scores.get(query) for each in self.figures}}

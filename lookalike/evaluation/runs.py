@@ -1,4 +1,4 @@
-"""Evaluations as jobs: planned, measured in batches, reported, and kept."""
+"""This module runs evaluations as jobs: it plans, measures in batches, and keeps reports."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,7 +10,7 @@ from lookalike.errors import ConflictError, InvalidInputError, NotFoundError
 from lookalike.evaluation import exports, protocol_named, query_sets
 from lookalike.evaluation.dataset import UNLABELLED, Dataset, Setup
 from lookalike.evaluation.judged import CONVENTIONS, Judged
-from lookalike.evaluation.protocol import Record
+from lookalike.evaluation.protocol import Measurement
 from lookalike.evaluation.query_sets import QuerySet
 from lookalike.evaluation.report import Report
 from lookalike.evaluation.snapshot import Snapshot
@@ -29,7 +29,7 @@ from lookalike.storage.database import in_chunks
 
 MAX_K = 1000
 MAX_QUERIES = 20_000
-_RECORDS_AT_ONCE = 100
+_MEASUREMENTS_AT_ONCE = 100
 
 
 def start(
@@ -115,8 +115,8 @@ def _check(setup: Setup, query_set: QuerySet | None) -> None:
 def get(db: Connection, job_id: int) -> tuple[Job, Report | None]:
     if (job := queue.get(db, job_id)).kind != Kind.EVALUATION:
         raise NotFoundError(f"There is no evaluation {job_id}.")
-    own = select(reports.c.report, reports.c.scores).where(reports.c.job_id == job_id)
-    if (row := db.execute(own).first()) is None:
+    query = select(reports.c.report, reports.c.scores).where(reports.c.job_id == job_id)
+    if (row := db.execute(query).first()) is None:
         return job, None
     found = Report.model_validate(row.report | {"run_id": job_id})
     for figure in found.figures:
@@ -140,7 +140,7 @@ def trec_file(backend: Backend, job: Job, *, qrels: bool) -> Iterator[str]:
         classes = db.scalar(select(reports.c.classes).where(reports.c.job_id == job.id))
     if classes is None:
         raise ConflictError("Only the standard protocol and query sets have TREC files.")
-    measured = _records(backend, job.id)
+    measured = _measurements(backend, job.id)
     tag = f"lookalike-{Setup(**job.params['setup']).title}".replace(" ", "-")
     return exports.trec_qrels(measured, classes) if qrels else exports.trec_run(measured, tag)
 
@@ -167,7 +167,10 @@ def measure(attempt: Attempt) -> None:
 def report(attempt: Attempt) -> None:
     dataset = _dataset(attempt)
     protocol = protocol_named(dataset.setup.protocol)
-    measured = [record | {"run": None} for record in _records(attempt.backend, attempt.job.id)]
+    measured = [
+        measurement | {"run": None}
+        for measurement in _measurements(attempt.backend, attempt.job.id)
+    ]
     found = protocol.report(dataset, measured)
     found.snapshot, size = attempt.job.params["snapshot"], len(dataset.snapshot.pictures)
     found.notes.append(
@@ -221,13 +224,13 @@ def _members_of_classes(dataset: Dataset) -> dict[str, list[int]]:
     return members
 
 
-def _records(backend: Backend, job_id: int) -> Iterator[Record]:
-    own = select(job_outputs.c.number, job_outputs.c.data).where(job_outputs.c.job_id == job_id)
+def _measurements(backend: Backend, job_id: int) -> Iterator[Measurement]:
+    query = select(job_outputs.c.number, job_outputs.c.data).where(job_outputs.c.job_id == job_id)
     after = -1
     while True:
         with backend.reading() as db:
-            later = own.where(job_outputs.c.number > after).order_by(job_outputs.c.number)
-            rows = db.execute(later.limit(_RECORDS_AT_ONCE)).all()
+            later = query.where(job_outputs.c.number > after).order_by(job_outputs.c.number)
+            rows = db.execute(later.limit(_MEASUREMENTS_AT_ONCE)).all()
         if not rows:
             return
         after = rows[-1].number

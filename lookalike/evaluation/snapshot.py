@@ -1,4 +1,4 @@
-"""What a run measures. It is fixed at the start, so later changes can't reach its figures."""
+"""A snapshot fixes what a run measures, so that later changes can't reach its figures."""
 
 import hashlib
 import json
@@ -37,7 +37,7 @@ class Snapshot:
 
     @cached_property
     def name(self) -> str:
-        """The same for the same files, labels and judgements, on any machine."""
+        """Return a name that is the same for the same files, labels and judgements anywhere."""
         contents = dict(self.pictures[["id", "content"]].tolist()) if self.queries else {}
         truth = [
             (each.hash, each.box, sorted((contents[id], grade) for id, grade in each.grades))

@@ -1,4 +1,4 @@
-"""The `standard` protocol: each picture is a query, and its class is what it should find."""
+"""In the `standard` protocol, each picture is a query that should find its class."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from lookalike.evaluation.dataset import UNLABELLED, Dataset
 from lookalike.evaluation.protocol import (
     MAX_CLASSES_SHOWN,
     LabelledProtocol,
-    Record,
+    Measurement,
     by_class,
     mean,
     metric,
@@ -32,7 +32,7 @@ class Standard(LabelledProtocol):
     keeps_rankings = True
     is_random = False
 
-    def score(self, dataset: Dataset, picture: int) -> Record:
+    def score(self, dataset: Dataset, picture: int) -> Measurement:
         k, size = dataset.setup.k, int(dataset.class_sizes[dataset.classes[picture]])
         ranked = dataset.ranked(picture, dataset.features(picture), len(dataset.ids))
         others = ranked[ranked != picture]
@@ -52,19 +52,25 @@ class Standard(LabelledProtocol):
             "run": dataset.ids[others[:RUN_DEPTH]].tolist(),
         }
 
-    def report(self, dataset: Dataset, records: Sequence[Record]) -> Report:
+    def report(self, dataset: Dataset, measurements: Sequence[Measurement]) -> Report:
         definitions = _definitions(dataset.setup.k)
         beside = published.beside(
-            dataset, records, "precision_counted", "Beside the paper's Table 1", published.WHOLE
+            dataset,
+            measurements,
+            "precision_counted",
+            "Beside the paper's Table 1",
+            published.WHOLE,
         )
         return Report(
-            queries=len(records),
-            figures=[metric(records, key, *definition) for key, definition in definitions.items()],
-            tables=[_per_class(dataset, records, definitions), *beside],
-            charts=_charts(dataset.setup.k, records),
-            worst=worst_queries(dataset, records, "ap"),
+            queries=len(measurements),
+            figures=[
+                metric(measurements, key, *definition) for key, definition in definitions.items()
+            ],
+            tables=[_per_class(dataset, measurements, definitions), *beside],
+            charts=_charts(dataset.setup.k, measurements),
+            worst=worst_queries(dataset, measurements, "ap"),
             worst_by="average precision",
-            notes=notes_on_labels(dataset, records),
+            notes=notes_on_labels(dataset, measurements),
         )
 
 
@@ -93,14 +99,14 @@ def _definitions(k: int) -> dict[str, tuple[str, str]]:
 
 
 def _per_class(
-    dataset: Dataset, records: Sequence[Record], definitions: dict[str, tuple[str, str]]
+    dataset: Dataset, measurements: Sequence[Measurement], definitions: dict[str, tuple[str, str]]
 ) -> Table:
     sizes = dict(zip(dataset.class_names, dataset.class_sizes.tolist(), strict=True))
     rows: list[list[Cell]] = []
-    for label, own in by_class(records).items():
-        figures = [metric(own, key, *definition) for key, definition in definitions.items()]
+    for label, group in by_class(measurements).items():
+        figures = [metric(group, key, *definition) for key, definition in definitions.items()]
         cells = [cell for each in figures for cell in (each.value, each.margin)]
-        rows.append([label, sizes.get(label), len(own), *cells])
+        rows.append([label, sizes.get(label), len(group), *cells])
     headings = [text for name, _ in definitions.values() for text in (name, "±")]
     return Table(
         title="Per class",
@@ -110,7 +116,7 @@ def _per_class(
     )
 
 
-def precision_against_recall(records: Sequence[Record], note: str) -> Chart:
+def precision_against_recall(measurements: Sequence[Measurement], note: str) -> Chart:
     return Chart(
         kind="lines",
         title="Precision against recall",
@@ -118,19 +124,19 @@ def precision_against_recall(records: Sequence[Record], note: str) -> Chart:
         x_label="Recall",
         y_label="Precision",
         x=metrics.RECALL_LEVELS.tolist(),
-        series={"All queries": np.mean([each["curve"] for each in records], axis=0).tolist()},
+        series={"All queries": np.mean([each["curve"] for each in measurements], axis=0).tolist()},
     )
 
 
-def _charts(k: int, records: Sequence[Record]) -> list[Chart]:
-    groups = dict(list(by_class(records).items())[:MAX_CLASSES_SHOWN])
+def _charts(k: int, measurements: Sequence[Measurement]) -> list[Chart]:
+    groups = dict(list(by_class(measurements).items())[:MAX_CLASSES_SHOWN])
     found = {
-        label: sum((Counter(each["found"]) for each in own), Counter[str]())
-        for label, own in groups.items()
+        label: sum((Counter(each["found"]) for each in group), Counter[str]())
+        for label, group in groups.items()
     }
     return [
         precision_against_recall(
-            records, "Interpolated precision at eleven recall levels, query left out."
+            measurements, "Interpolated precision at eleven recall levels, query left out."
         ),
         Chart(
             kind="bars",
@@ -139,7 +145,7 @@ def _charts(k: int, records: Sequence[Record]) -> list[Chart]:
             x_label="Class",
             y_label=f"P@{k}",
             x=list(groups),
-            series={f"P@{k}": [mean(own, "precision_counted") for own in groups.values()]},
+            series={f"P@{k}": [mean(group, "precision_counted") for group in groups.values()]},
         ),
         Chart(
             kind="matrix",
@@ -149,8 +155,8 @@ def _charts(k: int, records: Sequence[Record]) -> list[Chart]:
             y_label="Class of the query",
             x=list(groups),
             series={
-                label: [found[label][other] / (k * len(own)) for other in groups]
-                for label, own in groups.items()
+                label: [found[label][other] / (k * len(group)) for other in groups]
+                for label, group in groups.items()
             },
         ),
     ]

@@ -1,4 +1,4 @@
-"""Rotated, resized, shifted and inverted copies of a picture."""
+"""This module makes rotated, resized, shifted and inverted copies of a picture."""
 
 import cv2
 import numpy as np
@@ -19,7 +19,7 @@ def transformed(
     shift: bool = False,
     invert: bool = False,
 ) -> Bitmap:
-    """Nothing is cut off: the canvas grows, in the colour of the picture's border."""
+    """Return a transformed copy. The canvas grows, in the border's colour, so nothing is cut."""
     height, width = picture.rgb.shape[:2]
     degrees = random.uniform(0, 360) if rotate else 0
     scale = random.uniform(0.5, 1.5) if resize else 1

@@ -1,4 +1,4 @@
-"""Looking pictures up.
+"""These functions look pictures up.
 
 Every lookup starts from `_VISIBLE`, which is the one rule for whether a picture may be seen.
 """
@@ -44,7 +44,7 @@ _LINK = re.compile(r"https?://[^\s/\\][^\x00-\x1f]*", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Entry:
-    """A picture in the catalogue."""
+    """An Entry is a picture in the catalogue."""
 
     id: int
     collection_id: int
@@ -82,7 +82,7 @@ class Entry:
 
     @property
     def url(self) -> str | None:
-        """Of its record, if that is safe to link to."""
+        """Return its record's address, if that is safe to link to."""
         return url if _LINK.fullmatch(url := self.fields.get("url", "")) else None
 
     @property
@@ -95,7 +95,7 @@ class Entry:
 
     @property
     def full_path(self) -> str:
-        """Where the user would look for it."""
+        """Return the path where the user would look for it."""
         return (
             self.path
             if self.stored or not self.location
@@ -160,7 +160,7 @@ def present_in(collection_id: int) -> ColumnElement[bool]:
 
 
 def in_folder(folder: str, path: ColumnElement[str] = pictures.c.path) -> ColumnElement[bool]:
-    """With its subfolders. "0" follows "/", so this range can use an index on paths."""
+    """Return a test for a folder and its subfolders. "0" follows "/", so it can use an index."""
     if not (folder := folder.rstrip("/")):
         return true()
     return or_(*(and_(path > f"{each}/", path < f"{each}0") for each in spellings(folder)))
@@ -194,18 +194,18 @@ def copies(
 
 
 def known_contents(db: Connection, hashes: Iterable[str]) -> set[str]:
-    """Those of a batch's hashes that the catalogue has, in any collection."""
+    """Return those of a batch's hashes that the catalogue has, in any collection."""
     return set(db.scalars(_KNOWN, {"hashes": list(hashes)}))
 
 
 def outdated_contents(db: Connection, hashes: Iterable[str]) -> set[str]:
-    """Those of a batch's hashes that an earlier version of their decoder read."""
+    """Return those of a batch's hashes that an earlier version of their decoder read."""
     query = select(*contents.c["hash", "decoder"]).where(contents.c.hash.in_(list(hashes)))
     return {hash for hash, decoder in db.execute(query) if decoder in OUTDATED_KEYS}
 
 
 def paths_ever(db: Connection, ids: Iterable[int]) -> dict[int, str]:
-    """By id, for pictures that have gone or been removed too."""
+    """Return paths by id, even for pictures that have gone or been removed."""
     query = (
         select(*pictures.c["id", "path"]).join(collections).where(visibility.COLLECTION_IS_VISIBLE)
     )
@@ -226,9 +226,11 @@ def refuse_unknown(db: Connection, ids: set[int]) -> None:
 def folders(
     db: Connection, collection_id: int, limit: int, *conditions: ColumnElement[bool]
 ) -> list[str]:
-    """Up to `limit` folders that hold pictures, with the folders above them."""
-    own = present_in(collection_id), pictures.c.label == labels.c.label
-    first = select(pictures.c.path).where(*own, *conditions).order_by(pictures.c.path).limit(1)
+    """Return up to `limit` folders that hold pictures, with the folders above them."""
+    with_label = present_in(collection_id), pictures.c.label == labels.c.label
+    first = (
+        select(pictures.c.path).where(*with_label, *conditions).order_by(pictures.c.path).limit(1)
+    )
     held = labels.c.collection_id == collection_id, labels.c.pictures > 0
     paths = db.scalars(
         select(first.scalar_subquery()).select_from(labels).where(*held).limit(limit)
@@ -244,7 +246,7 @@ def folders(
 
 
 def cover_pictures(db: Connection, collection_id: int, count: int) -> list[Entry]:
-    """A few pictures from all over the collection: hash order is as good as a shuffle."""
-    own = (members.c.collection_id == collection_id, members.c.pictures > 0)
-    hashes = db.scalars(select(members.c.hash).where(*own).order_by("hash").limit(count))
+    """Return a few pictures from all over the collection. Hash order is as good as a shuffle."""
+    present = (members.c.collection_id == collection_id, members.c.pictures > 0)
+    hashes = db.scalars(select(members.c.hash).where(*present).order_by("hash").limit(count))
     return [entries[0] for _, entries in sorted(copies(db, collection_id, hashes).items())]

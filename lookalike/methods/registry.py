@@ -1,4 +1,4 @@
-"""The one list of methods. Pages, commands, jobs and evaluations all learn of them here."""
+"""This is the one list of methods, which pages, commands, jobs and evaluations all use."""
 
 import logging
 import re
@@ -43,7 +43,7 @@ class NamedPlan:
 
 
 class Registry:
-    """Methods by name, in order of preference: a search takes the first that its collection has."""
+    """A Registry has the methods by name, in the order in which a search prefers them."""
 
     def __init__(self, built_in: Iterable[Method]) -> None:
         self.built_in = list(built_in)
@@ -100,12 +100,12 @@ class Registry:
         return [*self._methods, self.auto.name]
 
     def to_index(self, name: str) -> Method:
-        """What a collection must be indexed with, to be searched by that name."""
+        """Return the method that a collection must be indexed with, to be searched by that name."""
         return self[self.auto.requires if name == self.auto.name else name]
 
     @property
     def options(self) -> list[Option]:
-        """Those of all methods, each once."""
+        """Return the options of all methods, each once."""
         return list({option.name: option for method in self for option in method.options}.values())
 
     def check_new_name(self, name: str) -> None:
@@ -127,7 +127,7 @@ class Registry:
 def installed_methods(
     models: ModelStore | None = None, extra: Iterable[Method | type[Method]] = ()
 ) -> Registry:
-    """The built-in methods, then `extra`, then those of other packages."""
+    """Return the built-in methods, then `extra`, then those of other packages."""
     registry = _built_in(models or ModelStore())
     for each in extra:
         registry.add(_instance(each))
@@ -144,7 +144,7 @@ def _built_in(models: ModelStore) -> Registry:
 
 @cache
 def _plug_ins() -> list[Method]:
-    """One that is broken is as good as uninstalled, and mustn't stop anything else."""
+    """Load other packages' methods. A broken one is left out, so that it stops nothing else."""
     sound = _built_in(ModelStore())
     for point in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda point: point.name):
         try:

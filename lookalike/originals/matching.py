@@ -1,4 +1,4 @@
-"""Many queries at once: the job that finds each one's original, or its nearest picture."""
+"""This job finds the original, or the nearest picture, for each of many queries."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -84,14 +84,14 @@ def add(backend: Backend, db: Connection, job_id: int, files: Sequence[SourceFil
 
 
 def hand_over(db: Connection, collection_id: int) -> None:
-    """A job has one collection. If that is deleted, a run passes to another that it searches."""
+    """Pass each run of a collection that is being deleted to another one that it searches."""
     for job in queue.of_kind(db, Kind.MATCHING, collection_id):
         if others := set(Scope.from_json(job.params["scope"]).ids(db)) - {collection_id}:
             queue.change(db, job.id, collection_id=min(others))
 
 
 def files_at(backend: Backend, path: Path, *, in_full: bool) -> Iterator[SourceFile]:
-    """A picture, a folder or an archive on this machine. Only an archive's files are copied.
+    """Yield the files of a local picture, folder or archive. Only an archive's are copied.
 
     With `in_full`, each is named by the path as it was given.
     """
@@ -111,7 +111,7 @@ def files_at(backend: Backend, path: Path, *, in_full: bool) -> Iterator[SourceF
 
 
 def files_in(backend: Backend, name: str, stream: IO[bytes]) -> Iterator[SourceFile]:
-    """An uploaded picture or archive."""
+    """Yield the files of an uploaded picture or archive."""
     if name.lower().endswith(ARCHIVE_SUFFIXES):
         staged = stage(backend.incoming, chunks_of(stream), backend.settings.max_upload_bytes)
         try:
@@ -131,11 +131,11 @@ def get(db: Connection, job_id: int) -> Job:
 
 
 def rows(db: Connection, job_id: int, offset: int, limit: int | None) -> list[Row]:
-    own = job_files.c.job_id == get(db, job_id).id
+    of_job = job_files.c.job_id == get(db, job_id).id
     listed = job_files.c.outcome.in_(
         [*_WITH_PICTURE, Outcome.NOT_FOUND, Outcome.UNKNOWN, Outcome.SKIPPED]
     )
-    query = select(*job_files.c["path", "outcome", "detail"]).where(own, listed).order_by("path")
+    query = select(*job_files.c["path", "outcome", "detail"]).where(of_job, listed).order_by("path")
     stored = db.execute(query.offset(offset).limit(limit)).all()
     found = {
         path: json.loads(detail) for path, outcome, detail in stored if outcome in _WITH_PICTURE

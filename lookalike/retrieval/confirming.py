@@ -1,4 +1,4 @@
-"""Confirmed matches, and their place ahead of a ranking."""
+"""This module holds confirmed matches, and gives the verifier the pictures that it needs."""
 
 from collections.abc import Collection, Mapping
 from contextlib import suppress
@@ -38,7 +38,7 @@ class Findings:
 
     @property
     def has_copy(self) -> bool | None:
-        """None if that can't be known."""
+        """Return whether the very picture was found, or None if that can't be known."""
         if any(each.likeness == Likeness.PICTURE for each in self.matches.values()):
             return True
         return False if self.is_exhaustive else None

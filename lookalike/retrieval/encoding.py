@@ -1,4 +1,4 @@
-"""From a query to its pixels and its features."""
+"""These functions turn a query into its pixels, its features and its probes."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,7 +20,7 @@ from lookalike.storage.files import content_hash
 
 
 def data_of(backend: Backend, example: Example) -> bytes:
-    """A kept search has its own copy of a picture from a collection. That is the owner's alone."""
+    """Return an example's file. Only the owner gets a kept search's copy of a hidden picture."""
     if example.upload is not None:
         return example.upload
     if example.collection_id is None:
@@ -42,7 +42,7 @@ def picture_of(backend: Backend, example: Example, side: int) -> Bitmap:
 
 
 def encode(backend: Backend, method: Method, query: Query) -> list[Array]:
-    """The features of each example; words count as one more."""
+    """Return the features of each example. Words count as one more."""
     relevant = {option.name for option in method.options if option.changes_vector}
     options = {name: value for name, value in query.options.items() if name in relevant}
     limits_of(backend).check_examples(query)
@@ -76,7 +76,7 @@ def probes(backend: Backend, plan: Plan, query: Query) -> dict[int, Probe]:
 
 @contextmanager
 def _naming(example: Example, query: Query) -> Iterator[None]:
-    """Among several examples, an error says which one it is about."""
+    """Make an error name the example that it is about, if there are several."""
     try:
         yield
     except (InvalidInputError, TooLargeError) as error:

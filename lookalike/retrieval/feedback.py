@@ -1,4 +1,4 @@
-"""Relevance feedback, for every method: an SVM trained on the query and the user's marks."""
+"""This module gives every method relevance feedback, by an SVM on the query and the marks."""
 
 from dataclasses import dataclass, replace
 
@@ -20,7 +20,7 @@ _PULL_OF_QUERY = 0.4
 
 @dataclass(frozen=True, eq=False)
 class Marks:
-    """They bring their features along, since a marked picture may lie outside the scope."""
+    """Marks are the marked contents with their features, since they may lie outside the scope."""
 
     ids: Ids
     relevant: FeatureBatch
@@ -33,7 +33,7 @@ class Marks:
 
 @dataclass(frozen=True)
 class Feedback:
-    """A re-ranker.
+    """This re-ranker orders the hits by an SVM that it trains on the marks.
 
     Far contents serve as weak negatives, which also covers the case of only relevant marks; with
     none of those, the nearest serve as weak positives. The distance from the query keeps a say,
@@ -66,7 +66,7 @@ class Feedback:
         return hits[np.argsort(-scores, kind="stable")]
 
     def _near_latest_mark(self, known: Hits, context: SearchContext) -> Hits:
-        """In a large collection, this lets the marks lead away from where the query landed."""
+        """Return contents near the latest relevant mark, which may lie far from the query."""
         scope = replace(context.scope, without=np.concatenate([context.scope.without, known.ids]))
         found = context.index.search(EncodedQuery(self.marks.relevant[-1:]), SHORTLIST // 4, scope)
         from_query = context.hits_among(ContentSet.of(found.ids))

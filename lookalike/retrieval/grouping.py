@@ -1,4 +1,4 @@
-"""Several contents that take one place in a ranking."""
+"""This module groups the contents that take one place in a ranking."""
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
@@ -13,7 +13,7 @@ from lookalike.library.scopes import Scope
 
 
 def followers(db: Connection, scope: Scope, hashes: Collection[str]) -> dict[str, list[str]]:
-    """The other contents that each of these stands for: its copies, and their RAW files."""
+    """Return the other contents that each of these stands for: its copies, and their RAW files."""
     groups = copy_groups.members(db, scope, hashes) if copy_groups.exist(db) else {}
     found = {hash: [each for each in group if each != hash] for hash, group in groups.items()}
     if raw_pairs.exist(db):
@@ -25,7 +25,7 @@ def followers(db: Connection, scope: Scope, hashes: Collection[str]) -> dict[str
 
 
 def grouped(db: Connection, scope: Scope, rank: Callable[[int], Hits], k: int, marked: Ids) -> Hits:
-    """At least the best `k` of `rank`, with each group once, in its best member's place.
+    """Return at least the best `k` of `rank`, with each group once, in its best member's place.
 
     A mark on one member takes the whole group out.
     """

@@ -1,4 +1,4 @@
-"""How much work one request may ask for. A visitor's limits are lower than the owner's."""
+"""Limits say how much work one request may ask for. A visitor's are lower than the owner's."""
 
 from dataclasses import dataclass
 

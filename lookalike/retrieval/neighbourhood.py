@@ -1,4 +1,4 @@
-"""Neighbourhood re-ranking: a picture rises if it has the same neighbours as the query.
+"""In neighbourhood re-ranking, a picture rises if it has the same neighbours as the query.
 
 It is regularised diffusion (S. Bai, X. Bai, Q. Tian and L. J. Latecki, "Regularized Diffusion
 Process on Bidirectional Context for Object Retrieval") among the best hits alone, so nothing is
@@ -25,7 +25,7 @@ _REPULSION = 0.5
 
 @dataclass(frozen=True)
 class Neighbourhood:
-    """A re-ranker. Without marks, the nearest hit stays first, with whatever equals the query."""
+    """This re-ranker diffuses scores. Without marks, the nearest hit and exact ones stay first."""
 
     method: Method
     marks: Marks | None = None
@@ -50,7 +50,7 @@ class Neighbourhood:
 
 
 def affinities(distances: Floats) -> Floats:
-    """High where each of two pictures is among the other's nearest. Only ranks count."""
+    """Return affinities, high where two pictures are among each other's nearest, by rank."""
     count, scales = len(distances), np.sqrt(_spreads(distances))
     order = (distances / scales).argsort(axis=1)
     reach = np.clip(count / _NEIGHBOURS, 0.5, _REACH)
@@ -62,7 +62,7 @@ def affinities(distances: Floats) -> Floats:
 
 
 def diffuse(affinity: Floats, sources: Floats) -> Floats:
-    """`sources` times the sum over t of damping^t · S^t · W · S^t, where S is W normalised."""
+    """Return `sources` times the sum over t of damping^t · S^t · W · S^t. S is W normalised."""
     scales = affinity.sum(axis=1) ** -0.5
     step = affinity * scales * scales[:, None]
     walks = [sources]
@@ -75,7 +75,7 @@ def diffuse(affinity: Floats, sources: Floats) -> Floats:
 
 
 def _symmetric(every: Floats, examples: int, to_hits: Floats) -> Floats:
-    """The mean of both ways, with the examples, which come first, merged into one query.
+    """Average the distances both ways, and merge the examples, which come first, into one query.
 
     `to_hits` are the query's distances to the last ones, which are known exactly.
     """
@@ -85,13 +85,13 @@ def _symmetric(every: Floats, examples: int, to_hits: Floats) -> Floats:
     np.fill_diagonal(distances, 0)
     distances[0, 1:] = distances[1:, 0] = from_query
     # A sketch, or words, are far from every picture. They are drawn in, to be somebody's neighbour.
-    own, *others = _spreads(distances[:_NEIGHBOURS])
-    distances[0, 1:] = distances[1:, 0] = from_query * min(max(others) / own, 1)
+    of_query, *others = _spreads(distances[:_NEIGHBOURS])
+    distances[0, 1:] = distances[1:, 0] = from_query * min(max(others) / of_query, 1)
     return distances
 
 
 def _spreads(distances: Floats) -> Floats:
-    """Each row's mean distance to its nearest."""
+    """Return each row's mean distance to its nearest."""
     count = min(_NEIGHBOURS, distances.shape[1] - 1)
     means: Floats = np.partition(distances, count, axis=1)[:, : count + 1].mean(axis=1)
     return means + 1e-12

@@ -1,4 +1,4 @@
-"""An index search, then its re-rankers. Searches and evaluations alike go through here."""
+"""This module runs one retriever that ranks: an index search, and then its re-rankers."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -22,7 +22,7 @@ def rank(
     rerank: bool | None = None,
     rerankers: Sequence[Reranker] | None = None,
 ) -> Hits:
-    """The best `k` unmarked contents. A smaller `k` gives the start of the same list.
+    """Return the best `k` unmarked contents. A smaller `k` gives the start of the same list.
 
     `rerankers` stand in for those that the method, the marks and `rerank` call for.
     """
@@ -33,7 +33,7 @@ def rank(
         query, index, scope, partial(method.feedback_features, query.features[0])
     )
     hits = index.search(query, max([k, 2, *(each.shortlist for each in rerankers)]), scope)
-    hits = replace(_own_first(hits, context), total=index.count(scope))
+    hits = replace(_examples_first(hits, context), total=index.count(scope))
     for reranker in rerankers if len(hits) else ():
         with blaming(method.name):
             best = reranker.rerank(query, hits[: reranker.shortlist], context)
@@ -50,10 +50,10 @@ def _rerankers(method: Method, marks: Marks | None, rerank: bool | None) -> Iter
         yield Neighbourhood(method, marks)
 
 
-def _own_first(hits: Hits, context: SearchContext) -> Hits:
-    """Other pictures may have the very same features, but an example's own file wins that tie."""
+def _examples_first(hits: Hits, context: SearchContext) -> Hits:
+    """Put the examples' files first, where other pictures have the very same features."""
     if len(hits) < 2 or hits.distances[1] != 0:
         return hits
     in_scope = context.index.contents(context.scope.within).find(context.query.own)[0]
-    own = context.hits_among(ContentSet.of(context.query.own[in_scope]))
-    return own[own.distances == 0].followed_by(hits)
+    examples = context.hits_among(ContentSet.of(context.query.own[in_scope]))
+    return examples[examples.distances == 0].followed_by(hits)

@@ -1,4 +1,4 @@
-"""What a user asks: examples or words, and the options of the method."""
+"""This module has what a user asks: examples or words, and the options of the method."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -35,7 +35,7 @@ class Example:
 
     @classmethod
     def of_file(cls, path: str | os.PathLike[str]) -> Self:
-        """A file on this machine.
+        """Make an example of a file on this machine.
 
         >>> Example.of_file("photos/beach/0.jpg").name
         '0.jpg'
@@ -44,12 +44,12 @@ class Example:
 
     @classmethod
     def of_upload(cls, data: bytes, name: str = "") -> Self:
-        """A file's bytes."""
+        """Make an example of a file's bytes."""
         return cls(content_hash(data), name[-200:], upload=data)
 
     @classmethod
     def of_image(cls, image: Image | Array, name: str = "") -> Self:
-        """A PIL image; or an array of grey, RGB or RGBA pixels, as bytes or from 0 to 1.
+        """Make an example of a PIL image, or of grey, RGB or RGBA pixels as bytes or from 0 to 1.
 
         >>> Example.of_image(numpy.zeros((8, 8, 3)), "black").name
         'black'
@@ -58,7 +58,7 @@ class Example:
 
     @classmethod
     def of_picture(cls, entry: Entry) -> Self:
-        """A picture of any collection."""
+        """Make an example of a picture of any collection."""
         return cls(entry.hash, entry.name, entry.collection_id, entry.id)
 
     def selecting(self, selection: Selection) -> Self:
@@ -77,7 +77,7 @@ class Example:
 
 @dataclass(frozen=True)
 class Query:
-    """Pictures, words or both, and the options of the method that is to answer.
+    """A Query has pictures, words or both, and the options of the method that is to answer.
 
     >>> Query([Example.of_file("query.jpg")], options={"margin": 20}).example(0).name
     'query.jpg'
@@ -108,7 +108,7 @@ class Query:
 
     @property
     def first_numbers(self) -> list[int]:
-        """For each example, the number of the first one with the same pixels: often its own."""
+        """Return, for each example, the number of the first one with the same pixels."""
         keys = [(each.hash, each.selection, each.collection_id is None) for each in self.examples]
         return [keys.index(key) for key in keys]
 

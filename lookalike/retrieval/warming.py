@@ -1,4 +1,4 @@
-"""Loading the compiled kernels and the SVM, so that the first search doesn't wait for them."""
+"""This module loads the compiled kernels and the SVM, so that the first search needn't wait."""
 
 from collections.abc import Iterable
 

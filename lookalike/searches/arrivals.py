@@ -1,4 +1,4 @@
-"""Counting the pictures that were indexed after a round was ranked."""
+"""This module counts the pictures that were indexed after a round was ranked."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -21,7 +21,7 @@ _CHECKED_SINGLY = 1000
 
 
 class Arrivals:
-    """Counts new pictures, and remembers each count for as long as the indexes don't change."""
+    """This class counts new pictures, and remembers each count until the indexes change."""
 
     def __init__(self, backend: Backend, filtered: FilteredContents) -> None:
         self._backend, self._filtered = backend, filtered

@@ -1,4 +1,4 @@
-"""Searches and their uploads go when they are old, or when they take too much room."""
+"""These functions delete searches and their uploads when they are old or take too much room."""
 
 import time
 

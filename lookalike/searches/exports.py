@@ -1,4 +1,4 @@
-"""Results and albums as CSV, and their pictures as a zip."""
+"""These functions write results and albums as CSV, and their pictures as a zip."""
 
 import io
 import posixpath
@@ -22,7 +22,7 @@ _FACTS = ("taken", "camera", "lens", "title", "caption", "keywords", "rating")
 def results_csv(
     page: Page, relevant: Sequence[Entry] = (), irrelevant: Sequence[Entry] = ()
 ) -> str:
-    """Marked pictures that aren't among the results come first, without a rank."""
+    """Write results as CSV. Marked pictures that aren't among them come first, without a rank."""
     marks = {each.hash: "relevant" for each in relevant} | {
         each.hash: "irrelevant" for each in irrelevant
     }
@@ -49,7 +49,7 @@ def results_csv(
 
 
 def pictures_csv(entries: Callable[[], Iterable[Entry]]) -> Iterator[str]:
-    """The pictures are listed twice, since the first row must name every field."""
+    """Write pictures as CSV. They are listed twice, since the first row names every field."""
     fields = _field_names(entries())
     rows = ([each.full_path, each.id, each.collection, *_facts(each, fields)] for each in entries())
     return csv_pieces(chain([_headings(["path", "id", "collection"], fields)], rows))
@@ -60,8 +60,8 @@ def _field_names(entries: Iterable[Entry]) -> list[str]:
 
 
 def _headings(columns: list[str], fields: list[str]) -> list[str]:
-    own = [*columns, *_FACTS]
-    return [*own, *(f"{name} (record)" if name in own else name for name in fields)]
+    fixed = [*columns, *_FACTS]
+    return [*fixed, *(f"{name} (record)" if name in fixed else name for name in fields)]
 
 
 def _facts(entry: Entry, fields: list[str]) -> list[object]:
@@ -71,7 +71,7 @@ def _facts(entry: Entry, fields: list[str]) -> list[object]:
 
 
 def zip_of(backend: Backend, entries: Iterable[Entry], *, with_originals: bool) -> Iterator[bytes]:
-    """A picture whose original is offline, or not on offer, goes in as its thumbnail."""
+    """Yield a zip in pieces. An original that is offline or withheld goes in as its thumbnail."""
     names = Numbering(key=str.casefold)
     with zipfile.ZipFile(pipe := _Pipe(), "w") as archive:
         for entry in entries:
@@ -93,7 +93,7 @@ def zip_of(backend: Backend, entries: Iterable[Entry], *, with_originals: bool) 
 
 
 class _Pipe(io.BytesIO):
-    """Since it can't seek, zipfile never goes back, and what is written can be sent at once."""
+    """This buffer can't seek, so zipfile never goes back, and its output can be sent at once."""
 
     def tell(self) -> int:
         raise io.UnsupportedOperation

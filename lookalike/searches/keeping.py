@@ -1,4 +1,4 @@
-"""A kept search has its own copy of each example, so that it outlives their collections."""
+"""These functions keep a search, with a copy of each example so that it outlives them."""
 
 import unicodedata
 from contextlib import suppress
@@ -33,7 +33,7 @@ def _checked_name(name: str) -> str:
 
 
 def copy_missing_examples(backend: Backend) -> None:
-    """For those that were offline when their search was kept."""
+    """Copy the examples that were offline when their search was kept."""
     with backend.reading() as db:
         every = stored.kept(db)
     for search in every:

@@ -1,4 +1,4 @@
-"""A user's clicks, from picture ids to the contents that they mark."""
+"""These functions turn a user's clicks on pictures into marks on contents."""
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -54,7 +54,7 @@ def with_draft(round: Round, later: Mapping[str, bool | None]) -> Round:
 
 
 def describe_missing(backend: Backend, method: Method, marks: Mapping[str, bool]) -> None:
-    """A marked picture may come from a collection that lacks the method. The latest go first."""
+    """Describe and save the latest marked pictures whose collections lack the method."""
     with backend.reading() as db:
         known = features.of_contents(db, method, marks)
         lacking = lookup.copies(db, None, marks.keys() - known.keys())
@@ -70,7 +70,7 @@ def describe_missing(backend: Backend, method: Method, marks: Mapping[str, bool]
 
 
 def encode(backend: Backend, method: Method, marks: Mapping[str, bool]) -> Marks:
-    """Only pictures that are still there, and that the method has described, have a say."""
+    """Return the features of the marked pictures that are still there and have been described."""
     with backend.reading() as db:
         stored = features.of_contents(db, method, lookup.copies(db, None, marks))
     ids, sides = [], []

@@ -1,4 +1,4 @@
-"""A page of a stored ranking, as pictures."""
+"""This module turns a part of a stored ranking into a page of pictures."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -52,7 +52,7 @@ class Page:
     """Whether it spans all of the round's ranking."""
 
     def to_rows(self) -> list[dict[str, object]]:
-        """Each result, for a data frame."""
+        """Return each result, for a data frame."""
         facts = ("id", "collection", "path", "label", "taken", "camera", "title")
         return [
             {"rank": each.rank, "distance": each.distance, "tier": each.tier}
@@ -73,7 +73,7 @@ class Page:
 
     @property
     def reranked(self) -> bool:
-        """Whether neighbourhood re-ranking is on."""
+        """Return whether neighbourhood re-ranking is on."""
         return self.plan.reranks
 
     @property
@@ -82,7 +82,7 @@ class Page:
 
     @property
     def is_poor(self) -> bool:
-        """Whether even the nearest result looks little like the query."""
+        """Return whether even the nearest result looks little like the query."""
         ranking, found = self.plan.ranking, self.round.findings
         if not ranking or not self.total or self.round.marks or (found and found.matches):
             return False
@@ -90,7 +90,7 @@ class Page:
 
     @property
     def total(self) -> int:
-        """How many results there are to page through.
+        """Return how many results there are to page through.
 
         Pictures that have left count if there are other pages, since they leave gaps in those.
         """
@@ -98,12 +98,12 @@ class Page:
 
     @property
     def collections(self) -> list[str]:
-        """The names of those that were searched."""
+        """Return the names of the collections that were searched."""
         return [each.name for each in self.coverage.logs]
 
     @property
     def not_searched(self) -> dict[str, str]:
-        """The collections of the scope that weren't ranked, each with the reason.
+        """Return the collections of the scope that weren't ranked, each with the reason.
 
         One in which `auto` looked only for copies is both here and in `collections`.
         """
@@ -111,30 +111,30 @@ class Page:
 
     @property
     def ranked_by(self) -> str | None:
-        """The name of the method that ranked by likeness; None if only copies were looked for."""
+        """Return the name of the method that ranked by likeness, or None if none did."""
         return self.plan.ranking.method.name if self.plan.ranking else None
 
     @property
     def ranking_note(self) -> str | None:
-        """Why `auto` or the default ranked by a weaker method than some collection has."""
+        """Say why `auto` or the default ranked by a weaker method than some collection has."""
         return self.plan.ranking_note
 
     @property
     def has_copy(self) -> bool | None:
-        """Whether the very picture is in the scope; None if that isn't known, or no longer."""
+        """Return whether the very picture is in the scope, or None if that isn't known now."""
         verdict = self.round.findings.has_copy if self.round.findings else None
         is_current = all(self.round.lengths.get(log.id) == log.length for log in self.plan.logs)
         return verdict if verdict or (is_current and self.plan.misses_nothing) else None
 
     @property
     def tiers(self) -> dict[str | None, list[Result]]:
-        return {tier: list(own) for tier, own in groupby(self.results, attrgetter("tier"))}
+        return {tier: list(group) for tier, group in groupby(self.results, attrgetter("tier"))}
 
 
 def results_between(
     db: Connection, search: Search, round: Round, start: int, stop: int
 ) -> list[Result]:
-    """A picture that has left the scope leaves a gap, so that later pages don't shift."""
+    """Return a range of results. A picture that has left leaves a gap, so pages don't shift."""
     ranked, scope = round.ranking[start:stop].tolist(), search.scope
     hashes = content_ids.hashes_of(db, (content for content, _ in ranked))
     in_sight = (
@@ -147,15 +147,15 @@ def results_between(
     inside = scope.ids_among(db, chain(*copies.values()))
     results, matches = [], round.findings.matches if round.findings else {}
     for place, (content, distance) in enumerate(ranked, start):
-        own = hashes.get(content, "")
+        shown = hashes.get(content, "")
         entries = [
             each
-            for hash in (own, *followers.get(own, ()))
+            for hash in (shown, *followers.get(shown, ()))
             for each in copies.get(hash, ())
             if scope.has_collection_of(each)
         ]
         entries.sort(
-            key=lambda each: (each.id not in inside, each.hash != own, each.id not in asked)
+            key=lambda each: (each.id not in inside, each.hash != shown, each.id not in asked)
         )
         if entries and entries[0].id in inside:
             tier, match = _tier(round, place), matches.get(content)
@@ -166,7 +166,7 @@ def results_between(
 def marked_pictures(
     db: Connection, search: Search, round: Round
 ) -> tuple[list[Entry], list[Entry]]:
-    """Those marked relevant, and those marked irrelevant. They may lie outside the scope."""
+    """Return the pictures marked relevant, and irrelevant. They may lie outside the scope."""
     marks = round.marks_now
     copies = lookup.copies(db, None, marks)
     inside = search.scope.ids_among(db, chain(*copies.values()))

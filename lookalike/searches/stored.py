@@ -1,4 +1,4 @@
-"""Searches and their rounds, as SQL keeps them."""
+"""This module stores searches and their rounds in SQL."""
 
 import itertools
 import secrets
@@ -55,7 +55,7 @@ class Search:
 
 @dataclass(frozen=True, eq=False)
 class Round:
-    """Rounds form a tree, so going back and refining differently breaks no bookmark."""
+    """A Round is one ranking of a search. Rounds form a tree, so going back breaks no bookmark."""
 
     marks: dict[str, bool] = field(default_factory=dict)
     """Whether each content, by hash, is relevant; all that led to this round, oldest first."""
@@ -142,8 +142,8 @@ def files_of(db: Connection, search_id: str) -> set[str]:
 def add_files(backend: Backend, db: Connection, search_id: str, files: Mapping[str, bytes]) -> None:
     new = {hash: files[hash] for hash in files.keys() - files_of(db, search_id)}
     _store_files(backend, db, search_id, new)
-    own = update(searches).where(searches.c.id == search_id)
-    db.execute(own.values(size=searches.c.size + sum(map(len, new.values()))))
+    query = update(searches).where(searches.c.id == search_id)
+    db.execute(query.values(size=searches.c.size + sum(map(len, new.values()))))
 
 
 def _store_files(
@@ -159,8 +159,8 @@ def copy_for_visitor(db: Connection, search: Search) -> str:
     """Copy a search with every round and mark. Uploads are shared, and charged to both."""
     copy_id = new_id()
     row = db.execute(_SEARCH, {"search": search.id}).one()
-    own = {"id": copy_id, "kept": False, "by_visitor": True, "name": "", "used_at": time.time()}
-    db.execute(insert(searches), row._asdict() | own)
+    changes = {"id": copy_id, "kept": False, "by_visitor": True, "name": "", "used_at": time.time()}
+    db.execute(insert(searches), row._asdict() | changes)
     for table in (rounds, search_files):
         rest = [column for column in table.c if column.name != "search_id"]
         rows = select(literal(copy_id), *rest).where(table.c.search_id == search.id)
@@ -185,8 +185,8 @@ def _reveals_private(db: Connection, search: Search) -> bool:
     """Return whether its ranks, totals, examples or marks would reveal a private collection."""
     if not (private := collections.private_ids(db)):
         return False
-    own = select(*rounds.c["snapshot", "marks", "draft"]).where(rounds.c.search_id == search.id)
-    every = db.execute(own).all()
+    query = select(*rounds.c["snapshot", "marks", "draft"]).where(rounds.c.search_id == search.id)
+    every = db.execute(query).all()
     searched = {collection_id for each in every for collection_id, *_ in each.snapshot}
     chosen_from = {example.collection_id for example in search.query.examples}
     if private & {*(search.scope.collection_ids or ()), *searched, *chosen_from}:
@@ -272,8 +272,8 @@ def add_round(db: Connection, search_id: str, new: Round) -> None:
 
 
 def replace_round(db: Connection, search_id: str, old: Round, new: Round) -> None:
-    own = update(rounds).where(rounds.c.search_id == search_id, rounds.c.number == new.number)
-    db.execute(own.values(_row(db, search_id, new)))
+    query = update(rounds).where(rounds.c.search_id == search_id, rounds.c.number == new.number)
+    db.execute(query.values(_row(db, search_id, new)))
     change(db, search_id, size=searches.c.size + _size(new) - _size(old))
 
 

@@ -1,6 +1,6 @@
 """Collections, their methods and their folders."""
 
-from typing import Self
+from typing import Any, Self
 
 from pydantic import BaseModel, Field
 
@@ -24,7 +24,7 @@ class MethodAnswer(BaseModel):
 
     @classmethod
     def of(cls, method: Method | NamedPlan) -> Self:
-        of_plan = {"by_default": False, "cost": None, "options": []}
+        of_plan: dict[str, Any] = {"by_default": False, "cost": None, "options": []}
         return cls(**of_plan | attributes(method, cls), reads_text=isinstance(method, ReadsText))
 
 

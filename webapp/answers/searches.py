@@ -1,4 +1,4 @@
-"""Results, marks and explanations."""
+"""These models are the API's results, marks and explanations."""
 
 import base64
 from typing import Self
@@ -27,8 +27,8 @@ class ResultAnswer(PictureAnswer):
     @classmethod
     def of_result(cls, result: Result) -> Self:
         picture, *copies = map(PictureAnswer.of, [result.picture, *result.copies])
-        own = {"rank": result.rank, "distance": result.distance, "tier": result.tier}
-        return cls(**dict(picture), **own, copies=copies, match=result.match)
+        place = {"rank": result.rank, "distance": result.distance, "tier": result.tier}
+        return cls(**dict(picture), **place, copies=copies, match=result.match)
 
 
 class PreviewAnswer(BaseModel):

@@ -1,4 +1,4 @@
-"""Running evaluations, and fetching their results."""
+"""These endpoints run evaluations, and fetch their results."""
 
 from typing import Literal
 
@@ -69,14 +69,14 @@ def start_several(name: str, form: SeveralForm) -> EvaluationsAnswer:
 @blueprint.get("/comparison")
 @endpoint
 def compare(query: RunsQuery) -> Comparison:
-    """Runs side by side, with a paired test of each difference."""
+    """Set runs side by side, with a paired test of each difference."""
     return engine().evaluations.compare(*query.id)
 
 
 @blueprint.get("/comparison.<any(csv, tex, scores):kind>")
 @endpoint
 def export_comparison(kind: Literal["csv", "tex", "scores"], query: RunsQuery) -> Response:
-    """Its tables as CSV or LaTeX, or every query's scores as CSV."""
+    """Return a comparison's tables as CSV or LaTeX, or every query's scores as CSV."""
     text = engine().evaluations.export_comparison(engine().evaluations.compare(*query.id), kind)
     name = "scores.csv" if kind == "scores" else f"comparison.{kind}"
     return downloads.named_file(text, name, "text/plain" if kind == "tex" else "text/csv")
@@ -95,21 +95,21 @@ def search_by_worst(job_id: int, number: int) -> SearchAnswer:
 @blueprint.get("/evaluations/<int:job_id>/worst/<int:number>.jpg")
 @endpoint
 def worst_thumbnail(job_id: int, number: int) -> Response:
-    """That query."""
+    """Return a thumbnail of one of a report's worst queries."""
     return downloads.image(engine().evaluations.worst_thumbnail(job_id, number))
 
 
 @blueprint.get("/evaluations")
 @endpoint
 def every() -> EvaluationsAnswer:
-    """Every run, newest first, without its report."""
+    """Return every run, newest first, without its report."""
     return EvaluationsAnswer(evaluations=list(map(EvaluationAnswer.of, engine().evaluations.all())))
 
 
 @blueprint.get("/evaluations/<int:job_id>")
 @endpoint
 def one(job_id: int) -> EvaluationAnswer:
-    """A run, with its report once it is done."""
+    """Return a run, with its report once it is done."""
     return EvaluationAnswer.of(*engine().evaluations.get(job_id))
 
 
@@ -124,7 +124,7 @@ def forget(job_id: int) -> Done:
 @blueprint.get("/evaluations/<int:job_id>/report.<any(csv, tex, run, qrels):kind>")
 @endpoint
 def export(job_id: int, kind: Literal["csv", "tex", "run", "qrels"]) -> Response:
-    """The tables as CSV or LaTeX, or the TREC run or qrels file."""
+    """Return the tables as CSV or LaTeX, or the TREC run or qrels file."""
     pieces = map(str.encode, engine().evaluations.export(job_id, kind))
     media_type = "text/csv" if kind == "csv" else "text/plain"
     return downloads.streamed_file(pieces, f"evaluation-{job_id}.{kind}", media_type)

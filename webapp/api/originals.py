@@ -1,4 +1,4 @@
-"""Finding the originals of many queries at once."""
+"""These endpoints find the originals of many queries at once."""
 
 from flask import Blueprint, Response
 from pydantic import Field
@@ -42,7 +42,7 @@ def find(form: QueriesForm) -> JobAnswer:
 @blueprint.get("/originals/<int:job_id>")
 @endpoint
 def rows(job_id: int, query: RowsQuery) -> OriginalsAnswer:
-    """The job, and each query that it has answered so far."""
+    """Return the job, and each query that it has answered so far."""
     job = engine().jobs.get(job_id)
     return OriginalsAnswer.of(job, engine().originals.rows(job_id, query.offset, query.limit))
 
@@ -50,6 +50,6 @@ def rows(job_id: int, query: RowsQuery) -> OriginalsAnswer:
 @blueprint.get("/originals/<int:job_id>/matches.csv")
 @endpoint
 def table(job_id: int) -> Response:
-    """The same, for a spreadsheet."""
+    """Return the queries that the job has answered so far, as CSV."""
     text = engine().originals.to_csv(engine().originals.rows(job_id))
     return downloads.named_file(text, "matches.csv", "text/csv")

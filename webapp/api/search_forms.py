@@ -1,4 +1,4 @@
-"""What the search calls take."""
+"""These forms are what the search calls take."""
 
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -22,7 +22,7 @@ else:
 
 
 class OptionsForm(_WithOptions):
-    """It also takes the options of methods that were handed to the engine."""
+    """This form takes the options of every method, even of one that was handed to the engine."""
 
     model_config = ConfigDict(extra="allow")
 
@@ -73,7 +73,7 @@ class ScopedSearchForm(SearchForm):
 
 
 class RevisionForm(SearchForm):
-    """Pictures are added to the search's own. Marks carry over, `rerank` does too with
+    """This form adds pictures to a search's. Marks carry over, `rerank` does too with
     the same method, and options don't."""
 
     collection: list[str] = Field([], description="Without a method, their own best answers.")

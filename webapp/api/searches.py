@@ -1,4 +1,4 @@
-"""Searching and refining."""
+"""These endpoints search and refine."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -64,7 +64,7 @@ def start_anywhere(form: ScopedSearchForm) -> SearchAnswer:
 @_takes_pictures
 @endpoint
 def preview(form: ScopedSearchForm) -> PreviewAnswer:
-    """The first results of a search, which isn't stored."""
+    """Return the first results of a search, which isn't stored."""
     page = engine().searches.preview(
         form.query(), form.collection or None, method=form.method, top=form.top, **form.filters
     )
@@ -111,7 +111,7 @@ def revise(search_id: str, form: RevisionForm) -> SearchAnswer:
 @for_visitors
 @endpoint
 def page(search_id: str, query: PageQuery) -> SearchAnswer:
-    """A page of results."""
+    """Return a page of results."""
     return SearchAnswer.of(engine().searches.page(search_id, **query.model_dump()))
 
 
@@ -135,7 +135,7 @@ def mark(search_id: str, json: Clicks) -> MarkedAnswer:
 @for_visitors
 @endpoint
 def marks(search_id: str, query: RoundQuery) -> MarksAnswer:
-    """The marks so far."""
+    """Return the marks so far."""
     relevant, irrelevant = engine().searches.marked(search_id, query.round)
     return MarksAnswer(
         relevant=list(map(PictureAnswer.of, relevant)),
@@ -181,7 +181,7 @@ def keep(search_id: str, json: Keeping) -> Done:
 @for_visitors
 @endpoint
 def compare(search_id: str, query: ComparisonQuery) -> ComparisonAnswer:
-    """The same query, put to each method of the scope."""
+    """Put the same query to each method of the scope."""
     rows = [
         MethodRow(method=name, results=[], error=message_of(answer))
         if isinstance(answer, LookalikeError)
@@ -195,7 +195,7 @@ def compare(search_id: str, query: ComparisonQuery) -> ComparisonAnswer:
 @for_visitors
 @endpoint
 def explain(search_id: str, picture_id: int, query: RoundQuery) -> ExplanationAnswer:
-    """Why a picture lies at its distance."""
+    """Say why a picture lies at its distance."""
     return ExplanationAnswer.of(engine().searches.explain(search_id, picture_id, query.round))
 
 
@@ -203,7 +203,7 @@ def explain(search_id: str, picture_id: int, query: RoundQuery) -> ExplanationAn
 @for_visitors
 @endpoint
 def example(search_id: str, number: int, query: ExampleQuery) -> Response:
-    """An example, whole."""
+    """Return an example, whole."""
     return downloads.image(engine().searches.example(search_id, number, query.side), lasting=True)
 
 
@@ -211,7 +211,7 @@ def example(search_id: str, number: int, query: ExampleQuery) -> Response:
 @for_visitors
 @endpoint
 def seen(search_id: str, number: int, query: OptionsForm) -> Response:
-    """What the method would see of an example with these options."""
+    """Return what the method would see of an example with these options."""
     pixels = engine().searches.method_preview(search_id, number, query.options)
     return downloads.image(encode_png(pixels), "image/png", lasting=True)
 
@@ -220,7 +220,7 @@ def seen(search_id: str, number: int, query: OptionsForm) -> Response:
 @for_visitors
 @endpoint
 def results_csv(search_id: str, query: PageQuery) -> Response:
-    """Results for a spreadsheet."""
+    """Return results for a spreadsheet."""
     shown = engine().searches.page(search_id, **query.model_dump())
     return downloads.named_file(engine().searches.to_csv(shown), "results.csv", "text/csv")
 
@@ -229,6 +229,6 @@ def results_csv(search_id: str, query: PageQuery) -> Response:
 @for_visitors
 @endpoint
 def relevant_zip(search_id: str, query: RoundQuery) -> Response:
-    """The pictures marked relevant. Visitors get thumbnails."""
+    """Return the pictures marked relevant. Visitors get thumbnails."""
     chunks = engine().searches.relevant_zip(search_id, query.round)
     return downloads.streamed_file(chunks, "relevant.zip", "application/zip")

@@ -1,4 +1,4 @@
-"""Measuring methods, and comparing them."""
+"""These commands measure methods, and compare them."""
 
 import json
 from typing import Any

@@ -1,4 +1,4 @@
-"""Searching."""
+"""This module has the `search` command."""
 
 import json
 from collections.abc import Callable

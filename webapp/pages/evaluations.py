@@ -1,4 +1,4 @@
-"""Starting evaluations, reading their reports, and setting them side by side."""
+"""These pages start evaluations, show their reports, and set them side by side."""
 
 import base64
 
@@ -23,7 +23,7 @@ def overview(problem: str = "") -> str:
     runs = engine().evaluations.all(limit=200)
     return render_template(
         "evaluations/overview.html",
-        coverages={collection.name: own for collection, own in coverages.items()},
+        coverages={collection.name: methods for collection, methods in coverages.items()},
         protocols=PROTOCOLS.values(),
         conventions=CONVENTIONS,
         runs=runs,

@@ -1,4 +1,4 @@
-"""Many queries at once: the form, and each run's table."""
+"""These pages take many queries at once, and show each run's table."""
 
 from flask import Blueprint, render_template
 

@@ -1,4 +1,4 @@
-"""A search's gallery, its comparison of methods, and its explanations."""
+"""These pages show a search's gallery, its comparison of methods, and its explanations."""
 
 from http import HTTPStatus
 

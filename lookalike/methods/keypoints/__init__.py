@@ -1,4 +1,4 @@
-"""Local features, an inverted index and geometric verification."""
+"""This package finds copies by local features, an inverted index and geometric verification."""
 
 from lookalike.methods.keypoints.finding import SUGGESTED, Finder
 from lookalike.methods.keypoints.method import Keypoints

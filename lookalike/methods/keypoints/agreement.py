@@ -1,4 +1,4 @@
-"""How well the detail of two overlaid pictures agrees, block by block.
+"""This module measures how well the detail of two overlaid pictures agrees, block by block.
 
 Slopes are compared, so brightness and contrast don't matter.
 """
@@ -24,42 +24,47 @@ _TINY = 1e-9
 
 
 class Agreement:
-    """Each array has a number for each block."""
+    """An Agreement compares the two pictures of an overlay. Each array has a number a block."""
 
     def __init__(self, overlay: Overlay) -> None:
         self._overlay = overlay
         self._side = int(np.clip(np.sqrt(overlay.shared.sum()) / _BLOCKS_ACROSS, *_BLOCK_SIDES))
         self._inside = self._by_block(overlay.core(2)) > 0.99
         ones, others = _slopes(overlay.query), _slopes(overlay.other)
-        own, theirs, both = map(self._by_block, (ones * ones, others * others, ones * others))
-        self._own, self._theirs = own.sum(axis=2) + _TINY, theirs.sum(axis=2) + _TINY
-        self._correlation = both.sum(axis=2) / np.sqrt(self._own * self._theirs)
+        of_query, of_other, both = map(
+            self._by_block, (ones * ones, others * others, ones * others)
+        )
+        self._of_query, self._of_other = of_query.sum(axis=2) + _TINY, of_other.sum(axis=2) + _TINY
+        self._correlation = both.sum(axis=2) / np.sqrt(self._of_query * self._of_other)
         # Any two lines of print agree across the lines, so each direction must agree by itself.
-        counts = np.maximum(own / self._own[..., None], theirs / self._theirs[..., None]) > 0.04
-        self._weaker = np.where(counts, both / np.sqrt(own * theirs + _TINY), 1).min(axis=2)
+        counts = (
+            np.maximum(of_query / self._of_query[..., None], of_other / self._of_other[..., None])
+            > 0.04
+        )
+        self._weaker = np.where(counts, both / np.sqrt(of_query * of_other + _TINY), 1).min(axis=2)
         # Slopes in all directions make a mark. The straight edge of a box or a frame is none.
         skew = self._by_block(ones[..., 0] * ones[..., 1])
-        is_round = 4 * (own.prod(axis=2) - skew**2) > 0.45 * self._own**2
-        self._has_marks = self._inside & is_round & (self._own > _STRONG)
-        has_detail = self._inside & (np.minimum(self._own, self._theirs) > _NOISE)
+        is_round = 4 * (of_query.prod(axis=2) - skew**2) > 0.45 * self._of_query**2
+        self._has_marks = self._inside & is_round & (self._of_query > _STRONG)
+        has_detail = self._inside & (np.minimum(self._of_query, self._of_other) > _NOISE)
         self._agreeing = has_detail & (self._correlation > _AGREEING) & (self._weaker > 0.5)
         weights = self._correlation[self._agreeing] ** 4
         self.quality = float(weights.sum() / max(has_detail.sum(), 1))
-        self.telling = int((self._agreeing & counts.all(axis=2)).sum())
+        self.distinctive = int((self._agreeing & counts.all(axis=2)).sum())
         """Agreeing blocks, but for straight edges, which would agree anywhere along themselves."""
 
     @cached_property
     def contradiction(self) -> float:
-        """Blocks with other detail, for each telling one. What is painted on doesn't count."""
+        """Return the ratio of differing blocks to distinctive ones. Paint doesn't count."""
         differs = self._has_marks & ((self._correlation < 0.6) | (self._weaker < 0.4))
-        is_paint = (self._own < 2 * _NOISE) & ~self._has_same_shade
+        is_paint = (self._of_query < 2 * _NOISE) & ~self._has_same_shade
         differs &= cv2.dilate(is_paint.view(np.uint8), np.ones((3, 3), np.uint8)) == 0
         if self.is_graphic:
             differs &= self._has_same_shade
         else:  # A caption is far stronger than what it hides, and a blur is far weaker.
-            strength = np.log(self._own / self._theirs)
+            strength = np.log(self._of_query / self._of_other)
             differs &= np.abs(strength - np.median(strength[self._agreeing])) < 1
-        return float(differs.sum() / self.telling)
+        return float(differs.sum() / self.distinctive)
 
     @cached_property
     def is_graphic(self) -> bool:
@@ -67,18 +72,18 @@ class Agreement:
 
     @property
     def is_other_page(self) -> bool:
-        """Pages and screens share much by nature, so little of them may differ."""
+        """Return whether it is another page. Pages share much by nature, so little may differ."""
         return self.is_graphic and self.contradiction > 0.35
 
     @cached_property
     def _has_same_shade(self) -> Mask:
-        """Allowing for the contrast and the uneven light that the agreeing blocks show."""
-        own, theirs = map(self._by_block, (self._overlay.query, self._overlay.other))
-        down, across = np.indices(own.shape) / max(own.shape) - 0.5
-        terms = np.stack([theirs, theirs * across, theirs * down, np.full_like(own, 128)], axis=2)
-        known, change = terms[self._agreeing], (own - theirs)[self._agreeing]
+        """Return which blocks have the same shade, allowing for contrast and uneven light."""
+        query, other = map(self._by_block, (self._overlay.query, self._overlay.other))
+        down, across = np.indices(query.shape) / max(query.shape) - 0.5
+        terms = np.stack([other, other * across, other * down, np.full_like(query, 128)], axis=2)
+        known, change = terms[self._agreeing], (query - other)[self._agreeing]
         weights = np.linalg.solve(known.T @ known + 300 * np.eye(4), known.T @ change)
-        return np.asarray(np.abs(own - theirs - terms @ weights) < _SAME_SHADE)
+        return np.asarray(np.abs(query - other - terms @ weights) < _SAME_SHADE)
 
     def _by_block(self, values: Array) -> Floats:
         rows, columns = (max(length // self._side, 1) for length in values.shape[:2])
@@ -87,7 +92,7 @@ class Agreement:
 
 
 def is_graphic(grey: Pixels) -> bool:
-    """Whether much of it is one flat ground, as of a page, a screen or a night sky."""
+    """Return whether much of it is one flat ground, as of a page, a screen or a night sky."""
     levels = np.bincount(grey.ravel(), minlength=256)
     return bool(np.convolve(levels, np.ones(7)).max() > _GROUND * levels.sum())
 

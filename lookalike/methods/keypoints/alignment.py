@@ -1,4 +1,4 @@
-"""Geometric verification: the mapping that takes most of one picture's points onto another's."""
+"""This module finds the mapping that takes most of one picture's points onto another's."""
 
 from dataclasses import dataclass
 
@@ -32,7 +32,7 @@ class Alignment:
 
 
 def align(query: Points, mirrored: Points, other: Points) -> Alignment | None:
-    """`mirrored` is `query.mirrored()`, which is tried too."""
+    """Find the mapping between two sets of points. `mirrored` is `query.mirrored()`."""
     if min(len(query), len(other)) < MIN_INLIERS:
         return None
     plain, flipped = _consensus(query, other, 1), _consensus(mirrored, other, -1)
@@ -47,13 +47,13 @@ def mapped(matrix: Array, places: Array) -> Array:
 
 
 def local_scales(matrix: Array, place: Array) -> Array:
-    """The most and the least that it magnifies there."""
+    """Return the most and the least that the mapping magnifies there."""
     around = mapped(matrix, place + np.array([[0, 0], [1, 0], [0, 1]]))
     return np.linalg.svd(around[1:] - around[0], compute_uv=False)
 
 
 def _consensus(query: Points, other: Points, x_direction: int) -> Floats:
-    """Each pair of like points implies a turn and a scale. These agree on them, roughly."""
+    """Return the pairs of like points that roughly agree on a turn and a scale."""
     from lookalike.methods.keypoints import kernels  # noqa: PLC0415  (importing needs no LLVM)
 
     partners, distances = kernels.nearest_codes(other.codes, query.codes)
@@ -72,7 +72,7 @@ def _consensus(query: Points, other: Points, x_direction: int) -> Floats:
 
 
 def _fitted(pairs: Floats, x_direction: int) -> Alignment | None:
-    """By the simplest kind of mapping that fits as well as any: it strays least beyond them."""
+    """Fit the simplest mapping that does as well as any, since it strays least elsewhere."""
     ones, others = (np.ascontiguousarray(pairs[:, side]) for side in (0, 1))
     scale = others.std(axis=0).sum() / ones.std(axis=0).sum()
     reach = float(_PIXELS * np.clip(scale, 1, 2))

@@ -1,4 +1,4 @@
-"""Finding a picture's SIFT points, and keeping those that are spread over it."""
+"""These functions find a picture's SIFT points, and keep those that are spread over it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ class Detections:
 
 
 def detect(grey: Pixels, count: int, visible: Mask | None = None) -> Detections:
-    """Up to `count` points, from among the strongest."""
+    """Return up to `count` points, from among the strongest."""
     _keep_heap()
     sift = cv2.SIFT.create(int(_CANDIDATES * count), contrastThreshold=_CONTRAST)
     found, histograms = sift.detectAndCompute(grey, _as_mask(visible))
@@ -39,7 +39,7 @@ def detect(grey: Pixels, count: int, visible: Mask | None = None) -> Detections:
 
 
 def detect_evenly(grey: Pixels, count: int, visible: Mask | None = None) -> Detections:
-    """Slower, but print, which has the strongest points, can't crowd out a photo beside it."""
+    """Detect points region by region. It is slower, but print can't crowd out a photo."""
     sift = cv2.SIFT.create(contrastThreshold=_CONTRAST)
     found = sift.detect(grey, _as_mask(visible))
     best = _spread(_table(found), max(grey.shape) / (2 * _CELLS), 3 * _SPREAD)[:count]
@@ -48,7 +48,9 @@ def detect_evenly(grey: Pixels, count: int, visible: Mask | None = None) -> Dete
 
 @cache
 def _keep_heap() -> None:
-    """glibc keeps twice the largest block that was ever freed, and gives the rest back.
+    """Stop the allocator from giving memory back between pictures.
+
+    glibc keeps twice the largest block that was ever freed, and gives the rest back.
 
     Without this, each picture's pyramid is mapped afresh, which adds a third to SIFT's time.
     """
@@ -72,7 +74,7 @@ def _detections(found: Sequence[cv2.KeyPoint], histograms: Array | None) -> Dete
 
 
 def _spread(table: Array, cell: float, spread: float) -> Integers:
-    """Larger points count for more: they are the ones that a small copy still has."""
+    """Choose points that are spread out. Larger ones count more, since a small copy has them."""
     strength = table[:, 4] * np.sqrt(table[:, 3])
     column, row = (table[:, :2] // cell).T
     cells = row * 1000 + column

@@ -1,4 +1,4 @@
-"""Where two exactly aligned pictures differ, pixel by pixel. Searches and duplicates share it."""
+"""This module finds where two exactly aligned pictures differ, for searches and duplicates."""
 
 from functools import cached_property
 
@@ -19,17 +19,17 @@ _FAINT = 4
 
 
 class Differences:
-    """Compares the two pictures of an overlay. Each array has a number for each of its pixels."""
+    """This class compares the two pictures of an overlay. Each array has a number a pixel."""
 
     def __init__(self, overlay: Overlay) -> None:
         self._overlay, self._core = overlay, overlay.core(3)
         within = overlay.core(2)  # A frame would cast a shadow inwards.
         ones, self._others = detail(overlay.query, within), detail(overlay.other, within)
-        own, self._theirs, both = (
+        of_query, self._of_other, both = (
             cv2.blur(each, _WINDOW) for each in (ones**2, self._others**2, ones * self._others)
         )
-        self._correlation = (both - 1e-3) / np.sqrt(np.abs(own * self._theirs) + 1e-9)
-        self._ones, self._own = ones, own
+        self._correlation = (both - 1e-3) / np.sqrt(np.abs(of_query * self._of_other) + 1e-9)
+        self._ones, self._of_query = ones, of_query
 
     def has_any(self, *, is_fine: bool = False) -> bool:
         """Return whether any spot differs, such as one digit, one star or a bird in flight."""
@@ -51,10 +51,10 @@ class Differences:
         is_changed = self._excess(alike) > contrast * np.where(self._correlation < 0.7, 0.6, 0.85)
         if not (is_changed := is_changed & self._core).any():
             return False
-        own = self._own * self._gain(alike) ** 2
-        have_marks = np.minimum(own, self._theirs) > contrast**2 / 30
+        of_query = self._of_query * self._gain(alike) ** 2
+        have_marks = np.minimum(of_query, self._of_other) > contrast**2 / 30
         window = (2 * self._reach + 1,) * 2
-        ink = [cv2.blur(each, window) + contrast**2 / 200 for each in (own, self._theirs)]
+        ink = [cv2.blur(each, window) + contrast**2 / 200 for each in (of_query, self._of_other)]
         has_other_ink = np.maximum(*ink) > 2.5 * np.minimum(*ink)
         shade_change = self._shade_change(self._reach)
         is_painted = _joined_to(
@@ -67,7 +67,7 @@ class Differences:
         """Return whether a photo on a page has given way to something else than paint."""
         photos = ~_grown(~(self._solid & self._core), self._reach)
         count, numbers = cv2.connectedComponents(photos.view(np.uint8))
-        is_other = _opened(self._own > _FAINT, 2 * self._reach) & (self._correlation < 0.3)
+        is_other = _opened(self._of_query > _FAINT, 2 * self._reach) & (self._correlation < 0.3)
         other, same, sizes = (
             np.bincount(numbers[photos & each], minlength=count)
             for each in (is_other, self._agreeing, photos)
@@ -79,11 +79,11 @@ class Differences:
     def agreeing_box(self) -> Array:
         """Return the left, top, right and bottom of the rectangle outside which little agrees."""
         change, square = self._shade_change(1), np.ones((3, 3), np.uint8)
-        own, theirs = (
+        of_query, of_other = (
             cv2.morphologyEx(each, cv2.MORPH_GRADIENT, square)
             for each in (self._overlay.query, self._overlay.other)
         )
-        is_against = (change > _COVERED_LEVELS) | ((own < 3) & (theirs > 8))
+        is_against = (change > _COVERED_LEVELS) | ((of_query < 3) & (of_other > 8))
         votes = np.select([self._agreeing, is_against, change < _GROUND_LEVELS], [2, -1, 0.3], 1e-3)
         votes *= self._overlay.shared
         across = slice(0, votes.shape[1])
@@ -94,7 +94,7 @@ class Differences:
 
     @cached_property
     def _agreeing(self) -> Mask:
-        return np.asarray(self._core & (self._correlation > 0.7) & (self._theirs > _FAINT))
+        return np.asarray(self._core & (self._correlation > 0.7) & (self._of_other > _FAINT))
 
     @cached_property
     def _reach(self) -> int:
@@ -112,17 +112,19 @@ class Differences:
 
     def _shade_change(self, reach: int) -> Floats:
         """Return by how much the mean shade differs, allowing for contrast and uneven light."""
-        own, theirs = (
+        of_query, of_other = (
             each.astype(np.float32) for each in (self._overlay.query, self._overlay.other)
         )
-        change = own * self._gain(self._agreeing) - theirs
+        change = of_query * self._gain(self._agreeing) - of_other
         change -= _spread(change, self._agreeing)
         return np.asarray(np.abs(cv2.blur(change, (2 * reach + 1,) * 2)))
 
     def _gain(self, among: Mask) -> float:
         """Return by how much the query's contrast must be raised to equal the other's."""
-        theirs, own = (each[among].sum() + among.sum() + 1e-9 for each in (self._theirs, self._own))
-        return float(np.clip(np.sqrt(theirs / own), 0.5, 2))
+        of_other, of_query = (
+            each[among].sum() + among.sum() + 1e-9 for each in (self._of_other, self._of_query)
+        )
+        return float(np.clip(np.sqrt(of_other / of_query), 0.5, 2))
 
     def _excess(self, among: Mask) -> Floats:
         ones = self._ones * self._gain(among)
@@ -136,10 +138,12 @@ def agreeing_area(query_detail: Floats, laid: Pixels, shared: Mask) -> float:
     so a closer shot of the scene gains nothing by its size.
     """
     others = detail(laid) * shared
-    own, theirs, both = (
+    of_query, of_other, both = (
         cv2.blur(each, (11, 11)) for each in (query_detail**2, others**2, query_detail * others)
     )
-    return float(np.square(np.square((both / np.sqrt((own + 1) * (theirs + 1))).clip(0, 1))).sum())
+    return float(
+        np.square(np.square((both / np.sqrt((of_query + 1) * (of_other + 1))).clip(0, 1))).sum()
+    )
 
 
 def _beyond(ones: Floats, others: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""Drawing the points that two pictures have in common."""
+"""This module draws the points that two pictures have in common."""
 
 import cv2
 import numpy as np

@@ -1,4 +1,4 @@
-"""From a query to its confirmed matches: votes name the candidates, and each is verified."""
+"""This module finds a query's matches: votes name the candidates, and each is verified."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping

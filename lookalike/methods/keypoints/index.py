@@ -1,4 +1,4 @@
-"""The inverted index. Each point of a query votes for the contents that have its nearest points."""
+"""In this inverted index, each point of a query votes for the contents with the nearest ones."""
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -77,7 +77,7 @@ def _postings(log: FeatureLog, start: int, stop: int) -> Postings:
 
 
 class _InvertedIndex(Index):
-    """Only contents that get votes are hits. Whole points stay in the log until they are needed."""
+    """This index returns only contents that get votes. Whole points stay in the log till needed."""
 
     def __init__(
         self,
@@ -119,7 +119,7 @@ class _InvertedIndex(Index):
         return self._parts[within]
 
     def _votes(self, query: Points, ids: Ids) -> tuple[Ids, Floats]:
-        """Contents, once for each bin of turn and scale in which they got votes."""
+        """Return contents and their votes, once for each bin of turn and scale that got any."""
         from lookalike.methods.keypoints import kernels  # noqa: PLC0415  (importing needs no LLVM)
 
         shape, beyond = (len(query), _NEIGHBOURS), _MAX_DIFFERING_BITS + 1
@@ -127,11 +127,11 @@ class _InvertedIndex(Index):
         owners, poses = np.zeros(shape, np.int64), np.zeros(shape, np.int64)
         asked = query.words, query.codes[:, 0].copy()
         for (start, stop), run in self._runs.items():
-            if (own := ids[start:stop]).any():
-                own = np.pad(own, (0, stop - start - len(own)))
+            if (in_scope := ids[start:stop]).any():
+                in_scope = np.pad(in_scope, (0, stop - start - len(in_scope)))
                 lists = run.starts, run.rows, run.poses, run.codes
                 kernels.gather_nearest(
-                    asked, lists, own, _MAX_DIFFERING_BITS, (keys, owners, poses)
+                    asked, lists, in_scope, _MAX_DIFFERING_BITS, (keys, owners, poses)
                 )
         # A point counts by how much nearer it is than the rest, so print counts for little.
         distances = keys >> kernels.DISTANCE_SHIFT

@@ -1,4 +1,4 @@
-"""The compiled loops of `keypoints`."""
+"""These are the compiled loops of `keypoints`."""
 
 from typing import Any
 
@@ -21,7 +21,7 @@ _bits_set: Any = intrinsic(_population_count)
 
 @kernel(fastmath=False)
 def order_by_word(words: Array, starts: Array) -> Array:
-    """A counting sort. `starts` arrives as zeros, and leaves with where each word begins."""
+    """Sort by counting. `starts` arrives as zeros, and leaves with where each word begins."""
     for word in words:
         starts[word + 2] += 1
     for word in range(2, len(starts)):
@@ -42,27 +42,27 @@ def gather_nearest(query: Any, postings: Any, ids: Array, limit: int, nearest: A
     (words, codes), (starts, rows, poses, listed) = query, postings
     keys, owners, found_poses = nearest
     for point in range(len(words)):
-        own, code = keys[point], codes[point]
-        worst = own.argmax()
+        nearest, code = keys[point], codes[point]
+        worst = nearest.argmax()
         for word in words[point]:
             for at in range(starts[word], starts[word + 1]):
                 distance = _bits_set(code ^ listed[at])
-                if distance > limit or distance > own[worst] >> DISTANCE_SHIFT:
+                if distance > limit or distance > nearest[worst] >> DISTANCE_SHIFT:
                     continue
                 content = ids[rows[at]]
                 key, place = distance << DISTANCE_SHIFT | content >> 5, worst
-                for other in range(len(own)):
+                for other in range(len(nearest)):
                     if owners[point, other] == content:
                         place = other
-                if content and key < own[place]:
-                    own[place], owners[point, place] = key, content
+                if content and key < nearest[place]:
+                    nearest[place], owners[point, place] = key, content
                     found_poses[point, place] = poses[at]
-                    worst = own.argmax()
+                    worst = nearest.argmax()
 
 
 @kernel(fastmath=False)
 def nearest_codes(codes: Array, others: Array) -> tuple[Array, Array]:
-    """For each of `codes`, the nearest of `others`, and how many bits differ."""
+    """Return the nearest of `others` to each of `codes`, and how many bits differ."""
     first, second = others[:, 0].copy(), others[:, 1].copy()
     best = np.empty(len(codes), np.int64)
     for at in range(len(codes)):
@@ -78,7 +78,7 @@ def nearest_codes(codes: Array, others: Array) -> tuple[Array, Array]:
 def largest_consensus(
     ones: Array, others: Array, turns: Array, slack: float, reach: float
 ) -> Array:
-    """Which pairs agree with the best one's turn and scale. All three are complex numbers."""
+    """Return the pairs that agree with the best one's turn and scale. Inputs are complex."""
     best = np.zeros(len(ones), np.bool_)
     agrees, most = best.copy(), 0
     for seed in range(len(ones)):

@@ -19,7 +19,7 @@ _POINTS = 500
 
 
 class Keypoints(Method):
-    """Its index only names candidates. A `Finder` confirms them."""
+    """This method's index only names candidates. A `Finder` confirms them."""
 
     name = "keypoints"
     title = "Find the original"

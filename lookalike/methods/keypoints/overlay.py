@@ -1,4 +1,4 @@
-"""Two pictures laid over each other."""
+"""This module lays two pictures over each other."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -21,13 +21,13 @@ def corners(picture: Array) -> Array:
 
 
 def scaling(before: tuple[int, ...], after: tuple[int, ...]) -> Array:
-    """From the pixels of a picture of one shape to those of the same picture in another."""
+    """Return the mapping between the pixels of one picture in two shapes."""
     x, y = after[1] / before[1], after[0] / before[0]
     return np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
 
 
 def outline(query: Array, other: Array, matrix: Array) -> Array:
-    """The part that they share, in the other picture's pixels. Empty if the mapping folds."""
+    """Return the shared part, in the other picture's pixels. It is empty if the mapping folds."""
     inverse = np.linalg.inv(matrix)
     if np.ptp(np.sign(corners(other) @ inverse[2, :2] + inverse[2, 2])):
         return np.empty((0, 2))
@@ -38,7 +38,7 @@ def outline(query: Array, other: Array, matrix: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Overlay:
-    """The shared part of both, in the other picture's frame, at the coarser one's resolution."""
+    """An Overlay has the shared part of both, in the other's frame, at the coarser resolution."""
 
     query: Pixels
     other: Pixels
@@ -97,7 +97,7 @@ class Overlay:
         return np.asarray(np.linalg.inv(self.origin) @ warp @ self.origin @ matrix)
 
     def corrected(self, matrix: Array) -> Array:
-        """`matrix`, adjusted until the pixels correlate best. A few points align only roughly."""
+        """Adjust `matrix` until the pixels correlate best. A few points align only roughly."""
         stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 1e-4)
         unmoved, mask = np.eye(3, dtype=np.float32), self.shared.view(np.uint8)
         try:

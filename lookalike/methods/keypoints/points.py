@@ -1,4 +1,4 @@
-"""A picture's points, packed into rows of six 32-bit numbers.
+"""This module packs a picture's points into rows of six 32-bit numbers.
 
 They are its place; its word, angle and size; and its code. A query's rows go on with more words.
 """
@@ -42,21 +42,21 @@ class Points:
 
     @property
     def words(self) -> Array:
-        """(count, probes)."""
+        """Return each point's visual words, as (count, probes)."""
         return np.column_stack([self.rows[:, 1] % 2**WORD_BITS, self.rows[:, WIDTH:]])
 
     @property
     def poses(self) -> Array:
-        """The angle's step, plus STEPS times the size's."""
+        """Return the angle's step, plus STEPS times the size's."""
         return (self.rows[:, 1] >> WORD_BITS).astype(np.uint16)
 
     @property
     def codes(self) -> Array:
-        """(count, 2) of 64 bits. Either column is a whole code, if a coarser one."""
+        """Return (count, 2) codes of 64 bits. Either column is a whole code, if a coarser one."""
         return self._columns(2, WIDTH).view(np.uint64)
 
     def mirrored(self) -> Self:
-        """As in a mirror, but for their places, which stay."""
+        """Return the points as in a mirror, but for their places, which stay."""
         rows, angles = self.rows.copy(), self.poses.astype(np.uint32) % STEPS
         rows[:, 1] ^= 1 | (angles ^ (STEPS * 3 // 2 - angles) % STEPS) << WORD_BITS
         rows[:, [3, 5]] ^= np.uint32(2**32 - 1)

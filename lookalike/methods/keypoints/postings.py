@@ -1,4 +1,4 @@
-"""A run of an index's rows, with their points listed by visual word."""
+"""Postings list the points of a run of an index's rows by visual word."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -48,7 +48,7 @@ class Postings:
 
     @classmethod
     def load(cls, path: Path, row_count: int) -> Self | None:
-        """None unless the file is there and sound."""
+        """Read postings from a file, or return None unless it is there and sound."""
         with suppress(OSError):
             data = np.fromfile(path, np.uint8)
             body, checksum = data[:-_CHECKSUM_BYTES], data[-_CHECKSUM_BYTES:]

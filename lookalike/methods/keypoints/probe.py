@@ -1,4 +1,4 @@
-"""A query, as it is held against other pictures."""
+"""A probe is a query in the form in which it is compared with other pictures."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -52,7 +52,7 @@ class Probe:
 
     @classmethod
     def of_stored(cls, grey: Pixels, features: Array) -> Self:
-        """Quicker, and enough for a picture that is sought whole."""
+        """Make a probe from stored points, which is quicker and enough for a whole picture."""
         return cls(grey, Points(features))
 
     def with_larger(self, read: Callable[[int], Bitmap]) -> Self:

@@ -1,4 +1,4 @@
-"""Whether a candidate really shows what the query does: by its points, and then by its pixels."""
+"""This module checks that a candidate shows what the query does, by points and then pixels."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -38,7 +38,7 @@ class Likeness(StrEnum):
 
 @dataclass(frozen=True)
 class Match:
-    """Places are in fractions of each picture's width and height."""
+    """A Match says where a picture shows the query, in fractions of each one's width and height."""
 
     likeness: str
     score: float
@@ -58,7 +58,7 @@ class Match:
 
     @property
     def share(self) -> float:
-        """How much of the picture that was found lies within the outline."""
+        """Return how much of the picture that was found lies within the outline."""
         return cv2.contourArea(np.array(self.outline, np.float32))
 
     def matrix(self, query: Pixels, other: Pixels) -> Array:
@@ -74,7 +74,7 @@ class Match:
 
 
 def verify(probe: Probe, pixels: Pixels, aligned: Alignment | None) -> Match | None:
-    """Without an alignment, two pictures of one shape are still tried whole."""
+    """Return the match, if any. Without an alignment, pictures of one shape are tried whole."""
     for rough, inliers in _mappings(probe, pixels, aligned):
         matrix, agreement = _checked(probe, pixels, rough, inliers)
         if agreement and (likeness := _judged(agreement, inliers)):
@@ -125,14 +125,14 @@ def in_order(
     """
     ranked = dict(sorted(matches.items(), key=lambda pair: (-pair[1].score, pair[0])))
     for example in {match.example for match in matches.values()}:
-        own = [
+        rivals = [
             content
             for content, match in ranked.items()
             if match.example == example and match.likeness != Likeness.FORM
         ]
-        same = [content for content in own if ranked[content].likeness == Likeness.PICTURE]
-        for content in {own[0], *same} if same else ():
-            least = min(ranked[own[0]].quality, _NEARLY_PERFECT) - _AS_GOOD
+        same = [content for content in rivals if ranked[content].likeness == Likeness.PICTURE]
+        for content in {rivals[0], *same} if same else ():
+            least = min(ranked[rivals[0]].quality, _NEARLY_PERFECT) - _AS_GOOD
             likeness = Likeness.PICTURE if ranked[content].quality >= least else Likeness.SCENE
             ranked[content] = replace(ranked[content], likeness=likeness)
     tiers = list(dict.fromkeys([Likeness.PICTURE, *(each.likeness for each in ranked.values())]))
@@ -160,7 +160,7 @@ def aligned_with(probe: Probe, features: Array) -> Alignment | None:
 
 
 def whole_onto(query: Pixels, other: Pixels) -> Array | None:
-    """The mapping between two sizes of one picture, if these could be that."""
+    """Return the mapping between two sizes of one picture, if these could be that."""
     matrix = scaling(query.shape, other.shape)
     return matrix if abs(np.log(matrix[0, 0] / matrix[1, 1])) < 0.02 else None
 
@@ -175,25 +175,25 @@ def _checked(
     probe: Probe, pixels: Pixels, matrix: Array, inliers: int
 ) -> tuple[Array, Agreement | None]:
     overlay = Overlay.of(probe.grey, pixels, matrix, probe.visible)
-    if overlay is None or (agreement := Agreement(overlay)).telling < _PROMISING:
+    if overlay is None or (agreement := Agreement(overlay)).distinctive < _PROMISING:
         return matrix, None
     if 0 < inliers < _WELL_ALIGNED and agreement.contradiction > 0.03:
         better = overlay.corrected(matrix)
         again = Overlay.of(probe.grey, pixels, better, probe.visible)
-        if again and (rival := Agreement(again)).telling > agreement.telling:
+        if again and (rival := Agreement(again)).distinctive > agreement.distinctive:
             return better, rival
     return matrix, agreement
 
 
 def _judged(agreement: Agreement, inliers: int) -> Likeness | None:
-    """The fewer points agree, the more the pixels must."""
-    telling, contradiction = agreement.telling, agreement.contradiction
+    """Return the likeness, if there is any. The fewer points agree, the more the pixels must."""
+    distinctive, contradiction = agreement.distinctive, agreement.contradiction
     if inliers < SURE:
         # A smooth photo has no marks to contradict with, and its few edges fit somewhere by chance.
         is_mostly_alike = agreement.quality >= _WITHOUT_POINTS * (1 - inliers / SURE)
-        is_same = is_mostly_alike and telling >= 16 and contradiction <= 0.08
+        is_same = is_mostly_alike and distinctive >= 16 and contradiction <= 0.08
         return Likeness.PICTURE if is_same else None
-    if telling < 10 or agreement.is_other_page:
+    if distinctive < 10 or agreement.is_other_page:
         return None
     return Likeness.PICTURE if agreement.is_graphic or contradiction <= 0.1 else Likeness.SCENE
 

@@ -1,4 +1,4 @@
-"""From a descriptor to its visual word and its binary code.
+"""This module turns a descriptor into its visual word and its binary code.
 
 A descriptor is split into the half that a mirror leaves alone and the half that it negates. Each
 half has its own codebook and its own bits, so mirroring a point only flips known bits.
@@ -19,14 +19,17 @@ FILE = "vocabulary.npz"
 
 
 def halves(descriptors: Floats) -> Floats:
-    """(2, count, 64). A mirror reverses SIFT's rows of cells, and negates its angles."""
+    """Split descriptors into two halves.
+
+    (2, count, 64). A mirror reverses SIFT's rows of cells, and negates its angles.
+    """
     cells = descriptors.reshape(-1, 4, 4, 8)
     upper, lower = cells[:, :2], cells[:, :1:-1][..., -np.arange(8)]
     return np.stack([upper + lower, upper - lower]).reshape(2, -1, 64)
 
 
 def quantise(descriptors: Floats, probes: int) -> tuple[Array, Array]:
-    """Each one's nearest words, (count, probes), and its code as four 32-bit parts.
+    """Return each one's nearest words, (count, probes), and its code as four 32-bit parts.
 
     The parts alternate between the two halves.
     """
@@ -45,7 +48,7 @@ def quantise(descriptors: Floats, probes: int) -> tuple[Array, Array]:
 
 
 def _smallest(costs: Floats, count: int) -> tuple[Integers, Floats]:
-    """For so few, repeated minima are several times quicker than a partition."""
+    """Find the smallest few by repeated minima, which is several times quicker than a partition."""
     places, values = [], []
     for _ in range(count):
         places.append(costs.argmin(axis=2, keepdims=True))
