@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from urllib.parse import quote
 
-from lookalike.evaluation.protocol import Measurement
+from lookalike.evaluation.protocol import Trial
 from lookalike.evaluation.report import Cell, Table
 from lookalike.spreadsheets import to_csv
 
@@ -17,28 +17,24 @@ def tables_csv(title: str, tables: Sequence[Table], notes: Iterable[str]) -> str
     return to_csv([*rows, *(["Note", remark] for remark in remarks)])
 
 
-def trec_run(measurements: Iterable[Measurement], tag: str) -> Iterator[str]:
+def trec_run(trials: Iterable[Trial], tag: str) -> Iterator[str]:
     """Write a TREC run. Scores fall with rank, since an SVM's order need not follow distances."""
-    for measurement in measurements:
-        query = _name(measurement)
+    for trial in trials:
+        query = _name(trial)
         yield "".join(
             f"{query} Q0 {picture} {rank} {-rank} {tag}\n"
-            for rank, picture in enumerate(measurement["run"], 1)
+            for rank, picture in enumerate(trial["run"], 1)
         )
 
 
-def trec_qrels(
-    measurements: Iterable[Measurement], classes: Mapping[str, Sequence[int]]
-) -> Iterator[str]:
-    for measurement in measurements:
-        query = _name(measurement)
-        if (grades := measurement.get("grades")) is None:
-            grades = [
-                (each, 1) for each in classes[measurement["label"]] if each != measurement["id"]
-            ]
+def trec_qrels(trials: Iterable[Trial], classes: Mapping[str, Sequence[int]]) -> Iterator[str]:
+    for trial in trials:
+        query = _name(trial)
+        if (grades := trial.get("grades")) is None:
+            grades = [(each, 1) for each in classes[trial["label"]] if each != trial["id"]]
         if any(grade for _, grade in grades):
             yield "".join(f"{query} 0 {picture} {grade}\n" for picture, grade in grades)
 
 
-def _name(measurement: Measurement) -> str:
-    return quote(str(measurement.get("query") or measurement["id"]))
+def _name(trial: Trial) -> str:
+    return quote(str(trial.get("query") or trial["id"]))

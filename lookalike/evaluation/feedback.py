@@ -8,7 +8,7 @@ from lookalike.evaluation import metrics
 from lookalike.evaluation.dataset import Dataset
 from lookalike.evaluation.protocol import (
     LabelledProtocol,
-    Measurement,
+    Trial,
     mean,
     metrics_of,
     notes_on_labels,
@@ -31,7 +31,7 @@ class Feedback(LabelledProtocol):
     default_queries = 1000
     parts_per_batch = 20
 
-    def score(self, dataset: Dataset, picture: int) -> Measurement:
+    def score(self, dataset: Dataset, picture: int) -> Trial:
         k, vector = dataset.setup.k, dataset.features(picture)
         content = dataset.contents[picture]
         plain = dataset.ranked(picture, vector, len(_PAGES) * k + 1)
@@ -59,12 +59,12 @@ class Feedback(LabelledProtocol):
             scores["gain"] = scores["refined 1"] - scores["paged 1"]
         return scores
 
-    def report(self, dataset: Dataset, measurements: Sequence[Measurement]) -> Report:
+    def report(self, dataset: Dataset, trials: Sequence[Trial]) -> Report:
         k = dataset.setup.k
         active = [
             group
             for page in _PAGES
-            if (group := [each for each in measurements if f"paged {page}" in each])
+            if (group := [each for each in trials if f"paged {page}" in each])
         ]
         curves = {
             way: [mean(group, f"{key} {page}") for page, group in enumerate(active)]
@@ -74,7 +74,7 @@ class Feedback(LabelledProtocol):
             f"The share of relevant pictures among the {k} that are shown next, "
             "for the queries that still have some to find."
         )
-        shares = [len(group) / len(measurements) for group in active]
+        shares = [len(group) / len(trials) for group in active]
         table = Table(
             title="Round by round",
             note=note,
@@ -85,7 +85,7 @@ class Feedback(LabelledProtocol):
             ],
             rows=[
                 *([way, *curve, k * float(np.dot(curve, shares))] for way, curve in curves.items()),
-                ["Queries", *map(len, active), len(measurements)],
+                ["Queries", *map(len, active), len(trials)],
             ],
         )
         chart = Chart(
@@ -108,20 +108,17 @@ class Feedback(LabelledProtocol):
             ),
             "gain": ("Gain over paging on", "The difference, query by query."),
         }
-        notes, scored = (
-            notes_on_labels(dataset, measurements),
-            sum("gain" in each for each in measurements),
-        )
-        if finished := len(measurements) - scored:
+        notes, scored = (notes_on_labels(dataset, trials), sum("gain" in each for each in trials))
+        if finished := len(trials) - scored:
             notes.append(
                 f"Queries whose whole class was on the first page, left out: {finished:,}."
             )
         return Report(
             queries=scored,
-            figures=metrics_of(measurements, definitions),
+            figures=metrics_of(trials, definitions),
             tables=[table],
             charts=[chart],
-            worst=worst_queries(dataset, measurements, "attained"),
+            worst=worst_queries(dataset, trials, "attained"),
             worst_by="the share of what one round could have found",
             notes=notes,
         )

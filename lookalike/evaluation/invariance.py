@@ -11,7 +11,7 @@ import numpy as np
 from lookalike.arrays import Integers
 from lookalike.errors import NothingToDescribeError
 from lookalike.evaluation.dataset import Dataset
-from lookalike.evaluation.protocol import EvaluationProtocol, Measurement, metric
+from lookalike.evaluation.protocol import EvaluationProtocol, Trial, metric
 from lookalike.evaluation.report import Cell, Chart, Report, Table
 from lookalike.evaluation.transforms import transformed
 from lookalike.indexes import EncodedQuery, FeatureBatch
@@ -51,7 +51,7 @@ class Invariance(EvaluationProtocol):
         queries = dataset.sample(np.arange(len(dataset.ids)), self.query_limit(dataset))
         return [*queries.tolist(), {}, *sweeps]
 
-    def measure(self, dataset: Dataset, part: Any) -> Measurement:
+    def measure(self, dataset: Dataset, part: Any) -> Trial:
         if isinstance(part, dict):
             return {"rows": list(_sweep_margins(dataset, part))}
         picture, random = dataset.decode(dataset.original(part)), dataset.random_for(part)
@@ -66,9 +66,9 @@ class Invariance(EvaluationProtocol):
                 )
         return {"id": int(dataset.ids[part]), **scores}
 
-    def report(self, dataset: Dataset, measurements: Sequence[Measurement]) -> Report:
-        queries = [measurement for measurement in measurements if "rows" not in measurement]
-        rows = [row for measurement in measurements for row in measurement.get("rows", ())]
+    def report(self, dataset: Dataset, trials: Sequence[Trial]) -> Report:
+        queries = [trial for trial in trials if "rows" not in trial]
+        rows = [row for trial in trials for row in trial.get("rows", ())]
         formula = f"The share of such copies whose source is in the top {_TOP} of the collection."
         set_up = (
             f"Up to {SOURCES} pictures, each with a rotated, a resized and a shifted copy, form a "

@@ -10,7 +10,7 @@ from lookalike.errors import ConflictError, NothingToDescribeError
 from lookalike.evaluation import metrics
 from lookalike.evaluation.dataset import Dataset
 from lookalike.evaluation.judgements import EASY, HARD, JUNK
-from lookalike.evaluation.protocol import EvaluationProtocol, Measurement, metrics_of, worst_queries
+from lookalike.evaluation.protocol import EvaluationProtocol, Trial, metrics_of, worst_queries
 from lookalike.evaluation.query_sets import JudgedQuery
 from lookalike.evaluation.report import Report, Table
 from lookalike.evaluation.standard import RUN_DEPTH, precision_against_recall
@@ -46,7 +46,7 @@ class Judged(EvaluationProtocol):
         drawn = np.random.default_rng(dataset.setup.seed).permutation(usable)
         return sorted(drawn[: self.query_limit(dataset)].tolist())
 
-    def measure(self, dataset: Dataset, part: Any) -> Measurement:
+    def measure(self, dataset: Dataset, part: Any) -> Trial:
         query, k = dataset.snapshot.queries[part], dataset.setup.k
         grades = _grades(dataset, query)
         try:
@@ -59,7 +59,7 @@ class Judged(EvaluationProtocol):
             graded[np.isin(ids, [each for each in grades if grades[each] == grade])] = grade
         ids, gains = ids[graded != JUNK], graded[graded != JUNK]
         hits, every = gains > 0, [grade for grade in grades.values() if grade > 0]
-        measurement: Measurement = {
+        trial: Trial = {
             "query": query.name,
             "number": part,
             "id": query.picture_id,
@@ -69,8 +69,8 @@ class Judged(EvaluationProtocol):
             "grades": [[id, grade] for id, grade in grades.items() if grade != JUNK],
         }
         if not every:
-            return measurement
-        measurement |= {
+            return trial
+        trial |= {
             "ap": metrics.average_precision(hits, len(every)),
             "precision": metrics.precision_at(hits, k),
             "recall": metrics.recall_at(hits, k, len(every)),
@@ -81,11 +81,11 @@ class Judged(EvaluationProtocol):
             "holidays": metrics.trapezoid_average_precision(hits, len(every)),
             "ukbench": float(hits[:_GROUP].sum()),
         }
-        return measurement | (_oxford(gains, every) if dataset.setup.convention == "oxford" else {})
+        return trial | (_oxford(gains, every) if dataset.setup.convention == "oxford" else {})
 
-    def report(self, dataset: Dataset, measurements: Sequence[Measurement]) -> Report:
+    def report(self, dataset: Dataset, trials: Sequence[Trial]) -> Report:
         definitions = _definitions(dataset.setup.k, dataset.setup.convention)
-        if not (scored := [each for each in measurements if "ap" in each]):
+        if not (scored := [each for each in trials if "ap" in each]):
             raise ConflictError("No query has a relevant picture besides itself.")
         figures = metrics_of(scored, definitions)
         rows = [
@@ -132,8 +132,8 @@ def _grades(dataset: Dataset, query: JudgedQuery) -> Mapping[int, int]:
     return dict.fromkeys(itself, 1 if dataset.setup.convention == "ukbench" else JUNK) | grades
 
 
-def _oxford(gains: Integers, every: Sequence[int]) -> Measurement:
-    scores: Measurement = {}
+def _oxford(gains: Integers, every: Sequence[int]) -> Trial:
+    scores: Trial = {}
     for setting, wanted in _OXFORD.items():
         if relevant := int(np.isin(np.minimum(every, EASY), wanted).sum()):
             hits = np.isin(np.minimum(gains, EASY), wanted)

@@ -11,7 +11,7 @@ from lookalike.evaluation import metrics, published
 from lookalike.evaluation.dataset import Dataset
 from lookalike.evaluation.protocol import (
     LabelledProtocol,
-    Measurement,
+    Trial,
     by_class,
     mean,
     metric,
@@ -43,12 +43,12 @@ class Occlusion(LabelledProtocol):
     default_queries = 1000
     parts_per_batch = 20
 
-    def score(self, dataset: Dataset, picture: int) -> Measurement:
+    def score(self, dataset: Dataset, picture: int) -> Trial:
         data = dataset.original(picture)
         k, content = dataset.setup.k, dataset.contents[picture]
         random = dataset.random_for(picture)
         crops = [each[random.integers(len(each))] for each in (_HALVES, _QUARTERS)]
-        scores: Measurement = {"crop": str(crops[0])}
+        scores: Trial = {"crop": str(crops[0])}
         for name, query in zip(_CONDITIONS, _queries(dataset, data, crops, random), strict=True):
             try:
                 ranked = dataset.ranked(picture, dataset.describe(query()), k)
@@ -58,11 +58,11 @@ class Occlusion(LabelledProtocol):
             scores[f"{name} first"] = float(content in dataset.contents[ranked[:1]])
         return scores
 
-    def report(self, dataset: Dataset, measurements: Sequence[Measurement]) -> Report:
+    def report(self, dataset: Dataset, trials: Sequence[Trial]) -> Report:
         at_k = f"P@{dataset.setup.k}"
         figures = [
             metric(
-                measurements,
+                trials,
                 name,
                 f"{at_k}: {name}",
                 f"{at_k}, source counted. The query is {query}.",
@@ -73,7 +73,7 @@ class Occlusion(LabelledProtocol):
             title="How often the source comes first",
             note="The share of queries whose best result is the picture that they were cut from.",
             columns=["Query", "Source first"],
-            rows=[[name, mean(measurements, f"{name} first")] for name in _CONDITIONS],
+            rows=[[name, mean(trials, f"{name} first")] for name in _CONDITIONS],
         )
         per_class = Table(
             title="Per class",
@@ -81,7 +81,7 @@ class Occlusion(LabelledProtocol):
             columns=["Class", *_CONDITIONS],
             rows=[
                 [label, *(mean(group, name) for name in _CONDITIONS)]
-                for label, group in by_class(measurements).items()
+                for label, group in by_class(trials).items()
             ],
         )
         chart = Chart(
@@ -96,27 +96,27 @@ class Occlusion(LabelledProtocol):
         beside = [
             *published.beside(
                 dataset,
-                measurements,
+                trials,
                 "Half",
                 "Halves, beside the paper's Table 2",
                 published.HALVES,
             ),
             *published.beside(
                 dataset,
-                measurements,
+                trials,
                 "Quarter",
                 "Quarters, beside the paper's Table 3",
                 published.QUARTERS,
             ),
         ]
         return Report(
-            queries=len(measurements),
+            queries=len(trials),
             figures=figures,
             tables=[first, per_class, *beside],
             charts=[chart],
-            worst=worst_queries(dataset, measurements, "Half"),
+            worst=worst_queries(dataset, trials, "Half"),
             worst_by=f"{at_k} of a half",
-            notes=notes_on_labels(dataset, measurements),
+            notes=notes_on_labels(dataset, trials),
         )
 
 

@@ -9,13 +9,7 @@ from PIL import Image
 from lookalike.errors import NothingToDescribeError
 from lookalike.evaluation.dataset import Dataset
 from lookalike.evaluation.edits import EDITS, edited
-from lookalike.evaluation.protocol import (
-    EvaluationProtocol,
-    Measurement,
-    mean,
-    metric,
-    worst_queries,
-)
+from lookalike.evaluation.protocol import EvaluationProtocol, Trial, mean, metric, worst_queries
 from lookalike.evaluation.report import Chart, Report, Table
 from lookalike.media import decode
 from lookalike.methods.keypoints import Likeness
@@ -50,16 +44,16 @@ class Originals(EvaluationProtocol):
     def parts(self, dataset: Dataset) -> list[Any]:
         return list(dataset.sample(np.arange(len(dataset.ids)), self.query_limit(dataset)).tolist())
 
-    def measure(self, dataset: Dataset, part: Any) -> Measurement:
+    def measure(self, dataset: Dataset, part: Any) -> Trial:
         data = dataset.original(part)
         image, random = Image.fromarray(decode(data, side=SIDE).rgb), dataset.random_for(part)
         edits = {name: scores(dataset, part, edited(name, image, random)) for name in EDITS}
         means = {key: mean(edits.values(), key) for key in _MEASURES | _IF_ABSENT}
         return {"id": int(dataset.ids[part]), "edits": edits, **means}
 
-    def report(self, dataset: Dataset, measurements: Sequence[Measurement]) -> Report:
+    def report(self, dataset: Dataset, trials: Sequence[Trial]) -> Report:
         measures = _MEASURES | (_IF_ABSENT if dataset.plan.confirming else {})
-        by_edit = {name: [each["edits"][name] for each in measurements] for name in EDITS}
+        by_edit = {name: [each["edits"][name] for each in trials] for name in EDITS}
         note = "Each copy is saved as a JPEG of quality 50 to 85."
         table = Table(
             title="By edit",
@@ -79,19 +73,17 @@ class Originals(EvaluationProtocol):
             series={"Source first": [mean(group, "first") for group in by_edit.values()]},
         )
         return Report(
-            queries=len(measurements) * len(EDITS),
-            figures=[
-                metric(measurements, key, *definition) for key, definition in measures.items()
-            ],
+            queries=len(trials) * len(EDITS),
+            figures=[metric(trials, key, *definition) for key, definition in measures.items()],
             tables=[table],
             charts=[chart],
-            worst=worst_queries(dataset, measurements, "first"),
+            worst=worst_queries(dataset, trials, "first"),
             worst_by="the share of its copies that find it first",
-            notes=[f"The queries are {len(EDITS)} edits each of {len(measurements):,} pictures."],
+            notes=[f"The queries are {len(EDITS)} edits each of {len(trials):,} pictures."],
         )
 
 
-def scores(dataset: Dataset, source: int, query: bytes) -> Measurement:
+def scores(dataset: Dataset, source: int, query: bytes) -> Trial:
     expected = int(dataset.contents[source])
     try:
         hits, matches = dataset.search(expected, dataset.describe_file(query), _TOP)

@@ -12,7 +12,8 @@ from lookalike.evaluation.metrics import confidence_half_width
 from lookalike.evaluation.report import Metric, Report, WorstQuery
 from lookalike.library import lookup
 
-Measurement: TypeAlias = dict[str, Any]
+Trial: TypeAlias = dict[str, Any]
+"""The scores of one part of a run, which is usually one query."""
 MAX_CLASSES_SHOWN = 100
 _WORST = 12
 
@@ -27,7 +28,7 @@ class EvaluationProtocol(ABC):
     parts_per_batch: int
     edits_queries = False
     keeps_rankings: bool = False
-    """Whether each measurement has a `run` of picture ids, for TREC's formats."""
+    """Whether each trial has a `run` of picture ids, for TREC's formats."""
     is_random: bool = True
     """Whether a query's scores depend on the seed or on k in ways that a figure's name hides."""
 
@@ -36,10 +37,10 @@ class EvaluationProtocol(ABC):
         """Return the run's parts as JSON values, each for one call of `measure`."""
 
     @abstractmethod
-    def measure(self, dataset: Dataset, part: Any) -> Measurement: ...
+    def measure(self, dataset: Dataset, part: Any) -> Trial: ...
 
     @abstractmethod
-    def report(self, dataset: Dataset, measurements: Sequence[Measurement]) -> Report: ...
+    def report(self, dataset: Dataset, trials: Sequence[Trial]) -> Report: ...
 
     def query_limit(self, dataset: Dataset) -> int:
         return dataset.setup.queries or self.default_queries
@@ -56,50 +57,42 @@ class LabelledProtocol(EvaluationProtocol):
             )
         return list(dataset.sample(dataset.eligible, self.query_limit(dataset)).tolist())
 
-    def measure(self, dataset: Dataset, part: Any) -> Measurement:
+    def measure(self, dataset: Dataset, part: Any) -> Trial:
         scores = self.score(dataset, part)
         label = dataset.class_names[dataset.classes[part]]
         return {"id": int(dataset.ids[part]), "label": label, **scores}
 
     @abstractmethod
-    def score(self, dataset: Dataset, picture: int) -> Measurement: ...
+    def score(self, dataset: Dataset, picture: int) -> Trial: ...
 
 
-def mean(measurements: Iterable[Measurement], key: str) -> float:
-    return fmean(measurement[key] for measurement in measurements)
+def mean(trials: Iterable[Trial], key: str) -> float:
+    return fmean(trial[key] for trial in trials)
 
 
-def metric(measurements: Sequence[Measurement], key: str, name: str, formula: str) -> Metric:
-    """Return the mean of a score, over the measurements that have its key."""
-    scores = {
-        str(each.get("query") or each["id"]): each[key] for each in measurements if key in each
-    }
+def metric(trials: Sequence[Trial], key: str, name: str, formula: str) -> Metric:
+    """Return the mean of a score, over the trials that have its key."""
+    scores = {str(each.get("query") or each["id"]): each[key] for each in trials if key in each}
     values = list(scores.values())
     margin = confidence_half_width(values)
     return Metric(name=name, value=fmean(values), margin=margin, formula=formula, scores=scores)
 
 
-def metrics_of(
-    measurements: Sequence[Measurement], definitions: Mapping[str, tuple[str, str]]
-) -> list[Metric]:
+def metrics_of(trials: Sequence[Trial], definitions: Mapping[str, tuple[str, str]]) -> list[Metric]:
     """Return the metrics that were measured. `definitions` has each key's name and formula."""
-    known = (key for key in definitions if any(key in each for each in measurements))
-    return [metric(measurements, key, *definitions[key]) for key in known]
+    known = (key for key in definitions if any(key in each for each in trials))
+    return [metric(trials, key, *definitions[key]) for key in known]
 
 
-def by_class(measurements: Iterable[Measurement]) -> Mapping[str, list[Measurement]]:
+def by_class(trials: Iterable[Trial]) -> Mapping[str, list[Trial]]:
     groups = defaultdict(list)
-    for measurement in measurements:
-        groups[measurement["label"]].append(measurement)
+    for trial in trials:
+        groups[trial["label"]].append(trial)
     return {label: groups[label] for label in sorted(groups, key=str.casefold)}
 
 
-def worst_queries(
-    dataset: Dataset, measurements: Sequence[Measurement], key: str
-) -> list[WorstQuery]:
-    worst = sorted((each for each in measurements if key in each), key=lambda each: each[key])[
-        :_WORST
-    ]
+def worst_queries(dataset: Dataset, trials: Sequence[Trial], key: str) -> list[WorstQuery]:
+    worst = sorted((each for each in trials if key in each), key=lambda each: each[key])[:_WORST]
     with dataset.backend.reading() as db:
         paths = lookup.paths_ever(db, filter(None, (each["id"] for each in worst)))
     return [
@@ -115,7 +108,7 @@ def worst_queries(
     ]
 
 
-def notes_on_labels(dataset: Dataset, measurements: Sequence[Measurement]) -> list[str]:
+def notes_on_labels(dataset: Dataset, trials: Sequence[Trial]) -> list[str]:
     sizes, k = dataset.class_sizes, dataset.setup.k
     loose, small = (dataset.classes == UNLABELLED).sum(), ((sizes > 1) & (sizes < k)).sum()
     counts = {
@@ -125,9 +118,9 @@ def notes_on_labels(dataset: Dataset, measurements: Sequence[Measurement]) -> li
         "Pictures that the method hasn't described, left out": dataset.undescribed,
     }
     notes = [f"{what}: {count:,}." for what, count in counts.items() if count]
-    if len(measurements) < len(dataset.eligible):
+    if len(trials) < len(dataset.eligible):
         notes.append(
-            f"The queries are {len(measurements):,} of {len(dataset.eligible):,} labelled "
+            f"The queries are {len(trials):,} of {len(dataset.eligible):,} labelled "
             f"pictures, drawn evenly from the classes with seed {dataset.setup.seed}."
         )
     return notes

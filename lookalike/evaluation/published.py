@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from lookalike.evaluation.dataset import Dataset
-from lookalike.evaluation.protocol import Measurement, by_class, mean
+from lookalike.evaluation.protocol import Trial, by_class, mean
 from lookalike.evaluation.report import Cell, Table
 from lookalike.importing import wang
 
@@ -36,12 +36,12 @@ QUARTERS = _columns(
 
 
 def beside(
-    dataset: Dataset, measurements: Sequence[Measurement], key: str, title: str, columns: Columns
+    dataset: Dataset, trials: Sequence[Trial], key: str, title: str, columns: Columns
 ) -> list[Table]:
     """Return a table beside the paper's, but only if all of Wang were queries, at k = 20."""
-    groups = by_class(measurements)
+    groups = by_class(trials)
     is_wang = list(groups) == sorted(wang.CLASSES, key=str.casefold) == dataset.class_names
-    is_whole = len(measurements) == len(wang.CLASSES) * wang.CLASS_SIZE
+    is_whole = len(trials) == len(wang.CLASSES) * wang.CLASS_SIZE
     if (
         not (is_wang and is_whole)
         or dataset.setup.k != K

@@ -10,7 +10,7 @@ from lookalike.errors import ConflictError, InvalidInputError, NotFoundError
 from lookalike.evaluation import exports, protocol_named, query_sets
 from lookalike.evaluation.dataset import UNLABELLED, Dataset, Setup
 from lookalike.evaluation.judged import CONVENTIONS, Judged
-from lookalike.evaluation.protocol import Measurement
+from lookalike.evaluation.protocol import Trial
 from lookalike.evaluation.query_sets import QuerySet
 from lookalike.evaluation.report import Report
 from lookalike.evaluation.snapshot import Snapshot
@@ -29,7 +29,7 @@ from lookalike.storage.database import in_chunks
 
 MAX_K = 1000
 MAX_QUERIES = 20_000
-_MEASUREMENTS_AT_ONCE = 100
+_TRIALS_AT_ONCE = 100
 
 
 def start(
@@ -140,7 +140,7 @@ def trec_file(backend: Backend, job: Job, *, qrels: bool) -> Iterator[str]:
         classes = db.scalar(select(reports.c.classes).where(reports.c.job_id == job.id))
     if classes is None:
         raise ConflictError("Only the standard protocol and query sets have TREC files.")
-    measured = _measurements(backend, job.id)
+    measured = _trials(backend, job.id)
     tag = f"lookalike-{Setup(**job.params['setup']).title}".replace(" ", "-")
     return exports.trec_qrels(measured, classes) if qrels else exports.trec_run(measured, tag)
 
@@ -167,10 +167,7 @@ def measure(attempt: Attempt) -> None:
 def report(attempt: Attempt) -> None:
     dataset = _dataset(attempt)
     protocol = protocol_named(dataset.setup.protocol)
-    measured = [
-        measurement | {"run": None}
-        for measurement in _measurements(attempt.backend, attempt.job.id)
-    ]
+    measured = [trial | {"run": None} for trial in _trials(attempt.backend, attempt.job.id)]
     found = protocol.report(dataset, measured)
     found.snapshot, size = attempt.job.params["snapshot"], len(dataset.snapshot.pictures)
     found.notes.append(
@@ -224,13 +221,13 @@ def _members_of_classes(dataset: Dataset) -> dict[str, list[int]]:
     return members
 
 
-def _measurements(backend: Backend, job_id: int) -> Iterator[Measurement]:
+def _trials(backend: Backend, job_id: int) -> Iterator[Trial]:
     query = select(job_outputs.c.number, job_outputs.c.data).where(job_outputs.c.job_id == job_id)
     after = -1
     while True:
         with backend.reading() as db:
             later = query.where(job_outputs.c.number > after).order_by(job_outputs.c.number)
-            rows = db.execute(later.limit(_MEASUREMENTS_AT_ONCE)).all()
+            rows = db.execute(later.limit(_TRIALS_AT_ONCE)).all()
         if not rows:
             return
         after = rows[-1].number

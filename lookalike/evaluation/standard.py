@@ -10,7 +10,7 @@ from lookalike.evaluation.dataset import UNLABELLED, Dataset
 from lookalike.evaluation.protocol import (
     MAX_CLASSES_SHOWN,
     LabelledProtocol,
-    Measurement,
+    Trial,
     by_class,
     mean,
     metric,
@@ -32,7 +32,7 @@ class Standard(LabelledProtocol):
     keeps_rankings = True
     is_random = False
 
-    def score(self, dataset: Dataset, picture: int) -> Measurement:
+    def score(self, dataset: Dataset, picture: int) -> Trial:
         k, size = dataset.setup.k, int(dataset.class_sizes[dataset.classes[picture]])
         ranked = dataset.ranked(picture, dataset.features(picture), len(dataset.ids))
         others = ranked[ranked != picture]
@@ -52,25 +52,23 @@ class Standard(LabelledProtocol):
             "run": dataset.ids[others[:RUN_DEPTH]].tolist(),
         }
 
-    def report(self, dataset: Dataset, measurements: Sequence[Measurement]) -> Report:
+    def report(self, dataset: Dataset, trials: Sequence[Trial]) -> Report:
         definitions = _definitions(dataset.setup.k)
         beside = published.beside(
             dataset,
-            measurements,
+            trials,
             "precision_counted",
             "Beside the paper's Table 1",
             published.WHOLE,
         )
         return Report(
-            queries=len(measurements),
-            figures=[
-                metric(measurements, key, *definition) for key, definition in definitions.items()
-            ],
-            tables=[_per_class(dataset, measurements, definitions), *beside],
-            charts=_charts(dataset.setup.k, measurements),
-            worst=worst_queries(dataset, measurements, "ap"),
+            queries=len(trials),
+            figures=[metric(trials, key, *definition) for key, definition in definitions.items()],
+            tables=[_per_class(dataset, trials, definitions), *beside],
+            charts=_charts(dataset.setup.k, trials),
+            worst=worst_queries(dataset, trials, "ap"),
             worst_by="average precision",
-            notes=notes_on_labels(dataset, measurements),
+            notes=notes_on_labels(dataset, trials),
         )
 
 
@@ -99,11 +97,11 @@ def _definitions(k: int) -> dict[str, tuple[str, str]]:
 
 
 def _per_class(
-    dataset: Dataset, measurements: Sequence[Measurement], definitions: dict[str, tuple[str, str]]
+    dataset: Dataset, trials: Sequence[Trial], definitions: dict[str, tuple[str, str]]
 ) -> Table:
     sizes = dict(zip(dataset.class_names, dataset.class_sizes.tolist(), strict=True))
     rows: list[list[Cell]] = []
-    for label, group in by_class(measurements).items():
+    for label, group in by_class(trials).items():
         figures = [metric(group, key, *definition) for key, definition in definitions.items()]
         cells = [cell for each in figures for cell in (each.value, each.margin)]
         rows.append([label, sizes.get(label), len(group), *cells])
@@ -116,7 +114,7 @@ def _per_class(
     )
 
 
-def precision_against_recall(measurements: Sequence[Measurement], note: str) -> Chart:
+def precision_against_recall(trials: Sequence[Trial], note: str) -> Chart:
     return Chart(
         kind="lines",
         title="Precision against recall",
@@ -124,19 +122,19 @@ def precision_against_recall(measurements: Sequence[Measurement], note: str) -> 
         x_label="Recall",
         y_label="Precision",
         x=metrics.RECALL_LEVELS.tolist(),
-        series={"All queries": np.mean([each["curve"] for each in measurements], axis=0).tolist()},
+        series={"All queries": np.mean([each["curve"] for each in trials], axis=0).tolist()},
     )
 
 
-def _charts(k: int, measurements: Sequence[Measurement]) -> list[Chart]:
-    groups = dict(list(by_class(measurements).items())[:MAX_CLASSES_SHOWN])
+def _charts(k: int, trials: Sequence[Trial]) -> list[Chart]:
+    groups = dict(list(by_class(trials).items())[:MAX_CLASSES_SHOWN])
     found = {
         label: sum((Counter(each["found"]) for each in group), Counter[str]())
         for label, group in groups.items()
     }
     return [
         precision_against_recall(
-            measurements, "Interpolated precision at eleven recall levels, query left out."
+            trials, "Interpolated precision at eleven recall levels, query left out."
         ),
         Chart(
             kind="bars",

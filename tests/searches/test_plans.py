@@ -89,12 +89,13 @@ def test_a_search_with_options_outlives_a_change_of_the_method_that_ranks(engine
     assert (page.ranked_by, page.total, page.search.query.options) == ("roi", 6, {})
 
 
-@pytest.mark.parametrize("method", ["auto", "keypoints"])
-def test_an_evaluation_ranks_as_a_search_does(engine, tmp_path, method):
+def test_an_evaluation_ranks_as_a_search_does(engine, tmp_path):
     blurred = photo(7).resize((6, 4)).resize((320, 240), Image.Resampling.BICUBIC)
     folder = write_files(tmp_path / "photos", {"b/blurred.png": encoded(blurred)})
     engine.import_path(folder, "c", ["roi"])
-    run = engine.evaluate("c", method).run_id
+    # A search confirms a picture's own file even if it has too little detail to verify.
+    assert engine.evaluate("c", "keypoints", k=1).figures[0].value == 1
+    run = engine.evaluate("c", "auto").run_id
     ranked = {}
     for line in "".join(engine.evaluations.export(run, "run")).splitlines():
         query, _, found, *_ = line.split()
@@ -102,7 +103,7 @@ def test_an_evaluation_ranks_as_a_search_does(engine, tmp_path, method):
     pictures = {each.id: each for each in entries(engine).values()}
     assert ranked
     for query, found in ranked.items():
-        page = engine.searches.preview(Query([Example.of_picture(pictures[query])]), method=method)
+        page = engine.searches.preview(Query([Example.of_picture(pictures[query])]))
         assert [query, *found] == [each.picture.id for each in page.results]
 
 

@@ -181,7 +181,8 @@ def test_a_searchs_name_is_the_owners_alone(make_site):
     [
         *("duplicates", "jobs", "imports", "evaluations", "backend", "settings", "import_path"),
         *("reopen", "close", "pictures.remove", "pictures.original", "collections.delete"),
-        *("searches.keep", "searches._caches", "albums.create", "methods.shelf", "methods.add"),
+        *("searches.keep", "searches._caches", "albums.create", "methods.method_store"),
+        "methods.add",
     ],
 )
 def test_a_visitors_engine_refuses_what_is_the_owners(make_engine, name):
