@@ -73,7 +73,7 @@ class StoredContent(Content):
 
     def _absence(self) -> NotFoundError:
         with self._backend.reading() as db:
-            entries = lookup.copies(db, None, [self.hash]).get(self.hash, [])
+            entries = lookup.copies(db, None, [self.hash], to_open=True).get(self.hash, [])
             places = [(sources.get(db, e.source_id), e.path) for e in entries if not e.stored]
         for source, path in places:
             Drives(self._backend, source).wait_if_offline(path)

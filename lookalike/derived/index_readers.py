@@ -15,7 +15,7 @@ from lookalike.indexes import Ids, Index, IndexReader, Rows, UnionIndex
 from lookalike.indexes.pgvector import MAX_DIMENSIONS, PgvectorReader, VectorTable
 from lookalike.library import index_log
 from lookalike.library.index_log import Log
-from lookalike.library.items import hashes_of, ids_of
+from lookalike.library.items import NO_PARTS, PartMap, hashes_of, ids_of
 from lookalike.library.tables import indexes
 from lookalike.methods import Method
 from lookalike.methods.cosine import CosineMethod
@@ -97,6 +97,7 @@ class Indexes:
         self._backend, self._exact = backend, exact
         self.is_brief = False
         self._readers: dict[tuple[int, str], IndexReader] = {}
+        self._part_map = frozenset[Log](), NO_PARTS
         self._union = lru_cache(_UNIONS_REMEMBERED)(UnionIndex)
 
     def snapshot(self, db: Connection, logs: Sequence[Log], lengths: Sequence[int] = ()) -> Index:
@@ -106,6 +107,16 @@ class Indexes:
             for log, length in zip(logs, lengths or [log.length for log in logs], strict=True)
         )
         return parts[0] if len(parts) == 1 else self._union(parts)
+
+    def part_map(self, db: Connection, logs: Sequence[Log]) -> PartMap:
+        """Return a map that has all the parts in these logs."""
+        if not (with_parts := frozenset(log for log in logs if log.parts)):
+            return NO_PARTS
+        mapped, found = self._part_map
+        if not with_parts <= mapped:
+            others = (log for log in mapped if all(log.id != each.id for each in with_parts))
+            self._part_map = (with_parts.union(others), found := PartMap.read(db))
+        return found
 
     def _reader(self, db: Connection, log: Log) -> IndexReader:
         if reader := self._readers.get(key := (log.id, log.method_key)):

@@ -1,4 +1,4 @@
-"""The engine, and its calls for the commonest tasks."""
+"""This module has the engine, and its calls for the commonest tasks."""
 
 import os
 from collections.abc import Callable, Iterable, Sequence
@@ -24,7 +24,6 @@ from lookalike.engine.records import Records
 from lookalike.engine.runner import Runner
 from lookalike.engine.searches import Searches
 from lookalike.evaluation.report import Report
-from lookalike.importing.jobs import progress
 from lookalike.importing.jobs.starting import Target
 from lookalike.jobs.queue import Job
 from lookalike.library.filters import Filters, Value
@@ -32,15 +31,14 @@ from lookalike.library.lookup import Entry
 from lookalike.methods import NO_OPTIONS, Method, Options
 from lookalike.pictures import WHOLE, Bitmap, Selection
 from lookalike.retrieval.query import Example, Query
-from lookalike.retrieval.ranker import Ranker
-from lookalike.searches.results import Page
-from lookalike.searches.searcher import TOP, Searcher
+from lookalike.searches.prepared import Caches
+from lookalike.searches.results import TOP, Page
 from lookalike.settings import Settings
 from lookalike.storage.backend import Backend
 
 
 class Engine:
-    """One installation of Lookalike. It needs no server, and threads may share it.
+    """An Engine is one installation of Lookalike. It needs no server, and threads may share it.
 
     Without `settings`, they are read from the environment. `methods` are your own, as classes or
     instances, beside the built-in and the installed ones.
@@ -66,7 +64,7 @@ class Engine:
         self.maintenance, self.runner = Maintenance(backend), Runner(backend)
         self.reopen: Callable[[], Engine] = partial(Engine, self.settings, handed_in)
         """Makes another engine like this one. It can be sent to another process."""
-        self._ranker = Ranker(backend, progress.unread)
+        self._caches = Caches(backend)
         self._look_through(backend)
 
     def import_path(
@@ -99,7 +97,7 @@ class Engine:
         rerank: bool | None = None,
         **filters: Value,
     ) -> Page:
-        """The `top` pictures most like these files, images, arrays or results, or like `text`.
+        """Find the `top` pictures most like these files, images, arrays or results, or `text`.
 
         `collection` is a name, several, or None for all. `filters` narrow that: `folder`, `label`,
         `taken_from`, `taken_to`, `camera`, and `q` for words. Without `method`, the best one that
@@ -143,7 +141,7 @@ class Engine:
         return self.evaluations.report(self.jobs.wait(job.id).id)
 
     def for_visitors(self) -> Self:
-        """The engine as a visitor sees it: only public collections, and no places or server paths.
+        """Return the engine for visitors: only public collections, and no places or server paths.
 
         It can search, refine and browse, within lower limits, and its clicks on the owner's
         searches go to copies. Anything else raises `OwnerOnlyError`, which is an `AttributeError`.
@@ -176,7 +174,7 @@ class Engine:
         self.backend, self.methods = backend, backend.methods
         self.collections, self.pictures = Collections(backend), Pictures(backend)
         self.albums = Albums(backend)
-        self.searches = Searches(Searcher(backend, self._ranker.through(backend)))
+        self.searches = Searches(backend, self._caches)
 
 
 def _example(picture: str | os.PathLike[str] | Image | Array | Entry) -> Example:

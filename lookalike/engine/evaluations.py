@@ -1,4 +1,4 @@
-"""`engine.evaluations`."""
+"""This module provides `engine.evaluations`."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -17,11 +17,11 @@ from lookalike.importing import uploads
 from lookalike.jobs import queue
 from lookalike.jobs.kinds import Kind
 from lookalike.jobs.queue import Job
-from lookalike.library import collections, lookup
+from lookalike.library import lookup
 from lookalike.media import thumbnail
 from lookalike.media.decoding import WORKING_SIDE
 from lookalike.pictures import Selection
-from lookalike.retrieval import coverage, encoding
+from lookalike.retrieval import encoding
 from lookalike.retrieval.query import Example
 from lookalike.spreadsheets import Readable, read_bytes, to_csv
 
@@ -33,7 +33,7 @@ _WRITERS: dict[str, Callable[[str, Sequence[Table], Sequence[str]], str]] = {
 
 
 class Evaluations(Service):
-    """Runs that measure a method. Each is a job, and has that job's id."""
+    """These calls manage the runs that measure a method. Each is a job, and has that job's id."""
 
     def start(
         self, collection: str, method: str | None = None, protocol: str | None = None, **setup: Any
@@ -72,27 +72,22 @@ class Evaluations(Service):
         >>> [job.title for job in engine.evaluations.start_several("holiday", ["roi"], qrels=qrels)]
         ['Query set evaluation of roi']
         """
-        backend, setups = self._backend, []
+        backend = self._backend
         if qrels is None and (query_set or boxes):
             raise InvalidInputError("A folder of queries, or boxes, need judgements too.")
         protocol = protocol or (Standard.name if qrels is None else Judged.name)
-        with backend.reading() as db:
-            among = [collections.named(db, collection)]
-            for chosen in (coverage.choose(backend, db, among, each, {}) for each in methods):
-                is_on = bool(chosen.ranking and chosen.ranking.method.reranks(rerank))
-                setups.append(
-                    Setup(chosen.method.name, protocol, k, seed, queries, is_on, convention)
-                )
+        common = Setup("", protocol, k, seed, queries, convention=convention)
         with uploads.staging(query_set or (), backend.incoming, backend.settings) as files:
             if query_set and not files:
                 raise InvalidInputError("The folder of queries holds no pictures.")
             truth = None
             if qrels is not None:
                 truth = QuerySet(read_bytes(qrels), files, read_bytes(boxes) if boxes else None)
-            return list(map(self._job, runs.start(backend, collection, setups, truth)))
+            ids = runs.start(backend, collection, methods, common, rerank, truth)
+        return list(map(self._job, ids))
 
     def all(self, limit: int | None = None) -> list[Job]:
-        """The runs' jobs, the latest first.
+        """Return the runs' jobs, the latest first.
 
         >>> report = engine.evaluate("holiday")
         >>> [job.params["setup"]["method"] for job in engine.evaluations.all()]
@@ -102,7 +97,7 @@ class Evaluations(Service):
             return queue.of_kind(db, Kind.EVALUATION, limit=limit)
 
     def get(self, run_id: int) -> tuple[Job, Report | None]:
-        """A run's job, and its report once it is done.
+        """Return a run's job, and its report once it is done.
 
         >>> job, report = engine.evaluations.get(engine.evaluations.start("holiday").id)
         >>> job.state, report
@@ -112,7 +107,7 @@ class Evaluations(Service):
             return runs.get(db, run_id)
 
     def report(self, run_id: int) -> Report:
-        """The report of a run that is done.
+        """Return the report of a run that is done.
 
         >>> run = engine.jobs.wait(engine.evaluations.start("holiday").id)
         >>> engine.evaluations.report(run.id).queries
@@ -122,7 +117,7 @@ class Evaluations(Service):
             return runs.finished(db, run_id)[1]
 
     def export(self, run_id: int, kind: Literal["csv", "tex", "run", "qrels"]) -> Iterator[str]:
-        """The text, in pieces, of its tables as CSV or LaTeX, or of its TREC run or qrels file.
+        """Return, in pieces, its tables as CSV or LaTeX, or its TREC run or qrels file.
 
         >>> run = engine.jobs.wait(engine.evaluations.start("holiday").id)
         >>> len("".join(engine.evaluations.export(run.id, "qrels")).splitlines())
@@ -135,7 +130,7 @@ class Evaluations(Service):
         return iter([_written(kind, f"{job.title} on {job.collection}", report)])
 
     def worst_example(self, run_id: int, number: int) -> Example:
-        """One of a report's worst queries, from 0, just as it was asked.
+        """Return one of a report's worst queries, from 0, just as it was asked.
 
         >>> run = engine.evaluate("holiday", protocol="occlusion").run_id
         >>> engine.evaluations.worst_example(run, 0).selection.crop is None
@@ -153,15 +148,13 @@ class Evaluations(Service):
         return example.selecting(Selection.parse(query.crop, ()))
 
     def worst_thumbnail(self, run_id: int, number: int) -> bytes:
-        """A small JPEG of that query.
+        """Return a small JPEG of that query.
 
         >>> engine.evaluations.worst_thumbnail(engine.evaluate("holiday").run_id, 0)[6:10]
         b'JFIF'
         """
         example = self.worst_example(run_id, number)
-        return thumbnail(
-            encoding.picture_of(self._backend, example, WORKING_SIDE, for_visitor=False)
-        )
+        return thumbnail(encoding.picture_of(self._backend, example, WORKING_SIDE))
 
     def forget(self, run_id: int) -> None:
         """Delete a run.
@@ -198,7 +191,7 @@ class Evaluations(Service):
         return comparison.compare(every, paths)
 
     def export_comparison(self, compared: Comparison, kind: Literal["csv", "tex", "scores"]) -> str:
-        """Its tables as CSV or LaTeX, or every query's scores as CSV.
+        """Return its tables as CSV or LaTeX, or every query's scores as CSV.
 
         >>> compared = engine.evaluations.compare(engine.evaluate("holiday"))
         >>> "Snapshot" in engine.evaluations.export_comparison(compared, "csv")
@@ -209,7 +202,7 @@ class Evaluations(Service):
         return _written(kind, "Runs side by side", compared)
 
     def draw(self, chart: Chart) -> bytes:
-        """One of a report's charts, as SVG.
+        """Draw one of a report's charts, as SVG.
 
         >>> b"<svg" in engine.evaluations.draw(engine.evaluate("holiday").charts[0])
         True

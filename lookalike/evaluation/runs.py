@@ -1,9 +1,8 @@
-"""Evaluations as jobs: planned, measured in batches, reported, and kept."""
+"""This module runs evaluations as jobs: it plans, measures in batches, and keeps reports."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict
-from itertools import chain
+from dataclasses import asdict, replace
 
 from sqlalchemy import Connection, delete, insert, select
 
@@ -12,7 +11,7 @@ from lookalike.errors import ConflictError, InvalidInputError, NotFoundError
 from lookalike.evaluation import exports, protocol_named, query_sets
 from lookalike.evaluation.dataset import UNLABELLED, Dataset, Setup
 from lookalike.evaluation.judged import CONVENTIONS, Judged
-from lookalike.evaluation.protocol import Record
+from lookalike.evaluation.protocol import Trial
 from lookalike.evaluation.query_sets import QuerySet
 from lookalike.evaluation.report import Report
 from lookalike.evaluation.snapshot import Snapshot
@@ -25,42 +24,40 @@ from lookalike.jobs.queue import Job
 from lookalike.jobs.tables import job_outputs
 from lookalike.library import collections, holds, index_log
 from lookalike.library.index_log import Log
-from lookalike.methods.keypoints import Keypoints
-from lookalike.methods.own import ImportedVectors
-from lookalike.retrieval import coverage
+from lookalike.retrieval.planner import Planner
 from lookalike.storage.backend import Backend
 from lookalike.storage.database import in_chunks
 
 MAX_K = 1000
 MAX_QUERIES = 20_000
-_RECORDS_AT_ONCE = 100
+_TRIALS_AT_ONCE = 100
 
 
 def start(
     backend: Backend,
     collection_name: str,
-    setups: Sequence[Setup],
-    query_set: QuerySet | None = None,
+    methods: Sequence[str | None],
+    common: Setup,
+    rerank: bool | None,
+    query_set: QuerySet | None,
 ) -> list[int]:
-    """A run for each setup, all of one snapshot. If one is refused, none starts."""
-    for setup in setups:
-        _check(setup, query_set)
-        if isinstance(backend.methods[setup.method], ImportedVectors) and (
-            protocol_named(setup.protocol).edits_queries or (query_set and query_set.boxes)
-        ):
-            raise InvalidInputError(
-                f"{setup.method} has only imported vectors, and none for edited queries."
-            )
+    """Start a run for each method, all of one snapshot. If one is refused, none starts.
+
+    Each run's setup is `common`, with its method's name and whether that re-ranks.
+    """
+    _check(common, query_set)
+    edits_queries = protocol_named(common.protocol).edits_queries or (query_set and query_set.boxes)
     with backend.database.snapshot() as db:
         collection = collections.named(db, collection_name)
-        coverages = [coverage.choose(backend, db, [collection], each.method, {}) for each in setups]
-        logs = [
-            sorted(each.every_log, key=lambda log: log.method == Keypoints.name)
-            for each in coverages
-        ]
-        if busy := [
-            job for job in queue.running(db, collection.id) if _alters(job, [*chain(*logs)])
-        ]:
+        planner = Planner.of(backend, db, [collection])
+        plans = [replace(planner.choose(each), rerank=rerank) for each in methods]
+        for method in (each.main_method for each in plans):
+            if edits_queries and not method.describes_uploads:
+                raise InvalidInputError(
+                    f"{method.name} has only imported vectors, and none for edited queries."
+                )
+        logs = [log for each in plans for log in each.logs]
+        if busy := [job for job in queue.running(db, collection.id) if _alters(job, logs)]:
             why = f" {busy[0].note}" if busy[0].is_held_up else ""
             raise ConflictError(
                 f"Wait for the job “{busy[0].title}”, or the figures won't repeat.{why}"
@@ -75,11 +72,12 @@ def start(
         collections.by_id(db, collection.id)
         for file in files.values():
             backend.stored_files.adopt(file)
-        for setup, chosen, own in zip(setups, coverages, logs, strict=True):
+        for chosen in plans:
+            setup = replace(common, method=chosen.method.name, rerank=chosen.reranks)
             params = {
                 "setup": asdict(setup),
-                "method_key": chosen.method.key,
-                "logs": list(map(asdict, own)),
+                "method_key": chosen.main_method.key,
+                "logs": list(map(asdict, chosen.logs)),
                 "snapshot": snapshot.name,
             }
             job_id = queue.start(
@@ -118,8 +116,8 @@ def _check(setup: Setup, query_set: QuerySet | None) -> None:
 def get(db: Connection, job_id: int) -> tuple[Job, Report | None]:
     if (job := queue.get(db, job_id)).kind != Kind.EVALUATION:
         raise NotFoundError(f"There is no evaluation {job_id}.")
-    own = select(reports.c.report, reports.c.scores).where(reports.c.job_id == job_id)
-    if (row := db.execute(own).first()) is None:
+    query = select(reports.c.report, reports.c.scores).where(reports.c.job_id == job_id)
+    if (row := db.execute(query).first()) is None:
         return job, None
     found = Report.model_validate(row.report | {"run_id": job_id})
     for figure in found.figures:
@@ -143,7 +141,7 @@ def trec_file(backend: Backend, job: Job, *, qrels: bool) -> Iterator[str]:
         classes = db.scalar(select(reports.c.classes).where(reports.c.job_id == job.id))
     if classes is None:
         raise ConflictError("Only the standard protocol and query sets have TREC files.")
-    measured = _records(backend, job.id)
+    measured = _trials(backend, job.id)
     tag = f"lookalike-{Setup(**job.params['setup']).title}".replace(" ", "-")
     return exports.trec_qrels(measured, classes) if qrels else exports.trec_run(measured, tag)
 
@@ -170,7 +168,7 @@ def measure(attempt: Attempt) -> None:
 def report(attempt: Attempt) -> None:
     dataset = _dataset(attempt)
     protocol = protocol_named(dataset.setup.protocol)
-    measured = [record | {"run": None} for record in _records(attempt.backend, attempt.job.id)]
+    measured = [trial | {"run": None} for trial in _trials(attempt.backend, attempt.job.id)]
     found = protocol.report(dataset, measured)
     found.snapshot, size = attempt.job.params["snapshot"], len(dataset.snapshot.pictures)
     found.notes.append(
@@ -224,13 +222,13 @@ def _members_of_classes(dataset: Dataset) -> dict[str, list[int]]:
     return members
 
 
-def _records(backend: Backend, job_id: int) -> Iterator[Record]:
-    own = select(job_outputs.c.number, job_outputs.c.data).where(job_outputs.c.job_id == job_id)
+def _trials(backend: Backend, job_id: int) -> Iterator[Trial]:
+    query = select(job_outputs.c.number, job_outputs.c.data).where(job_outputs.c.job_id == job_id)
     after = -1
     while True:
         with backend.reading() as db:
-            later = own.where(job_outputs.c.number > after).order_by(job_outputs.c.number)
-            rows = db.execute(later.limit(_RECORDS_AT_ONCE)).all()
+            later = query.where(job_outputs.c.number > after).order_by(job_outputs.c.number)
+            rows = db.execute(later.limit(_TRIALS_AT_ONCE)).all()
         if not rows:
             return
         after = rows[-1].number

@@ -7,12 +7,13 @@ that arrays can hold.
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from sqlalchemy import Connection, bindparam, delete, select
 
-from lookalike.indexes import Ids
-from lookalike.library.tables import ITEM_ID_DIGITS, item_prefix, items
+from lookalike.indexes import NO_IDS, ContentSet, Ids
+from lookalike.library.tables import ITEM_ID_DIGITS, contents, item_prefix, items
 from lookalike.media.tiles import tiles_of
 from lookalike.pictures import Box
 from lookalike.storage.database import in_chunks, insert_new, rows_in
@@ -21,7 +22,6 @@ from lookalike.storage.files import content_hash
 _ITEMS = select(*items.c["hash", "part_of", "box"])
 _WITH_PREFIX = _ITEMS.where(item_prefix.in_(bindparam("prefixes")))
 _PARTS = _ITEMS.where(items.c.part_of.is_not(None))
-_ANY_PART = _PARTS.limit(1)
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,36 @@ class Item:
     @property
     def id(self) -> int:
         return id_of(self.hash)
+
+
+@dataclass(frozen=True, eq=False)
+class PartMap:
+    """A PartMap leads from the ids of parts to those of their contents, and back."""
+
+    parts: ContentSet
+    contents: Ids
+    """The content of each part."""
+
+    @classmethod
+    def read(cls, db: Connection) -> Self:
+        rows = sorted(db.execute(_PARTS))
+        return cls(ContentSet(ids_of(r.hash for r in rows)), ids_of(r.part_of for r in rows))
+
+    def __bool__(self) -> bool:
+        return bool(len(self.contents))
+
+    def contents_of(self, ids: Ids) -> Ids:
+        """Return each item's content. A whole picture's item is its own."""
+        is_part, places = self.parts.find(ids)
+        (found := ids.copy())[is_part] = self.contents[places]
+        return found
+
+    def with_parts(self, ids: Ids) -> Ids:
+        """Return these contents, followed by their parts."""
+        return np.concatenate([ids, self.parts.ids[np.isin(self.contents, ids)]])
+
+
+NO_PARTS = PartMap(ContentSet(NO_IDS), NO_IDS)
 
 
 def id_of(hash: str) -> int:
@@ -72,29 +102,29 @@ def hashes_of(db: Connection, ids: Iterable[int]) -> dict[int, str]:
     return {id: item.hash for id, item in by_ids(db, ids).items()}
 
 
-def have_parts(db: Connection) -> bool:
-    """Tell whether any content has more than one item. It costs next to nothing."""
-    return db.execute(_ANY_PART).first() is not None
+def areas_of(db: Connection, ids: Iterable[int]) -> dict[int, int]:
+    """Return how many pixels each of these contents has."""
+    query = select(*contents.c["hash", "width", "height"])
+    rows = rows_in(db, query, contents.c.hash, hashes_of(db, ids).values())
+    return {id_of(hash): width * height for hash, width, height in rows}
 
 
-def parts(db: Connection, contents: Iterable[str] | None = None) -> list[Item]:
-    """Return the parts of these contents, or by default of all."""
-    if contents is None:
-        return [_item(*row) for row in db.execute(_PARTS)]
-    return [_item(*row) for row in rows_in(db, _PARTS, items.c.part_of, contents)]
+def parts(db: Connection, hashes: Iterable[str]) -> list[Item]:
+    """Return the parts of these contents."""
+    return [_item(*row) for row in rows_in(db, _PARTS, items.c.part_of, hashes)]
 
 
-def of_contents(db: Connection, contents: Collection[str]) -> dict[str, list[Item]]:
+def of_contents(db: Connection, hashes: Collection[str]) -> dict[str, list[Item]]:
     """Return each content's items, the whole first."""
     found = defaultdict(list)
-    for item in (*map(whole, contents), *parts(db, contents)):
+    for item in (*map(whole, hashes), *parts(db, hashes)):
         found[item.content].append(item)
     return dict(found)
 
 
-def with_parts(db: Connection, contents: Collection[str]) -> list[str]:
+def with_parts(db: Connection, hashes: Collection[str]) -> list[str]:
     """Return the hashes of all these contents' items."""
-    return [*contents, *(part.hash for part in parts(db, contents))]
+    return [*hashes, *(part.hash for part in parts(db, hashes))]
 
 
 def known(db: Connection, hashes: Iterable[str]) -> set[str]:
@@ -111,12 +141,12 @@ def save(db: Connection, new: Sequence[Item]) -> None:
     insert_new(db, items, rows)
 
 
-def drop(db: Connection, contents: Collection[str]) -> list[str]:
+def drop(db: Connection, hashes: Collection[str]) -> list[str]:
     """Delete these contents' items with all that was derived from them, and return their hashes."""
-    hashes = with_parts(db, contents)
-    for chunk in in_chunks(hashes):
+    every = with_parts(db, hashes)
+    for chunk in in_chunks(every):
         db.execute(delete(items).where(items.c.hash.in_(chunk)))
-    return hashes
+    return every
 
 
 def _item(hash: str, part_of: str | None, box: str | None) -> Item:

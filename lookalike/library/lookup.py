@@ -1,4 +1,4 @@
-"""Looking pictures up.
+"""These functions look pictures up.
 
 Every lookup starts from `_VISIBLE`, which is the one rule for whether a picture may be seen.
 """
@@ -6,8 +6,8 @@ Every lookup starts from `_VISIBLE`, which is the one rule for whether a picture
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from dataclasses import astuple, dataclass, field, replace
+from typing import Any
 
 from sqlalchemy import (
     ColumnElement,
@@ -35,6 +35,8 @@ from lookalike.library.tables import (
 )
 from lookalike.media.decoders import OUTDATED_KEYS, RAW
 from lookalike.media.metadata import Metadata
+from lookalike.media.tiles import tiles_of
+from lookalike.pictures import Box
 from lookalike.storage.columns import is_id
 from lookalike.storage.database import in_chunks
 from lookalike.storage.names import composed, spellings
@@ -44,7 +46,7 @@ _LINK = re.compile(r"https?://[^\s/\\][^\x00-\x1f]*", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Entry:
-    """A picture in the catalogue."""
+    """An Entry is a picture in the catalogue."""
 
     id: int
     collection_id: int
@@ -82,7 +84,7 @@ class Entry:
 
     @property
     def url(self) -> str | None:
-        """Of its record, if that is safe to link to."""
+        """Return its record's address, if that is safe to link to."""
         return url if _LINK.fullmatch(url := self.fields.get("url", "")) else None
 
     @property
@@ -94,19 +96,25 @@ class Entry:
         return self.decoder.startswith(f"{RAW.name}:")
 
     @property
+    def tiles(self) -> list[Box]:
+        """Return the overlapping tiles of a very long picture. Any other has none."""
+        return tiles_of((self.width, self.height))
+
+    def tile_at(self, region: Box | None) -> int | None:
+        """Return the number of the tile that best shows a region, or by default the first."""
+        offsets = [
+            abs(sum(astuple(each)) - sum(astuple(region))) if region else 0 for each in self.tiles
+        ]
+        return offsets.index(min(offsets)) if offsets else None
+
+    @property
     def full_path(self) -> str:
-        """Where the user would look for it."""
+        """Return the path where the user would look for it."""
         return (
             self.path
             if self.stored or not self.location
             else f"{self.location.rstrip('/')}/{self.path}"
         )
-
-    def for_visitor(self) -> Self:
-        metadata = self.metadata.copy()
-        metadata.pop("place", None)
-        metadata.pop("position", None)
-        return replace(self, source=None, location=None, metadata=metadata)
 
 
 _IS_VISIBLE = and_(
@@ -137,14 +145,22 @@ _BY_HASH_IN = _BY_HASH.where(pictures.c.collection_id == bindparam("collection")
 _KNOWN = select(contents.c.hash).where(contents.c.hash.in_(bindparam("hashes")))
 
 
-def _entries(db: Connection, query: Select[*tuple[Any, ...]], **values: Any) -> Iterator[Entry]:
+def _entries(
+    db: Connection, query: Select[*tuple[Any, ...]], *, to_open: bool = False, **values: Any
+) -> Iterator[Entry]:
+    """Yield the pictures that may be seen. A visitor is told no place, source or server path."""
     is_visitor = visibility.is_visitor(db)
     for row in db.execute(query, values | visibility.parameters(db)).all():
         *plain, metadata, fields, is_offline, offline_folders, withheld_folders = row
         if not (is_visitor and row.path.startswith(tuple(withheld_folders or ()))):
             is_offline = is_offline or row.path.startswith(tuple(offline_folders or ()))
             arguments: list[Any] = [*plain, metadata or {}, fields or {}, is_offline]
-            yield Entry(*arguments)
+            entry = Entry(*arguments)
+            if is_visitor and not to_open:
+                entry.metadata.pop("place", None)
+                entry.metadata.pop("position", None)
+                entry = replace(entry, source=None, location=None)
+            yield entry
 
 
 def is_any_visible(condition: ColumnElement[bool]) -> ColumnElement[bool]:
@@ -158,7 +174,7 @@ def present_in(collection_id: int) -> ColumnElement[bool]:
 
 
 def in_folder(folder: str, path: ColumnElement[str] = pictures.c.path) -> ColumnElement[bool]:
-    """With its subfolders. "0" follows "/", so this range can use an index on paths."""
+    """Return a test for a folder and its subfolders. "0" follows "/", so it can use an index."""
     if not (folder := folder.rstrip("/")):
         return true()
     return or_(*(and_(path > f"{each}/", path < f"{each}0") for each in spellings(folder)))
@@ -176,12 +192,15 @@ def get(db: Connection, picture_id: int) -> Entry:
 
 
 def copies(
-    db: Connection, collection_id: int | None, hashes: Iterable[str]
+    db: Connection, collection_id: int | None, hashes: Iterable[str], *, to_open: bool = False
 ) -> dict[str, list[Entry]]:
-    """The pictures with each content, in one collection or in all; online first, then by path."""
+    """Return each content's pictures, in one collection or in all; online first, then by path.
+
+    `to_open` is for reading their files: they then have their locations, even for a visitor.
+    """
     found, query = defaultdict(list), _BY_HASH if collection_id is None else _BY_HASH_IN
     for chunk in in_chunks(set(hashes)):
-        for entry in _entries(db, query, collection=collection_id, hashes=chunk):
+        for entry in _entries(db, query, to_open=to_open, collection=collection_id, hashes=chunk):
             found[entry.hash].append(entry)
     for entries in found.values():
         entries.sort(key=lambda entry: (entry.offline, entry.path, entry.source, entry.collection))
@@ -189,18 +208,18 @@ def copies(
 
 
 def known_contents(db: Connection, hashes: Iterable[str]) -> set[str]:
-    """Those of a batch's hashes that the catalogue has, in any collection."""
+    """Return those of a batch's hashes that the catalogue has, in any collection."""
     return set(db.scalars(_KNOWN, {"hashes": list(hashes)}))
 
 
 def outdated_contents(db: Connection, hashes: Iterable[str]) -> set[str]:
-    """Those of a batch's hashes that an earlier version of their decoder read."""
+    """Return those of a batch's hashes that an earlier version of their decoder read."""
     query = select(*contents.c["hash", "decoder"]).where(contents.c.hash.in_(list(hashes)))
     return {hash for hash, decoder in db.execute(query) if decoder in OUTDATED_KEYS}
 
 
 def paths_ever(db: Connection, ids: Iterable[int]) -> dict[int, str]:
-    """By id, for pictures that have gone or been removed too."""
+    """Return paths by id, even for pictures that have gone or been removed."""
     query = (
         select(*pictures.c["id", "path"]).join(collections).where(visibility.COLLECTION_IS_VISIBLE)
     )
@@ -221,9 +240,11 @@ def refuse_unknown(db: Connection, ids: set[int]) -> None:
 def folders(
     db: Connection, collection_id: int, limit: int, *conditions: ColumnElement[bool]
 ) -> list[str]:
-    """Up to `limit` folders that hold pictures, with the folders above them."""
-    own = present_in(collection_id), pictures.c.label == labels.c.label
-    first = select(pictures.c.path).where(*own, *conditions).order_by(pictures.c.path).limit(1)
+    """Return up to `limit` folders that hold pictures, with the folders above them."""
+    with_label = present_in(collection_id), pictures.c.label == labels.c.label
+    first = (
+        select(pictures.c.path).where(*with_label, *conditions).order_by(pictures.c.path).limit(1)
+    )
     held = labels.c.collection_id == collection_id, labels.c.pictures > 0
     paths = db.scalars(
         select(first.scalar_subquery()).select_from(labels).where(*held).limit(limit)
@@ -239,7 +260,7 @@ def folders(
 
 
 def cover_pictures(db: Connection, collection_id: int, count: int) -> list[Entry]:
-    """A few pictures from all over the collection: hash order is as good as a shuffle."""
-    own = (members.c.collection_id == collection_id, members.c.pictures > 0)
-    hashes = db.scalars(select(members.c.hash).where(*own).order_by("hash").limit(count))
+    """Return a few pictures from all over the collection. Hash order is as good as a shuffle."""
+    present = (members.c.collection_id == collection_id, members.c.pictures > 0)
+    hashes = db.scalars(select(members.c.hash).where(*present).order_by("hash").limit(count))
     return [entries[0] for _, entries in sorted(copies(db, collection_id, hashes).items())]

@@ -26,7 +26,7 @@ def path_of(backend: Backend, entry: Entry) -> Path:
 def paths_of(backend: Backend, collection_id: int | None, hash: str) -> Iterator[Path]:
     """Yield a content's files that still have its size, in one collection or in any."""
     with backend.reading() as db:
-        entries = lookup.copies(db, collection_id, [hash]).get(hash, [])
+        entries = lookup.copies(db, collection_id, [hash], to_open=True).get(hash, [])
     for entry in entries:
         with suppress(OSError):
             if (path := path_of(backend, entry)).stat().st_size == entry.size:

@@ -97,6 +97,10 @@ class Method(ABC):
     """False if it has features only for stored pictures. It is then the last choice of default."""
     describes_tiles: bool = False
     """Whether it also describes a very long picture in tiles, so that parts of one are found."""
+    compares_shapes: bool = False
+    """Whether it sees only outlines, and so is the last choice to rank mixed collections."""
+    confirms_matches: bool = False
+    """Whether its index only names candidates, which are verified and not ranked."""
     cost: Cost | None = None
     """None for a quick method, which runs while a file is first read. Others follow later."""
 

@@ -1,4 +1,4 @@
-"""Confirmed matches, and their place ahead of a ranking."""
+"""This module holds confirmed matches, and gives the verifier the pictures that it needs."""
 
 from collections.abc import Collection, Mapping
 from contextlib import suppress
@@ -11,43 +11,51 @@ import numpy as np
 
 from lookalike.arrays import Pixels
 from lookalike.derived import thumbnails
+from lookalike.derived.content import StoredContent
 from lookalike.errors import LookalikeError
-from lookalike.indexes import NO_IDS, Hits, Ids, Index
-from lookalike.library import copy_groups, items, lookup, picture_files
+from lookalike.indexes import Hits, Ids, Index
+from lookalike.library import items
+from lookalike.library.items import Item
 from lookalike.library.scopes import Scope
 from lookalike.methods.keypoints import Finder, Likeness, Match
 from lookalike.methods.keypoints.differences import FINE_SIDE
 from lookalike.methods.keypoints.probe import grey_of
-from lookalike.pictures import WHOLE
+from lookalike.pictures import Selection
+from lookalike.retrieval import grouping
 from lookalike.storage.backend import Backend
 
 SIMILAR = "looks similar"
-NO_HITS = Hits(NO_IDS, np.empty(0, np.float32), 0)
 
 
 @dataclass(frozen=True)
 class Findings:
+    """Findings are the confirmed matches of a query."""
+
     matches: Mapping[int, Match] = field(default_factory=dict)
     """By content id, the best first."""
     is_exhaustive: bool = False
     """Whether every picture of the scope had its chance."""
+    verified: Mapping[int, Match] = field(default_factory=dict)
+    """The same matches, each as it was judged without the others. This isn't stored."""
 
     @property
     def has_copy(self) -> bool | None:
-        """None if that can't be known."""
+        """Return whether the very picture was found, or None if that can't be known."""
         if any(each.likeness == Likeness.PICTURE for each in self.matches.values()):
             return True
         return False if self.is_exhaustive else None
 
     def sources(self) -> dict[int, int]:
-        """Return, by example, the content that it came from. A page that only shows it is none."""
+        """Return, by example, the content that it came from. One that merely shows it is none."""
         return {
             match.example: content
             for content, match in reversed(list(self.matches.items()))
-            if match.likeness == Likeness.PICTURE and (match.share > 0.5 or not match.is_page)
+            if match.likeness == Likeness.PICTURE and not match.tile
+            if match.share > 0.5 or not match.is_page
         }
 
-    def ahead_of(self, similar: Hits, marked: Ids = NO_IDS) -> Hits:
+    def ahead_of(self, similar: Hits, marked: Ids) -> Hits:
+        """Fuse by sections: put the unmarked matches first, and then the rest of a ranking."""
         ids = np.fromiter(self.matches, np.int64)
         scores = np.array([each.score for each in self.matches.values()], np.float32)
         confirmed = Hits(ids, 1 - scores).without(marked)
@@ -67,10 +75,18 @@ class Findings:
         return cls(matches, stored["is_exhaustive"])
 
 
-def finder_for(backend: Backend, index: Index, scope: Scope | None = None) -> Finder:
+def finder_for(backend: Backend, index: Index, scope: Scope | None) -> Finder:
     """Return a finder. Given a scope, it names the best of each group of copies there."""
-    finder = Finder(index, partial(_grey_thumbnail, backend), partial(_grey_original, backend))
+    finder = Finder(index, partial(grey_thumbnail, backend), partial(_grey_original, backend))
     return replace(finder, masters=partial(_masters, backend, scope)) if scope else finder
+
+
+def by_content(backend: Backend, matches: Mapping[int, Match]) -> dict[int, Match]:
+    """Turn matches with items into each content's best one, located in the whole picture."""
+    with backend.reading() as db:
+        found = items.by_ids(db, matches)
+    worst_first = sorted(found, key=lambda id: (matches[id].score, id))
+    return {items.id_of(found[id].content): matches[id].within(found[id].box) for id in worst_first}
 
 
 def areas_of(backend: Backend, ids: Collection[int]) -> dict[int, int]:
@@ -78,34 +94,31 @@ def areas_of(backend: Backend, ids: Collection[int]) -> dict[int, int]:
     if len(ids) < 2:
         return {}
     with backend.reading() as db:
-        hashes = items.hashes_of(db, ids).values()
-        found = lookup.copies(db, None, hashes)
-    return {items.id_of(hash): each[0].width * each[0].height for hash, each in found.items()}
+        return items.areas_of(db, ids)
 
 
-def _grey_thumbnail(backend: Backend, content: int) -> Pixels | None:
-    try:
-        data = thumbnails.read(backend, None, _hash_of(backend, content))
-    except LookalikeError:
-        return None
-    return np.asarray(cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_GRAYSCALE))
-
-
-def _grey_original(backend: Backend, content: int) -> Pixels | None:
+def grey_thumbnail(backend: Backend, item_id: int) -> Pixels | None:
+    """Return an item's thumbnail in grey, unless it is lost."""
     with suppress(LookalikeError):
-        if data := picture_files.read(backend, None, _hash_of(backend, content)):
-            return grey_of(backend.decode(data, WHOLE, FINE_SIDE))
+        if item := _item(backend, item_id):
+            data = np.frombuffer(thumbnails.read(backend, None, item.hash), np.uint8)
+            return np.asarray(cv2.imdecode(data, cv2.IMREAD_GRAYSCALE))
+    return None
+
+
+def _grey_original(backend: Backend, item_id: int) -> Pixels | None:
+    with suppress(LookalikeError):
+        if item := _item(backend, item_id):
+            data = StoredContent(backend, item.content).data
+            return grey_of(backend.decode(data, Selection(item.box), FINE_SIDE))
     return None
 
 
 def _masters(backend: Backend, scope: Scope, ids: Ids) -> dict[int, int]:
     with backend.reading() as db:
-        if not copy_groups.exist(db):
-            return {}
-        groups = copy_groups.members(db, scope, items.hashes_of(db, ids.tolist()).values())
-    return {items.id_of(hash): items.id_of(group[0]) for hash, group in groups.items()}
+        return grouping.masters(db, scope, ids)
 
 
-def _hash_of(backend: Backend, content: int) -> str:
+def _item(backend: Backend, item_id: int) -> Item | None:
     with backend.reading() as db:
-        return items.hashes_of(db, [content]).get(content, "")
+        return items.by_ids(db, [item_id]).get(item_id)

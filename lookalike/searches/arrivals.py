@@ -1,4 +1,4 @@
-"""Counting the pictures that were indexed after a round was ranked."""
+"""This module counts the pictures that were indexed after a round was ranked."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -11,8 +11,8 @@ from lookalike.library.filters import Conditions, Filters, unindexed
 from lookalike.library.index_log import Log
 from lookalike.library.items import ids_of
 from lookalike.library.scopes import FilteredContents
-from lookalike.library.tables import index_rows, pictures
-from lookalike.retrieval.coverage import Coverage
+from lookalike.library.tables import contents, index_rows, pictures
+from lookalike.retrieval.plan import Plan
 from lookalike.storage.backend import Backend
 
 _COUNTS_REMEMBERED = 512
@@ -21,19 +21,19 @@ _CHECKED_SINGLY = 1000
 
 
 class Arrivals:
-    """Counts new pictures, and remembers each count for as long as the indexes don't change."""
+    """This class counts new pictures, and remembers each count until the indexes change."""
 
     def __init__(self, backend: Backend, filtered: FilteredContents) -> None:
         self._backend, self._filtered = backend, filtered
         self._remembered = lru_cache(_COUNTS_REMEMBERED)(self._read)
 
-    def count(self, covered: Coverage, filters: Filters, snapshot: Sequence[Sequence[int]]) -> int:
+    def count(self, plan: Plan, filters: Filters, snapshot: Sequence[Sequence[int]]) -> int:
         """Return how many different pictures pass the filters and are missing from the snapshot."""
         lengths = {log_id: length for _, log_id, length in snapshot}
-        logs = tuple((log, lengths.get(log.id, 0)) for log in covered.every_log)
+        logs = tuple((log, lengths.get(log.id, 0)) for log in plan.logs)
         if all(log.length <= ranked for log, ranked in logs):
             return 0
-        return self._remembered(logs, tuple(covered.logs), filters)
+        return self._remembered(logs, tuple(plan.coverage.logs), filters)
 
     def _read(
         self, logs: tuple[tuple[Log, int], ...], among: tuple[Collection, ...], filters: Filters
@@ -47,8 +47,10 @@ class Arrivals:
             earlier.c.retired_at.is_(None),
             or_(*(and_(earlier.c.index_id == log.id, position < n) for log, n in logs)),
         )
-        new = select(index_rows.c.hash).where(
-            index_rows.c.retired_at.is_(None), ~was_ranked.exists()
+        new = (
+            select(contents.c.hash)
+            .join(index_rows, index_rows.c.hash == contents.c.hash)
+            .where(index_rows.c.retired_at.is_(None), ~was_ranked.exists())
         )
         with self._backend.reading() as db:
             hashes = set[str]()

@@ -1,10 +1,12 @@
-"""Results and albums as CSV, and their pictures as a zip."""
+"""These functions write results and albums as CSV, and their pictures as a zip."""
 
 import io
 import posixpath
+import time
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
+from typing import IO
 
 from lookalike.derived import thumbnails
 from lookalike.errors import NotFoundError
@@ -14,6 +16,7 @@ from lookalike.library.lookup import Entry
 from lookalike.searches.results import Page, Result
 from lookalike.spreadsheets import csv_pieces, to_csv
 from lookalike.storage.backend import Backend
+from lookalike.storage.files import chunks_of
 from lookalike.storage.names import Numbering
 
 _FACTS = ("taken", "camera", "lens", "title", "caption", "keywords", "rating")
@@ -22,7 +25,7 @@ _FACTS = ("taken", "camera", "lens", "title", "caption", "keywords", "rating")
 def results_csv(
     page: Page, relevant: Sequence[Entry] = (), irrelevant: Sequence[Entry] = ()
 ) -> str:
-    """Marked pictures that aren't among the results come first, without a rank."""
+    """Write results as CSV. Marked pictures that aren't among them come first, without a rank."""
     marks = {each.hash: "relevant" for each in relevant} | {
         each.hash: "irrelevant" for each in irrelevant
     }
@@ -49,7 +52,7 @@ def results_csv(
 
 
 def pictures_csv(entries: Callable[[], Iterable[Entry]]) -> Iterator[str]:
-    """The pictures are listed twice, since the first row must name every field."""
+    """Write pictures as CSV. They are listed twice, since the first row names every field."""
     fields = _field_names(entries())
     rows = ([each.full_path, each.id, each.collection, *_facts(each, fields)] for each in entries())
     return csv_pieces(chain([_headings(["path", "id", "collection"], fields)], rows))
@@ -60,8 +63,8 @@ def _field_names(entries: Iterable[Entry]) -> list[str]:
 
 
 def _headings(columns: list[str], fields: list[str]) -> list[str]:
-    own = [*columns, *_FACTS]
-    return [*own, *(f"{name} (record)" if name in own else name for name in fields)]
+    fixed = [*columns, *_FACTS]
+    return [*fixed, *(f"{name} (record)" if name in fixed else name for name in fields)]
 
 
 def _facts(entry: Entry, fields: list[str]) -> list[object]:
@@ -71,29 +74,35 @@ def _facts(entry: Entry, fields: list[str]) -> list[object]:
 
 
 def zip_of(backend: Backend, entries: Iterable[Entry], *, with_originals: bool) -> Iterator[bytes]:
-    """A picture whose original is offline, or not on offer, goes in as its thumbnail."""
+    """Yield a zip in pieces. An original that is offline or withheld goes in as its thumbnail."""
     names = Numbering(key=str.casefold)
     with zipfile.ZipFile(pipe := _Pipe(), "w") as archive:
         for entry in entries:
             name = posixpath.basename(clean_path(entry.name.replace("\\", "_")) or "picture")
-            data = (
-                picture_files.read(backend, entry.collection_id, entry.hash)
-                if with_originals
-                else None
+            file = (
+                picture_files.open_verified(backend, None, entry.hash) if with_originals else None
             )
-            if data is None:
-                try:
-                    data = thumbnails.read(backend, entry.collection_id, entry.hash)
-                    name = f"{posixpath.splitext(name)[0]} (thumbnail).jpg"
-                except NotFoundError:  # Too late for an error: the download has begun.
-                    data, name = b"The picture can't be read just now.", f"{name} is missing.txt"
-            archive.writestr(names.claim(name), data)
-            yield pipe.take()
+            if file is None:
+                name, file = _stand_in(backend, entry, name)
+            member = zipfile.ZipInfo(names.claim(name), time.localtime()[:6])
+            member.file_size = entry.size  # So that zipfile knows whether it needs ZIP64.
+            with file, archive.open(member, "w") as target:
+                for chunk in chunks_of(file):
+                    target.write(chunk)
+                    yield pipe.take()
     yield pipe.take()
 
 
+def _stand_in(backend: Backend, entry: Entry, name: str) -> tuple[str, IO[bytes]]:
+    try:
+        data = thumbnails.read(backend, entry.collection_id, entry.hash)
+    except NotFoundError:  # Too late for an error: the download has begun.
+        return f"{name} is missing.txt", io.BytesIO(b"The picture can't be read just now.")
+    return f"{posixpath.splitext(name)[0]} (thumbnail).jpg", io.BytesIO(data)
+
+
 class _Pipe(io.BytesIO):
-    """Since it can't seek, zipfile never goes back, and what is written can be sent at once."""
+    """This buffer can't seek, so zipfile never goes back, and its output can be sent at once."""
 
     def tell(self) -> int:
         raise io.UnsupportedOperation

@@ -1,19 +1,20 @@
-"""A user's clicks, from picture ids to the contents that they mark."""
+"""These functions turn a user's clicks on pictures into marks on items."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain, compress
 from operator import index
 
-import numpy as np
 from sqlalchemy import Connection
 
 from lookalike.derived import features
+from lookalike.derived.content import StoredContent
 from lookalike.errors import InvalidInputError, LookalikeError
-from lookalike.library import lookup, picture_files
-from lookalike.library.items import ids_of
+from lookalike.indexes import EncodedQuery, FeatureBatch
+from lookalike.library import items, lookup
 from lookalike.methods import Method
-from lookalike.methods.features import describe, from_bytes
+from lookalike.methods.features import from_bytes, index_of
 from lookalike.retrieval.feedback import Marks
 from lookalike.retrieval.limits import limits_of
 from lookalike.searches.stored import Round
@@ -54,28 +55,48 @@ def with_draft(round: Round, later: Mapping[str, bool | None]) -> Round:
 
 
 def describe_missing(backend: Backend, method: Method, marks: Mapping[str, bool]) -> None:
-    """A marked picture may come from a collection that lacks the method. The latest go first."""
+    """Describe and save the latest marked pictures whose collections lack the method."""
     with backend.reading() as db:
         known = features.of_contents(db, method, marks)
         lacking = lookup.copies(db, None, marks.keys() - known.keys())
-    made = {}
-    for hash in [hash for hash in marks if hash in lacking][-limits_of(backend).described_marks :]:
-        with suppress(LookalikeError):
-            if data := picture_files.read(backend, None, hash):
-                picture = backend.decode(data, side=method.side)
-                made[hash] = {method.key: describe(method, picture).tobytes()}
-    if made:
-        with backend.writing(shared=True) as db:
-            features.save(db, {hash: made[hash] for hash in lookup.known_contents(db, made)})
+        latest = [hash for hash in marks if hash in lacking][-limits_of(backend).described_marks :]
+        wanted = items.of_contents(db, latest)
+    if not wanted:
+        return
+    made: dict[str, bytes] = {}
+    with features.Describer(backend, latest, [method]) as describer:
+        for hash, its_items in wanted.items():
+            with suppress(LookalikeError):
+                made |= describer.describe(StoredContent(backend, hash), its_items, method)
+    with backend.writing(shared=True) as db:
+        features.save(db, {hash: {method.key: made[hash]} for hash in items.known(db, made)})
 
 
-def encode(db: Connection, method: Method, marks: Mapping[str, bool]) -> Marks:
-    """Only pictures that are still there, and that the method has described, have a say."""
-    stored = features.of_contents(db, method, lookup.copies(db, None, marks))
-    ids, sides = [], []
+def encode(
+    backend: Backend, method: Method, marks: Mapping[str, bool], query: EncodedQuery
+) -> Marks:
+    """Return the features of the marked pictures that are still there and have been described.
+
+    A picture with several items counts by the one that is nearest to the query, as its result did.
+    """
+    with backend.reading() as db:
+        marked = items.of_contents(db, lookup.copies(db, None, marks))
+        stored = features.of_contents(db, method, (i.hash for i in chain(*marked.values())))
+    hashes, sides = list(stored), []
+    is_sound, batch = from_bytes(method, list(stored.values()))
+    places = {hash: at for at, hash in enumerate(compress(hashes, is_sound))}
+
+    def best(content: str) -> list[int]:
+        found = [places[each.hash] for each in marked.get(content, ()) if each.hash in places]
+        if len(found) < 2:
+            return found
+        index = index_of(method, _picked(batch, found))
+        return [found[index.search(query, 1).ids[0] - 1]]
+
     for side in (True, False):
-        hashes = [hash for hash in marks if marks[hash] == side and hash in stored]
-        is_sound, batch = from_bytes(method, [stored[hash] for hash in hashes])
-        ids.append(ids_of(hashes)[is_sound])
-        sides.append(batch)
-    return Marks(np.concatenate(ids), *sides)
+        sides.append(_picked(batch, [at for h in marks if marks[h] == side for at in best(h)]))
+    return Marks(items.ids_of(places), *sides)
+
+
+def _picked(batch: FeatureBatch, places: list[int]) -> FeatureBatch:
+    return [batch[at] for at in places] if isinstance(batch, Sequence) else batch[places]

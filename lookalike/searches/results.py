@@ -1,10 +1,9 @@
-"""A page of a stored ranking, as pictures."""
+"""This module turns a part of a stored ranking into a page of pictures."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import chain, groupby
 from operator import attrgetter
-from typing import Self
 
 from sqlalchemy import Connection
 
@@ -12,10 +11,13 @@ from lookalike import notebooks
 from lookalike.library import items, lookup
 from lookalike.library.lookup import Entry
 from lookalike.methods.keypoints import Match
-from lookalike.retrieval import folding
+from lookalike.pictures import Box
+from lookalike.retrieval import grouping
 from lookalike.retrieval.coverage import Coverage
+from lookalike.retrieval.plan import Plan
 from lookalike.searches.stored import Round, Search
 
+TOP = 20
 _SHOWN_IN_NOTEBOOK = 100
 
 
@@ -29,17 +31,17 @@ class Result:
     """Its other files in the collections that were searched: its copies, and its RAW file."""
     match: Match | None = None
     """Where it shows the query, if that is confirmed."""
-
-    def for_visitor(self) -> Self:
-        copies = [each.for_visitor() for each in self.copies]
-        return replace(self, picture=self.picture.for_visitor(), copies=copies)
+    region: Box | None = None
+    """The part of the picture that matched: around the match, or else a long picture's tile."""
 
 
 @dataclass(frozen=True)
 class Page:
     search: Search = field(repr=False)
     round: Round = field(repr=False)
-    coverage: Coverage = field(repr=False)
+    plan: Plan = field(repr=False)
+    methods: list[Coverage] = field(repr=False)
+    """The methods that some collection of the scope has, the best first."""
     offset: int
     results: list[Result]
     advice: str | None = None
@@ -53,7 +55,7 @@ class Page:
     """Whether it spans all of the round's ranking."""
 
     def to_rows(self) -> list[dict[str, object]]:
-        """Each result, for a data frame."""
+        """Return each result, for a data frame."""
         facts = ("id", "collection", "path", "label", "taken", "camera", "title")
         return [
             {"rank": each.rank, "distance": each.distance, "tier": each.tier}
@@ -74,21 +76,24 @@ class Page:
 
     @property
     def reranked(self) -> bool:
-        """Whether neighbourhood re-ranking is on."""
-        ranking = self.coverage.ranking
-        return bool(ranking and ranking.method.reranks(self.search.query.rerank))
+        """Return whether neighbourhood re-ranking is on."""
+        return self.plan.reranks
+
+    @property
+    def coverage(self) -> Coverage:
+        return self.plan.coverage
 
     @property
     def is_poor(self) -> bool:
-        """Whether even the nearest result looks little like the query."""
-        ranking, found = self.coverage.ranking, self.round.findings
+        """Return whether even the nearest result looks little like the query."""
+        ranking, found = self.plan.ranking, self.round.findings
         if not ranking or not self.total or self.round.marks or (found and found.matches):
             return False
         return bool(self.round.ranking["distance"].min() > ranking.method.poor_distance)
 
     @property
     def total(self) -> int:
-        """How many results there are to page through.
+        """Return how many results there are to page through.
 
         Pictures that have left count if there are other pages, since they leave gaps in those.
         """
@@ -96,12 +101,12 @@ class Page:
 
     @property
     def collections(self) -> list[str]:
-        """The names of those that were searched."""
+        """Return the names of the collections that were searched."""
         return [each.name for each in self.coverage.logs]
 
     @property
     def not_searched(self) -> dict[str, str]:
-        """The collections of the scope that weren't ranked, each with the reason.
+        """Return the collections of the scope that weren't ranked, each with the reason.
 
         One in which `auto` looked only for copies is both here and in `collections`.
         """
@@ -109,63 +114,64 @@ class Page:
 
     @property
     def ranked_by(self) -> str | None:
-        """The name of the method that ranked by likeness; None if only copies were looked for."""
-        return self.coverage.ranking.method.name if self.coverage.ranking else None
+        """Return the name of the method that ranked by likeness, or None if none did."""
+        return self.plan.ranking.method.name if self.plan.ranking else None
 
     @property
     def ranking_note(self) -> str | None:
-        """Why `auto` or the default ranked by a weaker method than some collection has."""
-        return self.coverage.ranking_note
+        """Say why `auto` or the default ranked by a weaker method than some collection has."""
+        return self.plan.ranking_note
 
     @property
     def has_copy(self) -> bool | None:
-        """Whether the very picture is in the scope; None if that isn't known, or no longer."""
+        """Return whether the very picture is in the scope, or None if that isn't known now."""
         verdict = self.round.findings.has_copy if self.round.findings else None
-        lengths = {log_id: length for _, log_id, length in self.round.snapshot}
-        is_current = all(lengths.get(log.id) == log.length for log in self.coverage.every_log)
-        return verdict if verdict or (is_current and self.coverage.misses_nothing) else None
+        is_current = all(self.round.lengths.get(log.id) == log.length for log in self.plan.logs)
+        return verdict if verdict or (is_current and self.plan.misses_nothing) else None
 
     @property
     def tiers(self) -> dict[str | None, list[Result]]:
-        return {tier: list(own) for tier, own in groupby(self.results, attrgetter("tier"))}
+        return {tier: list(group) for tier, group in groupby(self.results, attrgetter("tier"))}
 
 
 def results_between(
     db: Connection, search: Search, round: Round, start: int, stop: int
 ) -> list[Result]:
-    """A picture that has left the scope leaves a gap, so that later pages don't shift."""
+    """Return a range of results. A picture that has left leaves a gap, so pages don't shift."""
     ranked, scope = round.ranking[start:stop].tolist(), search.scope
-    hashes = items.hashes_of(db, (content for content, _ in ranked))
-    in_sight = (
-        scope if scope.collection_ids else replace(scope, collection_ids=tuple(scope.ids(db)))
-    )
-    followers = folding.followers(db, in_sight, hashes.values())
+    found = items.by_ids(db, (item_id for item_id, _ in ranked))
+    hashes = {item_id: item.content for item_id, item in found.items()}
+    visible = scope if scope.collection_ids else replace(scope, collection_ids=tuple(scope.ids(db)))
+    followers = grouping.followers(db, visible, hashes.values())
     wanted = chain(hashes.values(), *followers.values())
     copies = lookup.copies(db, scope.only_collection_id, wanted)
     asked = {example.picture_id for example in search.query.examples}
     inside = scope.ids_among(db, chain(*copies.values()))
     results, matches = [], round.findings.matches if round.findings else {}
-    for place, (content, distance) in enumerate(ranked, start):
-        own = hashes.get(content, "")
+    for place, (item_id, distance) in enumerate(ranked, start):
+        shown = hashes.get(item_id, "")
         entries = [
             each
-            for hash in (own, *followers.get(own, ()))
+            for hash in (shown, *followers.get(shown, ()))
             for each in copies.get(hash, ())
             if scope.has_collection_of(each)
         ]
         entries.sort(
-            key=lambda each: (each.id not in inside, each.hash != own, each.id not in asked)
+            key=lambda each: (each.id not in inside, each.hash != shown, each.id not in asked)
         )
         if entries and entries[0].id in inside:
-            tier, match = _tier(round, place), matches.get(content)
-            results.append(Result(place + 1, entries[0], distance, tier, entries[1:], match))
+            tier, match = _tier(round, place), matches.get(item_id)
+            region = match.region if match else found[item_id].box
+            results.append(
+                Result(place + 1, entries[0], distance, tier, entries[1:], match, region)
+            )
     return results
 
 
 def marked_pictures(
     db: Connection, search: Search, round: Round
 ) -> tuple[list[Entry], list[Entry]]:
-    """Those marked relevant, and those marked irrelevant. They may lie outside the scope."""
+    """Return the pictures marked relevant, and irrelevant. They may lie outside the scope."""
     marks = round.marks_now
     copies = lookup.copies(db, None, marks)
     inside = search.scope.ids_among(db, chain(*copies.values()))

@@ -1,4 +1,4 @@
-"""Searches and their rounds, as SQL keeps them."""
+"""This module stores searches and their rounds in SQL."""
 
 import itertools
 import secrets
@@ -42,6 +42,7 @@ class Search:
     method: str
     query: Query
     method_key: str = field(repr=False)
+    """The key of the method that ranks. With the plan's name, `method`, it rebuilds the plan."""
     features: list[bytes] = field(repr=False)
     """Of each example, and then of the words."""
     by_visitor: bool
@@ -54,7 +55,7 @@ class Search:
 
 @dataclass(frozen=True, eq=False)
 class Round:
-    """Rounds form a tree, so going back and refining differently breaks no bookmark."""
+    """A Round is one ranking of a search. Rounds form a tree, so going back breaks no bookmark."""
 
     marks: dict[str, bool] = field(default_factory=dict)
     """Whether each content, by hash, is relevant; all that led to this round, oldest first."""
@@ -76,6 +77,11 @@ class Round:
     """None unless its method confirms matches."""
 
     @property
+    def lengths(self) -> dict[int, int]:
+        """Return the length of each log in the snapshot, by the log's id."""
+        return {log_id: length for _, log_id, length in self.snapshot}
+
+    @property
     def marks_now(self) -> dict[str, bool]:
         kept = {hash: mark for hash, mark in self.marks.items() if hash not in self.draft}
         return kept | {hash: mark for hash, mark in self.draft.items() if mark is not None}
@@ -91,18 +97,16 @@ def new_id() -> str:
     return secrets.token_hex(16)
 
 
-def add(
-    backend: Backend,
-    db: Connection,
-    search: Search,
-    files: Mapping[str, bytes | None],
-    new: Sequence[Round],
-) -> None:
-    """Store a new search with its rounds, and make room for it.
-
-    `files` has, by hash, the examples that no collection can supply. None stands for a file that
-    another search has stored already.
-    """
+def add(backend: Backend, db: Connection, search: Search, new: Sequence[Round]) -> None:
+    """Store a new search with its rounds and the examples that no collection can supply."""
+    examples = search.query.examples
+    visible = lookup.copies(db, None, [e.hash for e in examples if e.collection_id is not None])
+    uploads = {each.hash: each.upload for each in examples if each.upload is not None}
+    files = {  # None stands for a file that another search has stored already.
+        each.hash: uploads.get(each.hash)
+        for each in examples
+        if each.collection_id is None or each.hash not in visible
+    }
     uploaded = sum(_file_size(backend, hash, data) for hash, data in files.items())
     if backend.for_visitor and uploaded > (limit := backend.settings.max_query_bytes):
         raise too_large("The sum of this search's uploads", limit)
@@ -138,8 +142,8 @@ def files_of(db: Connection, search_id: str) -> set[str]:
 def add_files(backend: Backend, db: Connection, search_id: str, files: Mapping[str, bytes]) -> None:
     new = {hash: files[hash] for hash in files.keys() - files_of(db, search_id)}
     _store_files(backend, db, search_id, new)
-    own = update(searches).where(searches.c.id == search_id)
-    db.execute(own.values(size=searches.c.size + sum(map(len, new.values()))))
+    query = update(searches).where(searches.c.id == search_id)
+    db.execute(query.values(size=searches.c.size + sum(map(len, new.values()))))
 
 
 def _store_files(
@@ -155,8 +159,8 @@ def copy_for_visitor(db: Connection, search: Search) -> str:
     """Copy a search with every round and mark. Uploads are shared, and charged to both."""
     copy_id = new_id()
     row = db.execute(_SEARCH, {"search": search.id}).one()
-    own = {"id": copy_id, "kept": False, "by_visitor": True, "name": "", "used_at": time.time()}
-    db.execute(insert(searches), row._asdict() | own)
+    changes = {"id": copy_id, "kept": False, "by_visitor": True, "name": "", "used_at": time.time()}
+    db.execute(insert(searches), row._asdict() | changes)
     for table in (rounds, search_files):
         rest = [column for column in table.c if column.name != "search_id"]
         rows = select(literal(copy_id), *rest).where(table.c.search_id == search.id)
@@ -172,17 +176,17 @@ def get(backend: Backend, db: Connection, search_id: str) -> Search:
     if not backend.for_visitor:
         return search
     is_method_hidden = not search.by_visitor and search.method not in backend.methods
-    if is_method_hidden or _tells_of_private(db, search):
+    if is_method_hidden or _reveals_private(db, search):
         raise NotFoundError(_NO_SUCH_SEARCH)
     return replace(search, name="")
 
 
-def _tells_of_private(db: Connection, search: Search) -> bool:
-    """Return whether its ranks, totals, examples or marks would tell of a private collection."""
+def _reveals_private(db: Connection, search: Search) -> bool:
+    """Return whether its ranks, totals, examples or marks would reveal a private collection."""
     if not (private := collections.private_ids(db)):
         return False
-    own = select(*rounds.c["snapshot", "marks", "draft"]).where(rounds.c.search_id == search.id)
-    every = db.execute(own).all()
+    query = select(*rounds.c["snapshot", "marks", "draft"]).where(rounds.c.search_id == search.id)
+    every = db.execute(query).all()
     searched = {collection_id for each in every for collection_id, *_ in each.snapshot}
     chosen_from = {example.collection_id for example in search.query.examples}
     if private & {*(search.scope.collection_ids or ()), *searched, *chosen_from}:
@@ -268,8 +272,8 @@ def add_round(db: Connection, search_id: str, new: Round) -> None:
 
 
 def replace_round(db: Connection, search_id: str, old: Round, new: Round) -> None:
-    own = update(rounds).where(rounds.c.search_id == search_id, rounds.c.number == new.number)
-    db.execute(own.values(_row(db, search_id, new)))
+    query = update(rounds).where(rounds.c.search_id == search_id, rounds.c.number == new.number)
+    db.execute(query.values(_row(db, search_id, new)))
     change(db, search_id, size=searches.c.size + _size(new) - _size(old))
 
 

@@ -49,7 +49,7 @@ function view(card) {
   viewed = card;
   const { id, raw } = card.dataset;
   const { currentSrc, src, alt } = card.querySelector("img");
-  Object.assign(picture, { src: currentSrc || src, alt });
+  Object.assign(picture, { src: card.dataset.tile ? addressOf(card) : currentSrc || src, alt });
   wanted = null;
   sharpen(addressOf(card));
   viewer.dataset.scope = JSON.stringify(scopeAround(card));
@@ -64,10 +64,24 @@ function view(card) {
   }
   mirrorMark();
   if (!viewer.open) open();
-  zoom.reset({ animate: false });
+  frame(card);
   showMatchOf(card);
   showFacts(card);
   prepareNeighbours(card);
+}
+
+/** A very long picture is as large as is legible, and scrolls along its length to the card's part. */
+function frame({ dataset: { tile, aspect } }) {
+  zoom.reset({ animate: false });
+  zoom.setOptions({ disableZoom: Boolean(tile), touchAction: tile ? "auto" : "none" });
+  stage.classList.toggle("long", Boolean(tile));
+  const across = aspect < 1 ? Math.min(stage.clientWidth, 0.8 * stage.clientHeight) : 0.8 * stage.clientHeight;
+  const [width, height] = aspect < 1 ? [across, across / aspect] : [across * aspect, across];
+  Object.assign(zoomed.style, tile ? { width: `${width}px`, height: `${height}px` } : { width: "", height: "" });
+  if (!tile) return;
+  const [left, top, right, bottom] = tile.split(",").map(Number);
+  const start = (from, to, length, shown) => (from ? (length * (from + to) - shown) / 2 : 0);
+  zoomed.parentElement.scrollTo(start(left, right, width, stage.clientWidth), start(top, bottom, height, stage.clientHeight));
 }
 
 function open() {
@@ -127,12 +141,12 @@ addEventListener("popstate", () => {
   setTimeout(() => document.activeElement.closest(".card")?.scrollIntoView({ block: "nearest" }));
 });
 
-stage.addEventListener("wheel", zoom.zoomWithWheel, { passive: false });
+stage.addEventListener("wheel", (event) => viewed.dataset.tile || zoom.zoomWithWheel(event), { passive: false });
 zoomed.addEventListener("dblclick", (event) => (zoom.getScale() > 1 ? zoom.reset() : zoom.zoomToPoint(3, event)));
 zoomed.addEventListener("panzoomzoom", ({ detail }) => detail.scale > 1.4 && sharpen(`${addressOf(viewed)}&size=zoom`));
 
 let swipe;
-zoomed.addEventListener("pointerdown", (event) => (swipe = event.isPrimary && zoom.getScale() === 1 && event));
+zoomed.addEventListener("pointerdown", (event) => (swipe = event.isPrimary && zoom.getScale() === 1 && !viewed.dataset.tile && event));
 zoomed.addEventListener("pointerup", ({ clientX, clientY }) => {
   const [across, down] = swipe ? [clientX - swipe.clientX, clientY - swipe.clientY] : [0, 0];
   if (Math.abs(across) > Math.max(SWIPE_PIXELS, Math.abs(down))) step(-Math.sign(across));

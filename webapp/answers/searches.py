@@ -1,6 +1,7 @@
-"""Results, marks and explanations."""
+"""These models are the API's results, marks and explanations."""
 
 import base64
+from dataclasses import astuple
 from typing import Self
 
 from pydantic import BaseModel, Field
@@ -23,12 +24,16 @@ class ResultAnswer(PictureAnswer):
     tier: str | None
     copies: list[PictureAnswer] = Field(description="Identical files, confirmed copies, RAW files.")
     match: Match | None = Field(description="Where it shows the query, if that is confirmed.")
+    region: list[float] | None = Field(
+        description="The part that matched, as left, top, right and bottom in fractions."
+    )
 
     @classmethod
     def of_result(cls, result: Result) -> Self:
         picture, *copies = map(PictureAnswer.of, [result.picture, *result.copies])
-        own = {"rank": result.rank, "distance": result.distance, "tier": result.tier}
-        return cls(**dict(picture), **own, copies=copies, match=result.match)
+        place = {"rank": result.rank, "distance": result.distance, "tier": result.tier}
+        region = list(astuple(result.region)) if result.region else None
+        return cls(**dict(picture), **place, copies=copies, match=result.match, region=region)
 
 
 class PreviewAnswer(BaseModel):
@@ -112,6 +117,8 @@ class PanelAnswer(BaseModel):
 
 
 class ExplanationAnswer(BaseModel):
+    method: str = Field(description="The one that gave the picture its place.")
+    notes: list[str]
     distance: float
     shares: dict[str, float]
     panels: list[PanelAnswer]

@@ -1,8 +1,9 @@
-"""Whether a candidate really shows what the query does: by its points, and then by its pixels."""
+"""This module checks that a candidate shows what the query does, by points and then pixels."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cache, partial
 from typing import Self
 
 import cv2
@@ -16,6 +17,7 @@ from lookalike.methods.keypoints.differences import Differences, agreeing_area
 from lookalike.methods.keypoints.overlay import Overlay, outline, scaling, shrunk
 from lookalike.methods.keypoints.points import Points
 from lookalike.methods.keypoints.probe import Probe
+from lookalike.pictures import Box
 
 _PROMISING = 4
 _WELL_ALIGNED = 40
@@ -37,7 +39,7 @@ class Likeness(StrEnum):
 
 @dataclass(frozen=True)
 class Match:
-    """Places are in fractions of each picture's width and height."""
+    """A Match says where a picture shows the query, in fractions of each one's width and height."""
 
     likeness: str
     score: float
@@ -54,10 +56,28 @@ class Match:
     """The longer side of the pixels that it was checked against."""
     is_page: bool = False
     """Whether the picture that was found is print, a screen, or something on a flat ground."""
+    tile: str | None = None
+    """The box of the tile in which it was found, if the picture is very long."""
+
+    @property
+    def region(self) -> Box | None:
+        """Return the smallest box around the outline, unless that has no area."""
+        (left, top), (right, bottom) = np.min(self.outline, 0), np.max(self.outline, 0)
+        return Box(*map(float, (left, top, right, bottom))) if self.share else None
+
+    def within(self, tile: Box | None) -> Self:
+        """Turn a match with a tile into one with the picture that has the tile at this box."""
+        if tile is None:
+            return self
+        width, height = tile.right - tile.left, tile.bottom - tile.top
+        outward = np.array([[width, 0, tile.left], [0, height, tile.top], [0, 0, 1]])
+        outline = mapped(outward, np.array(self.outline)).clip(0, 1).round(6).tolist()
+        transform = (outward @ self.transform).tolist()
+        return replace(self, outline=outline, transform=transform, tile=str(tile))
 
     @property
     def share(self) -> float:
-        """How much of the picture that was found lies within the outline."""
+        """Return how much of the picture that was found lies within the outline."""
         return cv2.contourArea(np.array(self.outline, np.float32))
 
     def matrix(self, query: Pixels, other: Pixels) -> Array:
@@ -73,7 +93,7 @@ class Match:
 
 
 def verify(probe: Probe, pixels: Pixels, aligned: Alignment | None) -> Match | None:
-    """Without an alignment, two pictures of one shape are still tried whole."""
+    """Return the match, if any. Without an alignment, pictures of one shape are tried whole."""
     for rough, inliers in _mappings(probe, pixels, aligned):
         matrix, agreement = _checked(probe, pixels, rough, inliers)
         if agreement and (likeness := _judged(agreement, inliers)):
@@ -86,16 +106,16 @@ def match_by(probe: Probe, pixels: Pixels, rough: Array, likeness: str) -> Match
     matrix, overlay = _exact(probe.grey, pixels, rough, probe.visible)
     if overlay is None:
         return None
-    shared, differences = outline(probe.grey, pixels, matrix), Differences(overlay)
-    is_print = is_page(pixels)
+    shared, is_print = outline(probe.grey, pixels, matrix), is_page(pixels)
+    differences = cache(partial(Differences, overlay))
     if np.ptp(shared, axis=0).prod() < _OBJECT * pixels.size:
         likeness = Likeness.SCENE
     elif (is_print or is_graphic(overlay.other[overlay.shared])) and (
-        differences.has_other_print() or differences.has_other_photo()
+        differences().has_other_print() or differences().has_other_photo()
     ):
         likeness = Likeness.FORM
     if likeness == Likeness.PICTURE:
-        shared = _trimmed(shared, overlay, differences.agreeing_box())
+        shared = _trimmed(shared, overlay, differences().agreeing_box())
     transform = _to_fractions(pixels) @ matrix @ np.linalg.inv(_to_fractions(probe.grey))
     return Match(
         likeness,
@@ -124,14 +144,14 @@ def in_order(
     """
     ranked = dict(sorted(matches.items(), key=lambda pair: (-pair[1].score, pair[0])))
     for example in {match.example for match in matches.values()}:
-        own = [
+        rivals = [
             content
             for content, match in ranked.items()
             if match.example == example and match.likeness != Likeness.FORM
         ]
-        same = [content for content in own if ranked[content].likeness == Likeness.PICTURE]
-        for content in {own[0], *same} if same else ():
-            least = min(ranked[own[0]].quality, _NEARLY_PERFECT) - _AS_GOOD
+        same = [content for content in rivals if ranked[content].likeness == Likeness.PICTURE]
+        for content in {rivals[0], *same} if same else ():
+            least = min(ranked[rivals[0]].quality, _NEARLY_PERFECT) - _AS_GOOD
             likeness = Likeness.PICTURE if ranked[content].quality >= least else Likeness.SCENE
             ranked[content] = replace(ranked[content], likeness=likeness)
     tiers = list(dict.fromkeys([Likeness.PICTURE, *(each.likeness for each in ranked.values())]))
@@ -159,7 +179,7 @@ def aligned_with(probe: Probe, features: Array) -> Alignment | None:
 
 
 def whole_onto(query: Pixels, other: Pixels) -> Array | None:
-    """The mapping between two sizes of one picture, if these could be that."""
+    """Return the mapping between two sizes of one picture, if these could be that."""
     matrix = scaling(query.shape, other.shape)
     return matrix if abs(np.log(matrix[0, 0] / matrix[1, 1])) < 0.02 else None
 
@@ -174,25 +194,25 @@ def _checked(
     probe: Probe, pixels: Pixels, matrix: Array, inliers: int
 ) -> tuple[Array, Agreement | None]:
     overlay = Overlay.of(probe.grey, pixels, matrix, probe.visible)
-    if overlay is None or (agreement := Agreement(overlay)).telling < _PROMISING:
+    if overlay is None or (agreement := Agreement(overlay)).distinctive < _PROMISING:
         return matrix, None
     if 0 < inliers < _WELL_ALIGNED and agreement.contradiction > 0.03:
         better = overlay.corrected(matrix)
         again = Overlay.of(probe.grey, pixels, better, probe.visible)
-        if again and (rival := Agreement(again)).telling > agreement.telling:
+        if again and (rival := Agreement(again)).distinctive > agreement.distinctive:
             return better, rival
     return matrix, agreement
 
 
 def _judged(agreement: Agreement, inliers: int) -> Likeness | None:
-    """The fewer points agree, the more the pixels must."""
-    telling, contradiction = agreement.telling, agreement.contradiction
+    """Return the likeness, if there is any. The fewer points agree, the more the pixels must."""
+    distinctive, contradiction = agreement.distinctive, agreement.contradiction
     if inliers < SURE:
         # A smooth photo has no marks to contradict with, and its few edges fit somewhere by chance.
         is_mostly_alike = agreement.quality >= _WITHOUT_POINTS * (1 - inliers / SURE)
-        is_same = is_mostly_alike and telling >= 16 and contradiction <= 0.08
+        is_same = is_mostly_alike and distinctive >= 16 and contradiction <= 0.08
         return Likeness.PICTURE if is_same else None
-    if telling < 10 or agreement.is_other_page:
+    if distinctive < 10 or agreement.is_other_page:
         return None
     return Likeness.PICTURE if agreement.is_graphic or contradiction <= 0.1 else Likeness.SCENE
 
