@@ -83,4 +83,3 @@ class _Commands(click.Group):
 def main() -> None:
     """Find pictures by example. Settings come from LOOKALIKE_* variables."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)

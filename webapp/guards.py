@@ -41,8 +41,8 @@ def request_check(trusted_hosts: Iterable[str], listening_on: str) -> Callable[[
 
 
 def add_headers(response: Response) -> Response:
-    for name, value in _HEADERS.items():
-        response.headers.setdefault(name, value)
+    present = set(response.headers.keys())
+    response.headers.extend(each for each in _HEADERS.items() if each[0] not in present)
     return response
 
 

@@ -1,4 +1,4 @@
-"""Which peers are reverse proxies, and what their headers say about a request."""
+"""This module tells which peers are reverse proxies, and applies their headers to a request."""
 
 import ipaddress
 import socket
@@ -9,12 +9,10 @@ from contextlib import suppress
 from ipaddress import IPv4Network, IPv6Network
 from typing import Any
 
-from waitress.proxy_headers import MalformedProxyHeader, parse_proxy_headers
 from werkzeug.exceptions import BadRequest
 
 from lookalike.errors import InvalidInputError
 
-_HEADERS = {"x-forwarded-for", "x-forwarded-proto", "x-forwarded-host"}
 _SECONDS_BETWEEN_LOOKUPS = 30
 
 
@@ -39,19 +37,21 @@ class Proxies:
             threading.Thread(target=self._follow_names, name="proxies", daemon=True).start()
 
     def apply(self, environ: dict[str, Any]) -> None:
-        """If a trusted proxy sent the request, put in the client's address, scheme and host."""
+        """Put in the client's address, scheme and host, if a trusted proxy sent the request."""
         if not self._networks or not self._trusts(environ["REMOTE_ADDR"]):
             return
-        if clients := environ.get("HTTP_X_FORWARDED_FOR"):
-            # Of ::ffff:192.0.2.7, waitress would take all that tells clients apart for a port.
-            client = clients.rpartition(",")[2].strip().lower()
-            environ["HTTP_X_FORWARDED_FOR"] = (
-                client.removeprefix("::ffff:") if "." in client else client
-            )
-        try:
-            parse_proxy_headers(environ, 1, _HEADERS)
-        except MalformedProxyHeader as error:
-            raise BadRequest(f"The proxy's {error.header} header is malformed.") from error
+        client, scheme, host = (
+            environ.get(f"HTTP_X_FORWARDED_{name}", "").rpartition(",")[2].strip(' \t"').lower()
+            for name in ("FOR", "PROTO", "HOST")
+        )
+        if scheme not in {"", "http", "https"}:
+            raise BadRequest("The proxy's X-Forwarded-Proto header is malformed.")
+        if client.startswith("["):
+            client = client[1:].partition("]")[0]
+        elif "." in client:
+            client = client.removeprefix("::ffff:").partition(":")[0]
+        given = {"REMOTE_ADDR": client, "wsgi.url_scheme": scheme, "HTTP_HOST": host}
+        environ.update((key, value) for key, value in given.items() if value)
 
     def _trusts(self, peer: str) -> bool:
         address = ipaddress.ip_address(peer)
@@ -62,7 +62,7 @@ class Proxies:
         self._networks[name] = [ipaddress.ip_network(place[0]) for *_, place in found]
 
     def _follow_names(self) -> None:
-        """A container comes back at another address. Requests never wait for a name server."""
+        """Look the names up again and again, since a container comes back at another address."""
         while True:
             time.sleep(_SECONDS_BETWEEN_LOOKUPS)
             for name in self._names:

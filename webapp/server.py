@@ -1,32 +1,34 @@
-"""Serving the site with waitress."""
+"""This module serves the site until it is told to stop."""
 
+import asyncio
 import signal
 import sys
 import threading
 import webbrowser
 from collections.abc import Callable
-from contextlib import ExitStack
-from typing import Any
+from contextlib import ExitStack, closing, suppress
 
 from flask import Flask, g, request
-from waitress.server import BaseWSGIServer, create_server
 
 from lookalike.engine import Engine
 from lookalike.errors import ConflictError
 from lookalike.media.isolation import IsolatedDecoder
-from lookalike.settings import Settings
 from webapp.access import FORM_BYTES
 from webapp.api import searches
 from webapp.app import create_app
 from webapp.credentials import LINK_MINUTES
-from webapp.doorway import CONNECTIONS, Doorway, VisitorBodies
+from webapp.gateway import Gateway
+from webapp.limiting import BodyQuota, RequestLimiter
 from webapp.proxies import Proxies
-from webapp.waiting import UploadMemory, WaitingRoom
 from worker import running_jobs
 from worker.threads import limit_library_threads
 from worker.watching import Watcher
 
-_THREADS = 8
+if sys.platform == "win32":
+    from asyncio import new_event_loop
+else:
+    from uvloop import new_event_loop  # It takes a tenth off a small request.
+
 _FIRST_PAGE_SECONDS = 1
 _NEED_NO_WARMING = {None, "sign_in", "browsing", "admin", "media"}
 _UPLOAD_SHARE = 0.2
@@ -44,18 +46,27 @@ def serve(
     browser: bool,
     landing: str = "",
 ) -> None:
-    """`landing` is the page that the sign-in link leads to."""
+    """Serve until SIGTERM or Ctrl-C. `landing` is the page that the sign-in link leads to."""
     limit_library_threads()
     settings = engine.settings
     app = create_app(engine, host)
-    server = _listen(app, settings, host, port)
-    with _bounded_decoder(app, server, settings) as decoder:
+    for_uploads = int(settings.decode_memory * _UPLOAD_SHARE)
+    limiter = RequestLimiter(for_uploads)
+    _reserve_memory_for_searches(app, limiter)
+    quota = BodyQuota(_VISITOR_QUERIES * max(settings.max_query_bytes, FORM_BYTES))
+    gateway = Gateway(app, Proxies(settings.trusted_proxy), quota, limiter)
+    for_decoding = settings.decode_memory - for_uploads
+    with (
+        asyncio.Runner(loop_factory=new_event_loop) as loop,
+        closing(loop.run(_listen(gateway, host, port))) as listener,
+        IsolatedDecoder(for_decoding, settings.decode_seconds, limiter.waiting) as decoder,
+    ):
         engine.decode_with(decoder.decode)
         engine.runner.rebuild_outdated()
         if settings.warm_up:
             _warm_up_meanwhile(app, engine)
         credentials = app.extensions["lookalike"].credentials
-        site = _address(server)
+        site = _address(listener)
 
         def link() -> str:
             return f"{site}/sign-in?token={credentials.issue_token()}" + (
@@ -66,58 +77,33 @@ def serve(
         say(f"Sign in with this link (once, within {LINK_MINUTES} minutes): {link()}")
         if browser:
             threading.Thread(target=webbrowser.open, args=[link()], daemon=True).start()
-        for request_to_stop in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(request_to_stop, signal.default_int_handler)
-        with running_jobs(engine), Watcher(engine):
-            server.run()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+        with running_jobs(engine), Watcher(engine), suppress(KeyboardInterrupt):
+            loop.run(asyncio.Event().wait())
 
 
-def _listen(app: Flask, settings: Settings, host: str, port: int) -> Any:
-    visitors = VisitorBodies(_VISITOR_QUERIES * max(settings.max_query_bytes, FORM_BYTES))
-    doorway = Doorway(app, Proxies(settings.trusted_proxy), visitors)
-    listeners: dict[int, Any] = {}
+async def _listen(gateway: Gateway, host: str, port: int) -> asyncio.Server:
     try:
-        server = create_server(
-            app,
-            listeners,
-            host=host,
-            port=port,
-            threads=_THREADS,
-            max_request_body_size=sys.maxsize,  # The doorway applies each route's own limit.
-            recv_bytes=2**16,
-            asyncore_use_poll=True,
-            connection_limit=CONNECTIONS,
-        )
+        return await gateway.listen(None if host == "*" else host.strip("[]"), port)
     except (OSError, ValueError) as error:
         raise ConflictError(
             f"Can't listen on {host}:{port} ({error}). Try --port or --host."
         ) from error
-    for listener in listeners.values():
-        if isinstance(listener, BaseWSGIServer):
-            listener.channel_class = doorway.open_channel  # type: ignore[assignment]
-    return server
 
 
-def _bounded_decoder(app: Flask, server: Any, settings: Settings) -> IsolatedDecoder:
-    """Share out the memory between the helpers and the uploads that searches hold."""
-    for_files = int(settings.decode_memory * _UPLOAD_SHARE)
-    threads = server.task_dispatcher
-    room = WaitingRoom(for_files, lambda extra: threads.set_thread_count(_THREADS + extra))
-    uploads = UploadMemory(for_files, room)
-
+def _reserve_memory_for_searches(app: Flask, limiter: RequestLimiter) -> None:
     @app.before_request
-    def make_room() -> None:
+    def reserve() -> None:
         size = request.content_length or 0
         if request.blueprint == searches.blueprint.name and size > FORM_BYTES:  # Imports stream.
             g.memory = ExitStack()
-            g.memory.enter_context(uploads.holding(size))
+            g.memory.enter_context(limiter.reserving(size))
 
     @app.teardown_request
-    def give_back(_error: BaseException | None) -> None:
+    def release(_error: BaseException | None) -> None:
         if "memory" in g:
             g.memory.close()
-
-    return IsolatedDecoder(settings.decode_memory - for_files, settings.decode_seconds, room.seat)
 
 
 def _warm_up_meanwhile(app: Flask, engine: Engine) -> None:
@@ -138,8 +124,7 @@ def _warm_up_meanwhile(app: Flask, engine: Engine) -> None:
             warming.join()
 
 
-def _address(server: Any) -> str:
-    every = getattr(server, "effective_listen", None)
-    host, port = every[0] if every else (server.effective_host, server.effective_port)
+def _address(listener: asyncio.Server) -> str:
+    host, port = listener.sockets[0].getsockname()[:2]
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)  # noqa: S104
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
