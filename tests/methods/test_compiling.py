@@ -6,25 +6,28 @@ import sys
 
 SCRIPT = """
 import numpy
-from lookalike.indexes.flat import kernels, squared_distances, tiles
+from lookalike.indexes.flat import squared_distances, tiles
 vectors = numpy.array([[0, 0], [3, 4]], "f4")
 print(squared_distances(tiles.to_tiles(vectors), vectors[:1])[0, :2].tolist())
-print("cached" if kernels.to_each.stats.cache_hits else "compiled")
 """
 
 
 def scan(cache, **variables):
-    environment = {**os.environ, "NUMBA_CACHE_DIR": str(cache), **variables}
+    environment = {
+        **os.environ,
+        "NUMBA_CACHE_DIR": str(cache),
+        "NUMBA_DEBUG_CACHE": "1",
+        **variables,
+    }
     command = [sys.executable, "-c", SCRIPT]
     done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
-    squares, origin = done.stdout.splitlines()
-    assert squares == "[0.0, 25.0]"
-    return origin, done.stderr
+    assert done.stdout.splitlines()[-1] == "[0.0, 25.0]"
+    return "cached" if "data loaded" in done.stdout else "compiled", done.stderr
 
 
 def test_damaged_machine_code_is_compiled_and_cached_again(tmp_path):
     scan(tmp_path)
-    for path in filter(os.path.isfile, tmp_path.rglob("*")):
+    for path in tmp_path.rglob("*.nbc"):
         data = path.read_bytes()
         path.write_bytes(data[:500] + bytes(2000) + data[2500:])  # It still unpickles.
     assert [scan(tmp_path)[0] for _ in range(2)] == ["compiled", "cached"]
