@@ -41,7 +41,6 @@ class Settings(BaseSettings):
     rescan_minutes: float = Field(default=15, gt=0, le=10**6)
 
     admin_password: SecretStr | None = None
-    public_search: bool = False
     trusted_hosts: Annotated[tuple[str, ...], NoDecode] = ()
     trusted_proxy: Annotated[tuple[Annotated[str, AfterValidator(_check_peer)], ...], NoDecode] = ()
 

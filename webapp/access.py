@@ -137,9 +137,8 @@ def admit_headers() -> Allowance:
     view = current_app.view_functions.get(request.endpoint or "")
     audience = getattr(view, "audience", Audience.OWNER if view else Audience.VISITORS)
     if not (g.is_owner or audience == Audience.ANYONE):
-        g.relies_on_hint = not site().engine.settings.public_search
-        is_open = not g.relies_on_hint or site().engine.collections.may_be_public()
-        if audience == Audience.OWNER or not is_open:
+        g.relies_on_hint = True
+        if audience == Audience.OWNER or not site().engine.collections.may_be_public():
             raise _unauthorized(_SIGN_IN)
     if request.routing_exception:
         raise request.routing_exception

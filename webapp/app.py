@@ -24,7 +24,7 @@ _STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/sv
 def create_app(engine: Engine, listening_on: str = "127.0.0.1") -> Flask:
     settings = engine.settings
     credentials = Credentials(settings)
-    engine.collections.follow_settings()
+    engine.collections.refresh_public_hint()
     for suffix, media_type in _STATIC_TYPES.items():
         mimetypes.add_type(media_type, suffix)
     app = guards.App(

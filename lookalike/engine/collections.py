@@ -61,13 +61,12 @@ class Collections(Service):
             self._leave_hint(db)
             return collections.named(db, name)
 
-    def follow_settings(self) -> None:
-        """Apply LOOKALIKE_PUBLIC_SEARCH to the collections from 0.1.0, as a server does.
+    def refresh_public_hint(self) -> None:
+        """Bring `may_be_public` up to date after an upgrade or a restore, as a server does.
 
-        >>> engine.collections.follow_settings()
+        >>> engine.collections.refresh_public_hint()
         """
         with self._backend.writing() as db:
-            collections.follow_setting(db, public=self._backend.settings.public_search)
             self._leave_hint(db)
 
     def may_be_public(self) -> bool:
@@ -86,6 +85,7 @@ class Collections(Service):
         []
         """
         deletion.delete_collection(self._backend, name, expected_id)
+        self.refresh_public_hint()
 
     def coverage(self, name: str) -> list[Coverage]:
         """Its methods, the default first, each with how much it has indexed.

@@ -96,14 +96,7 @@ def rename(db: Connection, collection: Collection, name: str) -> None:
 
 
 def publish(db: Connection, collection: Collection, *, public: bool) -> None:
-    own = update(collections).where(collections.c.id == collection.id)
-    db.execute(own.values(public=public, follows_setting=False))
-
-
-def follow_setting(db: Connection, *, public: bool) -> None:
-    """Once the setting has been off, turning it on again publishes nothing."""
-    own = update(collections).where(collections.c.follows_setting)
-    db.execute(own.values(public=public, follows_setting=public))
+    db.execute(update(collections).where(collections.c.id == collection.id).values(public=public))
 
 
 def private_ids(db: Connection) -> set[int]:

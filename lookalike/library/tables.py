@@ -29,7 +29,6 @@ collections = numbered(
     # Counts every change to its pictures, except that of adding one under a new id.
     required("revision", BigInteger, server_default="0"),
     flag("public"),
-    flag("follows_setting"),  # From format 0001, and public for as long as the setting is on.
     # The work of the pictures that had gone by this time has been passed on.
     required("settled_until", Double, server_default="0"),
 )

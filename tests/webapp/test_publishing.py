@@ -4,12 +4,17 @@ import io
 import re
 
 import pytest
+from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.operations import Operations
+from alembic.script import ScriptDirectory
 
 from tests.support.drawing import jpeg, write_files
 from tests.support.looking import entries
 from tests.support.onnx_models import tiny_model
 from tests.support.tagging import ARCHIVE
 from tests.webapp.test_access import sign_in, token_in
+from webapp.app import create_app
 
 
 @pytest.fixture
@@ -99,3 +104,21 @@ def test_visitors_are_not_told_of_a_model_that_nothing_public_uses(make_site):
     site.engine.own_methods.add_model(tiny_model(), b'name="secret"\nsize=8\nmean=0\ndeviation=1')
     told = ["secret" in each.get("/api/v1/methods").text for each in (site.owner, site.stranger)]
     assert told == [True, False]
+
+
+@pytest.mark.parametrize("published", [["c"], []])
+def test_an_upgrade_leaves_public_only_what_the_owner_published(site, published):
+    for name in ("secret", *published):
+        publish(site, name)
+    with site.engine.backend.writing() as db:
+        config = Config()
+        config.set_main_option("script_location", "lookalike.storage:migrations")
+        db.exec_driver_sql("ALTER TABLE collections ADD follows_setting BOOLEAN DEFAULT false")
+        db.exec_driver_sql("UPDATE collections SET follows_setting = true WHERE name = 'secret'")
+        with Operations.context(MigrationContext.configure(db)):
+            ScriptDirectory.from_config(config).get_revision("0012").module.upgrade()
+    create_app(site.engine)
+    assert [each.name for each in site.engine.collections.all() if each.public] == published
+    assert site.engine.collections.may_be_public() == bool(published)
+    site.engine.collections.delete("c")
+    assert not site.engine.collections.may_be_public()
