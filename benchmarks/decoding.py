@@ -33,7 +33,7 @@ def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
     files = workshop.wang_files()
     with IsolatedDecoder(2**30, 60, lambda _: nullcontext()) as decoder:
         here, there = medians((file.read_bytes() for file in files), decode, decoder.decode)
-    columns = ["A Wang JPEG in the same process, ms", "In a helper, ms", "Added, ms"]
+    columns = ["A Wang JPEG in the same process, ms", "In another, ms", "Added, ms"]
     yield "isolation", table(columns, [[here, there, there - here]])
 
     engine = workshop.engine("decoding")

@@ -1,4 +1,4 @@
-"""Lookalike's engine. Importing it turns off the telemetry of the libraries that it uses."""
+"""This package is Lookalike's engine. Importing it turns off its libraries' telemetry."""
 
 import os
 

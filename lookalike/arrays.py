@@ -1,4 +1,4 @@
-"""Names for the array types that pass between the packages."""
+"""This module names the array types that pass between the packages."""
 
 from typing import Any, TypeAlias
 

@@ -1,4 +1,4 @@
-"""Sharing one query's work among the cores that are idle."""
+"""These functions share one query's work among the cores that are idle."""
 
 import os
 from collections import deque
@@ -8,10 +8,11 @@ from functools import cache
 from typing import TypeVar
 
 T = TypeVar("T")
-_MOST = 8
+_MAX_CORES = 8
 """Beyond this, memory is the limit."""
 _count = min(
-    len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, _MOST
+    len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1,
+    _MAX_CORES,
 )
 
 
@@ -20,13 +21,13 @@ def count() -> int:
 
 
 def use(cores: int) -> None:
-    """A worker uses one, since other workers have the rest."""
+    """Set how many cores a query may use. A worker uses one, since other workers have the rest."""
     global _count  # noqa: PLW0603
     _count = cores
 
 
 def share(work: Callable[[T], None], parts: Iterable[T]) -> None:
-    """The caller works too, and never waits for a helper that is busy with another query."""
+    """Do `work` on each part, in this thread and in any that aren't busy with another query."""
     waiting = deque(parts)
 
     def take_parts() -> None:
@@ -37,16 +38,16 @@ def share(work: Callable[[T], None], parts: Iterable[T]) -> None:
                 return
             work(part)
 
-    helpers = [
-        _helpers(os.getpid()).submit(take_parts) for _ in range(min(_count, len(waiting)) - 1)
+    futures = [
+        _thread_pool(os.getpid()).submit(take_parts) for _ in range(min(_count, len(waiting)) - 1)
     ]
     take_parts()
-    for helper in helpers:
-        if not helper.cancel():
-            helper.result()
+    for future in futures:
+        if not future.cancel():
+            future.result()
 
 
 @cache
-def _helpers(_process: int) -> ThreadPoolExecutor:
-    """Threads don't survive a fork."""
-    return ThreadPoolExecutor(_MOST, "helper")
+def _thread_pool(_process: int) -> ThreadPoolExecutor:
+    """Return this process's thread pool. Threads don't survive a fork."""
+    return ThreadPoolExecutor(_MAX_CORES, "core")

@@ -1,12 +1,12 @@
-"""Failures that the user can understand and mend. Each message is fit to show as it is."""
+"""These errors are failures that the user can mend. Each message is fit to show as it is."""
 
 
 class LookalikeError(Exception):
-    """The base of every expected failure."""
+    """This is the base of every expected failure."""
 
 
 class InvalidInputError(LookalikeError):
-    """What was handed in makes no sense."""
+    """The input makes no sense."""
 
 
 class UnreadablePictureError(InvalidInputError):
@@ -26,7 +26,7 @@ class TooLargeError(LookalikeError):
 
 
 class NotFoundError(LookalikeError):
-    """No such collection, picture, search or job."""
+    """There is no such collection, picture, search or job."""
 
 
 class ConflictError(LookalikeError):
@@ -46,4 +46,4 @@ class StorageError(LookalikeError):
 
 
 class MethodError(UnavailableError):
-    """A bug in a method, which is no fault of the picture."""
+    """A method has a bug, which is no fault of the picture."""

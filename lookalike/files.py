@@ -1,4 +1,4 @@
-"""Writing a file so that nobody sees half of it."""
+"""This module writes files atomically."""
 
 import os
 import secrets
@@ -10,7 +10,7 @@ from typing import IO
 
 @contextmanager
 def writing_whole(path: Path, *, durable: bool) -> Iterator[IO[bytes]]:
-    """Readers see all of the file or none. A `durable` one also survives a power cut."""
+    """Open a file that appears whole or not at all. A `durable` one also survives a power cut."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{secrets.token_hex(8)}")
     try:

@@ -1,4 +1,4 @@
-"""HTML for a notebook's cells."""
+"""These functions write HTML for a notebook's cells."""
 
 import base64
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""A decoded picture, and the boxes that select parts of one."""
+"""This module defines a decoded picture, and the boxes that select parts of one."""
 
 import math
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ MAX_IGNORED_BOXES = 50
 
 @dataclass(frozen=True)
 class Box:
-    """A rectangle, in fractions of the upright picture."""
+    """A Box is a rectangle, in fractions of the upright picture."""
 
     left: float
     top: float
@@ -40,7 +40,7 @@ class Box:
         return cls(left, top, right, bottom)
 
     def in_pixels(self, width: int, height: int) -> tuple[int, int, int, int]:
-        """Every pixel that the box touches, and at least one."""
+        """Return the bounds of every pixel that the box touches, and of at least one."""
         # Rounded first, so that 0.3 * 10 doesn't spill into the next pixel.
         left = min(math.floor(round(self.left * width, 6)), width - 1)
         top = min(math.floor(round(self.top * height, 6)), height - 1)
@@ -51,7 +51,7 @@ class Box:
 
 @dataclass(frozen=True)
 class Selection:
-    """The part of a picture to search by. All boxes refer to the uncropped picture."""
+    """A Selection is the part of a picture to search by. Boxes refer to the uncropped picture."""
 
     crop: Box | None = None
     ignore: tuple[Box, ...] = ()
@@ -70,7 +70,7 @@ WHOLE = Selection()
 
 @dataclass(frozen=True, eq=False)
 class Bitmap:
-    """Upright sRGB pixels at the working size."""
+    """A Bitmap holds upright sRGB pixels at the working size."""
 
     rgb: Pixels
     """(height, width, 3), with transparent parts laid on a contrasting ground."""

@@ -1,4 +1,4 @@
-"""Every setting, read from `LOOKALIKE_*` environment variables."""
+"""This module reads every setting from `LOOKALIKE_*` environment variables."""
 
 import ipaddress
 import os

@@ -1,4 +1,4 @@
-"""CSV as spreadsheets save it, and CSV that they open as it was meant."""
+"""This module reads CSV as spreadsheets save it, and writes CSV that they open rightly."""
 
 import csv
 import io
@@ -32,7 +32,7 @@ def to_csv(rows: Iterable[Iterable[object]]) -> str:
 
 
 def csv_pieces(rows: Iterable[Iterable[object]]) -> Iterator[str]:
-    """It starts with a byte order mark, without which Excel garbles names in other scripts."""
+    """Yield CSV after a byte order mark, without which Excel garbles other scripts."""
     yield "\ufeff"
     remaining = iter(rows)
     while some := list(islice(remaining, 1000)):
@@ -66,7 +66,7 @@ def decode(data: bytes) -> str:
 
 
 def read_lines(text: str, separators: str = _SEPARATORS) -> list[Line]:
-    """The rows that aren't empty, without the spaces around cells or columns that are empty."""
+    """Return the rows that aren't empty, without empty columns or spaces around cells."""
     if stated := re.match(r'"?sep=(.)"?', text, re.IGNORECASE):  # Excel's hint.
         separators, text = stated[1], text[stated.end() :]
     separator = max(separators, key=lambda each: _regularity(text, each))
@@ -87,7 +87,7 @@ def read_lines(text: str, separators: str = _SEPARATORS) -> list[Line]:
 
 
 def _regularity(text: str, separator: str) -> tuple[int, int]:
-    """How many rows it splits into the commonest number of cells, and that number."""
+    """Return how many rows split into the commonest number of cells, and that number."""
     try:
         rows = list(islice(_reader(text[:1_000_000], separator, strict=False), _ROWS_SAMPLED))
     except csv.Error:

@@ -1,1 +1,1 @@
-"""The site, its JSON API, and the command line."""
+"""This package has the site, its JSON API, and the command line."""

@@ -1,4 +1,4 @@
-"""Who may do what. A view is the owner's alone unless it says otherwise."""
+"""This module decides who may do what. A view is the owner's alone unless it says otherwise."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -50,7 +50,7 @@ def open_to(audience: Audience) -> Callable[[View], View]:
 
 
 def takes_up_to(limit: Callable[[Settings], int]) -> Callable[[View], View]:
-    """For a view whose limit on the body isn't FORM_BYTES."""
+    """Give a view a limit on its body other than FORM_BYTES."""
 
     def mark(view: View) -> View:
         vars(view)["body_limit"] = limit
@@ -68,7 +68,7 @@ def is_owner() -> bool:
 
 
 def is_previewing() -> bool:
-    """Whether the owner has asked to see the site as a visitor does."""
+    """Tell whether the owner has asked to see the site as a visitor does."""
     return bool(g.get("is_previewing"))
 
 
@@ -91,9 +91,9 @@ def sign_out() -> None:
 
 
 def check_password(attempt: str) -> bool:
-    own = site()
-    return own.attempts.check(
-        request.remote_addr or "", lambda: own.credentials.is_password(attempt)
+    shared = site()
+    return shared.attempts.check(
+        request.remote_addr or "", lambda: shared.credentials.is_password(attempt)
     )
 
 
@@ -110,7 +110,7 @@ def check_length(length: int, limit: int) -> None:
 
 
 def admit() -> None:
-    """Runs before every view."""
+    """Refuse a request that may not reach its view. This runs before every view."""
     allowance = admit_headers()
     if g.get("relies_on_hint") and not engine().collections.all():
         raise _unauthorized(_SIGN_IN)
@@ -119,7 +119,7 @@ def admit() -> None:
 
 
 def admit_headers() -> Allowance:
-    """The access rule. It reads no body, so the server can ask before it stores one.
+    """Apply the access rule. It reads no body, so the server can ask before it stores one.
 
     The server asks in the thread that serves all sockets: nothing here may wait for the database.
     """

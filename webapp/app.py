@@ -1,4 +1,4 @@
-"""The app factory."""
+"""This module creates the Flask app."""
 
 import hashlib
 import mimetypes
@@ -10,7 +10,7 @@ from werkzeug.local import LocalProxy
 
 from lookalike.engine import PICTURE_SUFFIXES, Engine, show
 from webapp import access, api, context, errors, formatting, guards, pages, sign_ins
-from webapp.attempts import Attempts
+from webapp.attempts import PasswordLimiter
 from webapp.context import Site
 from webapp.credentials import Credentials
 
@@ -46,7 +46,7 @@ def create_app(engine: Engine, listening_on: str = "127.0.0.1") -> Flask:
         engine,
         engine.for_visitors(),
         credentials,
-        Attempts(),
+        PasswordLimiter(),
         sign_ins.SignIns(settings.data_dir / "sessions", credentials),
         guards.request_check(settings.trusted_hosts, listening_on),
     )

@@ -1,4 +1,4 @@
-"""The `lookalike` command. It loads only the one that is asked for, so that it starts quickly."""
+"""This module is the `lookalike` command. To start quickly, it loads only the one asked for."""
 
 import gc
 import logging

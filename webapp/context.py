@@ -1,4 +1,4 @@
-"""What a view can reach."""
+"""This module gives views the engine and the site's other shared objects."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,7 +9,7 @@ from flask import current_app, g
 
 from lookalike.engine import Collection, Engine
 from lookalike.errors import NotFoundError
-from webapp.attempts import Attempts
+from webapp.attempts import PasswordLimiter
 from webapp.credentials import Credentials
 from webapp.sign_ins import SignIns
 
@@ -21,23 +21,23 @@ class Site:
     engine: Engine
     visitors_engine: Engine
     credentials: Credentials
-    attempts: Attempts
+    attempts: PasswordLimiter
     sign_ins: SignIns
     check_address: Callable[[], None]
 
 
 def site() -> Site:
-    own: Site = current_app.extensions["lookalike"]
-    return own
+    found: Site = current_app.extensions["lookalike"]
+    return found
 
 
 def engine() -> Engine:
-    """As whoever sent this request may see it."""
+    """Return the engine as whoever sent this request may see it."""
     return site().engine if g.get("is_owner") else site().visitors_engine
 
 
 def of_each_collection(fact: Callable[[Collection], T]) -> dict[Collection, T]:
-    """One that is renamed or deleted meanwhile is left out, so that it doesn't fail the list."""
+    """Return a fact about each collection, but for any that is renamed or deleted meanwhile."""
     facts = {}
     for collection in engine().collections.all():
         with suppress(NotFoundError):

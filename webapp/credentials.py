@@ -1,4 +1,4 @@
-"""The admin password, the key that signs cookies, and sign-in links. None has a default."""
+"""This module keeps the admin password, the key that signs cookies, and sign-in links."""
 
 import hmac
 import os
@@ -23,14 +23,14 @@ class Credentials:
 
     @property
     def password(self) -> str:
-        """Read each time, so that a reset takes effect in a running server."""
+        """Return the password. It is read each time, so a reset reaches a running server."""
         if self._configured:
             return self._configured.get_secret_value()
         return _secret_in(self._password_file, 12)
 
     @property
     def fingerprint(self) -> str:
-        """Sign-ins depend on it, so that a new password signs everybody out."""
+        """Return a digest that sign-ins depend on, so that a new password signs everybody out."""
         return hmac.new(self.signing_key.encode(), self.password.encode(), "sha256").hexdigest()
 
     def is_password(self, attempt: str) -> bool:
@@ -49,12 +49,12 @@ class Credentials:
         return token
 
     def redeem_token(self, token: str) -> bool:
-        """True once only, since a link lingers in logs, histories and process lists."""
+        """Accept a token once only, since a link lingers in logs, histories and process lists."""
         return self._tokens.pop(token, 0) > time.monotonic()
 
 
 def _secret_in(path: Path, size: int) -> str:
-    """The file's text; if it has none, a new secret that only this user can read."""
+    """Return the file's text. If it has none, write a new secret that only this user can read."""
     if path.exists() and (secret := path.read_text("utf-8").strip()):
         return secret
     with (

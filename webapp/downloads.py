@@ -1,4 +1,4 @@
-"""Responses that are files."""
+"""These functions make responses that are files."""
 
 import io
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ _A_YEAR = 365 * 24 * 3600
 
 
 def image(data: bytes, media_type: str = "image/jpeg", *, lasting: bool = False) -> Response:
-    """A `lasting` one has an address that changes with its content."""
+    """Return an image response. A `lasting` one has an address that changes with its content."""
     caching = {"Cache-Control": f"private, max-age={_A_YEAR}, immutable"} if lasting else {}
     return Response(data, mimetype=media_type, headers=caching)
 

@@ -1,4 +1,4 @@
-"""Every failure as a status and a sentence: JSON for programs, a page elsewhere."""
+"""This module answers each failure with a status and a sentence, as JSON or as a page."""
 
 from http import HTTPStatus
 
@@ -29,7 +29,7 @@ _KEPT_HEADERS = {"Allow", "Retry-After", "WWW-Authenticate"}
 
 
 def message_of(error: LookalikeError) -> str:
-    """Why a model can't be had names server paths, which visitors don't see."""
+    """Return an error's message. Visitors aren't told why a model is missing: that names paths."""
     if isinstance(error, UnavailableError) and not is_owner():
         return "This method is unavailable just now."
     return str(error)

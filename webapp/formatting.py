@@ -1,4 +1,4 @@
-"""Numbers and times as people say them. Each is a Jinja filter, and serves the terminal too."""
+"""These functions format numbers and times for people, as Jinja filters and in the terminal."""
 
 import calendar
 from datetime import UTC, datetime
@@ -28,7 +28,7 @@ def moment(timestamp: float) -> str:
 
 
 def tally(counts: dict[str, int]) -> str:
-    """What a job did, as a phrase."""
+    """Say what a job did, as a phrase."""
     phrases = {
         "copy": lambda n: count(n, "copy", "copies"),
         "groups": lambda n: count(n, "group of copies", "groups of copies"),
@@ -48,7 +48,7 @@ def tally(counts: dict[str, int]) -> str:
 
 
 def day(taken: str) -> str:
-    """An ISO 8601 time that may stop at the year, the month or the day."""
+    """Format an ISO 8601 time that may stop at the year, the month or the day."""
     year, month, number = taken[:4], taken[5:7], taken[8:10].lstrip("0")
     date = " ".join(filter(None, [number, month and calendar.month_name[int(month)], year]))
     return f"{date}, {taken[11:16]}" if taken[11:] else date

@@ -1,4 +1,4 @@
-"""What every request must pass, and what every response carries."""
+"""This module checks every request's address, and adds security headers to every response."""
 
 import ipaddress
 import socket
@@ -24,7 +24,7 @@ _HEADERS = {
 
 
 def request_check(trusted_hosts: Iterable[str], listening_on: str) -> Callable[[], None]:
-    """Refusing unknown host names stops another site from rebinding its own name to this server."""
+    """Return a check that refuses unknown host names, which stops DNS rebinding."""
     names = _LOOPBACK_NAMES | {_without_port(host) for host in trusted_hosts}
     is_exposed = listening_on not in _LOOPBACK_NAMES
     if is_exposed:
@@ -48,7 +48,7 @@ def add_headers(response: Response) -> Response:
 
 class App(Flask):
     def create_url_adapter(self, request: Request | None) -> MapAdapter | None:
-        """Werkzeug blanks a host name with an underscore, though browsers and networks take it."""
+        """Accept a host name with an underscore, as browsers do. Werkzeug would blank it."""
         if request is None or "_" not in (host := request.environ.get("HTTP_HOST", "")):
             return super().create_url_adapter(request)
         request.environ["HTTP_HOST"] = host.replace("_", "-")

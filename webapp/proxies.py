@@ -38,7 +38,8 @@ class Proxies:
 
     def apply(self, environ: dict[str, Any]) -> None:
         """Put in the client's address, scheme and host, if a trusted proxy sent the request."""
-        if not self._networks or not self._trusts(environ["REMOTE_ADDR"]):
+        peer = environ["REMOTE_ADDR"]  # It is empty if the client has already gone.
+        if not (self._networks and peer and self._trusts(peer)):
             return
         client, scheme, host = (
             environ.get(f"HTTP_X_FORWARDED_{name}", "").rpartition(",")[2].strip(' \t"').lower()

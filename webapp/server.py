@@ -107,7 +107,7 @@ def _reserve_memory_for_searches(app: Flask, limiter: RequestLimiter) -> None:
 
 
 def _warm_up_meanwhile(app: Flask, engine: Engine) -> None:
-    """Other requests wait, since two threads can't safely import one large library at once."""
+    """Load the kernels after the first page. Searches wait, or two threads would import at once."""
     is_needed = threading.Event()
 
     def warm_up() -> None:

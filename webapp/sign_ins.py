@@ -1,4 +1,4 @@
-"""The server's record of who is signed in, so that a cookie is worthless after Sign out."""
+"""This module records who is signed in, so that a cookie is worthless after Sign out."""
 
 import hmac
 import secrets
@@ -13,7 +13,7 @@ LIFETIME = timedelta(days=30)
 
 
 class SignIns:
-    """Each is an empty file, which is as old as the sign-in."""
+    """SignIns keeps an empty file for each sign-in, which is as old as the sign-in."""
 
     def __init__(self, folder: Path, credentials: Credentials) -> None:
         self._folder = folder
@@ -21,7 +21,7 @@ class SignIns:
         self._clear_expired()
 
     def begin(self) -> str:
-        """The token for the cookie."""
+        """Record a new sign-in, and return the token for its cookie."""
         self._clear_expired()
         token = secrets.token_urlsafe(24)
         self._folder.mkdir(mode=0o700, exist_ok=True)
@@ -35,7 +35,7 @@ class SignIns:
         self._file(token).unlink(missing_ok=True)
 
     def _file(self, token: str) -> Path:
-        """The name gives no token away, and under a new password no token finds its file."""
+        """Return a token's file. Its name hides the token, and changes with the password."""
         key = self._credentials.fingerprint.encode()
         return self._folder / hmac.new(key, token.encode(), "sha256").hexdigest()
 

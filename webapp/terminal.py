@@ -1,4 +1,4 @@
-"""Following jobs, and showing their results, in a terminal."""
+"""These functions follow jobs, and show their results, in a terminal."""
 
 import sys
 import time
@@ -30,7 +30,7 @@ _SKIPPED_SHOWN = 50
 
 
 def printable(text: str) -> str:
-    """A file's name must not be able to send commands to the terminal."""
+    """Make a text safe to print, so that a file's name can't send commands to the terminal."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 

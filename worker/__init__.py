@@ -1,4 +1,4 @@
-"""The two runners of background jobs: a local process pool, and Celery."""
+"""This package runs background jobs, in a local process pool or with Celery."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +10,6 @@ from worker.supervision import Supervisor
 
 @contextmanager
 def running_jobs(engine: Engine) -> Iterator[None]:
-    """See to the jobs meanwhile. With Redis, workers elsewhere run them, so this only tidies."""
+    """Run the jobs meanwhile. With Redis, workers elsewhere run them, so this only tidies."""
     with Supervisor(engine) if engine.settings.redis_url else LocalPool(engine):
         yield

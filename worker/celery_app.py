@@ -1,4 +1,4 @@
-"""The Celery runner. A task is only a batch's id: leases in SQL see that it gets done."""
+"""This module runs jobs with Celery. A task is a batch's id; leases in SQL see it done."""
 
 from contextlib import suppress
 from functools import cache
@@ -57,7 +57,7 @@ def run_batch(task: Any, batch_id: int) -> None:
 
 @cache
 def _engine_of(app: Celery) -> Engine:
-    """Opened in each child at its first task."""
+    """Return the child process's engine, which is opened at its first task."""
     use_one_thread()
     return Engine(app.conf.lookalike_settings)
 

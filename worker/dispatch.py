@@ -1,4 +1,4 @@
-"""Feeding the Celery queue from SQL. Redis holds only the next few batch ids, so it can be lost."""
+"""This module feeds Celery's queue from SQL. Redis holds a few batch ids, so it can be lost."""
 
 import logging
 import time
@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 
 class Dispatcher(Supervisor):
-    """Runs in each worker's main process."""
+    """A Dispatcher publishes batches from each worker's main process."""
 
     def __init__(self, engine: Engine, redis_url: str, publish: Callable[[int], None]) -> None:
         super().__init__(engine)
@@ -45,7 +45,7 @@ class Dispatcher(Supervisor):
             self._is_reaching_redis = False
 
     def recover(self, batch_id: int) -> None:
-        """For a batch whose process died. Should this fail, its lease expires anyway."""
+        """Recover a batch whose process died. Should this fail, its lease expires anyway."""
         with suppress(DatabaseError):
             self.engine.runner.recover_batch(batch_id)
 

@@ -1,4 +1,4 @@
-"""The local runner: child processes that start when there is work, and leave when there is none."""
+"""This module runs jobs in child processes that start when there is work, and end when idle."""
 
 import multiprocessing
 import os
@@ -19,7 +19,7 @@ _NICENESS = 5
 
 
 class LocalPool(Supervisor):
-    """Unlike with an executor, one child's death costs only the batch that it held."""
+    """A LocalPool keeps the children running. One's death costs only the batch that it held."""
 
     def __init__(self, engine: Engine) -> None:
         super().__init__(engine)

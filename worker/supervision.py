@@ -1,4 +1,4 @@
-"""The rounds that every runner makes beside its real work."""
+"""This module does the periodic upkeep that every runner needs."""
 
 import logging
 import threading
@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 
 class Supervisor:
-    """A thread that takes back expired leases and tidies up. It outlives any fault."""
+    """A Supervisor is a thread that takes back expired leases and tidies up, despite any fault."""
 
     def __init__(self, engine: Engine) -> None:
         self.engine = engine

@@ -1,4 +1,4 @@
-"""Processes, requests and `lookalike.cores` share the cores, so libraries must not crowd them."""
+"""These functions limit libraries' threads, since processes and requests share the cores."""
 
 import threading
 

@@ -1,4 +1,4 @@
-"""Watching folders: by the system's events, and now and then by walking them."""
+"""This module watches folders by the system's events, and now and then by walking them."""
 
 import logging
 import os
@@ -36,7 +36,7 @@ log = logging.getLogger(__name__)
 
 
 class Watcher:
-    """Each source has threads of its own, so a share that hangs holds up no other."""
+    """A Watcher gives each source separate threads, so a share that hangs holds up no other."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine, self._stopping = engine, threading.Event()
@@ -99,7 +99,7 @@ class _Watch(events.FileSystemEventHandler):
             self._touched |= dict.fromkeys(paths, time.monotonic())
 
     def _follow_events(self) -> None:
-        """A drive that comes back, or a folder that is replaced, needs a new observer."""
+        """Keep an observer running. A returning drive or a replaced folder needs a new one."""
         while not self.stopping.is_set():
             identity, observer = self._identity(), Observer()
             try:

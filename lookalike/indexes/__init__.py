@@ -1,4 +1,4 @@
-"""Indexes: from an encoded query to the nearest contents. Their layouts are their own affair."""
+"""An index finds the contents nearest to an encoded query. Each kind hides its layout."""
 
 from lookalike.indexes.base import (
     EVERYTHING,

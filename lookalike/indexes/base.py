@@ -1,4 +1,4 @@
-"""What goes into an index search, and what comes out."""
+"""This module defines what goes into an index search, and what comes out."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -30,7 +30,7 @@ class EncodedQuery:
 
 @dataclass(frozen=True, eq=False)
 class Hits:
-    """Contents, best first."""
+    """Hits are the contents that a search found, best first."""
 
     ids: Ids
     distances: Floats
@@ -49,7 +49,7 @@ class Hits:
         return self[~np.isin(self.ids, ids)] if len(ids) and len(self) else self
 
     def followed_by(self, more: "Hits") -> Self:
-        """Those of `more` that aren't here yet go at the end."""
+        """Return these hits, and then those of `more` that aren't among them."""
         if not len(more := more.without(self.ids)):
             return self
         distances = np.concatenate([self.distances, more.distances])
@@ -58,7 +58,7 @@ class Hits:
 
 @dataclass(frozen=True, eq=False)
 class ContentSet:
-    """Indexes remember what they have worked out about one for as long as it lives."""
+    """A ContentSet is a set of content ids. Indexes cache facts about one while it lives."""
 
     ids: Ids
     """In rising order, each once."""
@@ -69,7 +69,7 @@ class ContentSet:
         return cls(ordered[np.diff(ordered, prepend=0) > 0])
 
     def find(self, ids: Ids) -> tuple[Mask, Integers]:
-        """Which of `ids` are here, and the places of those."""
+        """Return which of `ids` are here, and the places of those."""
         if not len(self.ids):
             return np.zeros(len(ids), bool), NO_IDS
         places = np.searchsorted(self.ids, ids).clip(max=len(self.ids) - 1)
@@ -79,7 +79,7 @@ class ContentSet:
 
 @dataclass(frozen=True, eq=False)
 class IdFilter:
-    """A search's scope, as an index sees it."""
+    """An IdFilter is a search's scope, as an index sees it."""
 
     within: ContentSet | None = None
     without: Ids = field(default_factory=lambda: NO_IDS)
@@ -90,33 +90,33 @@ EVERYTHING = IdFilter()
 
 
 class Index(ABC):
-    """A snapshot of some contents' features. It never changes, so threads may share it."""
+    """An Index is a snapshot of some contents' features. It never changes, so threads share it."""
 
     @abstractmethod
     def search(self, query: EncodedQuery, k: int, scope: IdFilter = EVERYTHING) -> Hits:
-        """The `k` nearest contents in scope, or all if there are fewer."""
+        """Return the `k` nearest contents in scope, or all if there are fewer."""
 
     @abstractmethod
     def range_search(self, query: EncodedQuery, radius: float, scope: IdFilter = EVERYTHING) -> Ids:
-        """The contents in scope that are no farther than `radius`, in any order."""
+        """Return the contents in scope that are no farther than `radius`, in any order."""
 
     @abstractmethod
     def features(self, ids: Ids) -> FeatureBatch:
-        """Of contents that the index has, in the same order."""
+        """Return the features of contents that the index has, in the same order."""
 
     @abstractmethod
     def contents(self, within: ContentSet | None = None) -> ContentSet:
-        """What the index has, or has of that set. The same question gets the same object."""
+        """Return what the index has, or has of that set. The same call gets the same object."""
 
     def expect(self, queries: Sequence[EncodedQuery], within: ContentSet | None) -> None:  # noqa: B027
-        """These are about to be asked, so work that they can share may be done now."""
+        """Announce the queries that come next, so that work that they share may be done now."""
 
     def count(self, scope: IdFilter = EVERYTHING) -> int:
         contents = self.contents(scope.within)
         return len(contents.ids) - len(contents.find(scope.without)[1])
 
     def sample(self, count: int, within: ContentSet | None = None) -> ContentSet:
-        """About `count` contents. Their ids pick them, so the order of import never shows."""
+        """Return about `count` contents. Their ids pick them, so import order never shows."""
         contents = self.contents(within)
         samples = self._samples.setdefault(contents, {})
         if count not in samples:

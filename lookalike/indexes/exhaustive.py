@@ -1,4 +1,4 @@
-"""Exact search by measuring every row. Subclasses say how rows are stored and measured."""
+"""This module searches exactly, by measuring every row. Subclasses store and measure rows."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ class ExhaustiveIndex(RowIndex):
 
     @abstractmethod
     def _scan(self, queries: Sequence[EncodedQuery]) -> list[Floats]:
-        """For each query, the distance of each row, those that are left out too."""
+        """Return each query's distance to each row, even to those that are left out."""
 
     @abstractmethod
     def _measure(self, query: EncodedQuery, rows: Integers) -> Floats: ...

@@ -1,4 +1,4 @@
-"""What an index is built from: a log of features that only grows."""
+"""This module defines what an index is built from: a log of features that only grows."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -28,25 +28,25 @@ class FeatureLog(Protocol):
 
     @property
     def retired(self) -> int:
-        """How many rows have been retired, since their contents left the collection."""
+        """Return how many rows have been retired, since their contents left the collection."""
 
     def read(self, start: int, stop: int) -> Rows: ...
 
     def retired_since(self, count: int) -> Integers:
-        """The rows that were retired after the first `count`."""
+        """Return the rows that were retired after the first `count`."""
 
     def lookup(self) -> Callable[[Ids], Sequence[Array]]:
-        """For an index that keeps no whole features. A content that has gone has empty ones."""
+        """Return a function that fetches whole features. A content that has gone has empty ones."""
 
     def file_for(self, start: int, stop: int) -> Path | None:
-        """Where an index may keep what it has made of these rows. The name is theirs alone."""
+        """Return a path, unique to these rows, where an index may keep what it made of them."""
 
 
 class IndexReader(Protocol):
-    """Keeps an index in step with its log, by reading only what is new."""
+    """An IndexReader keeps an index in step with its log, by reading only what is new."""
 
     def snapshot(self, log: FeatureLog, length: int) -> Index:
-        """The log's first `length` rows, without any that have been retired since."""
+        """Return an index of the log's first `length` rows, without those that are retired."""
 
     def persist(self, log: FeatureLog) -> None:
         """Save whatever would shorten a later start or search, and isn't saved yet."""
@@ -56,7 +56,7 @@ class IndexReader(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class MemoryLog:
-    """Features outside any catalogue. Their ids count from 1."""
+    """A MemoryLog holds features outside any catalogue. Their ids count from 1."""
 
     features: FeatureBatch
     retired: int = 0

@@ -1,4 +1,4 @@
-"""The index of a method that has only a plain formula. It lives in memory alone."""
+"""This module is the in-memory index of a method that has only a plain formula."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path

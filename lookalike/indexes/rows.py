@@ -1,4 +1,4 @@
-"""Following a log row by row, as every kind of index does."""
+"""These classes follow a log row by row, as every kind of index does."""
 
 import threading
 from abc import ABC, abstractmethod
@@ -15,7 +15,7 @@ from lookalike.indexes.log import LEFT_OUT, FeatureLog
 
 @dataclass(frozen=True, eq=False)
 class RowMap:
-    """Between an index's rows and their contents, both ways."""
+    """A RowMap maps between an index's rows and their contents, both ways."""
 
     ids: Ids
     """Of each row."""
@@ -45,7 +45,7 @@ class RowMap:
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """What an index has of a scope."""
+    """A Part is what an index has of a scope."""
 
     contents: ContentSet
     rows: Integers
@@ -54,7 +54,7 @@ class Part:
 
 
 class RowIndex(Index):
-    """Its features lie in numbered rows."""
+    """A RowIndex is an index whose features lie in numbered rows."""
 
     def __init__(self, row_map: RowMap) -> None:
         self._map = row_map

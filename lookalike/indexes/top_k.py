@@ -1,4 +1,4 @@
-"""Picking rows by distance, exactly, without sorting them all."""
+"""This module picks rows by distance, exactly, without sorting them all."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ _ROWS_TO_SORT = 4096
 
 
 def top_k(distances: Floats, keys: Integers, count: int) -> Integers:
-    """The `count` rows with the least finite distance, in order; `keys` breaks ties."""
+    """Return the `count` rows with the least finite distance, in order. `keys` breaks ties."""
     # The count-th least of any subset is at or above that of the whole, so it is a safe cut.
     is_large = len(distances) > max(_ROWS_TO_SORT, 4 * _STRIDE * count)
     rows = np.flatnonzero(distances <= _cut(distances[::_STRIDE] if is_large else distances, count))

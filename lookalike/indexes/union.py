@@ -1,4 +1,4 @@
-"""Several indexes of one method, searched as one."""
+"""This module searches several indexes of one method as one."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -20,7 +20,7 @@ from lookalike.indexes.base import (
 
 
 class UnionIndex(Index):
-    """A content that is in several parts counts once."""
+    """A UnionIndex searches all its parts. A content that is in several counts once."""
 
     def __init__(self, parts: Sequence[Index]) -> None:
         self.parts = parts
@@ -43,9 +43,9 @@ class UnionIndex(Index):
     def features(self, ids: Ids) -> FeatureBatch:
         found: dict[int, Array] = {}
         for part in self.parts:
-            own = ids[part.contents().find(ids)[0]]
-            batch = part.features(own)
-            found.update(zip(own.tolist(), batch, strict=True))
+            in_part = ids[part.contents().find(ids)[0]]
+            batch = part.features(in_part)
+            found.update(zip(in_part.tolist(), batch, strict=True))
         ordered = [found[each] for each in ids.tolist()]
         if isinstance(batch, np.ndarray):
             return np.array(ordered, batch.dtype).reshape(len(ids), batch.shape[1])

@@ -1,4 +1,4 @@
-"""Listing every tag that a person or a camera wrote into a file.
+"""This module lists every tag that a person or a camera wrote into a file.
 
 A tag counts unless it is known to describe only how the file is stored.
 """
@@ -103,7 +103,7 @@ def _values(exiv2: Any, datum: Any) -> Iterator[tuple[str, str]]:
 
 
 def _with_reduced_fractions(text: str) -> str:
-    """Programs write the same exposure as 10/1000 or as 1/100."""
+    """Reduce the text's fractions, since programs write one exposure as 10/1000 or as 1/100."""
     if re.fullmatch(r"(-?\d{1,10}/\d{1,10} ?)+", text):
         with suppress(ZeroDivisionError, ValueError):
             return " ".join(str(Fraction(each)) for each in text.split())

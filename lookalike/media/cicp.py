@@ -1,4 +1,4 @@
-"""Colours that are stated by the code points of ITU-T H.273: wide gamuts, and HDR."""
+"""This module converts wide-gamut and HDR colours that are stated by ITU-T H.273 code points."""
 
 from typing import NamedTuple
 
@@ -33,7 +33,7 @@ LINEAR = Cicp(1, 8)
 
 
 def of_hdr_profile(profile: bytes) -> Cicp | None:
-    """An ICC profile can only approximate HDR, and so repeats the codes in a tag."""
+    """Return the codes that an HDR profile repeats in a tag, since ICC only approximates HDR."""
     codes = profile.partition(b"cicp\0\0\0\0")[2][:2]
     return Cicp(*codes) if len(codes) == 2 and codes[1] in {_PQ, _HLG} else None
 
@@ -41,11 +41,11 @@ def of_hdr_profile(profile: bytes) -> Cicp | None:
 def to_srgb(rgb: Pixels, colour: Cicp) -> Pixels:
     if colour.is_srgb:
         return rgb
-    own = _to_xyz(_PRIMARIES.get(colour.primaries, _BT709))
+    to_xyz = _to_xyz(_PRIMARIES.get(colour.primaries, _BT709))
     light = _light(np.arange(256) / 255, colour.transfer).astype(np.float32)[rgb]
     if colour.transfer == _HLG:  # It records the scene's light; a screen adds contrast.
-        light *= _HLG_PEAK_NITS / _WHITE_NITS * (light @ own[1])[..., None] ** 0.2
-    light = (light @ np.linalg.solve(_to_xyz(_BT709), own).T).clip(min=0)
+        light *= _HLG_PEAK_NITS / _WHITE_NITS * (light @ to_xyz[1])[..., None] ** 0.2
+    light = (light @ np.linalg.solve(_to_xyz(_BT709), to_xyz).T).clip(min=0)
     if colour.transfer in {_PQ, _HLG}:
         # A picture that is bright all over is dimmed half-way, as an eye would adapt to it.
         light /= np.sqrt(max(np.quantile(light.max(axis=2), 0.9), 1))
@@ -57,7 +57,7 @@ def to_srgb(rgb: Pixels, colour: Cicp) -> Pixels:
 
 
 def _light(signal: Array, transfer: int) -> Array:
-    """In shares of white; for HLG, of the scene's peak."""
+    """Return linear light in shares of white, or for HLG, of the scene's peak."""
     if transfer == _PQ:  # SMPTE ST 2084
         root = signal ** (1 / 78.84375)
         share = ((root - 0.8359375).clip(min=0) / (18.8515625 - 18.6875 * root)) ** (16384 / 2610)

@@ -1,4 +1,4 @@
-"""Colour profiles and transparency."""
+"""These functions apply colour profiles and flatten transparency."""
 
 import io
 from functools import lru_cache
@@ -14,7 +14,7 @@ _TOO_LIGHT_FOR_WHITE = 225
 
 
 def to_scalable(image: Image.Image) -> Image.Image:
-    """The same picture in a mode that can be scaled: L, LA, RGB, RGBA, CMYK or LAB."""
+    """Return the picture in a mode that can be scaled: L, LA, RGB, RGBA, CMYK or LAB."""
     if image.mode in {"CMYK", "LAB"}:
         return image
     mode = "L" if image.mode in {"1", "L", "LA"} else "RGB"
@@ -24,7 +24,7 @@ def to_scalable(image: Image.Image) -> Image.Image:
 
 
 def to_srgb(image: Image.Image, colour: bytes | Cicp | None) -> tuple[Pixels, Pixels | None]:
-    """The sRGB pixels and, if the mode has one, the alpha channel."""
+    """Return the sRGB pixels and, if the mode has one, the alpha channel."""
     alpha = None
     if image.mode in {"LA", "RGBA"}:
         alpha = np.asarray(image.getchannel("A"))

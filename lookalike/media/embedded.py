@@ -1,4 +1,4 @@
-"""Finding what a file carries besides its picture and its tags: gain maps, clips and the like."""
+"""This module finds what a file carries besides its picture and tags, such as gain maps."""
 
 import re
 from collections.abc import Iterator

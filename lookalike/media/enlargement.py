@@ -1,4 +1,4 @@
-"""Telling an enlarged copy from a picture that really has more pixels.
+"""This module tells an enlarged copy from a picture that really has more pixels.
 
 Softness proves nothing, since many originals are soft. A picture counts as an enlargement only if
 enlarging the smaller one reproduces it, and does so better than the other way round.

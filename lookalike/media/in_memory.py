@@ -1,4 +1,4 @@
-"""A picture that a script holds, as a file for the one decoder to read."""
+"""This module turns a script's picture into a file, so that the usual decoder reads it."""
 
 import io
 
@@ -12,7 +12,7 @@ _MODES_OF_PNG = {"1", "L", "LA", "P", "RGB", "RGBA", "I;16"}
 
 
 def file_of(image: Image.Image | Array) -> bytes:
-    """Nothing is lost, and the same pixels give the same bytes."""
+    """Encode a picture without loss. The same pixels give the same bytes."""
     upright = ImageOps.exif_transpose(image if isinstance(image, Image.Image) else _image_of(image))
     kind = "PNG" if upright.mode in _MODES_OF_PNG else "TIFF"
     try:

@@ -1,4 +1,4 @@
-"""Decoding in other processes, so that no picture can crash, hang or swell the caller."""
+"""This module decodes in other processes, so no picture can crash, hang or swell the caller."""
 
 import threading
 from collections.abc import Callable
@@ -7,12 +7,12 @@ from queue import Queue
 from typing import Self
 
 from lookalike.errors import TooLargeError, UnreadablePictureError
+from lookalike.media.decoder_process import DecoderProcess
 from lookalike.media.decoders import MAX_PIXELS
 from lookalike.media.decoding import WORKING_SIDE
-from lookalike.media.helper_process import HelperProcess
 from lookalike.pictures import WHOLE, Bitmap, Selection
 
-_QUICK_HELPERS = 2
+_QUICK_PROCESSES = 2
 _QUICK_SHARE = 0.1
 _QUICK_SECONDS = 2
 _BYTES_PER_PIXEL = 12
@@ -20,38 +20,38 @@ _BYTES_PER_PIXEL = 12
 
 
 class IsolatedDecoder:
-    """Ordinary pictures have quick helpers to themselves. The others take turns in a large one."""
+    """An IsolatedDecoder has quick processes for ordinary pictures, and a large one for others."""
 
     def __init__(
         self, memory: int, seconds: float, waiting: Callable[[int], AbstractContextManager[None]]
     ) -> None:
-        """`waiting` surrounds a large picture's wait and turn, and is told the file's size."""
+        """Start the processes. `waiting(file size)` surrounds a large picture's wait and turn."""
         self._seconds = seconds
         self._waiting = waiting
         self._quick_memory = int(memory * _QUICK_SHARE)
         self._quick = [
-            HelperProcess(self._quick_memory, min(seconds, _QUICK_SECONDS))
-            for _ in range(_QUICK_HELPERS)
+            DecoderProcess(self._quick_memory, min(seconds, _QUICK_SECONDS))
+            for _ in range(_QUICK_PROCESSES)
         ]
-        self._idle: Queue[HelperProcess] = Queue()
-        for helper in self._quick:
-            self._idle.put(helper)
-        self._large = HelperProcess(memory - _QUICK_HELPERS * self._quick_memory, seconds)
-        self._turn = threading.Lock()
+        self._idle: Queue[DecoderProcess] = Queue()
+        for process in self._quick:
+            self._idle.put(process)
+        self._large = DecoderProcess(memory - _QUICK_PROCESSES * self._quick_memory, seconds)
+        self._lock = threading.Lock()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for helper in (*self._quick, self._large):
-            helper.close()
+        for process in (*self._quick, self._large):
+            process.close()
 
     def decode(self, data: bytes, selection: Selection = WHOLE, side: int = WORKING_SIDE) -> Bitmap:
         if len(data) < self._quick_memory / 4:
             with suppress(MemoryError, TimeoutError):
                 return self._decode_quickly(data, selection, side)
         try:
-            with self._waiting(len(data)), self._turn:
+            with self._waiting(len(data)), self._lock:
                 return self._large.decode(data, selection, side, MAX_PIXELS)
         except MemoryError:
             raise TooLargeError(
@@ -64,8 +64,8 @@ class IsolatedDecoder:
             ) from None
 
     def _decode_quickly(self, data: bytes, selection: Selection, side: int) -> Bitmap:
-        helper = self._idle.get()
+        process = self._idle.get()
         try:
-            return helper.decode(data, selection, side, self._quick_memory // _BYTES_PER_PIXEL)
+            return process.decode(data, selection, side, self._quick_memory // _BYTES_PER_PIXEL)
         finally:
-            self._idle.put(helper)
+            self._idle.put(process)

@@ -1,4 +1,4 @@
-"""What a file says about its picture, in EXIF, XMP and IPTC. Exiv2 reads all three."""
+"""This module reads a file's EXIF, XMP and IPTC with Exiv2."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -10,7 +10,7 @@ from typing import Any, TypedDict, cast
 
 
 class Metadata(TypedDict, total=False):
-    """What isn't stated, or makes no sense, is left out."""
+    """Metadata holds what a file says about its picture, without what makes no sense."""
 
     taken: str
     """ISO 8601 in the camera's local time. It may stop at the year, the month or the day."""
@@ -139,7 +139,7 @@ class _Tags:
 
 
 def _tidy(text: str) -> str:
-    """Older programs wrote Windows' Western code page, which comes as lone surrogates."""
+    """Clean up a text. Older programs wrote Windows-1252, which comes as lone surrogates."""
     stored = text.partition("\0")[0].encode(errors="surrogateescape")
     text = (
         stored.decode("cp1252", "replace")
@@ -175,7 +175,7 @@ def _moment(text: str) -> str | None:
 
 
 def _camera(tags: _Tags) -> str:
-    """Makers write "NIKON CORPORATION" and "NIKON D1", or "Apple" and "iPhone 8"."""
+    """Join make and model: "NIKON CORPORATION" and "NIKON D1", or "Apple" and "iPhone 8"."""
     make, model = tags.first(*_MAKE), tags.first(*_MODEL)
     is_named = make.casefold().partition(" ")[0] in model.casefold()
     brand = re.sub(r"(?i)[ ,]+(corp|company|imaging|optical|co\b|inc\b|electronics).*", "", make)
@@ -205,7 +205,7 @@ def _position(tags: _Tags) -> list[float] | None:
 
 
 def _degrees(tags: _Tags, axis: str) -> float:
-    """EXIF has "43/1 28/1 281/100" and "N" apart; XMP has "43,28.05N"."""
+    """Read a coordinate. EXIF has "43/1 28/1 281/100" and "N" apart; XMP has "43,28.05N"."""
     text = tags.first(f"Exif.GPSInfo.GPS{axis}", f"Xmp.exif.GPS{axis}")
     text += tags.first(f"Exif.GPSInfo.GPS{axis}Ref")
     numbers = re.findall(r"([\d.]+)(?:/(\d+))?", text)

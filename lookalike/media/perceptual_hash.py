@@ -1,4 +1,4 @@
-"""A small fingerprint that survives resizing and recompression, for finding near copies."""
+"""This module makes a small fingerprint that survives resizing and recompression."""
 
 import cv2
 import numpy as np

@@ -1,4 +1,4 @@
-"""From samples of any depth to eight bits."""
+"""This module converts samples of any depth to eight bits."""
 
 import cv2
 import numpy as np
@@ -19,7 +19,7 @@ def to_image(
     is_negative: bool = False,
     is_premultiplied: bool = False,
 ) -> Image.Image:
-    """`levels` has the channels of `mode` (L, RGB or CMYK), and perhaps alpha after them."""
+    """Make an 8-bit image of `levels`: the channels of `mode` (L, RGB or CMYK), then any alpha."""
     levels = np.atleast_3d(levels)
     mode = mode or ("L" if levels.shape[2] < 3 else "RGB")
     count = Image.getmodebands(mode)
@@ -60,7 +60,7 @@ def _is_on_unit_scale(levels: Array) -> bool:
 
 
 def _white_level(rows: Array) -> float:
-    """Scanners and microscopes often fill only the low bits of a 16-bit file."""
+    """Estimate the level of white. Scanners often fill only the low bits of a 16-bit file."""
     brightest = float(rows.max())
     if rows.dtype == np.uint16 and brightest < 2**14 and not (rows % 257).any():
         return 2**16 - 1  # A dark picture that was widened from eight bits.

@@ -1,4 +1,4 @@
-"""Reading what a file holds that another copy of its picture might lack."""
+"""This module reads what a file holds that another copy of its picture might lack."""
 
 import hashlib
 import io
@@ -99,7 +99,7 @@ def _encoding(data: bytes, picture: Bitmap, image: Image.Image | None) -> Encodi
 
 
 def _bits(data: bytes, image: Image.Image | None) -> int:
-    """Pillow's mode doesn't tell, since it reads 16-bit colour as 8-bit."""
+    """Return the bit depth. Pillow's mode doesn't tell, since it reads 16-bit colour as 8-bit."""
     if image is None:
         return 8
     if image.mode in {"1", "P"}:

@@ -1,4 +1,4 @@
-"""Retrieval methods: pure array code behind one small interface. A plug-in imports from here."""
+"""This package has the retrieval methods, and the interface that a plug-in imports."""
 
 from lookalike.indexes import EncodedQuery, Hits
 from lookalike.methods.base import (

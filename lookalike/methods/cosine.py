@@ -1,4 +1,4 @@
-"""Methods whose features are directions."""
+"""This module is the base of methods whose features are directions."""
 
 import numpy as np
 
@@ -9,12 +9,12 @@ from lookalike.methods.base import Method
 
 
 class CosineMethod(Method):
-    """The distance is 1 − cosine. Vectors are stored at the length `unit`."""
+    """A CosineMethod's distance is 1 − cosine. Its vectors are stored at the length `unit`."""
 
     unit: float = 1
 
     def stored(self, vectors: Array) -> Array:
-        """Of one vector, or of several."""
+        """Return one vector, or several, in the stored form."""
         scaled = self.unit * vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
         return np.asarray(np.rint(scaled) if self.unit > 1 else scaled, self.dtype)
 
@@ -25,7 +25,7 @@ class CosineMethod(Method):
         return self.from_squares(np.square(np.subtract(features, query, dtype=float)).sum(axis=1))
 
     def from_squares(self, squares: Floats) -> Floats:
-        """For unit vectors, 1 − cosine is half the squared distance, and exactly 0 for a twin."""
+        """Convert squared distances to 1 − cosine. That is half of one, for unit vectors."""
         return squares / np.float32(2 * self.unit**2)
 
     def pairwise_distances(self, features: FeatureBatch) -> Floats:

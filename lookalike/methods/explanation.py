@@ -1,4 +1,4 @@
-"""An answer to "why this match?", in terms that a page can show for any method."""
+"""These classes answer "why this match?" in terms that a page can show for any method."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ from lookalike.arrays import Array
 
 @dataclass(frozen=True)
 class Panel:
-    """One step of the method, drawn as 8-bit grey or RGB pixels."""
+    """A Panel is one step of the method, drawn as 8-bit grey or RGB pixels."""
 
     title: str
     caption: str

@@ -1,4 +1,4 @@
-"""A method's features, held to its promises, and to bytes and back."""
+"""These functions check a method's features, and convert them to bytes and back."""
 
 from collections.abc import Callable, Sequence
 
@@ -41,7 +41,7 @@ def _checked(method: Method, compute: Callable[[], ArrayLike]) -> Array:
 
 
 def from_bytes(method: Method, stored: Sequence[bytes | None]) -> tuple[Mask, FeatureBatch]:
-    """Which of them hold sound features, and those features."""
+    """Return which of the stored values hold sound features, and those features."""
     width = method.shape[-1]
     row_bytes = width * np.dtype(method.dtype).itemsize
     sizes = np.array([len(data or b"") for data in stored], int)
@@ -60,5 +60,5 @@ def from_bytes(method: Method, stored: Sequence[bytes | None]) -> tuple[Mask, Fe
 
 
 def index_of(method: Method, features: FeatureBatch) -> Index:
-    """An index outside any catalogue. Its ids count from 1, so ties go to the earlier."""
+    """Build an index outside any catalogue. Its ids count from 1, so ties go to the earlier."""
     return method.index().snapshot(MemoryLog(features), len(features))

@@ -1,4 +1,4 @@
-"""Calling code that may be anybody's."""
+"""These functions try out and call methods, whose code may be anybody's."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,7 +21,7 @@ def blaming(method_name: str) -> Iterator[None]:
 
 
 def probe_picture(side: int) -> Bitmap:
-    """Coloured squares on a plain ground: something for most methods to find."""
+    """Draw coloured squares on a plain ground, in which most methods find something."""
     squares = np.random.default_rng(0).integers(0, 200, (6, 10, 3), np.uint8)
     framed = np.pad(squares, [(1, 1), (1, 1), (0, 0)], constant_values=255)
     size = side, max(2 * side // 3, 1)

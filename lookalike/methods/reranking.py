@@ -1,4 +1,4 @@
-"""The steps that may follow an index search."""
+"""This module defines the steps that may follow an index search."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -13,7 +13,7 @@ _SAMPLE = 2000
 
 @dataclass(frozen=True, eq=False)
 class SearchContext:
-    """What a re-ranker may ask about the rest of the scope. It has no way to see a label."""
+    """A SearchContext tells a re-ranker about the rest of the scope. It never shows a label."""
 
     query: EncodedQuery
     index: Index
@@ -24,21 +24,21 @@ class SearchContext:
         return self.to_feedback_features(self.index.features(ids))
 
     def hits_among(self, contents: ContentSet) -> Hits:
-        """Those of the scope's contents, nearest first."""
+        """Return those of the contents that are in scope, nearest first."""
         return self.index.search(
             self.query, len(contents.ids), replace(self.scope, within=contents)
         )
 
     @cached_property
     def sample(self) -> Hits:
-        """About 2,000 contents from all over the scope, nearest first."""
+        """Return about 2,000 contents from all over the scope, nearest first."""
         return self.hits_among(self.index.sample(_SAMPLE, self.scope.within))
 
 
 class Reranker(Protocol):
     @property
     def shortlist(self) -> int:
-        """How many of the best hits it is given. The rest follow its answer in their own order."""
+        """Return how many of the best hits it is given. The rest follow its answer in order."""
 
     def rerank(self, query: EncodedQuery, hits: Hits, context: SearchContext) -> Hits:
-        """It may reorder the hits, add others, split them into tiers, or lower their total."""
+        """Return the hits reordered, added to, split into tiers, or with a lower total."""

@@ -1,4 +1,4 @@
-"""The RBF support vector machine behind both the second tier and relevance feedback."""
+"""This module has the RBF support vector machine of the second tier and relevance feedback."""
 
 import numpy as np
 
@@ -35,5 +35,5 @@ def _kernel(rows: Floats, columns: Floats, gamma: float) -> Floats:
 
 
 def spread(ids: Integers, count: int) -> Integers:
-    """At most `count` of them, evenly spaced."""
+    """Return at most `count` of the ids, evenly spaced."""
     return ids.take(np.linspace(0, len(ids) - 1, min(count, len(ids))).astype(int))

@@ -6,7 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from lookalike.sealing import seal, unseal
+import xxhash
+
 from lookalike.storage.redis_tls import with_certificate_checks
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ _HITS, _MISSES = "lookalike:cache:hits", "lookalike:cache:misses"
 _LIFETIME_SECONDS = 30 * 24 * 3600
 _TIMEOUT_SECONDS = 0.4
 _REST_SECONDS = 10
+_CHECKSUM_BYTES = 8
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +34,11 @@ def connect_to_redis(url: str) -> "Redis":
         socket_connect_timeout=_TIMEOUT_SECONDS,
         retry=retry.Retry(backoff.NoBackoff(), 0),
     )
+
+
+def _with_checksum(key: str, value: bytes) -> bytes:
+    """Put a checksum before a value, so that a damaged or misplaced one counts as missing."""
+    return xxhash.xxh3_64_digest(value, xxhash.xxh3_64_intdigest(key.encode())) + value
 
 
 @dataclass(frozen=True)
@@ -53,8 +60,9 @@ class FeatureCache:
             return {}
         found = {
             key: vector
-            for key, sealed in zip(keys, values[0], strict=True)
-            if sealed is not None and (vector := unseal(key, sealed)) is not None
+            for key, stored in zip(keys, values[0], strict=True)
+            if stored is not None
+            and stored == _with_checksum(key, vector := stored[_CHECKSUM_BYTES:])
         }
         self._run(lambda pipe: pipe.incr(_HITS, len(found)).incr(_MISSES, len(keys) - len(found)))
         return found
@@ -62,7 +70,7 @@ class FeatureCache:
     def put(self, vectors: Mapping[str, bytes]) -> None:
         def store(pipe: Any) -> None:
             for key, vector in vectors.items():
-                pipe.set(_PREFIX + key, seal(key, vector), ex=_LIFETIME_SECONDS)
+                pipe.set(_PREFIX + key, _with_checksum(key, vector), ex=_LIFETIME_SECONDS)
 
         self._run(store)
 

@@ -1,4 +1,4 @@
-"""A helper process gives what `decode` gives."""
+"""A decoder process gives what `decode` gives."""
 
 from contextlib import nullcontext
 
@@ -21,7 +21,7 @@ def decoder():
 
 def test_pictures_and_errors_are_the_same(decoder):
     selection = Selection.parse("0.1,0,1,0.9", ["0,0,0.3,0.3"])
-    for size in ((120, 80), (2000, 1000)):  # One for each kind of helper.
+    for size in ((120, 80), (2000, 1000)):  # One for each kind of process.
         (image := scene(0, size)).putalpha(scene(1, size).convert("L"))
         order = encoded(image, "TIFF"), selection, 300
         np.testing.assert_equal(vars(decoder.decode(*order)), vars(decode(*order)))
@@ -31,11 +31,11 @@ def test_pictures_and_errors_are_the_same(decoder):
         decoder.decode(jpeg(0), Selection.parse(None, ["0,0,1,1"]))
 
 
-def test_no_picture_is_blamed_for_a_helper_that_died_idle(decoder):
+def test_no_picture_is_blamed_for_a_decoder_that_died_idle(decoder):
     children = psutil.Process().children()
-    helpers = [each for each in children if "lookalike.media.helper" in each.cmdline()]
-    assert helpers
-    for helper in helpers:
-        helper.kill()
-        helper.wait(20)
+    decoders = [each for each in children if "lookalike.media.decoder_main" in each.cmdline()]
+    assert decoders
+    for process in decoders:
+        process.kill()
+        process.wait(20)
     assert decoder.decode(jpeg(0)).full_size == (120, 80)

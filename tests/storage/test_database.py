@@ -9,9 +9,9 @@ from sqlalchemy import text
 from lookalike.engine.steps import drain
 from lookalike.errors import ConflictError
 from lookalike.importing.jobs import starting
-from lookalike.library import tables
 from lookalike.maintenance.check import check
 from lookalike.maintenance.tables import metadata
+from lookalike.storage.columns import REVISION
 from tests.support.drawing import album
 from tests.support.looking import QUICK, paths, snapshot
 
@@ -25,7 +25,7 @@ def is_declared(name, kind, _parents):
 def test_the_migrations_build_the_schema(engine):
     with engine.backend.reading() as db:
         context = MigrationContext.configure(db, opts={"include_name": is_declared})
-        assert context.get_current_revision() == tables.REVISION
+        assert context.get_current_revision() == REVISION
         assert compare_metadata(context, metadata) == []
 
 

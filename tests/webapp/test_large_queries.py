@@ -50,14 +50,10 @@ def test_a_bad_picture_costs_only_its_own_request(serve):
         400,
         "The picture wasn't decoded within the limit of 1.5 s.",
     )
-    status, message = refusal(search(site, encoded(Image.new("RGBA", (8000, 8000)))))
-    assert status == 413
-    assert "LOOKALIKE_DECODE_MEMORY" in message
     assert search(site, jpeg(50)).status_code == 200
-    assert search(site, encoded(scene(0, (2000, 1500)), "BMP")).status_code == 200
 
 
-def test_small_searches_pass_the_large_ones_that_wait(serve):
+def test_large_pictures_wait_or_are_refused_while_small_ones_pass(serve):
     site = serve(decode_memory="256MB")
     large = encoded(scene(0, (2000, 1500)), "JPEG", comment=b"gate")
     site.gate.touch()
@@ -69,17 +65,21 @@ def test_small_searches_pass_the_large_ones_that_wait(serve):
         finally:
             site.gate.unlink()
     assert sorted(each.result().status_code for each in queries) == [200] * 32 + [503] * 2
+    status, message = refusal(search(site, encoded(Image.new("RGBA", (8000, 8000)))))
+    assert status == 413
+    assert "LOOKALIKE_DECODE_MEMORY" in message
+    assert search(site, encoded(scene(0, (2000, 1500)), "BMP")).status_code == 200
 
 
-def test_helpers_end_with_a_killed_server_even_in_mid_picture(serve):
+def test_decoders_end_with_a_killed_server_even_in_mid_picture(serve):
     site = serve()
     site.gate.touch()
     with ThreadPoolExecutor() as pool:
         pool.submit(search, site, jpeg(0, comment=b"gate"))
-        busy, helpers = site.stalled_process(), psutil.Process(site.server.pid).children()
+        busy, decoders = site.stalled_process(), psutil.Process(site.server.pid).children()
         site.server.kill()
-    assert busy in {each.pid for each in helpers}
-    until(lambda: all(map(has_ended, helpers)), 20)
+    assert busy in {each.pid for each in decoders}
+    until(lambda: all(map(has_ended, decoders)), 20)
 
 
 def has_ended(process):

@@ -1,1 +1,1 @@
-"""The JSON that the API and the commands answer with."""
+"""This package defines the JSON that the API and the commands answer with."""

@@ -1,4 +1,4 @@
-"""Collections, their methods and their folders."""
+"""These answers describe collections, their methods and their folders."""
 
 from typing import Self
 

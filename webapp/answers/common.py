@@ -1,4 +1,4 @@
-"""What any call may answer with."""
+"""These answers may come from any call."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Groups of duplicates, and removed pictures."""
+"""These answers describe groups of duplicates, and removed pictures."""
 
 from typing import Self
 

@@ -1,4 +1,4 @@
-"""Jobs, and what each kind has found."""
+"""These answers describe jobs, and what each kind has found."""
 
 from collections.abc import Iterable
 from typing import Self
@@ -55,8 +55,8 @@ class EvaluationAnswer(BaseModel):
 
     @classmethod
     def of(cls, job: Job, report: Report | None = None) -> Self:
-        own = {"setup": job.params["setup"], "method_version": job.params["method_key"]}
-        return cls(**attributes(job, cls), **own, url=f"/evaluations/{job.id}", report=report)
+        params = {"setup": job.params["setup"], "method_version": job.params["method_key"]}
+        return cls(**attributes(job, cls), **params, url=f"/evaluations/{job.id}", report=report)
 
 
 class EvaluationsAnswer(BaseModel):

@@ -1,4 +1,4 @@
-"""Pictures, their albums and their records."""
+"""These answers describe pictures, their albums and their records."""
 
 from typing import Self
 

@@ -1,4 +1,4 @@
-"""The JSON API. The pages make all their changes through it."""
+"""This package is the JSON API. The pages make all their changes through it."""
 
 from webapp.api import (
     albums,

@@ -1,4 +1,4 @@
-"""Albums."""
+"""These calls list, change and export albums."""
 
 from flask import Blueprint, Response
 from pydantic import Field, StrictInt
@@ -49,9 +49,9 @@ class AlbumPageQuery(Form):
 @blueprint.get("/albums")
 @endpoint
 def every(query: AlbumsQuery) -> AlbumsAnswer:
-    """Every album."""
-    own = engine().albums
-    found = own.all() if query.picture_id is None else own.holding(query.picture_id)
+    """List every album."""
+    albums = engine().albums
+    found = albums.all() if query.picture_id is None else albums.holding(query.picture_id)
     return AlbumsAnswer(albums=list(map(AlbumAnswer.of, found)))
 
 
@@ -65,7 +65,7 @@ def create(json: NewAlbum) -> AlbumAnswer:
 @blueprint.get("/albums/<int:album_id>")
 @endpoint
 def one(album_id: int, query: AlbumPageQuery) -> AlbumPageAnswer:
-    """An album, with a page of its pictures."""
+    """Get an album, with a page of its pictures."""
     found = engine().albums.page(album_id, query.limit, query.after)
     return AlbumPageAnswer(
         **dict(AlbumAnswer.of(engine().albums.get(album_id))),
@@ -77,7 +77,7 @@ def one(album_id: int, query: AlbumPageQuery) -> AlbumPageAnswer:
 @blueprint.get("/albums/<int:album_id>/missing")
 @endpoint
 def missing(album_id: int) -> MissingPicturesAnswer:
-    """Its first 1,000 pictures that have been removed, or whose files have gone."""
+    """List an album's first 1,000 pictures that have been removed, or whose files have gone."""
     return MissingPicturesAnswer(pictures=list(map(vars, engine().albums.missing(album_id))))
 
 
@@ -113,7 +113,7 @@ def remove(album_id: int, json: Picks) -> AlbumAnswer:
 @blueprint.get("/albums/<int:album_id>/pictures.zip")
 @endpoint
 def to_zip(album_id: int) -> Response:
-    """Its original files."""
+    """Download an album's original files."""
     name, pieces = engine().albums.get(album_id).name, engine().albums.to_zip(album_id)
     return downloads.streamed_file(pieces, f"{name}.zip", "application/zip")
 
@@ -121,6 +121,6 @@ def to_zip(album_id: int) -> Response:
 @blueprint.get("/albums/<int:album_id>/pictures.csv")
 @endpoint
 def to_csv(album_id: int) -> Response:
-    """Its pictures, with their facts and fields."""
+    """Download a list of an album's pictures, with their facts and fields."""
     name, pieces = engine().albums.get(album_id).name, engine().albums.to_csv(album_id)
     return downloads.streamed_file(map(str.encode, pieces), f"{name}.csv", "text/csv")

@@ -1,4 +1,4 @@
-"""Collections and their methods."""
+"""These calls list and change collections and their methods."""
 
 from flask import Blueprint
 from pydantic import Field, StrictBool
@@ -43,7 +43,7 @@ def _answer(collection: Collection) -> CollectionAnswer:
 @for_visitors
 @endpoint
 def methods() -> MethodsAnswer:
-    """Every method, with its options."""
+    """List every method, with its options."""
     every = [*engine().methods, engine().methods.auto]
     return MethodsAnswer(methods=list(map(MethodAnswer.of, every)))
 
@@ -52,7 +52,7 @@ def methods() -> MethodsAnswer:
 @for_visitors
 @endpoint
 def every() -> CollectionsAnswer:
-    """Every collection."""
+    """List every collection."""
     return CollectionsAnswer(collections=list(of_each_collection(_answer).values()))
 
 
@@ -60,7 +60,7 @@ def every() -> CollectionsAnswer:
 @for_visitors
 @endpoint
 def one(name: str) -> CollectionAnswer:
-    """A collection, and how much of it each method has indexed."""
+    """Get a collection, and how much of it each method has indexed."""
     return _answer(engine().collections.get(name))
 
 
@@ -70,12 +70,12 @@ def change(name: str, json: Changes, query: SameCollection) -> CollectionAnswer:
     """Rename a collection, publish it, or make it private."""
     if json.name is None and json.public is None:
         raise InvalidInputError("Send a new name, or whether it is public.")
-    own = engine().collections
+    collections = engine().collections
     if json.name is not None:
-        name = own.rename(name, json.name, expected_id=query.id).name
+        name = collections.rename(name, json.name, expected_id=query.id).name
     if json.public is not None:
-        own.publish(name, json.public, expected_id=query.id)
-    return _answer(own.get(name))
+        collections.publish(name, json.public, expected_id=query.id)
+    return _answer(collections.get(name))
 
 
 @blueprint.delete("/collections/<name>")
@@ -105,5 +105,5 @@ def drop_method(name: str, method: str) -> Done:
 @for_visitors
 @endpoint
 def folders(name: str) -> FoldersAnswer:
-    """Up to 500 folders that hold pictures, with the folders above them."""
+    """List up to 500 folders that hold pictures, with the folders above them."""
     return FoldersAnswer(folders=engine().collections.folders(name))

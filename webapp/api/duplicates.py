@@ -1,4 +1,4 @@
-"""A collection's copies and similar shots, and the plan for them. No call deletes a file."""
+"""These calls find copies and similar shots, and plan what to keep. None deletes a file."""
 
 from flask import Blueprint, Response
 from pydantic import Field, StrictInt
@@ -48,7 +48,7 @@ def find(name: str) -> JobAnswer:
 @blueprint.get("/collections/<name>/duplicates")
 @endpoint
 def groups(name: str, query: GroupsQuery) -> DuplicatesAnswer:
-    """The groups that were last found, those that free most space first."""
+    """List the groups that were last found, those that free most space first."""
     job = engine().duplicates.latest_job(name)
     found = engine().duplicates.groups(name, **query.model_dump())
     return DuplicatesAnswer(
@@ -110,5 +110,5 @@ def prefer(name: str, json: Preference) -> Done:
 @blueprint.get("/collections/<name>/duplicates.csv")
 @endpoint
 def plan(name: str) -> Response:
-    """Every group of copies, with what to keep and what is spare."""
+    """Download every group of copies, with what to keep and what is spare."""
     return downloads.named_file(engine().duplicates.plan_csv(name), "duplicates.csv", "text/csv")

@@ -1,4 +1,4 @@
-"""The bases of request bodies and query strings."""
+"""These classes are the bases of request bodies and query strings."""
 
 from typing import Annotated, Any, get_args, get_origin
 
@@ -11,7 +11,7 @@ Upload = Annotated[InstanceOf[FileStorage], WithJsonSchema({"type": "string", "f
 
 
 class Body(BaseModel):
-    """A misspelt field is an error, not a silently different request."""
+    """A Body refuses unknown fields, so that a misspelt one can't silently change a request."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -19,8 +19,8 @@ class Body(BaseModel):
 class Form(Body):
     @model_validator(mode="before")
     @classmethod
-    def _as_browsers_mean_it(cls, sent: dict[str, Any]) -> dict[str, Any]:
-        """A blank field is one left out, and a list may come as a single value."""
+    def _normalise(cls, sent: dict[str, Any]) -> dict[str, Any]:
+        """Drop blank fields, and give each of the others a list or a single value, as it takes."""
         tidy = {}
         for name, value in sent.items():
             values = [each for each in (value if isinstance(value, list) else [value]) if each]

@@ -1,4 +1,4 @@
-"""Starting imports. Each call answers at once, with a job to follow."""
+"""These calls start imports. Each answers at once, with a job to follow."""
 
 from flask import Blueprint
 from pydantic import Field
@@ -66,7 +66,7 @@ def start(form: ImportForm) -> JobAnswer:
 @blueprint.get("/server-folders")
 @endpoint
 def list_folder(query: FolderQuery) -> ListingAnswer:
-    """What there is to import in a folder of the server."""
+    """List what there is to import in a folder of the server."""
     listing = engine().imports.list_folder(query.path)
     return ListingAnswer(**vars(listing), collection=engine().imports.collection_for(query.path))
 

@@ -1,4 +1,4 @@
-"""Watching, cancelling and retrying background work."""
+"""These calls watch, cancel and retry background work."""
 
 from flask import Blueprint
 from pydantic import BaseModel, Field
@@ -36,28 +36,28 @@ class StatusAnswer(BaseModel):
 @blueprint.get("/status")
 @endpoint
 def status() -> StatusAnswer:
-    """Workers, the queue, the cache, and anything that holds jobs up."""
+    """Report on the workers, the queue, the cache, and anything that holds jobs up."""
     return StatusAnswer(status=engine().jobs.health())
 
 
 @blueprint.get("/jobs")
 @endpoint
 def recent(query: JobsQuery) -> JobsAnswer:
-    """Every running job, then the latest of the others."""
+    """List every running job, then the latest of the others."""
     return JobsAnswer.of(engine().jobs.recent(**query.model_dump()))
 
 
 @blueprint.get("/jobs/<int:job_id>")
 @endpoint
 def one(job_id: int) -> JobAnswer:
-    """A job's progress."""
+    """Get a job's progress."""
     return JobAnswer.of(engine().jobs.get(job_id))
 
 
 @blueprint.get("/jobs/<int:job_id>/files")
 @endpoint
 def files(job_id: int, query: FilesQuery) -> FilesAnswer:
-    """The files of an import that had one outcome."""
+    """List the files of an import that had one outcome."""
     return FilesAnswer(files=engine().jobs.files(job_id, **query.model_dump()))
 
 

@@ -1,4 +1,4 @@
-"""The owner's vectors and models."""
+"""These calls add, export and remove the owner's vectors and models."""
 
 import tempfile
 
@@ -31,7 +31,7 @@ class ModelForm(Form):
 @blueprint.get("/collections/<name>/vectors/<method>.npz")
 @endpoint
 def export_vectors(name: str, method: str) -> Response:
-    """A method's vectors, with their pictures' paths."""
+    """Download a method's vectors, with their pictures' paths."""
     file = tempfile.TemporaryFile()  # noqa: SIM115  (the response closes it)
     engine().own_methods.export_vectors(name, method, file)
     file.seek(0)

@@ -1,4 +1,4 @@
-"""Browsing pictures, and attaching records to them."""
+"""These calls browse pictures, and attach records to them."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -52,7 +52,7 @@ def _browse(collections: Sequence[str] | None, query: BrowseQuery) -> PicturesAn
 @for_visitors
 @endpoint
 def browse(name: str, query: BrowseQuery) -> PicturesAnswer:
-    """A page of a collection's pictures."""
+    """List a page of a collection's pictures."""
     return _browse([name], query)
 
 
@@ -60,7 +60,7 @@ def browse(name: str, query: BrowseQuery) -> PicturesAnswer:
 @for_visitors
 @endpoint
 def browse_anywhere(query: ScopedBrowseQuery) -> PicturesAnswer:
-    """A page of the pictures of several collections, or of all."""
+    """List a page of the pictures of several collections, or of all."""
     return _browse(query.collection or None, query)
 
 
@@ -68,7 +68,7 @@ def browse_anywhere(query: ScopedBrowseQuery) -> PicturesAnswer:
 @for_visitors
 @endpoint
 def counts(query: CountsQuery) -> CountsAnswer:
-    """How many pictures have each folder, date or camera, one level at a time."""
+    """Count the pictures of each folder, date or camera, one level at a time."""
     found = engine().pictures.counts(
         query.collection or None, query.by, query.within, after=query.after, limit=query.limit
     )
@@ -79,7 +79,7 @@ def counts(query: CountsQuery) -> CountsAnswer:
 @for_visitors
 @endpoint
 def one(picture_id: int) -> PictureAnswer:
-    """One picture. Its files are at /pictures/{id}/thumbnail, /preview and /original."""
+    """Get one picture. Its files are at /pictures/{id}/thumbnail, /preview and /original."""
     return PictureAnswer.of(engine().pictures.get(picture_id))
 
 
@@ -87,7 +87,7 @@ def one(picture_id: int) -> PictureAnswer:
 @for_visitors
 @endpoint
 def copies(picture_id: int) -> PicturesAnswer:
-    """Its other files, in every collection."""
+    """List a picture's other files, in every collection."""
     return PicturesAnswer(
         pictures=list(map(PictureAnswer.of, engine().pictures.copies(picture_id)))
     )

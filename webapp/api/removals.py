@@ -1,4 +1,4 @@
-"""Removing pictures, and restoring them."""
+"""These calls remove pictures, and restore them."""
 
 from flask import Blueprint
 from pydantic import Field
@@ -35,7 +35,7 @@ def remove(picture_id: int, query: Companions) -> Done:
 @blueprint.get("/collections/<name>/removals")
 @endpoint
 def every(name: str, query: RemovalsQuery) -> RemovalsAnswer:
-    """Removed pictures, the latest first."""
+    """List removed pictures, the latest first."""
     found = engine().pictures.removed(name, **query.model_dump())
     return RemovalsAnswer(removals=list(map(RemovalAnswer.of, found)))
 

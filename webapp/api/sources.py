@@ -1,4 +1,4 @@
-"""Moving, rescanning and removing one source."""
+"""These calls move, rescan and remove one source."""
 
 from flask import Blueprint
 from pydantic import Field

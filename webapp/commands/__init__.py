@@ -1,1 +1,1 @@
-"""The commands. `webapp/cli.py` lists them, with what each is for."""
+"""This package has the commands. `webapp/cli.py` lists them, with what each is for."""

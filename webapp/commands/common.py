@@ -1,4 +1,4 @@
-"""What several commands share."""
+"""This module has the options and the set-up that several commands share."""
 
 import click
 from pydantic import ValidationError

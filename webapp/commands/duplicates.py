@@ -1,4 +1,4 @@
-"""Planning what to do with duplicates, moving the spares away, and putting them back."""
+"""This command plans what to do with duplicates, moves the spares away, and puts them back."""
 
 import shlex
 from pathlib import Path

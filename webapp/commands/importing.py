@@ -1,4 +1,4 @@
-"""Bringing pictures and records in."""
+"""These commands import pictures and records."""
 
 import json
 from pathlib import Path

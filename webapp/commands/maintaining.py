@@ -1,4 +1,4 @@
-"""Backing up, restoring and checking; and the password."""
+"""These commands back up, restore and check the data, and print the password."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""The owner's vectors and models."""
+"""These commands add, export and remove the owner's vectors and models."""
 
 import click
 

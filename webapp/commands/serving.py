@@ -1,4 +1,4 @@
-"""Running the site."""
+"""This command runs the site."""
 
 from pathlib import Path
 

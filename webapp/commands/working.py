@@ -1,4 +1,4 @@
-"""Running a Celery worker."""
+"""This command runs a Celery worker."""
 
 import click
 

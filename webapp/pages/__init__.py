@@ -1,4 +1,4 @@
-"""The pages. They only read: their scripts make changes through the API."""
+"""This package has the pages. They only read: their scripts make changes through the API."""
 
 from webapp.pages import (
     admin,

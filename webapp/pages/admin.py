@@ -1,4 +1,4 @@
-"""The admin pages, and the health check."""
+"""These views serve the admin pages and the health check."""
 
 from flask import Blueprint, Response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -59,31 +59,31 @@ def removed_thumbnail(removal_id: int) -> Response:
 
 @blueprint.get("/admin/jobs")
 def jobs() -> str:
-    name, own = request.args.get("collection") or None, engine().jobs
-    found = own.recent(name, _PER_PAGE, before=request.args.get("before", type=int))
-    has_later = found and not found[-1].is_running and own.recent(name, 1, before=found[-1].id)
+    name, jobs = request.args.get("collection") or None, engine().jobs
+    found = jobs.recent(name, _PER_PAGE, before=request.args.get("before", type=int))
+    has_later = found and not found[-1].is_running and jobs.recent(name, 1, before=found[-1].id)
     return render_template(
         "admin/jobs.html",
         collection=name and engine().collections.get(name),
         jobs=found,
         has_later=bool(has_later),
-        health=own.health(),
+        health=jobs.health(),
     )
 
 
 @blueprint.get("/admin/jobs/<int:job_id>")
 def job(job_id: int) -> ResponseReturnValue:
-    own, *followers = engine().jobs.with_followers(job_id)
-    if own.kind == Kind.EVALUATION:
+    first, *followers = engine().jobs.with_followers(job_id)
+    if first.kind == Kind.EVALUATION:
         return redirect(url_for("evaluations.run", job_id=job_id))
-    if own.kind == Kind.MATCHING:
+    if first.kind == Kind.MATCHING:
         return redirect(url_for("originals.run", job_id=job_id))
     outcome = request.args.get("outcome", Outcome.SKIPPED, Outcome)
     after = request.args.get("after", "")
     files = engine().jobs.files(job_id, outcome, _FILES_PER_PAGE + 1, after=after)
     return render_template(
         "admin/job.html",
-        job=own,
+        job=first,
         followers=followers,
         outcome=outcome,
         files=files[:_FILES_PER_PAGE],

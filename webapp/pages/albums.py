@@ -1,4 +1,4 @@
-"""The albums, and one album's pictures."""
+"""These views show the albums, and one album's pictures."""
 
 from flask import Blueprint, render_template, request
 
@@ -12,8 +12,8 @@ _COVER_PICTURES = 6
 
 @blueprint.get("")
 def overview() -> str:
-    own = engine().albums
-    covers = {each: own.page(each.id, _COVER_PICTURES).values() for each in own.all()}
+    albums = engine().albums
+    covers = {each: albums.page(each.id, _COVER_PICTURES).values() for each in albums.all()}
     return render_template("albums/overview.html", covers=covers)
 
 

@@ -1,4 +1,4 @@
-"""The home page, browsing, and a picture's own page."""
+"""These views serve the home page, browsing, and a picture's page."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -34,16 +34,16 @@ def home() -> str:
 @blueprint.get("/pictures")
 @for_visitors
 def everything() -> str:
-    own = engine().collections
-    named = [own.get(name) for name in request.args.getlist("collection")]
-    return _browse(named or own.all(), is_everything=not named)
+    collections = engine().collections
+    named = [collections.get(name) for name in request.args.getlist("collection")]
+    return _browse(named or collections.all(), is_everything=not named)
 
 
 @blueprint.get("/collections/<name>")
 @for_visitors
 def collection(name: str) -> str:
-    own = engine().collections.get(name)
-    return _browse([own], collection=own)
+    found = engine().collections.get(name)
+    return _browse([found], collection=found)
 
 
 def _browse(among: Sequence[Collection], **more: Any) -> str:
@@ -87,7 +87,7 @@ def _browse(among: Sequence[Collection], **more: Any) -> str:
             "folder", filters.folder, after=arguments.get("folders_after", ""), limit=_LISTED
         ),
         counts=counts,
-        labels=_own_labels(among),
+        labels=_labels_beyond_folders(among),
         listed=_LISTED,
         is_busy=not kinds.isdisjoint(_ADDING),
         is_reading_metadata=Kind.METADATA in kinds,
@@ -97,12 +97,12 @@ def _browse(among: Sequence[Collection], **more: Any) -> str:
 
 def _by_month(entries: Sequence[Entry]) -> dict[str, list[Entry]]:
     return {
-        month: list(own) for month, own in groupby(entries, lambda each: (each.taken or "")[:7])
+        month: list(group) for month, group in groupby(entries, lambda each: (each.taken or "")[:7])
     }
 
 
-def _own_labels(among: Sequence[Collection]) -> dict[str, int]:
-    """Only if they are more than folders, as Wang's classes are."""
+def _labels_beyond_folders(among: Sequence[Collection]) -> dict[str, int]:
+    """Count the labels, but only if they are more than folders, as Wang's classes are."""
     if len(among) != 1:
         return {}
     some = engine().pictures.browse(among[0].name, 1)
@@ -126,5 +126,5 @@ def picture(picture_id: int) -> str:
 @blueprint.get("/pictures/<int:picture_id>/facts")
 @for_visitors
 def facts(picture_id: int) -> str:
-    """For the viewer."""
+    """Render a picture's facts for the viewer."""
     return render_template("parts/facts.html", entry=engine().pictures.get(picture_id))

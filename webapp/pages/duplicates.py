@@ -1,4 +1,4 @@
-"""The page of a collection's duplicates."""
+"""This view shows a collection's duplicates."""
 
 import shlex
 

@@ -1,4 +1,4 @@
-"""What every page needs: where one can search, and how the user likes galleries."""
+"""This module gives every page the searchable collections and the user's gallery settings."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -16,7 +16,7 @@ _MAX_SHOWN = 5000
 
 @dataclass(frozen=True)
 class View:
-    """It comes in cookies, so that a page is drawn right the first time."""
+    """A View holds gallery settings. They come in cookies, so a page is drawn right at once."""
 
     size: int
     details: bool
@@ -47,5 +47,5 @@ def page_number() -> int:
 
 
 def shown(at_first: int) -> int:
-    """How many pictures to show. Scrolling raises it in the address, to keep the place."""
+    """Return how many pictures to show. Scrolling raises it in the address, to keep the place."""
     return min(max(request.args.get("shown", at_first, int), at_first), _MAX_SHOWN)

@@ -1,4 +1,4 @@
-"""A picture's files. Only the original, which is the owner's alone, carries metadata."""
+"""These views serve a picture's files. Only the original, for the owner alone, has metadata."""
 
 from flask import Blueprint, Response, request
 

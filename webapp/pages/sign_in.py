@@ -1,4 +1,4 @@
-"""Signing in and out."""
+"""These views sign the owner in and out."""
 
 import re
 
@@ -72,7 +72,7 @@ def as_visitor() -> ResponseReturnValue:
 @for_anyone
 @takes_up_to(lambda _: SHORT_FORM_BYTES)
 def as_owner() -> ResponseReturnValue:
-    """It only ends a preview: whoever isn't signed in stays a visitor."""
+    """End a preview as a visitor. Whoever isn't signed in stays a visitor."""
     access.check_csrf()
     access.preview_as_visitor(False)
     return redirect(url_for("browsing.home"))

@@ -1,4 +1,4 @@
-"""The default index: an exact scan of vectors that lie in tiles.
+"""This package is the default index: an exact scan of vectors that lie in tiles.
 
 A method may bring a `Kernel` of its own. Nothing else knows the layout.
 """

@@ -27,7 +27,7 @@ def kernel(fastmath: bool | set[str]) -> Callable[[Callable[..., Any]], Any]:
     """Return a decorator like `numba.njit(nogil=True, cache=True)`, for calls from Python."""
 
     def decorate(function: Callable[..., Any]) -> Any:
-        jit = partial(numba.njit, nogil=True, fastmath=fastmath)
+        jit: Any = partial(numba.njit, nogil=True, fastmath=fastmath)
         files = [Path(inspect.getfile(function)), *map(Path(__file__).with_name, _SOURCES)]
         sources = b"".join(file.read_bytes() for file in files)
 

@@ -1,4 +1,4 @@
-"""The flat index, and its reader."""
+"""This module defines the flat index and its reader."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, pairwise
@@ -82,7 +82,7 @@ class _FlatIndex(ExhaustiveIndex):
     def _scan_tiles(
         self, queries: Sequence[EncodedQuery], runs: Sequence[Array], count: int
     ) -> list[Floats]:
-        """All examples share one pass over the memory."""
+        """Scan the tiles for all examples in one pass over the memory."""
         scan = self._kernel(np.concatenate([query.features for query in queries]))
         ends = list(accumulate((len(query.features) for query in queries), initial=0))
         results, rows = [np.empty(count, np.float32) for _ in queries], len(runs[0]) * LANES
@@ -91,8 +91,8 @@ class _FlatIndex(ExhaustiveIndex):
             start, size = run * rows, min(rows, count - run * rows)
             distances = scan(runs[run][: -(-size // LANES)])[:, :size]
             for result, (first, end) in zip(results, pairwise(ends), strict=True):
-                own = distances[first:end]
-                result[start : start + size] = own.mean(axis=0) if len(own) > 1 else own[0]
+                part = distances[first:end]
+                result[start : start + size] = part.mean(axis=0) if len(part) > 1 else part[0]
 
         cores.share(measure, range(-(-count // rows)))
         return results
@@ -102,6 +102,6 @@ class _FlatIndex(ExhaustiveIndex):
         numbers, within = np.divmod(rows, len(first) * LANES)
         result = np.empty((len(rows), first.shape[1]), first.dtype)
         for number in np.unique(numbers):
-            own = numbers == number
-            result[own] = from_tiles(self._tiles[number], within[own])
+            in_run = numbers == number
+            result[in_run] = from_tiles(self._tiles[number], within[in_run])
         return result

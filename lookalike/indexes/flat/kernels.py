@@ -1,4 +1,4 @@
-"""Compiled loops over tiles. Each method's plain formula is their test oracle."""
+"""These compiled loops scan tiles. Each method's plain formula is their test oracle."""
 
 import numba
 import numpy as np

@@ -1,4 +1,4 @@
-"""Scans that suit most methods."""
+"""These functions are the scans that suit most methods."""
 
 from collections.abc import Callable
 
@@ -10,7 +10,7 @@ from lookalike.indexes.flat.tiles import as_kernel_queries, as_kernel_tiles
 
 
 def squared_distances(tiles: Array, queries: Array, start: int = 0) -> Floats:
-    """From each of `queries`, (count, width), to each picture: (count, pictures).
+    """Return (count, pictures) squared distances from `queries`, which are (count, width).
 
     Only the dimensions from `start` to `start + width` are compared.
     """
@@ -25,7 +25,7 @@ def euclidean(examples: Array) -> Scan:
 
 
 def one_by_one(kernel: Callable[[Array], Scan]) -> Kernel:
-    """For a kernel that takes a single example."""
+    """Adapt a kernel that takes a single example to take several."""
 
     def for_several(examples: Array) -> Scan:
         scans = list(map(kernel, examples))

@@ -1,4 +1,4 @@
-"""An index's rows in fixed runs. A full run never changes, so it is also kept as a file.
+"""This module keeps an index's rows in fixed runs. A full run is also kept as a file.
 
 A file is read whole and verified, never mapped, so nothing that happens to it later can reach a
 search. One that is missing or damaged is made again from the log.
@@ -31,7 +31,7 @@ class Segment:
             self.ids[at : at + len(rows.ids)] = rows.ids
 
     def load(self, log: FeatureLog) -> None:
-        """A full run: from its file, or else from the log."""
+        """Load a full run from its file, or else from the log."""
         path = self.path(log)
         if not (path and self.fill_from(path)):
             self.read(log, self.start, self.stop)
@@ -44,7 +44,7 @@ class Segment:
         return stem and stem.with_suffix(".tiles")
 
     def fill_from(self, path: Path) -> bool:
-        """False unless the file is there and sound."""
+        """Read the rows from a file. Return False if it is missing or damaged."""
         with suppress(OSError), path.open("rb") as file:
             file.readinto(self.tiles.data)
             file.readinto(self.ids.data)

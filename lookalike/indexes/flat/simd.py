@@ -1,4 +1,4 @@
-"""The innermost loop of every search, spelt out in LLVM vectors.
+"""This module spells out the innermost loop of every search in LLVM vectors.
 
 Left to itself, the compiler keeps the running sums in memory and is several times slower.
 LLVM splits these vectors to fit whichever registers the processor has.
@@ -69,7 +69,7 @@ def broadcast(builder: Any, value: Any, lanes: int = LANES) -> Any:
 
 
 def _prefetch(builder: Any, pointer: Any, size: int) -> None:
-    """Only a hint, so it is harmless past the end of the array."""
+    """Emit a prefetch. It is only a hint, so it is harmless past the end of the array."""
     kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT, _INT, _INT])
     prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
     read, second_level_cache, data = _INT(0), _INT(2), _INT(1)

@@ -1,4 +1,4 @@
-"""The flat index's memory layout.
+"""This module defines the flat index's memory layout.
 
 Vectors lie in tiles of shape (dimensions, LANES), a picture to a column, so one SIMD instruction
 advances many pictures at once and a search reads memory strictly forwards.
@@ -14,7 +14,7 @@ CACHE_LINE = 64
 
 
 def empty_tiles(count: int, dimensions: int, dtype: DTypeLike) -> Array:
-    """Zeroed room for `count` vectors, aligned so that no load straddles two cache lines."""
+    """Return zeroed tiles for `count` vectors, aligned so that no load straddles cache lines."""
     size = -(-count // LANES) * dimensions * LANES * np.dtype(dtype).itemsize
     memory = np.zeros(size + CACHE_LINE, np.uint8)
     start = -memory.ctypes.data % CACHE_LINE
@@ -26,19 +26,19 @@ def put_vectors(tiles: Array, rows: Integers, vectors: Array) -> None:
 
 
 def to_tiles(vectors: Array) -> Array:
-    """(count, dimensions) -> (tiles, dimensions, LANES); zeros fill the last tile."""
+    """Turn (count, dimensions) into (tiles, dimensions, LANES). Zeros fill the last tile."""
     tiles = empty_tiles(len(vectors), vectors.shape[1], vectors.dtype)
     put_vectors(tiles, np.arange(len(vectors)), vectors)
     return tiles
 
 
 def from_tiles(tiles: Array, rows: Integers) -> Array:
-    """The vectors at `rows`, as (len(rows), dimensions)."""
+    """Return the vectors at `rows`, as (len(rows), dimensions)."""
     return tiles[rows // LANES, :, rows % LANES]
 
 
 def as_kernel_tiles(tiles: Array) -> Array:
-    """Numba compiles once for writable and once for read-only arrays, unless all look alike."""
+    """Return the tiles in one form, or Numba would compile for writable and read-only ones."""
     view = tiles.view()
     view.flags.writeable = False
     return view

@@ -1,4 +1,4 @@
-"""An index of directions that lives in PostgreSQL. A process holds only the rows' ids."""
+"""This package is an index of unit vectors in PostgreSQL. A process holds only their ids."""
 
 from lookalike.indexes.pgvector.index import PgvectorReader
 from lookalike.indexes.pgvector.table import MAX_DIMENSIONS, PREFIX, VectorTable

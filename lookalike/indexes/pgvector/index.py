@@ -1,4 +1,4 @@
-"""Searching a `VectorTable`: by its graph, or exactly where that is about as quick."""
+"""This module searches a `VectorTable` by its graph, or exactly where that is about as quick."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -24,7 +24,7 @@ class PgvectorReader(RowReader):
     def __init__(
         self, table: VectorTable, from_squares: Callable[[Floats], Floats], dtype: type[np.generic]
     ) -> None:
-        """`from_squares` turns squared distances into the method's, and must be linear."""
+        """Take `from_squares`, a linear map from squared distances to the method's."""
         super().__init__()
         self.table, self.from_squares, self.dtype = table, from_squares, dtype
 
@@ -48,7 +48,7 @@ class PgvectorReader(RowReader):
 
 
 class _PgvectorIndex(RowIndex):
-    """Its distances are exact. Only the choice of rows may be approximate."""
+    """This index gives exact distances. Only its choice of rows may be approximate."""
 
     def __init__(self, row_map: RowMap, reader: PgvectorReader) -> None:
         super().__init__(row_map)
@@ -71,13 +71,13 @@ class _PgvectorIndex(RowIndex):
         hits = self.search(query, len(self._map.ids), scope)
         return hits.ids[hits.distances <= radius]
 
-    def _nearest(self, point: Floats, k: int, scope: IdFilter, own: Ids) -> Array:
+    def _nearest(self, point: Floats, k: int, scope: IdFilter, examples: Ids) -> Array:
         contents, length = self.contents(scope.within), len(self._map.ids)
         count = len(contents.ids)
         wanted = max(int(_SPARE * (k + 2 * _FIRST_PAGE) * length / count), _FEWEST_HITS)
         if count > HIT_COST * wanted and len(found := self._walk(point, k, wanted, scope)):
             # The graph may have no way to an example's own row.
-            _, places = self._map.contents.find(own[contents.find(own)[0]])
+            _, places = self._map.contents.find(examples[contents.find(examples)[0]])
             rows = self._map.rows[places]
             return np.append(found, self._table.nearest(point, k, rows)) if len(rows) else found
         if scope.within is not None and count * _LOOKUP_COST < length:
@@ -85,7 +85,7 @@ class _PgvectorIndex(RowIndex):
         return self._table.nearest(point, k, self._flags(scope))
 
     def _walk(self, point: Floats, k: int, wanted: int, scope: IdFilter) -> Array:
-        """Nothing, if the scope lies far from the point: there the graph is a poor guide."""
+        """Search the graph. Return nothing if the scope lies too far from the point for that."""
         found: Array = self._table.near(point, wanted)
         found = found[np.argsort(found["distance"])[:wanted]]
         flags = np.append(self._flags(scope), False)  # For the rows that have come since.

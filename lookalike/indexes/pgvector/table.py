@@ -1,4 +1,4 @@
-"""One log's vectors as a table, with an HNSW graph. Like any index, it can be made again.
+"""This module keeps a log's vectors in a table with an HNSW graph. It can be made again.
 
 Linking a row into the graph takes milliseconds, so rows arrive unlinked, and a job links them.
 Rows travel as packed bytes, since a Python object for each would cost more than the query.
@@ -41,7 +41,7 @@ class VectorTable:
 
     def fill(self, log: FeatureLog) -> None:
         """Add the log's rows that it lacks. Several processes may do so at once."""
-        with self._alone() as db:
+        with self._autocommit() as db:
             length = self._length(db)
         while length < log.length:
             with self._transaction() as db:
@@ -54,12 +54,12 @@ class VectorTable:
 
     def has_graph(self) -> bool:
         query = "SELECT indisvalid FROM pg_index WHERE indexrelid = to_regclass(:graph)"
-        with self._alone() as db:
+        with self._autocommit() as db:
             return bool(self._run(db, query, graph=self._graph))
 
     def link(self) -> None:
         """Bring every row into the graph, unless another process is at it. Searches carry on."""
-        with self._alone() as db:
+        with self._autocommit() as db:
             lock = {"graph": self._graph}
             if self._run(db, "SELECT pg_try_advisory_lock(hashtextextended(:graph, 0))", **lock):
                 try:
@@ -70,7 +70,7 @@ class VectorTable:
     def ids(self, start: int, stop: int) -> Ids:
         query = """SELECT string_agg(int8send(id), '' ORDER BY position) FROM {table}
             WHERE position >= :start AND position < :stop"""
-        with self._alone() as db:
+        with self._autocommit() as db:
             packed = self._run(db, query, start=start, stop=stop)
         return np.frombuffer(packed or b"", ">i8").astype(np.int64)
 
@@ -78,12 +78,12 @@ class VectorTable:
         query = """SELECT string_agg(vector_send(embedding), '' ORDER BY place)
             FROM unnest(CAST(:rows AS int[])) WITH ORDINALITY AS wanted (position, place)
             JOIN {table} USING (position)"""
-        with self._alone() as db:
+        with self._autocommit() as db:
             packed = self._run(db, query, rows=_literal(rows, "{}"))
         return np.frombuffer(packed or b"", self._vector)["values"]
 
     def nearest(self, point: Floats, k: int, among: Array) -> Array:
-        """Exactly. The rows are given by number, or else by a flag for each."""
+        """Return the exact `k` nearest among rows given by number, or by a flag for each."""
         if among.dtype == bool:
             condition, given = _IS_FLAGGED, _flags(among)
         else:
@@ -92,7 +92,7 @@ class VectorTable:
             return self._nearest(db, f"WHERE {condition} ORDER BY distance, id", point, k, given)
 
     def near(self, point: Floats, k: int) -> Array:
-        """The graph's `k` nearest, and those of the unlinked rows. A row may be in both."""
+        """Return the graph's `k` nearest, and those of the unlinked rows. A row may be in both."""
         settings = {
             "hnsw.ef_search": min(k, _MOST_CANDIDATES),
             "hnsw.iterative_scan": "relaxed_order",
@@ -171,7 +171,7 @@ class VectorTable:
         return bool(self._run(db, query, name=name))
 
     def _run(self, db: Connection, statement: str, **parameters: Any) -> Any:
-        """Its first value, if it has any."""
+        """Run a statement, and return its first value if it has any."""
         try:
             result = db.execute(text(statement.format(table=self._name)), parameters)
         except ProgrammingError as error:
@@ -180,8 +180,8 @@ class VectorTable:
             raise
         return result.scalar() if result.returns_rows else None
 
-    def _alone(self) -> Connection:
-        """Each statement commits by itself."""
+    def _autocommit(self) -> Connection:
+        """Return a connection on which each statement commits by itself."""
         return self._engine.connect().execution_options(isolation_level="AUTOCOMMIT")
 
     @contextmanager
@@ -193,13 +193,13 @@ class VectorTable:
 
 
 def _settings(values: Mapping[str, object]) -> str:
-    """For the rest of the transaction."""
+    """Return SQL that applies these settings for the rest of the transaction."""
     calls = (f"set_config('{name}', '{value}', true)" for name, value in values.items())
     return f"SELECT {', '.join(calls)}"
 
 
 def _flags(among: Mask) -> dict[str, Any]:
-    """One more, which is off, stands for all the rows that have come since."""
+    """Return the flags as parameters. A last one, which is off, stands for all newer rows."""
     flags = np.packbits(np.append(among, False), bitorder="little")
     return {"flags": flags.tobytes(), "length": len(among)}
 

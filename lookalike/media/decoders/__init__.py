@@ -1,4 +1,4 @@
-"""One decoder for each format, chosen by a file's first bytes. Its name says nothing."""
+"""This package has a decoder for each format. A file's first bytes choose it, never its name."""
 
 import logging
 import re
@@ -25,7 +25,7 @@ warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
 
 
 def _from(module: str) -> Callable[[bytes, Request], Frame]:
-    """Most processes never meet most formats, and so needn't load their libraries."""
+    """Return a loader that imports its module at first use. Most processes meet few formats."""
     return lambda data, request: import_module(f"{__name__}.{module}").load(data, request)
 
 
@@ -58,7 +58,7 @@ EDITION = sum(each.version for each in _SIGNATURES)
 
 
 def check_header(header: bytes) -> Decoder:
-    """Refuse a file that starts so, unless it is worth reading."""
+    """Return the decoder for a file that starts so, or refuse the file."""
     for decoder, signature in _SIGNATURES.items():
         if re.match(signature, header, re.DOTALL):
             return decoder

@@ -1,4 +1,4 @@
-"""What a decoder is asked, and what it answers."""
+"""This module defines what a decoder is asked, and what it answers."""
 
 import io
 from collections.abc import Callable
@@ -23,7 +23,7 @@ class Request:
     """How many there is memory for."""
 
     def admit(self, size: tuple[int, int], loaded: tuple[int, int] | None = None) -> None:
-        """Ask before loading. `loaded` is the size without the detail that will be skipped."""
+        """Refuse a picture that is too large. `loaded` is its size without skipped detail."""
         if size[0] * size[1] > MAX_PIXELS:
             raise TooLargeError(f"The picture has over {MAX_PIXELS // 10**6} megapixels.")
         width, height = loaded or size
@@ -33,7 +33,7 @@ class Request:
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """A file's first picture, as it is stored."""
+    """A Frame is a file's first picture, as it is stored."""
 
     image: Image.Image
     """With at most eight bits a sample, and perhaps smaller than `size`."""
@@ -62,7 +62,7 @@ def unsupported(kind: str) -> UnreadablePictureError:
 
 
 def opened(data: bytes, format: str) -> Image.Image:
-    """By Pillow, with only the header read."""
+    """Open a file with Pillow, and read only its header."""
     return Image.open(io.BytesIO(data), formats=[format])
 
 

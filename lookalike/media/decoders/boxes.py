@@ -1,4 +1,4 @@
-"""The nested boxes that AVIF, JPEG XL and JPEG 2000 files are made of."""
+"""This module reads the nested boxes that AVIF, JPEG XL and JPEG 2000 files are made of."""
 
 from collections.abc import Iterator
 
@@ -6,7 +6,7 @@ EMPTY = memoryview(b"")
 
 
 def boxes(data: bytes | memoryview) -> Iterator[tuple[bytes, memoryview]]:
-    """The type and the body of each box."""
+    """Yield the type and the body of each box."""
     rest = memoryview(data)
     while len(rest) >= 8:
         size, start = int.from_bytes(rest[:4]) or len(rest), 8

@@ -1,4 +1,4 @@
-"""HEIC and AVIF, whose colours may be stated by CICP codes instead of a profile."""
+"""This module decodes HEIC and AVIF, whose colours may be stated by CICP codes."""
 
 import io
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ def load(data: bytes, request: Request) -> Frame:
 
 
 def _codes_of_primary_item(data: bytes) -> Iterator[Cicp]:
-    """Pillow doesn't pass them on. A gain map or an alpha plane has codes of its own."""
+    """Yield the main picture's codes, which Pillow drops. A gain map or alpha plane has others."""
     meta = first(data, b"meta")[4:]
     primary, properties = int.from_bytes(first(meta, b"pitm")[4:]), first(meta, b"iprp")
     listed = dict(enumerate(boxes(first(properties, b"ipco")), 1))
@@ -37,7 +37,7 @@ def _codes_of_primary_item(data: bytes) -> Iterator[Cicp]:
 
 
 def _associations(ipma: io.BytesIO) -> Iterator[tuple[int, int]]:
-    """Pairs of an item and the number of one of its properties."""
+    """Yield pairs of an item and the number of one of its properties."""
 
     def number(size: int) -> int:
         return int.from_bytes(ipma.read(size))

@@ -1,4 +1,4 @@
-"""JPEG, also when its end is missing or is followed by other data."""
+"""This module decodes JPEG, also when its end is missing or is followed by other data."""
 
 import re
 from collections.abc import Iterator
@@ -33,7 +33,7 @@ def load(data: bytes, request: Request) -> Frame:
 
 
 def _load_what_is_there(data: bytes, request: Request) -> Frame:
-    """As a viewer does: end the stream where its scans end. Little of the picture may be lost."""
+    """Load the stream up to where its scans end, as a viewer does, if little is lost."""
     segments, end = _segments(data)
     kind, header = next((each for each in segments if each[0] in _FRAMES), (None, b""))
     if header and (kind not in {*_BASELINE, _PROGRESSIVE} or header[0] != 8):
@@ -50,7 +50,7 @@ def _load_what_is_there(data: bytes, request: Request) -> Frame:
 
 
 def _segments(data: bytes) -> tuple[list[tuple[int, bytes]], int]:
-    """Each marker with its body, and where the last scan's data ends."""
+    """Return each marker with its body, and where the last scan's data ends."""
     segments, at, has_scan = list[tuple[int, bytes]](), 2, False
     while found := _MARKER.search(data, at):
         marker, at = found[1][0], found.start() + 2 + int.from_bytes(found[0][2:])
@@ -62,7 +62,7 @@ def _segments(data: bytes) -> tuple[list[tuple[int, bytes]], int]:
 
 
 def _lacks_rows(frame: Frame) -> bool:
-    """libjpeg leaves the rows that it has no data for a flat grey."""
+    """Tell whether rows are missing. libjpeg leaves those a flat grey."""
     width, height = frame.image.size
     bottom = np.atleast_3d(np.asarray(frame.image.crop((0, height * 4 // 5, width, height))))
     is_grey = (bottom - np.uint8(_UNDECODED_GREY) < 2).all(axis=2)
@@ -70,7 +70,7 @@ def _lacks_rows(frame: Frame) -> bool:
 
 
 def _is_sharp(scans: list[bytes]) -> bool:
-    """Whether the last of the passes over the brightness has begun."""
+    """Tell whether the last of the passes over the brightness has begun."""
     return set(_finished_coefficients(scans)) >= set(range(1, 64))
 
 

@@ -1,4 +1,4 @@
-"""JPEG 2000, read at the lowest resolution that is enough."""
+"""This module decodes JPEG 2000, at the lowest resolution that is enough."""
 
 import math
 from dataclasses import replace
@@ -45,7 +45,7 @@ def _reduced(file: Any, levels: int, request: Request) -> Frame:
 
 
 def _levels(stream: memoryview) -> int:
-    """How often the picture can be halved."""
+    """Return how often the picture can be halved."""
     at = 2
     while at < len(stream) and stream[at : at + 2] != _CODING_STYLE:
         at += 2 + int.from_bytes(stream[at + 2 : at + 4])

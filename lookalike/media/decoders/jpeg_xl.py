@@ -1,4 +1,4 @@
-"""JPEG XL."""
+"""This module decodes JPEG XL."""
 
 from dataclasses import replace
 
@@ -29,7 +29,7 @@ def load(data: bytes, request: Request) -> Frame:
 
 
 def _stated_size(data: bytes) -> tuple[int, int]:
-    """The library can't be asked without decoding it all."""
+    """Read the size from the header. The library can't tell it without decoding everything."""
     is_bare = data.startswith(_CODESTREAM)
     stream = data if is_bare else first(data, b"jxlc") or first(data, b"jxlp")[4:]
     rest = int.from_bytes(stream[2:12], "little")

@@ -1,4 +1,4 @@
-"""Photoshop's PSD and PSB: the merged picture, or the layers if it was saved without one."""
+"""This module decodes PSD and PSB: the merged picture, or the layers if there is none."""
 
 import io
 import struct
@@ -31,7 +31,7 @@ def load(data: bytes, request: Request) -> Frame:
 
 
 def _is_cut_short(file: PSDImage) -> bool:
-    """The library pads rows that are missing. Their lengths are listed at the start."""
+    """Tell from the listed lengths whether rows are missing. The library would pad them."""
     stored = file.low_level.image_data
     if stored.compression != Compression.RLE:
         return False

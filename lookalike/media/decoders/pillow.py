@@ -1,4 +1,4 @@
-"""Files that Pillow reads rightly by itself."""
+"""This module decodes the formats that Pillow reads rightly by itself."""
 
 from PIL import Image
 

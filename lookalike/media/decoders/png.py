@@ -1,4 +1,4 @@
-"""PNG. Only the chunks that bear on the pixels are read, so no other can spoil it."""
+"""This module decodes PNG. It reads only chunks that bear on pixels, so no other spoils it."""
 
 import zlib
 from collections.abc import Iterator

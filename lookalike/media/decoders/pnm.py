@@ -1,4 +1,4 @@
-"""PBM, PGM and PPM."""
+"""This module decodes PBM, PGM and PPM."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Camera RAW, by LibRaw: the camera's own preview if it is large enough, or else developed."""
+"""This module decodes camera RAW with LibRaw, from the preview if that is large enough."""
 
 import io
 from contextlib import suppress
@@ -26,7 +26,7 @@ _UNKNOWN = (
 
 
 def is_in_tiff(data: bytes) -> bool:
-    """Most RAW files are TIFFs that start with a preview. LibRaw would also claim plain scans."""
+    """Tell whether a TIFF is a RAW file. LibRaw would also claim plain scans."""
     with TiffFile(io.BytesIO(data)) as file:
         pages = first_pages(file)
         has_only_previews = "Make" in pages[0].tags and not any(map(is_whole_picture, pages))
@@ -55,7 +55,7 @@ def load(data: bytes, request: Request) -> Frame:
 
 
 def _lacks_its_end(data: bytes) -> bool:
-    """A whole preview would hide that. Only a TIFF says how long it should be."""
+    """Tell whether a TIFF-based file is cut short, which a whole preview would hide."""
     if not data.startswith((b"II*\0", b"MM\0*")):
         return False
     with TiffFile(io.BytesIO(data)) as file:
@@ -64,7 +64,7 @@ def _lacks_its_end(data: bytes) -> bool:
 
 
 def _true_size(sizes: Any) -> tuple[int, int]:
-    """Without the sensor's margins, as the camera's own JPEG has it."""
+    """Return the size without the sensor's margins, as the camera's JPEG has it."""
     is_cropped = 0 < sizes.crop_width <= sizes.width and 0 < sizes.crop_height <= sizes.height
     width, height = (
         (sizes.crop_width, sizes.crop_height) if is_cropped else (sizes.width, sizes.height)

@@ -1,4 +1,4 @@
-"""TIFF and BigTIFF."""
+"""This module decodes TIFF and BigTIFF."""
 
 import io
 import itertools
@@ -46,7 +46,7 @@ def load(data: bytes, request: Request) -> Frame:
 
 
 def first_pages(file: TiffFile) -> list[TiffPage]:
-    """Each is followed by those beneath it. A preview may come before the picture."""
+    """Return the first pages, each followed by its subpages. A preview may come first."""
     tops = [page.aspage() for page in itertools.islice(file.pages, 4)]
     return [each.aspage() for page in tops for each in (page, *(page.pages or ()))]
 
@@ -66,7 +66,7 @@ def is_cut_short(page: TiffPage, length: int) -> bool:
 
 
 def _is_coded(page: TiffPage) -> bool:
-    """Faxes, palettes and JPEG, whose samples aren't plain levels."""
+    """Tell whether the samples aren't plain levels, as in faxes, palettes and JPEG."""
     is_jpeg = page.compression in {COMPRESSION.JPEG, COMPRESSION.OJPEG} and page.bitspersample == 8
     return is_jpeg or page.photometric in _LEFT_TO_PILLOW or page.bitspersample in {1, 2, 4}
 

@@ -1,4 +1,4 @@
-"""Shape by its outline: height functions, aligned elastically.
+"""This package compares shapes by their outlines' height functions, aligned elastically.
 
 J. Wang, X. Bai, X. You, W. Liu and L. J. Latecki, "Shape Matching and Classification Using Height
 Functions".

@@ -1,4 +1,4 @@
-"""Elastic alignment of outlines, and the distance that it gives."""
+"""This module aligns outlines elastically, and gives the distance between them."""
 
 import numpy as np
 
@@ -20,7 +20,7 @@ _FIRST, _NEIGHBOURS_OF_FIRST, _NEIGHBOURS = 100, 25, 10
 
 
 def align(ours: Pixels, its: Pixels) -> tuple[Integers, Integers, bool]:
-    """For each of our points, its partner and what that costs; and whether ours is mirrored.
+    """Return each of our points' partner and cost, and whether our outline is mirrored.
 
     Both are (ROWS, POINTS). This is the plain form of the compiled kernel.
     """
@@ -36,7 +36,7 @@ def _mirrored(rows: Pixels) -> Pixels:
 
 
 def _best_path(ours: Array, its: Array) -> tuple[Integers, Integers]:
-    """Dynamic programming from every start at once. A partner moves on by 0, 1 or 2 points."""
+    """Find the cheapest path from any start. A partner moves on by 0, 1 or 2 points."""
     gaps = np.abs(ours[:, :, None].astype(int) - its[:, None]).sum(axis=0)
     totals, steps = [gaps[0]], []
     for row in gaps[1:]:
@@ -51,13 +51,13 @@ def _best_path(ours: Array, its: Array) -> tuple[Integers, Integers]:
 
 
 def rows_of(shapes: Shapes) -> Pixels:
-    """(shapes, 2, ROWS, POINTS)."""
+    """Return the shapes' height functions, as (shapes, 2, ROWS, POINTS)."""
     rows = heights.height_functions(shapes.outlines.reshape(-1, POINTS, 2))
     return heights.quantised(rows).reshape(-1, 2, ROWS, POINTS)
 
 
 def outline_distances(ours: Pixels, theirs: Pixels, pairs: tuple[Array, ...]) -> Floats:
-    """Between the numbered pairs of shapes, whose `rows_of` are given."""
+    """Return the distances between numbered pairs of shapes, whose `rows_of` are given."""
     from lookalike.methods.contour.kernel import alignment_costs  # noqa: PLC0415  (loads LLVM)
 
     mirrors = np.ascontiguousarray(np.stack([ours, _mirrored(ours)], axis=2))
@@ -67,7 +67,7 @@ def outline_distances(ours: Pixels, theirs: Pixels, pairs: tuple[Array, ...]) ->
 
 
 def pairwise_distances(shapes: Shapes) -> Floats:
-    """(n, n) for shapes that come best first. Only likely neighbours are aligned."""
+    """Return (n, n) distances of shapes that come best first. Only likely pairs are aligned."""
     regional = legendre.pairwise_distances(shapes.region)
     distances = descriptor.pairwise_estimates(shapes, regional)
     count = len(distances)
@@ -81,7 +81,7 @@ def pairwise_distances(shapes: Shapes) -> Floats:
 
 
 class Alignment:
-    """Replaces the index's estimates with aligned distances."""
+    """This re-ranker replaces the index's estimates with aligned distances."""
 
     shortlist = 600
 

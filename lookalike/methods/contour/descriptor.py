@@ -1,4 +1,4 @@
-"""A shape's vector, and the estimate of a distance that the index makes from it.
+"""This module defines a shape's vector, and the distance that the index estimates from it.
 
 Each shape has two outlines: as it is, and closed. Two shapes are as near as the nearer pair.
 """
@@ -31,7 +31,7 @@ _MAX_GRAIN, _MAX_INK = 6, 0.12
 
 
 class Shapes(NamedTuple):
-    """The parts of one vector, or with a leading axis, of several."""
+    """Shapes holds the parts of one vector, or with a leading axis, of several."""
 
     region: Floats
     """The `legendre` method's numbers, which see holes and separate parts."""
@@ -51,13 +51,13 @@ class Shapes(NamedTuple):
         return cls(region, spectra, filled, points, clutter[..., 0])
 
     def readings(self) -> list[tuple[Floats, float]]:
-        """The regions that one query may stand for, each with its cost."""
+        """Return the regions that one query may stand for, each with its cost."""
         is_drawing = not np.array_equal(self.region, self.filled)
         return [(self.region, 0), *([(self.filled, FILLING_COST)] if is_drawing else [])]
 
 
 def find(picture: Bitmap, threshold: float | None) -> tuple[Pixels, float]:
-    """The silhouette and its clutter. A drawing on paper in uneven light is evened out first."""
+    """Return the silhouette and its clutter. A drawing in uneven light is evened out first."""
     grey = silhouette.to_grey(picture)
     found = silhouette.find(grey, threshold)
     if (clutter := silhouette.clutter(grey, found)) > silhouette.MAX_CLUTTER and threshold is None:
@@ -86,7 +86,7 @@ def describe(picture: Bitmap, threshold: float | None) -> Array:
 
 
 def region_distances(query: Shapes, regions: Floats) -> Floats:
-    """From one shape to each of (n, 113) regions."""
+    """Return the distances from one shape to each of (n, 113) regions."""
     nearest: Floats = np.min(
         [legendre.distances(reading, regions) + cost for reading, cost in query.readings()], axis=0
     )
@@ -94,7 +94,7 @@ def region_distances(query: Shapes, regions: Floats) -> Floats:
 
 
 def estimates(query: Shapes, shapes: Shapes) -> Floats:
-    """From one shape to several. The compiled scan gives the same."""
+    """Estimate the distances from one shape to several. The compiled scan gives the same."""
     spectral = np.linalg.norm(shapes.spectra - query.spectra, axis=2).min(axis=1)
     total: Floats = SPECTRUM_WEIGHT * spectral + REGION_WEIGHT * region_distances(
         query, shapes.region
@@ -103,7 +103,7 @@ def estimates(query: Shapes, shapes: Shapes) -> Floats:
 
 
 def pairwise_estimates(shapes: Shapes, regional: Floats) -> Floats:
-    """(n, n), given the distances between their regions."""
+    """Return (n, n) estimates, given the distances between the shapes' regions."""
     both = [legendre.euclidean(spectra, spectra) for spectra in np.moveaxis(shapes.spectra, 1, 0)]
     total: Floats = SPECTRUM_WEIGHT * np.minimum(*both) + REGION_WEIGHT * regional
     return total

@@ -1,4 +1,4 @@
-"""Drawing two outlines, with their corresponding points."""
+"""This module draws two outlines, with their corresponding points."""
 
 import cv2
 import numpy as np

@@ -1,4 +1,4 @@
-"""What an outline looks like from each of its points, whatever its place, size and angle."""
+"""This module describes an outline from each of its points, free of place, size and angle."""
 
 import numpy as np
 
@@ -16,7 +16,7 @@ SPECTRUM = _TERMS * (HEIGHTS // 2 + len(_CHORDS))
 
 
 def _stretches() -> Floats:
-    """The matrix that takes each point to the means of the stretches of outline that follow it."""
+    """Return the matrix that takes each point to the means of the stretches that follow it."""
     edges, ahead = np.linspace(0.5, POINTS - 0.5, HEIGHTS + 1), np.arange(POINTS)[:, None]
     overlaps = (np.minimum(ahead + 0.5, edges[1:]) - np.maximum(ahead - 0.5, edges[:-1])).clip(0)
     weights = overlaps / overlaps.sum(axis=0) - (ahead == 0)
@@ -28,7 +28,7 @@ _STRETCHES = _stretches()
 
 
 def height_functions(outlines: Array) -> Floats:
-    """(n, POINTS, 2) to (n, ROWS, POINTS), each row scaled to reach 1 or -1.
+    """Turn (n, POINTS, 2) outlines into (n, ROWS, POINTS) heights. Each row reaches 1 or -1.
 
     A point has the heights of the rest of the outline over its tangent, and two chords around it.
     """
@@ -53,7 +53,7 @@ def quantised(rows: Floats) -> Pixels:
 
 
 def spectrum(rows: Floats) -> Floats:
-    """(SPECTRUM,) for one outline's rows. It needs no starting point, and no mirror changes it."""
+    """Return (SPECTRUM,) for one outline's rows. No starting point or mirror changes it."""
     sizes = np.abs(np.fft.rfft(rows)[:, :_TERMS]) / POINTS
     heights = sizes[: HEIGHTS // 2] + sizes[MIRRORED_ROWS[: HEIGHTS // 2]]
     roots: Floats = np.sqrt(np.vstack([heights, sizes[HEIGHTS:]])).ravel()

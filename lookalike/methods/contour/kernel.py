@@ -1,4 +1,4 @@
-"""Alignment, compiled, with a vector lane for each start. `alignment.align` is its oracle."""
+"""This module compiles `alignment.align`, its oracle, with a vector lane for each start."""
 
 from functools import reduce
 from typing import Any
@@ -16,7 +16,7 @@ from lookalike.indexes.flat.simd import broadcast
 
 @kernel(fastmath=True)
 def alignment_costs(ours: Pixels, theirs: Pixels, pairs: Integers, stretching: int) -> Integers:
-    """(pairs, outlines): the least cost, in the better mirror.
+    """Return the least cost in the better mirror, as (pairs, outlines).
 
     `ours` is (shapes, outlines, mirrors, 16, 64). `theirs` is (shapes, outlines, 16, 128), with
     each row twice over, so that a run of points needn't wrap.
@@ -24,8 +24,8 @@ def alignment_costs(ours: Pixels, theirs: Pixels, pairs: Integers, stretching: i
     costs = np.empty((len(pairs), ours.shape[1]), np.int64)
     for pair in range(len(pairs)):
         for outline in range(ours.shape[1]):
-            own, its = ours[pairs[pair, 0], outline], theirs[pairs[pair, 1], outline]
-            costs[pair, outline] = _least_cost(own, its, np.int16(stretching))
+            our_rows, its = ours[pairs[pair, 0], outline], theirs[pairs[pair, 1], outline]
+            costs[pair, outline] = _least_cost(our_rows, its, np.int16(stretching))
     return costs
 
 
@@ -35,8 +35,8 @@ _BYTES, _SHORTS = ir.VectorType(ir.IntType(8), _POINTS), ir.VectorType(_SHORT, _
 
 
 def _generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """Lane s of `totals` is the best path on which our point's partner lies s points further on."""
-    own, its = (
+    """Emit the loop. Lane s of `totals` is the best path whose partner lies s points further on."""
+    our_rows, its = (
         context.make_array(signature.args[at])(context, builder, arguments[at]).data
         for at in (0, 1)
     )
@@ -49,7 +49,7 @@ def _generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any
         return builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), _POINTS)(lanes))
 
     def gap(mirror: int, row: int, point: Any) -> Any:
-        ours = builder.gep(own, [builder.add(point, _INDEX((mirror * _ROWS + row) * _POINTS))])
+        ours = builder.gep(our_rows, [builder.add(point, _INDEX((mirror * _ROWS + row) * _POINTS))])
         run = builder.gep(its, [builder.add(point, _INDEX(2 * row * _POINTS))])
         one = broadcast(builder, builder.load(ours), _POINTS)
         other = builder.load(builder.bitcast(run, _BYTES.as_pointer()), align=1)
@@ -74,8 +74,8 @@ def _generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any
     return builder.extract_element(least, _INDEX(0))
 
 
-def _typed(_: Any, own: Any, its: Any, stretching: Any) -> Any:
-    return types.uint16(own, its, stretching), _generate
+def _typed(_: Any, our_rows: Any, its: Any, stretching: Any) -> Any:
+    return types.uint16(our_rows, its, stretching), _generate
 
 
 _least_cost: Any = intrinsic(_typed)

@@ -1,4 +1,4 @@
-"""The `contour` method."""
+"""This module defines the `contour` method."""
 
 import numpy as np
 

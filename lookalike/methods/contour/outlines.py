@@ -1,4 +1,4 @@
-"""From a silhouette or a line drawing to its outlines."""
+"""These functions find the outlines of a silhouette or a line drawing."""
 
 import cv2
 import numpy as np
@@ -29,7 +29,7 @@ def rescaled(shape: Pixels) -> Pixels:
 
 
 def bridged(ink: Pixels, visible: Mask | None) -> Pixels:
-    """A line that passes under an ignored box goes straight on."""
+    """Continue straight on each line that passes under an ignored box."""
     if visible is None:
         return ink
     count, boxes = cv2.connectedComponents(cv2.dilate((~visible).view(np.uint8), np.ones((3, 3))))
@@ -41,7 +41,7 @@ def bridged(ink: Pixels, visible: Mask | None) -> Pixels:
 
 
 def enclosed_by(ink: Pixels) -> Pixels | None:
-    """The area inside a line drawing, with small gaps bridged. None for any other shape."""
+    """Return the area inside a line drawing, with small gaps bridged; None for other shapes."""
     if _depth(ink).max() > _MAX_HALF_STROKE:
         return None
     clearance = _depth(1 - ink)
@@ -55,7 +55,7 @@ def enclosed_by(ink: Pixels) -> Pixels | None:
 
 
 def closed(shape: Pixels) -> Pixels:
-    """As the eye completes it: narrow slits are closed, and separate parts become one."""
+    """Close the shape's narrow slits, and join its separate parts."""
     grown = _filled((_depth(1 - shape) <= _SLIT).view(np.uint8))
     whole = (_depth(grown) > _SLIT).view(np.uint8) | shape
     parts = _contours(whole)
@@ -66,7 +66,7 @@ def closed(shape: Pixels) -> Pixels:
 
 
 def outline(shape: Pixels) -> Floats:
-    """(POINTS, 2): x and y, evenly along the largest part, centred, within the unit circle."""
+    """Return (POINTS, 2) x and y, evenly along the largest part, centred in the unit circle."""
     dense = _resampled(max(_contours(shape), key=_size)[:, 0], _OVERSAMPLING * POINTS)
     smooth = (np.roll(dense, 1, axis=0) + dense + np.roll(dense, -1, axis=0)) / 3
     points = _resampled(smooth, POINTS)
@@ -76,7 +76,7 @@ def outline(shape: Pixels) -> Floats:
 
 
 def _inner_room(clearance: Array, gap: int) -> Pixels:
-    """What a disc of this radius can sweep inside the lines, if it can't get out between them."""
+    """Return what a disc of this radius can sweep inside the lines, if it can't get out."""
     blocked = (clearance <= gap).view(np.uint8)
     centres = _filled(blocked) - blocked
     return (_depth(1 - centres) <= gap + 2).view(np.uint8) if centres.any() else centres

@@ -1,4 +1,4 @@
-"""Shape by 22 features and Legendre moments, in two tiers.
+"""This package compares shapes by 22 features and Legendre moments, in two tiers.
 
 J. S. Dhanoa and A. Garg, "A Novel Technique for Shape Feature Extraction Using Content Based
 Image Retrieval".

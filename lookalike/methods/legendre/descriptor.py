@@ -1,4 +1,4 @@
-"""A shape's vector, the poses in which it is compared, and step IX's distance."""
+"""This module defines a shape's vector, its poses, and step IX's distance."""
 
 import itertools
 import math
@@ -46,13 +46,13 @@ def compared(shape: Pixels) -> Floats:
 
 
 def mirrored(vectors: Array, mirror: int) -> Floats:
-    """(..., 113): the compared numbers of each shape, seen in one of MIRRORS."""
+    """Return (..., 113): the compared numbers of each shape, seen in one of MIRRORS."""
     seen: Floats = vectors[..., _ORDERS[mirror]] * _SIGNS[mirror]
     return seen
 
 
 def turns(query: Array) -> Floats:
-    """(turns, 113): just one, unless the shape is near round. Turning moves only the moments."""
+    """Return (turns, 113): one turn, unless the shape is near round. Only the moments differ."""
     turned: Floats = query[None, :COMPARED]
     if query[features.ELONGATION] / WEIGHTS[features.ELONGATION] < NEAR_ROUND:
         turned = np.repeat(turned, len(TURNS), axis=0)
@@ -62,7 +62,7 @@ def turns(query: Array) -> Floats:
 
 
 def poses(query: Array) -> Floats:
-    """(poses, 113): for each turn, every mirror."""
+    """Return (poses, 113): every mirror of each turn."""
     turned = turns(query)
     every = np.stack([mirrored(turned, mirror) for mirror in range(len(MIRRORS))], axis=1)
     return every.reshape(-1, COMPARED)
@@ -73,24 +73,24 @@ def best_pose(query: Array, target: Array) -> int:
 
 
 def distance(query: Array, target: Array) -> float:
-    """The paper's "standard deviation" between two shapes, in the query's best pose."""
+    """Return the paper's "standard deviation" between two shapes, in the query's best pose."""
     return float(np.linalg.norm(poses(query)[best_pose(query, target)] - target[:COMPARED]))
 
 
 def distances(query: Array, targets: Array) -> Floats:
-    """`distance` to each of (n, 113) targets."""
+    """Return the `distance` to each of (n, 113) targets."""
     nearest: Floats = euclidean(poses(query).astype(float), targets.astype(float)).min(axis=0)
     return nearest
 
 
 def pairwise_distances(shapes: Array) -> Floats:
-    """(n, n) for (n, 113) shapes, in their best mirrors. Near-round ones aren't turned."""
+    """Return (n, n) distances of (n, 113) shapes in their best mirrors, without turning any."""
     every = [euclidean(mirrored(shapes, mirror), shapes) for mirror in range(len(MIRRORS))]
     return reduce(np.minimum, every)
 
 
 def euclidean(ours: Floats, theirs: Floats) -> Floats:
-    """(ours, theirs), by one product of matrices."""
+    """Return (ours, theirs) distances, by one product of matrices."""
     squares = -2 * ours @ theirs.T
     squares += np.square(ours).sum(axis=1)[:, None]
     squares += np.square(theirs).sum(axis=1)

@@ -1,4 +1,4 @@
-"""Drawing the steps of a `legendre` match."""
+"""This module draws the steps of a `legendre` match."""
 
 import cv2
 import numpy as np

@@ -1,4 +1,4 @@
-"""Steps VI and VII of the paper: 22 features of the posed shape, free of its size."""
+"""This module has the paper's steps VI and VII: 22 features of the posed shape, free of size."""
 
 import math
 
@@ -32,7 +32,7 @@ _THINNEST = 3.0  # Without a cap, this one feature would decide every match of a
 
 
 def shape_features(posed: Floats) -> Floats:
-    """The features in the order of NAMES. Quadrants count anticlockwise from the top right."""
+    """Return the features in the order of NAMES. Quadrants go anticlockwise from the top right."""
     outlines = outline_points((posed >= posed.max() / 2).view(np.uint8))
     x, y = (np.concatenate(outlines) - (len(posed) - 1) / 2).T * [[1], [-1]]
     radii = np.hypot(x, y)
@@ -66,7 +66,7 @@ def shape_features(posed: Floats) -> Floats:
 
 
 def mirrored_order(left_right: bool, up_down: bool) -> list[int]:
-    """Where each feature of the mirrored shape is found among the original's."""
+    """Return where each feature of the mirrored shape is found among the original's."""
     order = list(range(len(NAMES)))
     across, down = (-1 if left_right else 1), (-1 if up_down else 1)
     quadrants = [_QUADRANT_SIGNS.index((x * across, y * down)) for x, y in _QUADRANT_SIGNS]

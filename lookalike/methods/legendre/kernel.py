@@ -1,4 +1,4 @@
-"""Step IX's distance, compiled for the flat index. `descriptor.distance` is its oracle."""
+"""This module compiles step IX's distance. `descriptor.distance` is its oracle."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ _TWO = np.float32(2)
 
 
 def scan_poses(tiles: Array, mirrors: Array, runs: Sequence[Array]) -> Floats:
-    """Each picture's squared distance to a shape in the best of its turns and four mirrors.
+    """Return each picture's squared distance to a shape in the best of its turns and mirrors.
 
     A vector starts with what `mirrors` has, (4, width), and goes on with four `runs`, each
     (turns, its width). Mirror 1 negates runs 1 and 3; mirror 2, runs 2 and 3; mirror 3, 1 and 2.
@@ -25,7 +25,10 @@ def scan_poses(tiles: Array, mirrors: Array, runs: Sequence[Array]) -> Floats:
 
 @kernel(fastmath={"nnan", "nsz"})
 def nearest_pose(tiles: Array, mirrors: Floats, runs: tuple[Floats, ...]) -> Floats:
-    """Each run's last row is zero. As |t + q|² = 2|t|² + 2|q|² - |t - q|², mirrors come free."""
+    """Find each picture's least squared distance to a pose. Each run's last row is zero.
+
+    As |t + q|² = 2|t|² + 2|q|² - |t - q|², mirrors come free.
+    """
     turns = len(runs[0]) - 1
     best = np.full((len(tiles), LANES), FAR, np.float32)
     heads = np.empty((4, LANES), np.float32)

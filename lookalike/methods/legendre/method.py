@@ -1,4 +1,4 @@
-"""The `legendre` method, and the five-feature algorithm that the paper improves on."""
+"""This module defines `legendre`, and the five-feature algorithm that its paper improves on."""
 
 from collections.abc import Mapping
 
@@ -37,7 +37,7 @@ def advice_on_clutter(clutter: float) -> Advice | None:
 
 
 def pose_scan(query: Array, unit: float = 1) -> Scan:
-    """The flat index's kernel, for vectors that start with the compared numbers times `unit`."""
+    """Return the flat scan for vectors that start with the compared numbers times `unit`."""
     from lookalike.methods.legendre.kernel import scan_poses  # noqa: PLC0415  (loads LLVM)
 
     mirrors = unit * descriptor.poses(query)[: len(descriptor.MIRRORS), : descriptor.FEATURES]
@@ -77,7 +77,7 @@ class Legendre(Method):
         return pose_scan(query)
 
     def feedback_features(self, query: Array, features: FeatureBatch) -> Floats:
-        """Each shape in the mirror that brings it nearest to the query."""
+        """Return each shape in the mirror that brings it nearest to the query."""
         vectors, mirrors = np.asarray(features), range(len(descriptor.MIRRORS))
         # A mirror is its own inverse and keeps lengths, so mirroring the query finds the best.
         views = np.stack([descriptor.mirrored(query, mirror) for mirror in mirrors], axis=1)
@@ -110,7 +110,7 @@ class Legendre(Method):
 
 
 class FiveFeatures(Legendre):
-    """Compares area, figure aspect, roundness, compactness and elongation alone."""
+    """This method compares area, figure aspect, roundness, compactness and elongation alone."""
 
     def distances(self, query: Array, features: FeatureBatch) -> Floats:
         distances: Floats = np.linalg.norm(np.asarray(features)[:, :5] - query[:5], axis=1)

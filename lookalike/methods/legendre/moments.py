@@ -1,4 +1,4 @@
-"""Step VIII of the paper: Legendre moments, integrated exactly over each pixel.
+"""This module has the paper's step VIII: Legendre moments, integrated exactly over each pixel.
 
 The polynomials are scaled to be orthonormal on [-1, 1]², so the Euclidean distance between two
 sets of moments is the distance between the shapes that they reconstruct.
@@ -22,7 +22,7 @@ _POLYNOMIALS = np.diag(np.sqrt(np.arange(MAX_ORDER + 1) + 0.5))
 
 
 def legendre_moments(shape: Floats) -> Floats:
-    """(91,) for a square picture of [-1, 1]², x along its rows and y down its columns."""
+    """Return (91,) moments of a square picture of [-1, 1]², x along its rows and y downwards."""
     integrals = _pixel_integrals(len(shape))
     every: Floats = integrals @ shape @ integrals.T
     return every[Y_ORDERS, X_ORDERS]
@@ -36,14 +36,14 @@ def reconstruct(moments: Floats, side: int) -> Floats:
 
 
 def mirrored_signs(left_right: bool, up_down: bool) -> Floats:
-    """Odd polynomials change sign in a mirror."""
+    """Return each moment's sign in a mirror, where odd polynomials change theirs."""
     signs: Floats = (-1.0) ** (X_ORDERS * left_right + Y_ORDERS * up_down)
     return signs
 
 
 @cache
 def rotation(degrees: float) -> Floats:
-    """The matrix that gives the moments of the shape turned clockwise.
+    """Return the matrix that gives the moments of the shape turned clockwise.
 
     A turned polynomial has the same total order, so it is a sum of the ones that we have; and the
     posed shape lies in the unit disc, so none of it turns out of the square. This is exact.
@@ -64,5 +64,5 @@ def _basis(x: Floats, y: Floats) -> Floats:
 
 @cache
 def _pixel_integrals(side: int) -> Floats:
-    """(orders, side): the integral of each polynomial across each pixel."""
+    """Return (orders, side): the integral of each polynomial across each pixel."""
     return np.diff(legendre.legval(np.linspace(-1, 1, side + 1), legendre.legint(_POLYNOMIALS)))

@@ -1,4 +1,4 @@
-"""Steps XI to XIII of the paper: the margin, and an SVM trained on guessed labels."""
+"""This module has the paper's steps XI to XIII: the margin, and an SVM on guessed labels."""
 
 from dataclasses import replace
 
@@ -29,7 +29,7 @@ _FAR_PERCENTILE = 95
 
 
 class Margin:
-    """Retrieves only what lies within the margin's share of the way from nearest to far."""
+    """This re-ranker keeps what lies within the margin's share of the way from nearest to far."""
 
     shortlist = 1
 
@@ -48,7 +48,7 @@ class Margin:
 
 
 class SvmTier:
-    """Reorders the hits and splits them in two. The nearest few stay in front."""
+    """This re-ranker reorders the hits and splits them in two. The nearest few stay in front."""
 
     shortlist = 2000
 

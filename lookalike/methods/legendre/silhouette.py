@@ -1,4 +1,4 @@
-"""Steps IV and V of the paper, and the pose that makes a shape's place, size and angle moot."""
+"""This module has the paper's steps IV and V, and normalises a shape's place, size and angle."""
 
 import itertools
 import math
@@ -19,7 +19,7 @@ _SPECK_SHARE = 0.01
 
 
 def to_grey(picture: Bitmap) -> Array:
-    """The plane to threshold: opacity where there is real transparency, else brightness."""
+    """Return the plane to threshold: opacity where there is real transparency, else brightness."""
     alpha = picture.alpha
     if alpha is not None:
         seen = alpha if picture.visible is None else alpha[picture.visible]
@@ -40,7 +40,7 @@ def _continue_under_ignored(grey: Array, visible: Mask | None) -> Array:
 
 
 def binarise(grey: Array, threshold: float | None) -> Pixels:
-    """1 for the object, which is the side of the threshold that holds less of the border."""
+    """Return 1 for the object: the side of the threshold that holds less of the border."""
     if threshold is None:
         _, light = cv2.threshold(grey, 0, 1, cv2.THRESH_OTSU)
     else:
@@ -50,7 +50,7 @@ def binarise(grey: Array, threshold: float | None) -> Pixels:
 
 
 def drop_specks(shape: Pixels) -> Pixels:
-    """Dust far from the object would otherwise decide its size."""
+    """Remove specks. Dust far from the object would otherwise decide its size."""
     outlines, _ = cv2.findContours(shape, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     # Half the outline's length is added for the pixels on it, which are all a thin line has.
     sizes = np.array([cv2.contourArea(outline) + len(outline) / 2 for outline in outlines])
@@ -63,20 +63,20 @@ def find(grey: Array, threshold: float | None) -> Pixels:
 
 
 def clutter(grey: Array, shape: Pixels) -> float:
-    """Near 0 for an object on a plain ground; around 1 and above for a scene."""
+    """Return about 0 for an object on a plain ground, and about 1 or more for a scene."""
     inside, ground = cv2.mean(grey, shape)[0], cv2.mean(grey, 1 - shape)[0]
     unevenness = _border(grey).astype(np.float32) - ground
     return float(4 * np.median(np.abs(unevenness)) / max(abs(inside - ground), 1))
 
 
 def outline_points(shape: Array) -> list[Floats]:
-    """Each part's outer contour, as (points, 2) of x and y."""
+    """Return each part's outer contour, as (points, 2) of x and y."""
     outlines, _ = cv2.findContours(shape, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     return [outline[:, 0].astype(np.float32) for outline in outlines]
 
 
 def pose(shape: Pixels) -> Floats:
-    """Coverage, 0 to 1: centroid central, principal axis level, farthest point on the rim."""
+    """Return coverage, 0 to 1: centroid central, main axis level, farthest point on the rim."""
     if cv2.countNonZero(shape) < _MIN_AREA:
         raise NothingToDescribeError(NO_SHAPE)
     left, top, width, height = cv2.boundingRect(shape)

@@ -1,4 +1,4 @@
-"""Pretrained vision transformers, run on ONNX Runtime with int8 weights."""
+"""This package runs pretrained vision transformers on ONNX Runtime, with int8 weights."""
 
 from lookalike.methods.neural.method import Neural, Text
 from lookalike.methods.neural.store import ModelStore

@@ -1,4 +1,4 @@
-"""Just enough of a language to write a transformer down as an ONNX graph."""
+"""This module has the building blocks for writing a transformer as an ONNX graph."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ _HEAD_WIDTH = 64
 
 @dataclass(frozen=True)
 class Block:
-    """The weights of one pre-norm transformer block."""
+    """A Block holds the weights of one pre-norm transformer block."""
 
     norm1: Affine
     query: Affine
@@ -32,10 +32,10 @@ class Block:
 
 
 class Graph:
-    """Each method adds nodes and returns the name of its result. Tokens are (1, count, width)."""
+    """A Graph's methods add nodes and return the result's name. Tokens are (1, count, width)."""
 
     def __init__(self, heads: int, tanh_gelu: bool, fused_attention: bool = True) -> None:
-        """The runtime's fused attention is the slower one for few tokens."""
+        """Start an empty graph. The runtime's fused attention is the slower one for few tokens."""
         self._heads, self._fused_attention = heads, fused_attention
         self._gelu = "FastGelu" if tanh_gelu else "Gelu"
         self._inputs: list[onnx.ValueInfoProto] = []
@@ -81,7 +81,7 @@ class Graph:
         return self.op("Add", tokens, self.linear(activated, contract))
 
     def block(self, tokens: str, weights: Block, only: slice | None = None) -> str:
-        """With `only`, just those tokens' results are computed."""
+        """Add a transformer block. With `only`, just those tokens' results are computed."""
         asking = normed = self.norm(tokens, weights.norm1)
         if only is not None:
             tokens, asking = self.picked(tokens, only), self.picked(normed, only)
@@ -105,7 +105,7 @@ class Graph:
         return helper.make_model(graph, opset_imports=opsets, ir_version=8)
 
     def _swapped(self, tensor: str) -> str:
-        """Between (1, tokens, heads, width) and (1, heads, tokens, width)."""
+        """Transpose between (1, tokens, heads, width) and (1, heads, tokens, width)."""
         return self.op("Transpose", tensor, perm=[0, 2, 1, 3])
 
     def _weight(self, values: Array) -> str:

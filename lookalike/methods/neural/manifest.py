@@ -1,4 +1,4 @@
-"""The list of a built model's files and their checksums, kept beside them."""
+"""This module keeps the list of a built model's files and their checksums beside them."""
 
 import json
 from collections.abc import Callable
@@ -41,7 +41,7 @@ def checksum(path: Path) -> str:
 
 
 def remembered_checksum(path: Path) -> str:
-    """Reads the file once in a process, and again whenever it has been written to."""
+    """Return a file's checksum. A process reads the file again only if it has been written to."""
     status = path.stat()
     return _checksum_as_of(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 

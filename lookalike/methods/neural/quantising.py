@@ -1,4 +1,4 @@
-"""Eight-bit weights and activations."""
+"""This module quantises a model's weights and activations to eight bits."""
 
 import logging
 from collections.abc import Callable, Iterator
@@ -17,14 +17,14 @@ _ZERO = 128
 
 
 def has_outliers(layer: onnx.NodeProto) -> bool:
-    """In SigLIP, a few values after each GELU dwarf the rest; one scale would erase those."""
+    """Tell whether a few inputs dwarf the rest, as after SigLIP's GELUs, so one scale won't do."""
     return "Gelu" in layer.input[0] or layer.input[0] == "patches"
 
 
 def quantised(
     model: onnx.ModelProto, in_blocks: Callable[[onnx.NodeProto], bool] = lambda _: False
 ) -> onnx.ModelProto:
-    """A layer's input gets one scale, or, more slowly but more exactly, a scale for each block."""
+    """Quantise a model. An input gets one scale or, slower but more exact, one for each block."""
     layers = [node for node in model.graph.node if node.op_type == "MatMul"]
     blockwise = [layer.name for layer in layers if in_blocks(layer)]
     with TemporaryDirectory() as folder, _logging_silenced():
@@ -48,7 +48,7 @@ def quantised(
 
 
 def _quantise_in_blocks(layer: onnx.NodeProto, weight: onnx.TensorProto) -> onnx.TensorProto:
-    """Changes both, and returns the scales. The runtime's own tool needs a further library."""
+    """Quantise both in place, and return the scales. The runtime's tool needs another library."""
     matrix = numpy_helper.to_array(weight)
     inputs, outputs = matrix.shape
     blocks = matrix.T.reshape(outputs, -1, _BLOCK)
@@ -67,7 +67,7 @@ def _quantise_in_blocks(layer: onnx.NodeProto, weight: onnx.TensorProto) -> onnx
 
 @contextmanager
 def _logging_silenced() -> Iterator[None]:
-    """The quantiser configures the root logger, and logs a line for each tensor."""
+    """Silence the quantiser, which configures the root logger and logs each tensor."""
     logging.root.addHandler(placeholder := logging.NullHandler())
     logging.disable(logging.WARNING)
     try:

@@ -1,4 +1,4 @@
-"""Getting a model's files, and building its graphs once for every process on the machine."""
+"""This module gets a model's files, and builds its graphs once for the whole machine."""
 
 import errno
 import hashlib
@@ -55,12 +55,12 @@ class ModelStore:
         return manifest.exists(self.cache / model.version)
 
     def is_damaged(self, model: Model) -> bool:
-        """Reads the built model whole. Without a manifest it counts as not yet built."""
+        """Read the built model whole to check it. Without a manifest it counts as not built."""
         folder = self.cache / model.version
         return self.has(model) and not manifest.matches(folder, manifest.checksum)
 
     def built(self, model: Model, progress: Progress) -> Path:
-        """The folder of the model's graphs, verified. A missing or damaged one is built first."""
+        """Return the verified folder of the model's graphs. A missing or bad one is built first."""
         folder = self.cache / model.version
         if manifest.matches(folder, manifest.remembered_checksum):
             return folder

@@ -1,4 +1,4 @@
-"""The publishers' weights, wired into graphs.
+"""These functions wire the publishers' weights into graphs.
 
 A picture tower takes `patches` and their `positions`, so ignored patches can simply be left out.
 """
@@ -59,7 +59,7 @@ class Weights:
 
 
 def dinov2(weights: Weights, grid: Grid) -> onnx.ModelProto:
-    """The class token, plus the mean of some tokens, which makes up for a coarse grid."""
+    """Build DINOv2. It gives the class token plus a mean of tokens, which offsets a coarse grid."""
     graph = Graph(heads=6, tanh_gelu=False, fused_attention=False)
     tokens = _dino_tokens(graph, weights, grid, _POOLED_TOKENS)
     mean = graph.op("Mul", graph.op("ReduceMean", tokens, axes=[1]), _WEIGHT_OF_MEAN)
@@ -89,7 +89,7 @@ def siglip_picture(weights: Weights) -> onnx.ModelProto:
 
 
 def siglip_text(weights: Weights) -> onnx.ModelProto:
-    """Takes `words`, rows of `siglip_vocabulary`."""
+    """Build the text tower. Its input `words` holds rows of `siglip_vocabulary`."""
     graph, weights = Graph(heads=12, tanh_gelu=True), weights.under("text_model")
     positions = weights["embeddings.position_embedding.weight"]
     tokens = graph.op("Add", graph.input("words", np.float32, [1, *positions.shape]), positions)
@@ -99,7 +99,7 @@ def siglip_text(weights: Weights) -> onnx.ModelProto:
 
 
 def siglip_vocabulary(weights: Weights) -> Array:
-    """Half the model's size, so it stays on disk and a query reads only its own rows."""
+    """Return the token embeddings. They are half the model, so a query reads only its rows."""
     return weights["text_model.embeddings.token_embedding.weight"].astype(np.float16)
 
 
@@ -146,7 +146,7 @@ def _resize_positions(table: Array, grid: Grid) -> Array:
 
 
 def _dino_block(weights: Weights) -> Block:
-    """Each layer scale is folded into the layer before it."""
+    """Return a block's weights, with each layer scale folded into the layer before it."""
 
     def scaled(layer: Affine, name: str) -> Affine:
         scale = weights[f"{name}.lambda1"]

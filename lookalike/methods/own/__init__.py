@@ -1,4 +1,4 @@
-"""Methods that the owner adds without code: a file of vectors, or an ONNX model."""
+"""This package has the methods that the owner adds as a file of vectors or an ONNX model."""
 
 from lookalike.methods.own.method_store import MethodStore
 from lookalike.methods.own.onnx_model import ModelSettings, OnnxModel

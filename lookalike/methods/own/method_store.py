@@ -1,4 +1,4 @@
-"""The folder of the owner's methods. Every process finds a new one there, without a restart."""
+"""This module keeps the owner's methods in a folder, where every process finds new ones."""
 
 import json
 import logging
@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 
 class MethodStore:
-    """A file is named for its method and version, and never changes."""
+    """A MethodStore has one file for each method and version, which never changes."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder

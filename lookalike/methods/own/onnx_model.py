@@ -1,4 +1,4 @@
-"""A method that runs the owner's ONNX model."""
+"""This module defines a method that runs the owner's ONNX model."""
 
 import threading
 import tomllib
@@ -64,13 +64,15 @@ class OnnxModel(CosineMethod):
         self._session, self._loading = None, threading.Lock()
 
     def describe(self, picture: Bitmap) -> Array:
-        session, own = self._opened(), self._settings
+        session, settings = self._opened(), self._settings
         (wanted,), image = session.get_inputs(), Image.fromarray(picture.rgb)
-        size, how = (own.size, own.size), Image.Resampling.BICUBIC
-        fitted = ImageOps.fit(image, size, how) if own.fit == "crop" else image.resize(size, how)
-        pixels = (np.asarray(fitted) / 255 - own.mean) / own.deviation
+        size, how = (settings.size, settings.size), Image.Resampling.BICUBIC
+        fitted = (
+            ImageOps.fit(image, size, how) if settings.fit == "crop" else image.resize(size, how)
+        )
+        pixels = (np.asarray(fitted) / 255 - settings.mean) / settings.deviation
         batch = (pixels if wanted.shape[-1] == 3 else pixels.transpose(2, 0, 1))[None]
-        name = own.output or session.get_outputs()[0].name
+        name = settings.output or session.get_outputs()[0].name
         (output,) = session.run([name], {wanted.name: batch.astype(_TYPES[wanted.type])})
         if not (vector := self._pooled(np.asarray(output, float), wanted.shape[-1] == 3)).any():
             raise NothingToDescribeError(

@@ -1,4 +1,4 @@
-"""A method whose vectors were made elsewhere."""
+"""This module defines a method whose vectors were made elsewhere."""
 
 from lookalike.arrays import Array
 from lookalike.errors import NothingToDescribeError

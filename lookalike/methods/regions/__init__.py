@@ -1,4 +1,4 @@
-"""Colour and texture of object regions, and its whole-picture baseline.
+"""This package compares the colour and texture of object regions, or of whole pictures.
 
 E. R. Vimina and K. Poulose Jacob, "Image Retrieval Using Low Level Features of Object Regions
 with Application to Partially Occluded Images".

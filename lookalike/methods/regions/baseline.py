@@ -1,4 +1,4 @@
-"""The `global` method: the paper's baseline, with the whole picture as one block."""
+"""This module defines `global`, the paper's baseline, with the whole picture as one block."""
 
 import cv2
 import numpy as np

@@ -1,4 +1,4 @@
-"""Section 2 of the paper: finding the blocks that hold an object."""
+"""This module finds the blocks that hold an object, as in section 2 of the paper."""
 
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -23,7 +23,7 @@ _LINES = (np.ones((1, 3)), np.eye(3)[::-1], np.ones((3, 1)), np.eye(3))
 
 
 def resize(picture: Bitmap) -> tuple[Array, Mask | None]:
-    """The pixels at 192x128 (or 128x192), and which of them are visible."""
+    """Return the pixels at 192x128 (or 128x192), and which of them are visible."""
     height, width = picture.rgb.shape[:2]
     size = (LONG_SIDE, SHORT_SIDE) if width >= height else (SHORT_SIDE, LONG_SIDE)
     rgb = cv2.resize(picture.rgb, size, interpolation=cv2.INTER_AREA)
@@ -36,7 +36,7 @@ def resize(picture: Bitmap) -> tuple[Array, Mask | None]:
 
 
 def neighbours(plane: Array, direction: tuple[int, int]) -> tuple[Array, Array]:
-    """Two views of `plane`: the pixels that have a neighbour that way, and those neighbours."""
+    """Return two views: the pixels that have a neighbour that way, and those neighbours."""
     spans = {-1: slice(1, None), 0: slice(None), 1: slice(None, -1)}
     down, right = direction
     return plane[spans[down], spans[right]], plane[spans[-down], spans[-right]]
@@ -44,7 +44,7 @@ def neighbours(plane: Array, direction: tuple[int, int]) -> tuple[Array, Array]:
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """Each pixel's block number, so that one histogram call serves all blocks."""
+    """A Grid holds each pixel's block number, so that one histogram call serves all blocks."""
 
     numbers: Pixels
     count: int
@@ -55,7 +55,7 @@ class Grid:
         return type(self)(np.where(visible, self.numbers, np.uint8(NO_BLOCK)), self.count)
 
     def histograms(self, values: Array, levels: int) -> Floats:
-        """(blocks, levels) counts of 8-bit `values` below `levels`."""
+        """Return (blocks, levels) counts of 8-bit `values` below `levels`."""
         bins = [self.count, levels]
         counts = cv2.calcHist([self.numbers, values], [0, 1], None, bins, [0, bins[0], 0, levels])
         return np.asarray(counts, np.float64).reshape(bins)
@@ -69,7 +69,7 @@ class Grid:
 
     @cached_property
     def of_pairs(self) -> list[Self]:
-        """For each direction, the grid of neighbouring pairs that lie within one block."""
+        """Return for each direction the grid of neighbouring pairs that lie within one block."""
         pairs = (neighbours(self.numbers, direction) for direction in DIRECTIONS)
         return [
             type(self)(np.where(here == there, here, np.uint8(NO_BLOCK)), self.count)
@@ -84,7 +84,7 @@ def divide_into_blocks(height: int, width: int, across: int) -> Grid:
 
 
 def sobel_edges(grey: Array, visible: Mask | None) -> Pixels:
-    """1 where the squared gradient exceeds the automatic threshold, scaled as in MATLAB."""
+    """Return 1 where the squared gradient exceeds the automatic threshold, as in MATLAB."""
     slopes = cv2.spatialGradient(grey, borderType=cv2.BORDER_REPLICATE)
     across, down = (slope.astype(np.float32) for slope in slopes)
     strength = across * across + down * down
@@ -116,7 +116,7 @@ def object_mask(edges: Array) -> Pixels:
 
 
 def usable_blocks(grid: Grid, visible_grid: Grid) -> Mask:
-    """The blocks that show enough to be measured, or else the most visible one."""
+    """Return the blocks that show enough to be measured, or else the most visible one."""
     shares = visible_grid.areas / grid.areas
     usable: Mask = shares >= MIN_VISIBLE_SHARE
     usable[shares.argmax()] = True
@@ -124,6 +124,6 @@ def usable_blocks(grid: Grid, visible_grid: Grid) -> Mask:
 
 
 def regions_of_interest(objects: Pixels, grid: Grid, usable: Mask) -> Mask:
-    """The usable blocks that hold enough object; with none, all that are usable."""
+    """Return the usable blocks that hold enough object, or else all that are usable."""
     chosen: Mask = usable & (grid.areas_within(objects) > MIN_OBJECT_SHARE * grid.areas)
     return chosen if chosen.any() else usable

@@ -1,4 +1,4 @@
-"""A picture's regions, how they are packed into a vector, and section 4's distance."""
+"""This module packs a picture's regions into a vector, and has section 4's distance."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -53,14 +53,16 @@ class Regions:
 
 
 def nearest_regions(query: Regions, target: Regions) -> dict[int, int]:
-    """For each of the query's regions, the target's nearest; by block number."""
+    """Return the target's nearest region to each of the query's, by block number."""
     candidates = np.flatnonzero(target.chosen)
     gaps = np.linalg.norm(query.blocks[:, None] - target.blocks[candidates], axis=2)
-    return {int(own): int(candidates[gaps[own].argmin()]) for own in np.flatnonzero(query.chosen)}
+    return {
+        int(block): int(candidates[gaps[block].argmin()]) for block in np.flatnonzero(query.chosen)
+    }
 
 
 def distances(query: Regions, vectors: Array) -> Floats:
-    """Equation 2. Not symmetric: it asks whether a picture has each of the query's regions."""
+    """Compute equation 2. It is asymmetric: it asks if a picture has each region of the query."""
     described, flags, colours = np.hsplit(vectors, [FLAGS_START, COLOUR_START])
     theirs = described.reshape(-1, BLOCKS, FEATURES)
     total: Floats = np.linalg.norm(colours - query.colour, axis=1)

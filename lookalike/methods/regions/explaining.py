@@ -1,4 +1,4 @@
-"""Drawing the steps of a `roi` match."""
+"""This module draws the steps of a `roi` match."""
 
 import cv2
 import numpy as np
@@ -25,8 +25,8 @@ def explain(query: Bitmap, match: Bitmap) -> Explanation:
     ours, theirs = Regions.of(query), Regions.of(match)
     pairs = nearest_regions(ours, theirs)
     gaps = [
-        colour_and_texture_shares(ours.blocks[own] - theirs.blocks[its])
-        for own, its in pairs.items()
+        colour_and_texture_shares(ours.blocks[block] - theirs.blocks[its])
+        for block, its in pairs.items()
     ]
     colour, texture = np.sum(gaps, axis=0).tolist()
     overall = float(np.linalg.norm(ours.colour - theirs.colour))
@@ -55,8 +55,8 @@ def explain(query: Bitmap, match: Bitmap) -> Explanation:
                 "Which block matched which",
                 ("Query block", "Nearest block of the match", "Colour", "Texture", "Distance"),
                 [
-                    (str(own + 1), str(its + 1), *gap, sum(gap))
-                    for (own, its), gap in zip(pairs.items(), gaps, strict=True)
+                    (str(block + 1), str(its + 1), *gap, sum(gap))
+                    for (block, its), gap in zip(pairs.items(), gaps, strict=True)
                 ],
             )
         ],

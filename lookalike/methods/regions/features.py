@@ -1,4 +1,4 @@
-"""Section 3 of the paper: 24 numbers for colour and 17 for texture, for every block at once."""
+"""This module computes section 3's 24 numbers for colour and 17 for texture, for all blocks."""
 
 import cv2
 import numpy as np
@@ -30,7 +30,7 @@ _EXPECTATIONS = np.stack(
 
 
 def hsv_counts(rgb: Array, grid: Grid) -> Floats:
-    """(blocks, 24): pixels in each bin of hue, of saturation and of value."""
+    """Count the pixels in each bin of hue, of saturation and of value, as (blocks, 24)."""
     planes, numbers = [grid.numbers, cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV)], [0, grid.count]
     # OpenCV's 8-bit hue counts half degrees. Saturation and value share a pass, for speed.
     hue = cv2.calcHist(planes, [0, 1], None, [grid.count, HSV_BINS[0]], [*numbers, 0, 180])
@@ -46,7 +46,7 @@ def colour_histograms(counts: Floats) -> Floats:
 
 
 def co_occurrence_matrices(grey: Array, grid: Grid) -> Floats:
-    """(blocks, directions, 64): how often grey level i has level j as its neighbour."""
+    """Count how often grey level i has level j as its neighbour, as (blocks, directions, 64)."""
     levels = grey // (256 // GREY_LEVELS)
     counts = []
     for direction, pairs in zip(DIRECTIONS, grid.of_pairs, strict=True):
@@ -56,7 +56,7 @@ def co_occurrence_matrices(grey: Array, grid: Grid) -> Floats:
 
 
 def haralick_features(matrices: Floats) -> Floats:
-    """(blocks, 16): energy, contrast, correlation and homogeneity, each in four directions."""
+    """Return (blocks, 16): energy, contrast, correlation and homogeneity in four directions."""
     contrast, homogeneity, i, j, ii, jj, ij = (matrices @ _EXPECTATIONS).transpose(2, 0, 1)
     variances = (ii - i * i) * (jj - j * j)
     is_flat = variances < 1e-12
@@ -66,20 +66,20 @@ def haralick_features(matrices: Floats) -> Floats:
 
 
 def entropy(grey: Array, grid: Grid) -> Floats:
-    """(blocks, 1), in bits."""
+    """Return each block's entropy in bits, as (blocks, 1)."""
     shares = _shares(grid.histograms(grey, 256))
     bits: Floats = -(shares * np.log2(np.maximum(shares, 1e-12))).sum(axis=1, keepdims=True)
     return bits
 
 
 def block_features(counts: Floats, grey: Array, grid: Grid) -> Floats:
-    """(blocks, 41): colour, from `hsv_counts`, then texture."""
+    """Return (blocks, 41): colour, from `hsv_counts`, then texture."""
     texture = haralick_features(co_occurrence_matrices(grey, grid))
     return np.concatenate([colour_histograms(counts), texture, entropy(grey, grid)], axis=1)
 
 
 def for_learning(features: Floats) -> Floats:
-    """(..., 41) rescaled so that an SVM weighs colour and texture alike."""
+    """Rescale (..., 41) features so that an SVM weighs colour and texture alike."""
     colour = np.sqrt(features[..., :COLOUR])
     texture = np.sqrt(np.abs(features[..., COLOUR:])) * _TEXTURE_WEIGHTS
     return np.concatenate([colour, texture], axis=-1)

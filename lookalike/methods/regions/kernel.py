@@ -1,4 +1,4 @@
-"""Section 4's distance, compiled for the flat index. `descriptor.distances` is its oracle."""
+"""This module compiles section 4's distance. `descriptor.distances` is its oracle."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from lookalike.indexes.flat.tiles import LANES, as_kernel_queries, as_kernel_til
 
 
 def add_regions(sums: Floats, tiles: Array, regions: Array, owners: Integers, count: int) -> None:
-    """To each region's owner's row of `sums`, add its distance to each picture's nearest region.
+    """Add each region's distance to each picture's nearest region to its owner's row of `sums`.
 
     A picture's vector starts with `count` regions as wide as the query's, then `count` flags
     that are 1 for a chosen region.

@@ -1,4 +1,4 @@
-"""The `roi` method."""
+"""This module defines the `roi` method."""
 
 import numpy as np
 
@@ -51,7 +51,7 @@ class Roi(Method):
         return distances
 
     def feedback_features(self, query: Array, features: FeatureBatch) -> Floats:
-        """The whole picture's colour, the blocks' mean texture, and how much the blocks differ."""
+        """Return the picture's colour, the blocks' mean texture, and how much the blocks differ."""
         vectors = np.asarray(features)
         blocks = for_learning(vectors[:, :FLAGS_START].reshape(-1, BLOCKS, FEATURES))
         mean = blocks.mean(axis=1)

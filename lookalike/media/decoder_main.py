@@ -1,4 +1,4 @@
-"""A process that decodes for another. Orders come pickled on stdin, and answers go to stdout."""
+"""This program decodes for its parent. Requests come pickled on stdin; answers go to stdout."""
 
 import os
 import pickle
@@ -22,12 +22,12 @@ def main() -> None:
     pillow_heif.options.DECODE_THREADS = 1
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a codec prints must not get among the answers.
-    orders: SimpleQueue[Any] = SimpleQueue()
-    threading.Thread(target=_listen, args=[orders], daemon=True).start()
+    requests: SimpleQueue[Any] = SimpleQueue()
+    threading.Thread(target=_listen, args=[requests], daemon=True).start()
     try:
         send(os.getpid(), answers)
         while True:
-            send(_answer(*orders.get()), answers)
+            send(_answer(*requests.get()), answers)
     except BrokenPipeError:  # The parent has gone.
         os._exit(0)
 
@@ -41,18 +41,18 @@ def receive(pipe: IO[bytes]) -> Any:
     return pickle.load(pipe)  # noqa: S301  (both ends are this program)
 
 
-def _listen(orders: SimpleQueue[Any]) -> None:
-    """The pipe closes however the parent ends, and this thread sees it even during a decode."""
+def _listen(requests: SimpleQueue[Any]) -> None:
+    """Queue the requests, and exit when the pipe closes, as it does however the parent ends."""
     try:
         while True:
-            orders.put(receive(sys.stdin.buffer))
+            requests.put(receive(sys.stdin.buffer))
     finally:
         os._exit(0)
 
 
-def _answer(*order: Any) -> Bitmap | Exception:
+def _answer(*arguments: Any) -> Bitmap | Exception:
     try:
-        return decode_within(*order)
+        return decode_within(*arguments)
     except (LookalikeError, MemoryError) as error:
         return error
 

@@ -1,4 +1,4 @@
-"""The parent's side of one decoding helper: starting it, watching it, and replacing it."""
+"""This module starts a decoder process, watches its time and memory, and replaces it."""
 
 import os
 import pickle
@@ -12,7 +12,7 @@ from typing import Any
 import psutil
 
 from lookalike.errors import UnavailableError, UnreadablePictureError
-from lookalike.media.helper import receive, send
+from lookalike.media.decoder_main import receive, send
 from lookalike.pictures import Bitmap, Selection
 
 _WATCH_SECONDS = 0.01
@@ -26,22 +26,22 @@ _ENVIRONMENT = {
 }
 
 
-class HelperProcess:
-    """For one thread at a time."""
+class DecoderProcess:
+    """A DecoderProcess decodes in a child process, for one thread at a time."""
 
     def __init__(self, memory: int, seconds: float) -> None:
         self._memory = memory
         self._seconds = seconds
         self._is_closed = False
         # Pipes have no timeout on Windows, so a thread talks while the caller watches.
-        self._talker = ThreadPoolExecutor(1, "decoder")
+        self._pipe_thread = ThreadPoolExecutor(1, "decoder")
         self._start()
 
     def decode(self, data: bytes, selection: Selection, side: int, pixels: int) -> Bitmap:
-        """Raises MemoryError or TimeoutError when the picture needs more than this helper has."""
+        """Decode a picture, or raise MemoryError or TimeoutError if it is past a limit."""
         process, idle_memory = self._ready()
         deadline = time.monotonic() + self._seconds
-        exchange = self._talker.submit(_ask, self._child, (data, selection, side, pixels))
+        exchange = self._pipe_thread.submit(_ask, self._child, (data, selection, side, pixels))
         try:
             while not wait([exchange], _WATCH_SECONDS).done:
                 if process.memory_info().rss - idle_memory > self._memory:
@@ -65,25 +65,25 @@ class HelperProcess:
     def close(self) -> None:
         self._is_closed = True
         self._stop()
-        self._talker.shutdown()
+        self._pipe_thread.shutdown()
 
     def _start(self) -> None:
         # Not multiprocessing: its children import the parent's main module, and so the whole app.
         self._child = subprocess.Popen(
-            [sys.executable, "-P", "-m", "lookalike.media.helper"],
+            [sys.executable, "-P", "-m", "lookalike.media.decoder_main"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | _ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(sys.path)},
         )
-        self._greeting: Future[tuple[psutil.Process, int]] = self._talker.submit(
-            _greet, self._child
+        self._started: Future[tuple[psutil.Process, int]] = self._pipe_thread.submit(
+            _wait_for_start, self._child
         )
 
     def _ready(self) -> tuple[psutil.Process, int]:
         if self._child.poll() is not None:  # It died while idle, which is not this picture's fault.
             self._replace()
         try:
-            return self._greeting.result(_START_SECONDS)
+            return self._started.result(_START_SECONDS)
         except (*_BROKEN_PIPE, psutil.NoSuchProcess) as error:
             self._replace()
             raise UnavailableError(
@@ -104,12 +104,12 @@ class HelperProcess:
                 pipe.close()  # type: ignore[union-attr]
 
 
-def _greet(child: Any) -> tuple[psutil.Process, int]:
-    """The helper names its own pid: in a Windows virtualenv, the child is only a launcher."""
+def _wait_for_start(child: Any) -> tuple[psutil.Process, int]:
+    """Return the decoder and its idle memory. On Windows, the child may be only its launcher."""
     process = psutil.Process(receive(child.stdout))
     return process, process.memory_info().rss
 
 
-def _ask(child: Any, order: object) -> Any:
-    send(order, child.stdin)
+def _ask(child: Any, arguments: object) -> Any:
+    send(arguments, child.stdin)
     return receive(child.stdout)
