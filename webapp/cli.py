@@ -1,4 +1,4 @@
-"""The `lookalike` command. It loads only the one that is asked for, so that it starts quickly."""
+"""This module is the `lookalike` command. To start quickly, it loads only the one asked for."""
 
 import gc
 import logging
@@ -83,4 +83,3 @@ class _Commands(click.Group):
 def main() -> None:
     """Find pictures by example. Settings come from LOOKALIKE_* variables."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)

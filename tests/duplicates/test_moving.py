@@ -18,6 +18,7 @@ from lookalike.errors import ConflictError, InvalidInputError, NotFoundError
 from tests.support import killing, needs
 from tests.support.drawing import encoded, photo, write_files
 from tests.support.looking import entries
+from tests.support.marks import thorough
 from webapp.cli import main
 
 ONE, TWO = (encoded(photo(seed), "JPEG", quality=90) for seed in (1, 2))
@@ -166,8 +167,17 @@ def test_a_full_disk_loses_nothing(accepted, folder, small_disk, free):
     assert (folder / "b/2.jpg").stat().st_mtime_ns == changed_at
 
 
-@pytest.mark.parametrize("drive", ["same", "other", "without links"])
-@pytest.mark.parametrize("action", ["move", "undo"])
+@pytest.mark.parametrize(
+    ("action", "drive"),
+    [
+        ("move", "same"),
+        ("undo", "same"),
+        ("move", "other"),
+        thorough("undo", "other"),
+        thorough("move", "without links"),
+        thorough("undo", "without links"),
+    ],
+)
 def test_a_kill_at_any_step_loses_nothing(make_engine, take_in, folder, request, action, drive):
     take_in(engine := make_engine(lease_seconds=2), files := {"a.jpg": ONE, "b.jpg": ONE})
     engine.duplicates.accept("c")

@@ -15,6 +15,7 @@ from lookalike.methods.neural.method import SIGLIP2
 from tests.support import needs
 from tests.support.deployment import Deployment
 from tests.support.drawing import album, encoded
+from tests.support.marks import thorough
 from tests.support.models import built
 from tests.support.needs import ROOT
 
@@ -62,7 +63,7 @@ def test_the_tests_run_in_the_locked_versions(lock):
     assert {name: metadata.version(name) for name in locked} == locked
 
 
-@pytest.mark.parametrize("versions", ["locked", "lowest"])
+@pytest.mark.parametrize("versions", [thorough("locked"), "lowest"])
 def test_every_method_works_through_a_server_and_a_worker(versions, redis, postgres, tmp_path):
     programs = needs.environment("lowest") if versions == "lowest" else Path(sys.executable).parent
     methods = [method.name for method in installed_methods()]

@@ -12,6 +12,7 @@ from tests.support.deployment import Deployment, kill_all
 from tests.support.drawing import album, blob, encoded, jpeg, scene, write_files
 from tests.support.formats import dng, tiff
 from tests.support.looking import QUICK, until
+from tests.support.marks import chiefly_on
 from tests.support.release import deploy_release
 
 REMOVED = {"a/2.jpg", "twin-2.jpg"}
@@ -189,6 +190,7 @@ def assert_contains(today, before, where="answers"):
         assert today == before, where
 
 
+@chiefly_on("sqlite")
 def test_the_releases_data_opens_whole(tmp_path, tmp_path_factory, database_url):
     settings = {"database_url": database_url, "admin_password": None}
     photos = tmp_path / "photos"

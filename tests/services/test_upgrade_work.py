@@ -5,6 +5,7 @@ import httpx
 from tests.services.test_upgrade import Owner, assert_contains, uploads
 from tests.support.deployment import Deployment
 from tests.support.drawing import encoded, photo, photos, write_files
+from tests.support.marks import chiefly_on
 from tests.support.release import SECOND, deploy_release
 from tests.support.tagging import with_segment
 
@@ -65,6 +66,7 @@ def observe(owner, search):
     }
 
 
+@chiefly_on("postgresql")
 def test_albums_records_decisions_and_removals_open_whole(tmp_path, tmp_path_factory, database_url):
     settings, folder = {"database_url": database_url, "admin_password": None}, tmp_path / "photos"
     with deploy_release(tmp_path_factory, tmp_path, SECOND, **settings) as old:

@@ -3,8 +3,8 @@
 import pytest
 
 
-def thorough(value):
-    return pytest.param(value, marks=pytest.mark.thorough)
+def thorough(*values):
+    return pytest.param(*values, marks=pytest.mark.thorough)
 
 
 def chiefly_on(database):

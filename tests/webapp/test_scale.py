@@ -66,14 +66,18 @@ def test_everyday_work_does_not_grow_with_the_collection(site):
         files = {f"x/{n}.jpg": jpeg(9) + b"%d" % n for n in range(count)}
         site.engine.import_path(write_files(site.folder, files), "c")
 
-    event.listen(Pool, "checkout", watch)
-    try:
-        grow(150)
-        small = cost(50)
-        grow(1500)
-        large = cost(51)
-    finally:
-        event.remove(Pool, "checkout", watch)
+    def watched_cost(seed):
+        event.listen(Pool, "checkout", watch)
+        try:
+            return cost(seed)
+        finally:
+            event.remove(Pool, "checkout", watch)
+            site.engine.backend.database.close()  # Counting would slow the import down.
+
+    grow(150)
+    small = watched_cost(50)
+    grow(1500)
+    large = watched_cost(51)
     assert min(small.values()) > 0
     assert {
         name: (small[name], large[name]) for name in small if large[name] > 1.3 * small[name] + 50

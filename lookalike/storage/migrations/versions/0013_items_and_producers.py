@@ -4,7 +4,7 @@ import sqlalchemy as sa
 from alembic import op
 
 revision = "0013"
-down_revision = "0011"
+down_revision = "0012"
 
 _HASH = sa.String(64).with_variant(sa.String(64, collation="C"), "postgresql")
 _FIRST_NEURAL = "neural:dinov2-small-ed25f3a31f01-1:1"
