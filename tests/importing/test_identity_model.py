@@ -20,7 +20,7 @@ from PIL.PngImagePlugin import PngInfo
 from lookalike.engine import Entry
 from lookalike.library.disk import folders
 from tests.support.drawing import encoded, photo
-from tests.support.marks import thorough
+from tests.support.marks import chiefly_on, thorough
 
 PATHS = [f"{folder}{name}.png" for folder in ("", "x/", "x/y/") for name in "abcd"]
 EDITS = {
@@ -299,6 +299,7 @@ class Archive(RuleBasedStateMachine):
             pass
 
 
+@chiefly_on("sqlite")
 @pytest.mark.parametrize("examples", [6, thorough(150)])
 def test_pictures_keep_their_identity_and_their_work(engine, tmp_path, monkeypatch, examples):
     monkeypatch.setattr(folders, "SETTLING_SECONDS", 0)

@@ -6,7 +6,7 @@ and raises if it can't write. So a checksum of the cached files and of the sourc
 
 import inspect
 import logging
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
@@ -46,7 +46,7 @@ def kernel(fastmath: bool | set[str]) -> Callable[[Callable[..., Any]], Any]:
                 )
                 return jit(types)(function)
 
-        by_layout: dict[Hashable, Any] = {}
+        by_layout: dict[object, Any] = {}
 
         def call(*arguments: Any) -> Any:
             if (layout := _layout(arguments)) not in by_layout:
@@ -58,7 +58,7 @@ def kernel(fastmath: bool | set[str]) -> Callable[[Callable[..., Any]], Any]:
     return decorate
 
 
-def _layout(value: object) -> Hashable:
+def _layout(value: object) -> object:
     """Return all that decides a value's Numba type, many times faster than `numba.typeof` does."""
     if isinstance(value, np.ndarray):
         return value.dtype, value.ndim, value.flags.num
