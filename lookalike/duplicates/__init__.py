@@ -1,1 +1,1 @@
-"""Copies and similar shots: candidates, their comparison, groups, and the owner's decisions."""
+"""This package finds copies and similar shots, groups them, and keeps the owner's decisions."""

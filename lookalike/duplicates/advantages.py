@@ -1,4 +1,4 @@
-"""Listing what one file of a group holds that another lacks.
+"""These functions list what one file of a group holds that another lacks.
 
 Each function yields sentences about `file`. If none does, it may be a spare of `keeper`.
 """
@@ -33,7 +33,7 @@ def obstacle(file: File) -> str:
 
 
 def in_metadata(file: File, keeper: File, record: Mapping[str, str]) -> Iterator[str]:
-    """Yield the advantages that no choice by the owner settles. `record` is the keeper's."""
+    """Yield the advantages that no choice by the owner overrides. `record` is the keeper's."""
     if not keeper.is_readable:
         yield "Its copy is offline or can't be read."
         return

@@ -1,4 +1,4 @@
-"""Finding what a content may be a copy of, and recording what it is."""
+"""This module finds the contents that one may be a copy of, and stores how they compare."""
 
 import io
 import os
@@ -38,23 +38,23 @@ from lookalike.storage.database import insert_new, upsert
 Pair = tuple[str, str]
 """Two contents' hashes, the lower first."""
 _BY_VOTES, _BY_HASH = 10, 6
-_LEAST_VOTES = 600
+_MIN_VOTES = 600
 """More than one point can give."""
 _MAX_DIFFERING_BITS = 6
 _MAY_HOLD_MORE = {f"image/{each}" for each in ("tiff", "gif", "png", "webp", "avif")}
 
 
 class Comparer:
-    """Candidates come from the votes of `keypoints`, and, for want of detail, from a hash."""
+    """A Comparer finds candidates, by keypoints' votes or perceptual hash, and compares them."""
 
     def __init__(self, backend: Backend, log: Log) -> None:
         self._backend = backend
         bits = func.substr(contents.c.perceptual_hash, 1, HASH_BYTES)
         query = select(contents.c.hash, bits).join(members, members.c.hash == contents.c.hash)
-        own = members.c.collection_id == log.collection_id, members.c.pictures > 0
+        is_member = members.c.collection_id == log.collection_id, members.c.pictures > 0
         with backend.reading() as db:
             self._index = Indexes(backend).snapshot(db, [log])
-            rows = db.execute(query.where(*own).order_by(contents.c.hash)).all()
+            rows = db.execute(query.where(*is_member).order_by(contents.c.hash)).all()
         self._hashes = [hash for hash, _ in rows]
         self._ids = items.ids_of(self._hashes)
         self._scope = IdFilter(ContentSet(self._ids)) if log.parts else EVERYTHING  # Not tiles.
@@ -64,7 +64,7 @@ class Comparer:
         self._points = lru_cache(1024)(self._read_points)
 
     def relations_of(self, hash: str, known: set[Pair]) -> Iterator[tuple[Pair, Relation]]:
-        """`known` gains the pairs that are compared now."""
+        """Yield a content's relations to its candidates, adding each compared pair to `known`."""
         for other, has_same_hash in self._candidates(hash).items():
             if (pair := (min(hash, other), max(hash, other))) not in known:
                 known.add(pair)
@@ -83,14 +83,14 @@ class Comparer:
             return Relation(Kind.UNDECIDED)
 
     def _candidates(self, hash: str) -> dict[str, bool]:
-        """Each with whether its perceptual hash is close."""
-        own = items.id_of(hash)
-        if own not in self._ids[(place := int(np.searchsorted(self._ids, own))) :][:1]:
+        """Return a content's candidates, each with whether its perceptual hash is close."""
+        item_id = items.id_of(hash)
+        if item_id not in self._ids[(place := int(np.searchsorted(self._ids, item_id))) :][:1]:
             return {}
         hits = self._index.search(
             EncodedQuery([self._points(hash).rows]), _BY_VOTES + 1, self._scope
         )
-        voted = np.searchsorted(self._ids, hits.ids[hits.distances < 1 / _LEAST_VOTES])
+        voted = np.searchsorted(self._ids, hits.ids[hits.distances < 1 / _MIN_VOTES])
         differing = np.bitwise_count(self._bits ^ self._bits[place])
         close = np.flatnonzero(differing <= _MAX_DIFFERING_BITS)
         close = close[np.argsort(differing[close], kind="stable")][: _BY_HASH + 1]
@@ -147,16 +147,16 @@ def uncompared(db: Connection, log: Log, limit: int | None = None) -> Sequence[s
         compared.c.hash == index_rows.c.hash,
         compared.c.position == index_rows.c.position,
     )
-    own = index_rows.c.index_id == log.id, index_rows.c.retired_at.is_(None)
+    is_live = index_rows.c.index_id == log.id, index_rows.c.retired_at.is_(None)
     wholes = select(index_rows.c.hash).join(contents, contents.c.hash == index_rows.c.hash)
-    return db.scalars(wholes.where(*own, ~done.exists()).limit(limit)).all()
+    return db.scalars(wholes.where(*is_live, ~done.exists()).limit(limit)).all()
 
 
 def decidable(backend: Backend, collection_id: int) -> list[Pair]:
     """Return the undecided pairs whose files are both there now."""
-    own = relations.c.collection_id == collection_id, relations.c.kind == Kind.UNDECIDED
+    is_undecided = relations.c.collection_id == collection_id, relations.c.kind == Kind.UNDECIDED
     with backend.reading() as db:
-        pairs = db.execute(select(*relations.c["one", "other"]).where(*own)).all()
+        pairs = db.execute(select(*relations.c["one", "other"]).where(*is_undecided)).all()
         files = lookup.copies(db, collection_id, {hash for pair in pairs for hash in pair})
     online = {
         hash
@@ -167,8 +167,8 @@ def decidable(backend: Backend, collection_id: int) -> list[Pair]:
 
 
 def has_undecided(db: Connection, collection_id: int) -> bool:
-    own = relations.c.collection_id == collection_id, relations.c.kind == Kind.UNDECIDED
-    return db.scalar(select(relations.c.one).where(*own).limit(1)) is not None
+    is_undecided = relations.c.collection_id == collection_id, relations.c.kind == Kind.UNDECIDED
+    return db.scalar(select(relations.c.one).where(*is_undecided).limit(1)) is not None
 
 
 def known_pairs(db: Connection, collection_id: int, hashes: Sequence[str]) -> set[Pair]:
@@ -188,14 +188,14 @@ def save(
     """Record that these contents have been compared, and replace what was known of these pairs."""
     named = {*hashes, *(hash for pair in found for hash in pair)}
     there = set(db.scalars(select(contents.c.hash).where(contents.c.hash.in_(named))))
-    own = {"collection_id": log.collection_id}
+    shared = {"collection_id": log.collection_id}
     positions = index_log.positions_of(db, log.id, there.intersection(hashes))
     if positions:
         statement = upsert(db, compared)
         changes = {"position": statement.excluded.position}
         db.execute(
             statement.on_conflict_do_update(index_elements=["collection_id", "hash"], set_=changes),
-            [own | {"hash": hash, "position": position} for hash, position in positions.items()],
+            [shared | {"hash": hash, "position": position} for hash, position in positions.items()],
         )
     if found:
         is_pair = (column == bindparam(f"the_{column.name}") for column in relations.primary_key)
@@ -205,7 +205,7 @@ def save(
         ]
         db.execute(delete(relations).where(*is_pair), keys)
     rows = [
-        own | {"one": one, "other": other, **relation._asdict()}
+        shared | {"one": one, "other": other, **relation._asdict()}
         for (one, other), relation in found.items()
         if relation and {one, other} <= there
     ]

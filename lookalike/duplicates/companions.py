@@ -1,4 +1,4 @@
-"""Finding the files that belong to a picture and lie beside it, such as sidecars and videos."""
+"""This module finds the files that belong to a picture, such as sidecars and videos beside it."""
 
 import hashlib
 import os
@@ -48,7 +48,7 @@ class Companion:
 
 
 class Companions:
-    """Finds pictures' companions, and lists each folder only once.
+    """This class finds pictures' companions, and lists each folder only once.
 
     Unless it is `thorough`, large companions are compared by their size and their two ends.
     """

@@ -1,4 +1,4 @@
-"""The owner's decisions about duplicates. They outlive edits and moves of the files."""
+"""This module stores the owner's decisions about duplicates, which outlive edits and moves."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -14,7 +14,7 @@ from lookalike.storage.database import in_chunks, insert_new
 
 
 class Dismissals:
-    """The pictures of a collection that the owner has said are no duplicates of one another."""
+    """These are a collection's pictures that the owner has said aren't duplicates."""
 
     def __init__(self, db: Connection, collection_id: int) -> None:
         columns = dismissals.c.key, dismissals.c.covers_identical, pictures.c.id
@@ -40,7 +40,7 @@ class Dismissals:
 
 
 class Choice(NamedTuple):
-    """The owner's choice of a picture as a keeper."""
+    """A Choice is the owner's choice of a picture as a keeper."""
 
     inherited: bool
     """It was made for an identical file that has gone."""
@@ -49,7 +49,7 @@ class Choice(NamedTuple):
 
 
 class Choices(NamedTuple):
-    """The keepers that were chosen and the spares that were accepted, among some pictures."""
+    """These are the keepers that were chosen and the spares accepted, among some pictures."""
 
     chosen: dict[int, Choice]
     accepted: set[tuple[int, int]]
@@ -67,7 +67,7 @@ class Choices(NamedTuple):
             accepted.update((spare, keeper) for spare, keeper in rows)
         return cls(chosen, accepted, {keeper for _, keeper in accepted})
 
-    def settles(self, keeper: Entry, other: Entry) -> bool:
+    def was_chosen_over(self, keeper: Entry, other: Entry) -> bool:
         """Return whether the owner chose the keeper over the other, at their present sizes."""
         seen = (choice := self.chosen.get(keeper.id)) and choice.seen
         sizes = seen and (seen["keeper"], seen.get(str(other.id)))

@@ -1,4 +1,4 @@
-"""The job that compares a collection's new pictures with the rest, and then groups them all."""
+"""This job compares a collection's new pictures with the rest, and then groups them all."""
 
 from collections import Counter
 
@@ -24,7 +24,7 @@ _BATCH = 64
 
 
 def start(db: Connection, collection_id: int) -> int:
-    """A job that is still running takes in whatever has arrived since."""
+    """Start the job, and return its id. One that is still running takes in the new pictures."""
     if (job := latest(db, collection_id)) and job.is_running:
         batches.reopen(db, job.id, "find duplicates")
         batches.close_if_idle(db, job.id)
@@ -63,8 +63,8 @@ def after_indexing(db: Connection, job: Job) -> None:
 def start_wherever_needed(backend: Backend) -> None:
     """Compare what an upgrade has left uncompared. A job that failed or was stopped waits."""
     with backend.reading() as db:
-        every = (index_log.of_collection(db, each.id) for each in collections.every(db))
-        logs = [each[Keypoints.name] for each in every if Keypoints.name in each]
+        by_collection = (index_log.of_collection(db, each.id) for each in collections.every(db))
+        logs = [each[Keypoints.name] for each in by_collection if Keypoints.name in each]
         behind = [
             log.collection_id
             for log in logs
@@ -81,7 +81,7 @@ def latest(db: Connection, collection_id: int) -> Job | None:
 
 
 def find(attempt: Attempt) -> None:
-    """It runs again after each round of comparing, until nothing is left to compare."""
+    """Queue the uncompared contents, or group all if none is left. It runs after each round."""
     backend, job = attempt.backend, attempt.job
     with backend.reading() as db:
         indexing = progress.indexing_jobs(db, [attempt.collection_id], Keypoints.name)

@@ -1,4 +1,4 @@
-"""The files of a group of copies, as they are on disk now."""
+"""These functions examine the files of a group of copies, as they are on disk now."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -18,7 +18,7 @@ SAME_VIEW = 0.985
 
 
 class Member(NamedTuple):
-    """A content of a group, measured against the group's centre."""
+    """A Member is a content of a group, measured against the group's centre."""
 
     hash: str
     view: float | None = None

@@ -1,4 +1,4 @@
-"""From related pairs to groups. Each member is related to its group's centre, so none chains."""
+"""This module turns related pairs into groups. Each member is related to its group's centre."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -46,8 +46,8 @@ class Grouper:
             rows = db.execute(
                 select(relations).where(relations.c.collection_id == collection_id)
             ).all()
-            own = members.c.collection_id == collection_id, members.c.pictures > 1
-            repeated = db.scalars(select(members.c.hash).where(*own))
+            is_repeated = members.c.collection_id == collection_id, members.c.pictures > 1
+            repeated = db.scalars(select(members.c.hash).where(*is_repeated))
             named = {*repeated, *(hash for row in rows for hash in (row.one, row.other))}
             self._entries = lookup.copies(db, collection_id, named)
             # A shot's RAW file is no spare copy of its JPEG.
@@ -83,9 +83,9 @@ class Grouper:
         """Yield each group's contents, the centre first, with their relations to the centre."""
 
         def centrality(hash: str) -> tuple[float, int, str]:
-            own = [each.view for each in self._related[hash].values() if each.kind == kind]
+            views = [each.view for each in self._related[hash].values() if each.kind == kind]
             entry = self._entries[hash][0]
-            weight = max([1, *own]) if kind == Kind.COPIES else -len(own)
+            weight = max([1, *views]) if kind == Kind.COPIES else -len(views)
             return round(weight, 1), -entry.width * entry.height, hash
 
         for centre in sorted(free, key=centrality):
@@ -94,14 +94,17 @@ class Grouper:
                 yield star
 
     def _around(self, centre: str, free: set[str], kind: Kind) -> dict[str, Relation]:
-        """Candidates are few for each content, so friends of friends are compared here."""
+        """Return the free contents that are related to a centre, each with that relation.
+
+        A content has few candidates, so its neighbours' neighbours are compared here too.
+        """
         star, queue, seen = {centre: Relation(kind)}, [centre], {centre}
         while queue and len(seen) < _MAX_NEIGHBOURS_CHECKED:
-            friends = self._related[queue.pop()]
+            neighbours = self._related[queue.pop()]
             for hash in sorted(
                 each
-                for each in friends
-                if each in free and each not in seen and friends[each].kind == kind
+                for each in neighbours
+                if each in free and each not in seen and neighbours[each].kind == kind
             ):
                 seen.add(hash)
                 relation = self._relation(hash, centre)

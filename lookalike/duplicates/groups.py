@@ -1,4 +1,7 @@
-"""A collection's groups as the owner sees them, and their decisions. Files are only read here."""
+"""These functions show a collection's groups, and apply the owner's decisions.
+
+They move no file.
+"""
 
 import hashlib
 from collections.abc import Collection, Iterable, Sequence
@@ -42,7 +45,7 @@ class Group:
 
     @property
     def keeper(self) -> Entry | None:
-        """The first of the files to keep."""
+        """Return the first of the files to keep."""
         return self.kept[0].picture if self.kept else None
 
     @property
@@ -55,13 +58,13 @@ class Group:
 
     @property
     def freed(self) -> int:
-        """The bytes that its spares take."""
+        """Return the bytes that its spares take."""
         return sum(spare.freed for spare in self.spares)
 
 
 def count(db: Connection, collection_id: int, kinds: Collection[str]) -> int:
-    own = duplicates.c.collection_id == collection_id, duplicates.c.kind.in_(kinds)
-    return db.scalar(select(func.count(duplicates.c.number.distinct())).where(*own)) or 0
+    is_wanted = duplicates.c.collection_id == collection_id, duplicates.c.kind.in_(kinds)
+    return db.scalar(select(func.count(duplicates.c.number.distinct())).where(*is_wanted)) or 0
 
 
 def freed(db: Connection, collection_id: int) -> int:
@@ -78,9 +81,9 @@ def listed(
     offset: int = 0,
     limit: int | None = None,
 ) -> list[Group]:
-    """Groups that have since shrunk to one picture are left out."""
-    own = duplicates.c.collection_id == collection_id, duplicates.c.kind.in_(kinds)
-    numbers = select(duplicates.c.number).distinct().where(*own).order_by("number")
+    """Return some groups of these kinds, without any that have since shrunk to one picture."""
+    is_wanted = duplicates.c.collection_id == collection_id, duplicates.c.kind.in_(kinds)
+    numbers = select(duplicates.c.number).distinct().where(*is_wanted).order_by("number")
     return _where(
         backend, db, collection_id, duplicates.c.number.in_(numbers.offset(offset).limit(limit))
     )
@@ -108,10 +111,12 @@ def holding(
 
 
 def get(backend: Backend, db: Connection, collection_id: int, group_id: str) -> Group:
-    """An id starts with the hash of one of its contents."""
+    """Return the group with this id, which starts with the hash of one of its contents."""
     start = group_id.partition("-")[0]
-    own = duplicates.c.collection_id == collection_id, duplicates.c.kind.in_(Kind)
-    numbers = select(duplicates.c.number).where(*own, duplicates.c.hash.between(start, f"{start}g"))
+    is_wanted = duplicates.c.collection_id == collection_id, duplicates.c.kind.in_(Kind)
+    numbers = select(duplicates.c.number).where(
+        *is_wanted, duplicates.c.hash.between(start, f"{start}g")
+    )
     found = (
         _where(backend, db, collection_id, duplicates.c.number.in_(numbers))
         if start.isalnum() and len(start) > 8
@@ -242,7 +247,7 @@ def _where(
 
 
 def _preference(entry: Entry) -> tuple[bool, bool, int]:
-    """Among identical files: one that is online, then the user's own, and no "Copy of"."""
+    """Return a sort key for identical files: online first, then not stored, then short names."""
     return entry.offline, entry.stored, len(entry.name)
 
 

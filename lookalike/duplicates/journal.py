@@ -1,4 +1,4 @@
-"""The list of moves that a folder of spares keeps, so that they can be finished or undone.
+"""A journal lists the moves into a folder of spares, so that they can be finished or undone.
 
 A line is written before its move begins. How far the move got is told from the files themselves.
 """

@@ -1,4 +1,4 @@
-"""Deciding which files of a group to keep, and why.
+"""This module decides which files of a group to keep, and why.
 
 The files are put in order of preference. A file is spare only if one kept file holds everything
 that it holds.
@@ -15,7 +15,7 @@ from lookalike.duplicates.files import File, is_same_view
 from lookalike.library.lookup import Entry
 from lookalike.media.traits import Encoding
 
-_MAX_RIVALS = 20
+_MAX_COMPARED = 20
 """A file is compared with at most so many others, so that huge groups stay quick."""
 _SOUNDS_SPARE = re.compile(r"\b(backups?|copy|copies|old|trash|tmp|temp)\b", re.IGNORECASE)
 _FIRST_KEEPERS_WORDS = {
@@ -26,7 +26,7 @@ _FIRST_KEEPERS_WORDS = {
 
 @dataclass(frozen=True)
 class Kept:
-    """A file to keep."""
+    """This is a file to keep, with the reason."""
 
     picture: Entry
     reason: str
@@ -34,7 +34,7 @@ class Kept:
 
 @dataclass(frozen=True)
 class Spare:
-    """A file that holds nothing that its keeper lacks."""
+    """A spare is a file that holds nothing that its keeper lacks."""
 
     picture: Entry
     keeper: Entry
@@ -44,7 +44,7 @@ class Spare:
 
 
 class Planner:
-    """Divides one group's files into those to keep and those that are spare."""
+    """A Planner divides one group's files into those to keep and those that are spare."""
 
     def __init__(self, files: Sequence[File], choices: Choices, preferred: str) -> None:
         self._choices, self._preferred = choices, preferred
@@ -72,25 +72,25 @@ class Planner:
         kept: list[File] = []
         for file in self._files:
             if not self._keeper_of(file, kept):
-                kept[:_MAX_RIVALS] = [
+                kept[:_MAX_COMPARED] = [
                     each
-                    for each in kept[:_MAX_RIVALS]
+                    for each in kept[:_MAX_COMPARED]
                     if self._favour(each) < self._favour(file) or any(self._advantages(each, file))
                 ]
                 kept.append(file)
         return kept
 
     def _keeper_of(self, file: File, kept: Sequence[File]) -> File | None:
-        identical = [each for each in kept[_MAX_RIVALS:] if each.entry.hash == file.entry.hash]
-        rivals = [*kept[:_MAX_RIVALS], *identical[:_MAX_RIVALS]]
-        rivals.sort(key=lambda each: not self._is_accepted(file, each))
-        return next((each for each in rivals if not any(self._advantages(file, each))), None)
+        identical = [each for each in kept[_MAX_COMPARED:] if each.entry.hash == file.entry.hash]
+        candidates = [*kept[:_MAX_COMPARED], *identical[:_MAX_COMPARED]]
+        candidates.sort(key=lambda each: not self._is_accepted(file, each))
+        return next((each for each in candidates if not any(self._advantages(file, each))), None)
 
     def _advantages(self, file: File, keeper: File) -> Iterator[str]:
         if obstacle := advantages.obstacle(file):
             yield obstacle
             return
-        if not self._choices.settles(keeper.entry, file.entry):
+        if not self._choices.was_chosen_over(keeper.entry, file.entry):
             yield from advantages.in_pixels(file, keeper)
         yield from advantages.in_metadata(file, keeper, self._records[keeper])
 
@@ -108,7 +108,7 @@ class Planner:
     def _in_order(self, files: Sequence[File]) -> list[File]:
         agreed = self._choices.agreed_keepers
         contents = list({file.entry.hash: file for file in files}.values())
-        densest = sorted(contents, key=lambda each: -each.member.density)[:_MAX_RIVALS]
+        densest = sorted(contents, key=lambda each: -each.member.density)[:_MAX_COMPARED]
         enlarged = {
             large.entry.hash
             for large in densest
@@ -149,14 +149,14 @@ class Planner:
     def _reason(self, file: File, kept: Sequence[File]) -> str:
         if file.entry.id in self._choices.chosen and file is kept[0]:
             return "You chose it."
-        others = [each for each in kept[:_MAX_RIVALS] if each is not file]
+        others = [each for each in kept[:_MAX_COMPARED] if each is not file]
         if file is not kept[0]:  # Against the kept file that comes nearest to holding it all.
             found = (list(self._advantages(file, each)) for each in others)
             words = min(filter(None, found), key=len, default=[])
         else:
-            others = [each for each in self._files[:_MAX_RIVALS] if each is not file]
-            every = chain.from_iterable(self._advantages(file, each) for each in others)
-            words = [_FIRST_KEEPERS_WORDS.get(each, each) for each in dict.fromkeys(every)][:3]
+            others = [each for each in self._files[:_MAX_COMPARED] if each is not file]
+            reasons = chain.from_iterable(self._advantages(file, each) for each in others)
+            words = [_FIRST_KEEPERS_WORDS.get(each, each) for each in dict.fromkeys(reasons)][:3]
         if self._is_preferred(file.entry) and (file is kept[0] or not words):
             words.insert(0, "It is in the preferred folder.")
         if words:

@@ -1,4 +1,4 @@
-"""Moving a collection's accepted spares into a folder, and putting them back."""
+"""This module moves a collection's accepted spares into a folder, and puts them back."""
 
 import os
 from collections import Counter
@@ -40,7 +40,7 @@ class Left(NamedTuple):
 
 @dataclass
 class Moved:
-    """What came of moving spares, or of putting them back."""
+    """This is the result of moving spares, or of putting them back."""
 
     paths: list[str] = field(default_factory=list)
     """The paths that the files have, or had, in their sources."""
@@ -66,7 +66,7 @@ def sole_mover(backend: Backend) -> Iterator[None]:
 
 
 class Mover:
-    """Moves the accepted spares of one collection into one folder."""
+    """A Mover moves the accepted spares of one collection into one folder."""
 
     def __init__(self, backend: Backend, collection_id: int, folder: Path) -> None:
         self._backend, self._collection_id, self._folder = backend, collection_id, folder
@@ -190,7 +190,7 @@ class Mover:
 
 
 class Restorer:
-    """Puts the spares in a folder back where they came from."""
+    """A Restorer puts the spares in a folder back where they came from."""
 
     def __init__(self, backend: Backend, folder: Path) -> None:
         if not (folder / journal.NAME).is_file():
@@ -269,11 +269,11 @@ def _accepted_spares(db: Connection, collection_id: int) -> list[Entry]:
     return [entries[each] for each in sorted(ids, key=lambda each: (groups_of[each], each))]
 
 
-def _subfolders(every: Sequence[sources.Source]) -> dict[int, str]:
+def _subfolders(all_sources: Sequence[sources.Source]) -> dict[int, str]:
     """Name a folder for each source, by its id, if there are several."""
-    if len(every) == 1:
-        return {every[0].id: ""}
-    names = {each.id: each.root.name for each in every if each.kind == SourceKind.FOLDER}
+    if len(all_sources) == 1:
+        return {all_sources[0].id: ""}
+    names = {each.id: each.root.name for each in all_sources if each.kind == SourceKind.FOLDER}
     counts = Counter(name.casefold() for name in names.values())
     return {
         id: f"{name}/" if name and counts[name.casefold()] == 1 else f"{name} ({id})/".lstrip()

@@ -1,4 +1,4 @@
-"""The folder whose files a collection's owner would rather keep than their copies elsewhere."""
+"""The preferred folder is the one whose files the owner would rather keep than their copies."""
 
 import os
 from pathlib import Path
@@ -41,10 +41,12 @@ def _recognised(db: Connection, collection_id: int, folder: str) -> str:
         query = select(pictures.c.id).where(pictures.c.source_id == source_id, ~pictures.c.hidden)
         return db.scalar(query.where(lookup.in_folder(within)).limit(1)) is not None
 
-    every = sources.of_collection(db, collection_id) if "\0" not in folder else []
-    if (within := folder.rstrip("/")) and any(has_pictures(within, each.id) for each in every):
+    all_sources = sources.of_collection(db, collection_id) if "\0" not in folder else []
+    if (within := folder.rstrip("/")) and any(
+        has_pictures(within, each.id) for each in all_sources
+    ):
         return within
-    for source in (each for each in every if each.kind == sources.SourceKind.FOLDER):
+    for source in (each for each in all_sources if each.kind == sources.SourceKind.FOLDER):
         root, name = source.root.resolve(), to_file_name(folder)
         first, _, rest = name.partition("/")
         paths = [Path(os.path.expanduser(name)).resolve()]  # noqa: PTH111  (never raises)

@@ -1,4 +1,4 @@
-"""What was compared, and what came of it. A change here needs a migration."""
+"""These tables hold what was compared, and the results. A change here needs a migration."""
 
 from sqlalchemy import JSON, Column, Double, Integer, Table, Text
 

@@ -1,4 +1,4 @@
-"""Storing the traits of the contents that have near copies, so that each file is read once."""
+"""These functions store the traits of contents with near copies, so that each file is read once."""
 
 from collections.abc import Collection, Iterable
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""Moving one file without overwriting another, so that it is whole in one place at every moment."""
+"""These functions move a file without overwriting another, and keep it whole at every moment."""
 
 import errno
 import hashlib
