@@ -1,1 +1,1 @@
-"""Checking, repairing, backing up and restoring an installation."""
+"""This package checks, repairs, tidies, backs up and restores an installation."""

@@ -1,4 +1,4 @@
-"""Copying an installation as it is at one moment, while others go on using it.
+"""This module copies an installation as it is at one moment, while others go on using it.
 
 Stored files come and go only under locks. So most are copied beforehand, and the locks are
 held just to open a snapshot of the database, list the files, and pin those that have come since.
@@ -92,7 +92,7 @@ def _copy(names: Iterable[str], source: Path, target: Path) -> dict[str, str]:
 
 
 def _pin(names: Iterable[str], root: Path, pins: Path) -> None:
-    """A hard link is quick at any size, and outlasts the file's deletion."""
+    """Hard-link files into `pins`, which is quick at any size and outlasts their deletion."""
     for name in names:
         (pins / name).parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -103,7 +103,7 @@ def _pin(names: Iterable[str], root: Path, pins: Path) -> None:
 
 @contextmanager
 def _pinning(root: Path) -> Iterator[Path]:
-    """Backups take turns, so whatever the folder holds at first was left by one that died."""
+    """Yield an empty folder for hard links, and keep other backups waiting meanwhile."""
     pins = root / ".backup-pins"
     with FileLock(root / "backup.lock"):
         shutil.rmtree(pins, ignore_errors=True)

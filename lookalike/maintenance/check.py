@@ -1,4 +1,4 @@
-"""Comparing the catalogue with its files and features, and mending what can be made again."""
+"""This module compares the database with its files and features, and repairs what it can."""
 
 import hashlib
 from collections.abc import Callable, Iterator
@@ -34,19 +34,19 @@ class Problem:
 
 
 def check(backend: Backend, *, repair: bool = False) -> Iterator[Problem]:
-    """Without `repair`, nothing is changed."""
+    """Yield each problem of the installation. Without `repair`, nothing is changed."""
     with backend.reading() as db:
         if db.dialect.name == "sqlite":
             verdicts = db.exec_driver_sql("PRAGMA quick_check").scalars().all()
             yield from (Problem("(database)", verdict) for verdict in verdicts if verdict != "ok")
-        every = collections.every(db)
-        logs = index_log.of_collections(db, [each.id for each in every])
+        all_collections = collections.every(db)
+        logs = index_log.of_collections(db, [each.id for each in all_collections])
         known = (log for log in logs if log.method in backend.methods)
         for method in dict.fromkeys(backend.methods[log.method] for log in known):
             if isinstance(method, KeepsFiles) and method.is_damaged():
                 mend = method.repair if repair else None
                 yield _attempt("(models)", f"The model of {method.name} is damaged.", mend)
-        for collection in every:
+        for collection in all_collections:
             for look in (_counters, _files, _indexes):
                 for message, remedy in look(backend, db, collections.by_id(db, collection.id)):
                     yield _attempt(collection.name, message, remedy if repair else None)
@@ -116,15 +116,15 @@ def _files(backend: Backend, db: Connection, collection: Collection) -> Iterator
     while page := browsing.page(db, [collection.id], _PAGE, after=after):
         after = page[-1].id
         for entry in page:
-            if not entry.offline and (fault := _fault_of_original(backend, entry)):
-                mend = partial(_copy_original, backend, entry) if entry.stored else None
+            if not entry.offline and (fault := _fault_of_file(backend, entry)):
+                mend = partial(_restore_stored_copy, backend, entry) if entry.stored else None
                 yield f"{entry.full_path}: {fault}", mend
             if thumbnails.stored(backend, entry.hash) is None:
                 mend = partial(thumbnails.remake, backend, entry.hash)
                 yield f"{entry.full_path}: its thumbnail is missing or damaged.", mend
 
 
-def _fault_of_original(backend: Backend, entry: Entry) -> str | None:
+def _fault_of_file(backend: Backend, entry: Entry) -> str | None:
     whose, advice = (
         ("the stored copy", "") if entry.stored else ("the file", " Rescan, or else remove it.")
     )
@@ -137,7 +137,7 @@ def _fault_of_original(backend: Backend, entry: Entry) -> str | None:
     return None
 
 
-def _copy_original(backend: Backend, entry: Entry) -> None:
+def _restore_stored_copy(backend: Backend, entry: Entry) -> None:
     if (data := picture_files.read(backend, None, entry.hash)) is None:
         raise LookalikeError(
             "No folder has a copy. Import the file or its archive again, or restore a backup."

@@ -1,4 +1,4 @@
-"""Copies that only their owner can read, and that survive a power cut."""
+"""These functions make copies that only their owner can read, and that survive a power cut."""
 
 import errno
 import hashlib
@@ -18,7 +18,7 @@ def create_private(path: Path) -> None:
 
 
 def copy_private(source: Path, target: Path) -> str:
-    """Returns the SHA-256 of what was copied."""
+    """Copy a file so that only its owner can read it, and return its SHA-256."""
     digest = hashlib.sha256()
     with source.open("rb") as reader:
         create_private(target)
@@ -57,7 +57,7 @@ def flush(path: Path) -> None:
 
 
 def _make_folder(folder: Path) -> None:
-    """`parents=True` would give the mode to the last folder only."""
+    """Make a private folder and its parents. `parents=True` would set only the last one's mode."""
     if not folder.is_dir():
         _make_folder(folder.parent)
         folder.mkdir(mode=0o700)

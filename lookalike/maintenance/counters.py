@@ -1,4 +1,4 @@
-"""A collection's counters, which are kept in step with its pictures and can be made from them."""
+"""These functions check a collection's counters against its pictures, and count them again."""
 
 from typing import Any
 
@@ -24,12 +24,15 @@ _TALLIES = {"hash": members, "label": labels}
 
 
 def are_right(db: Connection, collection_id: int) -> bool:
-    """Each comparison is one statement, so that a running import can't come between its sides."""
-    own = collections.c.id == collection_id
+    """Tell whether a collection's counters agree with its pictures.
+
+    Each comparison is one statement, so that a running import can't come between its sides.
+    """
+    is_collection = collections.c.id == collection_id
     pairs = [
         (
             _totals(collection_id),
-            select(*collections.c["picture_count", "content_count"]).where(own),
+            select(*collections.c["picture_count", "content_count"]).where(is_collection),
         )
     ]
     for key, table in _TALLIES.items():
@@ -47,8 +50,8 @@ def are_facets_right(backend: Backend, collection_id: int) -> bool:
 def recount(backend: Backend, collection_id: int) -> None:
     with backend.writing() as db:
         picture_count, content_count = db.execute(_totals(collection_id)).one()
-        own = update(collections).where(collections.c.id == collection_id)
-        db.execute(own.values(picture_count=picture_count, content_count=content_count))
+        statement = update(collections).where(collections.c.id == collection_id)
+        db.execute(statement.values(picture_count=picture_count, content_count=content_count))
         for key, table in _TALLIES.items():
             _retally(db, collection_id, key, table)
         facets.replace(db, collection_id, _facet_counts(db, collection_id))

@@ -1,4 +1,4 @@
-"""Deleting a collection. It vanishes at once; what it stored is freed in short transactions."""
+"""This job deletes a collection, which vanishes at once and is freed in short transactions."""
 
 from sqlalchemy import Connection, delete, select, tuple_
 
@@ -65,10 +65,10 @@ def _free_index_rows(_backend: Backend, db: Connection, collection_id: int) -> b
 
 
 def _free_contents(backend: Backend, db: Connection, collection_id: int) -> bool:
-    own = select(members.c.hash).where(members.c.collection_id == collection_id)
-    hashes = db.scalars(own.limit(_CONTENTS_AT_ONCE)).all()
-    is_own = tables.pictures.c.collection_id == collection_id
-    db.execute(delete(tables.pictures).where(is_own, tables.pictures.c.hash.in_(hashes)))
+    query = select(members.c.hash).where(members.c.collection_id == collection_id)
+    hashes = db.scalars(query.limit(_CONTENTS_AT_ONCE)).all()
+    in_collection = tables.pictures.c.collection_id == collection_id
+    db.execute(delete(tables.pictures).where(in_collection, tables.pictures.c.hash.in_(hashes)))
     membership.drop_contents(backend, db, collection_id, hashes)
     return bool(hashes)
 

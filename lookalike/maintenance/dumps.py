@@ -1,4 +1,4 @@
-"""What backup and restore ask of a database."""
+"""`Dumps` is the interface through which backup and restore use either database."""
 
 from pathlib import Path
 from typing import Protocol
@@ -21,12 +21,12 @@ class Dumps(Protocol):
         """Refuse a dump that is damaged or too new. It is a scratch copy, and may be changed."""
 
     def set_aside(self, aside: Path) -> list[tuple[Path, Path]]:
-        """Keep the present database in that folder. Returns the moves that this still takes."""
+        """Keep the present database in that folder, and return the moves that this still takes."""
 
     def load(self, dump: Path) -> None:
         """Make a prepared dump the database: all of it, or nothing."""
 
 
 def dumps_of(database: Database) -> Dumps:
-    """Fails at once if a program that it will need is missing."""
+    """Return the database's `Dumps`, or fail at once if a program that it needs is missing."""
     return SqliteDumps(Path(database.file)) if database.file else PostgresDumps(database)

@@ -1,4 +1,4 @@
-"""What a backup holds. It is laid out like a data directory, with a manifest added."""
+"""This module defines what a backup holds: a data directory's files, and a manifest."""
 
 import os
 from datetime import datetime
@@ -36,7 +36,7 @@ class Manifest(BaseModel):
 
 
 class _Heading(BaseModel):
-    """The part of a manifest that every release can read."""
+    """This is the part of a manifest that every release can read."""
 
     format: str
 
@@ -53,7 +53,7 @@ def read_manifest(path: Path) -> Manifest:
 
 
 def kept_files(root: Path) -> set[str]:
-    """The paths of all but the database. This runs under the write lock, so it only lists."""
+    """Return the paths to back up, without the database. It runs under a lock, so only lists."""
     names = {name for name in SECRETS if (root / name).is_file()}
     folders = [name for name in STORES if (root / name).exists()]
     while folders:

@@ -1,4 +1,4 @@
-"""Dumping and loading a PostgreSQL database with its own client programs."""
+"""This module dumps and loads a PostgreSQL database with PostgreSQL's client programs."""
 
 import os
 import re
@@ -127,7 +127,10 @@ class PostgresDumps:
         )
 
     def _refuse_if_in_use(self) -> None:
-        """A worker on another machine may not see the lock in the data directory."""
+        """Refuse while other clients are connected.
+
+        A remote worker may not see the directory lock.
+        """
         deadline = time.monotonic() + _SECONDS_TO_DISCONNECT
         with self._database.reading() as db:
             while db.scalar(_OTHER_CLIENTS):

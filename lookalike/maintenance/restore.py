@@ -1,4 +1,4 @@
-"""Putting a backup in place of the present data, which is kept aside.
+"""This module puts a backup in place of the present data, which is kept aside.
 
 The backup is copied into a scratch folder and verified there. Only then does anything move.
 """
@@ -33,7 +33,7 @@ _KINDS = {SQLITE_FILE: "SQLite", DUMP_FILE: "PostgreSQL"}
 
 
 def restore(settings: Settings, folder: str | Path) -> Path | None:
-    """Returns the folder that now holds what was replaced, if anything was."""
+    """Restore a backup, and return the folder that now holds what was replaced, if any."""
     folder, root = Path(folder).expanduser().resolve(), settings.data_dir
     refuse_own_folder(folder, root)
     files = _contents(folder)
@@ -59,7 +59,7 @@ def restore(settings: Settings, folder: str | Path) -> Path | None:
 
 
 def _contents(folder: Path) -> dict[str, str | None]:
-    """Paths with their checksums. A data directory that was copied by hand has no checksums."""
+    """Return a backup's paths with their checksums. One that was copied by hand has none."""
     files: dict[str, str | None]
     if (folder / MANIFEST).exists():
         files = dict(read_manifest(folder / MANIFEST).files)
@@ -102,7 +102,10 @@ def _replace(root: Path, scratch: Path, dumps: Dumps) -> Path | None:
 
 
 def _switch(root: Path, moves: Sequence[tuple[Path, Path]], dumps: Dumps, dump: Path) -> None:
-    """A failure is undone. After a kill or Ctrl-C, the marker keeps the mixture from being used."""
+    """Make the moves and load the dump.
+
+    A failure is undone. After a kill or Ctrl-C, the marker keeps the mixture from being used.
+    """
     marker = root / UNFINISHED_RESTORE
     was_whole = not marker.exists()
     marker.touch()
@@ -134,7 +137,7 @@ def _move(source: Path, target: Path) -> None:
 
 
 def _empty(folder: Path) -> None:
-    """The folder itself stays, since it may be a link or a mount."""
+    """Delete what a folder holds. The folder itself stays, since it may be a link or a mount."""
     for path in folder.glob("*"):
         if path.is_dir():
             shutil.rmtree(path)

@@ -1,4 +1,4 @@
-"""Copying an SQLite database out, and putting a copy in its place."""
+"""This module copies an SQLite database out, and puts a copy in its place."""
 
 import shutil
 import sqlite3
@@ -53,7 +53,7 @@ class SqliteDumps:
             raise InvalidInputError(_UNSOUND) from error
 
     def set_aside(self, aside: Path) -> list[tuple[Path, Path]]:
-        """The files are never opened: they may be corrupt, and opening replays the journal."""
+        """Return the moves that set the files aside unopened, since opening replays the journal."""
         return [
             (Path(f"{self._file}{suffix}"), aside / f"{SQLITE_FILE}{suffix}")
             for suffix in ("", *JOURNALS, "-shm")

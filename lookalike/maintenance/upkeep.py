@@ -1,4 +1,4 @@
-"""Tidying that every runner does from time to time."""
+"""This module deletes expired and unused data. Every runner calls it from time to time."""
 
 import time
 from contextlib import suppress
