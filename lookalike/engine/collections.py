@@ -1,4 +1,4 @@
-"""`engine.collections`."""
+"""`engine.collections` lists, changes and deletes collections, and sets their methods."""
 
 from sqlalchemy import Connection
 
@@ -18,10 +18,10 @@ _MAX_LISTED = 500
 
 
 class Collections(Service):
-    """Collections, by name, and their methods. An import creates one."""
+    """This service manages collections, by name, and their methods. An import creates one."""
 
     def all(self) -> list[Collection]:
-        """Every collection, in the order of their names.
+        """Return every collection, in the order of their names.
 
         >>> [each.name for each in engine.collections.all()]
         ['holiday']
@@ -30,7 +30,7 @@ class Collections(Service):
             return collections.every(db)
 
     def get(self, name: str) -> Collection:
-        """The collection with that name.
+        """Return the collection with that name.
 
         >>> engine.collections.get("holiday").picture_count
         6
@@ -39,7 +39,7 @@ class Collections(Service):
             return collections.named(db, name)
 
     def rename(self, name: str, new_name: str, *, expected_id: int | None = None) -> Collection:
-        """Rename it, and return it. With `expected_id`, only if the name still has that id.
+        """Rename a collection, and return it. With `expected_id`, the name must still have that id.
 
         >>> engine.collections.rename("holiday", "2008").name
         '2008'
@@ -51,14 +51,14 @@ class Collections(Service):
     def publish(
         self, name: str, public: bool = True, *, expected_id: int | None = None
     ) -> Collection:
-        """Let visitors search and browse it, or make it private again.
+        """Let visitors search and browse a collection, or make it private again.
 
         >>> engine.collections.publish("holiday").public
         True
         """
         with self._backend.writing() as db:
             collections.publish(db, collections.named(db, name, expected_id), public=public)
-            self._leave_hint(db)
+            self._update_published_hint(db)
             return collections.named(db, name)
 
     def follow_settings(self) -> None:
@@ -68,10 +68,10 @@ class Collections(Service):
         """
         with self._backend.writing() as db:
             collections.follow_setting(db, public=self._backend.settings.public_search)
-            self._leave_hint(db)
+            self._update_published_hint(db)
 
     def may_be_public(self) -> bool:
-        """False if no collection is public. It never waits for the database.
+        """Return False if no collection is public. It never waits for the database.
 
         >>> engine.collections.may_be_public()
         False
@@ -79,7 +79,7 @@ class Collections(Service):
         return self._backend.published_hint.exists()
 
     def delete(self, name: str, *, expected_id: int | None = None) -> None:
-        """Delete it at once; a job frees what was stored for it. Folders are never touched.
+        """Delete a collection at once; a job frees what was stored. Folders are never touched.
 
         >>> engine.collections.delete("holiday")
         >>> engine.collections.all()
@@ -88,37 +88,40 @@ class Collections(Service):
         deletion.delete_collection(self._backend, name, expected_id)
 
     def coverage(self, name: str) -> list[Coverage]:
-        """Its methods, the default first, each with how much it has indexed.
+        """Return a collection's methods, the default first, each with how much it has indexed.
 
         >>> [(each.method.name, each.indexed) for each in engine.collections.coverage("holiday")]
         [('roi', 6), ('legendre', 6)]
         """
         with self._backend.reading() as db:
-            own = [collections.named(db, name)]
-            return coverage.of_collections(self._backend, db, own, progress.unread(db))
+            wanted = [collections.named(db, name)]
+            return coverage.of_collections(self._backend, db, wanted, progress.unread(db))
 
     def methods(self) -> dict[Collection, list[str]]:
-        """Every collection, with the names of its methods, the default first.
+        """Return every collection, with the names of its methods, the default first.
 
         >>> list(engine.collections.methods().values())
         [['roi', 'legendre']]
         """
         with self._backend.reading() as db:
-            every = coverage.of_each(self._backend, db)
-        return {own: [each.method.name for each in every[own]] for own in every}
+            coverages = coverage.of_each(self._backend, db)
+        return {
+            collection: [each.method.name for each in coverages[collection]]
+            for collection in coverages
+        }
 
     def uninstalled_methods(self, name: str) -> list[str]:
-        """Methods that it was indexed with, but that this engine doesn't have.
+        """Return the methods that a collection was indexed with, but that this engine lacks.
 
         >>> engine.collections.uninstalled_methods("holiday")
         []
         """
         with self._backend.reading() as db:
-            own = index_log.of_collection(db, collections.named(db, name).id)
-        return sorted(own.keys() - self._backend.methods.names)
+            logs = index_log.of_collection(db, collections.named(db, name).id)
+        return sorted(logs.keys() - self._backend.methods.names)
 
     def add_method(self, name: str, method: str) -> list[Job]:
-        """Index it with a method from now on, or finish doing so. Returns any job.
+        """Index a collection with a method from now on, or finish doing so. Return any job.
 
         >>> (job,) = engine.collections.add_method("holiday", "global")
         >>> engine.jobs.wait(job.id).tally
@@ -127,24 +130,24 @@ class Collections(Service):
         return list(map(self._job, collection_methods.add(self._backend, name, [method])))
 
     def drop_method(self, name: str, method: str) -> None:
-        """Stop indexing it with a method. The features stay, so adding it again is quick.
+        """Stop indexing a collection with a method. The features stay, so adding it back is quick.
 
         >>> engine.collections.drop_method("holiday", "legendre")
         """
         collection_methods.drop(self._backend, name, method)
 
     def sources(self, name: str) -> list[Source]:
-        """Where its pictures come from. A visitor is told of none.
+        """Return where a collection's pictures come from. A visitor is told of none.
 
         >>> [(each.kind, each.title) for each in engine.collections.sources("holiday")]
         [('folder', 'photos')]
         """
         with self._backend.reading() as db:
-            own = sources.of_collection(db, collections.named(db, name).id)
-        return [] if self._for_visitor else own
+            found = sources.of_collection(db, collections.named(db, name).id)
+        return [] if self._for_visitor else found
 
     def labels(self, name: str, limit: int = _MAX_LISTED) -> dict[str, int]:
-        """Its first `limit` labels, each with its number of pictures.
+        """Return a collection's first `limit` labels, each with its number of pictures.
 
         >>> engine.collections.labels("holiday")
         {'beach': 3, 'city': 3}
@@ -153,18 +156,18 @@ class Collections(Service):
             return collections.label_counts(db, collections.named(db, name).id, limit)
 
     def folders(self, name: str, limit: int = _MAX_LISTED) -> list[str]:
-        """Up to `limit` folders that hold its pictures, with the folders above them.
+        """Return up to `limit` folders that hold a collection's pictures, with those above them.
 
         >>> engine.collections.folders("holiday")
         ['beach', 'city']
         """
         with self._backend.reading() as db:
-            own = collections.named(db, name).id
-            shown = (~each for each in withheld.conditions(db, [own]).values())
-            return lookup.folders(db, own, limit, *shown)
+            collection_id = collections.named(db, name).id
+            shown = (~each for each in withheld.conditions(db, [collection_id]).values())
+            return lookup.folders(db, collection_id, limit, *shown)
 
     def cover(self, name: str, count: int) -> list[Entry]:
-        """A few pictures from all over it.
+        """Return a few pictures from all over a collection.
 
         >>> len(engine.collections.cover("holiday", 4))
         4
@@ -172,7 +175,7 @@ class Collections(Service):
         with self._backend.reading() as db:
             return self._shown(lookup.cover_pictures(db, collections.named(db, name).id, count))
 
-    def _leave_hint(self, db: Connection) -> None:
+    def _update_published_hint(self, db: Connection) -> None:
         if any(each.public for each in collections.every(db)):
             self._backend.published_hint.touch()
         else:

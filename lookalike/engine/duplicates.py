@@ -1,4 +1,4 @@
-"""`engine.duplicates`."""
+"""`engine.duplicates` finds copies and similar shots, and plans which files to keep."""
 
 import os
 from collections.abc import Iterable
@@ -20,10 +20,10 @@ _KINDS = {False: (Kind.COPIES,), True: (Kind.SIMILAR,)}
 
 
 class Duplicates(Service):
-    """A collection's copies and similar shots, and a plan for them. No file is ever deleted."""
+    """This service finds a collection's duplicates, and moves spares. It deletes no file."""
 
     def find(self, collection: str) -> Job:
-        """Start looking for them, and return the job. This turns `keypoints` on.
+        """Start looking for duplicates, and return the job. This turns `keypoints` on.
 
         >>> engine.duplicates.find("holiday").title
         'Find duplicates'
@@ -35,7 +35,7 @@ class Duplicates(Service):
         return self._job(job_id)
 
     def latest_job(self, collection: str) -> Job | None:
-        """The job that last looked, if any has.
+        """Return the job that last looked for duplicates, if any has.
 
         >>> print(engine.duplicates.latest_job("holiday"))
         None
@@ -46,7 +46,7 @@ class Duplicates(Service):
     def groups(
         self, collection: str, offset: int = 0, limit: int | None = 100, *, similar: bool = False
     ) -> list[Group]:
-        """Up to `limit` groups of copies, or of `similar` shots, from `offset` on.
+        """Return up to `limit` groups of copies, or of `similar` shots, from `offset` on.
 
         Copies that free most space come first.
 
@@ -56,11 +56,11 @@ class Duplicates(Service):
         ['beach/0.jpg', 'copy.jpg']
         """
         with self._backend.reading() as db:
-            own = collections.named(db, collection).id
-            return groups.listed(self._backend, db, own, _KINDS[similar], offset, limit)
+            collection_id = collections.named(db, collection).id
+            return groups.listed(self._backend, db, collection_id, _KINDS[similar], offset, limit)
 
     def count(self, collection: str, *, similar: bool = False) -> int:
-        """How many groups there are to page through.
+        """Return how many groups there are to page through.
 
         >>> engine.duplicates.count("holiday")
         0
@@ -122,11 +122,11 @@ class Duplicates(Service):
         True
         """
         with self._backend.reading() as db:
-            own = collections.named(db, collection).id
+            collection_id = collections.named(db, collection).id
             if group_ids is None:
-                chosen = groups.listed(self._backend, db, own, [Kind.COPIES])
+                chosen = groups.listed(self._backend, db, collection_id, [Kind.COPIES])
             else:
-                chosen = [groups.get(self._backend, db, own, each) for each in group_ids]
+                chosen = [groups.get(self._backend, db, collection_id, each) for each in group_ids]
         with self._backend.writing() as db:
             for group in chosen:
                 groups.accept(db, group, is_accepted=accepted)
@@ -139,8 +139,8 @@ class Duplicates(Service):
         []
         """
         with self._backend.writing() as db:
-            own = collections.named(db, collection).id
-            groups.dismiss(db, groups.get(self._backend, db, own, group_id))
+            collection_id = collections.named(db, collection).id
+            groups.dismiss(db, groups.get(self._backend, db, collection_id, group_id))
 
     def dismissed(self, collection: str, offset: int = 0, limit: int | None = 100) -> list[Group]:
         """Return up to `limit` of the groups that were dismissed, from `offset` on.
@@ -211,15 +211,15 @@ class Duplicates(Service):
         return moved
 
     def plan_csv(self, collection: str) -> str:
-        """Every group of copies, with what to keep and what is spare, for a spreadsheet.
+        """Return every group of copies as CSV, with what to keep and what is spare.
 
         >>> group = group_of_two()
         >>> [line.split(",")[2] for line in engine.duplicates.plan_csv("holiday").splitlines()]
         ['action', 'keep', 'spare']
         """
         with self._backend.reading() as db:
-            own = collections.named(db, collection).id
-            return groups.plan_csv(groups.listed(self._backend, db, own, [Kind.COPIES]))
+            collection_id = collections.named(db, collection).id
+            return groups.plan_csv(groups.listed(self._backend, db, collection_id, [Kind.COPIES]))
 
     def _id(self, collection: str) -> int:
         with self._backend.reading() as db:

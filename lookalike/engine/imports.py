@@ -1,4 +1,4 @@
-"""`engine.imports`."""
+"""`engine.imports` starts imports and rescans, and manages sources."""
 
 import os
 from collections.abc import Iterable
@@ -18,7 +18,7 @@ from lookalike.library.sources import Source
 
 
 class Imports(Service):
-    """Imports and their sources. Each call returns at once, with a job for `engine.jobs`.
+    """This service starts imports. Each returns at once, with a job for `engine.jobs`.
 
     A `target` is a collection's name, or a `Target` that also names methods.
     """
@@ -79,7 +79,7 @@ class Imports(Service):
         return self._job(starting.from_samples(self._backend))
 
     def collection_for(self, path: str | os.PathLike[str]) -> str:
-        """The name of the collection that has this path as a source, or else a name for one.
+        """Return the name of the collection that has this path as a source, or a name for one.
 
         >>> engine.imports.collection_for("photos")
         'holiday'
@@ -87,7 +87,7 @@ class Imports(Service):
         return starting.collection_for(self._backend, Path(path))
 
     def list_folder(self, path: str | os.PathLike[str] = "~") -> Listing:
-        """The folders and archives in a folder of this machine.
+        """Return the folders and archives in a folder of this machine.
 
         >>> list(engine.imports.list_folder("photos").folders)
         ['beach', 'city']

@@ -1,4 +1,4 @@
-"""`engine.jobs`."""
+"""`engine.jobs` lists, waits for, cancels and retries background jobs."""
 
 from dataclasses import replace
 
@@ -19,10 +19,10 @@ _STOPPED = {State.FAILED, State.CANCELLED}
 
 
 class Jobs(Service):
-    """Background work, by id. A server or a worker does it, or else `wait` does."""
+    """This service manages jobs, by id. A server or a worker runs them, or else `wait` does."""
 
     def get(self, job_id: int) -> Job:
-        """The job as it stands now.
+        """Return the job as it stands now.
 
         >>> job = engine.jobs.get(1)
         >>> job.state, job.done, job.total
@@ -79,7 +79,7 @@ class Jobs(Service):
         return job
 
     def running(self, collection: str | None = None) -> list[Job]:
-        """The jobs that haven't ended, of one collection or of all; the latest first.
+        """Return the jobs that haven't ended, of one collection or of all; the latest first.
 
         >>> job = engine.duplicates.find("holiday")
         >>> [job.title for job in engine.jobs.running()]
@@ -90,30 +90,30 @@ class Jobs(Service):
     def recent(
         self, collection: str | None = None, limit: int = 20, *, before: int | None = None
     ) -> list[Job]:
-        """Every running job, then the latest `limit` others; with `before`, only earlier others.
+        """Return running jobs, then the latest `limit` others; with `before`, only earlier others.
 
         >>> [job.title for job in engine.jobs.recent("holiday")]
         ['Import photos']
         """
         with self._backend.reading() as db:
-            own = None if collection is None else collections.named(db, collection).id
-            return queue.recent(db, own, limit, before)
+            collection_id = None if collection is None else collections.named(db, collection).id
+            return queue.recent(db, collection_id, limit, before)
 
     def unfinished_indexing(self, collection: str) -> dict[str, Job]:
-        """By method, the indexing job that is running, has failed or was cancelled.
+        """Return, by method, the indexing job that is running, has failed or was cancelled.
 
         >>> jobs = engine.collections.add_method("holiday", "global")
         >>> list(engine.jobs.unfinished_indexing("holiday"))
         ['global']
         """
         with self._backend.reading() as db:
-            every = indexing.unfinished(db, collections.named(db, collection).id)
-        return {name: job for name, job in every.items() if job.requires}
+            unfinished = indexing.unfinished(db, collections.named(db, collection).id)
+        return {name: job for name, job in unfinished.items() if job.requires}
 
     def files(
         self, job_id: int, outcome: Outcome = Outcome.SKIPPED, limit: int = 1000, *, after: str = ""
     ) -> list[FileOutcome]:
-        """Up to `limit` of the job's files that had one outcome, from the path `after` on.
+        """Return up to `limit` of the job's files with one outcome, from the path `after` on.
 
         >>> [file.path for file in engine.jobs.files(1, Outcome.IMPORTED, limit=2)]
         ['beach/0.jpg', 'beach/1.jpg']
@@ -152,7 +152,7 @@ class Jobs(Service):
         history.discard(self._backend, job_id)
 
     def health(self) -> Health:
-        """The workers, the queue, the cache, and anything that holds jobs up.
+        """Return the workers, the queue, the cache, and anything that holds jobs up.
 
         >>> engine.jobs.health().problems
         []

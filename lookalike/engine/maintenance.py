@@ -1,4 +1,4 @@
-"""`engine.maintenance`, and backups, which need no engine."""
+"""`engine.maintenance` checks and repairs the data. Backing up and restoring need no engine."""
 
 import os
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ from lookalike.settings import Settings
 
 class Maintenance(Service):
     def check(self, *, repair: bool = False) -> Iterator[Problem]:
-        """Compare the catalogue with its files and features, and yield each problem.
+        """Compare the database with its files and features, and yield each problem.
 
         With `repair`, whatever can be made again is; features are left to a job.
 
@@ -35,7 +35,7 @@ def back_up(settings: Settings, folder: str | os.PathLike[str]) -> Manifest:
 
 
 def restore(settings: Settings, folder: str | os.PathLike[str]) -> Path | None:
-    """Put a backup in place. Returns the folder in which the data that it replaced is kept.
+    """Put a backup in place, and return the folder that keeps the data that it replaced.
 
     >>> manifest = back_up(engine.settings, "backup")
     >>> engine.close()

@@ -1,4 +1,4 @@
-"""`engine.own_methods`."""
+"""`engine.own_methods` adds and removes the methods that the owner supplies as files."""
 
 import hashlib
 import os
@@ -22,10 +22,10 @@ File = str | os.PathLike[str] | IO[bytes]
 
 
 class OwnMethods(Service):
-    """Methods that need no code: imported vectors, and ONNX models."""
+    """This service manages methods that need no code: imported vectors, and ONNX models."""
 
     def export_vectors(self, collection: str, method: str, file: File) -> int:
-        """Write a .npz file with the arrays `paths` and `vectors`. Returns how many there are.
+        """Write a .npz file with the arrays `paths` and `vectors`, and return their length.
 
         >>> engine.own_methods.export_vectors("holiday", "legendre", "shapes.npz")
         6
@@ -91,15 +91,15 @@ class OwnMethods(Service):
         return method
 
     def remove(self, name: str) -> None:
-        """Delete one, with its vectors in every collection. Its evaluations stay.
+        """Delete an added method, with its vectors in every collection. Its evaluations stay.
 
         >>> settings = b'name = "tiny"\\nsize = 8\\nmean = 0.5\\ndeviation = 0.5'
         >>> engine.own_methods.remove(engine.own_methods.add_model(tiny_model(), settings).name)
         """
-        if not (own := [each for each in self._backend.methods.own if each.name == name]):
+        if not (added := [each for each in self._backend.methods.own if each.name == name]):
             raise NotFoundError(f"You have added no vectors or model named {name!r}.")
         collection_methods.stop_everywhere(self._backend, name)
-        imported_vectors.forget(self._backend, own[0])
+        imported_vectors.forget(self._backend, added[0])
 
 
 def _opened(file: File, mode: Literal["rb", "wb"]) -> AbstractContextManager[IO[bytes]]:

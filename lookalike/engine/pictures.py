@@ -1,4 +1,4 @@
-"""`engine.pictures`."""
+"""`engine.pictures` browses pictures, reads their files, and removes and restores them."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -36,10 +36,10 @@ from lookalike.storage.names import composed
 
 
 class Pictures(Service):
-    """Pictures, by id: their files, and removing and restoring them."""
+    """This service gives access to pictures, by id."""
 
     def get(self, picture_id: int) -> Entry:
-        """What the catalogue knows of it. One that has gone or been removed isn't found.
+        """Return what is known of a picture. One that has gone or been removed isn't found.
 
         >>> picture = engine.pictures.get(1)
         >>> picture.collection, picture.path, picture.width
@@ -57,8 +57,9 @@ class Pictures(Service):
         before: int | None = None,
         **filters: Value,
     ) -> list[Entry]:
-        """Up to `limit` pictures of one collection, several or all, just `after` or `before` an id.
+        """Return up to `limit` pictures of one, several or all collections, next to a given id.
 
+        They come just `after` or `before` that id.
         `order` is "path" or "newest", and `filters` are as for `Engine.search`.
 
         >>> [each.path for each in engine.pictures.browse("holiday", q="city", after=4)]
@@ -80,7 +81,7 @@ class Pictures(Service):
         after: str = "",
         limit: int = 1000,
     ) -> dict[str, int]:
-        """How many pictures have each "folder", "date" or "camera", in the order of the names.
+        """Count the pictures with each "folder", "date" or "camera", in the order of the names.
 
         `within` is a folder, a year or a month, and the counts are of what lies one level below.
 
@@ -100,7 +101,7 @@ class Pictures(Service):
         return dict(islice((Counter(found) - unseen).items(), limit))
 
     def copies(self, picture_id: int) -> list[Entry]:
-        """Its other files, in every collection: identical ones, confirmed copies, and RAW files.
+        """Return a picture's identical files, confirmed copies and RAW files, in any collection.
 
         >>> job = engine.import_path("photos", "backup", ["roi"])
         >>> [(each.collection, each.path) for each in engine.pictures.copies(1)]
@@ -111,8 +112,8 @@ class Pictures(Service):
             shown = raw_pairs.among(db, scope, [entry.hash]).get(entry.hash, entry.hash)
             hashes = [entry.hash, shown, *folding.followers(db, scope, [shown]).get(shown, ())]
             found = lookup.copies(db, None, hashes)
-        every = (each for hash in dict.fromkeys(hashes) for each in found.get(hash, ()))
-        return self._shown(each for each in every if each.id != entry.id)
+        entries = (each for hash in dict.fromkeys(hashes) for each in found.get(hash, ()))
+        return self._shown(each for each in entries if each.id != entry.id)
 
     def thumbnail(self, picture_id: int, tile: int | None = None) -> bytes:
         """Return a JPEG of at most 448 pixels, without metadata; or that of one of its `tiles`.
@@ -144,7 +145,7 @@ class Pictures(Service):
         )
 
     def original(self, picture_id: int) -> bytes:
-        """The file as it was imported.
+        """Return a picture's file as it was imported.
 
         >>> engine.pictures.original(1) == Path("photos/beach/0.jpg").read_bytes()
         True
@@ -153,7 +154,7 @@ class Pictures(Service):
             return file.read()
 
     def open_original(self, picture_id: int) -> IO[bytes]:
-        """Open that file for reading, which suits a large one. The caller closes it.
+        """Open a picture's file for reading, which suits a large one. The caller closes it.
 
         >>> with engine.pictures.open_original(1) as file:
         ...     file.read(2).hex()
@@ -178,7 +179,7 @@ class Pictures(Service):
     def removed(
         self, collection: str, limit: int = 100, *, before: int | None = None
     ) -> list[Removal]:
-        """Up to `limit` removals, the latest first; with `before`, those before that one's id.
+        """Return up to `limit` removals, the latest first; with `before`, those before that id.
 
         >>> engine.pictures.remove(1)
         >>> [each.path for each in engine.pictures.removed("holiday")]
@@ -188,7 +189,7 @@ class Pictures(Service):
             return removals.newest(db, collections.named(db, collection).id, limit, before)
 
     def removed_thumbnail(self, removal_id: int) -> bytes:
-        """The thumbnail of a removed picture, while it is retained.
+        """Return the thumbnail of a removed picture, while it is retained.
 
         >>> engine.pictures.remove(1)
         >>> engine.pictures.removed_thumbnail(1)[6:10]
@@ -202,7 +203,7 @@ class Pictures(Service):
         return data
 
     def restore(self, removal_id: int) -> Entry | list[Job]:
-        """Take a removal back. Returns the picture, or else the rescans that look for its file.
+        """Undo a removal, and return the picture, or else the rescans that look for its file.
 
         >>> engine.pictures.remove(1)
         >>> engine.pictures.restore(engine.pictures.removed("holiday")[0].id).path

@@ -1,4 +1,4 @@
-"""`engine.records`."""
+"""`engine.records` attaches a spreadsheet's rows to pictures."""
 
 from lookalike.engine.service import Service
 from lookalike.library import collections, records
@@ -7,7 +7,7 @@ from lookalike.spreadsheets import Readable, read_bytes
 
 
 class Records(Service):
-    """Catalogue records, from a CSV file whose first column names the picture."""
+    """This service stores records, from a CSV file whose first column names the picture."""
 
     def attach(
         self,
@@ -25,17 +25,17 @@ class Records(Service):
         {'title': 'Dawn'}
         """
         with self._backend.reading() as db:
-            own = collections.named(db, collection, expected_id)
-            attachment = records.read(db, own.id, read_bytes(file))
+            found = collections.named(db, collection, expected_id)
+            attachment = records.read(db, found.id, read_bytes(file))
         if not preview:
-            records.save(self._backend, own.id, attachment.matches)
+            records.save(self._backend, found.id, attachment.matches)
         return attachment
 
     def clear(self, collection: str, *, expected_id: int | None = None) -> None:
-        """Delete the fields of all its pictures.
+        """Delete the records of all a collection's pictures.
 
         >>> engine.records.clear("holiday")
         """
         with self._backend.reading() as db:
-            own = collections.named(db, collection, expected_id)
-        records.clear(self._backend, own.id)
+            found = collections.named(db, collection, expected_id)
+        records.clear(self._backend, found.id)

@@ -1,4 +1,4 @@
-"""`engine.runner`: what the local pool and Celery's workers need. It is not for scripts."""
+"""`engine.runner` serves the local pool and Celery's workers. It is not for scripts."""
 
 import time
 from collections.abc import Iterable, Set
@@ -27,11 +27,14 @@ class Runner(Service):
             return bool(batches.ready(db, 1, self._backend.methods.names))
 
     def run_batch(self, batch_id: int | None = None) -> bool:
-        """Run that batch, or else the next one. False if there was none to claim."""
+        """Run that batch, or else the next one. Return False if there was none to claim."""
         return steps.run_batch(self._backend, batch_id)
 
     def take_for_publishing(self, limit: int, lost_after: float | None) -> list[int]:
-        """Ids that aren't published, or that were `lost_after` seconds ago but remain unclaimed."""
+        """Mark the next batches as published, and return their ids.
+
+        These are unpublished, or were published `lost_after` seconds ago but remain unclaimed.
+        """
         unsent = batches.published_before(0 if lost_after is None else time.time() - lost_after)
         offered = self._backend.methods.names
         with self._backend.reading() as db:
@@ -42,17 +45,17 @@ class Runner(Service):
         return ids
 
     def recover_batch(self, batch_id: int) -> None:
-        """For a batch whose process died."""
+        """Free a batch whose process died, so that it is retried."""
         with self._backend.writing() as db:
             batches.recover(db, batches.with_id(batch_id))
 
     def recover_from(self, pid: int | None) -> None:
-        """For a child of this machine that died."""
+        """Free the batches of a process on this machine that died, so that they are retried."""
         with self._backend.writing() as db:
             batches.recover(db, batches.held_by(execution.process_name(pid)))
 
     def hand_back_from(self, pids: Iterable[int | None]) -> None:
-        """For children that were stopped through no fault of their batches."""
+        """Free the batches of processes that were stopped, without counting a crash."""
         with self._backend.writing() as db:
             for pid in pids:
                 batches.hand_back(db, batches.held_by(execution.process_name(pid)))
@@ -78,21 +81,23 @@ class Runner(Service):
     def look_for_changes(
         self, source: Source, paths: Set[Path], busy: Set[Path], deleted: Set[Path] = frozenset()
     ) -> set[Path]:
-        """Import what has changed at these paths. Returns those to look at again in a moment.
+        """Import what has changed at these paths, and return those to look at again soon.
 
         `busy` files are still being written. `deleted` paths were seen to leave the source.
         """
 
         def within(some: Set[Path]) -> frozenset[str]:
-            own = (each for each in some if each.is_relative_to(source.root))
-            return frozenset(to_text("/".join(each.relative_to(source.root).parts)) for each in own)
+            inside = (each for each in some if each.is_relative_to(source.root))
+            return frozenset(
+                to_text("/".join(each.relative_to(source.root).parts)) for each in inside
+            )
 
         part = Part(within(paths), within(busy), within(deleted))
         later = watching.look(self._backend, source.id, part)
         return {source.root / to_file_name(path) for path in later}
 
     def announce(self) -> int:
-        """Say that this process is a live worker. Returns how many processes all workers have."""
+        """Record that this worker is alive, and return how many processes all workers have."""
         with self._backend.writing(Lock.WORKERS) as db:
             health.announce(db, self._me)
             return sum(worker.processes for worker in health.live_workers(db))

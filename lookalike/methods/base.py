@@ -1,4 +1,4 @@
-"""What the rest of Lookalike knows about a method."""
+"""This module defines `Method`, the interface through which Lookalike uses every method."""
 
 import math
 from abc import ABC, abstractmethod
@@ -30,7 +30,7 @@ Progress: TypeAlias = Callable[[str, int, int], None]
 
 @dataclass(frozen=True)
 class Option:
-    """A number that the user may set for a query. Left out, the method decides."""
+    """An Option is a number that the user may set for a query. Left out, the method decides."""
 
     name: str
     title: str
@@ -48,7 +48,7 @@ class Option:
 
 @dataclass(frozen=True)
 class Cost:
-    """What a slow method adds to an import."""
+    """A Cost is what a slow method adds to an import."""
 
     download_bytes: int
     seconds_per_picture: float
@@ -56,7 +56,7 @@ class Cost:
 
 @dataclass(frozen=True)
 class Advice:
-    """Why a query suits a method badly."""
+    """Advice says why a query suits a method badly."""
 
     text: str
     instead: tuple[str, ...] = ()
@@ -64,7 +64,7 @@ class Advice:
 
 
 class Method(ABC):
-    """A way to describe pictures and to compare them. Only `describe` is required.
+    """A method describes pictures and compares them. Only `describe` is required.
 
     >>> class MeanColour(Method):
     ...     def describe(self, picture):
@@ -102,23 +102,23 @@ class Method(ABC):
 
     @property
     def key(self) -> str:
-        """Features can be compared when, and only when, their keys are equal."""
+        """Return the features' version. They can be compared only if their keys are equal."""
         side = "" if self.side == WORKING_SIDE else f":{self.side}"
         return f"{self.name}:{self.version}:{PIXELS_VERSION}{side}"
 
     @property
     def is_prepared(self) -> bool:
-        """Whether `describe` can be called without `prepare`."""
+        """Tell whether `describe` can be called without `prepare`."""
         return type(self).prepare is Method.prepare
 
     @property
     def query_side(self) -> int:
-        """The size of the query that `explain` is given."""
+        """Return the size of the query that `explain` is given."""
         return self.side
 
     @cached_property
     def shape(self) -> tuple[int, ...]:
-        """`(length,)` for a vector, or `(-1, width)` for any number of rows.
+        """Return `(length,)` for a vector, or `(-1, width)` for any number of rows.
 
         Unless it is stated, it is found by describing a test picture.
         """
@@ -136,19 +136,19 @@ class Method(ABC):
 
     @abstractmethod
     def describe(self, picture: Bitmap) -> ArrayLike:
-        """The picture's features, all finite; or raise NothingToDescribeError."""
+        """Return the picture's features, all finite; or raise NothingToDescribeError."""
 
     def describe_with(self, picture: Bitmap, options: Options) -> ArrayLike:
-        """For a query, if some of the method's options change its features."""
+        """Return a query's features. Override it if some of the method's options change them."""
         return self.describe(picture)
 
     def distances(self, query: Array, features: FeatureBatch) -> ArrayLike:
-        """From one example's features to each picture's. By default, Euclidean."""
+        """Return the distance from one example to each picture; by default, Euclidean."""
         distances: Floats = np.linalg.norm(np.subtract(features, query, dtype=np.float32), axis=1)
         return distances
 
     def index(self) -> IndexReader:
-        """By default a compiled scan if distances are Euclidean, or else `distances` itself."""
+        """Return a new index reader: a compiled scan if Euclidean, or else one of `distances`."""
         is_euclidean = type(self).distances is Method.distances
         if is_euclidean and len(self.shape) > 1:
             raise MethodError(f"The method {self.name} gives rows, so it must define `distances`.")
@@ -157,20 +157,20 @@ class Method(ABC):
         return PlainReader(self._checked_distances, self.shape, self.dtype)
 
     def brief_index(self) -> IndexReader:
-        """For one search of few pictures, which takes less time than loading a compiled scan."""
+        """Return a reader for one search of few pictures, which loads no compiled scan."""
         if isinstance(reader := self.index(), FlatReader):
             return PlainReader(self._checked_distances, self.shape, self.dtype)
         return reader
 
     def feedback_features(self, query: Array, features: FeatureBatch) -> Floats:
-        """A vector for each picture, in the space where an SVM should learn. Rows are averaged."""
+        """Return a vector for each picture, for an SVM to learn from. Rows are averaged."""
         if len(self.shape) == 1:
             return np.asarray(features, np.float32)
         means = [rows.mean(axis=0) for rows in features]
         return np.array(means, np.float32).reshape(len(means), self.shape[1])
 
     def pairwise_distances(self, features: FeatureBatch) -> Floats:
-        """(n, n), from each of a search's best few hundred hits to each other."""
+        """Return the (n, n) distances among a search's best few hundred hits."""
         count = len(features)
         index, matrix = self.index().snapshot(MemoryLog(features), count), np.empty((count, count))
         for number, row in enumerate(matrix):
@@ -179,14 +179,14 @@ class Method(ABC):
         return matrix
 
     def exported(self, features: Array) -> Floats:
-        """Stored vectors, as other programs should get them."""
+        """Return stored vectors, as other programs should get them."""
         return np.asarray(features, np.float32)
 
     def advice(self, query: Array) -> Advice | None:
         return None
 
     def baselines(self) -> Mapping[str, "Method"]:
-        """Simpler readings of the same features, by title, for evaluations to compare with."""
+        """Return simpler readings of the same features, by title, for evaluations."""
         return {}
 
     def reranks(self, wish: bool | None) -> bool:
@@ -211,24 +211,24 @@ class Method(ABC):
 @runtime_checkable
 class ReadsText(Protocol):
     def describe_text(self, text: str) -> Array:
-        """A query vector for the words."""
+        """Return a query vector for the words."""
 
 
 @runtime_checkable
 class Explains(Protocol):
     def explain(self, query: Bitmap, match: Bitmap, options: Options) -> Explanation:
-        """Why `match` lies at its distance from `query`."""
+        """Show why `match` lies at its distance from `query`."""
 
 
 @runtime_checkable
 class Previews(Protocol):
     def preview(self, picture: Bitmap, options: Options) -> Array:
-        """What the method sees with these options, as 8-bit grey or RGB pixels."""
+        """Return what the method sees with these options, as 8-bit grey or RGB pixels."""
 
 
 @runtime_checkable
 class KeepsFiles(Protocol):
     def is_damaged(self) -> bool:
-        """Whether what `prepare` made has been damaged since."""
+        """Tell whether what `prepare` made has been damaged since."""
 
     def repair(self) -> None: ...

@@ -1,4 +1,4 @@
-"""The `neural` and `text` methods."""
+"""This module has the methods `neural` and `text`, which run vision transformers."""
 
 import threading
 from functools import cached_property
@@ -44,7 +44,7 @@ UNIT = np.iinfo(np.int16).max
 
 
 class Embedding(CosineMethod):
-    """Cosine distance between the outputs of a vision transformer."""
+    """These methods compare the outputs of a vision transformer by cosine distance."""
 
     dtype, unit = np.int16, UNIT
     describes_tiles = True
@@ -77,14 +77,14 @@ class Embedding(CosineMethod):
         return self._embed("picture", self.inputs(picture))
 
     def pixels(self, picture: Bitmap) -> Floats:
-        """(height, width, 3), normalised as the model was trained."""
+        """Return (height, width, 3) pixels, normalised as the model was trained."""
         across, down = self.model.grid
         size = across * self.patch, down * self.patch
         resized = Image.fromarray(picture.rgb).resize(size, Image.Resampling.BICUBIC)
         return np.asarray(cv2.LUT(np.asarray(resized), self._normalised_levels))
 
     def inputs(self, picture: Bitmap) -> dict[str, Array]:
-        """The patches and their positions, without those that are mostly ignored."""
+        """Return the patches and their positions, without those that are mostly ignored."""
         across, down = self.model.grid
         grid = self.pixels(picture).reshape(down, self.patch, across, self.patch, 3)
         patches = grid.swapaxes(1, 2).reshape(1, across * down, -1)
@@ -138,7 +138,10 @@ class Text(Embedding):
         return self._embed("text", {"words": words[None].astype(np.float32)})
 
     def tokens(self, text: str) -> list[int]:
-        """Lower-cased and padded as in training; otherwise the model answers nonsense, silently."""
+        """Return the text's token ids, lower-cased and padded as in training.
+
+        Otherwise the model silently answers nonsense.
+        """
         return list(self._tokenizer.encode(" ".join(text.lower().split())).ids)
 
     @cached_property
