@@ -16,7 +16,7 @@ from lookalike.storage.backend import Backend
 
 
 class Content(ABC):
-    """One file's bytes and pixels. Each size is decoded once, whoever asks for it."""
+    """A Content has one file's bytes and pixels. Each size is decoded only once."""
 
     def __init__(self, hash: str) -> None:
         self.hash = hash
@@ -25,11 +25,11 @@ class Content(ABC):
     @property
     @abstractmethod
     def data(self) -> bytes:
-        """The whole file, which a still picture's decoder needs."""
+        """Return the whole file, which a still picture's decoder needs."""
 
     @property
     def mapped(self) -> bytes | mmap.mmap:
-        """The file, for a reader that looks at only a little of it."""
+        """Return the file, for a reader that looks at only a little of it."""
         return self.data
 
     def pixels(self, side: int = WORKING_SIDE, item: Item | None = None) -> Bitmap:
@@ -45,7 +45,7 @@ class Content(ABC):
 
 
 class StoredContent(Content):
-    """The content of a picture in the library, read from any of its files.
+    """This is the content of a picture in the library, read from any of its files.
 
     Reading raises OfflineError while their drives are away, and NotFoundError if they have gone.
     """
@@ -62,7 +62,7 @@ class StoredContent(Content):
 
     @property
     def mapped(self) -> mmap.mmap:
-        """Hashing would read all of the file, so its size has to vouch for it."""
+        """Map the file into memory. Only its size is checked, since hashing would read it all."""
         for path in picture_files.paths_of(self._backend, None, self.hash):
             with suppress(OSError, ValueError), path.open("rb") as file:
                 return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)

@@ -53,8 +53,8 @@ class DecodingProducer(FactProducer[Decoded]):
             "decoder": picture.decoder,
             "perceptual_hash": perceptual_hash(picture),
         }
-        every = items.for_picture(content.hash, picture.full_size)
-        return Decoded(row, {item: thumbnail(content.pixels(item=item)) for item in every})
+        picture_items = items.for_picture(content.hash, picture.full_size)
+        return Decoded(row, {item: thumbnail(content.pixels(item=item)) for item in picture_items})
 
     def save(self, attempt: Attempt, db: Connection, made: Mapping[str, Decoded]) -> Counter[str]:
         tally = Counter[str]()
@@ -71,8 +71,8 @@ class DecodingProducer(FactProducer[Decoded]):
 
     def reject(self, attempt: Attempt, db: Connection, hashes: Iterable[str]) -> None:
         """Hide what is no picture after all. An upload stays, since it may be the only copy."""
-        every = sources.of_collection(db, attempt.collection_id)
-        elsewhere = {source.id for source in every if source.can_rescan}
+        all_sources = sources.of_collection(db, attempt.collection_id)
+        elsewhere = {source.id for source in all_sources if source.can_rescan}
         copies = lookup.copies(db, attempt.collection_id, hashes).values()
         ids = [entry.id for entries in copies for entry in entries if entry.source_id in elsewhere]
         membership.mark_gone(db, attempt.collection_id, ids)

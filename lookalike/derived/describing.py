@@ -21,7 +21,10 @@ _PLANNED_AT_ONCE = 2000
 
 
 class FeatureProducer(Producer[dict[str, bytes]]):
-    """Its version is the method's key. It holds a batch's state, so each batch needs its own."""
+    """This producer makes features, and its version is the method's key.
+
+    It holds a batch's state, so each batch needs a new one.
+    """
 
     input = DECODING.name
     lock_scope = LockScope.JOB

@@ -57,7 +57,10 @@ def cache_key(method: Method, hash: str) -> str:
 
 
 class Describer:
-    """It supplies the features that SQL lacks for a batch, in one trip there and two to Redis."""
+    """A Describer supplies the features that a batch lacks, from the cache or by computing them.
+
+    It makes one trip to SQL and two to Redis.
+    """
 
     def __init__(
         self, backend: Backend, hashes: Collection[str], methods: Sequence[Method]

@@ -1,4 +1,4 @@
-"""Vectors from and to NumPy's .npz files, which hold the arrays `paths` and `vectors`."""
+"""These functions import and export vectors as .npz files with the arrays `paths` and `vectors`."""
 
 import secrets
 import sys
@@ -27,8 +27,8 @@ from lookalike.storage.files import too_large
 
 MAX_LENGTH = 16_384
 _AT_ONCE = 2000
-_NAMED = 5
-_SAME = 1e-3
+_MAX_NAMED = 5
+_SAME_DISTANCE = 1e-3
 
 
 class Vectors(NamedTuple):
@@ -40,7 +40,7 @@ class Vectors(NamedTuple):
 
 
 def gather(db: Connection, collection_id: int, method: Method) -> Vectors:
-    """A path that two sources have is given in full."""
+    """Return a collection's vectors and paths. A path that two sources have is given in full."""
     log = index_log.of_collection(db, collection_id).get(method.name)
     if log is None or len(method.shape) > 1:
         raise InvalidInputError(f"The collection has no vectors of one length by {method.name}.")
@@ -68,8 +68,10 @@ def import_(backend: Backend, collection_name: str, name: str, file: IO[bytes]) 
         bounded = vectors / abs(vectors).max(axis=1, keepdims=True)  # So that no square overflows.
         by_hash = _by_content(db, collection.id, method, paths, method.stored(bounded))
         table = tables.members
-        every = db.scalars(select(table.c.hash).where(table.c.collection_id == collection.id)).all()
-    for hashes in in_chunks(every, _AT_ONCE):
+        member_hashes = db.scalars(
+            select(table.c.hash).where(table.c.collection_id == collection.id)
+        ).all()
+    for hashes in in_chunks(member_hashes, _AT_ONCE):
         with backend.writing() as db:
             given = [hash for hash in hashes if hash in by_hash]
             blank = [
@@ -112,7 +114,7 @@ def _count_between(backend: Backend, log: Log, start: int) -> int:
 
 
 def forget(backend: Backend, method: Method) -> None:
-    """One of the owner's methods, with its vectors in every collection."""
+    """Delete a method that the owner added, with its vectors in every collection."""
     with backend.writing() as db:
         db.execute(delete(tables.indexes).where(tables.indexes.c.method == method.name))
         db.execute(delete(tables.features).where(tables.features.c.method_key == method.key))
@@ -126,8 +128,9 @@ def _load_arrays(file: IO[bytes], limit: int) -> Vectors:
                 raise too_large("Unpacked, the file", limit)
             members = {name.removesuffix(".npy"): name for name in archive.namelist()}
             if not set(Vectors._fields) <= members.keys():
+                some = list(members)[:_MAX_NAMED]
                 raise InvalidInputError(
-                    f"The file needs the arrays paths and vectors. It has {list(members)[:_NAMED]}."
+                    f"The file needs the arrays paths and vectors. It has {some}."
                 )
             return Vectors(*(_load_array(archive, members[name]) for name in Vectors._fields))
     except LookalikeError:
@@ -211,7 +214,7 @@ def _by_content(
         first = np.frombuffer(
             by_hash.setdefault(hashes.get(file.id, ""), vector.tobytes()), vector.dtype
         )
-        if 1 - first @ vector > _SAME:
+        if 1 - first @ vector > _SAME_DISTANCE:
             differing.append((path, hashes.get(file.id) in stored))
     clash = (
         "A picture keeps the vector that it has, so remove the method first, or choose another "
@@ -224,5 +227,5 @@ def _by_content(
 
 def _refuse(fault: str, paths: Sequence[str]) -> None:
     if paths:
-        more = f", and {len(paths) - _NAMED:,} more" if paths[_NAMED:] else ""
-        raise InvalidInputError(f"{fault} {', '.join(map(repr, paths[:_NAMED]))}{more}.")
+        more = f", and {len(paths) - _MAX_NAMED:,} more" if paths[_MAX_NAMED:] else ""
+        raise InvalidInputError(f"{fault} {', '.join(map(repr, paths[:_MAX_NAMED]))}{more}.")

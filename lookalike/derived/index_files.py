@@ -1,4 +1,4 @@
-"""The files and tables that indexes keep. They only save time."""
+"""These functions write, check and delete the indexes' files and tables, which only save time."""
 
 import shutil
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ def damaged(backend: Backend, db: Connection, log: Log) -> Sequence[Path]:
 
 
 def write_missing(backend: Backend, collection_id: int) -> None:
-    """So that the first search doesn't have to."""
+    """Write a collection's missing index files, so that the first search doesn't have to."""
     with backend.reading() as db:
         for log in index_log.of_collection(db, collection_id).values():
             # The method may have been turned off meanwhile, or be broken. A search will say so.

@@ -1,4 +1,4 @@
-"""The indexes that this process has loaded, and the catalogue's logs as they read them."""
+"""This module loads indexes from their logs in the database, and keeps them in this process."""
 
 import zlib
 from collections.abc import Callable, Sequence
@@ -29,7 +29,7 @@ _FEW_ROWS = 3000
 
 @dataclass(frozen=True)
 class StoredLog:
-    """A `FeatureLog`."""
+    """A StoredLog is the `FeatureLog` through which an index reads its log in the database."""
 
     backend: Backend
     db: Connection
@@ -44,7 +44,10 @@ class StoredLog:
         return self.log.retired
 
     def read(self, start: int, stop: int) -> Rows:
-        """Features that prove damaged are discarded, so that a job makes them again."""
+        """Return a range of rows.
+
+        Damaged features are discarded, so that a job makes them again.
+        """
         hashes, stored = zip(*index_log.vectors(self.db, self.log, start, stop), strict=True)
         is_sound, batch = from_bytes(self.backend.methods[self.log.method], stored)
         unsound = np.flatnonzero(~is_sound).tolist()
@@ -81,7 +84,7 @@ def _stored_features(backend: Backend, method: Method, ids: Ids) -> Sequence[Arr
 
 
 def reader_for(backend: Backend, log: Log, *, is_brief: bool = False) -> IndexReader:
-    """As the settings say. `is_brief` is for a process that will search only once."""
+    """Return a new reader of the kind that the settings name. `is_brief` suits a single search."""
     method = backend.methods[log.method]
     is_in_postgresql = backend.settings.vector_index != "flat"
     if is_in_postgresql and isinstance(method, CosineMethod) and method.shape[0] <= MAX_DIMENSIONS:
@@ -93,14 +96,14 @@ def reader_for(backend: Backend, log: Log, *, is_brief: bool = False) -> IndexRe
 
 class Indexes:
     def __init__(self, backend: Backend, *, exact: bool = False) -> None:
-        """`exact` ones are the methods' own, whatever the settings say."""
+        """Start with no indexes. With `exact`, use the methods' own, whatever the settings say."""
         self._backend, self._exact = backend, exact
         self.is_brief = False
         self._readers: dict[tuple[int, str], IndexReader] = {}
         self._union = lru_cache(_UNIONS_REMEMBERED)(UnionIndex)
 
     def snapshot(self, db: Connection, logs: Sequence[Log], lengths: Sequence[int] = ()) -> Index:
-        """The logs of one method as one index: whole, or each up to a length."""
+        """Return the logs of one method as one index: whole, or each up to a length."""
         parts = tuple(
             self._reader(db, log).snapshot(StoredLog(self._backend, db, log), length)
             for log, length in zip(logs, lengths or [log.length for log in logs], strict=True)

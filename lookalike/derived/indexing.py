@@ -130,7 +130,7 @@ def produce(attempt: Attempt) -> None:
         producer.reject(attempt, db, refused)
         if offline:
             batches.add(db, attempt.job.id, "await drive", [list(offline)])
-            report.settle(db, attempt.job.id, -len(offline))
+            report.count_as_done(db, attempt.job.id, -len(offline))
 
 
 def give_up(attempt: Attempt) -> None:

@@ -17,7 +17,7 @@ Output = TypeVar("Output")
 
 
 class Producer(ABC, Generic[Output]):
-    """It says which contents lack its output, makes that for one, and saves it for several."""
+    """A producer lists the contents that lack its output, makes that for each, and saves it."""
 
     name: str
     title: str
@@ -56,7 +56,7 @@ class Producer(ABC, Generic[Output]):
 
 
 class FactProducer(Producer[Output]):
-    """Its output lies in the content's own row, which also shows whether that is outdated."""
+    """This producer's output lies in the content's row, which also shows if it is outdated."""
 
     is_outdated: ColumnElement[bool]
 

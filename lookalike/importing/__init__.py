@@ -1,1 +1,1 @@
-"""From folders, archives and uploads to catalogue entries."""
+"""Importing turns the files of folders, archives and uploads into a collection's pictures."""

@@ -1,4 +1,4 @@
-"""Why a file that the catalogue has wasn't found in its folder."""
+"""This module decides whether a file that a scan didn't find is deleted or only offline."""
 
 from functools import cache
 
@@ -21,7 +21,7 @@ class Absence:
         heeds_drives: bool = True,
         unasked: bool,
     ) -> None:
-        """With `unasked`, nobody has made sure that the drives are plugged in."""
+        """Prepare to judge one scan. With `unasked`, nobody has checked that the drives are in."""
         self._drives, self._root, self._comparison = drives, source.root, comparison
         self._heeds_drives, self._unasked, self._part = heeds_drives, unasked, part
         self._holds_anything = cache(

@@ -1,4 +1,4 @@
-"""Telling from two contents' looks whether one is an edit of the other."""
+"""These functions tell from two contents' pixels whether one is an edit of the other."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -22,9 +22,9 @@ from lookalike.storage.database import rows_in
 
 _MAYBE_EDIT_CORRELATION, _SURE_EDIT_CORRELATION = 0.9, 0.98
 """Correlations of two sketches. Of photos with one subject, 99% stay below 0.86."""
-_ENOUGH_POINTS = 8
+_MIN_INLIERS = 8
 _TEMPLATE_SIDE = 64
-_CROPPED = 0.97
+_MIN_CROP_CORRELATION = 0.97
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ class Appearance:
 
     @cached_property
     def sketches(self) -> Floats:
-        """(8, n): a tiny grey copy in every orientation, each centred and of unit length."""
+        """Return (8, n): a tiny grey copy in every orientation, centred and of unit length."""
         grey = sketch_of(self.perceptual_hash).mean(axis=2, dtype=np.float32)
         grey = (grey - grey.mean()) / (np.linalg.norm(grey - grey.mean()) + 1e-6)
         return np.array([np.rot90(each, n).ravel() for each in (grey, grey.T) for n in range(4)])
@@ -53,7 +53,7 @@ class Appearance:
 
 
 def appearances(backend: Backend, db: Connection, hashes: Iterable[str]) -> dict[str, Appearance]:
-    """Return the appearance of each content that the catalogue still has."""
+    """Return the appearance of each content that the library still has."""
     query = select(*contents.c["hash", "perceptual_hash", "details"])
     return {
         hash: Appearance(backend, hash, perceptual_hash, (details or {}).get("taken", ""))
@@ -70,7 +70,7 @@ def may_be_edit(old: Appearance, new: Appearance) -> bool:
     if old.rgb is None or new.rgb is None:
         return True
     inliers, match = _matched(old, new)
-    return inliers >= _ENOUGH_POINTS or bool(match) or _is_crop(new.rgb, old.rgb)
+    return inliers >= _MIN_INLIERS or bool(match) or _is_crop(new.rgb, old.rgb)
 
 
 def is_surely_edit(old: Appearance, new: Appearance) -> bool:
@@ -96,13 +96,16 @@ def _matched(old: Appearance, new: Appearance) -> tuple[int, Match | None]:
 
 
 def _is_crop(part: Pixels, whole: Pixels) -> bool:
-    """Slide one over the other at several sizes. A smooth picture has no points to go by."""
+    """Tell whether one picture is a crop of the other, by template matching at several sizes.
+
+    This suits a smooth picture, which has no keypoints to go by.
+    """
     small = shrunk(whole, _TEMPLATE_SIDE / max(whole.shape))
     largest = min(np.divide(small.shape[:2], part.shape[:2]))
     for share in np.geomspace(0.4, 1, 16):
         size = np.maximum(np.multiply(part.shape[1::-1], largest * share).astype(int), 1)
         template = cv2.resize(part, size.tolist(), interpolation=cv2.INTER_AREA)
         fits = cv2.matchTemplate(small, template, cv2.TM_CCOEFF_NORMED)
-        if template.std(axis=(0, 1)).max() > 1 and fits.max() > _CROPPED:
+        if template.std(axis=(0, 1)).max() > 1 and fits.max() > _MIN_CROP_CORRELATION:
             return True
     return False

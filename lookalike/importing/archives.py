@@ -1,4 +1,4 @@
-"""Reading zip and tar files. A member's name is only ever text: it never reaches the disk."""
+"""This module reads zip and tar files. A member's name is only text, and never reaches the disk."""
 
 import io
 import itertools
@@ -46,7 +46,7 @@ class _Member:
 
 
 def check_briefly(path: Path, settings: Settings) -> None:
-    """Refuse what shows within a request's time. A large compressed tar may take longer."""
+    """Refuse an archive whose faults show within a few seconds. Unpacking checks the rest."""
     deadline = time.monotonic() + _BRIEF_SECONDS
     with _members(path, settings) as members:
         _check_limits(itertools.takewhile(lambda _: time.monotonic() < deadline, members), settings)
@@ -117,7 +117,10 @@ def _members(path: Path, settings: Settings) -> Iterator[Iterator[_Member]]:
 
 
 def _zip_members(archive: zipfile.ZipFile, file: IO[bytes]) -> Iterator[_Member]:
-    """One wrong length in the directory swallows the members after it, unnoticed by zipfile."""
+    """Return a zip's members, after checking their number against the directory's count.
+
+    One wrong length in the directory swallows the members after it, unnoticed by zipfile.
+    """
     private: Any = zipfile
     promised = private._EndRecData(file)[private._ECD_ENTRIES_TOTAL]
     # Some writers let the 16-bit count overflow.
@@ -127,7 +130,7 @@ def _zip_members(archive: zipfile.ZipFile, file: IO[bytes]) -> Iterator[_Member]
 
 
 def _tar_members(archive: tarfile.TarFile) -> Iterator[_Member]:
-    """A zeroed header looks like the end, so only padding may follow that."""
+    """Yield a tar's members. A zeroed header looks like the end, so only padding may follow."""
     yield from (_tar_member(archive, info) for info in archive)
     stream: Any = archive.fileobj
     padding = itertools.islice(chunks_of(stream), _MAX_PADDING_MIB)
@@ -161,7 +164,10 @@ def _tar_member(archive: tarfile.TarFile, info: tarfile.TarInfo) -> _Member:
 
 
 class _GuardedFile(io.BufferedReader):
-    """zipfile reads its whole directory at once, and then builds an object for each member."""
+    """This file refuses a zip directory that is too large, before zipfile parses it.
+
+    zipfile reads its whole directory at once, and then builds an object for each member.
+    """
 
     def __init__(self, path: Path, settings: Settings) -> None:
         super().__init__(io.FileIO(path))
@@ -182,7 +188,7 @@ class _GuardedFile(io.BufferedReader):
 class _GuardedTarInfo(tarfile.TarInfo):
     @classmethod
     def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
-        """tarfile takes a bad or absent header for the end of the archive."""
+        """Read a header, and refuse a bad or absent one, which tarfile takes for the end."""
         try:
             return super().fromtarfile(archive)
         except tarfile.HeaderError as error:
@@ -191,7 +197,7 @@ class _GuardedTarInfo(tarfile.TarInfo):
             raise tarfile.ReadError from error
 
     def _proc_member(self, archive: tarfile.TarFile) -> Self:
-        """tarfile reads an extended header into memory, whatever size it claims."""
+        """Refuse an oversized extended header, which tarfile would read into memory."""
         extended = self.type in b"LKxgX"
         if self.size < 0 or (extended and self.size > _MAX_TAR_HEADER):
             raise tarfile.ReadError

@@ -1,4 +1,4 @@
-"""Comparing what a source offers with what the catalogue has of it."""
+"""This module compares the files that a source offers with the pictures that it had."""
 
 from array import array
 from collections.abc import Iterator, Sequence
@@ -29,16 +29,16 @@ def label_for(source: Source, path: str, hash: str) -> str:
 
 
 class Comparison:
-    """Fed a source's files in chunks, it keeps eight bytes for each that is already known."""
+    """A Comparison takes a source's files in chunks, and keeps eight bytes for each known one."""
 
     def __init__(self, db: Connection, source: Source, part: Part = WHOLE_SOURCE) -> None:
         self._source, self._part = source, part
         self._seen = array("q")
         self._unreadable_folders: list[str] = []
-        own = select(pictures.c.id).where(pictures.c.source_id == source.id)
+        of_source = select(pictures.c.id).where(pictures.c.source_id == source.id)
         self.overwritten: list[int] = []
         """The ids of the pictures whose files have changed."""
-        self.is_first = db.scalar(own.limit(1)) is None
+        self.is_first = db.scalar(of_source.limit(1)) is None
         # A picture that another import adds meanwhile must not count as vanished. Only within a
         # collection do ids commit in order.
         latest = select(pictures.c.id).where(unindexed(pictures.c.source_id) == source.id)
@@ -69,13 +69,17 @@ class Comparison:
         return path.startswith(tuple(self._unreadable_folders))
 
     def not_offered(self, db: Connection) -> Iterator[tuple[int, str]]:
-        """The id and the path of each picture whose file wasn't among them."""
+        """Yield the id and the path of each picture whose file the scan didn't find."""
         seen = np.sort(np.append(self._seen, np.iinfo(np.int64).max))
-        own = (pictures.c.source_id == self._source.id, pictures.c.id <= self._last_id, HAS_FILE)
+        is_known = (
+            pictures.c.source_id == self._source.id,
+            pictures.c.id <= self._last_id,
+            HAS_FILE,
+        )
         count = np.count_nonzero(seen <= self._last_id)
-        if self._part.is_whole and db.scalar(select(func.count()).where(*own)) == count:
+        if self._part.is_whole and db.scalar(select(func.count()).where(*is_known)) == count:
             return
-        present = select(pictures.c.id, pictures.c.path).where(*own)
+        present = select(pictures.c.id, pictures.c.path).where(*is_known)
         for is_covered in self._part.conditions(pictures.c.path):
             after, ordered = "", present.where(is_covered).order_by(pictures.c.path).limit(_PAGE)
             while rows := db.execute(ordered.where(pictures.c.path > after)).all():

@@ -1,4 +1,4 @@
-"""Settling what follows when files leave their places."""
+"""These functions find files that have left their places, and pass on their pictures' work."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
@@ -53,26 +53,27 @@ def removed_from_other_folders(backend: Backend, source: Source) -> Vacated:
     If one was edited and moved here before its own folder is looked at, it would be published.
     """
     with backend.reading() as db:
-        every = _other_folders(db, source).values()
-        if not (others := {each.id: each for each in every if each.watched and not each.offline}):
+        folders = _other_folders(db, source).values()
+        if not (others := {each.id: each for each in folders if each.watched and not each.offline}):
             return {}
-        own = select(tables.removals.c.id).where(
+        last_copies = select(tables.removals.c.id).where(
             tables.removals.c.collection_id == source.collection_id, ~tables.removals.c.is_spare
         )
         is_elsewhere = unindexed(pictures.c.source_id).in_(others)
-        rows = db.execute(_WITH_FILE.where(pictures.c.removal_id.in_(own), is_elsewhere)).all()
+        rows = db.execute(
+            _WITH_FILE.where(pictures.c.removal_id.in_(last_copies), is_elsewhere)
+        ).all()
     return _vacated(backend, others, rows)
 
 
 def pass_on_some_work(db: Connection, collection_id: int) -> bool:
-    """Pass the work of the next pictures that have gone to their copies.
-
-    Returns False if there were none left to settle.
-    """
+    """Pass the work of the next pictures that have gone to their copies; False if none is left."""
     is_collection = collections.c.id == collection_id
     since = db.scalar(select(collections.c.settled_until).where(is_collection))
-    is_own = unindexed(pictures.c.collection_id) == collection_id
-    gone = select(*pictures.c["id", "gone_at"]).where(IS_GONE, pictures.c.gone_at > since, is_own)
+    in_collection = unindexed(pictures.c.collection_id) == collection_id
+    gone = select(*pictures.c["id", "gone_at"]).where(
+        IS_GONE, pictures.c.gone_at > since, in_collection
+    )
     some = gone.order_by(pictures.c.gone_at).limit(_AT_ONCE).subquery()
     if (until := db.scalar(select(func.max(some.c.gone_at)))) is None:
         return False
@@ -111,8 +112,8 @@ def recall_spares(db: Connection, collection_id: int) -> dict[tuple[int, str], s
 
 def _other_folders(db: Connection, source: Source) -> dict[int, Source]:
     """Return, by id, the collection's other folders; none unless the source is a folder too."""
-    every = sources.of_collection(db, source.collection_id)
-    folders = {each.id: each for each in every if each.kind == SourceKind.FOLDER}
+    all_sources = sources.of_collection(db, source.collection_id)
+    folders = {each.id: each for each in all_sources if each.kind == SourceKind.FOLDER}
     return folders if folders.pop(source.id, None) else {}
 
 

@@ -1,4 +1,4 @@
-"""Fetching an archive from the address in the settings."""
+"""This module downloads an archive from the address in the settings."""
 
 import http.client
 import urllib.request

@@ -1,4 +1,4 @@
-"""Deciding which picture each new or changed file is.
+"""This module decides which picture each new or changed file is.
 
 A picture has *departed* if its file has gone, or has other bytes now. Each departed picture gets
 at most one of the files, by the first of these rules that fits:
@@ -47,7 +47,7 @@ Identified = dict[str, Any]
 
 
 class FileMatcher:
-    """Matches some files of a source with the pictures that have departed."""
+    """A FileMatcher matches some files of a source with the pictures that have departed."""
 
     def __init__(
         self,
@@ -60,7 +60,7 @@ class FileMatcher:
         expected: int,
         overwritten: Collection[int] = (),
     ) -> None:
-        """The import began at `started_at`, and reads `expected` files in all.
+        """Prepare to match files of an import that began at `started_at` and has `expected` in all.
 
         `overwritten` has the ids of pictures whose changed files it reads in other batches.
         """
@@ -68,8 +68,10 @@ class FileMatcher:
         self._since = started_at - _LATELY_SECONDS
         self._expected, self._overwritten_ids = expected, overwritten
         self._at_path = membership.at_paths(db, source.id, (each.path for each in files))
-        every = sources.of_collection(db, source.collection_id) if source.can_rescan else [source]
-        self._source_ids = {None, source.id, *(each.id for each in every if each.can_rescan)}
+        all_sources = (
+            sources.of_collection(db, source.collection_id) if source.can_rescan else [source]
+        )
+        self._source_ids = {None, source.id, *(each.id for each in all_sources if each.can_rescan)}
         self._found: Identified = {
             each.path: row
             for each in files
@@ -88,9 +90,9 @@ class FileMatcher:
         for file in self._unmatched_files():
             if file.path in self._at_path:
                 continue
-            if twins := gone.get(file.hash):
-                if len(twins) == len(arriving[file.hash]) == 1 and not _is_backup(file):
-                    self._found[file.path] = twins[0]
+            if identical := gone.get(file.hash):
+                if len(identical) == len(arriving[file.hash]) == 1 and not _is_backup(file):
+                    self._found[file.path] = identical[0]
             elif not self._may_be_departed(file):
                 self._found[file.path] = None
         return self._found
@@ -236,8 +238,8 @@ class FileMatcher:
 
     @cached_property
     def _gone_from_same_path(self) -> dict[Hashable, list[Any]]:
-        own = pictures.c.source_id == self._source.id
-        rows = self._gone(pictures.c.path, [each.path for each in self._files], own)
+        in_source = pictures.c.source_id == self._source.id
+        rows = self._gone(pictures.c.path, [each.path for each in self._files], in_source)
         return _grouped(sorted(rows, key=lambda row: row.gone_at), lambda row: row.path)
 
     @cached_property
@@ -246,8 +248,8 @@ class FileMatcher:
         return {row.id: row for row in (*gone, *self._overwritten)}
 
     def _gone_lately(self) -> Select[int]:
-        is_own = unindexed(pictures.c.collection_id) == self._source.collection_id
-        return select(pictures.c.id).where(IS_GONE, pictures.c.gone_at > self._since, is_own)
+        in_collection = unindexed(pictures.c.collection_id) == self._source.collection_id
+        return select(pictures.c.id).where(IS_GONE, pictures.c.gone_at > self._since, in_collection)
 
     @cached_property
     def _gone_lately_count(self) -> int:
@@ -279,16 +281,16 @@ class FileMatcher:
         return [row for row in rows if row.source_id in self._source_ids]
 
     def _rows(self, column: Any, values: Iterable[Any], *more: ColumnElement[bool]) -> list[Any]:
-        is_own = unindexed(pictures.c.collection_id) == self._source.collection_id
-        return rows_in(self._db, select(pictures).where(is_own, *more), column, values)
+        in_collection = unindexed(pictures.c.collection_id) == self._source.collection_id
+        return rows_in(self._db, select(pictures).where(in_collection, *more), column, values)
 
     def _read_appearance(self, hash: str) -> Appearance | None:
         return appearances(self._backend, self._db, [hash]).get(hash)
 
 
-def _grouped(items: Iterable[Any], key: Callable[[Any], Hashable]) -> dict[Hashable, list[Any]]:
+def _grouped(values: Iterable[Any], key: Callable[[Any], Hashable]) -> dict[Hashable, list[Any]]:
     groups = defaultdict(list)
-    for each in items:
+    for each in values:
         groups[key(each)].append(each)
     return dict(groups)
 

@@ -1,4 +1,4 @@
-"""One file that is reached by several paths is one picture, not a set of identical ones."""
+"""This module keeps a file that is reached by several paths from becoming several pictures."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,10 +12,10 @@ from lookalike.library.sources import Source, SourceKind
 from lookalike.library.tables import pictures, sources
 
 
-def settle_aliases(
+def resolve_aliases(
     db: Connection, source: Source, placements: Sequence[Placement]
 ) -> dict[str, str]:
-    """For each path that only leads to another picture's file, that picture's path.
+    """Return, for each path that only leads to another picture's file, that picture's path.
 
     A file's own path wins over a link to it, and the picture that loses is hidden.
     """

@@ -1,4 +1,4 @@
-"""One folder of this machine, for choosing what to import."""
+"""This module lists one folder of this machine, for choosing what to import."""
 
 import os
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ class Listing:
 
 
 def list_folder(path: Path, avoid: Path) -> Listing:
-    """For a file, the folder that it is in."""
+    """List a folder, or the folder that a file is in."""
     folder = path.parent if path.is_file() else path
     try:
         with os.scandir(folder) as found:

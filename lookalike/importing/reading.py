@@ -42,7 +42,7 @@ _MACHINE_FAULTS = {errno.EMFILE, errno.ENFILE, errno.ENOMEM}
 
 @dataclass(frozen=True)
 class DecodedFile:
-    """A file of a source, with whatever the library lacked of its content."""
+    """This is a file of a source, with whatever the library lacked of its content."""
 
     placement: Placement
     decoded: Decoded | None
@@ -52,7 +52,7 @@ class DecodedFile:
 
     @property
     def is_large(self) -> bool:
-        """Whether it would be costly to decode again."""
+        """Tell whether it would be costly to decode again."""
         row = self.decoded.row if self.decoded else None
         return row is not None and row["width"] * row["height"] >= _LARGE_PIXELS
 
@@ -90,9 +90,11 @@ def read_batch(
                     is_unread = with_metadata and hash not in known
                     metadata = METADATA.produce(content) if is_unread else None
                     new = DecodedFile(content.placement, decoded, metadata)
-                    every = known.get(hash) or list(decoded.thumbnails if decoded else ())
+                    picture_items = known.get(hash) or list(decoded.thumbnails if decoded else ())
                     wanted = [*methods, *(slow_methods if new.is_large else ())]
-                    done[hash] = replace(new, vectors=_describe(describer, content, every, wanted))
+                    done[hash] = replace(
+                        new, vectors=_describe(describer, content, picture_items, wanted)
+                    )
                 read.append(replace(done[hash], placement=content.placement))
     return read, skipped
 
@@ -109,7 +111,7 @@ def open_picture_file(path: Path, max_bytes: int) -> Iterator[BufferedReader]:
 
 
 class _FileContent(Content):
-    """The content of a queued file. Making one hashes the file."""
+    """This is the content of a queued file. Making one hashes the file."""
 
     def __init__(
         self, backend: Backend, source: Source, queued: Queued, drives: Callable[[], Drives]
@@ -135,7 +137,7 @@ class _FileContent(Content):
 
     @contextmanager
     def _open(self) -> Iterator[BufferedReader]:
-        """Only a fault of the file itself skips it. Any other holds the job up, or fails it."""
+        """Open the file. A fault of the file itself skips it; any other pauses or fails the job."""
         store, (path, stored_hash, *_) = self._backend.stored_files, self._queued
         place = store.path(stored_hash) if stored_hash else self._source.root / to_file_name(path)
         try:
@@ -163,11 +165,11 @@ def _skipping(path: str, skipped: list[FileOutcome]) -> Iterator[None]:
 
 
 def _describe(
-    describer: Describer, content: Content, every: Sequence[Item], methods: Sequence[Method]
+    describer: Describer, content: Content, picture_items: Sequence[Item], methods: Sequence[Method]
 ) -> Vectors:
     vectors = Vectors()
     for method in methods:
         with suppress(MethodError):  # The method's own job will try again, and report it.
-            for hash, vector in describer.describe(content, every, method).items():
+            for hash, vector in describer.describe(content, picture_items, method).items():
                 vectors.setdefault(hash, {})[method.key] = vector
     return vectors

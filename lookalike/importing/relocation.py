@@ -1,4 +1,4 @@
-"""Recognising a source in its new place."""
+"""These functions recognise a source in its new place."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -14,7 +14,7 @@ from lookalike.storage.names import to_file_name, to_text
 
 
 def renamed_to(backend: Backend, path: Path, known: Iterable[Source]) -> Source | None:
-    """The folder that has vanished from a drive that is still there, and whose files are here."""
+    """Return the source whose folder has vanished from a mounted drive, if its files are here."""
     for source in known:
         if not os.path.lexists(source.root):
             is_unmounted = drives.Drives(backend, source).is_unmounted
@@ -33,7 +33,7 @@ def renamed_to(backend: Backend, path: Path, known: Iterable[Source]) -> Source 
 
 
 def check_new_place(backend: Backend, source: Source, path: Path) -> None:
-    """A slip of the keyboard must not empty the collection."""
+    """Refuse a place that lacks the source's files, so that a typo can't empty the collection."""
     if not source.can_rescan:
         raise ConflictError("Only a folder or an archive on the server can be moved.")
     is_folder = source.kind == SourceKind.FOLDER

@@ -1,4 +1,4 @@
-"""A small generated collection, with something for every method to find."""
+"""This module draws a small collection, with something for every method to find."""
 
 import colorsys
 import io
@@ -18,7 +18,7 @@ Random = np.random.Generator
 
 
 def generate() -> Iterator[tuple[str, bytes]]:
-    """(path, JPEG) pairs; the same ones every time."""
+    """Yield (path, JPEG) pairs, which are the same every time."""
     random = np.random.default_rng(0)
     for label, draw in _CLASSES.items():
         for number in range(1, PER_CLASS + 1):

@@ -1,4 +1,4 @@
-"""The quick half of an import: what was read goes into the catalogue, in one transaction."""
+"""This is the quick half of an import, which saves what was read in one transaction."""
 
 import posixpath
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Keeping up with a source's XMP sidecars, and with its files that were left out."""
+"""This module finds changes to a source's XMP sidecars, and to its files that were left out."""
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -16,7 +16,7 @@ from lookalike.storage.names import to_file_name
 
 
 def streamed(files: Iterable[SourceFile]) -> dict[str, SideFile]:
-    """The sidecars among an upload's or an archive's files."""
+    """Return the sidecars among an upload's or an archive's files."""
     return {
         file.path: SideFile(0, 0, read_metadata(file.sidecar, is_sidecar=True))
         for file in files
@@ -25,7 +25,7 @@ def streamed(files: Iterable[SourceFile]) -> dict[str, SideFile]:
 
 
 class SideFiles:
-    """Fed a source's files in chunks, it tells which of those that are no pictures have changed."""
+    """This class takes a source's files in chunks, and tells which side files have changed."""
 
     def __init__(self, db: Connection, source: Source, part: Part) -> None:
         self._source = source

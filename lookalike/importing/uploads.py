@@ -1,4 +1,4 @@
-"""Files that arrive as a stream with a name: from a browser, or out of an archive."""
+"""These functions receive files that arrive as named streams, from a browser or an archive."""
 
 import itertools
 import os
@@ -19,7 +19,7 @@ from lookalike.storage.names import composed, to_file_name, to_text
 
 
 def clean_path(name: str) -> str | None:
-    """A relative path to show and to label by; None for a file to pass over."""
+    """Return a relative path to show and to label by, or None for a file to pass over."""
     parts = composed(to_text(name)).replace("\0", "").split("/")
     path = "/".join(part for part in parts if part not in {"", ".", ".."})
     return None if is_passed_over(path) else path or None
@@ -43,7 +43,10 @@ def staging(
     incoming: Path,
     settings: Settings,
 ) -> Iterator[dict[str, Staged]]:
-    """The pictures of a folder, or among named streams, by path. What isn't adopted is deleted."""
+    """Stage the pictures of a folder or of named streams, and yield them by path.
+
+    Those that haven't been adopted are deleted afterwards.
+    """
     received: list[SourceFile] = []
     if isinstance(files, str | os.PathLike):
         files = _streams(Path(files), settings)

@@ -1,4 +1,4 @@
-"""The Wang data set: 1,000 numbered photos, a hundred to a class."""
+"""This module knows the classes of the Wang data set: 1,000 numbered photos, a hundred to each."""
 
 from functools import cache
 from importlib import resources
@@ -19,7 +19,7 @@ CLASS_SIZE = 100
 
 
 def class_of(name: str, hash: str, *, declared: bool) -> str | None:
-    """The class, if the file is the picture that its number names, or is declared to be."""
+    """Return the class, if the file is the picture that its number names, or is declared to be."""
     stem = name.partition(".")[0]
     if not stem.isdecimal() or len(stem) > 6 or (number := int(stem)) >= len(_fingerprints()):
         return None
@@ -29,5 +29,5 @@ def class_of(name: str, hash: str, *, declared: bool) -> str | None:
 
 @cache
 def _fingerprints() -> list[str]:
-    """The start of each original file's SHA-256, in order."""
+    """Return the start of the SHA-256 of each of the data set's files, in order."""
     return resources.files(__package__).joinpath("wang_hashes.txt").read_text("ascii").split()

@@ -1,4 +1,4 @@
-"""The names of a zip's members, whose encoding is not always stated."""
+"""This module decodes the names of a zip's members, whose encoding is not always stated."""
 
 import re
 import struct
@@ -13,7 +13,7 @@ _SURE_SEPARATOR = re.compile(r"(?<![^\0-\x7f])\\")
 
 
 def name_of(info: ZipInfo) -> tuple[str, bool]:
-    """Its path with forward slashes, and whether its encoding is known."""
+    """Return a member's path with forward slashes, and whether its encoding is known."""
     name, is_known = info.orig_filename, True
     if not info.flag_bits & _UTF8_FLAG:
         stored, is_known = name.encode("cp437"), False
@@ -25,7 +25,7 @@ def name_of(info: ZipInfo) -> tuple[str, bool]:
 
 
 def _unicode_path(extra: bytes, stored_name: bytes) -> bytes | None:
-    """It counts only while its checksum is that of the stored name."""
+    """Return the name in a Unicode Path field, if its checksum is that of the stored name."""
     while len(extra) >= 4:
         kind, size = struct.unpack_from("<HH", extra)
         field, extra = extra[4 : 4 + size], extra[4 + size :]

@@ -24,7 +24,7 @@ T = TypeVar("T")
 
 
 class LockScope(Enum):
-    """The lock that a batch's transaction takes."""
+    """A LockScope is the lock that a batch's transaction takes."""
 
     JOB = auto()
     """It may change its job's progress, and add contents and features."""
@@ -35,7 +35,7 @@ class LockScope(Enum):
 
 @dataclass
 class Attempt:
-    """One attempt at one batch. A step ends with exactly one `finishing` block."""
+    """An Attempt is one run of one batch. A step ends with exactly one `finishing` block."""
 
     backend: Backend
     batch: Batch
@@ -45,7 +45,7 @@ class Attempt:
 
     @property
     def collection_id(self) -> int:
-        """The job's collection, for a kind of job that always has one."""
+        """Return the job's collection, for a kind of job that always has one."""
         if self.job.collection_id is None:
             raise ValueError(f"Job {self.job.id} has no collection.")
         return self.job.collection_id
@@ -70,14 +70,14 @@ class Attempt:
             f"Its process died {self.batch.crashes} times; the log may say why. Nothing is lost."
         )
 
-    def blame(self, reason: str | None) -> None:
-        """Should the process die before this is taken back, the batch's item is the cause."""
+    def set_crash_reason(self, reason: str | None) -> None:
+        """Record why the batch's file would be at fault if the process died now; None clears it."""
         with self.writing(LockScope.JOB) as db:
-            batches.blame(db, self.batch, reason)
+            batches.set_crash_reason(db, self.batch, reason)
 
     @contextmanager
     def writing(self, lock: LockScope = LockScope.CATALOGUE) -> Iterator[Connection]:
-        """A transaction that opens only while this attempt still holds the lease."""
+        """Yield a transaction, or raise LeaseLostError if this attempt has lost its lease."""
         with self.backend.writing(shared=lock != LockScope.CATALOGUE) as db:
             batches.renew(db, self.batch, self.backend.settings.lease_seconds)
             if lock == LockScope.COLLECTION:
@@ -86,7 +86,7 @@ class Attempt:
 
     @contextmanager
     def finishing(self, lock: LockScope = LockScope.CATALOGUE) -> Iterator[Connection]:
-        """The results and the end of the batch commit together, so they count exactly once."""
+        """Yield the last transaction, which also ends the batch, so that results count once."""
         with self.writing(lock) as db:
             yield db
             if self.then:
@@ -98,7 +98,7 @@ class Attempt:
         locks.take(db, Lock.COLLECTION, self.job.collection_id or 0)
 
     def remark(self, note: str) -> None:
-        """It becomes the job's note, once that is done."""
+        """Set the note that the job will show once it is done."""
         with self.writing(LockScope.JOB) as db:
             queue.change(db, self.job.id, params=self.job.params | {"remark": note})
 

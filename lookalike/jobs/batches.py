@@ -1,4 +1,4 @@
-"""Batches: the short, repeatable pieces of a job, each claimed under a lease."""
+"""These functions manage batches: short, repeatable pieces of a job, claimed under a lease."""
 
 import itertools
 import time
@@ -14,6 +14,7 @@ from lookalike.jobs.tables import batches, jobs
 from lookalike.storage.locks import unless_locked
 
 _RESUMED = {"note": "", "note_share": None, "not_before": 0, "awaits_drive": False}
+_CRASH_REASON = "blame"  # Its key in stored payloads.
 _FREE = {"holder": None, "lease_until": None, "published_at": 0}
 
 
@@ -31,6 +32,11 @@ class Batch:
     crashes: int
     holder: str
 
+    @property
+    def crash_reason(self) -> str | None:
+        """Return why an earlier attempt said that the batch's file would be at fault."""
+        return self.payload.get(_CRASH_REASON)
+
 
 _BATCH = batches.c["id", "job_id", "step", "payload", "weight", "crashes", "holder"]
 
@@ -43,13 +49,13 @@ def add(
     *,
     deferred: bool = False,
 ) -> None:
-    """A batch for each group of items. The job's total grows by their number.
+    """Add a batch for each group of inputs. The job's total grows by the number of inputs.
 
     Deferred batches wait for `release`.
     """
     shared = {"job_id": job_id, "step": step, "deferred": deferred}
     rows: list[dict[str, Any]] = [
-        shared | {"payload": {"items": items}, "weight": len(items)} for items in groups
+        shared | {"payload": {"items": inputs}, "weight": len(inputs)} for inputs in groups
     ]
     if rows:
         db.execute(insert(batches), rows)
@@ -57,20 +63,20 @@ def add(
 
 
 def release(db: Connection, job_id: int) -> None:
-    own = update(batches).where(batches.c.job_id == job_id, batches.c.deferred)
-    db.execute(own.values(deferred=False))
+    of_job = update(batches).where(batches.c.job_id == job_id, batches.c.deferred)
+    db.execute(of_job.values(deferred=False))
 
 
 def reopen(db: Connection, job_id: int, closing_step: str) -> None:
-    """For a job that gets more work after it has ended, or begun to close."""
+    """Set a job running again, when it gets more work after it has ended or begun to close."""
     db.execute(delete(batches).where(batches.c.job_id == job_id, batches.c.step == closing_step))
     running = {"state": State.RUNNING, "finished_at": None, **_RESUMED}
     queue.change(db, job_id, closing_step=closing_step, **running)
 
 
-def blame(db: Connection, batch: Batch, reason: str | None) -> None:
-    """Note what it would say about the batch's item if its process died now."""
-    payload = batch.payload | {"blame": reason}
+def set_crash_reason(db: Connection, batch: Batch, reason: str | None) -> None:
+    """Record the reason to report for the batch's file if its process dies now."""
+    payload = batch.payload | {_CRASH_REASON: reason}
     db.execute(update(batches).where(batches.c.id == batch.id).values(payload=payload))
 
 
@@ -85,17 +91,17 @@ def restart(db: Connection, planner: Batch) -> None:
 def ready(
     db: Connection, limit: int, offered: Collection[str], *conditions: ColumnElement[bool]
 ) -> list[int]:
-    """The ids of the batches that should run next, in a process that offers these things."""
+    """Return the ids of the batches that should run next, in a process that offers these things."""
     runnable = select(jobs.c.id, jobs.c.priority).where(_is_runnable(offered))
     order = runnable.order_by(jobs.c.priority, jobs.c.served_at, jobs.c.id)
     free = select(batches.c.id).where(batches.c.holder.is_(None), ~batches.c.deferred, *conditions)
     ids: list[int] = []
     for _, equals in itertools.groupby(db.execute(order).all(), key=lambda job: job.priority):
-        lines = [
+        queues = [
             db.scalars(free.where(batches.c.job_id == job.id).order_by("id").limit(limit)).all()
             for job in equals
         ]
-        ids += filter(None, itertools.chain(*itertools.zip_longest(*lines)))
+        ids += filter(None, itertools.chain(*itertools.zip_longest(*queues)))
         if len(ids) >= limit:
             break
     return ids[:limit]
@@ -109,7 +115,10 @@ def length(db: Connection) -> int:
 def claim(
     db: Connection, batch_id: int, holder: str, seconds: float, offered: Collection[str]
 ) -> Batch | None:
-    """None if it is done, held or no longer wanted, so a second delivery does no harm."""
+    """Lease a batch, or return None if it is done, held or no longer wanted.
+
+    A second delivery of its id therefore does no harm.
+    """
     wanted = select(jobs.c.id).where(jobs.c.id == batches.c.job_id, _is_runnable(offered)).exists()
     free = unless_locked(batches, batches.c.id == batch_id, batches.c.holder.is_(None), wanted)
     claiming = update(batches).where(free).values(holder=holder, lease_until=time.time() + seconds)
@@ -143,7 +152,7 @@ def close_if_idle(db: Connection, job_id: int) -> None:
 
 
 def postpone(db: Connection, batch: Batch, seconds: float, reason: str, *, for_drive: bool) -> None:
-    """Hand the batch back, and rest its whole job."""
+    """Hand the batch back, and pause its whole job."""
     db.execute(update(batches).where(batches.c.id == batch.id).values(_FREE))
     waiting = {"not_before": time.time() + seconds, "note": reason, "awaits_drive": for_drive}
     queue.change(db, batch.job_id, note_share=None, started_at=None, **waiting)
@@ -162,8 +171,8 @@ def published_before(moment: float) -> ColumnElement[bool]:
 
 
 def note_published(db: Connection, ids: Collection[int]) -> None:
-    own = unless_locked(batches, batches.c.id.in_(ids))
-    db.execute(update(batches).where(own).values(published_at=time.time()))
+    is_wanted = unless_locked(batches, batches.c.id.in_(ids))
+    db.execute(update(batches).where(is_wanted).values(published_at=time.time()))
 
 
 def expired() -> ColumnElement[bool]:
@@ -175,20 +184,20 @@ def any_held(db: Connection, condition: ColumnElement[bool]) -> bool:
 
 
 def hand_back(db: Connection, condition: ColumnElement[bool]) -> None:
-    """For batches that were interrupted through no fault of their own."""
+    """Free batches that were interrupted, without counting a crash against them."""
     db.execute(update(batches).where(_is_leased(), condition).values(_FREE))
 
 
 def recover(db: Connection, condition: ColumnElement[bool]) -> None:
-    """For batches whose process died. Their items are retried singly, to find any at fault."""
+    """Free batches whose process died. Their inputs are retried singly, to find any at fault."""
     for row in db.execute(select(*_BATCH).where(_is_leased(), condition)).all():
-        own = batches.c.id == row.id
-        if len(items := row.payload.get("items", ())) > 1:
-            db.execute(delete(batches).where(own))
+        is_batch = batches.c.id == row.id
+        if len(inputs := row.payload.get("items", ())) > 1:
+            db.execute(delete(batches).where(is_batch))
             shared = {"job_id": row.job_id, "step": row.step, "weight": 1}
-            db.execute(insert(batches), [{**shared, "payload": {"items": [one]}} for one in items])
+            db.execute(insert(batches), [{**shared, "payload": {"items": [one]}} for one in inputs])
         else:
-            db.execute(update(batches).where(own).values(**_FREE, crashes=row.crashes + 1))
+            db.execute(update(batches).where(is_batch).values(**_FREE, crashes=row.crashes + 1))
 
 
 def _is_runnable(offered: Collection[str]) -> ColumnElement[bool]:

@@ -1,4 +1,4 @@
-"""Running a batch, in whichever process a runner has chosen."""
+"""This module runs a batch, in whichever process a runner has chosen."""
 
 import logging
 import os
@@ -23,7 +23,7 @@ from lookalike.storage.faults import storage_fault
 from lookalike.storage.names import to_text
 
 PAUSE_SECONDS = 2
-_RIVALS = 8
+_MAX_CLAIMS_TRIED = 8
 """Other processes may be claiming the next few batches at this very moment."""
 
 log = logging.getLogger(__name__)
@@ -36,10 +36,10 @@ def process_name(pid: int | None = None) -> str:
 def run_batch(
     backend: Backend, steps: Mapping[str, Step], offered: Collection[str], batch_id: int | None
 ) -> bool:
-    """Run that batch, or else the next one. False if there was none to claim."""
+    """Run that batch, or else the next one. Return False if there was none to claim."""
     holder, seconds = f"{process_name()}/{secrets.token_hex(4)}", backend.settings.lease_seconds
     with backend.writing(shared=True) as db:
-        ids = batches.ready(db, _RIVALS, offered) if batch_id is None else [batch_id]
+        ids = batches.ready(db, _MAX_CLAIMS_TRIED, offered) if batch_id is None else [batch_id]
         claims = (batches.claim(db, each, holder, seconds, offered) for each in ids)
         if (batch := next(filter(None, claims), None)) is None:
             return False
@@ -65,7 +65,7 @@ def recover_expired(backend: Backend) -> None:
 
 
 def run_step(step: Step, attempt: Attempt) -> None:
-    """Any failure becomes a wait or the end of the job. No item of the batch pays for it."""
+    """Run a step, and turn any failure into a wait, a retry or the end of the job."""
     batch = attempt.batch
     try:
         (step.run if batch.crashes < MAX_CRASHES else step.give_up)(attempt)
@@ -96,7 +96,10 @@ def _explain(error: Exception) -> str:
 
 
 def _write_when_possible(attempt: Attempt, write: Callable[[Connection], None]) -> None:
-    """Left to expire on a full disk, the lease would count as a crash against sound files."""
+    """Retry a write until the database accepts it.
+
+    Left to expire on a full disk, the lease would count as a crash against sound files.
+    """
     while True:
         with suppress(OperationalError):
             with attempt.writing() as db:

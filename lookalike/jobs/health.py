@@ -1,4 +1,4 @@
-"""Whether work is getting done, and if not, why."""
+"""This module reports whether work is getting done, and if not, why."""
 
 import shutil
 import time
@@ -59,10 +59,10 @@ def examine(backend: Backend) -> Health:
         length = batches.length(db)
         live = live_workers(db) if uses_celery else [Worker("local", backend.settings.workers)]
     cache = backend.cache.counts()
-    troubles = {
+    checks = {
         DISK_FULL: shutil.disk_usage(backend.settings.data_dir).free < _LOW_DISK_BYTES,
         REDIS_DOWN: uses_celery and cache is None,
         NO_WORKER: not live,
     }
-    problems = [message for message, applies in troubles.items() if applies]
+    problems = [message for message, applies in checks.items() if applies]
     return Health("Celery" if uses_celery else "local pool", live, length, cache, problems)

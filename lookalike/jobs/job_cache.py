@@ -1,4 +1,4 @@
-"""What a process has loaded for a job, such as an index, kept from one batch to the next.
+"""This cache keeps what a process has loaded for a job, such as an index, between batches.
 
 A process isn't told when a job ends in another one, so an entry also expires by itself.
 """

@@ -1,4 +1,4 @@
-"""Jobs: starting, watching, stopping and retrying them."""
+"""These functions start, list, stop and retry jobs."""
 
 import time
 from collections.abc import Iterable
@@ -26,7 +26,7 @@ class State(StrEnum):
 
 
 class Priority(IntEnum):
-    """Lower goes first; jobs of one priority take turns."""
+    """A lower priority goes first, and jobs of one priority take turns."""
 
     NORMAL = 0
     SLOW = 1
@@ -64,18 +64,18 @@ class Job:
 
     @property
     def is_held_up(self) -> bool:
-        """For a drive, say, or for room on the disk; `note` says which."""
+        """Tell whether it waits for something, such as a drive or disk space; `note` says what."""
         return self.is_running and self.not_before > 0 and bool(self.note)
 
     @property
     def waiting(self) -> bool:
-        """Unfinished, but with nobody at work on it: held up, in the queue, or without a worker."""
+        """Tell whether it is unfinished but idle: held up, queued, or without a worker."""
         is_unattended = self.started_at is None or self.served_at < time.time() - SILENCE_SECONDS
         return self.is_running and (self.is_held_up or is_unattended)
 
     @property
     def rate(self) -> float | None:
-        """Items a second, since it last started or resumed."""
+        """Return how many inputs it has done a second, since it last started or resumed."""
         if self.waiting or self.started_at is None or self.done <= self.done_at_start:
             return None
         seconds = (self.finished_at or time.time()) - self.started_at
@@ -105,7 +105,7 @@ def start(
     priority: Priority = Priority.NORMAL,
     requires: str | None = None,
 ) -> int:
-    """`closing_step` runs once all other batches are done.
+    """Start a job, and return its id. `closing_step` runs once all other batches are done.
 
     Only a process that offers what the job `requires` will work on it.
     """
@@ -147,7 +147,7 @@ def running(db: Connection, collection_id: int | None = None) -> list[Job]:
 def recent(
     db: Connection, collection_id: int | None = None, limit: int = 20, before: int | None = None
 ) -> list[Job]:
-    """Every running job, then the latest of the others. With `before`, only the earlier others."""
+    """Return the running jobs, then the latest others; with `before`, only earlier others."""
     ended = [jobs.c.state != State.RUNNING, *_of(collection_id)]
     if before is None:
         return running(db, collection_id) + newest(db, *ended, limit=limit)
@@ -183,11 +183,11 @@ def change(db: Connection, job_id: int, **values: Any) -> None:
 
 
 def note_served(db: Connection, job_id: int, *, is_claim: bool = False) -> None:
-    now, own = time.time(), update(jobs).where(unless_locked(jobs, jobs.c.id == job_id))
+    now, update_job = time.time(), update(jobs).where(unless_locked(jobs, jobs.c.id == job_id))
     if is_claim:  # A pause is no part of the rate.
         is_starting = jobs.c.started_at.is_(None) | (jobs.c.served_at < now - SILENCE_SECONDS)
-        db.execute(own.where(is_starting).values(started_at=now, done_at_start=jobs.c.done))
-    db.execute(own.values(served_at=now))
+        db.execute(update_job.where(is_starting).values(started_at=now, done_at_start=jobs.c.done))
+    db.execute(update_job.values(served_at=now))
 
 
 def end(db: Connection, job_id: int, state: State, note: str = "") -> None:

@@ -1,4 +1,4 @@
-"""A job's account of its files. Those that a scan finds unchanged are only counted."""
+"""These functions record what a job did with each file. Unchanged files are only counted."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -24,24 +24,26 @@ def record(db: Connection, job_id: int, outcomes: Sequence[FileOutcome]) -> None
 
 
 def withdraw(db: Connection, job_id: int, outcome: Outcome, paths: Iterable[str]) -> list[str]:
-    """Strike out those of the paths that had this outcome, and return them."""
-    own = delete(job_files).where(job_files.c.job_id == job_id, job_files.c.outcome == outcome)
-    struck = [
+    """Delete the entries of those paths that had this outcome, and return the paths."""
+    deletion = delete(job_files).where(job_files.c.job_id == job_id, job_files.c.outcome == outcome)
+    deleted = [
         path
         for chunk in in_chunks(paths)
-        for path in db.scalars(own.where(job_files.c.path.in_(chunk)).returning(job_files.c.path))
+        for path in db.scalars(
+            deletion.where(job_files.c.path.in_(chunk)).returning(job_files.c.path)
+        )
     ]
-    if struck:
-        add_to_tally(db, job_id, Counter({outcome.value: -len(struck)}))
-    return struck
+    if deleted:
+        add_to_tally(db, job_id, Counter({outcome.value: -len(deleted)}))
+    return deleted
 
 
 def count_rest_as_unchanged(db: Connection, job_id: int, offered: int) -> None:
-    own = job_files.c.job_id == job_id, job_files.c.outcome.is_distinct_from(Outcome.GONE)
-    listed = db.scalar(select(func.count()).where(*own)) or 0
+    is_offered = job_files.c.job_id == job_id, job_files.c.outcome.is_distinct_from(Outcome.GONE)
+    listed = db.scalar(select(func.count()).where(*is_offered)) or 0
     if (rest := offered - listed) > 0:
         add_to_tally(db, job_id, Counter({Outcome.UNCHANGED.value: rest}))
-        settle(db, job_id, rest)
+        count_as_done(db, job_id, rest)
 
 
 def add_to_tally(db: Connection, job_id: int, counts: Counter[str]) -> None:
@@ -50,14 +52,14 @@ def add_to_tally(db: Connection, job_id: int, counts: Counter[str]) -> None:
 
 
 def paths_among(db: Connection, job_id: int, paths: Sequence[str]) -> set[str]:
-    own = select(job_files.c.path).where(job_files.c.job_id == job_id)
-    return set(db.scalars(own.where(job_files.c.path.in_(paths))))
+    query = select(job_files.c.path).where(job_files.c.job_id == job_id)
+    return set(db.scalars(query.where(job_files.c.path.in_(paths))))
 
 
-def unsettled(db: Connection, job_id: int) -> set[str]:
+def pending_paths(db: Connection, job_id: int) -> set[str]:
     """Return the paths of the queued files that have no outcome yet."""
-    own = job_files.c.job_id == job_id, job_files.c.outcome.is_(None)
-    return set(db.scalars(select(job_files.c.path).where(*own)))
+    is_pending = job_files.c.job_id == job_id, job_files.c.outcome.is_(None)
+    return set(db.scalars(select(job_files.c.path).where(*is_pending)))
 
 
 def outcomes(
@@ -70,7 +72,7 @@ def outcomes(
     return [FileOutcome(path, outcome, detail) for path, detail in rows]
 
 
-def settle(db: Connection, job_id: int, count: int) -> None:
-    """For files that took no work, and so must not flatter the rate."""
+def count_as_done(db: Connection, job_id: int, count: int) -> None:
+    """Count files that took no work as done, without raising the job's rate."""
     counters = {name: jobs.c[name] + count for name in ("total", "done", "done_at_start")}
     queue.change(db, job_id, **counters)

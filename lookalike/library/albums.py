@@ -1,7 +1,7 @@
-"""Albums: lasting lists of pictures, from any collections.
+"""An album is a lasting list of pictures, from any collections.
 
-An item refers to a picture, and so follows its edits and moves. While that picture is hidden, a
-copy of it stands in.
+Each of its rows refers to a picture, and so follows its edits and moves. While that picture is
+hidden, a copy of it stands in.
 """
 
 from collections.abc import Collection, Iterable, Sequence
@@ -26,8 +26,7 @@ from lookalike.library import lookup
 from lookalike.library.collections import checked_name
 from lookalike.library.filters import unindexed
 from lookalike.library.lookup import Entry
-from lookalike.library.tables import album_items as items
-from lookalike.library.tables import albums, collections, pictures
+from lookalike.library.tables import album_items, albums, collections, pictures
 from lookalike.storage.columns import is_id
 from lookalike.storage.database import in_chunks, insert_new, rows_in
 
@@ -51,35 +50,37 @@ class MissingPicture:
 
 
 _IS_SHOWN = or_(
-    lookup.is_any_visible(pictures.c.hash == items.c.hash),
-    lookup.is_any_visible(pictures.c.id == items.c.stand_in_id),
+    lookup.is_any_visible(pictures.c.hash == album_items.c.hash),
+    lookup.is_any_visible(pictures.c.id == album_items.c.stand_in_id),
 )
 
 
 def _is_repeat() -> ColumnElement[bool]:
-    """Return a test of whether an item's stand-in is a picture that another item shows already."""
+    """Return a test of whether a row's stand-in is a picture that another row shows already."""
 
     def is_present(picture_id: ColumnElement[int]) -> ColumnElement[bool]:
-        own = pictures.alias()
-        return exists().where(own.c.id == picture_id, ~own.c.hidden).correlate_except(own)
+        picture = pictures.alias()
+        return (
+            exists().where(picture.c.id == picture_id, ~picture.c.hidden).correlate_except(picture)
+        )
 
-    other, stand_in = items.alias(), pictures.alias()
-    its_hash = select(stand_in.c.hash).where(stand_in.c.id == items.c.stand_in_id)
+    other, stand_in = album_items.alias(), pictures.alias()
+    its_hash = select(stand_in.c.hash).where(stand_in.c.id == album_items.c.stand_in_id)
     has_it_itself = and_(
-        other.c.album_id == items.c.album_id,
+        other.c.album_id == album_items.c.album_id,
         other.c.hash == its_hash.correlate_except(stand_in).scalar_subquery(),
         other.c.stand_in_id.is_(None) | is_present(other.c.picture_id),
     )
     has_it_earlier = and_(
-        unindexed(other.c.album_id) == items.c.album_id,
-        other.c.stand_in_id == items.c.stand_in_id,
-        other.c.id < items.c.id,
+        unindexed(other.c.album_id) == album_items.c.album_id,
+        other.c.stand_in_id == album_items.c.stand_in_id,
+        other.c.id < album_items.c.id,
         ~is_present(other.c.picture_id),
     )
     return and_(
-        items.c.stand_in_id.is_not(None),
-        ~is_present(items.c.picture_id),
-        is_present(items.c.stand_in_id),
+        album_items.c.stand_in_id.is_not(None),
+        ~is_present(album_items.c.picture_id),
+        is_present(album_items.c.stand_in_id),
         or_(
             *(
                 exists().where(each).correlate_except(other)
@@ -91,9 +92,11 @@ def _is_repeat() -> ColumnElement[bool]:
 
 _IS_NO_REPEAT = ~_is_repeat()
 _COUNT = (
-    select(func.count()).select_from(items).where(items.c.album_id == albums.c.id, _IS_NO_REPEAT)
+    select(func.count())
+    .select_from(album_items)
+    .where(album_items.c.album_id == albums.c.id, _IS_NO_REPEAT)
 )
-_EVERY = select(
+_ALBUMS = select(
     *albums.c["id", "name"],
     _COUNT.where(_IS_SHOWN).scalar_subquery().label("shown"),
     _COUNT.scalar_subquery().label("total"),
@@ -101,18 +104,18 @@ _EVERY = select(
 
 
 def every(db: Connection) -> list[Album]:
-    return [_album(row) for row in db.execute(_EVERY)]
+    return [_album(row) for row in db.execute(_ALBUMS)]
 
 
 def get(db: Connection, album_id: int) -> Album:
-    if is_id(album_id) and (row := db.execute(_EVERY.where(albums.c.id == album_id)).first()):
+    if is_id(album_id) and (row := db.execute(_ALBUMS.where(albums.c.id == album_id)).first()):
         return _album(row)
     raise NotFoundError("There is no such album. It may have been deleted.")
 
 
 def holding(db: Connection, entry: Entry) -> list[Album]:
     ids = {row.album_id for row, _ in _showing(db, [entry])}
-    return [_album(row) for row in db.execute(_EVERY.where(albums.c.id.in_(ids)))]
+    return [_album(row) for row in db.execute(_ALBUMS.where(albums.c.id.in_(ids)))]
 
 
 def create(db: Connection, name: str) -> Album:
@@ -133,33 +136,35 @@ def drop(db: Connection, album: Album) -> None:
 def add(db: Connection, album: Album, entries: Iterable[Entry]) -> None:
     """Add pictures at the end, in this order. One that is there already keeps its place."""
     for chunk in in_chunks(entries):
-        known = {hash for _, hash in _showing(db, chunk, unindexed(items.c.album_id) == album.id)}
+        known = {
+            hash for _, hash in _showing(db, chunk, unindexed(album_items.c.album_id) == album.id)
+        }
         first = {each.hash: each.id for each in reversed(chunk)}
         rows = [
             {"album_id": album.id, "hash": hash, "picture_id": first[hash]}
             for hash in dict.fromkeys(each.hash for each in chunk)
             if hash not in known
         ]
-        insert_new(db, items, rows)
+        insert_new(db, album_items, rows)
 
 
 def remove(db: Connection, album: Album, picture_ids: Collection[int]) -> None:
     """Take pictures out, whether or not they are still in a collection."""
-    own = unindexed(items.c.album_id) == album.id
+    in_album = unindexed(album_items.c.album_id) == album.id
     for ids in in_chunks(picture_ids):
         entries = list(lookup.by_ids(db, ids).values())
-        named = own & items.c.picture_id.in_(filter(is_id, ids))
+        named = in_album & album_items.c.picture_id.in_(filter(is_id, ids))
         lookup.refuse_unknown(
-            db, set(ids) - set(db.scalars(select(items.c.picture_id).where(named)))
+            db, set(ids) - set(db.scalars(select(album_items.c.picture_id).where(named)))
         )
-        shown = [row.id for row, _ in _showing(db, entries, own)]
-        db.execute(delete(items).where(named | items.c.id.in_(shown)))
+        shown = [row.id for row, _ in _showing(db, entries, in_album)]
+        db.execute(delete(album_items).where(named | album_items.c.id.in_(shown)))
 
 
 def missing(db: Connection, album_id: int, limit: int) -> list[MissingPicture]:
     """Return the album's first pictures that are in no collection just now."""
-    own = select(items.c.picture_id).where(items.c.album_id == album_id, ~_IS_SHOWN)
-    ids = db.scalars(own.order_by(items.c.id).limit(limit)).all()
+    query = select(album_items.c.picture_id).where(album_items.c.album_id == album_id, ~_IS_SHOWN)
+    ids = db.scalars(query.order_by(album_items.c.id).limit(limit)).all()
     paths = lookup.paths_ever(db, ids)
     removed = select(pictures.c.id, collections.c.name).join_from(pictures, collections)
     removed_from = dict(
@@ -169,15 +174,15 @@ def missing(db: Connection, album_id: int, limit: int) -> list[MissingPicture]:
 
 
 def page(db: Connection, album_id: int, limit: int, after: int = 0) -> dict[int, Entry]:
-    """By item number, which `after` is too. Those that have left are passed over."""
+    """Return the pictures after the row id `after`, by row id, without those that have left."""
     found: dict[int, Entry] = {}
-    own = (
-        select(items)
-        .where(items.c.album_id == album_id, _IS_NO_REPEAT)
-        .order_by(items.c.id)
+    query = (
+        select(album_items)
+        .where(album_items.c.album_id == album_id, _IS_NO_REPEAT)
+        .order_by(album_items.c.id)
         .limit(limit)
     )
-    while len(found) < limit and (rows := db.execute(own.where(items.c.id > after)).all()):
+    while len(found) < limit and (rows := db.execute(query.where(album_items.c.id > after)).all()):
         found |= _resolved(db, rows)
         after = rows[-1].id
     return dict(list(found.items())[:limit])
@@ -188,7 +193,7 @@ def _album(row: Any) -> Album:
 
 
 def _resolved(db: Connection, rows: Sequence[Any]) -> dict[int, Entry]:
-    """Return what each item shows: its picture, or its stand-in, or else any identical file."""
+    """Return what each row shows: its picture, or its stand-in, or else any identical file."""
     by_id = lookup.by_ids(
         db, {each for row in rows for each in (row.picture_id, row.stand_in_id or 0)}
     )
@@ -204,11 +209,11 @@ def _resolved(db: Connection, rows: Sequence[Any]) -> dict[int, Entry]:
 def _showing(
     db: Connection, entries: Sequence[Entry], *conditions: ColumnElement[bool]
 ) -> list[tuple[Any, str]]:
-    """Return the items that show these pictures or identical files, each with that content."""
+    """Return the rows that show these pictures or identical files, each with that content."""
     hashes = {each.hash for each in entries}
     same = select(pictures.c.id).where(pictures.c.hash.in_(hashes))
-    is_near = items.c.hash.in_(hashes) | items.c.stand_in_id.in_(same)
-    shown = _resolved(db, rows := db.execute(select(items).where(is_near, *conditions)).all())
+    is_near = album_items.c.hash.in_(hashes) | album_items.c.stand_in_id.in_(same)
+    shown = _resolved(db, rows := db.execute(select(album_items).where(is_near, *conditions)).all())
     return [
         (row, shown[row.id].hash)
         for row in rows
@@ -216,8 +221,11 @@ def _showing(
     ]
 
 
-def _free_name(db: Connection, name: str, own: Album | None = None) -> str:
+def _free_name(db: Connection, name: str, renamed: Album | None = None) -> str:
     name = checked_name(name, "An album's")
-    if db.scalar(select(albums.c.id).where(albums.c.name == name)) not in {None, own and own.id}:
+    if db.scalar(select(albums.c.id).where(albums.c.name == name)) not in {
+        None,
+        renamed and renamed.id,
+    }:
         raise ConflictError(f"There is already an album named {name!r}.")
     return name

@@ -1,6 +1,7 @@
-"""What a picture is filtered and found by: its file's metadata, its sidecar's, and its record.
+"""This module fills the columns that a picture is filtered and found by.
 
-Those three are the truth. Whenever one changes, the picture's own columns are made again.
+They come from its file's metadata, its sidecar and its record, and are made again whenever one of
+those changes.
 """
 
 from collections import defaultdict
@@ -15,9 +16,9 @@ from lookalike.library.tables import collections, contents, pictures, records
 from lookalike.media.metadata import Metadata
 from lookalike.storage.database import in_chunks
 
-_MADE = ("taken", "camera", "details", "words")
-_WITH_TRUTH = (
-    select(*pictures.c["id", "collection_id", "source_id", "path", "label", "hash", *_MADE])
+_DERIVED = ("taken", "camera", "details", "words")
+_WITH_INPUTS = (
+    select(*pictures.c["id", "collection_id", "source_id", "path", "label", "hash", *_DERIVED])
     .add_columns(contents.c.details.label("embedded"), records.c.fields)
     .join_from(pictures, contents, contents.c.hash == pictures.c.hash)
     .outerjoin(records, records.c.picture_id == pictures.c.id)
@@ -27,7 +28,7 @@ _SET = update(pictures).where(pictures.c.id == bindparam("picture"))
 
 
 class Annotated(NamedTuple):
-    """What the counters need to know of a picture."""
+    """These are the facts about a picture that the counters need."""
 
     hash: str
     label: str
@@ -38,17 +39,17 @@ class Annotated(NamedTuple):
 
 def remake(db: Connection, *where: ColumnElement[bool]) -> list[Annotated]:
     """Make the columns of visible pictures that have just come or changed. The caller counts."""
-    return _remake(db, db.execute(_WITH_TRUTH.where(*where)).all())
+    return _remake(db, db.execute(_WITH_INPUTS.where(*where)).all())
 
 
 def refresh(db: Connection, *where: ColumnElement[bool]) -> None:
     by_collection = defaultdict(list)
-    for row in db.execute(_WITH_TRUTH.where(*where)).all():
+    for row in db.execute(_WITH_INPUTS.where(*where)).all():
         by_collection[row.collection_id].append(row)
     for collection_id, rows in by_collection.items():
         facets.account(db, collection_id, _remake(db, rows), rows)
-        own = update(collections).where(collections.c.id == collection_id)
-        db.execute(own.values(revision=collections.c.revision + 1))
+        statement = update(collections).where(collections.c.id == collection_id)
+        db.execute(statement.values(revision=collections.c.revision + 1))
 
 
 def save_embedded(db: Connection, by_hash: Mapping[str, Metadata]) -> None:
@@ -59,7 +60,7 @@ def save_embedded(db: Connection, by_hash: Mapping[str, Metadata]) -> None:
 
 
 def save_side_files(db: Connection, source_id: int, files: Mapping[str, SideFile | None]) -> None:
-    """None forgets a file."""
+    """Save a source's side files, and refresh the pictures beside them. None deletes one."""
     side_files.save(db, source_id, files)
     near = select(pictures.c.id).where(
         pictures.c.source_id == source_id,
@@ -89,7 +90,7 @@ def _remake(db: Connection, rows: Sequence[Any]) -> list[Annotated]:
         texts += [value for name, value in (row.fields or {}).items() if name != "url"]
         made = taken, camera, details or None, words.indexed(row.path, row.label, *texts)
         if made != (row.taken, row.camera, row.details, row.words):
-            changed.append({"picture": row.id, **dict(zip(_MADE, made, strict=True))})
+            changed.append({"picture": row.id, **dict(zip(_DERIVED, made, strict=True))})
         annotated.append(Annotated(row.hash, row.label, row.path, taken, camera))
     if changed:
         db.execute(_SET, changed)

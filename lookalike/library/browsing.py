@@ -1,4 +1,4 @@
-"""Pages of pictures. Each starts next to a given picture, so a late one costs no more."""
+"""This module pages through pictures. A page starts at a given picture, so late ones are quick."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -40,23 +40,26 @@ def page(
 ) -> list[Entry]:
     backwards = bool(before and not after)
     anchor = _keys_of(db, anchor_id, order) if (anchor_id := after or before) else None
-    walk = _Walk(order, backwards != (order == Order.NEWEST), anchor, limit)
+    pager = _Pager(order, backwards != (order == Order.NEWEST), anchor, limit)
     conditions = Conditions(db, collection_ids, filters)
-    found = [tuple(row) for each in collection_ids for row in walk.next(db, each, conditions)]
-    ids = [keys[-1] for keys in sorted(found, reverse=walk.descends)[:limit]]
+    found = [tuple(row) for each in collection_ids for row in pager.next(db, each, conditions)]
+    ids = [keys[-1] for keys in sorted(found, reverse=pager.descends)[:limit]]
     entries = lookup.by_ids(db, ids)
     return [entries[each] for each in ids if each in entries][:: -1 if backwards else 1]
 
 
 @dataclass(frozen=True)
-class _Walk:
+class _Pager:
     order: Order
     descends: bool
     anchor: tuple[Any, ...] | None
     limit: int
 
     def next(self, db: Connection, collection_id: int, conditions: Conditions) -> Sequence[Any]:
-        """Pictures are tried in order for a while. If few pass, all that pass are sorted."""
+        """Return the sort keys of a collection's next pictures that pass the filters.
+
+        Pictures are tried in order for a while. If few pass, all that pass are sorted.
+        """
         keys, free = [pictures.c[name] for name in _KEYS[self.order]], _INDEXED_WITH[self.order]
         in_order = self._sorted(keys).where(conditions.by_index(collection_id, *free))
         if conditions.columns <= set(free):
@@ -77,7 +80,7 @@ class _Walk:
 
 
 def _keys_of(db: Connection, picture_id: int, order: Order) -> tuple[Any, ...]:
-    """Paging goes on from a picture even if it has left meanwhile."""
+    """Return a picture's sort keys, even if it has left, so that paging can go on from it."""
     if not (path := lookup.paths_ever(db, [picture_id]).get(picture_id)):
         raise NotFoundError(f"There is no picture {picture_id}.")
     if order == Order.PATH:

@@ -1,4 +1,4 @@
-"""Collections: their names and their counters."""
+"""These functions create, find, rename and publish collections, and read their counters."""
 
 import unicodedata
 from collections import Counter
@@ -32,9 +32,9 @@ class Collection:
 _VISIBLE = select(*(collections.c[each.name] for each in fields(Collection))).where(
     visibility.COLLECTION_IS_VISIBLE
 )
-_EVERY = _VISIBLE.where(collections.c.name.is_not(None)).order_by(collections.c.name)
+_LISTED = _VISIBLE.where(collections.c.name.is_not(None)).order_by(collections.c.name)
 _NAMED = _VISIBLE.where(collections.c.name == bindparam("name"))
-_BY_IDS = _EVERY.where(collections.c.id.in_(bindparam("ids")))
+_BY_IDS = _LISTED.where(collections.c.id.in_(bindparam("ids")))
 
 
 def _is_valid(name: str) -> bool:
@@ -58,12 +58,14 @@ def checked_name(name: str, whose: str = "A collection's") -> str:
 
 
 def every(db: Connection, ids: Sequence[int] | None = None) -> list[Collection]:
-    rows = db.execute(_EVERY if ids is None else _BY_IDS, {"ids": ids, **visibility.parameters(db)})
+    rows = db.execute(
+        _LISTED if ids is None else _BY_IDS, {"ids": ids, **visibility.parameters(db)}
+    )
     return _as_seen(db, [Collection(*row) for row in rows])
 
 
 def named(db: Connection, name: str, expected_id: int | None = None) -> Collection:
-    """With `expected_id`, a name that has passed to another collection is refused."""
+    """Return the collection with this name. With `expected_id`, refuse one with another id."""
     if collection := find(db, name):
         if expected_id not in {None, collection.id}:
             raise ConflictError(f"{collection.name} is now another collection. Reload the page.")
@@ -96,14 +98,14 @@ def rename(db: Connection, collection: Collection, name: str) -> None:
 
 
 def publish(db: Connection, collection: Collection, *, public: bool) -> None:
-    own = update(collections).where(collections.c.id == collection.id)
-    db.execute(own.values(public=public, follows_setting=False))
+    statement = update(collections).where(collections.c.id == collection.id)
+    db.execute(statement.values(public=public, follows_setting=False))
 
 
 def follow_setting(db: Connection, *, public: bool) -> None:
     """Once the setting has been off, turning it on again publishes nothing."""
-    own = update(collections).where(collections.c.follows_setting)
-    db.execute(own.values(public=public, follows_setting=public))
+    statement = update(collections).where(collections.c.follows_setting)
+    db.execute(statement.values(public=public, follows_setting=public))
 
 
 def private_ids(db: Connection) -> set[int]:
@@ -111,7 +113,7 @@ def private_ids(db: Connection) -> set[int]:
 
 
 def hide(db: Connection, collection: Collection) -> None:
-    """The first step of deleting it. Its name is free at once."""
+    """Hide a collection and free its name, as the first step of deleting it."""
     db.execute(update(collections).where(collections.c.id == collection.id).values(name=None))
 
 

@@ -1,4 +1,4 @@
-"""The groups of copies that have been confirmed, as searches see them."""
+"""These functions read the confirmed groups of copies, for searches."""
 
 from collections import defaultdict
 from collections.abc import Iterable

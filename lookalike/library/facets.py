@@ -1,4 +1,4 @@
-"""Counts by folder, date and camera. They are kept in step with the pictures."""
+"""These functions keep a collection's counts of pictures by folder, date and camera."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -23,14 +23,14 @@ class Facet(StrEnum):
 
 
 def folders_of(path: str) -> Iterator[tuple[str, str]]:
-    """Each folder above the path, after its own parent."""
+    """Yield each folder above the path as (parent, folder), the outermost first."""
     parent = ""
     for part in composed(path).split("/")[:-1]:
         yield parent, (parent := f"{parent}/{part}" if parent else part)
 
 
 def counts_of(rows: Iterable[Any]) -> Counts:
-    """`rows` have a `path`, a `taken` and a `camera`."""
+    """Count rows, which have a `path`, a `taken` and a `camera`, by each facet."""
     counts = Counts()
     for row in rows:
         dates = ["", *(row.taken[:length] for length in (4, 7, 10) if len(row.taken) >= length)]
@@ -66,7 +66,7 @@ def children(
     after: str = "",
     limit: int | None = None,
 ) -> dict[str, int]:
-    """In the order of their names. A folder's count includes its subfolders."""
+    """Return the counts one level below a parent, by name. A folder's includes its subfolders."""
     query = select(facets.c.name, func.sum(facets.c.pictures)).where(
         facets.c.collection_id.in_(collection_ids),
         facets.c.kind == kind.value,

@@ -1,4 +1,4 @@
-"""Which file a spreadsheet's cell means."""
+"""This module finds the file that a spreadsheet's cell names."""
 
 import posixpath
 import re
@@ -25,7 +25,7 @@ class File(NamedTuple):
 
 
 class FileNames:
-    """An index of files by the ends of their paths."""
+    """This class indexes files by the ends of their paths."""
 
     def __init__(self, files: Iterable[File]) -> None:
         self._files = list(files)
@@ -51,10 +51,17 @@ class FileNames:
         roots = {each.id: each.location for each in sources.of_collection(db, collection_id)}
         query = select(*pictures.c["id", "path", "source_id"]).where(present_in(collection_id))
         rows = db.execute(query.order_by("path", "id"))
-        return cls(File(number, path, roots[own]) for number, path, own in rows if own in roots)
+        return cls(
+            File(number, path, roots[source_id])
+            for number, path, source_id in rows
+            if source_id in roots
+        )
 
     def find(self, cell: str) -> list[File]:
-        """The files that fit it best. It may leave out folders, or the extension."""
+        """Return the files that fit a cell best.
+
+        The cell may leave out folders or the extension.
+        """
         written = composed(cell).replace("\\", "/").removeprefix("./")
         if written not in self._found:  # A name that many files share may fill many rows too.
             self._found[written] = self._best_fits(written)
@@ -85,7 +92,7 @@ class FileNames:
 
 
 def _fit(file: File, written: str) -> tuple[int, bool] | None:
-    """How surely that is the file, and whether the letter case agrees too."""
+    """Return how surely that is the file, and whether the letter case agrees too."""
     path, wanted = _folded(file.path), _folded(written)
     whole, is_exact = f"{_folded(file.root)}/{path}", written.endswith(composed(file.path))
     if wanted.lstrip("/") in {path, whole.lstrip("/")}:

@@ -1,4 +1,4 @@
-"""Narrowing a collection by folder, label, date, camera or words, for searching and browsing."""
+"""Filters narrow searching and browsing by folder, label, date, camera or words."""
 
 import re
 from calendar import monthrange
@@ -21,12 +21,12 @@ from lookalike.storage.names import composed
 
 Value: TypeAlias = str | int | PurePath | None
 _MAX_LENGTH, _MAX_WORDS = 1000, 50
-_COUNTED = 5000
+_MAX_COUNTED = 5000
 
 
 @dataclass(frozen=True)
 class Filters:
-    """A picture must pass all that aren't empty."""
+    """A picture must pass all the filters that aren't empty."""
 
     folder: str = ""
     """A path within each source. Its subfolders are included."""
@@ -94,12 +94,12 @@ _TIDY: dict[str, Callable[[str], str]] = {
 
 
 def unindexed(column: Any) -> Any:
-    """The same value, as an expression that keeps the database off that column's indexes."""
+    """Return the same value, as an expression that keeps the database off that column's indexes."""
     return column + (0 if column.type.python_type is int else "")
 
 
 class Conditions:
-    """Filters as SQL. Each has an index, and the caller says which one a statement is to use."""
+    """This class turns filters into SQL. Each has an index, and the caller says which to use."""
 
     def __init__(self, db: Connection, collection_ids: Sequence[int], filters: Filters) -> None:
         self._db, self._words = db, words.split(filters.q)
@@ -132,7 +132,7 @@ class Conditions:
         ]
 
     def by_index(self, collection_id: int, *names: str) -> ColumnElement[bool]:
-        """The collection's pictures that pass the filters on these columns, if there are any."""
+        """Return a test for the collection's pictures that pass the filters on these columns."""
         if "words" in names and self._words:
             return and_(
                 pictures.c.id.in_(words.look_up(self._db, self._words)),
@@ -144,10 +144,12 @@ class Conditions:
         return and_(pictures.c.collection_id == collection_id, pictures.c.hidden == false(), *tests)
 
     def by_narrowest(self, collection_id: int) -> ColumnElement[bool]:
-        """All the filters, at a cost that grows only with what the narrowest lets through."""
+        """Return a test for all the filters, which uses the index of the narrowest."""
 
         def size(name: str) -> int:
-            some = select(pictures.c.id).where(self.by_index(collection_id, name)).limit(_COUNTED)
+            some = (
+                select(pictures.c.id).where(self.by_index(collection_id, name)).limit(_MAX_COUNTED)
+            )
             return self._db.scalar(select(func.count()).select_from(some.subquery())) or 0
 
         name, *others = self._by_column
@@ -156,7 +158,7 @@ class Conditions:
 
 
 def _between(first: str, last: str, taken: Any) -> ColumnElement[bool]:
-    """A picture that has only a year, or a month, passes if all of that does."""
+    """Return a test for a range of dates. A bare year or month passes if all of it does."""
 
     def is_inside(period: str) -> bool:
         days = monthrange(int(period[:4]), int(period[5:] or 12))[1]
@@ -170,6 +172,6 @@ def _between(first: str, last: str, taken: Any) -> ColumnElement[bool]:
 
 
 def _cameras_named(db: Connection, collection_ids: Sequence[int], name: str) -> list[str]:
-    every, wanted = facets.children(db, collection_ids, Facet.CAMERA), name.casefold()
-    exact = [each for each in every if each.casefold() == wanted]
-    return exact or [each for each in every if wanted in each.casefold()]
+    cameras, wanted = facets.children(db, collection_ids, Facet.CAMERA), name.casefold()
+    exact = [each for each in cameras if each.casefold() == wanted]
+    return exact or [each for each in cameras if wanted in each.casefold()]

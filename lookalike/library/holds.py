@@ -1,4 +1,4 @@
-"""Stored files that wait to be imported. A hold keeps one from being freed meanwhile."""
+"""A hold keeps a stored file from being deleted while it waits to be imported."""
 
 from collections.abc import Collection, Mapping
 
@@ -15,14 +15,14 @@ from lookalike.storage.locks import Lock
 def adopt(backend: Backend, db: Connection, holder: int, files: Mapping[str, Staged]) -> None:
     """Store the files, each under a name of the holder's choosing."""
     if files:
-        locks.take(db, Lock.ORIGINALS)
+        locks.take(db, Lock.STORED_FILES)
     for file in files.values():
         backend.stored_files.adopt(file)
     add(db, holder, files)
 
 
 def add(db: Connection, holder: int, files: Mapping[str, Staged]) -> None:
-    """For files that have been stored in this transaction."""
+    """Hold files that have been stored in this transaction."""
     if files:
         rows = [{"holder": holder, "name": name, "hash": file.hash} for name, file in files.items()]
         db.execute(insert(holds), rows)
@@ -33,6 +33,6 @@ def names(db: Connection, holder: int, limit: int) -> list[str]:
 
 
 def release(backend: Backend, db: Connection, holder: int, names: Collection[str]) -> None:
-    """Files that no picture has come to refer to are deleted."""
-    own = delete(holds).where(holds.c.holder == holder, holds.c.name.in_(names))
-    membership.free_originals(backend, db, set(db.scalars(own.returning(holds.c.hash))))
+    """End these holds, and delete the files that no picture has come to refer to."""
+    deletion = delete(holds).where(holds.c.holder == holder, holds.c.name.in_(names))
+    membership.free_stored_files(backend, db, set(db.scalars(deletion.returning(holds.c.hash))))

@@ -32,7 +32,7 @@ class Log:
 
     @property
     def covered(self) -> int:
-        """How many of the collection's contents the method has seen."""
+        """Return how many of the collection's contents the method has seen."""
         return self.length - self.retired - self.parts
 
     def is_usable(self, methods: Registry) -> bool:
@@ -68,19 +68,19 @@ def with_key(db: Connection, method_key: str) -> list[Log]:
 
 def ensure(db: Connection, collection_id: int, method: Method) -> None:
     """Give the collection this method, starting afresh if it had another version of it."""
-    own = and_(indexes.c.collection_id == collection_id, indexes.c.method == method.name)
-    db.execute(delete(indexes).where(own, indexes.c.method_key != method.key))
+    is_log = and_(indexes.c.collection_id == collection_id, indexes.c.method == method.name)
+    db.execute(delete(indexes).where(is_log, indexes.c.method_key != method.key))
     row = {"collection_id": collection_id, "method": method.name, "method_key": method.key}
     insert_new(db, indexes, [row])
 
 
 def drop(db: Connection, collection_id: int, method: str) -> None:
-    own = and_(indexes.c.collection_id == collection_id, indexes.c.method == method)
-    db.execute(delete(indexes).where(own))
+    is_log = and_(indexes.c.collection_id == collection_id, indexes.c.method == method)
+    db.execute(delete(indexes).where(is_log))
 
 
 def unlisted(db: Connection, log: Log, page: int) -> Iterator[list[tuple[str, bool]]]:
-    """The collection's contents that the log lacks, and whether each has its vector already."""
+    """Yield pages of the contents that the log lacks, each with whether it has its vector."""
     query = select(members.c.hash).where(
         members.c.collection_id == log.collection_id, members.c.pictures > 0
     )
@@ -95,7 +95,7 @@ def unlisted(db: Connection, log: Log, page: int) -> Iterator[list[tuple[str, bo
 
 
 def _has_vector(log: Log) -> ColumnElement[bool]:
-    """For a query on `members`."""
+    """Return a test of whether a row of `members` has the log's features."""
     same = and_(features.c.hash == members.c.hash, features.c.method_key == log.method_key)
     return select(features.c.hash).where(same).exists()
 
@@ -192,6 +192,8 @@ def lineage_at(db: Connection, log_id: int, position: int) -> int:
 
 
 def retired_between(db: Connection, log_id: int, known: int, now: int) -> Sequence[int]:
-    """The positions that were retired while the log's counter went from `known` to `now`."""
-    own = and_(index_rows.c.index_id == log_id, index_rows.c.retired_at.between(known + 1, now))
-    return db.scalars(select(index_rows.c.position).where(own)).all()
+    """Return the positions that were retired while the log's counter went from `known` to `now`."""
+    is_retired = and_(
+        index_rows.c.index_id == log_id, index_rows.c.retired_at.between(known + 1, now)
+    )
+    return db.scalars(select(index_rows.c.position).where(is_retired)).all()

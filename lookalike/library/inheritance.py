@@ -1,4 +1,4 @@
-"""Passing the owner's work from a picture that leaves to a copy that stays.
+"""These functions pass the owner's work from a picture that leaves to a copy that stays.
 
 The picture that leaves keeps its own work too, and so has all of it if it comes back.
 """
@@ -9,8 +9,15 @@ from collections.abc import Collection, Mapping
 from sqlalchemy import ColumnElement, Connection, or_, select, update
 
 from lookalike.library import annotations, lookup, versions
-from lookalike.library.tables import acceptances, dismissals, keepers, pictures, records, sources
-from lookalike.library.tables import album_items as items
+from lookalike.library.tables import (
+    acceptances,
+    album_items,
+    dismissals,
+    keepers,
+    pictures,
+    records,
+    sources,
+)
 from lookalike.storage.database import in_chunks, insert_new, upsert
 
 _DECISIONS = (
@@ -19,7 +26,12 @@ _DECISIONS = (
     acceptances.c.picture_id,
     acceptances.c.keeper_id,
 )
-_REFERENCES = (records.c.picture_id, items.c.picture_id, items.c.stand_in_id, *_DECISIONS)
+_REFERENCES = (
+    records.c.picture_id,
+    album_items.c.picture_id,
+    album_items.c.stand_in_id,
+    *_DECISIONS,
+)
 HAS_WORK: ColumnElement[bool] = or_(
     *(select(column).where(column == pictures.c.id).exists() for column in _REFERENCES)
 )
@@ -57,21 +69,23 @@ def pass_on(db: Connection, heirs: Mapping[int, int]) -> None:
     for ids in in_chunks(with_new_records):
         annotations.refresh(db, pictures.c.id.in_(ids))
     for picture_id, heir in heirs.items():
-        is_shown_by = (items.c.picture_id == picture_id) | (items.c.stand_in_id == picture_id)
-        db.execute(update(items).where(is_shown_by).values(stand_in_id=heir))
+        is_shown_by = (album_items.c.picture_id == picture_id) | (
+            album_items.c.stand_in_id == picture_id
+        )
+        db.execute(update(album_items).where(is_shown_by).values(stand_in_id=heir))
         for column in _DECISIONS:
-            own = db.execute(select(column.table).where(column == picture_id)).mappings()
+            decisions = db.execute(select(column.table).where(column == picture_id)).mappings()
             changes = {column.name: heir} | ({"inherited": True} if column.table is keepers else {})
-            insert_new(db, column.table, [{**row, **changes} for row in own])
+            insert_new(db, column.table, [{**row, **changes} for row in decisions])
 
 
 def _pass_record(db: Connection, picture_id: int, heir: int) -> bool:
     """Add the picture's fields to its heir's, and return whether it has any."""
     query = select(records).where(records.c.picture_id.in_([picture_id, heir]))
     found = {row.picture_id: row for row in db.execute(query)}
-    if own := found.get(picture_id):
-        fields = own.fields | (found[heir].fields if heir in found else {})
-        row = {"picture_id": heir, "collection_id": own.collection_id, "fields": fields}
+    if record := found.get(picture_id):
+        fields = record.fields | (found[heir].fields if heir in found else {})
+        row = {"picture_id": heir, "collection_id": record.collection_id, "fields": fields}
         statement = upsert(db, records).values(row)
         db.execute(statement.on_conflict_do_update(index_elements=["picture_id"], set_=row))
     return picture_id in found

@@ -1,4 +1,4 @@
-"""Pictures joining and leaving a collection, with its counters and index logs kept in step.
+"""These functions add, move and hide pictures, and keep counters and index logs in step.
 
 A picture's row outlives its file and its removal. While either applies, the picture is hidden.
 """
@@ -37,7 +37,7 @@ _SHOULD_HIDE = IS_GONE | pictures.c.removal_id.is_not(None)
 
 @dataclass(frozen=True)
 class Placement:
-    """The file that stands at one path of a source."""
+    """A Placement is the file that stands at one path of a source."""
 
     path: str
     label: str
@@ -88,8 +88,11 @@ def add(
         for each in placements
     ]
     db.execute(insert(pictures), rows)
-    own = pictures.c.source_id == source.id, pictures.c.path.in_([each.path for each in placements])
-    _account(db, source.collection_id, annotations.remake(db, *own), [], are_all_new=True)
+    is_new = (
+        pictures.c.source_id == source.id,
+        pictures.c.path.in_([each.path for each in placements]),
+    )
+    _account(db, source.collection_id, annotations.remake(db, *is_new), [], are_all_new=True)
 
 
 def move(db: Connection, source: Source, files: Mapping[int, Placement]) -> None:
@@ -113,8 +116,8 @@ def mark_gone(db: Connection, collection_id: int, ids: Collection[int]) -> None:
     """Hide pictures whose files aren't there, and leave their paths free for others."""
     if ids:
         with changing(db, collection_id, ids):
-            own = update(pictures).where(pictures.c.id.in_(ids), HAS_FILE)
-            db.execute(own.values(gone_at=time.time()))
+            statement = update(pictures).where(pictures.c.id.in_(ids), HAS_FILE)
+            db.execute(statement.values(gone_at=time.time()))
 
 
 def mark_gone_from(
@@ -137,13 +140,13 @@ def changing(db: Connection, collection_id: int, ids: Collection[int]) -> Iterat
     if not ids:
         yield []
         return
-    own = pictures.c.id.in_(ids)
-    before = db.execute(select(pictures).where(own)).all()
+    is_changed = pictures.c.id.in_(ids)
+    before = db.execute(select(pictures).where(is_changed)).all()
     yield before
     is_wrong = pictures.c.hidden != _SHOULD_HIDE.self_group()
-    db.execute(update(pictures).where(own, is_wrong).values(hidden=_SHOULD_HIDE))
+    db.execute(update(pictures).where(is_changed, is_wrong).values(hidden=_SHOULD_HIDE))
     left = [row for row in before if not row.hidden]
-    _account(db, collection_id, annotations.remake(db, own), left)
+    _account(db, collection_id, annotations.remake(db, is_changed), left)
 
 
 def retain_contents(db: Connection, collection_id: int, hashes: Iterable[str]) -> None:
@@ -167,28 +170,28 @@ def release_contents(
     kept = set(db.scalars(needed))
     drop_contents(backend, db, collection_id, set(hashes) - kept)
     _free_purged(backend, db, kept)
-    free_originals(backend, db, kept)
+    free_stored_files(backend, db, kept)
 
 
 def drop_contents(
     backend: Backend, db: Connection, collection_id: int, hashes: Collection[str]
 ) -> None:
     """End a collection's hold on contents, and free those that no other collection has."""
-    own = members.c.collection_id == collection_id
-    db.execute(delete(members).where(own, members.c.hash.in_(hashes)))
+    in_collection = members.c.collection_id == collection_id
+    db.execute(delete(members).where(in_collection, members.c.hash.in_(hashes)))
     orphans = set(hashes) - set(
         db.scalars(select(members.c.hash).where(members.c.hash.in_(hashes)))
     )
     db.execute(delete(contents).where(contents.c.hash.in_(orphans)))
     backend.thumbnails.delete(items.drop(db, orphans))
     _free_purged(backend, db, set(hashes) - orphans)
-    free_originals(backend, db, hashes)
+    free_stored_files(backend, db, hashes)
 
 
-def free_originals(backend: Backend, db: Connection, hashes: Collection[str]) -> None:
+def free_stored_files(backend: Backend, db: Connection, hashes: Collection[str]) -> None:
     """Delete the stored files that no picture or hold refers to."""
     if hashes:
-        locks.take(db, Lock.ORIGINALS)
+        locks.take(db, Lock.STORED_FILES)
         stored = select(pictures.c.hash).where(pictures.c.stored == true())
         waiting = select(holds.c.hash).where(holds.c.hash.in_(hashes))
         needed = db.scalars(stored.where(pictures.c.hash.in_(hashes)).union(waiting))
@@ -210,9 +213,9 @@ def _free_purged(backend: Backend, db: Connection, hashes: Collection[str]) -> N
     )
     otherwise_held = select(members.c.hash).where(members.c.hash.in_(hashes), ~is_removed.exists())
     if purged := set(hashes) - set(db.scalars(retained.union(otherwise_held))):
-        every = items.with_parts(db, purged)
-        db.execute(delete(features).where(features.c.hash.in_(every)))
-        backend.thumbnails.delete(every)
+        item_hashes = items.with_parts(db, purged)
+        db.execute(delete(features).where(features.c.hash.in_(item_hashes)))
+        backend.thumbnails.delete(item_hashes)
 
 
 def _account(

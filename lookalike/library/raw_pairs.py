@@ -1,4 +1,4 @@
-"""A RAW file and the JPEG or HEIC of the same name beside it, which are one shot."""
+"""These functions pair a RAW file with the JPEG or HEIC of the same name beside it."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -13,11 +13,11 @@ from lookalike.library.tables import contents, pictures
 from lookalike.media.decoders import HEIF, JPEG, RAW, Decoder
 from lookalike.storage.database import in_chunks
 
-_LEAST_CORRELATION = 0.4
+_MIN_CORRELATION = 0.4
 
 
 def _stem(table: Any) -> Any:
-    """Up to the last dot: all else that the path holds is trimmed from its end."""
+    """Return a path up to and including its last dot, in SQL."""
     return func.rtrim(table.c.path, func.replace(table.c.path, ".", ""), type_=Text)
 
 
@@ -25,12 +25,12 @@ def _is_read_by(table: Any, decoder: Decoder) -> Any:
     return table.c.decoder.in_([f"{decoder.name}:{n + 1}" for n in range(decoder.version)])
 
 
-_other, _own_content, _other_content = pictures.alias(), contents.alias(), contents.alias()
+_other, _content, _other_content = pictures.alias(), contents.alias(), contents.alias()
 _ANY_RAW = select(contents.c.hash).where(_is_read_by(contents, RAW)).limit(1)
 _BESIDE = (
-    select(pictures.c.hash, _other.c.hash, _own_content.c.decoder, _other_content.c.decoder)
-    .add_columns(_own_content.c.perceptual_hash, _other_content.c.perceptual_hash)
-    .join_from(pictures, _own_content, _own_content.c.hash == pictures.c.hash)
+    select(pictures.c.hash, _other.c.hash, _content.c.decoder, _other_content.c.decoder)
+    .add_columns(_content.c.perceptual_hash, _other_content.c.perceptual_hash)
+    .join_from(pictures, _content, _content.c.hash == pictures.c.hash)
     .join(
         _other,
         and_(
@@ -52,32 +52,35 @@ _BESIDE = (
 
 
 def exist(db: Connection) -> bool:
-    """False is certain, and costs next to nothing."""
+    """Tell quickly whether there is any RAW file. If not, there are no pairs."""
     return db.scalar(_ANY_RAW) is not None
 
 
 def among(db: Connection, scope: Scope, hashes: Iterable[str]) -> dict[str, str]:
-    """By the hash of a RAW file, that of its JPEG; for the pairs that have one of these."""
+    """Map each RAW file's hash to its JPEG's, for the pairs that have one of these hashes."""
     query = _BESIDE.where(lookup.in_folder(scope.filters.folder))
     if scope.collection_ids is not None:
         query = query.where(unindexed(pictures.c.collection_id).in_(scope.collection_ids))
     found = {}
     for chunk in in_chunks(hashes):
-        for own, other, *keys, own_look, other_look in db.execute(query, {"hashes": chunk}):
+        for hash, other, *keys, look, other_look in db.execute(query, {"hashes": chunk}):
             by_decoder = dict(
-                zip((key.partition(":")[0] for key in keys), (own, other), strict=True)
+                zip((key.partition(":")[0] for key in keys), (hash, other), strict=True)
             )
             raw, finished = (
                 by_decoder.get(RAW.name),
                 by_decoder.get(JPEG.name, by_decoder.get(HEIF.name)),
             )
-            if raw and finished and _could_be_one_shot(own_look, other_look):
+            if raw and finished and _could_be_one_shot(look, other_look):
                 found[raw] = finished
     return found
 
 
 def _could_be_one_shot(one: bytes, other: bytes) -> bool:
-    """Two cameras may use one name. A perceptual hash is mostly a tiny copy of the picture."""
+    """Tell whether two perceptual hashes correlate, since two cameras may use one name.
+
+    A perceptual hash is mostly a tiny copy of the picture.
+    """
     ones, others = (np.frombuffer(each, np.uint8).astype(float) for each in (one, other))
     ones, others = ones - ones.mean(), others - others.mean()
-    return bool(ones @ others >= _LEAST_CORRELATION * np.linalg.norm(ones) * np.linalg.norm(others))
+    return bool(ones @ others >= _MIN_CORRELATION * np.linalg.norm(ones) * np.linalg.norm(others))

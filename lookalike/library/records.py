@@ -1,4 +1,4 @@
-"""Catalogue records: a spreadsheet whose first column names the file."""
+"""These functions attach records: the rows of a spreadsheet whose first column names the file."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -37,7 +37,7 @@ class Miss(NamedTuple):
 
 @dataclass(frozen=True)
 class Attachment:
-    """What a spreadsheet says of a collection's pictures."""
+    """An Attachment is what a spreadsheet says of a collection's pictures."""
 
     columns: list[str]
     matches: list[Match] = field(repr=False)
@@ -63,34 +63,35 @@ def read(db: Connection, collection_id: int, data: bytes) -> Attachment:
             )
             misses.append(Miss(number, name, reason))
     matches = []
-    for file, own in found.items():
-        if all(values == own[0][2] for *_, values in own):
-            matches.append(Match(file.id, file.path, own[0][2]))
+    for file, file_rows in found.items():
+        (first, _, fields), (last, *_) = file_rows[0], file_rows[-1]
+        if all(values == fields for *_, values in file_rows):
+            matches.append(Match(file.id, file.path, fields))
         else:
-            reason = f"Lines {own[0][0]} and {own[-1][0]} say different things of {file.path}."
-            misses += [Miss(number, name, reason) for number, name, _ in own]
+            reason = f"Lines {first} and {last} say different things of {file.path}."
+            misses += [Miss(number, name, reason) for number, name, _ in file_rows]
     return Attachment(list(columns.values()), matches, sorted(misses))
 
 
 def save(backend: Backend, collection_id: int, matches: Sequence[Match]) -> None:
-    """A picture's fields from other spreadsheets stay."""
+    """Store the matched records. A picture's fields from other spreadsheets stay."""
     for chunk in in_chunks(matches):
         with backend.writing() as db:
             collections.by_id(db, collection_id)
             ids = [each.picture_id for each in chunk]
-            own = select(records.c.picture_id, records.c.fields).where(
+            query = select(records.c.picture_id, records.c.fields).where(
                 records.c.picture_id.in_(ids)
             )
-            old = dict(db.execute(own).all())
+            old = dict(db.execute(query).all())
             merged = {each.picture_id: old.get(each.picture_id, {}) | each.fields for each in chunk}
             _replace(db, collection_id, merged)
 
 
 def clear(backend: Backend, collection_id: int) -> None:
-    own = select(records.c.picture_id).where(records.c.collection_id == collection_id)
+    query = select(records.c.picture_id).where(records.c.collection_id == collection_id)
     with backend.reading() as db:
-        every = db.scalars(own).all()
-    for ids in in_chunks(every):
+        picture_ids = db.scalars(query).all()
+    for ids in in_chunks(picture_ids):
         with backend.writing() as db:
             _replace(db, collection_id, {each: {} for each in ids})
 
@@ -107,7 +108,7 @@ def _replace(db: Connection, collection_id: int, by_id: Mapping[int, Mapping[str
 
 
 def _heading(lines: Sequence[Line], names: FileNames) -> Line:
-    """The fullest line before the first that names a file. A title may stand above it."""
+    """Return the fullest line before the first that names a file. A title may stand above it."""
     if all(len(line.cells) < 2 for line in lines):
         raise InvalidInputError(
             "The file needs a column of file names and at least one more, "
@@ -132,7 +133,7 @@ def _names_a_file(line: Line, names: FileNames) -> bool:
 
 
 def _columns(heading: Line, rows: Sequence[Line]) -> dict[int, str]:
-    """By their place after the first column."""
+    """Return the columns' titles, by their place after the first column."""
     titles = [" ".join(cell.split()) for cell in heading.cells[1:]]
     if longer := next((row for row in rows if any(row.cells[len(titles) + 1 :])), None):
         raise InvalidInputError(

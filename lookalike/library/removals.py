@@ -1,4 +1,4 @@
-"""Pictures that the owner has removed. They stay hidden whatever happens to their files.
+"""These functions remove and restore pictures. A removed one stays hidden whatever its file does.
 
 Removing a collection's last copy of a picture also hides any copy of it that comes later.
 Removing a *spare*, one of several identical files, hides only that file, and only while another
@@ -69,7 +69,7 @@ class Removal:
 
     @property
     def retained_until(self) -> float | None:
-        """The time at which the stored copy is deleted. A folder's picture has no such time."""
+        """Return when the stored copy is deleted. A folder's picture has no such time."""
         is_expiring = self.retained and self.stored
         return self.removed_at + _RETAINED_SECONDS if is_expiring and self.removed_at else None
 
@@ -159,10 +159,10 @@ def applying_to(db: Connection, collection_id: int, hashes: Collection[str]) -> 
     ):
         return {}
     alike = versions.with_same_pixels(db, hashes)
-    every = {*hashes, *(other for others in alike.values() for other in others)}
+    related = {*hashes, *(other for others in alike.values() for other in others)}
     visible, removed = (
-        membership.held(db, collection_id, every),
-        _last_copies(db, collection_id, every),
+        membership.held(db, collection_id, related),
+        _last_copies(db, collection_id, related),
     )
     found = {}
     for hash in set(hashes) - visible.keys():
@@ -205,9 +205,9 @@ def needed_spares(db: Connection, collection_id: int) -> list[Removal]:
     is_shown = select(copy.c.id).where(
         copy.c.hash == pictures.c.hash, copy.c.collection_id == collection_id, ~copy.c.hidden
     )
-    own = removals.c.collection_id == collection_id, removals.c.is_spare == true()
+    is_spare = removals.c.collection_id == collection_id, removals.c.is_spare == true()
     is_readable = HAS_FILE & (pictures.c.hash != "")
-    spares = {each.hash: each for each in _where(db, *own, is_readable, ~is_shown.exists())}
+    spares = {each.hash: each for each in _where(db, *is_spare, is_readable, ~is_shown.exists())}
     edited = versions.equivalents(db, collection_id, spares, ~pictures.c.hidden)
     covered = {*edited, *_last_copies(db, collection_id, spares)}
     return [spare for hash, spare in spares.items() if hash not in covered]
@@ -263,8 +263,8 @@ def _to_read_again(db: Connection, removal: Removal) -> list[int]:
     """Return the ids of the removal's pictures that have lost their stored copies or features."""
     has_features = select(features.c.hash).where(features.c.hash == pictures.c.hash).exists()
     is_lacking = (sources.c.kind != SourceKind.FOLDER.value) | ~has_features
-    own = select(pictures.c.id).join(sources).where(pictures.c.removal_id == removal.id)
-    return list(db.scalars(own.where(~pictures.c.stored, is_lacking)))
+    query = select(pictures.c.id).join(sources).where(pictures.c.removal_id == removal.id)
+    return list(db.scalars(query.where(~pictures.c.stored, is_lacking)))
 
 
 def _set_removal(

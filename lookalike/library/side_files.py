@@ -1,4 +1,4 @@
-"""A source's files that are no pictures of the collection: sidecars, and what was left out."""
+"""These functions keep track of a source's side files: sidecars, and files that were left out."""
 
 import posixpath
 from collections.abc import Iterable, Mapping
@@ -24,17 +24,17 @@ def is_sidecar(path: str) -> bool:
 
 
 def stamps(db: Connection, source_id: int, where: ColumnElement[bool]) -> dict[str, SideFile]:
-    """Without their metadata."""
+    """Return the side files' sizes and times, by path, without their metadata."""
     query = select(*side_files.c["path", "size", "modified"])
     rows = db.execute(query.where(side_files.c.source_id == source_id, where))
     return {path: SideFile(size, modified) for path, size, modified in rows}
 
 
 def save(db: Connection, source_id: int, files: Mapping[str, SideFile | None]) -> None:
-    """None forgets a file."""
-    own = delete(side_files).where(side_files.c.source_id == source_id)
+    """Store side files, by path. None deletes that path's row."""
+    deletion = delete(side_files).where(side_files.c.source_id == source_id)
     for paths in in_chunks(files):
-        db.execute(own.where(side_files.c.path.in_(paths)))
+        db.execute(deletion.where(side_files.c.path.in_(paths)))
     rows = [
         {"source_id": source_id, "path": path, **file._asdict()}
         for path, file in files.items()
@@ -45,7 +45,10 @@ def save(db: Connection, source_id: int, files: Mapping[str, SideFile | None]) -
 
 
 def sidecars_of(db: Connection, source_id: int, paths: Iterable[str]) -> dict[str, Metadata]:
-    """By a picture's path. `a.cr2.xmp` overrides `a.xmp`, which a RAW file and its JPEG share."""
+    """Return each picture's metadata from its sidecars, by the picture's path.
+
+    `a.cr2.xmp` overrides `a.xmp`, which a RAW file and its JPEG share.
+    """
     wanted = {
         path: [
             stem + suffix
@@ -56,7 +59,7 @@ def sidecars_of(db: Connection, source_id: int, paths: Iterable[str]) -> dict[st
     }
     query = select(*side_files.c["path", "details"]).where(side_files.c.source_id == source_id)
     found: dict[str, Metadata] = {}
-    for names in in_chunks(name for own in wanted.values() for name in own):
+    for names in in_chunks(name for candidates in wanted.values() for name in candidates):
         found |= db.execute(query.where(side_files.c.path.in_(names))).all()
     merged: dict[str, Metadata] = {path: {} for path in wanted}
     for path, names in wanted.items():

@@ -1,4 +1,4 @@
-"""Where a collection's pictures come from."""
+"""A source is where a collection's pictures come from: a folder, an archive or uploads."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, fields
@@ -47,7 +47,7 @@ class Source:
 
     @property
     def offline_parts(self) -> list[str]:
-        """As `offline_folders`, but with "" for the whole source."""
+        """Return the offline folders, with "" for the whole source."""
         return [""] if self.offline else self.offline_folders or []
 
     @property
@@ -86,7 +86,7 @@ def of_collection(db: Connection, collection_id: int) -> list[Source]:
 
 
 def with_older_edition(db: Connection) -> list[Source]:
-    """Those whose files today's decoders haven't all seen."""
+    """Return the sources whose files today's decoders haven't all seen."""
     return _where(db, sources.c.edition < EDITION)
 
 
@@ -95,7 +95,7 @@ def watched(db: Connection) -> list[Source]:
 
 
 def at_location(db: Connection, location: str) -> list[Source]:
-    """In any collection."""
+    """Return the sources at this location, in any collection."""
     return _where(db, sources.c.location == location)
 
 
@@ -107,8 +107,8 @@ def withhold(db: Connection, source: Source, folders: Collection[str]) -> None:
     """Set the folders whose pictures visitors don't see."""
     if set(folders) != set(source.withheld_folders or ()):
         change(db, source.id, withheld_folders=sorted(folders) or None)
-        own = update(collections).where(collections.c.id == source.collection_id)
-        db.execute(own.values(revision=collections.c.revision + 1))
+        statement = update(collections).where(collections.c.id == source.collection_id)
+        db.execute(statement.values(revision=collections.c.revision + 1))
 
 
 def _where(db: Connection, condition: ColumnElement[bool]) -> list[Source]:

@@ -140,7 +140,7 @@ albums = numbered("albums", required("name", NAME, unique=True))
 album_items = numbered(
     "album_items",
     owned_by("album_id", "albums.id"),
-    required("picture_id", Integer, index=True),  # An item outlives its picture's collection.
+    required("picture_id", Integer, index=True),  # A row outlives its picture's collection.
     Column("stand_in_id", Integer, index=True),  # A copy to show while the picture is hidden.
     required("hash", HASH, index=True),  # The picture's latest content.
     Index(None, "album_id", "id"),

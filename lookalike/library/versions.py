@@ -1,4 +1,4 @@
-"""The contents that a picture had before its file was edited, and contents with the same pixels."""
+"""These functions track a picture's earlier contents, and find contents with the same pixels."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -33,11 +33,11 @@ _SAME_PIXELS = (
 
 def record_edit(db: Connection, picture_id: int, old_hash: str, new_hash: str) -> None:
     """Remember the content that a picture had, and update what depends on its content."""
-    is_own_spare = (removals.c.picture_id == picture_id) & removals.c.is_spare
-    if not db.scalar(select(removals.c.id).where(is_own_spare)):
+    is_spare = (removals.c.picture_id == picture_id) & removals.c.is_spare
+    if not db.scalar(select(removals.c.id).where(is_spare)):
         insert_new(db, earlier_contents, [{"picture_id": picture_id, "hash": old_hash}])
     elif old_hash:  # It is no longer a spare, and its old bytes are the kept file's alone.
-        db.execute(update(removals).where(is_own_spare).values(is_spare=False))
+        db.execute(update(removals).where(is_spare).values(is_spare=False))
     _update_albums(db, picture_id, old_hash, new_hash)
     is_party = (acceptances.c.picture_id == picture_id) | (acceptances.c.keeper_id == picture_id)
     if new_hash not in with_same_pixels(db, [old_hash]).get(old_hash, ()):
@@ -50,8 +50,8 @@ def record_edit(db: Connection, picture_id: int, old_hash: str, new_hash: str) -
 def with_same_pixels(db: Connection, hashes: Iterable[str]) -> dict[str, list[str]]:
     """Return, for each content, the others that differ from it only in their metadata."""
     found = defaultdict(list)
-    for own, other in rows_in(db, _SAME_PIXELS, contents.c.hash, hashes):
-        found[own].append(other)
+    for hash, other in rows_in(db, _SAME_PIXELS, contents.c.hash, hashes):
+        found[hash].append(other)
     return dict(found)
 
 
@@ -70,14 +70,17 @@ def equivalents(
     """Return, by content, the rows of a collection's pictures that have or had it or its pixels."""
     alike = with_same_pixels(db, hashes)
     holders = pictures_ever_with(db, {*hashes}.union(*alike.values()))
-    is_own = unindexed(pictures.c.collection_id) == collection_id
-    query, every = select(pictures).where(is_own, *conditions), set[int]().union(*holders.values())
-    rows = {row.id: row for row in rows_in(db, query, pictures.c.id, every)}
+    in_collection = unindexed(pictures.c.collection_id) == collection_id
+    query, picture_ids = (
+        select(pictures).where(in_collection, *conditions),
+        set[int]().union(*holders.values()),
+    )
+    rows = {row.id: row for row in rows_in(db, query, pictures.c.id, picture_ids)}
     found = {}
     for hash in hashes:
         ids = {each for same in (hash, *alike.get(hash, ())) for each in holders.get(same, ())}
-        if own := [rows[each] for each in sorted(ids) if each in rows]:
-            found[hash] = own
+        if matches := [rows[each] for each in sorted(ids) if each in rows]:
+            found[hash] = matches
     return found
 
 

@@ -1,4 +1,4 @@
-"""Who is looking. A visitor's connection sees public collections, and no trace of the others."""
+"""This module limits a visitor's connection to public collections, with no trace of the others."""
 
 from sqlalchemy import Boolean, Connection, bindparam, or_
 

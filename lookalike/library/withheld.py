@@ -1,4 +1,4 @@
-"""Pictures that visitors don't see, since their files may have been deleted.
+"""These functions hide pictures from visitors while their files may have been deleted.
 
 To the owner they are offline: their folder has vanished or been replaced, as when a drive is away.
 """
@@ -21,7 +21,7 @@ _FOLDERS = select(*sources.c["collection_id", "id", "withheld_folders"]).where(
 
 @dataclass(frozen=True)
 class Tally:
-    """What has to be taken off a collection's counters."""
+    """A Tally is what has to be taken off a collection's counters."""
 
     pictures: int = 0
     labels: Counter[str] = field(default_factory=Counter)
@@ -42,15 +42,15 @@ def conditions(db: Connection, collection_ids: Sequence[int]) -> dict[int, Colum
             tests[collection_id] += [
                 (pictures.c.source_id == source_id) & in_folder(each) for each in folders
             ]
-    return {collection_id: or_(*own) for collection_id, own in tests.items()}
+    return {collection_id: or_(*folder_tests) for collection_id, folder_tests in tests.items()}
 
 
 def tallies(db: Connection, collection_ids: Sequence[int]) -> dict[int, Tally]:
     """Count what is withheld, for each collection that has any such pictures."""
     found = {}
     for collection_id, is_withheld in conditions(db, collection_ids).items():
-        own = select(collections.c.revision).where(collections.c.id == collection_id)
-        revision, key = db.execute(own).scalar_one(), (db.engine.url, collection_id)
+        current = select(collections.c.revision).where(collections.c.id == collection_id)
+        revision, key = db.execute(current).scalar_one(), (db.engine.url, collection_id)
         if key not in _latest_tallies or _latest_tallies[key][0] != revision:
             query = select(*pictures.c["path", "label", "taken", "camera"])
             rows = db.execute(query.where(is_withheld, ~pictures.c.hidden)).all()

@@ -1,4 +1,4 @@
-"""Finding pictures by words, with the database's full-text index.
+"""These functions find pictures by words, with the database's full-text index.
 
 Texts are split here and not by the database, so that SQLite and PostgreSQL find the same.
 """
@@ -22,7 +22,7 @@ _GIN = "array_to_tsvector(string_to_array(btrim(words), ' '))"
 
 
 def split(words: str) -> list[str]:
-    """Without capitals or accents, each once."""
+    """Return a text's distinct words, without capitals or accents."""
     if not (folded := words.casefold()).isascii():
         apart = unicodedata.normalize("NFKD", folded.translate(_PLAIN_LETTERS)).casefold()
         folded = "".join(char for char in apart if unicodedata.category(char)[0] != "M")
@@ -30,19 +30,19 @@ def split(words: str) -> list[str]:
 
 
 def indexed(*texts: str) -> str:
-    """For the column `words`. A number is also there without its leading zeros."""
+    """Return the value for the column `words`. A number is also there without leading zeros."""
     words = split(" ".join(texts))[:_MAX_WORDS]
     bare = (word.lstrip("0") for word in words if word[0] == "0")
     return "".join(f" {word}" for word in dict.fromkeys([*words, *filter(None, bare)]))
 
 
 def start_with(words: Sequence[str]) -> ColumnElement[bool]:
-    """A test of one row, without the index: each of them starts one of its words."""
+    """Return a test, which uses no index, that each word starts one of a picture's words."""
     return and_(*(pictures.c.words.contains(f" {word}") for word in words))
 
 
 def look_up(db: Connection, words: Sequence[str]) -> Select[int]:
-    """The ids of at least the pictures that pass `start_with`.
+    """Select the ids of at least the pictures that pass `start_with`.
 
     A common word is left to that test, since the index would list all of its pictures first.
     """
@@ -56,7 +56,10 @@ def _count(db: Connection, word: str) -> int:
 
 
 def _matching(db: Connection, words: Sequence[str], *, as_prefixes: bool) -> Select[int]:
-    """Words hold only letters and digits, so none can be taken for an operator."""
+    """Select the ids of the pictures that have all the words, from the full-text index.
+
+    Words hold only letters and digits, so none can be taken for an operator.
+    """
     if db.dialect.name == "sqlite":
         query = " ".join(f'"{word}"' + "*" * as_prefixes for word in words)
         return select(_FTS.c.rowid).where(_FTS.c.words.op("MATCH")(query))

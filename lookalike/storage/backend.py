@@ -1,4 +1,4 @@
-"""The handle on one installation's storage."""
+"""A `Backend` gives access to one installation's database, files, cache and methods."""
 
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager
@@ -54,12 +54,12 @@ class Backend:
 
     @property
     def decode(self) -> Callable[..., Bitmap]:
-        """For queries and previews. A server replaces it with one that runs in other processes."""
+        """Return the decoder for queries and previews. A server's runs in other processes."""
         return self._decoders[0]
 
     @decode.setter
-    def decode(self, stand_in: Callable[..., Bitmap]) -> None:
-        self._decoders[0] = stand_in
+    def decode(self, decoder: Callable[..., Bitmap]) -> None:
+        self._decoders[0] = decoder
 
     def reading(self) -> Connection:
         return self._restricted(self.database.reading())
@@ -72,14 +72,17 @@ class Backend:
             yield self._restricted(db)
 
     def for_visitors(self, methods_in_use: Callable[[Self], Container[str]]) -> Self:
-        """Return the view for visitors. Of the owner's own methods, it has only those in use."""
+        """Return the view for visitors.
+
+        Of the methods that the owner added, it has those in use.
+        """
         view = copy(self)
         view.for_visitor = True
         view.methods = self.methods.showing_only(partial(methods_in_use, view))
         return view
 
     def close(self) -> None:
-        """Let go of the data for good, so that a backup can be restored over it."""
+        """Release the data for good, so that a backup can be restored over it."""
         self.database.close()
         self._directory_lock.close()
 

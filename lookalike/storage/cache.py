@@ -1,4 +1,4 @@
-"""Feature vectors in Redis. Losing it costs only time, so its failures are swallowed here."""
+"""This module caches features in Redis. Losing them costs only time, so failures are swallowed."""
 
 import logging
 import time
@@ -17,13 +17,13 @@ _HITS, _MISSES = "lookalike:cache:hits", "lookalike:cache:misses"
 # With a time to live, `volatile-lru` can evict these and leave the job queue alone.
 _LIFETIME_SECONDS = 30 * 24 * 3600
 _TIMEOUT_SECONDS = 0.4
-_REST_SECONDS = 10
+_RETRY_AFTER_SECONDS = 10
 
 log = logging.getLogger(__name__)
 
 
 def connect_to_redis(url: str) -> "Redis":
-    """A client that gives up quickly on a server that is down or frozen."""
+    """Return a client that gives up quickly on a server that is down or frozen."""
     from redis import Redis, backoff, retry  # noqa: PLC0415  (slow to import, and optional)
 
     return Redis.from_url(
@@ -43,7 +43,7 @@ class CacheCounts:
 class FeatureCache:
     def __init__(self, url: str | None) -> None:
         self._redis = connect_to_redis(url) if url else None
-        self._resting_until = 0.0
+        self._retry_at = 0.0
 
     def get(self, keys: Sequence[str]) -> dict[str, bytes]:
         if not keys:
@@ -67,13 +67,13 @@ class FeatureCache:
         self._run(store)
 
     def counts(self) -> CacheCounts | None:
-        """None if Redis isn't configured, or doesn't answer right now."""
-        self._resting_until = 0
+        """Return the hits and misses; None if Redis isn't configured, or doesn't answer now."""
+        self._retry_at = 0
         values = self._run(lambda pipe: pipe.mget(_HITS, _MISSES))
         return None if values is None else CacheCounts(*(int(count or 0) for count in values[0]))
 
     def _run(self, queue_commands: Callable[[Any], object]) -> list[Any] | None:
-        if self._redis is None or time.monotonic() < self._resting_until:
+        if self._redis is None or time.monotonic() < self._retry_at:
             return None
         from redis import RedisError  # noqa: PLC0415
 
@@ -83,5 +83,5 @@ class FeatureCache:
             return pipe.execute()
         except RedisError as error:
             log.warning("Doing without the feature cache for a while: %s", error)
-            self._resting_until = time.monotonic() + _REST_SECONDS
+            self._retry_at = time.monotonic() + _RETRY_AFTER_SECONDS
             return None

@@ -1,4 +1,4 @@
-"""What tables are declared with. A change to any table needs a migration in `migrations/`."""
+"""These helpers declare tables. A change to any table needs a migration in `migrations/`."""
 
 from typing import Any
 
@@ -21,7 +21,7 @@ HASH = String(64).with_variant(String(64, collation="C"), "postgresql")
 
 
 def is_id(number: int) -> bool:
-    """Whether both databases can take it for an id."""
+    """Tell whether a number is in the range that both databases accept for an id."""
     return 0 < number < 2**31
 
 
@@ -42,6 +42,6 @@ def owned_by(name: str, target: str, **options: Any) -> Column[Any]:
 
 
 def numbered(name: str, *parts: Any) -> Table:
-    """A table whose ids are never reused, since they stand in URLs and file names."""
+    """Declare a table whose ids are never reused, since they stand in URLs and file names."""
     number = Column("id", Integer, primary_key=True)
     return Table(name, metadata, number, *parts, sqlite_autoincrement=True)

@@ -1,4 +1,4 @@
-"""Connections to SQLite or PostgreSQL. Writes are short, and `locks` says who takes turns."""
+"""This module connects to SQLite or PostgreSQL, and has the SQL helpers that suit both."""
 
 import itertools
 import os
@@ -35,16 +35,16 @@ from lookalike.storage.locks import Lock
 
 T = TypeVar("T")
 SQLITE_FILE = "catalog.sqlite3"
-_PATIENCE_SECONDS = 60
+_TIMEOUT_SECONDS = 60
 
 
 class Database:
     def __init__(self, url: str | URL) -> None:
-        self._threads_turn = threading.Lock()
+        self._write_lock = threading.Lock()
         try:
             self.url = url = make_url(url)
             self.file = url.database if url.get_backend_name() == "sqlite" else None
-            arguments = {"timeout": _PATIENCE_SECONDS} if self.file else _postgresql_arguments(url)
+            arguments = {"timeout": _TIMEOUT_SECONDS} if self.file else _postgresql_arguments(url)
             self.engine = create_engine(
                 url,
                 connect_args=arguments,
@@ -54,7 +54,7 @@ class Database:
             )
         except (ArgumentError, ValueError):
             raise StorageError(BAD_URL) from None  # The cause may quote the password.
-        event.listen(self.engine, "handle_error", _name_lasting_fault)
+        event.listen(self.engine, "handle_error", _raise_lasting_fault)
         if self.file:
             event.listen(self.engine, "connect", _configure_sqlite)
         self._reader = self.engine.execution_options(isolation_level="AUTOCOMMIT")
@@ -65,14 +65,18 @@ class Database:
         return cls(settings.database_url or default)
 
     def reading(self) -> Connection:
-        """For `with`. Each statement sees what is committed, and blocks nobody."""
+        """Return a connection for `with`.
+
+        Each statement sees what is committed, and blocks nobody.
+        """
         return (self.engine if self.file else self._reader).connect()
 
     @contextmanager
     def writing(
         self, lock: Lock | None = Lock.CATALOGUE, *, shared: bool = False
     ) -> Iterator[Connection]:
-        with self._threads_turn if self.file else nullcontext(), self.engine.begin() as db:
+        """Yield a transaction that holds the lock. Keep it short, since other writers wait."""
+        with self._write_lock if self.file else nullcontext(), self.engine.begin() as db:
             if self.file:
                 db.exec_driver_sql("BEGIN IMMEDIATE")
             elif lock:
@@ -81,7 +85,7 @@ class Database:
 
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:
-        """Sees the database as it is on entry, for as long as it likes, and blocks nobody."""
+        """Yield a connection that keeps seeing the database as it is now, and blocks nobody."""
         with self.engine.connect() as db:
             if self.file:
                 db.exec_driver_sql("BEGIN")
@@ -122,7 +126,7 @@ class Database:
 
 
 def revision_of(db: Connection) -> str | None:
-    """The format of the tables; None if there are none yet."""
+    """Return the format of the tables, or None if there are none yet."""
     if not inspect(db).has_table("alembic_version"):
         return None
     found: str | None = db.scalar(text("SELECT version_num FROM alembic_version"))
@@ -138,9 +142,9 @@ def refuse_newer(revision: str) -> None:
 
 
 def _postgresql_arguments(url: URL) -> dict[str, Any]:
-    """Our defaults, which give way to the URL and to libpq's variables."""
+    """Return the connection's defaults, which give way to the URL and to libpq's variables."""
     # A frozen worker must not hold its locks for good.
-    idle = f"-c idle_in_transaction_session_timeout={_PATIENCE_SECONDS}s"
+    idle = f"-c idle_in_transaction_session_timeout={_TIMEOUT_SECONDS}s"
     given = url.normalized_query
     options = given.get("options", [os.environ.get("PGOPTIONS", "")])
     timeouts = given.get("connect_timeout", [os.environ.get("PGCONNECT_TIMEOUT", "5")])
@@ -151,7 +155,7 @@ def _postgresql_arguments(url: URL) -> dict[str, Any]:
     }
 
 
-def _name_lasting_fault(context: ExceptionContext) -> None:
+def _raise_lasting_fault(context: ExceptionContext) -> None:
     if fault := lasting_fault(context.original_exception):
         raise fault
 
@@ -164,7 +168,7 @@ def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
 
 
 def upsert(db: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
-    """An INSERT that offers `on_conflict_do_*`."""
+    """Return an INSERT that offers `on_conflict_do_*`."""
     return sqlite.insert(table) if db.dialect.name == "sqlite" else postgresql.insert(table)
 
 
@@ -174,8 +178,8 @@ def insert_new(db: Connection, table: Table, rows: list[dict[str, Any]]) -> None
         db.execute(upsert(db, table).on_conflict_do_nothing(), rows)
 
 
-def in_chunks(items: Iterable[T], size: int = 1000) -> Iterator[list[T]]:
-    iterator = iter(items)
+def in_chunks(values: Iterable[T], size: int = 1000) -> Iterator[list[T]]:
+    iterator = iter(values)
     while chunk := list(itertools.islice(iterator, size)):
         yield chunk
 

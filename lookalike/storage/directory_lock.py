@@ -1,4 +1,4 @@
-"""Keeping a restore and the processes that use a data directory out of each other's way.
+"""This lock keeps a restore from running while other processes use the data directory.
 
 The lock is an empty SQLite file: readers share it on every system, and it ends with its process.
 """
@@ -14,7 +14,7 @@ UNFINISHED_RESTORE = "restore-unfinished"
 
 
 class DirectoryLock:
-    """Held until it is closed or collected. Any number may be held, or one that is `sole`."""
+    """A lock on a folder is shared unless it is `sole`, and lasts until closed or collected."""
 
     def __init__(self, data_dir: Path, *, sole: bool = False) -> None:
         path = data_dir / "in-use.lock"

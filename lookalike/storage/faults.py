@@ -1,4 +1,4 @@
-"""Telling apart trouble with the storage that passes, trouble that lasts, and faults in the work.
+"""These functions tell temporary storage faults from lasting ones, and from faults in the work.
 
 Visitors may see these messages, so none repeats the driver's words, a path or a part of the URL.
 """
@@ -14,7 +14,7 @@ from lookalike.errors import StorageError
 
 DISK_FULL = "The disk is full. Nothing is lost, and work carries on once there is room."
 DATABASE_DOWN = "The database can't be reached or written. Work carries on once it is back."
-_PASSING = {DISK_FULL, DATABASE_DOWN}
+_TEMPORARY = {DISK_FULL, DATABASE_DOWN}
 
 _CHECK_URL = "Check LOOKALIKE_DATABASE_URL."
 BAD_URL = f"The database's address, or one of its options, is not valid. {_CHECK_URL}"
@@ -80,7 +80,10 @@ _REFUSALS = {
 
 
 class LastingDatabaseError(StorageError, OperationalError):
-    """Still an `OperationalError`, so that a runner outlives it and resumes once it is mended."""
+    """This error is a database fault that only the user can mend.
+
+    It is still an `OperationalError`, so that a runner outlives it and resumes once it is mended.
+    """
 
     def __init__(self, message: str) -> None:
         OperationalError.__init__(self, None, None, Exception(message))
@@ -93,24 +96,24 @@ class LastingDatabaseError(StorageError, OperationalError):
 
 
 def storage_fault(error: BaseException) -> str | None:
-    """What to tell the user, if the error is trouble that passes."""
+    """Return a message for the user if the error is a temporary storage fault, or else None."""
     if isinstance(error, OSError):
         return DISK_FULL if error.errno in {errno.ENOSPC, errno.EDQUOT} else None
     if not isinstance(error, DBAPIError):
         return None
-    if (message := diagnose(error.orig)) in _PASSING:
+    if (message := diagnose(error.orig)) in _TEMPORARY:
         return message
     return DATABASE_DOWN if error.connection_invalidated else None
 
 
 def lasting_fault(error: BaseException) -> StorageError | None:
-    """What to raise in place of a driver's error, if only the user can mend it."""
+    """Return the error to raise in place of a driver's, if only the user can mend the fault."""
     message = diagnose(error)
-    return LastingDatabaseError(message) if message and message not in _PASSING else None
+    return LastingDatabaseError(message) if message and message not in _TEMPORARY else None
 
 
 def diagnose(error: BaseException | None) -> str | None:
-    """What a driver's error says about the storage. None if the statement is at fault."""
+    """Return what a driver's error says about the storage; None if the statement is at fault."""
     if isinstance(error, sqlite3.Error):
         code = getattr(error, "sqlite_errorcode", 0)
         return _SQLITE.get(code) or _SQLITE.get(code & 0xFF)

@@ -1,4 +1,4 @@
-"""Files that Lookalike keeps, named by the hash of their content and never by a user's words."""
+"""This module stores files under the hash of their content, and never under a user's words."""
 
 import hashlib
 import secrets
@@ -25,7 +25,7 @@ def too_large(what: str, limit: int) -> TooLargeError:
 
 @dataclass(frozen=True)
 class Staged:
-    """A file that has arrived but that nothing refers to yet."""
+    """A staged file has arrived, but nothing refers to it yet."""
 
     path: Path
     hash: str
@@ -50,7 +50,10 @@ def chunks_of(stream: IO[bytes]) -> Iterator[bytes]:
 
 @dataclass(frozen=True)
 class FileStore:
-    """Add and delete only while writing to the database, so files and references move together."""
+    """A FileStore is a folder of files that are named by hash.
+
+    Add and delete only while writing to the database, so that files and references move together.
+    """
 
     folder: Path
 
@@ -58,7 +61,7 @@ class FileStore:
         return self.folder.joinpath(hash[:2], hash)
 
     def read(self, hash: str) -> bytes | None:
-        """For a file that is named by its own hash. None unless it is there and sound."""
+        """Return a file that is named by its own hash; None unless it is there and sound."""
         with suppress(OSError):
             if content_hash(data := self.path(hash).read_bytes()) == hash:
                 return data

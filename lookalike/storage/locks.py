@@ -1,4 +1,4 @@
-"""What writers take turns at. SQLite has one writer at a time, so this matters to PostgreSQL alone.
+"""These locks make PostgreSQL's writers take turns. SQLite has only one writer at a time anyway.
 
 A lock lasts until its transaction ends. Those that are needed are taken in the order below.
 """
@@ -13,7 +13,7 @@ class Lock(IntEnum):
     """Held alone by default. Work on one collection may share it, if it frees no content."""
     COLLECTION = 2
     """One collection's pictures, counters, index logs and jobs' reports."""
-    ORIGINALS = 3
+    STORED_FILES = 3
     """Adding and freeing stored files."""
     SEARCHES = 4
     """Stored searches, their quota and their uploads. It needs no other lock."""
@@ -22,7 +22,7 @@ class Lock(IntEnum):
 
     @property
     def key(self) -> int:
-        """Unlikely to be another program's."""
+        """Return the advisory lock's number, which is unlikely to be another program's."""
         return 0x100CA100 + self
 
 
@@ -33,6 +33,6 @@ def take(db: Connection, lock: Lock, number: int = 0, *, shared: bool = False) -
 
 
 def unless_locked(table: Table, *conditions: ColumnElement[bool]) -> ColumnElement[bool]:
-    """For an update that should pass over the rows that others are changing, and never wait."""
+    """Return a condition by which an update skips locked rows, and so never waits."""
     rows = select(table.c.id).where(*conditions).correlate(None)
     return table.c.id.in_(rows.with_for_update(skip_locked=True, key_share=True))

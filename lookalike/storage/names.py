@@ -1,4 +1,4 @@
-"""File names as text that any database and page can hold, and back.
+"""These functions convert file names to text that any database and page can hold, and back.
 
 Old drives have names that aren't UTF-8. Python gives their bytes as lone surrogates, which can't
 be encoded; they are stored as private-use characters instead.
@@ -24,7 +24,7 @@ def to_file_name(text: str) -> str:
 
 
 def composed(text: str) -> str:
-    """One spelling of each accented letter. macOS writes the letter and its accent apart."""
+    """Return the text in Unicode's NFC form. macOS writes a letter and its accent apart."""
     return unicodedata.normalize("NFC", text)
 
 
@@ -33,10 +33,10 @@ def spellings(text: str) -> list[str]:
 
 
 class Numbering:
-    """a.jpg, then a (2).jpg and so on, so that one file never takes the place of another."""
+    """A Numbering makes names unique: a.jpg, then a (2).jpg, and so on."""
 
     def __init__(self, taken: Iterable[str] = (), key: Callable[[str], str] = str) -> None:
-        """Names whose `key` is equal count as the same."""
+        """Start with the names that are taken. Names whose `key` is equal count as the same."""
         self._key, self._taken = key, set(map(key, taken))
         self._numbers = Counter[str]()
 

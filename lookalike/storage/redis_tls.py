@@ -1,10 +1,13 @@
-"""One meaning for `rediss://`. Left alone, kombu checks no certificate."""
+"""This module makes every client check certificates for `rediss://`, which kombu doesn't."""
 
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 
 def with_certificate_checks(url: str) -> str:
-    """Only `ssl_cert_reqs=none` or `ssl_check_hostname=false` in the URL turns a check off."""
+    """Return the URL with both TLS checks stated.
+
+    Only `ssl_cert_reqs=none` or `ssl_check_hostname=false` in the URL turns a check off.
+    """
     parts = urlsplit(url)
     if parts.scheme != "rediss":
         return url

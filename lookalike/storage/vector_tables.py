@@ -1,4 +1,4 @@
-"""What pgvector's index needs of the database, and the tables that it keeps there."""
+"""These functions check for the pgvector extension, and name, list and drop its tables."""
 
 import zlib
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from lookalike.indexes.pgvector import PREFIX
 from lookalike.storage.database import Database
 from lookalike.storage.faults import storage_fault
 
-_OLDEST = (0, 8)
+_MIN_VERSION = (0, 8)
 _VERSION = text("SELECT extversion FROM pg_extension WHERE extname = 'vector'")
 _TABLES = text(
     "SELECT tablename FROM pg_tables"
@@ -52,11 +52,13 @@ def names(db: Connection) -> Sequence[str]:
 
 
 def drop(db: Connection, name: str) -> None:
-    """It gives up if the table stays in use."""
+    """Drop an index's table, or fail after two seconds if it stays in use."""
     db.execute(text("SET LOCAL lock_timeout = '2s'"))
     db.execute(text(f"DROP TABLE IF EXISTS {db.dialect.identifier_preparer.quote(PREFIX + name)}"))
 
 
 def _has_extension(db: Connection) -> bool:
     version = tuple(map(int, (db.scalar(_VERSION) or "0").split(".")[:2]))
-    return version >= _OLDEST and bool(db.scalar(text("SELECT to_regtype('halfvec') IS NOT NULL")))
+    return version >= _MIN_VERSION and bool(
+        db.scalar(text("SELECT to_regtype('halfvec') IS NOT NULL"))
+    )

@@ -37,7 +37,7 @@ def enqueue(
     batches.add(db, job_id, step, _in_batches(sound), deferred=deferred)
     skipped = [left_out(file.path, file.problem) for file in new if file.problem]
     record(backend, db, job_id, skipped)
-    report.settle(db, job_id, len(skipped))
+    report.count_as_done(db, job_id, len(skipped))
 
 
 def record(backend: Backend, db: Connection, job_id: int, outcomes: Sequence[FileOutcome]) -> None:

@@ -1,4 +1,4 @@
-"""Jobs that have ended: how long they stay, and discarding them."""
+"""These functions delete jobs that have ended, by age or at the owner's request."""
 
 from collections import defaultdict
 
@@ -21,15 +21,17 @@ _ROUTINE = [kind for kind in Kind if kind not in {Kind.EVALUATION, Kind.MATCHING
 
 
 def prune(db: Connection, collection_id: int) -> None:
-    """Evaluations stay, and so does any job that still holds uploads."""
-    own = jobs.c.collection_id == collection_id, jobs.c.kind.in_(_ROUTINE)
-    every = queue.newest(db, *own)
+    """Delete a collection's old jobs, except evaluations, matchings and any that hold uploads."""
+    is_routine = jobs.c.collection_id == collection_id, jobs.c.kind.in_(_ROUTINE)
+    routine_jobs = queue.newest(db, *is_routine)
     old = [
-        job.id for job in every[JOBS_KEPT:] if not job.is_running and not _holds_uploads(db, job)
+        job.id
+        for job in routine_jobs[JOBS_KEPT:]
+        if not job.is_running and not _holds_uploads(db, job)
     ]
     # Each scan lists the same sidecars and videos again.
     scans = defaultdict(list)
-    for job in every[:JOBS_KEPT]:
+    for job in routine_jobs[:JOBS_KEPT]:
         if job.kind == Kind.IMPORT and any(map(job.tally.get, LEFT_OUT)):
             scans[job.params["source"]].append(job)
     superseded = [
@@ -53,7 +55,7 @@ def discard(backend: Backend, job_id: int) -> None:
 
 
 def delete_job(backend: Backend, db: Connection, job: Job) -> None:
-    """With the uploads that it has yet to read."""
+    """Delete a job, with the uploads that it has yet to read."""
     while names := holds.names(db, job.id, _HOLDS_AT_ONCE):
         holds.release(backend, db, job.id, names)
     db.execute(delete(jobs).where(jobs.c.id == job.id))

@@ -1,4 +1,4 @@
-"""An import's later steps: read batches of files, then start the slow methods."""
+"""These are an import's later steps, which read batches of files and then start the producers."""
 
 from sqlalchemy import Connection
 
@@ -15,19 +15,23 @@ from lookalike.library.disk.source_files import Queued
 from lookalike.library.side_files import SideFile
 from lookalike.library.sources import Source, SourceKind
 
-_BEARABLE = 0.2
-"""In seconds a picture. A slower method would hold up the others for more than a decode costs."""
+_MAX_INLINE_SECONDS = 0.2
+"""A method that is slower for a picture would hold up the others for more than a decode costs."""
 
 
 def read(attempt: Attempt) -> None:
     placing.wait_for_other_scans(attempt)
-    backend, files = attempt.backend, [Queued(*item) for item in attempt.items]
+    backend, files = attempt.backend, [Queued(*queued) for queued in attempt.items]
     with backend.reading() as db:
         source = sources.get(db, attempt.job.params["source"])
         logs = index_log.of_collection(db, source.collection_id).values()
     methods = [backend.methods[log.method] for log in logs if log.method in backend.methods]
     quick = [method for method in methods if method.cost is None]
-    slow = [each for each in methods if each.cost and each.cost.seconds_per_picture < _BEARABLE]
+    slow = [
+        each
+        for each in methods
+        if each.cost and each.cost.seconds_per_picture < _MAX_INLINE_SECONDS
+    ]
     ready = [method for method in slow if method.is_prepared]
     if attempt.is_last_try:
         decoded, skipped = _decode_only(attempt, source, files)
@@ -55,7 +59,7 @@ def read(attempt: Attempt) -> None:
 def _remember_left_out(
     db: Connection, source: Source, files: list[Queued], outcomes: list[FileOutcome]
 ) -> None:
-    """So that the watcher doesn't take them for news again."""
+    """Record a folder's skipped files, so that the watcher doesn't take them for changes again."""
     skipped = {each.path for each in outcomes if each.outcome == Outcome.SKIPPED}
     stamps = {
         each.path: SideFile(each.size, each.modified) for each in files if each.path in skipped
@@ -67,31 +71,31 @@ def _remember_left_out(
 def _decode_only(
     attempt: Attempt, source: Source, files: list[Queued]
 ) -> tuple[list[DecodedFile], list[FileOutcome]]:
-    """If a method or the metadata caused the crashes, this gets the picture in without them."""
-    attempt.blame("It crashed the decoder.")
+    """Read files without methods or metadata, in case one of those caused the crashes."""
+    attempt.set_crash_reason("It crashed the decoder.")
     try:
         decoded = read_batch(attempt.backend, source, [], files, with_metadata=False)
     except MemoryError:
-        attempt.blame("There is not enough memory to decode it.")
+        attempt.set_crash_reason("There is not enough memory to decode it.")
         raise
-    attempt.blame(None)
+    attempt.set_crash_reason(None)
     return decoded
 
 
 def give_up(attempt: Attempt) -> None:
-    if not (reason := attempt.batch.payload.get("blame")):
+    if not (reason := attempt.batch.crash_reason):
         attempt.fail_for_crashing()
     outcomes = [FileOutcome(path, Outcome.SKIPPED, reason) for path, *_ in attempt.items]
     with attempt.finishing() as db:
         file_queue.record(attempt.backend, db, attempt.job.id, outcomes)
         source = sources.get(db, attempt.job.params["source"])
-        _remember_left_out(db, source, [Queued(*item) for item in attempt.items], outcomes)
+        _remember_left_out(db, source, [Queued(*queued) for queued in attempt.items], outcomes)
 
 
 def close(attempt: Attempt) -> None:
     uploading.wait_for_the_rest(attempt)
     placing.place_deferred(attempt)
-    placing.settle_departures(attempt)
+    placing.finish_departures(attempt)
     index_files.write_missing(attempt.backend, attempt.collection_id)
     with attempt.finishing() as db:
         producers = indexing.producers(attempt.backend)

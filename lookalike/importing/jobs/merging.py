@@ -1,4 +1,4 @@
-"""A folder that lies within another of the collection's folders becomes part of that one."""
+"""These functions merge a source into another of the collection's folders that contains it."""
 
 import posixpath
 from dataclasses import replace
@@ -19,12 +19,12 @@ _AT_ONCE = 1000
 
 
 def folder_sources(db: Connection, collection_id: int) -> list[Source]:
-    every = sources.of_collection(db, collection_id)
-    return [each for each in every if each.kind == SourceKind.FOLDER]
+    all_sources = sources.of_collection(db, collection_id)
+    return [each for each in all_sources if each.kind == SourceKind.FOLDER]
 
 
 def absorb_inner_sources(attempt: Attempt, outer: Source) -> None:
-    """Their pictures keep their ids, and their removals still hold."""
+    """Merge the sources inside `outer` into it. Their pictures keep their ids and removals."""
     with attempt.backend.reading() as db:
         others = [each for each in folder_sources(db, outer.collection_id) if each.id != outer.id]
     for inner in others:
@@ -40,8 +40,8 @@ def _absorb_some(db: Connection, outer: Source, inner: Source, prefix: str) -> b
         if job.is_running:
             queue.stop(db, job.id, State.DONE, f"{outer.title} has taken its place.")
     is_inner = tables.pictures.c.source_id == inner.id
-    own = select(tables.pictures).where(is_inner, tables.HAS_FILE)
-    if rows := db.execute(own.limit(_AT_ONCE)).all():
+    query = select(tables.pictures).where(is_inner, tables.HAS_FILE)
+    if rows := db.execute(query.limit(_AT_ONCE)).all():
         standing = membership.at_paths(db, outer.id, (prefix + row.path for row in rows))
         # Of two pictures for one file, the visible one stays, or else the older.
         pairs = (
@@ -64,7 +64,7 @@ def _absorb_some(db: Connection, outer: Source, inner: Source, prefix: str) -> b
 
 
 def _beneath(prefix: str, row: Any) -> Placement:
-    has_own_label = row.label != posixpath.dirname(row.path)  # As Wang's classes are.
+    has_custom_label = row.label != posixpath.dirname(row.path)  # As Wang's classes are.
     path = prefix + row.path
-    label = row.label if has_own_label else posixpath.dirname(path)
+    label = row.label if has_custom_label else posixpath.dirname(path)
     return replace(Placement.of(row), path=path, label=label)

@@ -1,4 +1,4 @@
-"""Placing the files that an import has read.
+"""These functions give each file that an import has read to its picture, or to a new one.
 
 Most are placed batch by batch. One that may be an edited or moved picture waits until all have been
 read, since another file may have the better claim.
@@ -50,7 +50,7 @@ def place_or_defer(
 ) -> list[FileOutcome]:
     """Place the files that are unambiguous, and return their outcomes."""
     membership.retain_contents(db, source.collection_id, sorted({each.hash for each in files}))
-    aliases = links.settle_aliases(db, source, files)
+    aliases = links.resolve_aliases(db, source, files)
     files = [each for each in files if each.path not in aliases]
     overwritten = attempt.job.params.get("overwritten", ())
     identified = _matcher(attempt, db, source, files, overwritten).match_unambiguous()
@@ -69,14 +69,14 @@ def place_or_defer(
 def place_deferred(attempt: Attempt) -> None:
     """Identify the deferred files together, and place them."""
     backend, job = attempt.backend, attempt.job
-    is_own = job_outputs.c.job_id == job.id
+    of_job = job_outputs.c.job_id == job.id
     with backend.reading() as db:
         source = sources.get(db, job.params["source"])
-        outputs = db.scalars(select(job_outputs.c.data).where(is_own))
-        if not (every := sorted(item for batch in outputs for item in batch)):
+        outputs = db.scalars(select(job_outputs.c.data).where(of_job))
+        if not (deferred := sorted(values for batch in outputs for values in batch)):
             return
-        unsettled = report.unsettled(db, job.id)
-        files = [Placement(*item) for item in every if item[0] in unsettled]
+        pending = report.pending_paths(db, job.id)
+        files = [Placement(*values) for values in deferred if values[0] in pending]
         attempt.progress("Matching changed files with their pictures")
         identified = _matcher(attempt, db, source, files).match_all()
     # Known pictures go first, so that a copy of one is seen to be that.
@@ -91,11 +91,14 @@ def place_deferred(attempt: Attempt) -> None:
             outcomes += saving.place(db, source, [f for f in chunk if f.hash in known], identified)
             file_queue.record(backend, db, job.id, outcomes)
     with attempt.writing(LockScope.JOB) as db:
-        db.execute(delete(job_outputs).where(is_own))
+        db.execute(delete(job_outputs).where(of_job))
 
 
-def settle_departures(attempt: Attempt) -> None:
-    """Deal with the pictures that are still gone, now that they can't have merely moved.
+def finish_departures(attempt: Attempt) -> None:
+    """Pass on the work of pictures that are still gone, and bring back their removed spares.
+
+    By now they can't have merely moved. Of several imports, the last to place its files does this
+    for all.
 
     Of several imports, the last to place its files does this for all.
     """

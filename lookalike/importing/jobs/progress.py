@@ -1,4 +1,4 @@
-"""What the rest of Lookalike asks about imports."""
+"""These functions tell the rest of Lookalike how far imports have got."""
 
 import time
 from collections.abc import Collection
@@ -22,7 +22,7 @@ _UNREAD = (
 
 
 def unread(db: Connection) -> dict[int, int]:
-    """By collection id, the number of files that running imports have yet to read."""
+    """Return, by collection id, the number of files that running imports have yet to read."""
     return dict(db.execute(_UNREAD).all())
 
 

@@ -1,4 +1,4 @@
-"""Bringing a removed picture back."""
+"""This module brings a removed picture back."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -26,9 +26,9 @@ def restore(
     """
     with backend.writing() as db:
         removal = removals.get(db, removal_id)
-        every = {each.id: each for each in sources.of_collection(db, removal.collection_id)}
+        sources_by_id = {each.id: each for each in sources.of_collection(db, removal.collection_id)}
         rows = removals.pictures_of(db, removal)
-        source = every.get(removal.source_id or 0)
+        source = sources_by_id.get(removal.source_id or 0)
         if source and source.kind == SourceKind.UPLOADS and removal.retained:
             _give_free_name(db, source, rows[0])
         removals.undo(db, removal)
@@ -37,14 +37,14 @@ def restore(
         visible = lookup.by_ids(db, (row.id for row in rows))
         name = collections.by_id(db, removal.collection_id).name
     for row in rows:
-        if row.id in visible and (row.stored or _is_unchanged(every[row.source_id], row)):
+        if row.id in visible and (row.stored or _is_unchanged(sources_by_id[row.source_id], row)):
             return row.id, []
-    can_rescan = any(each.can_rescan for each in every.values())
+    can_rescan = any(each.can_rescan for each in sources_by_id.values())
     return None, starting.rescan(backend, name) if can_rescan else []
 
 
 def _give_free_name(db: Connection, source: Source, row: Any) -> None:
-    """Another upload may have taken its name."""
+    """Put a restored upload under a free name, since another may have taken its old one."""
     taken = db.scalars(select(pictures.c.path).where(pictures.c.source_id == source.id, HAS_FILE))
     path = Numbering(taken).claim(row.path)
     membership.move(db, source, {row.id: replace(Placement.of(row), path=path)})

@@ -1,4 +1,4 @@
-"""An import's first step: list the source, and queue what is new or changed."""
+"""This is an import's first step, which lists the source and queues what is new or changed."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -87,10 +87,10 @@ class _FolderScan:
             sources.withhold(db, source, {*absence.doubtful, *elsewhere})
             if not offline and self._part.is_whole:
                 sources.change(db, source.id, edition=EDITION)
-            _conclude(db, attempt, comparison, offered)
+            _finish_scan(db, attempt, comparison, offered)
 
     def _checked(self, files: list[SourceFile]) -> list[SourceFile]:
-        """A drive that goes during the walk must not get its files skipped as unreadable."""
+        """Return the files, or pause the job if their problems come from a drive that has gone."""
         troubled = (file.path for file in files if file.problem)
         above = {folder for path in troubled for folder in drives.folders_above(path)}
         self._wait_for_any_that_went(above & self._seen.keys())
@@ -120,7 +120,7 @@ class _FolderScan:
         return absence
 
     def _record_new_folders(self, db: Connection) -> None:
-        """A first import reads while it walks, and so must know at once where its files were."""
+        """Record the folders seen so far, which a first import needs since it reads as it walks."""
         new = {folder: self._seen[folder] for folder in self._seen.keys() - self._recorded.keys()}
         drives.record(db, self._source.id, new)
         self._recorded |= new
@@ -134,7 +134,7 @@ class _FolderScan:
         drives.record(db, self._source.id, changes)
 
     def _is_new(self, folder: str) -> bool:
-        """Of one that the walk only passed through: not if it is the mount point of a drive."""
+        """Tell whether a folder that the walk passed through is new, or on the same mount."""
         seen, before = self._seen.get(folder), self._recorded.get(folder)
         return seen is not None and (before is None or before.mount == seen.mount)
 
@@ -147,11 +147,11 @@ def _scan_archive(attempt: Attempt, source: Source, path: Path) -> None:
     _hide(attempt, source, comparison, others, lambda _: True)
     with attempt.finishing(LockScope.COLLECTION) as db:
         sources.change(db, source.id, edition=EDITION)
-        _conclude(db, attempt, comparison, offered)
+        _finish_scan(db, attempt, comparison, offered)
 
 
 def _staged_chunks(files: Iterable[SourceFile]) -> Iterator[list[SourceFile]]:
-    """Whatever a chunk's user hasn't adopted is deleted, even if unpacking breaks off."""
+    """Yield files in chunks, and delete those not adopted, even if unpacking breaks off."""
     chunk: list[SourceFile] = []
     try:
         for file in files:
@@ -171,7 +171,10 @@ def _compare(
     chunks: Iterable[list[SourceFile]],
     before_reading: Callable[[Connection], None] = lambda _: None,
 ) -> tuple[Comparison, SideFiles, int]:
-    """A rescan reads nothing until it knows what has gone, so that it can tell a move."""
+    """Queue the new and changed files, and return both comparisons and the count of files.
+
+    A rescan reads nothing until it knows what has gone, so that it can tell a move.
+    """
     offered, part = 0, Part.of_job(attempt.job.params)
     with attempt.backend.reading() as reader:
         comparison, others = Comparison(reader, source, part), SideFiles(reader, source, part)
@@ -202,12 +205,12 @@ def _compare(
 
 
 def _renew_stored_copies(attempt: Attempt, unchanged: Iterable[SourceFile]) -> None:
-    """The archive's bytes are at hand anyway, and the stored copy may have been damaged."""
+    """Replace unchanged files' stored copies, which may be damaged, with the archive's bytes."""
     if staged := [file.staged for file in unchanged if file.staged]:
         with attempt.writing() as db:
             for each in staged:
                 attempt.backend.stored_files.adopt(each)
-            membership.free_originals(attempt.backend, db, {each.hash for each in staged})
+            membership.free_stored_files(attempt.backend, db, {each.hash for each in staged})
 
 
 def _hide(
@@ -237,7 +240,8 @@ def _why_gone(source: Source, path: str) -> str:
     return "Another program's preview. The file wasn't touched." if is_preview else ""
 
 
-def _conclude(db: Connection, attempt: Attempt, comparison: Comparison, offered: int) -> None:
+def _finish_scan(db: Connection, attempt: Attempt, comparison: Comparison, offered: int) -> None:
+    """Note the overwritten pictures, count the unchanged files, and let the reading begin."""
     if overwritten := comparison.overwritten[: identity.MAX_DEPARTURES + 1]:
         params = queue.get(db, attempt.job.id).params | {"overwritten": overwritten}
         queue.change(db, attempt.job.id, params=params)

@@ -1,4 +1,4 @@
-"""Removing a source. Its pictures vanish at once, and are freed in short transactions."""
+"""This job removes a source. Its pictures vanish at once, and are freed in short transactions."""
 
 from sqlalchemy import Connection, delete, select, update
 
@@ -48,8 +48,8 @@ def remove_some(attempt: Attempt) -> None:
 def _free_pictures(backend: Backend, db: Connection, collection_id: int, source_id: int) -> bool:
     """Free some of the source's pictures. A row stays if it is removed or has the owner's work."""
     table, removed = tables.pictures, tables.removals
-    own = select(table.c.id, table.c.hash).where(table.c.source_id == source_id)
-    hashes = dict(db.execute(own.limit(_AT_ONCE)).all())
+    query = select(table.c.id, table.c.hash).where(table.c.source_id == source_id)
+    hashes = dict(db.execute(query.limit(_AT_ONCE)).all())
     membership.mark_gone(db, collection_id, hashes)
     inheritance.pass_to_identical_files(db, collection_id, hashes)
     is_among = table.c.id.in_(hashes)

@@ -1,4 +1,4 @@
-"""Starting imports. Each function returns the id of a job that a runner will carry out."""
+"""These functions start imports, and return the ids of jobs that a runner will carry out."""
 
 import io
 from collections.abc import Iterable, Sequence
@@ -29,7 +29,7 @@ from lookalike.storage.names import to_text
 
 @dataclass(frozen=True)
 class Target:
-    """Where an import goes."""
+    """A Target is the collection that an import goes to, with its methods."""
 
     collection: str
     methods: Sequence[str] | None = None
@@ -43,7 +43,7 @@ class Target:
 
 
 def from_path(backend: Backend, target: Target, path: Path) -> int:
-    """A folder or an archive on the server. A known folder, or a part of one, is rescanned."""
+    """Import a folder or an archive on the server. A known folder, or its part, is rescanned."""
     path = _checked_path(backend, path)
     with backend.reading() as db:
         collection = _existing(db, target)
@@ -81,7 +81,7 @@ def listing(backend: Backend, path: Path) -> Listing:
 
 
 def collection_for(backend: Backend, path: Path) -> str:
-    """The collection that has this path as a source, or else a name for a new one."""
+    """Return the name of the collection that has this path as a source, or one for a new one."""
     path = _checked_path(backend, path)
     with backend.reading() as db:
         if owners := sources.at_location(db, to_text(path)):
@@ -117,7 +117,7 @@ def from_uploads(
     job_id: int | None = None,
     total: int | None = None,
 ) -> int:
-    """A large upload comes in several calls; with `job_id`, they share one job and one report.
+    """Import uploaded files. With `job_id`, several calls share one job and one report.
 
     Given the `total` of files in all those calls, the job isn't done until they have arrived.
     """
@@ -139,8 +139,8 @@ def from_uploads(
 
 
 def from_samples(backend: Backend) -> int:
-    own = backend.methods.own
-    quick = [each.name for each in backend.methods if each.cost is None and each not in own]
+    added = backend.methods.own
+    quick = [each.name for each in backend.methods if each.cost is None and each not in added]
     files = ((path, io.BytesIO(data)) for path, data in samples.generate())
     # Without keypoints here, no search of all collections could say that there is no copy.
     target = Target(SAMPLES, [*quick, "keypoints"], methods_if_new=True)
@@ -149,15 +149,15 @@ def from_samples(backend: Backend) -> int:
 
 def rescan(backend: Backend, collection_name: str) -> list[int]:
     with backend.reading() as db:
-        every = sources.of_collection(db, collections.named(db, collection_name).id)
-        ids = sorted({_scanner_of(db, each).id for each in every if each.can_rescan})
+        all_sources = sources.of_collection(db, collections.named(db, collection_name).id)
+        ids = sorted({_scanner_of(db, each).id for each in all_sources if each.can_rescan})
     if not ids:
         raise ConflictError("This collection has no folder or archive on the server to rescan.")
     return [rescan_source(backend, source_id) for source_id in ids]
 
 
 def rescan_source(backend: Backend, source_id: int, *, forget_offline: bool = False) -> int:
-    """With `forget_offline`, files that can't be found count as gone, whatever the cause."""
+    """Rescan a source. With `forget_offline`, any file that can't be found counts as gone."""
     with backend.reading() as db:
         source = _scanner_of(db, sources.get(db, source_id))
     if not source.can_rescan:
@@ -201,14 +201,17 @@ def _title(path: Path) -> str:
 
 
 def _outermost_around(path: Path, known: Iterable[Source]) -> Source | None:
-    """Of the folders whose walk reaches `path`. Of two names for one folder, the older."""
+    """Return the outermost source whose walk reaches `path`; of two at one place, the older.
+
+    Of two names for it, the older wins.
+    """
     prefixes = ((each, folders.prefix_within(each.root, path)) for each in known)
     depths = [(len(prefix), -each.id, each) for each, prefix in prefixes if prefix is not None]
     return max(depths)[2] if depths else None
 
 
 def _scanner_of(db: Connection, source: Source) -> Source:
-    """The source whose scan covers this one, and will absorb it; usually itself."""
+    """Return the source whose scan covers this one, and will absorb it; usually itself."""
     is_folder = source.kind == SourceKind.FOLDER
     known = merging.folder_sources(db, source.collection_id) if is_folder else []
     return _outermost_around(source.root, known) or source

@@ -1,4 +1,4 @@
-"""An upload of many files, which may arrive in several requests but is one job."""
+"""These functions make one job of an upload, whose files may arrive in several requests."""
 
 import posixpath
 import time
@@ -36,7 +36,10 @@ def add_files(
     job: Job | None,
     total: int | None,
 ) -> int:
-    """`sent` counts the files that were passed over too; `total` is what the client will send."""
+    """Queue one request's files in an upload's job, or in a new one, and return its id.
+
+    `sent` counts the files that were passed over too; `total` is what the client will send.
+    """
     if job is None:
         params = {"source": source.id}
         job = queue.get(
@@ -91,7 +94,10 @@ def _share(job: Job) -> str:
 
 
 def wait_for_the_rest(attempt: Attempt) -> None:
-    """An upload that was cut off is not done. Files that come after all take it up again."""
+    """Pause the job while more files are expected, and fail it if the upload was cut off.
+
+    Files that come after all take it up again.
+    """
     if not progress.lacks_files(attempt.job):
         return
     share = _share(attempt.job)
@@ -106,7 +112,7 @@ def wait_for_the_rest(attempt: Attempt) -> None:
 
 
 def _sidecars(sent: Sequence[SourceFile], named: Sequence[SourceFile]) -> dict[str, SideFile]:
-    """A sidecar follows the picture that came with it, if that has had to be numbered."""
+    """Return the uploaded sidecars by path, each renamed with its picture if that was numbered."""
     new_stems = {}
     for old, new in zip(sent, named, strict=True):
         if old.staged:
@@ -119,7 +125,7 @@ def _sidecars(sent: Sequence[SourceFile], named: Sequence[SourceFile]) -> dict[s
 def _under_free_names(
     db: Connection, source: Source, job_id: int, files: Sequence[SourceFile]
 ) -> list[SourceFile]:
-    """An upload may be someone's only copy, so it never takes the place of another picture.
+    """Return the files under names that no other picture has, since each may be an only copy.
 
     A file that is already there, under its name or a numbered form of it, gets that name again.
     """
@@ -151,7 +157,7 @@ def _under_free_names(
 
 
 def _is_form_of(column: ColumnElement[str], path: str) -> ColumnElement[bool]:
-    """The path, or a numbered form of it. The outer range is there for the index."""
+    """Return a test for the path or a numbered form of it. The outer range serves the index."""
     stem, suffix = posixpath.splitext(path)
     first, last = f"{stem} (0", f"{stem} (:"
     is_numbered = (

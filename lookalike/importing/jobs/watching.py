@@ -1,4 +1,4 @@
-"""Looking for changes in a folder without being asked. A job starts only if there are any."""
+"""This module looks for changes in a watched folder, and starts a job only if there are any."""
 
 from dataclasses import replace
 
@@ -27,7 +27,7 @@ _AT_ONCE = 2000
 
 
 def look(backend: Backend, source_id: int, part: Part) -> set[str]:
-    """Returns the paths that must be looked at again in a moment."""
+    """Start a scan of what has changed in a part, and return the paths to look at again soon."""
     if len(part.paths) > _MAX_PATHS:
         above = frozenset(path.rpartition("/")[0] for path in part.paths)
         return look(backend, source_id, replace(part, paths=above))
@@ -37,26 +37,29 @@ def look(backend: Backend, source_id: int, part: Part) -> set[str]:
             return set(part.paths)
         if not source.watched or (part.is_whole and _was_stopped(db, source)):
             return set()
-        survey = _Survey(backend, db, source, part)
-    part = replace(part, deleted=survey.deleted_folders)
-    if survey.drives_changed:
+        changes = _Changes(backend, db, source, part)
+    part = replace(part, deleted=changes.deleted_folders)
+    if changes.drives_changed:
         part = replace(part, paths=WHOLE_SOURCE.paths)
-    elif len(survey.news) <= _MAX_PATHS:
-        part = replace(part, paths=frozenset(survey.news))
+    elif len(changes.changed_paths) <= _MAX_PATHS:
+        part = replace(part, paths=frozenset(changes.changed_paths))
     if part.paths:
         with backend.writing() as db:
             if _is_being_scanned(db, source := sources.get(db, source_id), part):
-                return survey.later | part.paths
+                return changes.later | part.paths
             starting.start_scan(db, source, "Changes in", unasked=True, **part.to_params())
-    return survey.later
+    return changes.later
 
 
-class _Survey:
-    """It takes in changed sidecars at once, since they need no job."""
+class _Changes:
+    """This class finds what has changed in a part of a source.
+
+    It saves changed sidecars at once, since they need no job.
+    """
 
     def __init__(self, backend: Backend, db: Connection, source: Source, part: Part) -> None:
         self._backend, self._source = backend, source
-        self.news, self.later = set[str](), set[str]()
+        self.changed_paths, self.later = set[str](), set[str]()
         comparison, others = Comparison(db, source, part), SideFiles(db, source, part)
         walk = folders.walk(source.root, backend.settings.data_dir, part=part)
         for files in in_chunks(walk if source.root.is_dir() else (), _AT_ONCE):
@@ -65,12 +68,14 @@ class _Survey:
                 each.path for each in changed if each.is_settling or each.path in part.busy
             }
             self._save(others.changed_sidecars(files))
-            settled = (each for each in changed if each.path not in self.later)
-            unknown = (each for each in settled if not others.is_as_before(each))
-            self.news |= {each.path for each in unknown if self._is_picture(each)}
+            stable = (each for each in changed if each.path not in self.later)
+            unknown = (each for each in stable if not others.is_as_before(each))
+            self.changed_paths |= {each.path for each in unknown if self._is_picture(each)}
         drives = Drives(backend, source)
         absence = Absence(drives, source, comparison, part, unasked=True)
-        self.news |= {path for _, path in comparison.not_offered(db) if absence.is_gone(path)}
+        self.changed_paths |= {
+            path for _, path in comparison.not_offered(db) if absence.is_gone(path)
+        }
         known = set(source.offline_parts)
         is_any_back = any(drives.offline_folder(each) is None for each in known)
         withheld = set(source.withheld_folders or ())
@@ -97,14 +102,17 @@ class _Survey:
 
 
 def _is_being_scanned(db: Connection, source: Source, part: Part) -> bool:
-    """A new file needn't wait for a long import, which may have passed its folder already."""
+    """Tell whether a running job makes this part's scan wait.
+
+    A new file needn't wait for a long import, which may have passed its folder already.
+    """
     running = [job for job in progress.of_source(db, source) if job.is_running]
     at_work = (job for job in running if not job.is_held_up)
     return bool(running) if part.is_whole else any("paths" in job.params for job in at_work)
 
 
 def _was_stopped(db: Connection, source: Source) -> bool:
-    """An import that the owner has cancelled must not go on behind their back."""
+    """Tell whether the last import was stopped, so that watching must not carry on with it."""
     for job in progress.of_source(db, source):
         if job.state != State.DONE or "paths" not in job.params:
             return job.state != State.DONE

@@ -1,4 +1,4 @@
-"""Telling a drive that is away from files that were deleted.
+"""This module tells a drive that is away from files that were deleted.
 
 Each scan notes every folder's inode and mount point. Files that can't be found are offline if a
 folder above them has lost its mount, or has given way to another folder with no pictures in it,
@@ -31,7 +31,7 @@ class Place(NamedTuple):
 
 
 class Places(dict[str, Place]):
-    """By each folder's path in its source, which ends in a slash; the root's is empty."""
+    """This dictionary has each folder's place, by its path with a final slash; "" is the root."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
@@ -52,7 +52,7 @@ def recorded(db: Connection, source_id: int) -> dict[str, Place]:
 
 
 def record(db: Connection, source_id: int, places: Mapping[str, Place | None]) -> None:
-    """None forgets a folder."""
+    """Store folders' places, by path. None deletes that folder's row."""
     table = tables.folders
     for paths in in_chunks(path for path in places if places[path] is None):
         db.execute(delete(table).where(table.c.source_id == source_id, table.c.path.in_(paths)))
@@ -70,7 +70,7 @@ def record(db: Connection, source_id: int, places: Mapping[str, Place | None]) -
 
 
 def folders_above(path: str) -> Iterator[str]:
-    """From the root down."""
+    """Yield the folders above a path, from the root down."""
     yield ""
     yield from (path[: at + 1] for at, char in enumerate(path) if char == "/" and at)
 
@@ -81,7 +81,7 @@ def pictures_under(source_id: int, folder: str) -> ColumnElement[bool]:
 
 
 def sample(db: Connection, source_id: int, folder: str = "") -> list[Any]:
-    """Some pictures from all over a folder: path, size and time."""
+    """Return the path, size and time of some pictures from all over a folder."""
     query = select(*tables.pictures.c["path", "size", "modified"])
     query = query.where(pictures_under(source_id, folder)).order_by(tables.pictures.c.hash)
     return list(db.execute(query.limit(_SAMPLE)))
@@ -93,7 +93,7 @@ def offline_error(source: Source, folder: str) -> OfflineError:
 
 
 class Drives:
-    """Judges each folder once, so make a new one to look again."""
+    """This class tells which folders are offline. It caches, so make a new one to look again."""
 
     def __init__(
         self, backend: Backend, source: Source, places: Mapping[str, Place] | None = None
@@ -106,7 +106,7 @@ class Drives:
         self._judged: dict[str, bool] = {}
 
     def offline_folder(self, path: str) -> str | None:
-        """The outermost folder above the path that is away."""
+        """Return the outermost folder above the path that is away."""
         for folder in folders_above(path):
             if folder not in self._judged:
                 self._judged[folder] = self._is_away(folder)

@@ -1,4 +1,4 @@
-"""Walking a user's folder. It is only ever read."""
+"""These functions walk a user's folder, which they only ever read."""
 
 import os
 import stat
@@ -22,7 +22,7 @@ def walk(
     on_folder: Callable[[str, os.stat_result], None] = lambda *_: None,
     part: Part = WHOLE_SOURCE,
 ) -> Iterator[SourceFile]:
-    """Every file, once. A folder that can't be listed comes as a problem whose path ends in "/"."""
+    """Yield every file once. A folder that can't be listed is a problem whose path ends in "/"."""
     visited = {_identity(avoid.stat())}
     folders = deque([(str(root), "", False)])
     while folders:
@@ -57,7 +57,7 @@ def walk(
 
 
 def prefix_within(outer: Path, inner: Path) -> str | None:
-    """How a walk of `outer` would name the folder `inner`; None if it wouldn't get there."""
+    """Return how a walk of `outer` would name the folder `inner`; None if it wouldn't get there."""
     outer, inner = Path(os.path.realpath(outer)), Path(os.path.realpath(inner))
     if not inner.is_relative_to(outer):
         return None
@@ -80,7 +80,7 @@ def is_picture(root: Path, found: SourceFile) -> bool:
 
 
 def modified(status: os.stat_result) -> int:
-    """Broken clocks write dates that 64 bits of nanoseconds can't hold."""
+    """Return a file's time in nanoseconds, wrapped to 63 bits since broken clocks exceed that."""
     return status.st_mtime_ns % 2**63
 
 

@@ -1,4 +1,4 @@
-"""What lies among pictures: clutter that is passed over, and files that are counted by kind."""
+"""These functions classify the files among pictures, as clutter or by kind."""
 
 import posixpath
 import re
@@ -42,12 +42,12 @@ _KINDS = {suffix: kind for kind, listed in _SUFFIXES.items() for suffix in liste
 
 
 def is_clutter(name: str) -> bool:
-    """Hidden files, and what operating systems, NAS boxes and cameras leave lying around."""
+    """Tell whether a file is hidden, or was left by an operating system, a NAS or a camera."""
     return name.startswith(".") or name in _CLUTTER or name.lower().endswith(_THUMBNAIL_ENDINGS)
 
 
 def is_passed_over(path: str, root: str = "") -> bool:
-    """Clutter, or in another program's previews. A folder's path ends in a slash.
+    """Tell whether a path is clutter or another program's preview. A folder's ends in a slash.
 
     `root` is the name of the source's own folder.
     """
@@ -56,7 +56,7 @@ def is_passed_over(path: str, root: str = "") -> bool:
 
 
 def left_out(path: str, reason: str) -> FileOutcome:
-    """A file that was never meant to be a picture is no failure."""
+    """Return the outcome of a file that isn't imported. Only a would-be picture is "skipped"."""
     unknown = Outcome.OTHER if reason == NOT_A_PICTURE else Outcome.SKIPPED
     kind = _KINDS.get(posixpath.splitext(path)[1].lower(), unknown)
     return FileOutcome(path, kind, reason if kind == Outcome.SKIPPED else "")

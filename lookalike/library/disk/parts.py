@@ -1,4 +1,4 @@
-"""The part of a folder that a scan covers."""
+"""A `Part` is the part of a folder that a scan covers."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -38,11 +38,14 @@ class Part:
         return self.is_whole or path in self.paths or not self.paths.isdisjoint(_above(path))
 
     def reaches(self, path: str) -> bool:
-        """Whether a walk must look at it."""
+        """Tell whether a walk must look at a path, because it is covered or leads to what is."""
         return self.covers(path) or path in self._on_the_way
 
     def conditions(self, column: ColumnElement[str]) -> Iterator[ColumnElement[bool]]:
-        """Each can use an index on that column of paths."""
+        """Yield tests that together cover the part.
+
+        Each can use an index on the column of paths.
+        """
         for path in [""] if self.is_whole else self.paths:
             yield in_folder(path, column)
             if path:

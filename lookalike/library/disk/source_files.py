@@ -26,7 +26,7 @@ class SourceFile(NamedTuple):
 
 
 class Queued(NamedTuple):
-    """A file in a batch."""
+    """This is a file in a batch."""
 
     path: str
     stored_hash: str | None
@@ -36,7 +36,7 @@ class Queued(NamedTuple):
 
 
 def discard_staged(files: Iterable[SourceFile]) -> None:
-    """Delete the staged bytes that the catalogue hasn't adopted."""
+    """Delete the staged bytes that the file store hasn't adopted."""
     for file in files:
         if file.staged:
             file.staged.path.unlink(missing_ok=True)
