@@ -9,7 +9,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from posixpath import splitext
 
-from lookalike.library.disk.other_files import PICTURE_SUFFIXES, is_clutter
+from lookalike.library.disk.other_files import BACKUP_ENDING, PICTURE_SUFFIXES, is_clutter
 from lookalike.storage.names import composed
 
 _FINISHED_SUFFIXES = """
@@ -17,7 +17,6 @@ _FINISHED_SUFFIXES = """
     .psb .psd .tif .tiff .webp
 """.split()  # noqa: SIM905
 _RAW_SUFFIXES = set(PICTURE_SUFFIXES) - set(_FINISHED_SUFFIXES)
-_BACKUP_ENDING = re.compile(r"(~|_original|\.bak|\.orig)$")
 _TAKEOUT_NAME_LENGTH = 46
 _SAMPLED_BYTES = 2**16
 
@@ -95,7 +94,7 @@ def _index(folder: Path) -> dict[str, list[str]]:
 
 
 def _is_finished_picture(name: str) -> bool:
-    return splitext(_BACKUP_ENDING.sub("", name))[1] in _FINISHED_SUFFIXES
+    return splitext(BACKUP_ENDING.sub("", name))[1] in _FINISHED_SUFFIXES
 
 
 def _folded(name: str) -> str:

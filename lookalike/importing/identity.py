@@ -12,7 +12,6 @@ An editor's backup, such as `a.jpg~`, comes last, and so gets only a picture tha
 """
 
 import posixpath
-import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from functools import cached_property, lru_cache
@@ -24,6 +23,7 @@ from sqlalchemy import ColumnElement, Connection, Select, func, select
 from lookalike.arrays import Floats
 from lookalike.importing.appearance import Appearance, appearances, is_surely_edit, may_be_edit
 from lookalike.library import membership, sources, versions
+from lookalike.library.disk.other_files import BACKUP_ENDING
 from lookalike.library.filters import unindexed
 from lookalike.library.membership import Placement
 from lookalike.library.sources import Source
@@ -34,7 +34,6 @@ from lookalike.storage.database import rows_in
 MAX_DEPARTURES = 1000
 """With more than these, looking for a file's candidates in every batch would be too slow."""
 _LATELY_SECONDS = 3600
-_BACKUP_ENDING = re.compile(r"(_original|\.?~\d*~?|\.bak|\.orig|\.old)$", re.IGNORECASE)
 _ALL_PAIRS_UP_TO = 200
 _CANDIDATES = 3
 _CANDIDATE_CORRELATION = 0.7
@@ -68,10 +67,8 @@ class FileMatcher:
         self._since = started_at - _LATELY_SECONDS
         self._expected, self._overwritten_ids = expected, overwritten
         self._at_path = membership.at_paths(db, source.id, (each.path for each in files))
-        all_sources = (
-            sources.of_collection(db, source.collection_id) if source.can_rescan else [source]
-        )
-        self._source_ids = {None, source.id, *(each.id for each in all_sources if each.can_rescan)}
+        related = sources.of_collection(db, source.collection_id) if source.can_rescan else []
+        self._source_ids = {None, source.id, *(each.id for each in related if each.can_rescan)}
         self._found: Identified = {
             each.path: row
             for each in files
@@ -135,7 +132,7 @@ class FileMatcher:
     def _pair_backed_up(self) -> None:
         """Pair each file that an editor backed up with its picture, however unlike it now is."""
         backups = {
-            (_BACKUP_ENDING.sub("", each.path), each.hash) for each in self._unmatched_files()
+            (BACKUP_ENDING.sub("", each.path), each.hash) for each in self._unmatched_files()
         }
         for file in self._unmatched_files():
             row = self._at_path.get(file.path)
@@ -302,7 +299,7 @@ def _closeness(row: Any, file: Placement) -> tuple[bool, bool, bool, float, int]
 
 
 def _is_backup(file: Any) -> bool:
-    return bool(_BACKUP_ENDING.search(file.path))
+    return bool(BACKUP_ENDING.search(file.path))
 
 
 def _name(file: Any) -> str:

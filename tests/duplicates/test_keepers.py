@@ -169,6 +169,14 @@ def test_companions_are_checked_as_they_are_now(make_engine, take_in, folder, na
         assert kept() == list(expected)
 
 
+def test_an_editors_backup_of_a_picture_is_no_companion(engine, take_in, folder):
+    take_in(engine, dict.fromkeys(["a/IMG_1.jpg", "b/IMG_1.jpg"], jpg(photo(1))))
+    endings = ["~", "_original", ".bak", ".orig", ".old", ".OLD", ".~1~", "~2"]
+    write_files(folder, {f"b/IMG_1.jpg{ending}": jpg(photo(2)) for ending in endings})
+    (group,) = engine.duplicates.groups("c")
+    assert [each.picture.label for each in group.kept] == ["a"]
+
+
 def test_a_choice_settles_only_what_was_there_to_see(engine, take_in):
     large = photo(1, (640, 480))
     files = {"x/small": jpg(half(half(large))), "x/middle": jpg(half(large))}

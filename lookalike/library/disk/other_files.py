@@ -22,6 +22,8 @@ _PREVIEW_FOLDER = re.compile(
     r"|(/CaptureOne|\.cocatalog)/Cache/",
     re.IGNORECASE,
 )
+BACKUP_ENDING = re.compile(r"(_original|\.?~\d*~?|\.bak|\.orig|\.old)$", re.IGNORECASE)
+"""What an editor adds to a file's name when it keeps a backup."""
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".tar.gz")
 PICTURE_SUFFIXES = """
     .3fr .arw .avif .bmp .cr2 .cr3 .crw .dcr .dng .erf .gif .heic .heif .hif .ico .iiq .j2k .jp2
