@@ -104,11 +104,8 @@ class Collections(Service):
         [['roi', 'legendre']]
         """
         with self._backend.reading() as db:
-            coverages = coverage.of_each(self._backend, db)
-        return {
-            collection: [each.method.name for each in coverages[collection]]
-            for collection in coverages
-        }
+            found = coverage.of_each(self._backend, db)
+        return {key: [each.method.name for each in methods] for key, methods in found.items()}
 
     def uninstalled_methods(self, name: str) -> list[str]:
         """Return the methods that a collection was indexed with, but that this engine lacks.
@@ -116,8 +113,8 @@ class Collections(Service):
         >>> engine.collections.uninstalled_methods("holiday")
         []
         """
-        with self._backend.reading() as db:
-            logs = index_log.of_collection(db, collections.named(db, name).id)
+        with self._reading(name) as (db, collection_id):
+            logs = index_log.of_collection(db, collection_id)
         return sorted(logs.keys() - self._backend.methods.names)
 
     def add_method(self, name: str, method: str) -> list[Job]:
@@ -142,8 +139,8 @@ class Collections(Service):
         >>> [(each.kind, each.title) for each in engine.collections.sources("holiday")]
         [('folder', 'photos')]
         """
-        with self._backend.reading() as db:
-            found = sources.of_collection(db, collections.named(db, name).id)
+        with self._reading(name) as (db, collection_id):
+            found = sources.of_collection(db, collection_id)
         return [] if self._for_visitor else found
 
     def labels(self, name: str, limit: int = _MAX_LISTED) -> dict[str, int]:
@@ -152,8 +149,8 @@ class Collections(Service):
         >>> engine.collections.labels("holiday")
         {'beach': 3, 'city': 3}
         """
-        with self._backend.reading() as db:
-            return collections.label_counts(db, collections.named(db, name).id, limit)
+        with self._reading(name) as (db, collection_id):
+            return collections.label_counts(db, collection_id, limit)
 
     def folders(self, name: str, limit: int = _MAX_LISTED) -> list[str]:
         """Return up to `limit` folders that hold a collection's pictures, with those above them.
@@ -161,8 +158,7 @@ class Collections(Service):
         >>> engine.collections.folders("holiday")
         ['beach', 'city']
         """
-        with self._backend.reading() as db:
-            collection_id = collections.named(db, name).id
+        with self._reading(name) as (db, collection_id):
             shown = (~each for each in withheld.conditions(db, [collection_id]).values())
             return lookup.folders(db, collection_id, limit, *shown)
 
@@ -172,8 +168,8 @@ class Collections(Service):
         >>> len(engine.collections.cover("holiday", 4))
         4
         """
-        with self._backend.reading() as db:
-            return self._shown(lookup.cover_pictures(db, collections.named(db, name).id, count))
+        with self._reading(name) as (db, collection_id):
+            return self._shown(lookup.cover_pictures(db, collection_id, count))
 
     def _update_published_hint(self, db: Connection) -> None:
         if any(each.public for each in collections.every(db)):

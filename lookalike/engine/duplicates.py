@@ -9,11 +9,11 @@ from lookalike.duplicates import decisions, detection, groups, moving, preferred
 from lookalike.duplicates.comparison import Kind
 from lookalike.duplicates.groups import Group
 from lookalike.duplicates.moving import Moved
+from lookalike.engine.collections import Collections
 from lookalike.engine.jobs import Jobs
 from lookalike.engine.service import Service
 from lookalike.importing.jobs import starting
 from lookalike.jobs.queue import Job
-from lookalike.library import collections
 from lookalike.methods.keypoints import Keypoints
 
 _KINDS = {False: (Kind.COPIES,), True: (Kind.SIMILAR,)}
@@ -28,9 +28,8 @@ class Duplicates(Service):
         >>> engine.duplicates.find("holiday").title
         'Find duplicates'
         """
-        collection_id = self._id(collection)
         collection_methods.add(self._backend, collection, [Keypoints.name])
-        with self._backend.writing() as db:
+        with self._writing(collection) as (db, collection_id):
             job_id = detection.start(db, collection_id)
         return self._job(job_id)
 
@@ -40,8 +39,8 @@ class Duplicates(Service):
         >>> print(engine.duplicates.latest_job("holiday"))
         None
         """
-        with self._backend.reading() as db:
-            return detection.latest(db, collections.named(db, collection).id)
+        with self._reading(collection) as (db, collection_id):
+            return detection.latest(db, collection_id)
 
     def groups(
         self, collection: str, offset: int = 0, limit: int | None = 100, *, similar: bool = False
@@ -55,8 +54,7 @@ class Duplicates(Service):
         >>> [each.path for each in engine.duplicates.groups("holiday")[0].pictures]
         ['beach/0.jpg', 'copy.jpg']
         """
-        with self._backend.reading() as db:
-            collection_id = collections.named(db, collection).id
+        with self._reading(collection) as (db, collection_id):
             return groups.listed(self._backend, db, collection_id, _KINDS[similar], offset, limit)
 
     def count(self, collection: str, *, similar: bool = False) -> int:
@@ -65,8 +63,8 @@ class Duplicates(Service):
         >>> engine.duplicates.count("holiday")
         0
         """
-        with self._backend.reading() as db:
-            return groups.count(db, collections.named(db, collection).id, _KINDS[similar])
+        with self._reading(collection) as (db, collection_id):
+            return groups.count(db, collection_id, _KINDS[similar])
 
     def freed(self, collection: str) -> int:
         """Return how many bytes the whole plan would free.
@@ -74,8 +72,8 @@ class Duplicates(Service):
         >>> group_of_two().freed == engine.duplicates.freed("holiday") > 0
         True
         """
-        with self._backend.reading() as db:
-            return groups.freed(db, collections.named(db, collection).id)
+        with self._reading(collection) as (db, collection_id):
+            return groups.freed(db, collection_id)
 
     def preferred_folder(self, collection: str) -> str:
         """Return the folder whose files are kept first, or an empty string.
@@ -83,8 +81,8 @@ class Duplicates(Service):
         >>> engine.duplicates.preferred_folder("holiday")
         ''
         """
-        with self._backend.reading() as db:
-            return preferred_folder.get(db, collections.named(db, collection).id)
+        with self._reading(collection) as (db, collection_id):
+            return preferred_folder.get(db, collection_id)
 
     def prefer_folder(self, collection: str, folder: str | os.PathLike[str]) -> None:
         """Keep the files in this folder first. It is a path in a source, a full path, or "".
@@ -93,8 +91,7 @@ class Duplicates(Service):
         >>> group_of_two().reason
         'It is in the preferred folder.'
         """
-        with self._backend.writing() as db:
-            collection_id = collections.named(db, collection).id
+        with self._writing(collection) as (db, collection_id):
             preferred_folder.store(db, collection_id, os.fspath(folder))
             detection.keep_up(db, collection_id)
 
@@ -108,8 +105,8 @@ class Duplicates(Service):
         >>> engine.duplicates.groups("holiday")[0].keeper.path
         'copy.jpg'
         """
-        with self._backend.writing() as db:
-            group = groups.get(self._backend, db, collections.named(db, collection).id, group_id)
+        with self._writing(collection) as (db, collection_id):
+            group = groups.get(self._backend, db, collection_id, group_id)
             groups.choose_keeper(self._backend, db, group, picture_id)
 
     def accept(
@@ -121,8 +118,7 @@ class Duplicates(Service):
         >>> engine.duplicates.groups("holiday")[0].is_accepted
         True
         """
-        with self._backend.reading() as db:
-            collection_id = collections.named(db, collection).id
+        with self._reading(collection) as (db, collection_id):
             if group_ids is None:
                 chosen = groups.listed(self._backend, db, collection_id, [Kind.COPIES])
             else:
@@ -138,8 +134,7 @@ class Duplicates(Service):
         >>> engine.duplicates.groups("holiday")
         []
         """
-        with self._backend.writing() as db:
-            collection_id = collections.named(db, collection).id
+        with self._writing(collection) as (db, collection_id):
             groups.dismiss(db, groups.get(self._backend, db, collection_id, group_id))
 
     def dismissed(self, collection: str, offset: int = 0, limit: int | None = 100) -> list[Group]:
@@ -149,8 +144,8 @@ class Duplicates(Service):
         >>> [len(group.pictures) for group in engine.duplicates.dismissed("holiday")]
         [2]
         """
-        with self._backend.reading() as db:
-            return groups.dismissed(db, collections.named(db, collection).id, offset, limit)
+        with self._reading(collection) as (db, collection_id):
+            return groups.dismissed(db, collection_id, offset, limit)
 
     def count_dismissed(self, collection: str) -> int:
         """Return how many dismissed groups there are to page through.
@@ -158,8 +153,8 @@ class Duplicates(Service):
         >>> engine.duplicates.count_dismissed("holiday")
         0
         """
-        with self._backend.reading() as db:
-            return decisions.count_dismissed(db, collections.named(db, collection).id)
+        with self._reading(collection) as (db, collection_id):
+            return decisions.count_dismissed(db, collection_id)
 
     def undo_dismissal(self, collection: str, group_id: str) -> None:
         """Let a dismissed group's pictures be grouped again, and start the job that does so.
@@ -169,8 +164,7 @@ class Duplicates(Service):
         >>> engine.jobs.wait(engine.duplicates.latest_job("holiday").id).tally["groups"]
         1
         """
-        with self._backend.writing() as db:
-            collection_id = collections.named(db, collection).id
+        with self._writing(collection) as (db, collection_id):
             decisions.undo_dismissal(db, collection_id, group_id)
             detection.keep_up(db, collection_id)
 
@@ -184,7 +178,7 @@ class Duplicates(Service):
         >>> moved.left, Path("spares/copy.jpg").exists(), Path("photos/copy.jpg").exists()
         ([], True, False)
         """
-        collection_id = self._id(collection)
+        collection_id = Collections(self._backend).get(collection).id
         with moving.sole_mover(self._backend):
             moved = moving.Mover(self._backend, collection_id, _absolute(folder)).run()
         with self._backend.writing() as db:
@@ -217,13 +211,8 @@ class Duplicates(Service):
         >>> [line.split(",")[2] for line in engine.duplicates.plan_csv("holiday").splitlines()]
         ['action', 'keep', 'spare']
         """
-        with self._backend.reading() as db:
-            collection_id = collections.named(db, collection).id
+        with self._reading(collection) as (db, collection_id):
             return groups.plan_csv(groups.listed(self._backend, db, collection_id, [Kind.COPIES]))
-
-    def _id(self, collection: str) -> int:
-        with self._backend.reading() as db:
-            return collections.named(db, collection).id
 
 
 def _absolute(folder: str | os.PathLike[str]) -> Path:

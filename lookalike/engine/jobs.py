@@ -106,8 +106,8 @@ class Jobs(Service):
         >>> list(engine.jobs.unfinished_indexing("holiday"))
         ['global']
         """
-        with self._backend.reading() as db:
-            unfinished = indexing.unfinished(db, collections.named(db, collection).id)
+        with self._reading(collection) as (db, collection_id):
+            unfinished = indexing.unfinished(db, collection_id)
         return {name: job for name, job in unfinished.items() if job.requires}
 
     def files(

@@ -12,7 +12,6 @@ from lookalike.derived import collection_methods, imported_vectors
 from lookalike.engine.service import Service
 from lookalike.errors import InvalidInputError, MethodError, NotFoundError
 from lookalike.jobs.queue import Job
-from lookalike.library import collections
 from lookalike.methods import Cost, Method, features
 from lookalike.methods.own import ModelSettings, OnnxModel
 from lookalike.methods.probing import probe_picture
@@ -30,10 +29,8 @@ class OwnMethods(Service):
         >>> engine.own_methods.export_vectors("holiday", "legendre", "shapes.npz")
         6
         """
-        with self._backend.reading() as db:
-            found = imported_vectors.gather(
-                db, collections.named(db, collection).id, self._backend.methods[method]
-            )
+        with self._reading(collection) as (db, collection_id):
+            found = imported_vectors.gather(db, collection_id, self._backend.methods[method])
         with _opened(file, "wb") as stream:
             found.write(stream)
         return len(found.paths)
@@ -51,12 +48,10 @@ class OwnMethods(Service):
         """
         with _opened(file, "rb") as stream:
             count = imported_vectors.import_(self._backend, collection, method, stream)
-        collection_methods.redo_damaged(
-            self._backend
-        )  # Later, it would replace the job that is returned.
-        return count, list(
-            map(self._job, collection_methods.add(self._backend, collection, [method]))
-        )
+        # Later, this would replace the job that is returned.
+        collection_methods.redo_damaged(self._backend)
+        job_ids = collection_methods.add(self._backend, collection, [method])
+        return count, list(map(self._job, job_ids))
 
     def add_model(self, model: File, settings: Readable) -> Method:
         """Make an ONNX file a method, which any collection can then be indexed with.

@@ -14,7 +14,6 @@ from lookalike.importing.jobs import restoring
 from lookalike.jobs.queue import Job
 from lookalike.library import (
     browsing,
-    collections,
     facets,
     items,
     lookup,
@@ -185,8 +184,8 @@ class Pictures(Service):
         >>> [each.path for each in engine.pictures.removed("holiday")]
         ['beach/0.jpg']
         """
-        with self._backend.reading() as db:
-            return removals.newest(db, collections.named(db, collection).id, limit, before)
+        with self._reading(collection) as (db, collection_id):
+            return removals.newest(db, collection_id, limit, before)
 
     def removed_thumbnail(self, removal_id: int) -> bytes:
         """Return the thumbnail of a removed picture, while it is retained.

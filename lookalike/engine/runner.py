@@ -87,10 +87,9 @@ class Runner(Service):
         """
 
         def within(some: Set[Path]) -> frozenset[str]:
-            inside = (each for each in some if each.is_relative_to(source.root))
-            return frozenset(
-                to_text("/".join(each.relative_to(source.root).parts)) for each in inside
-            )
+            root = source.root
+            inside = (each.relative_to(root) for each in some if each.is_relative_to(root))
+            return frozenset(to_text("/".join(each.parts)) for each in inside)
 
         part = Part(within(paths), within(busy), within(deleted))
         later = watching.look(self._backend, source.id, part)
