@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cache
 
 from sqlalchemy import Connection, bindparam, select
 
@@ -10,6 +11,8 @@ from lookalike.library.tables import duplicates
 from lookalike.storage.database import in_chunks
 
 COPIES = "copies"
+_GroupId = tuple[int, int]
+"""A collection's id, and the group's number in it."""
 
 _ANY = select(duplicates.c.number).where(duplicates.c.kind == COPIES).limit(1)
 _GROUPS_OF = select(*duplicates.c["hash", "collection_id", "number"]).where(
@@ -30,6 +33,7 @@ def exist(db: Connection) -> bool:
 def members(db: Connection, scope: Scope, hashes: Iterable[str]) -> dict[str, list[str]]:
     """Return, for each content that is in a group, all that group's contents, the best first.
 
+    A content that has a group in several collections gets the members of all of them.
     A group is read once, and its members share one list, so its size costs next to nothing.
     """
     asked: dict[int, dict[str, int]] = defaultdict(dict)
@@ -37,23 +41,18 @@ def members(db: Connection, scope: Scope, hashes: Iterable[str]) -> dict[str, li
         for hash, collection_id, number in db.execute(_GROUPS_OF, {"hashes": chunk}):
             if scope.collection_ids is None or collection_id in scope.collection_ids:
                 asked[collection_id][hash] = number
-    found: dict[str, list[str]] = {}
+    groups: dict[_GroupId, list[str]] = defaultdict(list)
+    groups_of: dict[str, list[_GroupId]] = defaultdict(list)
     for collection_id, numbers in sorted(asked.items()):
-        groups = defaultdict(list)
+        for hash, number in numbers.items():
+            groups_of[hash].append((collection_id, number))
         for some in in_chunks(set(numbers.values())):
-            for number, hash in db.execute(
-                _MEMBERS_OF, {"collection": collection_id, "numbers": some}
-            ):
-                groups[number].append(hash)
-        _merge(found, {hash: groups[number] for hash, number in numbers.items()})
-    return found
+            wanted = {"collection": collection_id, "numbers": some}
+            for number, hash in db.execute(_MEMBERS_OF, wanted):
+                groups[collection_id, number].append(hash)
 
+    @cache
+    def union(*ids: _GroupId) -> list[str]:
+        return list(dict.fromkeys(hash for each in ids for hash in groups[each]))
 
-def _merge(found: dict[str, list[str]], more: dict[str, list[str]]) -> None:
-    """Add another collection's groups. A content that is in both gets the members of both."""
-    unions: dict[tuple[int, int], list[str]] = {}
-    for hash, group in more.items():
-        known = found.get(hash, group)
-        if (key := (id(known), id(group))) not in unions:
-            unions[key] = list(dict.fromkeys([*known, *group]))
-    found |= {hash: unions[id(found.get(hash, group)), id(group)] for hash, group in more.items()}
+    return {hash: union(*ids) for hash, ids in groups_of.items()}
