@@ -32,12 +32,6 @@ def write_missing(backend: Backend, collection_id: int) -> None:
                     reader_for(backend, log).persist(StoredLog(backend, db, log))
 
 
-def replace(backend: Backend, log: Log) -> None:
-    """For a log that has passed to another version of its method."""
-    shutil.rmtree(backend.index_folder / str(log.id), ignore_errors=True)
-    write_missing(backend, log.collection_id)
-
-
 def without_graph(backend: Backend) -> list[Log]:
     if backend.settings.vector_index == "flat":  # Making every method's reader would be in vain.
         return []

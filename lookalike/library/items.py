@@ -21,7 +21,6 @@ from lookalike.storage.files import content_hash
 _ITEMS = select(*items.c["hash", "part_of", "box"])
 _WITH_PREFIX = _ITEMS.where(item_prefix.in_(bindparam("prefixes")))
 _PARTS = _ITEMS.where(items.c.part_of.is_not(None))
-_ANY_PART = _PARTS.limit(1)
 
 
 @dataclass(frozen=True)
@@ -70,11 +69,6 @@ def by_ids(db: Connection, ids: Iterable[int]) -> dict[int, Item]:
 def hashes_of(db: Connection, ids: Iterable[int]) -> dict[int, str]:
     """Return the hashes of the items with these ids, leaving out any that have been deleted."""
     return {id: item.hash for id, item in by_ids(db, ids).items()}
-
-
-def have_parts(db: Connection) -> bool:
-    """Tell whether any content has more than one item. It costs next to nothing."""
-    return db.execute(_ANY_PART).first() is not None
 
 
 def parts(db: Connection, contents: Iterable[str] | None = None) -> list[Item]:
