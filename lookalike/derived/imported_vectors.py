@@ -68,10 +68,8 @@ def import_(backend: Backend, collection_name: str, name: str, file: IO[bytes]) 
         bounded = vectors / abs(vectors).max(axis=1, keepdims=True)  # So that no square overflows.
         by_hash = _by_content(db, collection.id, method, paths, method.stored(bounded))
         table = tables.members
-        member_hashes = db.scalars(
-            select(table.c.hash).where(table.c.collection_id == collection.id)
-        ).all()
-    for hashes in in_chunks(member_hashes, _AT_ONCE):
+        held = db.scalars(select(table.c.hash).where(table.c.collection_id == collection.id)).all()
+    for hashes in in_chunks(held, _AT_ONCE):
         with backend.writing() as db:
             given = [hash for hash in hashes if hash in by_hash]
             blank = [

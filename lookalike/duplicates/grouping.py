@@ -19,7 +19,7 @@ from lookalike.library import lookup, raw_pairs
 from lookalike.library.scopes import Scope
 from lookalike.library.tables import duplicates, members
 from lookalike.storage.backend import Backend
-from lookalike.storage.database import in_chunks, upsert
+from lookalike.storage.database import in_chunks, insert_or_update
 
 _MAX_NEIGHBOURS_CHECKED = 2000
 _MAX_CLASSES_TRIED = 4
@@ -184,8 +184,7 @@ def save(db: Connection, collection_id: int, groups: list[Grouped]) -> None:
     for chunk in in_chunks(rows):
         db.execute(insert(duplicates), chunk)
     row = {"collection_id": collection_id, "comparisons": _comparisons(db, collection_id)}
-    statement = upsert(db, plans).values(row)
-    db.execute(statement.on_conflict_do_update(index_elements=["collection_id"], set_=row))
+    insert_or_update(db, plans, [row])
 
 
 def is_current(db: Connection, collection_id: int) -> bool:

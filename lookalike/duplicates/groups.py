@@ -63,8 +63,8 @@ class Group:
 
 
 def count(db: Connection, collection_id: int, kinds: Collection[str]) -> int:
-    is_wanted = duplicates.c.collection_id == collection_id, duplicates.c.kind.in_(kinds)
-    return db.scalar(select(func.count(duplicates.c.number.distinct())).where(*is_wanted)) or 0
+    wanted = duplicates.c.collection_id == collection_id, duplicates.c.kind.in_(kinds)
+    return db.scalar(select(func.count(duplicates.c.number.distinct())).where(*wanted)) or 0
 
 
 def freed(db: Connection, collection_id: int) -> int:
@@ -82,8 +82,8 @@ def listed(
     limit: int | None = None,
 ) -> list[Group]:
     """Return some groups of these kinds, without any that have since shrunk to one picture."""
-    is_wanted = duplicates.c.collection_id == collection_id, duplicates.c.kind.in_(kinds)
-    numbers = select(duplicates.c.number).distinct().where(*is_wanted).order_by("number")
+    wanted = duplicates.c.collection_id == collection_id, duplicates.c.kind.in_(kinds)
+    numbers = select(duplicates.c.number).distinct().where(*wanted).order_by("number")
     return _where(
         backend, db, collection_id, duplicates.c.number.in_(numbers.offset(offset).limit(limit))
     )
@@ -113,10 +113,8 @@ def holding(
 def get(backend: Backend, db: Connection, collection_id: int, group_id: str) -> Group:
     """Return the group with this id, which starts with the hash of one of its contents."""
     start = group_id.partition("-")[0]
-    is_wanted = duplicates.c.collection_id == collection_id, duplicates.c.kind.in_(Kind)
-    numbers = select(duplicates.c.number).where(
-        *is_wanted, duplicates.c.hash.between(start, f"{start}g")
-    )
+    has_start = duplicates.c.kind.in_(Kind), duplicates.c.hash.between(start, f"{start}g")
+    numbers = select(duplicates.c.number).filter_by(collection_id=collection_id).where(*has_start)
     found = (
         _where(backend, db, collection_id, duplicates.c.number.in_(numbers))
         if start.isalnum() and len(start) > 8

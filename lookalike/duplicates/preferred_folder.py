@@ -10,7 +10,7 @@ from lookalike.errors import InvalidInputError
 from lookalike.library import lookup, sources
 from lookalike.library.lookup import Entry
 from lookalike.library.tables import pictures
-from lookalike.storage.database import upsert
+from lookalike.storage.database import insert_or_update
 from lookalike.storage.names import composed, to_file_name, to_text
 
 
@@ -22,9 +22,7 @@ def get(db: Connection, collection_id: int) -> str:
 def store(db: Connection, collection_id: int, folder: str) -> None:
     """Store a path within the sources, or the path of a folder on disk. "" is for none."""
     found = folder and _recognised(db, collection_id, to_text(folder))
-    row = {"collection_id": collection_id, "preferred_folder": found}
-    statement = upsert(db, plans).values(row)
-    db.execute(statement.on_conflict_do_update(index_elements=["collection_id"], set_=row))
+    insert_or_update(db, plans, [{"collection_id": collection_id, "preferred_folder": found}])
 
 
 def holds(folder: str, entry: Entry) -> bool:
@@ -41,12 +39,10 @@ def _recognised(db: Connection, collection_id: int, folder: str) -> str:
         query = select(pictures.c.id).where(pictures.c.source_id == source_id, ~pictures.c.hidden)
         return db.scalar(query.where(lookup.in_folder(within)).limit(1)) is not None
 
-    all_sources = sources.of_collection(db, collection_id) if "\0" not in folder else []
-    if (within := folder.rstrip("/")) and any(
-        has_pictures(within, each.id) for each in all_sources
-    ):
+    known = sources.of_collection(db, collection_id) if "\0" not in folder else []
+    if (within := folder.rstrip("/")) and any(has_pictures(within, each.id) for each in known):
         return within
-    for source in (each for each in all_sources if each.kind == sources.SourceKind.FOLDER):
+    for source in (each for each in known if each.kind == sources.SourceKind.FOLDER):
         root, name = source.root.resolve(), to_file_name(folder)
         first, _, rest = name.partition("/")
         paths = [Path(os.path.expanduser(name)).resolve()]  # noqa: PTH111  (never raises)

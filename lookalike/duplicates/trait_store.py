@@ -16,18 +16,15 @@ from lookalike.media import decode
 from lookalike.media.enlargement import Enlarged, judge_enlargement
 from lookalike.media.traits import Traits, read_traits
 from lookalike.storage.backend import Backend
-from lookalike.storage.database import in_chunks, upsert
+from lookalike.storage.database import insert_or_update, rows_in
 
 _LARGEST_SIDE = 8192
 
 
 def stored(db: Connection, hashes: Iterable[str]) -> dict[str, Traits]:
     """Return the traits of those contents that have been read."""
-    return {
-        hash: Traits(**values)
-        for chunk in in_chunks(hashes)
-        for hash, values in db.execute(select(traits).where(traits.c.hash.in_(chunk)))
-    }
+    rows = rows_in(db, select(traits), traits.c.hash, hashes)
+    return {hash: Traits(**values) for hash, values in rows}
 
 
 def ensure(backend: Backend, hashes: Collection[str]) -> dict[str, Traits]:
@@ -67,8 +64,6 @@ def _grey(backend: Backend, hash: str) -> Pixels | None:
 
 
 def _save(backend: Backend, hash: str, known: Traits) -> None:
-    row = {"hash": hash, "traits": asdict(known)}
     with backend.writing() as db:
         if lookup.known_contents(db, [hash]):
-            statement = upsert(db, traits).values(row)
-            db.execute(statement.on_conflict_do_update(index_elements=["hash"], set_=row))
+            insert_or_update(db, traits, [{"hash": hash, "traits": asdict(known)}])

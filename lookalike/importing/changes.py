@@ -71,15 +71,11 @@ class Comparison:
     def not_offered(self, db: Connection) -> Iterator[tuple[int, str]]:
         """Yield the id and the path of each picture whose file the scan didn't find."""
         seen = np.sort(np.append(self._seen, np.iinfo(np.int64).max))
-        is_known = (
-            pictures.c.source_id == self._source.id,
-            pictures.c.id <= self._last_id,
-            HAS_FILE,
-        )
+        known = pictures.c.source_id == self._source.id, pictures.c.id <= self._last_id, HAS_FILE
         count = np.count_nonzero(seen <= self._last_id)
-        if self._part.is_whole and db.scalar(select(func.count()).where(*is_known)) == count:
+        if self._part.is_whole and db.scalar(select(func.count()).where(*known)) == count:
             return
-        present = select(pictures.c.id, pictures.c.path).where(*is_known)
+        present = select(pictures.c.id, pictures.c.path).where(*known)
         for is_covered in self._part.conditions(pictures.c.path):
             after, ordered = "", present.where(is_covered).order_by(pictures.c.path).limit(_PAGE)
             while rows := db.execute(ordered.where(pictures.c.path > after)).all():

@@ -56,13 +56,11 @@ def removed_from_other_folders(backend: Backend, source: Source) -> Vacated:
         folders = _other_folders(db, source).values()
         if not (others := {each.id: each for each in folders if each.watched and not each.offline}):
             return {}
-        last_copies = select(tables.removals.c.id).where(
+        ids = select(tables.removals.c.id).where(
             tables.removals.c.collection_id == source.collection_id, ~tables.removals.c.is_spare
         )
         is_elsewhere = unindexed(pictures.c.source_id).in_(others)
-        rows = db.execute(
-            _WITH_FILE.where(pictures.c.removal_id.in_(last_copies), is_elsewhere)
-        ).all()
+        rows = db.execute(_WITH_FILE.where(pictures.c.removal_id.in_(ids), is_elsewhere)).all()
     return _vacated(backend, others, rows)
 
 
@@ -71,9 +69,8 @@ def pass_on_some_work(db: Connection, collection_id: int) -> bool:
     is_collection = collections.c.id == collection_id
     since = db.scalar(select(collections.c.settled_until).where(is_collection))
     in_collection = unindexed(pictures.c.collection_id) == collection_id
-    gone = select(*pictures.c["id", "gone_at"]).where(
-        IS_GONE, pictures.c.gone_at > since, in_collection
-    )
+    gone = select(pictures.c.id, pictures.c.gone_at)
+    gone = gone.where(IS_GONE, pictures.c.gone_at > since, in_collection)
     some = gone.order_by(pictures.c.gone_at).limit(_AT_ONCE).subquery()
     if (until := db.scalar(select(func.max(some.c.gone_at)))) is None:
         return False

@@ -92,9 +92,8 @@ def read_batch(
                     new = DecodedFile(content.placement, decoded, metadata)
                     picture_items = known.get(hash) or list(decoded.thumbnails if decoded else ())
                     wanted = [*methods, *(slow_methods if new.is_large else ())]
-                    done[hash] = replace(
-                        new, vectors=_describe(describer, content, picture_items, wanted)
-                    )
+                    vectors = _describe(describer, content, picture_items, wanted)
+                    done[hash] = replace(new, vectors=vectors)
                 read.append(replace(done[hash], placement=content.placement))
     return read, skipped
 

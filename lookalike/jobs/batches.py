@@ -34,7 +34,7 @@ class Batch:
 
     @property
     def crash_reason(self) -> str | None:
-        """Return why an earlier attempt said that the batch's file would be at fault."""
+        """Return the reason that an earlier attempt recorded in case its process died."""
         return self.payload.get(_CRASH_REASON)
 
 

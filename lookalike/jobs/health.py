@@ -10,7 +10,7 @@ from lookalike.jobs import batches
 from lookalike.jobs.tables import workers
 from lookalike.storage.backend import Backend
 from lookalike.storage.cache import CacheCounts
-from lookalike.storage.database import upsert
+from lookalike.storage.database import insert_or_update
 from lookalike.storage.faults import DISK_FULL
 
 HEARTBEAT_SECONDS = 2
@@ -37,9 +37,7 @@ class Health:
 
 
 def announce(db: Connection, worker: Worker) -> None:
-    seen = {"processes": worker.processes, "seen_at": time.time()}
-    statement = upsert(db, workers).values(name=worker.name, **seen)
-    db.execute(statement.on_conflict_do_update(index_elements=["name"], set_=seen))
+    insert_or_update(db, workers, [vars(worker) | {"seen_at": time.time()}])
     db.execute(delete(workers).where(workers.c.seen_at < time.time() - 3600))
 
 

@@ -8,31 +8,20 @@ from sqlalchemy import Connection, delete, func, select
 from lookalike.jobs import queue
 from lookalike.jobs.outcomes import FileOutcome, Outcome
 from lookalike.jobs.tables import job_files, jobs
-from lookalike.storage.database import in_chunks, upsert
+from lookalike.storage.database import in_chunks, insert_or_update
 
 
 def record(db: Connection, job_id: int, outcomes: Sequence[FileOutcome]) -> None:
-    if not outcomes:
-        return
-    statement = upsert(db, job_files)
-    changing = {name: statement.excluded[name] for name in ("outcome", "detail")}
-    db.execute(
-        statement.on_conflict_do_update(index_elements=["job_id", "path"], set_=changing),
-        [{"job_id": job_id, **vars(each)} for each in outcomes],
-    )
-    add_to_tally(db, job_id, Counter(each.outcome.value for each in outcomes))
+    if outcomes:
+        insert_or_update(db, job_files, [{"job_id": job_id, **vars(each)} for each in outcomes])
+        add_to_tally(db, job_id, Counter(each.outcome.value for each in outcomes))
 
 
 def withdraw(db: Connection, job_id: int, outcome: Outcome, paths: Iterable[str]) -> list[str]:
     """Delete the entries of those paths that had this outcome, and return the paths."""
     deletion = delete(job_files).where(job_files.c.job_id == job_id, job_files.c.outcome == outcome)
-    deleted = [
-        path
-        for chunk in in_chunks(paths)
-        for path in db.scalars(
-            deletion.where(job_files.c.path.in_(chunk)).returning(job_files.c.path)
-        )
-    ]
+    chunks = (deletion.where(job_files.c.path.in_(chunk)) for chunk in in_chunks(paths))
+    deleted = [path for each in chunks for path in db.scalars(each.returning(job_files.c.path))]
     if deleted:
         add_to_tally(db, job_id, Counter({outcome.value: -len(deleted)}))
     return deleted

@@ -59,10 +59,8 @@ def _is_repeat() -> ColumnElement[bool]:
     """Return a test of whether a row's stand-in is a picture that another row shows already."""
 
     def is_present(picture_id: ColumnElement[int]) -> ColumnElement[bool]:
-        picture = pictures.alias()
-        return (
-            exists().where(picture.c.id == picture_id, ~picture.c.hidden).correlate_except(picture)
-        )
+        alias = pictures.alias()
+        return exists().where(alias.c.id == picture_id, ~alias.c.hidden).correlate_except(alias)
 
     other, stand_in = album_items.alias(), pictures.alias()
     its_hash = select(stand_in.c.hash).where(stand_in.c.id == album_items.c.stand_in_id)
@@ -135,10 +133,9 @@ def drop(db: Connection, album: Album) -> None:
 
 def add(db: Connection, album: Album, entries: Iterable[Entry]) -> None:
     """Add pictures at the end, in this order. One that is there already keeps its place."""
+    in_album = unindexed(album_items.c.album_id) == album.id
     for chunk in in_chunks(entries):
-        known = {
-            hash for _, hash in _showing(db, chunk, unindexed(album_items.c.album_id) == album.id)
-        }
+        known = {hash for _, hash in _showing(db, chunk, in_album)}
         first = {each.hash: each.id for each in reversed(chunk)}
         rows = [
             {"album_id": album.id, "hash": hash, "picture_id": first[hash]}
@@ -223,9 +220,7 @@ def _showing(
 
 def _free_name(db: Connection, name: str, renamed: Album | None = None) -> str:
     name = checked_name(name, "An album's")
-    if db.scalar(select(albums.c.id).where(albums.c.name == name)) not in {
-        None,
-        renamed and renamed.id,
-    }:
+    holder = db.scalar(select(albums.c.id).where(albums.c.name == name))
+    if holder not in {None, renamed and renamed.id}:
         raise ConflictError(f"There is already an album named {name!r}.")
     return name

@@ -32,9 +32,9 @@ class Collection:
 _VISIBLE = select(*(collections.c[each.name] for each in fields(Collection))).where(
     visibility.COLLECTION_IS_VISIBLE
 )
-_LISTED = _VISIBLE.where(collections.c.name.is_not(None)).order_by(collections.c.name)
+_ALL = _VISIBLE.where(collections.c.name.is_not(None)).order_by(collections.c.name)
 _NAMED = _VISIBLE.where(collections.c.name == bindparam("name"))
-_BY_IDS = _LISTED.where(collections.c.id.in_(bindparam("ids")))
+_BY_IDS = _ALL.where(collections.c.id.in_(bindparam("ids")))
 
 
 def _is_valid(name: str) -> bool:
@@ -58,9 +58,7 @@ def checked_name(name: str, whose: str = "A collection's") -> str:
 
 
 def every(db: Connection, ids: Sequence[int] | None = None) -> list[Collection]:
-    rows = db.execute(
-        _LISTED if ids is None else _BY_IDS, {"ids": ids, **visibility.parameters(db)}
-    )
+    rows = db.execute(_ALL if ids is None else _BY_IDS, {"ids": ids, **visibility.parameters(db)})
     return _as_seen(db, [Collection(*row) for row in rows])
 
 
@@ -103,7 +101,10 @@ def publish(db: Connection, collection: Collection, *, public: bool) -> None:
 
 
 def follow_setting(db: Connection, *, public: bool) -> None:
-    """Once the setting has been off, turning it on again publishes nothing."""
+    """Make the collections from format 0001 public or private, as the old setting says.
+
+    Once the setting has been off, turning it on again publishes nothing.
+    """
     statement = update(collections).where(collections.c.follows_setting)
     db.execute(statement.values(public=public, follows_setting=public))
 

@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, delete, func, select
 
 from lookalike.library.tables import facets
-from lookalike.storage.database import in_chunks, upsert
+from lookalike.storage.database import insert_or_update
 from lookalike.storage.names import composed
 
 Counts = Counter[tuple[str, str, str]]
@@ -78,13 +78,9 @@ def children(
 
 
 def _add(db: Connection, collection_id: int, change: Counts) -> None:
-    statement = upsert(db, facets)
-    total = {"pictures": facets.c.pictures + statement.excluded.pictures}
-    for rows in in_chunks(
+    rows = [
         dict(zip(facets.c.keys(), (collection_id, str(kind), parent, name, count), strict=True))
         for (kind, parent, name), count in change.items()
         if count
-    ):
-        db.execute(
-            statement.on_conflict_do_update(index_elements=facets.primary_key, set_=total), rows
-        )
+    ]
+    insert_or_update(db, facets, rows, adding="pictures")

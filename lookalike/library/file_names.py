@@ -51,11 +51,7 @@ class FileNames:
         roots = {each.id: each.location for each in sources.of_collection(db, collection_id)}
         query = select(*pictures.c["id", "path", "source_id"]).where(present_in(collection_id))
         rows = db.execute(query.order_by("path", "id"))
-        return cls(
-            File(number, path, roots[source_id])
-            for number, path, source_id in rows
-            if source_id in roots
-        )
+        return cls(File(id, path, roots[source]) for id, path, source in rows if source in roots)
 
     def find(self, cell: str) -> list[File]:
         """Return the files that fit a cell best.

@@ -21,7 +21,7 @@ from lookalike.storage.names import composed
 
 Value: TypeAlias = str | int | PurePath | None
 _MAX_LENGTH, _MAX_WORDS = 1000, 50
-_MAX_COUNTED = 5000
+_MAX_COUNT = 5000
 
 
 @dataclass(frozen=True)
@@ -147,9 +147,7 @@ class Conditions:
         """Return a test for all the filters, which uses the index of the narrowest."""
 
         def size(name: str) -> int:
-            some = (
-                select(pictures.c.id).where(self.by_index(collection_id, name)).limit(_MAX_COUNTED)
-            )
+            some = select(pictures.c.id).where(self.by_index(collection_id, name)).limit(_MAX_COUNT)
             return self._db.scalar(select(func.count()).select_from(some.subquery())) or 0
 
         name, *others = self._by_column

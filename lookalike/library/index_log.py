@@ -75,8 +75,7 @@ def ensure(db: Connection, collection_id: int, method: Method) -> None:
 
 
 def drop(db: Connection, collection_id: int, method: str) -> None:
-    is_log = and_(indexes.c.collection_id == collection_id, indexes.c.method == method)
-    db.execute(delete(indexes).where(is_log))
+    db.execute(delete(indexes).filter_by(collection_id=collection_id, method=method))
 
 
 def unlisted(db: Connection, log: Log, page: int) -> Iterator[list[tuple[str, bool]]]:

@@ -18,7 +18,7 @@ from lookalike.library.tables import (
     records,
     sources,
 )
-from lookalike.storage.database import in_chunks, insert_new, upsert
+from lookalike.storage.database import in_chunks, insert_new, insert_or_update
 
 _DECISIONS = (
     keepers.c.picture_id,
@@ -26,12 +26,8 @@ _DECISIONS = (
     acceptances.c.picture_id,
     acceptances.c.keeper_id,
 )
-_REFERENCES = (
-    records.c.picture_id,
-    album_items.c.picture_id,
-    album_items.c.stand_in_id,
-    *_DECISIONS,
-)
+_IN_ALBUMS = album_items.c["picture_id", "stand_in_id"]
+_REFERENCES = (records.c.picture_id, *_IN_ALBUMS, *_DECISIONS)
 HAS_WORK: ColumnElement[bool] = or_(
     *(select(column).where(column == pictures.c.id).exists() for column in _REFERENCES)
 )
@@ -69,9 +65,7 @@ def pass_on(db: Connection, heirs: Mapping[int, int]) -> None:
     for ids in in_chunks(with_new_records):
         annotations.refresh(db, pictures.c.id.in_(ids))
     for picture_id, heir in heirs.items():
-        is_shown_by = (album_items.c.picture_id == picture_id) | (
-            album_items.c.stand_in_id == picture_id
-        )
+        is_shown_by = or_(*(column == picture_id for column in _IN_ALBUMS))
         db.execute(update(album_items).where(is_shown_by).values(stand_in_id=heir))
         for column in _DECISIONS:
             decisions = db.execute(select(column.table).where(column == picture_id)).mappings()
@@ -86,6 +80,5 @@ def _pass_record(db: Connection, picture_id: int, heir: int) -> bool:
     if record := found.get(picture_id):
         fields = record.fields | (found[heir].fields if heir in found else {})
         row = {"picture_id": heir, "collection_id": record.collection_id, "fields": fields}
-        statement = upsert(db, records).values(row)
-        db.execute(statement.on_conflict_do_update(index_elements=["picture_id"], set_=row))
+        insert_or_update(db, records, [row])
     return picture_id in found

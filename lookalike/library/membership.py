@@ -28,7 +28,7 @@ from lookalike.library.tables import (
 )
 from lookalike.storage import locks
 from lookalike.storage.backend import Backend
-from lookalike.storage.database import insert_new, rows_in, upsert
+from lookalike.storage.database import insert_new, insert_or_update, rows_in
 from lookalike.storage.locks import Lock
 
 _ONE = update(pictures).where(pictures.c.id == bindparam("picture"))
@@ -88,11 +88,8 @@ def add(
         for each in placements
     ]
     db.execute(insert(pictures), rows)
-    is_new = (
-        pictures.c.source_id == source.id,
-        pictures.c.path.in_([each.path for each in placements]),
-    )
-    _account(db, source.collection_id, annotations.remake(db, *is_new), [], are_all_new=True)
+    new = pictures.c.source_id == source.id, pictures.c.path.in_([each.path for each in placements])
+    _account(db, source.collection_id, annotations.remake(db, *new), [], are_all_new=True)
 
 
 def move(db: Connection, source: Source, files: Mapping[int, Placement]) -> None:
@@ -263,8 +260,4 @@ def _count(
     db: Connection, table: Table, collection_id: int, name: str, change: Mapping[str, int]
 ) -> None:
     rows = [{"collection_id": collection_id, name: key, "pictures": n} for key, n in change.items()]
-    if rows:
-        statement = upsert(db, table)
-        total = {"pictures": table.c.pictures + statement.excluded.pictures}
-        keys = ["collection_id", name]
-        db.execute(statement.on_conflict_do_update(index_elements=keys, set_=total), rows)
+    insert_or_update(db, table, rows, adding="pictures")

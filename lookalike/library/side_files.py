@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, delete, select
 
 from lookalike.library.tables import side_files
 from lookalike.media.metadata import Metadata
-from lookalike.storage.database import in_chunks, upsert
+from lookalike.storage.database import in_chunks, insert_new, rows_in
 
 SIDECAR_SUFFIXES = (".xmp", ".XMP")
 
@@ -40,8 +40,7 @@ def save(db: Connection, source_id: int, files: Mapping[str, SideFile | None]) -
         for path, file in files.items()
         if file
     ]
-    if rows:
-        db.execute(upsert(db, side_files), rows)
+    insert_new(db, side_files, rows)
 
 
 def sidecars_of(db: Connection, source_id: int, paths: Iterable[str]) -> dict[str, Metadata]:
@@ -58,9 +57,8 @@ def sidecars_of(db: Connection, source_id: int, paths: Iterable[str]) -> dict[st
         for path in paths
     }
     query = select(*side_files.c["path", "details"]).where(side_files.c.source_id == source_id)
-    found: dict[str, Metadata] = {}
-    for names in in_chunks(name for candidates in wanted.values() for name in candidates):
-        found |= db.execute(query.where(side_files.c.path.in_(names))).all()
+    possible = (name for names in wanted.values() for name in names)
+    found: dict[str, Metadata] = dict(rows_in(db, query, side_files.c.path, possible))
     merged: dict[str, Metadata] = {path: {} for path in wanted}
     for path, names in wanted.items():
         for name in names:

@@ -71,10 +71,8 @@ def equivalents(
     alike = with_same_pixels(db, hashes)
     holders = pictures_ever_with(db, {*hashes}.union(*alike.values()))
     in_collection = unindexed(pictures.c.collection_id) == collection_id
-    query, picture_ids = (
-        select(pictures).where(in_collection, *conditions),
-        set[int]().union(*holders.values()),
-    )
+    query = select(pictures).where(in_collection, *conditions)
+    picture_ids = set[int]().union(*holders.values())
     rows = {row.id: row for row in rows_in(db, query, pictures.c.id, picture_ids)}
     found = {}
     for hash in hashes:

@@ -4,7 +4,7 @@ import itertools
 import os
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -176,6 +176,23 @@ def insert_new(db: Connection, table: Table, rows: list[dict[str, Any]]) -> None
     """Insert the rows whose keys aren't there yet."""
     if rows:
         db.execute(upsert(db, table).on_conflict_do_nothing(), rows)
+
+
+def insert_or_update(
+    db: Connection, table: Table, rows: Sequence[Mapping[str, Any]], *, adding: str | None = None
+) -> None:
+    """Insert rows, or set the given columns of those whose primary keys are there already.
+
+    The column that `adding` names is a counter, to which the given value is added instead.
+    """
+    if rows:
+        statement, keys = upsert(db, table), table.primary_key
+        changes: dict[str, Any] = {
+            name: statement.excluded[name] for name in rows[0] if name not in keys.columns
+        }
+        if adding:
+            changes[adding] = table.c[adding] + changes[adding]
+        db.execute(statement.on_conflict_do_update(index_elements=keys, set_=changes), rows)
 
 
 def in_chunks(values: Iterable[T], size: int = 1000) -> Iterator[list[T]]:

@@ -59,6 +59,5 @@ def drop(db: Connection, name: str) -> None:
 
 def _has_extension(db: Connection) -> bool:
     version = tuple(map(int, (db.scalar(_VERSION) or "0").split(".")[:2]))
-    return version >= _MIN_VERSION and bool(
-        db.scalar(text("SELECT to_regtype('halfvec') IS NOT NULL"))
-    )
+    has_halfvec = text("SELECT to_regtype('halfvec') IS NOT NULL")
+    return version >= _MIN_VERSION and bool(db.scalar(has_halfvec))

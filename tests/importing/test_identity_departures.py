@@ -163,7 +163,7 @@ def test_the_next_import_settles_what_a_failed_one_left(archive, monkeypatch):
     copy(archive)
     (archive.folder / "a/0.jpg").unlink()
     with monkeypatch.context() as patch:
-        patch.setattr(placing, "settle_departures", lambda attempt: attempt.fail_for_crashing())
+        patch.setattr(placing, "finish_departures", lambda attempt: attempt.fail_for_crashing())
         archive.engine.imports.rescan("c")
         drain(archive.engine.backend)
     assert shown(archive) == [("copy.jpg", None)]

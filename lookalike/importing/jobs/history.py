@@ -23,15 +23,13 @@ _ROUTINE = [kind for kind in Kind if kind not in {Kind.EVALUATION, Kind.MATCHING
 def prune(db: Connection, collection_id: int) -> None:
     """Delete a collection's old jobs, except evaluations, matchings and any that hold uploads."""
     is_routine = jobs.c.collection_id == collection_id, jobs.c.kind.in_(_ROUTINE)
-    routine_jobs = queue.newest(db, *is_routine)
+    latest = queue.newest(db, *is_routine)
     old = [
-        job.id
-        for job in routine_jobs[JOBS_KEPT:]
-        if not job.is_running and not _holds_uploads(db, job)
+        job.id for job in latest[JOBS_KEPT:] if not job.is_running and not _holds_uploads(db, job)
     ]
     # Each scan lists the same sidecars and videos again.
     scans = defaultdict(list)
-    for job in routine_jobs[:JOBS_KEPT]:
+    for job in latest[:JOBS_KEPT]:
         if job.kind == Kind.IMPORT and any(map(job.tally.get, LEFT_OUT)):
             scans[job.params["source"]].append(job)
     superseded = [

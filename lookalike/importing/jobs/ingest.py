@@ -15,8 +15,8 @@ from lookalike.library.disk.source_files import Queued
 from lookalike.library.side_files import SideFile
 from lookalike.library.sources import Source, SourceKind
 
-_MAX_INLINE_SECONDS = 0.2
-"""A method that is slower for a picture would hold up the others for more than a decode costs."""
+_MAX_SECONDS = 0.2
+"""Per picture. A slower method would hold up the others for longer than a second decode takes."""
 
 
 def read(attempt: Attempt) -> None:
@@ -27,11 +27,7 @@ def read(attempt: Attempt) -> None:
         logs = index_log.of_collection(db, source.collection_id).values()
     methods = [backend.methods[log.method] for log in logs if log.method in backend.methods]
     quick = [method for method in methods if method.cost is None]
-    slow = [
-        each
-        for each in methods
-        if each.cost and each.cost.seconds_per_picture < _MAX_INLINE_SECONDS
-    ]
+    slow = [each for each in methods if each.cost and each.cost.seconds_per_picture < _MAX_SECONDS]
     ready = [method for method in slow if method.is_prepared]
     if attempt.is_last_try:
         decoded, skipped = _decode_only(attempt, source, files)

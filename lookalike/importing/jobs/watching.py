@@ -41,8 +41,8 @@ def look(backend: Backend, source_id: int, part: Part) -> set[str]:
     part = replace(part, deleted=changes.deleted_folders)
     if changes.drives_changed:
         part = replace(part, paths=WHOLE_SOURCE.paths)
-    elif len(changes.changed_paths) <= _MAX_PATHS:
-        part = replace(part, paths=frozenset(changes.changed_paths))
+    elif len(changes.paths) <= _MAX_PATHS:
+        part = replace(part, paths=frozenset(changes.paths))
     if part.paths:
         with backend.writing() as db:
             if _is_being_scanned(db, source := sources.get(db, source_id), part):
@@ -59,7 +59,7 @@ class _Changes:
 
     def __init__(self, backend: Backend, db: Connection, source: Source, part: Part) -> None:
         self._backend, self._source = backend, source
-        self.changed_paths, self.later = set[str](), set[str]()
+        self.paths, self.later = set[str](), set[str]()
         comparison, others = Comparison(db, source, part), SideFiles(db, source, part)
         walk = folders.walk(source.root, backend.settings.data_dir, part=part)
         for files in in_chunks(walk if source.root.is_dir() else (), _AT_ONCE):
@@ -70,12 +70,10 @@ class _Changes:
             self._save(others.changed_sidecars(files))
             stable = (each for each in changed if each.path not in self.later)
             unknown = (each for each in stable if not others.is_as_before(each))
-            self.changed_paths |= {each.path for each in unknown if self._is_picture(each)}
+            self.paths |= {each.path for each in unknown if self._is_picture(each)}
         drives = Drives(backend, source)
         absence = Absence(drives, source, comparison, part, unasked=True)
-        self.changed_paths |= {
-            path for _, path in comparison.not_offered(db) if absence.is_gone(path)
-        }
+        self.paths |= {path for _, path in comparison.not_offered(db) if absence.is_gone(path)}
         known = set(source.offline_parts)
         is_any_back = any(drives.offline_folder(each) is None for each in known)
         withheld = set(source.withheld_folders or ())

@@ -19,7 +19,7 @@ from lookalike.library.disk.source_files import MAX_PATH_BYTES
 from lookalike.library.lookup import in_folder
 from lookalike.library.sources import Source
 from lookalike.storage.backend import Backend
-from lookalike.storage.database import in_chunks, upsert
+from lookalike.storage.database import in_chunks, insert_or_update
 from lookalike.storage.names import to_file_name, to_text
 
 _SAMPLE = 200
@@ -61,12 +61,7 @@ def record(db: Connection, source_id: int, places: Mapping[str, Place | None]) -
         for path, place in places.items()
         if place
     ]
-    if rows:
-        statement = upsert(db, table)
-        changing = {name: statement.excluded[name] for name in Place._fields}
-        db.execute(
-            statement.on_conflict_do_update(index_elements=table.primary_key, set_=changing), rows
-        )
+    insert_or_update(db, table, rows)
 
 
 def folders_above(path: str) -> Iterator[str]:
