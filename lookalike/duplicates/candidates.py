@@ -12,14 +12,8 @@ from sqlalchemy import Connection, bindparam, delete, func, select
 from lookalike.arrays import Pixels
 from lookalike.derived import thumbnails
 from lookalike.derived.index_readers import Indexes
-from lookalike.duplicates.comparison import (
-    FileUnavailableError,
-    Kind,
-    Relation,
-    Subject,
-    alignment,
-    relate,
-)
+from lookalike.duplicates.comparison import Kind, Relation, alignment, relate
+from lookalike.duplicates.pairs import FileUnavailableError, Subject
 from lookalike.duplicates.tables import compared, relations
 from lookalike.errors import LookalikeError
 from lookalike.indexes import EVERYTHING, ContentSet, EncodedQuery, IdFilter
@@ -33,7 +27,7 @@ from lookalike.methods.keypoints.differences import FINE_SIDE
 from lookalike.methods.keypoints.points import Points
 from lookalike.methods.keypoints.probe import grey_of
 from lookalike.storage.backend import Backend
-from lookalike.storage.database import insert_new, upsert
+from lookalike.storage.database import insert_new, insert_or_update
 
 Pair = tuple[str, str]
 """Two contents' hashes, the lower first."""
@@ -190,13 +184,8 @@ def save(
     there = set(db.scalars(select(contents.c.hash).where(contents.c.hash.in_(named))))
     shared = {"collection_id": log.collection_id}
     positions = index_log.positions_of(db, log.id, there.intersection(hashes))
-    if positions:
-        statement = upsert(db, compared)
-        changes = {"position": statement.excluded.position}
-        db.execute(
-            statement.on_conflict_do_update(index_elements=["collection_id", "hash"], set_=changes),
-            [shared | {"hash": hash, "position": position} for hash, position in positions.items()],
-        )
+    done = [shared | {"hash": hash, "position": at} for hash, at in positions.items()]
+    insert_or_update(db, compared, done)
     if found:
         is_pair = (column == bindparam(f"the_{column.name}") for column in relations.primary_key)
         keys = [

@@ -1,38 +1,32 @@
-"""Whether two pictures are one picture all over, two shots of a scene, or neither."""
+"""These functions decide whether two pictures are copies, two shots of a scene, or neither."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import StrEnum
-from functools import cached_property
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from lookalike.arrays import Array, Floats, Pixels
+from lookalike.duplicates import measuring
+from lookalike.duplicates.pairs import AlignedPair, Subject
 from lookalike.library.copy_groups import COPIES
 from lookalike.media.decoding import WORKING_SIDE
 from lookalike.methods.keypoints.agreement import Agreement, is_graphic
 from lookalike.methods.keypoints.alignment import Alignment, align, mapped
 from lookalike.methods.keypoints.differences import Differences
-from lookalike.methods.keypoints.overlay import Overlay, corners, detail, outline, rescaled, shrunk
+from lookalike.methods.keypoints.overlay import Overlay, corners, outline, rescaled
 from lookalike.methods.keypoints.points import Points
 from lookalike.methods.keypoints.verification import SURE, whole_onto
 
-_ENOUGH_POINTS = 6
-_PROMISING = 0.2
+_MIN_INLIERS = 6
+_MAX_CONTRADICTION = 0.2
 _SMALLEST_CROP = 0.2
 _OVERHANG = 1.5
 """Pixels by which a crop may seem to stick out of its original."""
 _TILT = 1
 """Pixels by which a copy's corners may seem to be turned or slanted."""
-_PLAIN_LEVELS = 8
-_INK_LEVELS, _MORE_INK = 60, 1.05
-_RETOUCHED_LEVELS = 3
-_SHARPER = 1.3
 _BRIGHTENED, _BURNT_OUT = 1.04, 248
-_GREY = 6
-_LUMA = np.array([0.299, 0.587, 0.114])
 _SAME_COLOUR, _VIVID = 14, 50
 _SAME_FLAT_SHADE = 6
 
@@ -57,111 +51,46 @@ class Relation(NamedTuple):
         return self._replace(view=1 / self.view, density=1 / self.density)
 
 
-class FileUnavailableError(Exception):
-    """A comparison needs a file that can't be read just now."""
-
-
-@dataclass(frozen=True, eq=False)
-class Subject:
-    rgb: Pixels
-    """Its thumbnail."""
-    area: int
-    """How many pixels its file has."""
-    taken: str
-    larger: Callable[[], Pixels]
-    """Reads it in grey from its file, and raises `OfflineError` if it can't."""
-    exposure: Callable[[], Mapping[str, str]]
-    """Reads the camera's notes that tell two shots of one second apart, or raises that too."""
-
-    @cached_property
-    def grey(self) -> Pixels:
-        return np.asarray(cv2.cvtColor(self.rgb, cv2.COLOR_RGB2GRAY))
-
-
 def alignment(one: Points, other: Points) -> Alignment | None:
-    """None unless enough points agree to be worth a look at the pixels."""
+    """Align two pictures, or return None if too few points agree to be worth comparing pixels."""
     aligned = align(one, one.mirrored(), other)
-    return aligned if aligned and len(aligned) >= _ENOUGH_POINTS else None
+    return aligned if aligned and len(aligned) >= _MIN_INLIERS else None
 
 
 def relate(one: Subject, other: Subject, aligned: Alignment | None) -> Relation | None:
-    """Return how two pictures are related, if they are. It may raise `OfflineError`."""
-    ones, others = one.grey, other.grey
-    whole = whole_onto(ones, others)
-    if whole is not None and _could_be(whole, ones, aligned) and _is_copy(one, other, whole):
-        return _between_copies(one, other, whole)
-    if not aligned or not (overlay := Overlay.of(ones, others, aligned.matrix)):
+    """Return how two pictures are related, if they are. It may raise `FileUnavailableError`."""
+    whole = whole_onto(one.grey, other.grey)
+    pair = None if whole is None else AlignedPair(one, other, whole)
+    if pair and _agrees_with_points(pair, aligned) and _is_copy(pair):
+        return _between_copies(pair)
+    if not aligned or not (overlay := (pair := AlignedPair(one, other, aligned.matrix)).overlay):
         return None
-    view, agreement = _view(ones, others, aligned.matrix), Agreement(overlay)
-    if not agreement.telling or not _SMALLEST_CROP < view < 1 / _SMALLEST_CROP:
+    agreement = Agreement(overlay)
+    if not agreement.telling or not _SMALLEST_CROP < pair.view < 1 / _SMALLEST_CROP:
         return None
-    if agreement.contradiction < _PROMISING:
-        exact = overlay.corrected(aligned.matrix)
-        if (_is_upright(ones, others, exact) or _have_one_time(one, other)) and _is_copy(
-            one, other, exact
-        ):
-            return _between_copies(one, other, exact)
+    if agreement.contradiction < _MAX_CONTRADICTION:
+        exact = AlignedPair(one, other, overlay.corrected(pair.matrix))
+        if (_is_upright(exact) or _have_one_time(one, other)) and _is_copy(exact):
+            return _between_copies(exact)
     is_scene = min(len(aligned), agreement.telling) >= SURE and not agreement.is_other_page
-    return (
-        Relation(Kind.SIMILAR, view)
-        if is_scene and _shares_enough(ones, others, aligned.matrix, view)
-        else None
-    )
+    return Relation(Kind.SIMILAR, pair.view) if is_scene and _shares_enough(pair) else None
 
 
-def is_colourless(rgb: Pixels) -> bool:
-    return bool(np.quantile(np.ptp(rgb[::4, ::4], axis=2), 0.995) < _GREY)
+def _between_copies(pair: AlignedPair) -> Relation:
+    view = measuring.view_without_borders(pair)
+    return Relation(Kind.COPIES, view, measuring.density(pair), measuring.is_retouched(pair))
 
 
-def _view(one: Pixels, other: Pixels, matrix: Array) -> float:
-    return float(cv2.contourArea(mapped(matrix, corners(one)).astype(np.float32)) / other.size)
-
-
-def _between_copies(one: Subject, other: Subject, matrix: Array) -> Relation:
-    whole_view = view = _view(one.grey, other.grey, matrix)
-    if view > 1 and _has_only_borders_around(one.grey, other.grey, np.linalg.inv(matrix)):
-        view = 1
-    if view < 1 and _has_only_borders_around(other.grey, one.grey, matrix):
-        view = 1
-    density = one.area / whole_view / other.area
-    return Relation(Kind.COPIES, view, density, _is_retouched(one, other, matrix, density))
-
-
-def _is_retouched(one: Subject, other: Subject, matrix: Array, density: float) -> bool:
-    """Return whether the tones differ, all over or in one place, or one of a size is sharper."""
-    ones, others = _shared_colours(one.rgb, other.rgb, matrix, 16)
-    if not (ones.size and (overlay := Overlay.of(one.grey, other.grey, matrix))):
-        return False
-    is_grey = is_colourless(one.rgb) or is_colourless(other.rgb)
-    change = np.abs((ones - others) @ _LUMA if is_grey else ones - others)
-    if np.quantile(change, 0.8) > _RETOUCHED_LEVELS or change.max() > 4 * _RETOUCHED_LEVELS:
-        return True
-    softer, sharper = sorted(
-        np.square(detail(each, overlay.core(2))).mean() + 1
-        for each in (overlay.query, overlay.other)
-    )
-    return _is_paler_print(overlay) or bool(0.9 < density < 1.1 and sharper > _SHARPER * softer)
-
-
-def _has_only_borders_around(outer: Pixels, inner: Pixels, onto_outer: Array) -> bool:
-    """Return whether `outer` shows only one flat shade beyond `inner`, such as black bars."""
-    covered = cv2.warpPerspective(
-        np.ones_like(inner), onto_outer, outer.shape[::-1], flags=cv2.INTER_NEAREST
-    )
-    near, far = (outer[cv2.dilate(covered, np.ones((n, n), np.uint8)) == 0] for n in (5, 17))
-    # Compression leaves ripples near an edge.
-    return bool(far.size and np.ptp(far) <= _PLAIN_LEVELS and np.ptp(near) <= 3 * _PLAIN_LEVELS)
-
-
-def _is_upright(one: Pixels, other: Pixels, matrix: Array) -> bool:
+def _is_upright(pair: AlignedPair) -> bool:
     """Return whether a mapping only crops, resizes, mirrors and turns by quarters.
 
     A camera that is held twice never does that, however flat and still its subject is.
     """
+    one, other, matrix = pair.one.grey, pair.other.grey, pair.matrix
     if len(shared := outline(one, other, matrix)) < 3:
         return False
     back = mapped(np.linalg.inv(matrix), shared)
-    coarser = min(1, np.sqrt(one.size / other.size / _view(one, other, matrix)))
+    coarser = min(1, np.sqrt(one.size / other.size / pair.view))
 
     def error(given: Array, wanted: Array) -> float:
         return float(np.abs(np.polyval(np.polyfit(given, wanted, 1), given) - wanted).max())
@@ -185,25 +114,25 @@ def _is_other_exposure(one: Subject, other: Subject) -> bool:
     return any(ones[name] != others[name] for name in ones.keys() & others.keys())
 
 
-def _is_copy(one: Subject, other: Subject, matrix: Array) -> bool:
+def _is_copy(pair: AlignedPair) -> bool:
+    """Return whether one is the other, or a part of it, with no change to what it shows."""
+    one, other, matrix = pair.one, pair.other, pair.matrix
     if "T" in one.taken and "T" in other.taken and not _is_same_moment(one.taken, other.taken):
         return False
     ones, others = one.grey, other.grey
-    area = _view(ones, others, matrix) * others.size
+    area = pair.view * others.size
     slack = _OVERHANG * max(1, np.sqrt(area / ones.size))
     back_slack = _OVERHANG * max(1, np.sqrt(ones.size / (area + 1)))
     is_part = _lies_within(ones, others, matrix, slack) or _lies_within(
         others, ones, np.linalg.inv(matrix), back_slack
     )
-    if not is_part:
-        return False
-    if (overlay := _unclipped_overlay(one, other, matrix)) is None:
+    if not (is_part and (overlay := (unclipped := _unclipped(pair)).overlay)):
         return False
     return (
-        (_is_paler_print(overlay) or _looks_alike(overlay))
-        and _has_same_colours(one.rgb, other.rgb, matrix)
+        (unclipped.has_paler_print or _looks_alike(overlay))
+        and _has_same_colours(pair)
         and not (_have_one_time(one, other) and _is_other_exposure(one, other))
-        and not (_may_hide_print(one, other, overlay) and _has_fine_changes(one, other, matrix))
+        and not (_may_hide_print(unclipped, overlay) and _has_fine_changes(one, other, matrix))
     )
 
 
@@ -215,32 +144,24 @@ def _looks_alike(overlay: Overlay) -> bool:
     )
 
 
-def _is_paler_print(overlay: Overlay) -> bool:
-    """Return whether one of two pages has less ink, so that only their files can be compared."""
-    ones, others = overlay.query[overlay.shared], overlay.other[overlay.shared]
-    less, more = sorted(255 - each.mean() for each in (ones, others))
-    return bool(
-        is_graphic(overlay.other) and np.ptp(others) > _INK_LEVELS and more > _MORE_INK * less
-    )
+def _unclipped(pair: AlignedPair) -> AlignedPair:
+    """Return the pair without the highlights that brightening one of them has burnt out."""
+    if (overlay := pair.overlay) is None:
+        return pair
+    lighter, darker = overlay.query[overlay.shared], overlay.other[overlay.shared]
+    ordered = pair
+    if lighter.mean() < darker.mean():
+        ordered, lighter, darker = pair.reversed(), darker, lighter
+    if lighter.mean() < _BRIGHTENED * darker.mean() or is_graphic(darker):
+        return pair
+    return replace(ordered, visible=ordered.one.rgb.max(axis=2) < _BURNT_OUT)
 
 
-def _unclipped_overlay(one: Subject, other: Subject, matrix: Array) -> Overlay | None:
-    """Brightening a photo burns out its highlights, so those take no part."""
-    if (overlay := Overlay.of(one.grey, other.grey, matrix)) is None:
-        return None
-    ones, others = overlay.query[overlay.shared], overlay.other[overlay.shared]
-    if ones.mean() < others.mean():
-        one, other, matrix, ones, others = other, one, np.linalg.inv(matrix), others, ones
-    if ones.mean() < _BRIGHTENED * others.mean() or is_graphic(others):
-        return overlay
-    return Overlay.of(one.grey, other.grey, matrix, one.rgb.max(axis=2) < _BURNT_OUT)
-
-
-def _may_hide_print(one: Subject, other: Subject, coarse: Overlay) -> bool:
+def _may_hide_print(pair: AlignedPair, coarse: Overlay) -> bool:
     """Return whether the files may have print, on a page or in a caption, that thumbnails hide."""
     darker, lighter = sorted(each[coarse.shared].mean() for each in (coarse.query, coarse.other))
-    is_small = min(max(one.rgb.shape), max(other.rgb.shape)) < WORKING_SIDE
-    return is_graphic(coarse.other) or not (is_small or lighter > _BRIGHTENED * darker)
+    is_small = min(max(pair.one.rgb.shape), max(pair.other.rgb.shape)) < WORKING_SIDE
+    return pair.is_graphic or not (is_small or lighter > _BRIGHTENED * darker)
 
 
 def _has_fine_changes(one: Subject, other: Subject, matrix: Array) -> bool:
@@ -271,18 +192,18 @@ def _equally_bright(overlay: Overlay) -> Overlay:
 
 
 def _lies_within(inner: Pixels, outer: Pixels, matrix: Array, slack: float) -> bool:
-    """Two frames of a burst each show a little that the other doesn't."""
+    """Return whether one lies wholly in the other, which two frames of a burst never do."""
     places = mapped(matrix, corners(inner)) + 0.5
     return bool(((places > -slack) & (places < np.add(outer.shape[::-1], slack))).all())
 
 
-def _has_same_colours(one: Pixels, other: Pixels, matrix: Array) -> bool:
+def _has_same_colours(pair: AlignedPair) -> bool:
     """Return whether hues agree. A grey copy's do; a red shirt's and a blue one's don't."""
-    if _share_of_other_hue(_shared_colours(one, other, matrix, 48), _SAME_COLOUR) > 0.02:
+    if _share_of_other_hue(pair.shared_colours(48), _SAME_COLOUR) > 0.02:
         return False
     # On a screen, one small light may matter.
-    is_screen = is_graphic(np.asarray(cv2.cvtColor(other, cv2.COLOR_RGB2GRAY)))
-    return not (is_screen and _share_of_other_hue(_shared_colours(one, other, matrix, 112), _VIVID))
+    is_screen = is_graphic(pair.other.grey)
+    return not (is_screen and _share_of_other_hue(pair.shared_colours(112), _VIVID))
 
 
 def _share_of_other_hue(colours: tuple[Floats, Floats], least_strength: float) -> float:
@@ -293,30 +214,16 @@ def _share_of_other_hue(colours: tuple[Floats, Floats], least_strength: float) -
     return float(has_other_hue.sum() / max(len(ones), 1))
 
 
-def _shared_colours(
-    one: Pixels, other: Pixels, matrix: Array, across: int
-) -> tuple[Floats, Floats]:
-    """Return both pictures' colours in the same patches, of which so many lie across."""
-    if (overlay := Overlay.of(one, other, matrix)) is None:
-        return np.empty((0, 3), np.float32), np.empty((0, 3), np.float32)
-    scale = across / max(overlay.other.shape)
-    inside = shrunk(overlay.shared.view(np.uint8) * 255, scale) == 255
-    ones, others = (
-        shrunk(each, scale)[inside].astype(np.float32) for each in (overlay.query, overlay.other)
-    )
-    return ones, others
+def _shares_enough(pair: AlignedPair) -> bool:
+    shared = outline(pair.one.grey, pair.other.grey, pair.matrix).astype(np.float32)
+    share = cv2.contourArea(shared) / pair.other.grey.size
+    return min(share, share / pair.view) >= _SMALLEST_CROP
 
 
-def _shares_enough(one: Pixels, other: Pixels, matrix: Array, view: float) -> bool:
-    share = cv2.contourArea(outline(one, other, matrix).astype(np.float32)) / other.size
-    return min(share, share / view) >= _SMALLEST_CROP
-
-
-def _could_be(whole: Array, one: Pixels, aligned: Alignment | None) -> bool:
-    """Unless many points say otherwise."""
+def _agrees_with_points(pair: AlignedPair, aligned: Alignment | None) -> bool:
+    """Return False only if many matched points put the corners elsewhere than the pair does."""
     if not aligned or len(aligned) < 3 * SURE:
         return True
-    return bool(
-        np.abs(mapped(whole, corners(one)) - mapped(aligned.matrix, corners(one))).max()
-        < 4 * _OVERHANG
-    )
+    places = corners(pair.one.grey)
+    shifts = np.abs(mapped(pair.matrix, places) - mapped(aligned.matrix, places))
+    return bool(shifts.max() < 4 * _OVERHANG)
