@@ -21,7 +21,10 @@ _PLANNED_AT_ONCE = 2000
 
 
 class FeatureProducer(Producer[dict[str, bytes]]):
-    """Its version is the method's key. It holds a batch's state, so each batch needs its own."""
+    """This producer makes features, and its version is the method's key.
+
+    It holds a batch's state, so each batch needs a new one.
+    """
 
     input = DECODING.name
     lock_scope = LockScope.JOB
@@ -50,9 +53,9 @@ class FeatureProducer(Producer[dict[str, bytes]]):
     def batch(self, attempt: Attempt) -> Iterator[None]:
         with attempt.backend.reading() as db:
             self._log(attempt, db)
-            self._items = items.of_contents(db, attempt.items)
+            self._items = items.of_contents(db, attempt.inputs)
         self.method.prepare(attempt.progress)
-        with features.Describer(attempt.backend, attempt.items, [self.method]) as self._describer:
+        with features.Describer(attempt.backend, attempt.inputs, [self.method]) as self._describer:
             yield
 
     def produce(self, content: Content) -> dict[str, bytes]:

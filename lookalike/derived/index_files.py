@@ -1,4 +1,4 @@
-"""The files and tables that indexes keep. They only save time."""
+"""These functions write, check and delete the indexes' files and tables, which only save time."""
 
 import shutil
 from collections.abc import Sequence
@@ -23,19 +23,13 @@ def damaged(backend: Backend, db: Connection, log: Log) -> Sequence[Path]:
 
 
 def write_missing(backend: Backend, collection_id: int) -> None:
-    """So that the first search doesn't have to."""
+    """Write a collection's missing index files, so that the first search doesn't have to."""
     with backend.reading() as db:
         for log in index_log.of_collection(db, collection_id).values():
             # The method may have been turned off meanwhile, or be broken. A search will say so.
             with suppress(NotFoundError, MethodError):
                 if log.is_usable(backend.methods):
                     reader_for(backend, log).persist(StoredLog(backend, db, log))
-
-
-def replace(backend: Backend, log: Log) -> None:
-    """For a log that has passed to another version of its method."""
-    shutil.rmtree(backend.index_folder / str(log.id), ignore_errors=True)
-    write_missing(backend, log.collection_id)
 
 
 def without_graph(backend: Backend) -> list[Log]:

@@ -113,7 +113,7 @@ def produce(attempt: Attempt) -> None:
     producer, made = _producer(attempt), {}
     refused, failed, offline = {}, {}, dict[str, OfflineError]()
     with producer.batch(attempt):
-        for hash in attempt.items:
+        for hash in attempt.inputs:
             try:
                 made[hash] = producer.produce(StoredContent(attempt.backend, hash))
             except (InvalidInputError, TooLargeError) as error:
@@ -122,7 +122,7 @@ def produce(attempt: Attempt) -> None:
                 failed[hash] = str(error)
             except OfflineError as error:
                 offline[hash] = error
-    if attempt.batch.step == "await drive" and len(offline) == len(attempt.items):
+    if attempt.batch.step == "await drive" and len(offline) == len(attempt.inputs):
         raise offline.popitem()[1]
     with attempt.finishing(producer.lock_scope) as db:
         report.add_to_tally(db, attempt.job.id, producer.save(attempt, db, made))
@@ -130,7 +130,7 @@ def produce(attempt: Attempt) -> None:
         producer.reject(attempt, db, refused)
         if offline:
             batches.add(db, attempt.job.id, "await drive", [list(offline)])
-            report.settle(db, attempt.job.id, -len(offline))
+            report.count_as_done(db, attempt.job.id, -len(offline))
 
 
 def give_up(attempt: Attempt) -> None:
@@ -138,7 +138,7 @@ def give_up(attempt: Attempt) -> None:
     method = attempt.job.requires
     reason = f"It crashed the method {method}." if method else "Reading it again crashed."
     with attempt.finishing() as db:
-        _skip(attempt, db, dict.fromkeys(attempt.items, reason))
+        _skip(attempt, db, dict.fromkeys(attempt.inputs, reason))
 
 
 def close(attempt: Attempt) -> None:

@@ -53,7 +53,7 @@ def stored(backend: Backend, hash: str) -> bytes | None:
     return data if is_sound else None
 
 
-def read(backend: Backend, collection_id: int | None, hash: str) -> bytes:
+def read(backend: Backend, hash: str) -> bytes:
     """Return the thumbnail of an item whose picture the caller has looked up."""
     if data := stored(backend, hash):
         return data
@@ -77,7 +77,7 @@ def original_or_thumbnail(backend: Backend, collection_id: int | None, hash: str
     with backend.reading() as db:
         if not lookup.copies(db, collection_id, [hash]):
             raise NotFoundError("That picture is no longer in the collection.")
-    return read(backend, collection_id, hash)
+    return read(backend, hash)
 
 
 def _from_file(backend: Backend, hash: str) -> bytes:

@@ -1,4 +1,4 @@
-"""`engine.own_methods`."""
+"""`engine.own_methods` adds and removes the methods that the owner supplies as files."""
 
 import hashlib
 import os
@@ -12,7 +12,6 @@ from lookalike.derived import collection_methods, imported_vectors
 from lookalike.engine.service import Service
 from lookalike.errors import InvalidInputError, MethodError, NotFoundError
 from lookalike.jobs.queue import Job
-from lookalike.library import collections
 from lookalike.methods import Cost, Method, features
 from lookalike.methods.own import ModelSettings, OnnxModel
 from lookalike.methods.probing import probe_picture
@@ -22,18 +21,16 @@ File = str | os.PathLike[str] | IO[bytes]
 
 
 class OwnMethods(Service):
-    """Methods that need no code: imported vectors, and ONNX models."""
+    """This service manages methods that need no code: imported vectors, and ONNX models."""
 
     def export_vectors(self, collection: str, method: str, file: File) -> int:
-        """Write a .npz file with the arrays `paths` and `vectors`. Returns how many there are.
+        """Write a .npz file with the arrays `paths` and `vectors`, and return their length.
 
         >>> engine.own_methods.export_vectors("holiday", "legendre", "shapes.npz")
         6
         """
-        with self._backend.reading() as db:
-            found = imported_vectors.gather(
-                db, collections.named(db, collection).id, self._backend.methods[method]
-            )
+        with self._reading(collection) as (db, collection_id):
+            found = imported_vectors.gather(db, collection_id, self._backend.methods[method])
         with _opened(file, "wb") as stream:
             found.write(stream)
         return len(found.paths)
@@ -51,12 +48,10 @@ class OwnMethods(Service):
         """
         with _opened(file, "rb") as stream:
             count = imported_vectors.import_(self._backend, collection, method, stream)
-        collection_methods.redo_damaged(
-            self._backend
-        )  # Later, it would replace the job that is returned.
-        return count, list(
-            map(self._job, collection_methods.add(self._backend, collection, [method]))
-        )
+        # Later, this would replace the job that is returned.
+        collection_methods.redo_damaged(self._backend)
+        job_ids = collection_methods.add(self._backend, collection, [method])
+        return count, list(map(self._job, job_ids))
 
     def add_model(self, model: File, settings: Readable) -> Method:
         """Make an ONNX file a method, which any collection can then be indexed with.
@@ -91,15 +86,15 @@ class OwnMethods(Service):
         return method
 
     def remove(self, name: str) -> None:
-        """Delete one, with its vectors in every collection. Its evaluations stay.
+        """Delete an added method, with its vectors in every collection. Its evaluations stay.
 
         >>> settings = b'name = "tiny"\\nsize = 8\\nmean = 0.5\\ndeviation = 0.5'
         >>> engine.own_methods.remove(engine.own_methods.add_model(tiny_model(), settings).name)
         """
-        if not (own := [each for each in self._backend.methods.own if each.name == name]):
+        if not (added := [each for each in self._backend.methods.own if each.name == name]):
             raise NotFoundError(f"You have added no vectors or model named {name!r}.")
         collection_methods.stop_everywhere(self._backend, name)
-        imported_vectors.forget(self._backend, own[0])
+        imported_vectors.forget(self._backend, added[0])
 
 
 def _opened(file: File, mode: Literal["rb", "wb"]) -> AbstractContextManager[IO[bytes]]:

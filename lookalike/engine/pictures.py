@@ -1,4 +1,4 @@
-"""`engine.pictures`."""
+"""`engine.pictures` browses pictures, reads their files, and removes and restores them."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -14,7 +14,6 @@ from lookalike.importing.jobs import restoring
 from lookalike.jobs.queue import Job
 from lookalike.library import (
     browsing,
-    collections,
     facets,
     items,
     lookup,
@@ -36,10 +35,10 @@ from lookalike.storage.names import composed
 
 
 class Pictures(Service):
-    """Pictures, by id: their files, and removing and restoring them."""
+    """This service gives access to pictures, by id."""
 
     def get(self, picture_id: int) -> Entry:
-        """What the catalogue knows of it. One that has gone or been removed isn't found.
+        """Return what is known of a picture. One that has gone or been removed isn't found.
 
         >>> picture = engine.pictures.get(1)
         >>> picture.collection, picture.path, picture.width
@@ -57,8 +56,9 @@ class Pictures(Service):
         before: int | None = None,
         **filters: Value,
     ) -> list[Entry]:
-        """Up to `limit` pictures of one collection, several or all, just `after` or `before` an id.
+        """Return up to `limit` pictures of one, several or all collections, next to a given id.
 
+        They come just `after` or `before` that id.
         `order` is "path" or "newest", and `filters` are as for `Engine.search`.
 
         >>> [each.path for each in engine.pictures.browse("holiday", q="city", after=4)]
@@ -79,7 +79,7 @@ class Pictures(Service):
         after: str = "",
         limit: int = 1000,
     ) -> dict[str, int]:
-        """How many pictures have each "folder", "date" or "camera", in the order of the names.
+        """Count the pictures with each "folder", "date" or "camera", in the order of the names.
 
         `within` is a folder, a year or a month, and the counts are of what lies one level below.
 
@@ -99,7 +99,7 @@ class Pictures(Service):
         return dict(islice((Counter(found) - unseen).items(), limit))
 
     def copies(self, picture_id: int) -> list[Entry]:
-        """Its other files, in every collection: identical ones, confirmed copies, and RAW files.
+        """Return a picture's identical files, confirmed copies and RAW files, in any collection.
 
         >>> job = engine.import_path("photos", "backup", ["roi"])
         >>> [(each.collection, each.path) for each in engine.pictures.copies(1)]
@@ -125,8 +125,8 @@ class Pictures(Service):
             raise NotFoundError(f"Picture {picture_id} has no tile {tile}.")
         with suppress(NotFoundError):  # A picture from an earlier release gets its tiles later.
             if tile is not None:
-                return thumbnails.read(self._backend, entry.collection_id, tiles[tile].hash)
-        return thumbnails.read(self._backend, entry.collection_id, whole.hash)
+                return thumbnails.read(self._backend, tiles[tile].hash)
+        return thumbnails.read(self._backend, whole.hash)
 
     def preview(self, picture_id: int, side: int = PREVIEW_SIDE) -> bytes:
         """Return a JPEG of at most `side` pixels, without metadata. A visitor's has at most 1,600.
@@ -143,7 +143,7 @@ class Pictures(Service):
         )
 
     def original(self, picture_id: int) -> bytes:
-        """The file as it was imported.
+        """Return a picture's file as it was imported.
 
         >>> engine.pictures.original(1) == Path("photos/beach/0.jpg").read_bytes()
         True
@@ -152,7 +152,7 @@ class Pictures(Service):
             return file.read()
 
     def open_original(self, picture_id: int) -> IO[bytes]:
-        """Open that file for reading, which suits a large one. The caller closes it.
+        """Open a picture's file for reading, which suits a large one. The caller closes it.
 
         >>> with engine.pictures.open_original(1) as file:
         ...     file.read(2).hex()
@@ -177,17 +177,17 @@ class Pictures(Service):
     def removed(
         self, collection: str, limit: int = 100, *, before: int | None = None
     ) -> list[Removal]:
-        """Up to `limit` removals, the latest first; with `before`, those before that one's id.
+        """Return up to `limit` removals, the latest first; with `before`, those before that id.
 
         >>> engine.pictures.remove(1)
         >>> [each.path for each in engine.pictures.removed("holiday")]
         ['beach/0.jpg']
         """
-        with self._backend.reading() as db:
-            return removals.newest(db, collections.named(db, collection).id, limit, before)
+        with self._reading(collection) as (db, collection_id):
+            return removals.newest(db, collection_id, limit, before)
 
     def removed_thumbnail(self, removal_id: int) -> bytes:
-        """The thumbnail of a removed picture, while it is retained.
+        """Return the thumbnail of a removed picture, while it is retained.
 
         >>> engine.pictures.remove(1)
         >>> engine.pictures.removed_thumbnail(1)[6:10]
@@ -201,7 +201,7 @@ class Pictures(Service):
         return data
 
     def restore(self, removal_id: int) -> Entry | list[Job]:
-        """Take a removal back. Returns the picture, or else the rescans that look for its file.
+        """Undo a removal, and return the picture, or else the rescans that look for its file.
 
         >>> engine.pictures.remove(1)
         >>> engine.pictures.restore(engine.pictures.removed("holiday")[0].id).path

@@ -159,7 +159,7 @@ def measure(attempt: Attempt) -> None:
     protocol = protocol_named(dataset.setup.protocol)
     rows = [
         {"job_id": attempt.job.id, "number": number, "data": protocol.measure(dataset, part)}
-        for number, part in attempt.items
+        for number, part in attempt.inputs
     ]
     with attempt.finishing(LockScope.JOB) as db:
         db.execute(insert(job_outputs), rows)

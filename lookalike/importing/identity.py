@@ -1,4 +1,4 @@
-"""Deciding which picture each new or changed file is.
+"""This module decides which picture each new or changed file is.
 
 A picture has *departed* if its file has gone, or has other bytes now. Each departed picture gets
 at most one of the files, by the first of these rules that fits:
@@ -12,7 +12,6 @@ An editor's backup, such as `a.jpg~`, comes last, and so gets only a picture tha
 """
 
 import posixpath
-import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from functools import cached_property, lru_cache
@@ -24,6 +23,7 @@ from sqlalchemy import ColumnElement, Connection, Select, func, select
 from lookalike.arrays import Floats
 from lookalike.importing.appearance import Appearance, appearances, is_surely_edit, may_be_edit
 from lookalike.library import membership, sources, versions
+from lookalike.library.disk.other_files import BACKUP_ENDING
 from lookalike.library.filters import unindexed
 from lookalike.library.membership import Placement
 from lookalike.library.sources import Source
@@ -34,7 +34,6 @@ from lookalike.storage.database import rows_in
 MAX_DEPARTURES = 1000
 """With more than these, looking for a file's candidates in every batch would be too slow."""
 _LATELY_SECONDS = 3600
-_BACKUP_ENDING = re.compile(r"(_original|\.?~\d*~?|\.bak|\.orig|\.old)$", re.IGNORECASE)
 _ALL_PAIRS_UP_TO = 200
 _CANDIDATES = 3
 _CANDIDATE_CORRELATION = 0.7
@@ -47,7 +46,7 @@ Identified = dict[str, Any]
 
 
 class FileMatcher:
-    """Matches some files of a source with the pictures that have departed."""
+    """A FileMatcher matches some files of a source with the pictures that have departed."""
 
     def __init__(
         self,
@@ -60,7 +59,7 @@ class FileMatcher:
         expected: int,
         overwritten: Collection[int] = (),
     ) -> None:
-        """The import began at `started_at`, and reads `expected` files in all.
+        """Prepare to match files of an import that began at `started_at` and has `expected` in all.
 
         `overwritten` has the ids of pictures whose changed files it reads in other batches.
         """
@@ -68,8 +67,8 @@ class FileMatcher:
         self._since = started_at - _LATELY_SECONDS
         self._expected, self._overwritten_ids = expected, overwritten
         self._at_path = membership.at_paths(db, source.id, (each.path for each in files))
-        every = sources.of_collection(db, source.collection_id) if source.can_rescan else [source]
-        self._source_ids = {None, source.id, *(each.id for each in every if each.can_rescan)}
+        related = sources.of_collection(db, source.collection_id) if source.can_rescan else []
+        self._source_ids = {None, source.id, *(each.id for each in related if each.can_rescan)}
         self._found: Identified = {
             each.path: row
             for each in files
@@ -88,9 +87,9 @@ class FileMatcher:
         for file in self._unmatched_files():
             if file.path in self._at_path:
                 continue
-            if twins := gone.get(file.hash):
-                if len(twins) == len(arriving[file.hash]) == 1 and not _is_backup(file):
-                    self._found[file.path] = twins[0]
+            if identical := gone.get(file.hash):
+                if len(identical) == len(arriving[file.hash]) == 1 and not _is_backup(file):
+                    self._found[file.path] = identical[0]
             elif not self._may_be_departed(file):
                 self._found[file.path] = None
         return self._found
@@ -133,7 +132,7 @@ class FileMatcher:
     def _pair_backed_up(self) -> None:
         """Pair each file that an editor backed up with its picture, however unlike it now is."""
         backups = {
-            (_BACKUP_ENDING.sub("", each.path), each.hash) for each in self._unmatched_files()
+            (BACKUP_ENDING.sub("", each.path), each.hash) for each in self._unmatched_files()
         }
         for file in self._unmatched_files():
             row = self._at_path.get(file.path)
@@ -236,8 +235,8 @@ class FileMatcher:
 
     @cached_property
     def _gone_from_same_path(self) -> dict[Hashable, list[Any]]:
-        own = pictures.c.source_id == self._source.id
-        rows = self._gone(pictures.c.path, [each.path for each in self._files], own)
+        in_source = pictures.c.source_id == self._source.id
+        rows = self._gone(pictures.c.path, [each.path for each in self._files], in_source)
         return _grouped(sorted(rows, key=lambda row: row.gone_at), lambda row: row.path)
 
     @cached_property
@@ -246,8 +245,8 @@ class FileMatcher:
         return {row.id: row for row in (*gone, *self._overwritten)}
 
     def _gone_lately(self) -> Select[int]:
-        is_own = unindexed(pictures.c.collection_id) == self._source.collection_id
-        return select(pictures.c.id).where(IS_GONE, pictures.c.gone_at > self._since, is_own)
+        in_collection = unindexed(pictures.c.collection_id) == self._source.collection_id
+        return select(pictures.c.id).where(IS_GONE, pictures.c.gone_at > self._since, in_collection)
 
     @cached_property
     def _gone_lately_count(self) -> int:
@@ -279,16 +278,16 @@ class FileMatcher:
         return [row for row in rows if row.source_id in self._source_ids]
 
     def _rows(self, column: Any, values: Iterable[Any], *more: ColumnElement[bool]) -> list[Any]:
-        is_own = unindexed(pictures.c.collection_id) == self._source.collection_id
-        return rows_in(self._db, select(pictures).where(is_own, *more), column, values)
+        in_collection = unindexed(pictures.c.collection_id) == self._source.collection_id
+        return rows_in(self._db, select(pictures).where(in_collection, *more), column, values)
 
     def _read_appearance(self, hash: str) -> Appearance | None:
         return appearances(self._backend, self._db, [hash]).get(hash)
 
 
-def _grouped(items: Iterable[Any], key: Callable[[Any], Hashable]) -> dict[Hashable, list[Any]]:
+def _grouped(values: Iterable[Any], key: Callable[[Any], Hashable]) -> dict[Hashable, list[Any]]:
     groups = defaultdict(list)
-    for each in items:
+    for each in values:
         groups[key(each)].append(each)
     return dict(groups)
 
@@ -300,7 +299,7 @@ def _closeness(row: Any, file: Placement) -> tuple[bool, bool, bool, float, int]
 
 
 def _is_backup(file: Any) -> bool:
-    return bool(_BACKUP_ENDING.search(file.path))
+    return bool(BACKUP_ENDING.search(file.path))
 
 
 def _name(file: Any) -> str:

@@ -1,4 +1,4 @@
-"""Whether work is getting done, and if not, why."""
+"""This module reports whether work is getting done, and if not, why."""
 
 import shutil
 import time
@@ -10,7 +10,7 @@ from lookalike.jobs import batches
 from lookalike.jobs.tables import workers
 from lookalike.storage.backend import Backend
 from lookalike.storage.cache import CacheCounts
-from lookalike.storage.database import upsert
+from lookalike.storage.database import insert_or_update
 from lookalike.storage.faults import DISK_FULL
 
 HEARTBEAT_SECONDS = 2
@@ -37,9 +37,7 @@ class Health:
 
 
 def announce(db: Connection, worker: Worker) -> None:
-    seen = {"processes": worker.processes, "seen_at": time.time()}
-    statement = upsert(db, workers).values(name=worker.name, **seen)
-    db.execute(statement.on_conflict_do_update(index_elements=["name"], set_=seen))
+    insert_or_update(db, workers, [vars(worker) | {"seen_at": time.time()}])
     db.execute(delete(workers).where(workers.c.seen_at < time.time() - 3600))
 
 
@@ -59,10 +57,10 @@ def examine(backend: Backend) -> Health:
         length = batches.length(db)
         live = live_workers(db) if uses_celery else [Worker("local", backend.settings.workers)]
     cache = backend.cache.counts()
-    troubles = {
+    checks = {
         DISK_FULL: shutil.disk_usage(backend.settings.data_dir).free < _LOW_DISK_BYTES,
         REDIS_DOWN: uses_celery and cache is None,
         NO_WORKER: not live,
     }
-    problems = [message for message, applies in troubles.items() if applies]
+    problems = [message for message, applies in checks.items() if applies]
     return Health("Celery" if uses_celery else "local pool", live, length, cache, problems)

@@ -174,7 +174,7 @@ def match(attempt: Attempt) -> None:
         raise TryLaterError("Waiting until the pictures are indexed.")
     delays = list(dict.fromkeys(job.note for job in indexing))
     outcomes, queries = [], {}
-    for file in (Queued(*item) for item in attempt.items):
+    for file in (Queued(*item) for item in attempt.inputs):
         try:
             queries[file.path] = Query([Example.of_upload(_read(backend, file))])
         except (InvalidInputError, TooLargeError) as error:
@@ -199,7 +199,7 @@ def match(attempt: Attempt) -> None:
 
 
 def give_up(attempt: Attempt) -> None:
-    outcomes = [left_out(path, "It crashed the search.") for path, *_ in attempt.items]
+    outcomes = [left_out(path, "It crashed the search.") for path, *_ in attempt.inputs]
     with attempt.finishing() as db:
         file_queue.record(attempt.backend, db, attempt.job.id, outcomes)
 

@@ -101,7 +101,7 @@ def grey_thumbnail(backend: Backend, item_id: int) -> Pixels | None:
     """Return an item's thumbnail in grey, unless it is lost."""
     with suppress(LookalikeError):
         if item := _item(backend, item_id):
-            data = np.frombuffer(thumbnails.read(backend, None, item.hash), np.uint8)
+            data = np.frombuffer(thumbnails.read(backend, item.hash), np.uint8)
             return np.asarray(cv2.imdecode(data, cv2.IMREAD_GRAYSCALE))
     return None
 

@@ -33,7 +33,7 @@ def data_of(backend: Backend, example: Example) -> bytes:
     if (is_visible or not backend.for_visitor) and (data := backend.queries.read(example.hash)):
         return data
     if is_visible:
-        return thumbnails.read(backend, None, example.hash)
+        return thumbnails.read(backend, example.hash)
     raise NotFoundError("An example of this search is no longer in any collection.")
 
 

@@ -95,7 +95,7 @@ def zip_of(backend: Backend, entries: Iterable[Entry], *, with_originals: bool) 
 
 def _stand_in(backend: Backend, entry: Entry, name: str) -> tuple[str, IO[bytes]]:
     try:
-        data = thumbnails.read(backend, entry.collection_id, entry.hash)
+        data = thumbnails.read(backend, entry.hash)
     except NotFoundError:  # Too late for an error: the download has begun.
         return f"{name} is missing.txt", io.BytesIO(b"The picture can't be read just now.")
     return f"{posixpath.splitext(name)[0]} (thumbnail).jpg", io.BytesIO(data)

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from lookalike.derived import features
-from lookalike.jobs import report
+from lookalike.importing.jobs import file_queue
 from lookalike.media import decode, decoding
 from tests.support import needs
 from tests.support.drawing import encoded, write_files
@@ -52,7 +52,7 @@ def test_a_default_import_decodes_it_once_for_the_same_features(
 def test_on_a_new_machine_the_model_is_fetched_without_waiting_for_the_end(
     make_engine, photos, decodes, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(report, "_BATCH_FILES", 1)
+    monkeypatch.setattr(file_queue, "_BATCH_FILES", 1)
     engine = make_engine(model_cache=tmp_path / "models")
     engine.import_path(write_files(tmp_path / "photos", photos), "c", ["roi", "neural"])
     assert (decodes[photos["large-0.jpg"]], decodes[photos["large-4.jpg"]]) == (2, 1)

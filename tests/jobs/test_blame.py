@@ -6,10 +6,9 @@ import numpy as np
 import pytest
 from sqlalchemy import true
 
-from lookalike.derived import features, thumbnails
+from lookalike.derived import content, features, thumbnails
 from lookalike.engine.steps import drain
 from lookalike.errors import MethodError
-from lookalike.importing import reading
 from lookalike.importing.jobs import starting
 from lookalike.jobs import batches, queue
 from lookalike.media import decode
@@ -84,7 +83,7 @@ def test_a_fault_in_saving_loses_no_upload(engine, monkeypatch, error):
 )
 def test_a_file_that_the_decoder_cannot_survive_is_skipped(engine, monkeypatch, error, reason):
     monkeypatch.setattr(
-        reading, "decode", lambda data, side: raising(error)() if data == jpeg(3) else decode(data)
+        content, "decode", lambda data, side: raising(error)() if data == jpeg(3) else decode(data)
     )
     job_id = upload_five(engine)
     drain_through_deaths(engine)

@@ -69,13 +69,9 @@ def test_a_damaged_thumbnail_is_never_served(make_engine, tmp_path, damage):
     assert "0.jpg: its thumbnail is missing or damaged" in messages(engine)
     folder.rename(tmp_path / "away")
     with pytest.raises(NotFoundError, match="once the original is back"):
-        thumbnails.read(engine.backend, entry.collection_id, entry.hash)
+        thumbnails.read(engine.backend, entry.hash)
     (tmp_path / "away").rename(folder)
-    assert (
-        thumbnails.read(engine.backend, entry.collection_id, entry.hash)
-        == sound
-        == file.read_bytes()
-    )
+    assert thumbnails.read(engine.backend, entry.hash) == sound == file.read_bytes()
 
 
 def test_a_damaged_vector_stops_counting_and_is_made_again(

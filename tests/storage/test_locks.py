@@ -10,8 +10,8 @@ from sqlalchemy.exc import OperationalError
 from lookalike.engine import Target
 from lookalike.engine.steps import drain, run_batch
 from lookalike.importing.changes import Comparison
-from lookalike.importing.jobs import ingest
-from lookalike.jobs import batches, queue, report
+from lookalike.importing.jobs import file_queue, ingest
+from lookalike.jobs import batches, queue
 from lookalike.jobs.attempt import Attempt, LockScope
 from lookalike.library import membership, sources, tables
 from lookalike.library.membership import Placement
@@ -112,7 +112,7 @@ def test_filters_and_scans_allow_for_a_picture_that_commits_after_a_later_one(en
 
 
 def test_a_crowd_of_writers_ends_as_one_would(make_engine, url, tmp_path, monkeypatch):
-    monkeypatch.setattr(report, "_BATCH_FILES", 3)
+    monkeypatch.setattr(file_queue, "_BATCH_FILES", 3)
     monkeypatch.setattr(batches, "postpone", None)  # As a deadlock would have it.
     folder, engine = album(tmp_path / "photos", 45), make_engine(database_url=url)
     engine.import_path(album(tmp_path / "few"), "searched", ["roi"])

@@ -1,4 +1,4 @@
-"""Telling a drive that is away from files that were deleted.
+"""This module tells a drive that is away from files that were deleted.
 
 Each scan notes every folder's inode and mount point. Files that can't be found are offline if a
 folder above them has lost its mount, or has given way to another folder with no pictures in it,
@@ -19,7 +19,7 @@ from lookalike.library.disk.source_files import MAX_PATH_BYTES
 from lookalike.library.lookup import in_folder
 from lookalike.library.sources import Source
 from lookalike.storage.backend import Backend
-from lookalike.storage.database import in_chunks, upsert
+from lookalike.storage.database import in_chunks, insert_or_update
 from lookalike.storage.names import to_file_name, to_text
 
 _SAMPLE = 200
@@ -31,7 +31,7 @@ class Place(NamedTuple):
 
 
 class Places(dict[str, Place]):
-    """By each folder's path in its source, which ends in a slash; the root's is empty."""
+    """This dictionary has each folder's place, by its path with a final slash; "" is the root."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
@@ -52,7 +52,7 @@ def recorded(db: Connection, source_id: int) -> dict[str, Place]:
 
 
 def record(db: Connection, source_id: int, places: Mapping[str, Place | None]) -> None:
-    """None forgets a folder."""
+    """Store folders' places, by path. None deletes that folder's row."""
     table = tables.folders
     for paths in in_chunks(path for path in places if places[path] is None):
         db.execute(delete(table).where(table.c.source_id == source_id, table.c.path.in_(paths)))
@@ -61,16 +61,11 @@ def record(db: Connection, source_id: int, places: Mapping[str, Place | None]) -
         for path, place in places.items()
         if place
     ]
-    if rows:
-        statement = upsert(db, table)
-        changing = {name: statement.excluded[name] for name in Place._fields}
-        db.execute(
-            statement.on_conflict_do_update(index_elements=table.primary_key, set_=changing), rows
-        )
+    insert_or_update(db, table, rows)
 
 
 def folders_above(path: str) -> Iterator[str]:
-    """From the root down."""
+    """Yield the folders above a path, from the root down."""
     yield ""
     yield from (path[: at + 1] for at, char in enumerate(path) if char == "/" and at)
 
@@ -81,7 +76,7 @@ def pictures_under(source_id: int, folder: str) -> ColumnElement[bool]:
 
 
 def sample(db: Connection, source_id: int, folder: str = "") -> list[Any]:
-    """Some pictures from all over a folder: path, size and time."""
+    """Return the path, size and time of some pictures from all over a folder."""
     query = select(*tables.pictures.c["path", "size", "modified"])
     query = query.where(pictures_under(source_id, folder)).order_by(tables.pictures.c.hash)
     return list(db.execute(query.limit(_SAMPLE)))
@@ -93,7 +88,7 @@ def offline_error(source: Source, folder: str) -> OfflineError:
 
 
 class Drives:
-    """Judges each folder once, so make a new one to look again."""
+    """This class tells which folders are offline. It caches, so make a new one to look again."""
 
     def __init__(
         self, backend: Backend, source: Source, places: Mapping[str, Place] | None = None
@@ -106,7 +101,7 @@ class Drives:
         self._judged: dict[str, bool] = {}
 
     def offline_folder(self, path: str) -> str | None:
-        """The outermost folder above the path that is away."""
+        """Return the outermost folder above the path that is away."""
         for folder in folders_above(path):
             if folder not in self._judged:
                 self._judged[folder] = self._is_away(folder)
