@@ -30,6 +30,10 @@ class Runner(Service):
         """Run that batch, or else the next one. Return False if there was none to claim."""
         return steps.run_batch(self._backend, batch_id)
 
+    def drain(self) -> None:
+        """Work in this process until every job has ended."""
+        steps.drain(self._backend)
+
     def take_for_publishing(self, limit: int, lost_after: float | None) -> list[int]:
         """Mark the next batches as published, and return their ids.
 

@@ -33,6 +33,9 @@ _BRIEF_SECONDS = 3
 _MAX_TAR_HEADER = 2**20
 _MAX_PADDING_MIB = 256
 _MAX_ZIP_DIRECTORY = 2**28
+_MAX_ZIP_TRAILER = 2**17
+"""The records that end a zip, with the longest comment."""
+_ZIP64_END_BYTES = 76
 
 
 @dataclass(frozen=True)
@@ -121,8 +124,10 @@ def _zip_members(archive: zipfile.ZipFile, file: IO[bytes]) -> Iterator[_Member]
 
     One wrong length in the directory swallows the members after it, unnoticed by zipfile.
     """
-    private: Any = zipfile
-    promised = private._EndRecData(file)[private._ECD_ENTRIES_TOTAL]
+    file.seek(max(file.seek(0, io.SEEK_END) - _MAX_ZIP_TRAILER, 0))
+    trailer, _, end_record = file.read().rpartition(b"PK\x05\x06")
+    _, is_zip64, zip64_record = trailer[-_ZIP64_END_BYTES:].partition(b"PK\x06\x06")
+    promised = int.from_bytes(zip64_record[28:36] if is_zip64 else end_record[6:8], "little")
     # Some writers let the 16-bit count overflow.
     if (len(archive.infolist()) - promised) % 2**16 and promised != 2**16 - 1:
         raise zipfile.BadZipFile

@@ -5,8 +5,6 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from lookalike.engine import Engine
-from lookalike.engine.steps import drain
-from lookalike.importing.jobs import starting
 from lookalike.settings import Settings
 from tests.support import needs
 from tests.support.deployment import PASSWORD, Deployment
@@ -32,8 +30,8 @@ def browser():
 def samples(tmp_path_factory):
     """A data directory with the sample collection."""
     engine = Engine(Settings(data_dir=tmp_path_factory.mktemp("samples")))
-    starting.from_samples(engine.backend)
-    drain(engine.backend)
+    engine.imports.from_samples()
+    engine.runner.drain()
     engine.close()
     return engine.settings.data_dir
 

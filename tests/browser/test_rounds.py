@@ -6,7 +6,6 @@ import pytest
 from playwright.sync_api import expect
 
 from lookalike.engine import Target
-from lookalike.importing.jobs import starting
 from tests.support.clicking import (
     RESULTS,
     control,
@@ -92,7 +91,7 @@ def test_back_shows_the_earlier_round_after_skipping_to_the_content(page):
 def test_a_named_search_tells_of_new_pictures_and_takes_them_in(page, site):
     def add(*seeds):
         files = [(f"new/{seed}.jpg", io.BytesIO(jpeg(seed))) for seed in seeds]
-        starting.from_uploads(site.engine.backend, Target("Samples"), files)
+        site.engine.imports.from_files(files, Target("Samples"))
         site.settle()
 
     page.goto("/pictures/1")

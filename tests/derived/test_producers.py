@@ -9,6 +9,7 @@ from sqlalchemy import update
 
 from lookalike.engine import Engine, Kind
 from lookalike.library import tables
+from lookalike.media import decode
 from lookalike.methods import Cost, Method
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import entries, skipped
@@ -52,7 +53,7 @@ def test_a_newer_version_recomputes_only_its_own_features(engine, tmp_path):
     run_all(newer)
     page = newer.search("c", query := tmp_path / "c/a/0.jpg", method="tint")
     asked, *found = (
-        NewerTint().describe(newer.backend.decode(Path(path).read_bytes()))
+        NewerTint().describe(decode(Path(path).read_bytes()))
         for path in (query, *(each.picture.full_path for each in page.results))
     )
     expected = np.linalg.norm(np.array(found) - asked, axis=1)
@@ -109,7 +110,7 @@ def test_other_pixels_are_described_again_but_imported_vectors_stay(engine, tmp_
     engine.import_path(album(tmp_path / "c"), "c", ["roi"])
     np.savez(tmp_path / "v.npz", paths=list(entries(engine)), vectors=np.eye(6))
     engine.jobs.wait(engine.own_methods.import_vectors("c", "mine", tmp_path / "v.npz")[1][0].id)
-    decode, changed = engine.backend.decode, jpeg(0)
+    changed = jpeg(0)
     engine.decode_with(lambda data, **how: decode(jpeg(1) if data == changed else data, **how))
     outdate(engine, decoder="jpeg:0")
     engine.runner.rebuild_outdated()

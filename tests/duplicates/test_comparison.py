@@ -6,7 +6,6 @@ import pytest
 from PIL import Image, ImageEnhance, ImageOps
 from sqlalchemy import delete, select
 
-from lookalike.duplicates import detection
 from lookalike.duplicates.tables import compared, relations
 from tests.searches.test_verdicts import invoice
 from tests.support import needs
@@ -107,7 +106,7 @@ def test_comparisons_that_an_upgrade_dropped_are_made_again(engine, tmp_path):
     with engine.backend.writing() as db:
         db.execute(delete(compared))
         db.execute(delete(relations))
-    detection.start_wherever_needed(engine.backend)
+    engine.runner.rebuild_outdated()
     while engine.runner.run_batch():
         pass
     assert kinds(engine) == ["copies"]

@@ -6,11 +6,8 @@ import zipfile
 
 import pytest
 
-from lookalike.engine import back_up
-from lookalike.engine.steps import drain
+from lookalike.engine import Target, back_up
 from lookalike.errors import LookalikeError
-from lookalike.importing.jobs import starting
-from lookalike.jobs import queue
 from tests.support.drawing import jpeg
 from tests.support.looking import entries, job, skipped, stored_files
 from tests.support.servers import serving_files
@@ -87,10 +84,8 @@ def test_a_damaged_member_or_a_link_costs_itself_alone(make_engine, tmp_path):
 def test_importing_an_archive_again_changes_nothing(engine, tmp_path):
     data = tarred([(f"{n}.jpg", jpeg(n)) for n in range(70)], "w")
     for tally in ({"imported": 70}, {"unchanged": 70}):
-        job_id = starting.from_uploaded_archive(
-            engine.backend, starting.Target("c", ["global"]), "a.tar", io.BytesIO(data)
-        )
-        drain(engine.backend)
+        job_id = engine.imports.from_archive("a.tar", io.BytesIO(data), Target("c", ["global"])).id
+        engine.runner.drain()
         assert job(engine, job_id).tally == tally
         assert len(stored_files(engine)) == 140
 
@@ -145,14 +140,13 @@ def test_a_bad_archive_is_refused_whole_in_little_memory(make_engine, tmp_path, 
 def test_a_failed_download_says_why_and_can_be_retried(make_engine, tmp_path):
     with serving_files(tmp_path) as address:
         engine = make_engine(wang_url=f"{address}/test1.tar")
-        job_id = starting.from_wang_download(engine.backend, starting.Target("c", ["global"]))
-        drain(engine.backend)
+        job_id = engine.imports.from_wang_download(Target("c", ["global"])).id
+        engine.runner.drain()
         assert job(engine, job_id).state == "failed"
         assert "404" in job(engine, job_id).note
         (tmp_path / "test1.tar").write_bytes(tarred([("image.orig/417.jpg", jpeg(1))], "w"))
-        with engine.backend.writing() as db:
-            queue.retry(db, job_id)
-        drain(engine.backend)
+        engine.jobs.retry(job_id)
+        engine.runner.drain()
     assert entries(engine)["image.orig/417.jpg"].label == "dinosaurs"
     assert len(stored_files(engine)) == 2
 

@@ -5,9 +5,8 @@ import subprocess
 
 import pytest
 
-from lookalike.derived import collection_methods
-from lookalike.engine.steps import drain, run_batch
-from lookalike.importing.jobs import scanning, starting
+from lookalike.engine import Target
+from lookalike.importing.jobs import scanning
 from lookalike.jobs import execution
 from lookalike.library.disk import folders
 from tests.support import needs
@@ -56,7 +55,7 @@ def offline(engine):
 def run_until_held_up(engine, job_id):
     while not job(engine, job_id).is_held_up:
         assert job(engine, job_id).is_running
-        run_batch(engine.backend)
+        engine.runner.run_batch()
     assert "is offline" in job(engine, job_id).note
 
 
@@ -74,12 +73,12 @@ def test_a_rescan_marks_an_absent_drives_pictures_offline(engine, root, drive, l
 
 
 def test_an_import_waits_for_a_drive_that_goes(engine, root, drive):
-    job_id = starting.from_path(engine.backend, starting.Target("c", ["global"]), root)
-    run_batch(engine.backend)
+    job_id = engine.imports.from_path(root, Target("c", ["global"])).id
+    engine.runner.run_batch()
     drive.unplug()
     run_until_held_up(engine, job_id)
     drive.plug_in()
-    drain(engine.backend)
+    engine.runner.drain()
     assert job(engine, job_id).tally == {"imported": 41}
 
 
@@ -94,23 +93,23 @@ def test_a_scan_waits_for_a_drive_that_goes_under_its_feet(engine, root, drive, 
 
     monkeypatch.setattr(folders, "_as_file", unplugging)
     monkeypatch.setattr(scanning, "_FILES_AT_ONCE", 5)
-    job_id = starting.from_path(engine.backend, starting.Target("c", ["global"]), root)
+    job_id = engine.imports.from_path(root, Target("c", ["global"])).id
     run_until_held_up(engine, job_id)
     for _ in range(20):
-        run_batch(engine.backend)
+        engine.runner.run_batch()
     assert job(engine, job_id).is_running
     drive.plug_in()
-    drain(engine.backend)
+    engine.runner.drain()
     assert job(engine, job_id).tally == {"imported": 41}
 
 
 def test_indexing_does_the_rest_and_waits_for_the_drive(engine, root, drive):
     engine.import_path(root, "c", ["global"])
     drive.unplug()
-    (job_id,) = collection_methods.add(engine.backend, "c", ["roi"])
+    job_id = engine.collections.add_method("c", "roi")[0].id
     run_until_held_up(engine, job_id)
     drive.plug_in()
-    drain(engine.backend)
+    engine.runner.drain()
     assert (job(engine, job_id).tally, job(engine, job_id).total) == ({"described": 41}, 41)
 
 
@@ -132,8 +131,8 @@ def test_a_link_that_leads_nowhere_is_a_drive_and_its_pictures_can_be_forgotten(
     shutil.rmtree(tmp_path / "nas")
     engine.import_path(root, "c")
     assert offline(engine) == {"nas/x.jpg"}
-    starting.rescan_source(engine.backend, 1, forget_offline=True)
-    drain(engine.backend)
+    engine.imports.rescan_source(1, forget_offline=True)
+    engine.runner.drain()
     assert (len(entries(engine)), offline(engine)) == (6, set())
 
 

@@ -6,11 +6,9 @@ import shutil
 import pytest
 from PIL import Image
 
-from lookalike.engine import Outcome
-from lookalike.engine.steps import drain
+from lookalike.engine import Outcome, Target
 from lookalike.errors import InvalidInputError
 from lookalike.importing import reading
-from lookalike.importing.jobs import starting
 from lookalike.importing.wang import CLASSES
 from lookalike.library import picture_files
 from tests.support import needs
@@ -127,6 +125,6 @@ def test_other_numbered_files_are_wang_only_if_the_user_says_so(engine, tmp_path
         folder = write_files(tmp_path / "w", {"x/417.png": encoded(image), "x/5.jpg": jpeg(1)})
     engine.import_path(folder, "c", ["global"])
     assert {each.label for each in entries(engine).values()} == {"x"}
-    starting.from_path(engine.backend, starting.Target("c", is_wang=True), folder)
-    drain(engine.backend)
+    engine.imports.from_path(folder, Target("c", is_wang=True))
+    engine.runner.drain()
     assert entries(engine)["x/417.png"].label == "dinosaurs"

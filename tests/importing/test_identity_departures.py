@@ -4,8 +4,7 @@ import shutil
 
 import pytest
 
-from lookalike.engine.steps import drain
-from lookalike.importing.jobs import placing, starting
+from lookalike.importing.jobs import placing
 from lookalike.library import membership
 from lookalike.library.disk import folders
 from tests.support.archive import Archive
@@ -63,14 +62,14 @@ def test_an_import_waits_for_the_scan_of_another_source(archive, other, monkeypa
 
     def slow_walk(root, *arguments, **options):
         if root == archive.folder:
-            starting.rescan_source(engine.backend, 2)
+            engine.imports.rescan_source(2)
             while engine.runner.run_batch():
                 pass
         return walk(root, *arguments, **options)
 
     monkeypatch.setattr(folders, "walk", slow_walk)
-    starting.rescan_source(engine.backend, 1)
-    drain(engine.backend)
+    engine.imports.rescan_source(1)
+    engine.runner.drain()
     archive.assert_work_is_at("moved.jpg")
 
 
@@ -93,7 +92,7 @@ def test_the_watcher_reports_a_departure_before_an_arrival(make_engine, tmp_path
         until(lambda: {1, 2} <= set(looks))
         (archive.folder / "a/0.jpg").unlink()
         write_files(other, {"moved.jpg": CROPPED})
-        until(lambda: drain(engine.backend) or "moved.jpg" in entries(engine))
+        until(lambda: engine.runner.drain() or "moved.jpg" in entries(engine))
     archive.assert_work_is_at("moved.jpg")
 
 
@@ -136,7 +135,7 @@ def test_a_purge_takes_nothing_from_another_collection(archive):
     archive.engine.pictures.purge((removal := remove(archive)).id)
     assert list(archive.engine.maintenance.check()) == []
     archive.engine.collections.delete("second")
-    drain(archive.engine.backend)
+    archive.engine.runner.drain()
     assert not archive.engine.backend.thumbnails.path(removal.hash).exists()
 
 
@@ -165,7 +164,7 @@ def test_the_next_import_settles_what_a_failed_one_left(archive, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(placing, "finish_departures", lambda attempt: attempt.fail_for_crashing())
         archive.engine.imports.rescan("c")
-        drain(archive.engine.backend)
+        archive.engine.runner.drain()
     assert shown(archive) == [("copy.jpg", None)]
     archive.rescan()
     assert shown(archive) == [("copy.jpg", "Dawn")]

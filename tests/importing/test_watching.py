@@ -4,7 +4,6 @@ import time
 
 import pytest
 
-from lookalike.engine.steps import drain
 from lookalike.library.disk import folders
 from tests.support.deployment import Deployment
 from tests.support.drawing import album, jpeg, write_files
@@ -29,7 +28,7 @@ def look(engine, folder, monkeypatch):
         engine.runner.look_for_changes(
             source, *({folder / each for each in s} for s in (names or [""], busy))
         )
-        drain(engine.backend)
+        engine.runner.drain()
         return [job.tally for job in engine.jobs.recent() if job.id > last]
 
     return look_at

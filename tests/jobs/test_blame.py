@@ -7,9 +7,8 @@ import pytest
 from sqlalchemy import true
 
 from lookalike.derived import content, features, thumbnails
-from lookalike.engine.steps import drain
+from lookalike.engine import Target
 from lookalike.errors import MethodError
-from lookalike.importing.jobs import starting
 from lookalike.jobs import batches, queue
 from lookalike.media import decode
 from lookalike.methods.regions import Roi
@@ -29,13 +28,13 @@ def engine(make_engine):
 
 def upload_five(engine):
     files = [(f"{n}.jpg", io.BytesIO(jpeg(n))) for n in range(5)]
-    return starting.from_uploads(engine.backend, starting.Target("c", ["roi", "global"]), files)
+    return engine.imports.from_files(files, Target("c", ["roi", "global"])).id
 
 
 def drain_through_deaths(engine):
     while True:
         try:
-            return drain(engine.backend)
+            return engine.runner.drain()
         except Death:
             with engine.backend.writing() as db:
                 batches.recover(db, true())
@@ -50,9 +49,8 @@ def raising(error):
 
 def assert_a_retry_imports_all(engine, job_id):
     assert (job(engine, job_id).state, job(engine, job_id).tally) == ("failed", {})
-    with engine.backend.writing() as db:
-        queue.retry(db, job_id)
-    drain(engine.backend)
+    engine.jobs.retry(job_id)
+    engine.runner.drain()
     assert job(engine, job_id).tally == {"imported": 5}
 
 
@@ -62,7 +60,7 @@ def test_trouble_with_our_own_folders_stops_the_job_and_names_them(engine, tmp_p
     own.mkdir(exist_ok=True)
     own.rename(tmp_path / "aside")
     own.touch()
-    drain(engine.backend)
+    engine.runner.drain()
     assert str(own) in job(engine, job_id).note
     own.unlink()
     (tmp_path / "aside").rename(own)
@@ -134,5 +132,5 @@ def test_a_cached_vector_of_the_wrong_length_is_made_again(make_engine, redis):
     engine = make_engine(redis_url=redis.url)
     engine.backend.cache.put({features.cache_key(Roi(), content_hash(jpeg(3))): b"short"})
     upload_five(engine)
-    drain(engine.backend)
+    engine.runner.drain()
     assert like(engine, "0.jpg").round.total == len(entries(engine)) == 5

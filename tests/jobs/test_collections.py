@@ -7,13 +7,10 @@ from contextlib import ExitStack
 import pytest
 from sqlalchemy import func, select
 
-from lookalike.derived import collection_methods
+from lookalike.engine import Target
 from lookalike.evaluation import runs
-from lookalike.importing.jobs import starting
 from lookalike.jobs.tables import workers
-from lookalike.library import collections, removals
-from lookalike.maintenance import deletion
-from lookalike.maintenance.check import check
+from lookalike.library import collections
 from lookalike.maintenance.tables import metadata
 from lookalike.pictures import Box, Selection
 from lookalike.retrieval.query import Example, Query
@@ -37,18 +34,17 @@ class Library:
         return job(self.engine, job_id)
 
     def take_in(self, folder, name="c", methods=QUICK):
-        return self.finish(starting.from_path(self.backend, starting.Target(name, methods), folder))
+        return self.finish(self.engine.imports.from_path(folder, Target(name, methods)).id)
 
     def upload(self, files, name="c", job_id=None):
         streams = [(path, io.BytesIO(data)) for path, data in files]
-        return starting.from_uploads(self.backend, starting.Target(name, QUICK), streams, job_id)
+        return self.engine.imports.from_files(streams, Target(name, QUICK), job_id=job_id).id
 
     def rescan(self):
-        return self.finish(starting.rescan(self.backend, "c")[0])
+        return self.finish([job.id for job in self.engine.imports.rescan("c")][0])
 
     def remove(self, path):
-        with self.backend.writing() as db:
-            removals.remove(db, entries(self.engine)[path].id)
+        self.pictures.remove(entries(self.engine)[path].id)
 
 
 @pytest.fixture(
@@ -74,7 +70,7 @@ def library(running):
     yield running
     with running.backend.reading() as db:
         for collection in collections.every(db):
-            deletion.delete_collection(running.backend, collection.name)
+            running.engine.collections.delete(collection.name)
         running.settle()
         tables = set(metadata.tables.values()) - {workers}
         assert [
@@ -107,7 +103,7 @@ def test_a_rescan_follows_the_folder(library, folder):
     write_files(folder, {"a/0.jpg": jpeg(0)})
     library.rescan()
     assert entries(library.engine)["a/0.jpg"] == before["a/0.jpg"]
-    assert list(check(library.backend)) == []
+    assert list(library.engine.maintenance.check()) == []
 
 
 @pytest.mark.parametrize(
@@ -155,12 +151,12 @@ def test_deleting_a_collection_spares_the_folder_and_other_collections(library, 
     library.upload([("shared.jpg", jpeg(70)), ("own.jpg", jpeg(71))])
     library.upload([("shared.jpg", jpeg(70)), ("also.jpg", jpeg(0))], "other")
     library.settle()
-    deletion.delete_collection(library.backend, "c")
+    library.engine.collections.delete("c")
     library.settle()
     assert len(list(folder.rglob("*.jpg"))) == 6
     assert len(stored_files(library.engine)) == 4
     assert paths(like(library.engine, "also.jpg", name="other")) == ["also.jpg", "shared.jpg"]
-    assert list(check(library.backend)) == []
+    assert list(library.engine.maintenance.check()) == []
 
 
 def test_an_upload_never_replaces_another(library):
@@ -175,8 +171,8 @@ def test_an_upload_never_replaces_another(library):
 def test_a_method_can_be_added_later(library, folder):
     library.take_in(folder, methods=["global"])
     library.take_in(folder, "at once", ["roi"])
-    library.finish(*collection_methods.add(library.backend, "c", ["legendre"]))
-    library.finish(*collection_methods.add(library.backend, "c", ["roi"]))
+    library.finish(library.engine.collections.add_method("c", "legendre")[0].id)
+    library.finish(library.engine.collections.add_method("c", "roi")[0].id)
     assert len(like(library.engine, "a/0.jpg", "legendre").results) == 6
     assert paths(like(library.engine, "a/0.jpg")) == paths(
         like(library.engine, "a/0.jpg", name="at once")

@@ -2,9 +2,8 @@ import io
 
 from sqlalchemy import func, select
 
-from lookalike.engine import Outcome
-from lookalike.engine.steps import cancel
-from lookalike.importing.jobs import history, starting
+from lookalike.engine import Outcome, Target
+from lookalike.importing.jobs import history
 from lookalike.jobs import queue
 from lookalike.jobs.tables import job_files
 from tests.support.drawing import album, jpeg, write_files
@@ -16,9 +15,8 @@ def test_old_jobs_and_repeated_lists_are_pruned_but_waiting_uploads_stay(
 ):
     monkeypatch.setattr(history, "JOBS_KEPT", 6)
     files = [("only copy.jpg", io.BytesIO(jpeg(70)))]
-    stopped = starting.from_uploads(engine.backend, starting.Target("c", ["global"]), files)
-    with engine.backend.writing() as db:
-        cancel(db, stopped)
+    stopped = engine.imports.from_files(files, Target("c", ["global"])).id
+    engine.jobs.cancel(stopped)
     folder = write_files(album(tmp_path / "photos"), {f"{n}.xmp": b"x" for n in range(30)})
     engine.import_path(folder, "c")
     engine.evaluate("c", "global")
@@ -31,5 +29,5 @@ def test_old_jobs_and_repeated_lists_are_pruned_but_waiting_uploads_stay(
     assert len(engine.jobs.files(rescans[-1].id, Outcome.SIDECAR)) == 30
 
     before = len(stored_files(engine))
-    history.discard(engine.backend, stopped)
+    engine.jobs.discard(stopped)
     assert len(stored_files(engine)) == before - 1

@@ -5,11 +5,9 @@ import time
 
 import pytest
 
-from lookalike.engine.steps import drain
-from lookalike.importing.jobs import restoring, starting
+from lookalike.engine import Target
+from lookalike.importing.jobs import restoring
 from lookalike.library import collections, picture_files, removals
-from lookalike.maintenance import upkeep
-from lookalike.maintenance.check import check
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import entries, like, paths, skipped, stored_files
 
@@ -21,8 +19,7 @@ def folder(tmp_path):
 
 def remove(engine, path):
     """Returns the removal."""
-    with engine.backend.writing() as db:
-        removals.remove(db, entries(engine)[path].id)
+    engine.pictures.remove(entries(engine)[path].id)
     return listed(engine)[0]
 
 
@@ -32,14 +29,14 @@ def listed(engine):
 
 
 def upload(engine, name, data):
-    starting.from_uploads(engine.backend, starting.Target("c", ["roi"]), [(name, io.BytesIO(data))])
-    drain(engine.backend)
+    engine.imports.from_files([(name, io.BytesIO(data))], Target("c", ["roi"]))
+    engine.runner.drain()
 
 
 def a_month_passes(engine, monkeypatch):
     later = time.time() + 31 * 24 * 3600
     monkeypatch.setattr(time, "time", lambda: later)
-    upkeep.tidy(engine.backend)
+    engine.runner.tidy()
 
 
 @pytest.mark.parametrize("small", [jpeg(9, quality=20), jpeg(9)], ids=["near", "identical"])
@@ -53,7 +50,7 @@ def test_the_kept_picture_may_take_the_removed_ones_name(engine, folder, small):
     job = engine.import_path(folder, "c")
     assert (job.tally, job.done, job.total) == ({"unchanged": 6, "moved": 1}, 7, 7)
     assert entries(engine)["rose.jpg"].id == kept.id
-    assert list(check(engine.backend)) == []
+    assert list(engine.maintenance.check()) == []
 
 
 def test_a_removal_concerns_the_content_in_every_folder_of_the_collection(engine, folder, tmp_path):
@@ -82,17 +79,17 @@ def test_a_folders_picture_can_be_restored_at_any_time(engine, folder, monkeypat
     if late:
         a_month_passes(engine, monkeypatch)
     picture_id, _ = restoring.restore(engine.backend, removal.id)
-    drain(engine.backend)
+    engine.runner.drain()
     assert picture_id == before.id
     assert (paths(like(engine, "a/0.jpg")), listed(engine)) == (ranking, [])
-    assert list(check(engine.backend)) == []
+    assert list(engine.maintenance.check()) == []
 
 
 def test_a_removed_upload_is_retained_for_30_days(engine, monkeypatch):
     upload(engine, "a.jpg", jpeg(1))
     removal = remove(engine, "a.jpg")
     upload(engine, "a.jpg", jpeg(2))
-    upkeep.tidy(engine.backend)
+    engine.runner.tidy()
     restoring.restore(engine.backend, removal.id)
     back = entries(engine)["a (2).jpg"]
     assert picture_files.read(engine.backend, back.collection_id, back.hash) == jpeg(1)

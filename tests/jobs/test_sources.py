@@ -5,13 +5,10 @@ import shutil
 
 import pytest
 
-from lookalike.engine.steps import drain
 from lookalike.errors import InvalidInputError
-from lookalike.importing.jobs import source_removal, starting
 from lookalike.jobs import report
 from lookalike.jobs.outcomes import Outcome
-from lookalike.library import collections, removals, sources
-from lookalike.maintenance.check import check
+from lookalike.library import collections, sources
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import entries, job, like, skipped, stored_files
 
@@ -20,7 +17,7 @@ from tests.support.looking import entries, job, like, skipped, stored_files
 def folder(engine, tmp_path):
     engine.import_path(folder := album(tmp_path / "Pics/2024"), "c", ["roi"])
     yield folder
-    assert list(check(engine.backend)) == []
+    assert list(engine.maintenance.check()) == []
 
 
 def own_sources(engine):
@@ -81,20 +78,19 @@ def test_a_source_can_be_pointed_at_its_new_place(engine, folder, tmp_path, impo
     shutil.rmtree(folder)
     assert groups(engine) == []  # No file is offered as the spare of one that isn't there.
     with pytest.raises(InvalidInputError, match="doesn't hold this source's pictures"):
-        starting.relocate(engine.backend, 1, tmp_path / "Pics")
-    starting.relocate(engine.backend, 1, new)
-    drain(engine.backend)
+        engine.imports.move_source(1, tmp_path / "Pics")
+    engine.imports.move_source(1, new)
+    engine.runner.drain()
     assert (ids(engine), count(engine)) == (before, 6)
     assert [each.root for each in own_sources(engine)] == [new]
 
 
 def test_a_source_can_be_removed(engine, folder, tmp_path):
     engine.import_path(write_files(tmp_path / "more", {"x.jpg": jpeg(0), "y.jpg": jpeg(70)}), "c")
-    with engine.backend.writing() as db:
-        removals.remove(db, entries(engine)["b/1.jpg"].id)
-    source_removal.start(engine.backend, 1)
+    engine.pictures.remove(entries(engine)["b/1.jpg"].id)
+    engine.imports.remove_source(1)
     assert entries(engine).keys() == {"x.jpg", "y.jpg"}
-    drain(engine.backend)
+    engine.runner.drain()
     assert (count(engine), like(engine, "x.jpg").round.total, len(stored_files(engine))) == (
         2,
         2,
@@ -104,8 +100,7 @@ def test_a_source_can_be_removed(engine, folder, tmp_path):
 
 
 def test_a_folder_takes_over_the_sources_within_it(engine, folder):
-    with engine.backend.writing() as db:
-        removals.remove(db, entries(engine)["b/1.jpg"].id)
+    engine.pictures.remove(entries(engine)["b/1.jpg"].id)
     before = ids(engine)
     write_files(folder.parent, {"loose.jpg": jpeg(70)})
     assert engine.import_path(folder.parent, "c").tally == {
@@ -135,8 +130,8 @@ def test_links_to_a_file_are_no_copies_of_it(engine, folder, tmp_path):
         linked.id,
         "outside",
     )
-    rescans = starting.rescan(engine.backend, "c")
-    drain(engine.backend)
+    rescans = [job.id for job in engine.imports.rescan("c")]
+    engine.runner.drain()
     assert job(engine, rescans[0]).tally == {"unchanged": 7, "skipped": 4}
     assert (count(engine), groups(engine)) == (8, [])
 

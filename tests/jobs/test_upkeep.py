@@ -2,8 +2,6 @@
 
 import os
 
-from lookalike.maintenance import upkeep
-
 
 def test_abandoned_uploads_are_deleted_though_another_file_vanishes(engine):
     (incoming := engine.backend.incoming).mkdir(exist_ok=True)
@@ -11,5 +9,5 @@ def test_abandoned_uploads_are_deleted_though_another_file_vanishes(engine):
         (incoming / name).touch()
     os.utime(incoming / "old", (0, 0))
     (incoming / "listed").symlink_to("gone")
-    upkeep.tidy(engine.backend)
+    engine.runner.tidy()
     assert [path.name for path in incoming.iterdir() if path.exists()] == ["new"]

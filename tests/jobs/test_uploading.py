@@ -2,8 +2,8 @@ import io
 
 from sqlalchemy import Engine, event
 
-from lookalike.engine.steps import drain, run_batch
-from lookalike.importing.jobs import progress, starting
+from lookalike.engine import Target
+from lookalike.importing.jobs import progress
 from lookalike.jobs import execution
 from lookalike.library import collections
 from tests.support.drawing import jpeg
@@ -12,28 +12,26 @@ from tests.support.looking import entries, job
 
 def upload(engine, files, **options):
     streams = [(name, io.BytesIO(data)) for name, data in files]
-    return starting.from_uploads(
-        engine.backend, starting.Target("c", ["global"]), streams, **options
-    )
+    return engine.imports.from_files(streams, Target("c", ["global"]), **options).id
 
 
 def test_an_upload_that_is_cut_off_is_not_done(engine, monkeypatch):
     monkeypatch.setattr(execution, "PAUSE_SECONDS", 0)
     job_id = upload(engine, [("a.jpg", jpeg(1)), (".DS_Store", b"x")], total=4)
     for _ in range(3):
-        run_batch(engine.backend)
+        engine.runner.run_batch()
     assert (job(engine, job_id).waiting, list(entries(engine))) == (True, ["a.jpg"])
     assert "2 of 4 files have arrived" in job(engine, job_id).note
 
     monkeypatch.setattr(progress, "PATIENCE_SECONDS", 0)
-    drain(engine.backend)
+    engine.runner.drain()
     assert job(engine, job_id).state == "failed"
     assert "cut off after 2 of 4" in job(engine, job_id).note
 
     with engine.backend.writing() as db:
         collections.rename(db, collections.named(db, "c"), "renamed")
     upload(engine, [("b.jpg", jpeg(2)), ("c.jpg", jpeg(3))], job_id=job_id, total=4)
-    drain(engine.backend)
+    engine.runner.drain()
     assert (job(engine, job_id).state, len(entries(engine, "renamed"))) == ("done", 3)
 
 
@@ -49,6 +47,6 @@ def test_many_files_of_one_name_take_few_statements_and_are_recognised_again(eng
     finally:
         event.remove(Engine, "before_cursor_execute", note)
     assert len(statements) < 150
-    drain(engine.backend)
+    engine.runner.drain()
     assert sum(job(engine, each).tally.get("imported", 0) for each in jobs) == 400
     assert entries(engine).keys() == {"image.png", *(f"image ({n}).png" for n in range(2, 401))}

@@ -4,8 +4,9 @@ import io
 
 import pytest
 
+from lookalike.engine import Target
 from lookalike.errors import ConflictError
-from lookalike.importing.jobs import progress, starting
+from lookalike.importing.jobs import progress
 from lookalike.jobs import execution
 from tests.support.deployment import Deployment
 from tests.support.drawing import album, jpeg, write_files
@@ -29,7 +30,7 @@ def unplug_during(engine, job, drive):
 
 def upload(engine, numbers, **options):
     files = [(f"{n % 2}/{n}.jpg", io.BytesIO(jpeg(n))) for n in numbers]
-    return starting.from_uploads(engine.backend, starting.Target("c", ["global"]), files, **options)
+    return engine.imports.from_files(files, Target("c", ["global"]), **options).id
 
 
 def test_many_queries_are_answered_while_an_import_waits_for_its_drive(tmp_path):

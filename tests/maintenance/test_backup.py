@@ -11,7 +11,7 @@ import psycopg
 import pytest
 from sqlalchemy import text
 
-from lookalike.engine import Engine
+from lookalike.engine import Engine, Target
 from lookalike.engine.steps import drain
 from lookalike.errors import (
     ConflictError,
@@ -61,7 +61,7 @@ def backup(settings, tmp_path):
 def upload(settings, name, seeds):
     with closing(Engine(settings).backend) as backend:
         files = [(f"{seed}.jpg", io.BytesIO(jpeg(seed))) for seed in seeds]
-        starting.from_uploads(backend, starting.Target(name, QUICK), files)
+        starting.from_uploads(backend, Target(name, QUICK), files)
         drain(backend)
 
 
@@ -102,12 +102,12 @@ def test_everything_comes_back_and_the_present_is_kept(settings, tmp_path):
     engine = Engine(settings)
     first = engine.search("c", tmp_path / "query.jpg")
     refined, before = engine.refine(first, [first.results[1].picture.id]), snapshot(engine)
-    starting.from_uploads(engine.backend, starting.Target("c"), [("late.jpg", io.BytesIO(jpeg(8)))])
+    engine.imports.from_files([("late.jpg", io.BytesIO(jpeg(8)))], Target("c"))
 
     back_up(settings, folder := tmp_path / "backups/one")
     assert not {"indexes", "sessions"} & {path.name for path in folder.iterdir()}
     assert [path for path in [folder, *folder.rglob("*")] if path.stat().st_mode & 0o077] == []
-    engine.backend.close()
+    engine.close()
     delete(settings, "c")
     upload(settings, "later", [9])
     (settings.data_dir / "password").write_text("new")
@@ -121,8 +121,8 @@ def test_everything_comes_back_and_the_present_is_kept(settings, tmp_path):
     assert snapshot(engine) == before
     assert paths(engine.searches.page(first.search.id)) == paths(refined)
     assert engine.backend.queries.path(first.search.query.examples[0].hash).exists()
-    drain(engine.backend)
-    engine.backend.close()
+    engine.runner.drain()
+    engine.close()
     upload(settings, "new", [10])  # Ids carry on from where they were.
     assert sound_collections(settings) == {"c": 6, "new": 1}
 

@@ -7,12 +7,10 @@ from sqlalchemy import delete, update
 
 from lookalike.derived import thumbnails
 from lookalike.derived.index_readers import StoredLog
-from lookalike.engine.steps import drain
+from lookalike.engine import Target
 from lookalike.errors import NotFoundError
-from lookalike.importing.jobs import starting
 from lookalike.indexes.flat import segments
 from lookalike.library import tables
-from lookalike.maintenance.check import check
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import entries, like, snapshot
 
@@ -31,7 +29,7 @@ def folder(tmp_path, monkeypatch):
 
 
 def messages(engine, **options):
-    return "\n".join(problem.message for problem in check(engine.backend, **options))
+    return "\n".join(problem.message for problem in engine.maintenance.check(**options))
 
 
 def change(engine, statement):
@@ -82,15 +80,15 @@ def test_a_damaged_vector_stops_counting_and_is_made_again(
     change(engine, update(tables.features).where(own).values(vector=b"short"))
     like(engine, "a/0.jpg")
     assert like(engine, "a/0.jpg").coverage.indexed == 5
-    drain(engine.backend)
+    engine.runner.drain()
     assert like(engine, "a/0.jpg").round.total == 6
 
 
 def test_a_repair_mends_all_that_can_be_made_again(engine, folder, tmp_path):
     engine.import_path(folder, "c", ["roi", "global", "legendre"])
     with (folder / "a/4.jpg").open("rb") as file:
-        starting.from_uploads(engine.backend, starting.Target("c"), [("upload.jpg", file)])
-    drain(engine.backend)
+        engine.imports.from_files([("upload.jpg", file)], Target("c"))
+    engine.runner.drain()
     before, found = snapshot(engine), entries(engine)
     assert messages(engine) == ""
 
@@ -107,8 +105,8 @@ def test_a_repair_mends_all_that_can_be_made_again(engine, folder, tmp_path):
         "roi has 1 missing",
     )
     assert all(each in messages(engine) for each in expected)
-    assert all(problem.repaired for problem in check(engine.backend, repair=True))
-    drain(engine.backend)
+    assert all(problem.repaired for problem in engine.maintenance.check(repair=True))
+    engine.runner.drain()
     assert (messages(engine), snapshot(engine)) == ("", before)
 
 
@@ -116,7 +114,7 @@ def test_what_only_the_user_can_mend_is_not_called_repaired(engine, tmp_path):
     engine.import_path(folder := album(tmp_path / "photos"), "c", ["global"])
     (folder / "a/0.jpg").unlink()
     (folder / "a/2.jpg").write_bytes(jpeg(70))
-    problems = list(check(engine.backend, repair=True))
+    problems = list(engine.maintenance.check(repair=True))
     assert [problem.repaired for problem in problems] == [False, False]
     assert "0.jpg: the file can't be read" in problems[0].message
     assert "2.jpg: the file has changed" in problems[1].message

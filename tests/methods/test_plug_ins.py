@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from lookalike.engine import Engine, Target
-from lookalike.engine.steps import drain
 from lookalike.errors import InvalidInputError, MethodError
 from lookalike.methods import Method, Option
 from lookalike.settings import Settings
@@ -92,7 +91,7 @@ def test_its_options_reach_the_site(tmp_path, folder):
 def test_an_engine_without_the_method_leaves_its_work_alone_and_carries_on(tmp_path, folder):
     with_it, without = engine_with(tmp_path, Mean), engine_with(tmp_path)
     job = with_it.imports.from_path(folder, Target("c", ["roi", "mean"]))
-    drain(without.backend)
+    without.runner.drain()
     with_it.jobs.wait(job.id)
     kept = with_it.search("c", folder / "a/0.jpg", method="mean")
     assert kept.total == 10

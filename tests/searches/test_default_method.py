@@ -4,8 +4,6 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from lookalike.engine.steps import drain
-from lookalike.importing.jobs import starting
 from tests.support.drawing import photo, photos
 from webapp.answers.searches import SearchAnswer
 from webapp.cli import main
@@ -19,8 +17,8 @@ def engine(make_engine):
 def test_the_samples_have_no_say_in_the_method_and_do_not_hide_that_there_is_no_copy(
     engine, tmp_path
 ):
-    starting.from_samples(engine.backend)
-    drain(engine.backend)
+    engine.imports.from_samples()
+    engine.runner.drain()
     assert engine.search(None, photo(50)).ranked_by == "roi"
     engine.collections.drop_method("Samples", "roi")
     engine.import_path(photos(tmp_path / "mine"), "mine", ["roi", "global", "keypoints"])
@@ -72,7 +70,7 @@ def test_imported_vectors_are_the_default_only_if_there_is_no_other_method(engin
     earlier = engine.search("c", photo(1))
     np.savez(tmp_path / "v.npz", paths=["a/0.jpg", "b/1.jpg"], vectors=np.eye(2))
     engine.own_methods.import_vectors("c", "mine", tmp_path / "v.npz")
-    drain(engine.backend)
+    engine.runner.drain()
     for page in (engine.search("c", photo(1)), engine.searches.page(earlier.search.id)):
         assert (page.search.method, page.ranked_by, page.has_copy) == ("auto", None, True)
     engine.collections.drop_method("c", "keypoints")

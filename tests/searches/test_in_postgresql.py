@@ -5,7 +5,6 @@ import os
 import pytest
 
 from lookalike.engine import back_up, restore
-from lookalike.engine.steps import drain
 from lookalike.errors import StorageError
 from lookalike.indexes.flat import FlatReader
 from tests.support.drawing import album, jpeg, write_files
@@ -53,7 +52,7 @@ def test_switching_either_way_loses_nothing(make_engine, url, tmp_path, monkeypa
         assert plain(answers(remote, query)) == before
         assert paths(remote.searches.page(kept.search.id)) == paths(kept)
         remote.runner.tidy()
-        drain(remote.backend)
+        remote.runner.drain()
         assert run_sql(url, GRAPHS) == [(2,)]
         remote.import_path(write_files(folder, {"b/new.jpg": jpeg(70)}), "c")
         remote.pictures.remove(entries(remote)["a/2.jpg"].id)
@@ -63,7 +62,7 @@ def test_switching_either_way_loses_nothing(make_engine, url, tmp_path, monkeypa
     assert list(remote.maintenance.check()) == []
 
     remote.collections.delete("c")
-    drain(remote.backend)
+    remote.runner.drain()
     assert run_sql(url, TABLES) == [(1,)]
 
 
@@ -76,7 +75,7 @@ def test_a_dropped_table_gets_its_graph_back_without_a_restart(make_engine, url,
         run_sql(url, f"DROP TABLE {table}")
         engine.runner.tidy()
         running = engine.jobs.running()
-        drain(engine.backend)
+        engine.runner.drain()
         assert run_sql(url, GRAPHS) == [(1,)]
         return running
 

@@ -5,7 +5,6 @@ import shutil
 import pytest
 
 from lookalike.engine import Example, Query
-from lookalike.engine.steps import drain
 from lookalike.errors import ConflictError, NotFoundError
 from lookalike.pictures import Box, Selection
 from lookalike.searches import prepared
@@ -156,7 +155,7 @@ def test_a_kept_search_survives_the_loss_of_its_examples_collection(
         (tmp_path / "away").rename(tmp_path / "more")
     example = engine.searches.example(page.search.id, 0)
     engine.collections.delete("d")
-    drain(engine.backend)
+    engine.runner.drain()
 
     assert engine.searches.page(page.search.id).results == page.results
     assert engine.searches.example(page.search.id, 0) == example
@@ -174,5 +173,5 @@ def test_a_mark_teaches_a_method_that_its_collection_lacks(engine, folder):
 
     before = refined()
     engine.collections.add_method("d", "legendre")
-    drain(engine.backend)
+    engine.runner.drain()
     assert (before.total, paths(before)) == (12, paths(refined()))

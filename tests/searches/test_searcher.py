@@ -7,8 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from lookalike.errors import InvalidInputError, NotFoundError
-from lookalike.library import removals
-from lookalike.maintenance import upkeep
 from lookalike.searches import exports, prepared
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import entries, like, paths
@@ -33,8 +31,7 @@ def test_paging_neither_repeats_nor_skips_while_the_collection_changes(
     seen = paths(first)
     for offset in range(5, 35, 5):
         engine.import_path(write_files(folder, {f"new/{offset}.jpg": jpeg(100 + offset)}), "c")
-        with engine.backend.writing() as db:
-            removals.remove(db, entries(engine)[seen[-1]].id)
+        engine.pictures.remove(entries(engine)[seen[-1]].id)
         seen += paths(engine.searches.page(first.search.id, offset=offset, top=5))
     assert sorted(seen) == sorted(before)
 
@@ -91,7 +88,7 @@ def test_searches_and_their_uploads_expire_unless_kept(engine, folder, monkeypat
     monkeypatch.setattr(time, "time", lambda: later)
     with pytest.raises(NotFoundError, match="expired"):
         engine.searches.page(loose.id)
-    upkeep.tidy(engine.backend)
+    engine.runner.tidy()
     assert [path.name for path in engine.backend.queries.folder.glob("*/*")] == [
         kept.query.examples[0].hash
     ]

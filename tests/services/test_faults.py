@@ -10,7 +10,6 @@ import pytest
 
 from lookalike.engine import Engine
 from lookalike.jobs import health
-from lookalike.maintenance.check import check
 from lookalike.settings import Settings
 from tests.support import needs
 from tests.support.deployment import Deployment, kill_all
@@ -71,7 +70,7 @@ def ends_well(undisturbed):
             COUNT,
         )
         assert snapshot(site.engine) == undisturbed
-        assert list(check(site.engine.backend)) == []
+        assert list(site.engine.maintenance.check()) == []
 
     return assert_so
 
@@ -153,7 +152,7 @@ def test_every_batch_is_delivered_again(deploy, redis, stall, ends_well):
     (site := deploy(redis_url=redis.url, workers=2)).serve()
     site.start("worker")
     stall(site)
-    with create_app(site.engine.backend.settings) as app:
+    with create_app(site.engine.settings) as app:
         for batch_id in [*range(1, 20)] * 2:
             app.send_task(TASK, [batch_id])
     until(lambda: not redis.client.llen("lookalike"))
@@ -172,7 +171,7 @@ def test_two_imports_of_one_folder_run_at_once(deploy, folder, undisturbed, data
     assert [each.wait() for each in both] == [0, 0]
     assert snapshot(site.engine) == undisturbed
     assert sum(job(site.engine, number).tally.get("imported", 0) for number in (1, 2)) == COUNT
-    assert list(check(site.engine.backend)) == []
+    assert list(site.engine.maintenance.check()) == []
 
 
 def test_postgresql_restarts(deploy, stall, ends_well):

@@ -6,10 +6,8 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
-from lookalike.engine.steps import drain
 from lookalike.errors import ConflictError
 from lookalike.importing.jobs import starting
-from lookalike.maintenance.check import check
 from lookalike.maintenance.tables import metadata
 from lookalike.storage.columns import REVISION
 from tests.support.drawing import album
@@ -35,7 +33,7 @@ def test_data_of_a_newer_release_is_refused_untouched(engine, make_engine, datab
     engine.backend.database.close()
 
     def files():
-        return {path: path.read_bytes() for path in engine.backend.settings.data_dir.iterdir()}
+        return {path: path.read_bytes() for path in engine.settings.data_dir.iterdir()}
 
     before = files()
     with pytest.raises(ConflictError, match="newer Lookalike"):
@@ -44,14 +42,14 @@ def test_data_of_a_newer_release_is_refused_untouched(engine, make_engine, datab
 
 
 def test_a_backup_restores_everything(engine, make_engine, database_url, tmp_path, request):
-    starting.from_samples(engine.backend)
-    drain(engine.backend)
+    engine.imports.from_samples()
+    engine.runner.drain()
     engine.import_path(album(tmp_path / "photos"), "c", QUICK)
     first = engine.search("c", tmp_path / "photos/a/0.jpg")
     refined = engine.refine(first, [first.results[1].picture.id])
     before = snapshot(engine), snapshot(engine, starting.SAMPLES)
 
-    data, restored_url = engine.backend.settings.data_dir, None
+    data, restored_url = engine.settings.data_dir, None
     engine.backend.database.close()
     shutil.copytree(data, tmp_path / "restored", ignore=shutil.ignore_patterns("indexes"))
     if database_url:
@@ -64,4 +62,4 @@ def test_a_backup_restores_everything(engine, make_engine, database_url, tmp_pat
     restored = make_engine(data_dir=tmp_path / "restored", database_url=restored_url)
     assert (snapshot(restored), snapshot(restored, starting.SAMPLES)) == before
     assert paths(restored.searches.page(first.search.id)) == paths(refined)
-    assert list(check(restored.backend)) == []
+    assert list(restored.maintenance.check()) == []

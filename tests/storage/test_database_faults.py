@@ -11,9 +11,8 @@ from click.testing import CliRunner
 from sqlalchemy import text
 from sqlalchemy.exc import DBAPIError
 
-from lookalike.engine.steps import drain, run_batch
+from lookalike.engine import Target
 from lookalike.errors import ConflictError, LookalikeError, StorageError
-from lookalike.importing.jobs import starting
 from lookalike.storage.faults import DATABASE_DOWN, DISK_FULL, storage_fault
 from tests.support import needs
 from tests.support.drawing import album
@@ -150,12 +149,12 @@ def test_a_job_waits_for_room_on_postgresqls_disk(small_tablespace, make_engine,
     run_sql(url, "ALTER TABLE features SET TABLESPACE small")
     with pytest.raises(OSError, match="No space"):
         (disk / "ballast").write_bytes(bytes(5 * 2**20))
-    job_id = starting.from_path(engine.backend, starting.Target("c", QUICK), album(tmp_path / "in"))
-    while run_batch(engine.backend) and not job(engine, job_id).is_held_up:
+    job_id = engine.imports.from_path(album(tmp_path / "in"), Target("c", QUICK)).id
+    while engine.runner.run_batch() and not job(engine, job_id).is_held_up:
         pass
     assert job(engine, job_id).note == DISK_FULL
     (disk / "ballast").unlink()
-    drain(engine.backend)
+    engine.runner.drain()
     assert job(engine, job_id).tally == {"imported": 6}
 
 
@@ -168,13 +167,13 @@ def test_a_faulty_statement_is_no_outage(engine):
 
 
 def test_an_sqlite_file_that_is_unusable_is_no_outage(make_engine, tmp_path):
-    make_engine().backend.close()
+    make_engine().close()
     file = tmp_path / "data/catalog.sqlite3"
     # Unlike a file's mode, this also binds root.
     read_only = make_engine(database_url=f"sqlite:///file:{file}?mode=ro&uri=true")
     with pytest.raises(StorageError, match="read-only"):
         read_only.import_path(album(tmp_path / "photos"), "c", QUICK)
-    read_only.backend.close()
+    read_only.close()
     with pytest.raises(StorageError, match="can't be opened"):
         make_engine(database_url=f"sqlite:///{tmp_path}/absent/own.db")
     file.write_bytes(b"rubbish" * 1000)

@@ -8,7 +8,6 @@ from sqlalchemy import select
 from sqlalchemy.exc import OperationalError
 
 from lookalike.engine import Target
-from lookalike.engine.steps import drain, run_batch
 from lookalike.importing.changes import Comparison
 from lookalike.importing.jobs import file_queue, ingest
 from lookalike.jobs import batches, queue
@@ -36,7 +35,7 @@ def queued(engine, folder, collection, count):
     files = {f"{n}.jpg": jpeg(100 + n) for n in range(count)}
     started = engine.imports.from_path(write_files(folder, files), Target(collection, QUICK))
     while not job(engine, started.id).total:
-        run_batch(engine.backend)
+        engine.runner.run_batch()
     return started.id
 
 
@@ -55,7 +54,7 @@ def test_searches_wait_for_no_other_writer(engine, tmp_path):
         engine.searches.keep(page.search.id)
         assert engine.runner.announce()
         with pytest.raises(OperationalError, match="lock timeout"):
-            run_batch(engine.backend)
+            engine.runner.run_batch()
 
 
 def test_workers_take_turns_only_at_one_collection(engine, tmp_path):
@@ -81,8 +80,8 @@ def test_another_collection_is_imported_meanwhile(engine, tmp_path):
     saving = claimed(engine)
     second = engine.imports.from_path(album(tmp_path / "second"), Target("d", QUICK))
     with saving.finishing(LockScope.COLLECTION):
-        assert run_batch(engine.backend)
-        assert run_batch(engine.backend)
+        assert engine.runner.run_batch()
+        assert engine.runner.run_batch()
         assert job(engine, second.id).tally == {"imported": 6}
 
 
@@ -130,7 +129,7 @@ def test_a_crowd_of_writers_ends_as_one_would(make_engine, url, tmp_path, monkey
             engine.refine(like(engine, "a/0.jpg", name="searched"), [2])
 
     with ThreadPoolExecutor(8) as pool:
-        working = [pool.submit(drain, engine.backend) for _ in range(6)]
+        working = [pool.submit(engine.runner.drain) for _ in range(6)]
         for each in [*working, pool.submit(search_and_refine), pool.submit(search_and_refine)]:
             each.result()
     alone = make_engine(data_dir=tmp_path / "alone")

@@ -12,7 +12,6 @@ from pathlib import Path
 import httpx
 
 from lookalike.engine import Engine
-from lookalike.jobs import queue
 from lookalike.settings import Settings
 from tests.support.looking import until
 
@@ -95,11 +94,7 @@ class Deployment:
         return int(until(lambda: next(self.folder.glob("stalled-*"), None)).name.partition("-")[2])
 
     def settle(self):
-        def is_idle():
-            with self.engine.backend.reading() as db:
-                return not queue.running(db)
-
-        until(is_idle, 240)
+        until(lambda: not self.engine.jobs.running(), 240)
 
 
 def kill_all(process):

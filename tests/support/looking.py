@@ -4,9 +4,6 @@ import time
 
 from lookalike.derived import features, thumbnails
 from lookalike.indexes import EncodedQuery
-from lookalike.jobs import queue, report
-from lookalike.jobs.outcomes import Outcome
-from lookalike.library import browsing, collections
 from lookalike.methods.features import index_of
 from lookalike.retrieval.query import Example, Query
 
@@ -23,21 +20,15 @@ def until(condition, seconds=90):
 
 
 def entries(engine, name="c"):
-    with engine.backend.reading() as db:
-        found = browsing.page(db, [collections.named(db, name).id], 10**6)
-    return {entry.path: entry for entry in found}
+    return {entry.path: entry for entry in engine.pictures.browse(name, 10**6)}
 
 
 def job(engine, job_id):
-    with engine.backend.reading() as db:
-        return queue.get(db, job_id)
+    return engine.jobs.get(job_id)
 
 
 def skipped(engine, job):
-    with engine.backend.reading() as db:
-        return {
-            each.path: each.detail for each in report.outcomes(db, job.id, Outcome.SKIPPED, 1000)
-        }
+    return {each.path: each.detail for each in engine.jobs.files(job.id)}
 
 
 def paths(page):
@@ -50,7 +41,7 @@ def like(engine, path, method="roi", name="c", top=20, **options):
 
 
 def stored_files(engine):
-    root = engine.backend.settings.data_dir
+    root = engine.settings.data_dir
     folders = ("originals", "thumbnails", "queries", "incoming", "indexes")
     return {path for folder in folders for path in (root / folder).rglob("*") if path.is_file()}
 

@@ -2,7 +2,6 @@ import io
 
 import pytest
 
-from lookalike.engine.steps import drain
 from tests.support.deployment import PASSWORD
 from tests.support.drawing import album, jpeg
 from tests.support.looking import QUICK
@@ -24,7 +23,7 @@ class Site:
 
     def evaluate(self):
         job_id = self.engine.evaluations.start("c", "roi").id
-        drain(self.engine.backend)
+        self.engine.runner.drain()
         return job_id
 
 

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 from openapi_spec_validator import validate
 
-from lookalike.engine.steps import drain
 from tests.support.drawing import encoded, jpeg, scene, write_files
 from tests.support.looking import entries
 
@@ -152,7 +151,7 @@ def test_uploads_keep_their_folders_as_labels(site):
     job = site.owner.post(
         "/api/v1/imports", data={"collection": "u", "methods": "roi,global", "files": files}
     ).json
-    drain(site.engine.backend)
+    site.engine.runner.drain()
     assert site.owner.get(f"/api/v1/jobs/{job['id']}").json["tally"] == {"imported": 1}
     assert site.owner.get("/api/v1/collections/u").json["indexed"] == {"roi": 1, "global": 1}
     assert site.owner.get("/api/v1/collections/u/pictures").json["pictures"][0]["label"] == "trip"
@@ -222,7 +221,7 @@ def test_the_openapi_document_lists_each_routes_own_parameters(site):
 def test_the_search_page_says_how_many_pictures_have_an_imported_vector(site, tmp_path):
     np.savez(tmp_path / "v.npz", paths=["a/0.jpg", "b/1.jpg"], vectors=np.eye(2))
     site.engine.own_methods.import_vectors("c", "mine", tmp_path / "v.npz")
-    drain(site.engine.backend)
+    site.engine.runner.drain()
     search = site.search(picture_id=entries(site.engine)["a/0.jpg"].id, method="mine").json
     page = site.owner.get(f"/searches/{search['id']}?round=0")
     assert "2 of 6 pictures have a vector." in page.text

@@ -5,7 +5,6 @@ import io
 from sqlalchemy import event
 from sqlalchemy.pool import Pool
 
-from lookalike.engine.steps import drain
 from tests.support.drawing import jpeg, write_files
 
 
@@ -20,7 +19,7 @@ def test_everyday_work_does_not_grow_with_the_collection(site):
         connection.set_progress_handler(count, 10)
 
     def and_drain(response):
-        drain(site.engine.backend)
+        site.engine.runner.drain()
         return response
 
     def cost(seed):

@@ -4,9 +4,7 @@ import io
 
 from sqlalchemy import event
 
-from lookalike.engine.steps import drain, run_batch
 from lookalike.indexes.flat import segments
-from lookalike.maintenance import deletion
 from lookalike.methods.base import Cost
 from lookalike.methods.regions import Global
 from tests.support.drawing import album, jpeg
@@ -59,8 +57,8 @@ def test_a_collection_may_be_deleted_at_any_moment_of_a_search(
             countdown -= 1
             if countdown < 0:
                 countdown = None
-                deletion.delete_collection(other.backend, "d")
-                drain(other.backend)
+                other.collections.delete("d")
+                other.runner.drain()
 
     event.listen(site.engine.backend.database.engine, "before_cursor_execute", strike)
     while countdown is None:
@@ -76,9 +74,9 @@ def test_a_collection_may_be_deleted_at_any_moment_of_a_search(
 def test_indexing_that_a_cancelled_import_left_undone_can_be_finished(site, monkeypatch):
     monkeypatch.setattr(Global, "cost", Cost(0, 0))
     job_id = upload(site, collection="c").json["id"]
-    run_batch(site.engine.backend)
+    site.engine.runner.run_batch()
     site.owner.post(f"/api/v1/jobs/{job_id}/cancel")
     assert site.owner.get("/admin/collections/c").text.count("Finish indexing") == 1
     site.owner.put("/api/v1/collections/c/methods/global")
-    drain(site.engine.backend)
+    site.engine.runner.drain()
     assert site.owner.get("/api/v1/collections/c").json["indexed"]["global"] == 7

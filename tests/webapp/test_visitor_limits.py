@@ -9,7 +9,6 @@ import pytest
 from sqlalchemy import select
 
 from lookalike.engine import visitors
-from lookalike.engine.steps import drain
 from lookalike.errors import LookalikeError
 from lookalike.searches import tables
 from tests.support.drawing import jpeg, write_files
@@ -130,7 +129,7 @@ def test_a_visitors_work_is_bounded(make_site):
 def test_a_private_collections_vectors_do_not_exist_for_visitors(site, secret, tmp_path):
     np.savez(tmp_path / "v.npz", paths=list(secret), vectors=np.eye(2))
     site.engine.own_methods.import_vectors("private", "clandestine", tmp_path / "v.npz")
-    drain(site.engine.backend)
+    site.engine.runner.drain()
     named, unknown = (site.search(site.stranger, method=name) for name in ("clandestine", "nosuch"))
     assert (named.status_code, named.text.replace("clandestine", "nosuch", 1)) == (
         400,

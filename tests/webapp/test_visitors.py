@@ -2,7 +2,6 @@
 
 import pytest
 
-from lookalike.engine.steps import drain
 from tests.support.drawing import jpeg
 from tests.support.looking import entries
 
@@ -109,5 +108,5 @@ def test_visitors_cannot_push_the_owners_searches_out(make_site):
     own = site.search().json["id"]
     for number in range(8):
         assert site.search(site.stranger, jpeg(number) + bytes(300_000)).status_code == 200
-    drain(site.engine.backend)
+    site.engine.runner.drain()
     assert site.owner.get(f"/api/v1/searches/{own}").status_code == 200
