@@ -41,7 +41,7 @@ class Library:
         return self.engine.imports.from_files(streams, Target(name, QUICK), job_id=job_id).id
 
     def rescan(self):
-        return self.finish([job.id for job in self.engine.imports.rescan("c")][0])
+        return self.finish(self.engine.imports.rescan("c")[0].id)
 
     def remove(self, path):
         self.pictures.remove(entries(self.engine)[path].id)
