@@ -34,7 +34,7 @@ _POLL_SECONDS = 0.1
 
 
 def run_batch(backend: Backend, batch_id: int | None = None) -> bool:
-    """A job that needs a method is left to processes that have it."""
+    """Run one batch. A job that needs a method is left to the processes that have it."""
     return execution.run_batch(backend, STEPS, backend.methods.names, batch_id)
 
 
@@ -53,8 +53,8 @@ def drain(backend: Backend, job_id: int | None = None) -> None:
 
 def with_followers(backend: Backend, db: Connection, job_id: int) -> list[Job]:
     """Return a job, and then those that it has set off and that this process can run."""
-    followers = (each for each in queue.descendants(db, job_id) if _is_possible(backend, each))
-    return [queue.get(db, job_id), *followers]
+    job = queue.get(db, job_id)
+    return [job, *(each for each in queue.descendants(db, job.id) if _is_possible(backend, each))]
 
 
 def is_awaited(job: Job, root_id: int | None) -> bool:
@@ -63,7 +63,7 @@ def is_awaited(job: Job, root_id: int | None) -> bool:
 
 
 def cancel(db: Connection, job_id: int) -> None:
-    """What is done stays; the rest waits for a retry."""
+    """Stop a job. What is done stays, and the rest waits for a retry."""
     job = queue.get(db, job_id)
     if not job.is_running or job.kind == Kind.DELETION:
         raise ConflictError("Only a running job can be cancelled, and never a deletion.")
