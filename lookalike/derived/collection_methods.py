@@ -59,9 +59,16 @@ def rebuild_outdated(backend: Backend) -> None:
 
 
 def redo_damaged(backend: Backend) -> None:
-    """Start making the vectors that were found damaged and discarded."""
+    """Start making the vectors that were discarded, once any job that is at work has ended."""
     with backend.reading() as db:
         logs = [log for log in index_log.damaged(db) if log.method in backend.methods]
+        running = queue.running(db) if logs else []
+    busy = {
+        (job.collection_id, job.requires)
+        for job in running
+        if job.kind == Kind.INDEX and not job.awaits_drive
+    }
+    logs = [log for log in logs if (log.collection_id, log.method) not in busy]
     for log in logs:
         with backend.writing() as db, suppress(NotFoundError):
             index_log.note_repair_started(db, log)

@@ -5,11 +5,11 @@ was made from the old ones is deleted, and so made again.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, update
+from sqlalchemy import Connection, select, update
 
 from lookalike.derived import features, thumbnails
 from lookalike.derived.content import Content
@@ -18,11 +18,20 @@ from lookalike.jobs.attempt import Attempt
 from lookalike.jobs.queue import Priority
 from lookalike.library import index_log, items, lookup, membership, sources
 from lookalike.library.items import Item
-from lookalike.library.tables import contents
+from lookalike.library.tables import contents, members
 from lookalike.media import thumbnail
 from lookalike.media.decoders import OUTDATED_KEYS
 from lookalike.media.perceptual_hash import perceptual_hash
 from lookalike.storage.backend import Backend
+
+_UNCUT = select(contents.c.hash).where(
+    contents.c.decoder.in_([key for key in OUTDATED_KEYS if key.endswith(":0")])
+)
+_AWAITING_TILES = (
+    select(members.c.collection_id)
+    .where(members.c.hash.in_(_UNCUT), members.c.pictures > 0)
+    .distinct()
+)
 
 
 @dataclass(frozen=True)
@@ -87,14 +96,23 @@ def save_items(backend: Backend, db: Connection, made: Mapping[Item, bytes]) -> 
     thumbnails.save(backend, db, {item.hash: data for item, data in made.items()})
 
 
+def awaiting_tiles(db: Connection) -> Sequence[int]:
+    """Return the ids of the collections with a long picture that a migration has left uncut."""
+    return db.scalars(_AWAITING_TILES).all()
+
+
 def _replace_items(backend: Backend, db: Connection, hash: str, decoded: Decoded) -> None:
-    """Replace a content's items. Only imported vectors stay, since they can't be made again."""
-    lasting = {method.key for method in backend.methods if not method.describes_uploads}
+    """Replace a content's items, and discard in every collection the features that don't hold."""
     vectors = features.of_item(db, hash)
-    for key in vectors.keys() - lasting:
-        for log in index_log.with_key(db, key):
-            index_log.retire(db, log, [hash])
+    if thumbnails.stored(backend, hash) == decoded.thumbnail:
+        stale = vectors.keys() & {each.key for each in backend.methods if each.describes_tiles}
+    else:  # Imported vectors can't be made again.
+        stale = vectors.keys() - {
+            each.key for each in backend.methods if not each.describes_uploads
+        }
+    for key in stale:
+        index_log.discard_vectors(db, key, [hash])
     old = items.drop(db, [hash])
     backend.thumbnails.delete(set(old) - {item.hash for item in decoded.thumbnails})
     save_items(backend, db, decoded.thumbnails)
-    features.save(db, {hash: {key: vectors[key] for key in vectors.keys() & lasting}})
+    features.save(db, {hash: {key: vectors[key] for key in vectors.keys() - stale}})

@@ -100,7 +100,7 @@ class Indexes:
         self._backend, self._exact = backend, exact
         self.is_brief = False
         self._readers: dict[tuple[int, str], IndexReader] = {}
-        self._part_map = frozenset[Log](), NO_PARTS
+        self._part_map = dict[int, tuple[int, int]](), NO_PARTS
         self._union = lru_cache(_UNIONS_REMEMBERED)(UnionIndex)
 
     def snapshot(self, db: Connection, logs: Sequence[Log], lengths: Sequence[int] = ()) -> Index:
@@ -113,12 +113,14 @@ class Indexes:
 
     def part_map(self, db: Connection, logs: Sequence[Log]) -> PartMap:
         """Return a map that has all the parts in these logs."""
-        if not (with_parts := frozenset(log for log in logs if log.parts)):
+        if not (states := {log.id: (log.parts, log.retired) for log in logs if log.parts}):
             return NO_PARTS
         mapped, found = self._part_map
-        if not with_parts <= mapped:
-            others = (log for log in mapped if all(log.id != each.id for each in with_parts))
-            self._part_map = (with_parts.union(others), found := PartMap.read(db))
+        if not states.items() <= mapped.items():
+            latest = PartMap.read(db)
+            # Filters that were worked out for the old one hold for as long as that is used.
+            found = found if np.array_equal(latest.parts.ids, found.parts.ids) else latest
+            self._part_map = mapped | states, found
         return found
 
     def _reader(self, db: Connection, log: Log) -> IndexReader:

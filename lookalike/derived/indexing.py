@@ -52,13 +52,24 @@ def catch_up(
     """Start a job for each of the producers that is behind, and return the jobs' ids.
 
     An unfinished job is replaced, so that it takes in the new contents; `unless_begun` leaves it.
+    A running job that reads facts always stays, since new contents come with theirs.
     """
-    begun = unfinished(db, collection_id) if unless_begun else {}
-    behind = [each for each in among if each.is_behind(db, collection_id)]
-    ids = [start(db, collection_id, each) for each in behind if each.name not in begun]
-    running = [job.id for each in behind if (job := begun.get(each.name)) and job.is_running]
-    queue.add_children(db, parent, ids + running)
-    return ids
+    begun, started, running = unfinished(db, collection_id), [], []
+    for producer in (each for each in among if each.is_behind(db, collection_id)):
+        job = begun.get(producer.name)
+        if not job or not (unless_begun or (job.is_running and reads_facts(job))):
+            started.append(start(db, collection_id, producer))
+        elif job.is_running:
+            running.append(job.id)
+            if job.awaits_drive:  # It may be back.
+                queue.change(db, job.id, awaits_drive=False, not_before=0)
+    queue.add_children(db, parent, started + running)
+    return started
+
+
+def reads_facts(job: Job) -> bool:
+    """Tell whether a job is that of one of the FACTS."""
+    return job.kind == Kind.INDEX and not job.requires
 
 
 def catch_up_everywhere(backend: Backend, among: Iterable[Producer[Any]]) -> None:
@@ -139,6 +150,7 @@ def give_up(attempt: Attempt) -> None:
     reason = f"It crashed the method {method}." if method else "Reading it again crashed."
     with attempt.finishing() as db:
         _skip(attempt, db, dict.fromkeys(attempt.inputs, reason))
+        _producer(attempt).give_up(db, attempt.inputs)
 
 
 def close(attempt: Attempt) -> None:

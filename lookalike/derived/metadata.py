@@ -1,7 +1,7 @@
 """This producer reads the dates, cameras and keywords that are embedded in files."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from sqlalchemy import Connection
 
@@ -25,6 +25,10 @@ class MetadataProducer(FactProducer[Metadata]):
     def save(self, attempt: Attempt, db: Connection, made: Mapping[str, Metadata]) -> Counter[str]:
         annotations.save_embedded(db, made)
         return Counter(read=len(made))
+
+    def give_up(self, db: Connection, hashes: Iterable[str]) -> None:
+        """Record that there is no metadata that can be read."""
+        annotations.save_embedded(db, {hash: {} for hash in hashes})
 
 
 METADATA = MetadataProducer()

@@ -28,7 +28,7 @@ class Producer(ABC, Generic[Output]):
     """The method that a process must have to run it."""
     priority = Priority.NORMAL
     batch_size = 16
-    lock_scope = LockScope.CATALOGUE
+    lock_scope = LockScope.GLOBAL
     """The lock that `save` starts with."""
 
     @abstractmethod
@@ -53,6 +53,9 @@ class Producer(ABC, Generic[Output]):
 
     def reject(self, attempt: Attempt, db: Connection, hashes: Iterable[str]) -> None:
         """Act on contents whose files were read and refused. The job reports them in any case."""
+
+    def give_up(self, db: Connection, hashes: Iterable[str]) -> None:
+        """Act on contents that crash it. By default they are tried again after the next import."""
 
 
 class FactProducer(Producer[Output]):

@@ -48,8 +48,6 @@ class OwnMethods(Service):
         """
         with _opened(file, "rb") as stream:
             count = imported_vectors.import_(self._backend, collection, method, stream)
-        # Later, this would replace the job that is returned.
-        collection_methods.redo_damaged(self._backend)
         job_ids = collection_methods.add(self._backend, collection, [method])
         return count, list(map(self._job, job_ids))
 

@@ -58,8 +58,12 @@ def with_followers(backend: Backend, db: Connection, job_id: int) -> list[Job]:
 
 
 def is_awaited(job: Job, root_id: int | None) -> bool:
-    """Tell whether to wait for a job. A follower that waits for a drive is left to itself."""
-    return job.is_running and not (job.awaits_drive and root_id not in {None, job.id})
+    """Tell whether to wait for a job.
+
+    One that waits for a drive is left to itself, unless the user asked for that very job.
+    """
+    is_asked_for = root_id in {None, job.id} and not indexing.reads_facts(job)
+    return job.is_running and (is_asked_for or not job.awaits_drive)
 
 
 def cancel(db: Connection, job_id: int) -> None:

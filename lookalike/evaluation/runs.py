@@ -187,8 +187,9 @@ def report(attempt: Attempt) -> None:
 
 
 def _alters(job: Job, logs: Iterable[Log]) -> bool:
+    is_decoding = job.params.get("producer") == DECODING.name and not job.awaits_drive
     is_indexing = job.kind == Kind.INDEX and any(job.requires == log.method for log in logs)
-    return is_indexing or job.kind == Kind.IMPORT or job.params.get("producer") == DECODING.name
+    return is_indexing or job.kind == Kind.IMPORT or is_decoding
 
 
 def _dataset(attempt: Attempt) -> Dataset:

@@ -93,6 +93,10 @@ def read_batch(
                     picture_items = known.get(hash) or list(decoded.thumbnails if decoded else ())
                     wanted = [*methods, *(slow_methods if new.is_large else ())]
                     vectors = _describe(describer, content, picture_items, wanted)
+                    if (
+                        hash in outdated
+                    ):  # Its items may yet change, so its methods' jobs see to it.
+                        wanted = []
                     done[hash] = replace(new, vectors=vectors)
                 read.append(replace(done[hash], placement=content.placement))
     return read, skipped

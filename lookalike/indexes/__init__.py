@@ -1,4 +1,4 @@
-"""An index finds the contents nearest to an encoded query. Each kind hides its layout."""
+"""An index finds the items nearest to an encoded query. Each kind hides its layout."""
 
 from lookalike.indexes.base import (
     EVERYTHING,

@@ -12,7 +12,7 @@ import numpy as np
 from lookalike.arrays import Array, Floats, Integers, Mask
 
 Ids: TypeAlias = Integers
-"""Content ids: positive 64-bit numbers that are as good as random. Ties go to the lower one."""
+"""Item ids: positive 64-bit numbers that are as good as random. Ties go to the lower one."""
 FeatureBatch: TypeAlias = Array | Sequence[Array]
 """The features of several pictures: one array if they are vectors of one length, else a list."""
 
@@ -22,15 +22,15 @@ NO_IDS: Ids = np.empty(0, np.int64)
 @dataclass(frozen=True, eq=False)
 class EncodedQuery:
     features: FeatureBatch
-    """Of each example. A content's distance from the query is its mean distance from them."""
-    own: Ids = field(default_factory=lambda: NO_IDS)
-    """The examples' own contents."""
+    """Of each example. An item's distance from the query is its mean distance from them."""
+    example_ids: Ids = field(default_factory=lambda: NO_IDS)
+    """The examples' own items."""
     options: Mapping[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
 class Hits:
-    """Hits are the contents that a search found, best first."""
+    """Hits are the items that a search found, best first."""
 
     ids: Ids
     distances: Floats
@@ -58,7 +58,7 @@ class Hits:
 
 @dataclass(frozen=True, eq=False)
 class ContentSet:
-    """A ContentSet is a set of content ids. Indexes cache facts about one while it lives."""
+    """A ContentSet is a set of item ids. Indexes cache facts about one while it lives."""
 
     ids: Ids
     """In rising order, each once."""
@@ -83,26 +83,26 @@ class IdFilter:
 
     within: ContentSet | None = None
     without: Ids = field(default_factory=lambda: NO_IDS)
-    """A few contents, each once."""
+    """A few items, each once."""
 
 
 EVERYTHING = IdFilter()
 
 
 class Index(ABC):
-    """An Index is a snapshot of some contents' features. It never changes, so threads share it."""
+    """An Index is a snapshot of some items' features. It never changes, so threads share it."""
 
     @abstractmethod
     def search(self, query: EncodedQuery, k: int, scope: IdFilter = EVERYTHING) -> Hits:
-        """Return the `k` nearest contents in scope, or all if there are fewer."""
+        """Return the `k` nearest items in scope, or all if there are fewer."""
 
     @abstractmethod
     def range_search(self, query: EncodedQuery, radius: float, scope: IdFilter = EVERYTHING) -> Ids:
-        """Return the contents in scope that are no farther than `radius`, in any order."""
+        """Return the items in scope that are no farther than `radius`, in any order."""
 
     @abstractmethod
     def features(self, ids: Ids) -> FeatureBatch:
-        """Return the features of contents that the index has, in the same order."""
+        """Return the features of items that the index has, in the same order."""
 
     @abstractmethod
     def contents(self, within: ContentSet | None = None) -> ContentSet:
@@ -116,7 +116,7 @@ class Index(ABC):
         return len(contents.ids) - len(contents.find(scope.without)[1])
 
     def sample(self, count: int, within: ContentSet | None = None) -> ContentSet:
-        """Return about `count` contents. Their ids pick them, so import order never shows."""
+        """Return about `count` items. Their ids pick them, so import order never shows."""
         contents = self.contents(within)
         samples = self._samples.setdefault(contents, {})
         if count not in samples:

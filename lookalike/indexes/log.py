@@ -28,7 +28,7 @@ class FeatureLog(Protocol):
 
     @property
     def retired(self) -> int:
-        """Return how many rows have been retired, since their contents left the collection."""
+        """Return how many rows have been retired, since their items left the collection."""
 
     def read(self, start: int, stop: int) -> Rows: ...
 
@@ -36,7 +36,7 @@ class FeatureLog(Protocol):
         """Return the rows that were retired after the first `count`."""
 
     def lookup(self) -> Callable[[Ids], Sequence[Array]]:
-        """Return a function that fetches whole features. A content that has gone has empty ones."""
+        """Return a function that fetches whole features. An item that has gone has empty ones."""
 
     def file_for(self, start: int, stop: int) -> Path | None:
         """Return a path, unique to these rows, where an index may keep what it made of them."""

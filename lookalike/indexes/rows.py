@@ -15,7 +15,7 @@ from lookalike.indexes.log import LEFT_OUT, FeatureLog
 
 @dataclass(frozen=True, eq=False)
 class RowMap:
-    """A RowMap maps between an index's rows and their contents, both ways."""
+    """A RowMap maps between an index's rows and their items, both ways."""
 
     ids: Ids
     """Of each row."""

@@ -20,7 +20,7 @@ from lookalike.indexes.base import (
 
 
 class UnionIndex(Index):
-    """A UnionIndex searches all its parts. A content that is in several counts once."""
+    """A UnionIndex searches all its parts. An item that is in several counts once."""
 
     def __init__(self, parts: Sequence[Index]) -> None:
         self.parts = parts

@@ -30,7 +30,7 @@ class LockScope(Enum):
     """It may change its job's progress, and add contents and features."""
     COLLECTION = auto()
     """It may also change its job's collection, but free no content."""
-    CATALOGUE = auto()
+    GLOBAL = auto()
 
 
 @dataclass
@@ -76,16 +76,16 @@ class Attempt:
             batches.set_crash_reason(db, self.batch, reason)
 
     @contextmanager
-    def writing(self, lock: LockScope = LockScope.CATALOGUE) -> Iterator[Connection]:
+    def writing(self, lock: LockScope = LockScope.GLOBAL) -> Iterator[Connection]:
         """Yield a transaction, or raise LeaseLostError if this attempt has lost its lease."""
-        with self.backend.writing(shared=lock != LockScope.CATALOGUE) as db:
+        with self.backend.writing(shared=lock != LockScope.GLOBAL) as db:
             batches.renew(db, self.batch, self.backend.settings.lease_seconds)
             if lock == LockScope.COLLECTION:
                 self.lock_collection(db)
             yield db
 
     @contextmanager
-    def finishing(self, lock: LockScope = LockScope.CATALOGUE) -> Iterator[Connection]:
+    def finishing(self, lock: LockScope = LockScope.GLOBAL) -> Iterator[Connection]:
         """Yield the last transaction, which also ends the batch, so that results count once."""
         with self.writing(lock) as db:
             yield db

@@ -1,4 +1,4 @@
-"""Where a search looks: some collections or all, and perhaps only what passes some filters."""
+"""A scope is where a search looks: some collections or all, and what passes some filters."""
 
 import threading
 from collections import OrderedDict
@@ -52,7 +52,7 @@ class Scope:
         return ids[0] if len(ids) == 1 else None
 
     def collections(self, db: Connection) -> list[Collection]:
-        """Those that still exist."""
+        """Return those of its collections that still exist."""
         if found := collections.every(db, self.collection_ids):
             return found
         if self.collection_ids is None:
@@ -66,7 +66,7 @@ class Scope:
         return self.collection_ids is None or entry.collection_id in self.collection_ids
 
     def ids_among(self, db: Connection, entries: Iterable[Entry]) -> set[int]:
-        """Those of the pictures that are in it."""
+        """Return the ids of those of the pictures that are in it."""
         ids = {entry.id for entry in entries if self.has_collection_of(entry)}
         if not self.filters:
             return ids
@@ -83,7 +83,7 @@ class _Known(NamedTuple):
 
 
 class FilteredContents:
-    """The contents that pass the filters that were used lately.
+    """This cache holds the contents that pass the filters that were used lately.
 
     SQL is read again only for the pictures that were added since, or if some have changed or left.
     """
@@ -123,7 +123,10 @@ class FilteredContents:
 
 
 def _added(db: Connection, among: Sequence[int], filters: Filters, then: Collection) -> Ids:
-    """Ids commit in order within a collection, but not across them, so its count says how many."""
+    """Return the passing contents of the pictures that a collection has gained since `then`.
+
+    Ids commit in order within a collection, but not across them, so its count says how many.
+    """
     table, latest = tables.collections, pictures.alias()
     growth = table.c.picture_count - then.picture_count
     count = select(case((growth > 0, growth), else_=0)).where(table.c.id == then.id)

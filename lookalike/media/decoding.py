@@ -1,4 +1,4 @@
-"""From any file to a `Picture`, for imports and queries alike."""
+"""This module turns any file into a `Bitmap`, for imports and queries alike."""
 
 import math
 
@@ -34,7 +34,7 @@ def decode(data: bytes, selection: Selection = WHOLE, side: int = WORKING_SIDE) 
 
 
 def decode_within(data: bytes, selection: Selection, side: int, pixels: int) -> Bitmap:
-    """Raises MemoryError instead of loading more than so many pixels."""
+    """Decode as `decode` does, but raise MemoryError instead of loading more than `pixels`."""
     try:
         decoder = decoder_for(data)
         frame = decoder.load(data, _request(selection, side, pixels))
@@ -46,7 +46,7 @@ def decode_within(data: bytes, selection: Selection, side: int, pixels: int) -> 
 
 
 def _request(selection: Selection, side: int, pixels: int) -> Request:
-    """Codecs can skip detail that the result wouldn't show; a selection needs much more of it."""
+    """Return how much detail the codec must keep. A selection needs much more than the whole."""
     if selection == WHOLE:
         return Request(side, side, pixels)
     crop = selection.crop

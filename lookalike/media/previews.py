@@ -1,5 +1,6 @@
 """These functions make pictures for the browser. They are encoded without any metadata."""
 
+import math
 from collections.abc import Callable
 
 import cv2
@@ -10,6 +11,8 @@ from lookalike.media.tiles import is_long
 from lookalike.pictures import Bitmap
 
 PREVIEW_SIDE = 1600
+_MAX_SQUARES = 4
+"""A long preview has at most as many pixels as so many square ones."""
 _MAX_LENGTH = 32_000
 """Browsers don't draw a longer picture."""
 
@@ -26,7 +29,9 @@ def preview(data: bytes, decode: Callable[..., Bitmap] = decode, side: int = PRE
     """
     picture = decode(data, side=side)
     if is_long(size := picture.full_size) and max(size) > side:
-        picture = decode(data, side=min(side * max(size) // (2 * min(size)), _MAX_LENGTH))
+        aspect = max(size) / min(size)
+        length = side * min(aspect / 2, math.sqrt(_MAX_SQUARES * aspect))
+        picture = decode(data, side=min(int(length), _MAX_LENGTH))
     return _encode_jpeg(picture.rgb, quality=88)
 
 

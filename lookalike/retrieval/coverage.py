@@ -40,7 +40,7 @@ class Retriever(Coverage):
 
     method: Method
     is_growing: bool
-    """Whether an import into one of the collections is under way."""
+    """Whether more items are to come, as while an import is under way."""
 
 
 def retriever(

@@ -89,7 +89,7 @@ def followed_sources(
     sources = {
         number: content
         for number, content in sorted(findings.sources().items())
-        if number in request.whole and content != query.own[number]
+        if number in request.whole and content != query.example_ids[number]
     }
     if not (sources and plan.ranking and (index := corpus.index_of(plan.ranking))):
         return {}
@@ -106,19 +106,20 @@ def _ranking(
     rank = partial(pipeline.rank, index, plan.ranking.method, query, within=corpus.within)
     rank = partial(rank, marks=request.marks, rerank=plan.rerank)
     if corpus.parts:
-        unmarked = np.setdiff1d(corpus.parts.parts.ids, request.marks.ids if request.marks else [])
+        every = corpus.parts.parts.ids
+        unmarked = every[~np.isin(every, request.marks.ids)] if request.marks else every
         count = len(index.contents(corpus.within).find(unmarked)[1])
         return cache(partial(grouping.by_picture, rank, corpus.parts, count))
     return cache(rank)
 
 
 def _with_sources(query: EncodedQuery, index: Index, sources: Mapping[int, int]) -> EncodedQuery:
-    given, contents = query.features, query.own.copy()
+    given, contents = query.features, query.example_ids.copy()
     features = [*given] if isinstance(given, Sequence) else given.copy()
     ids = np.array([*sources.values()])
     for number, content, found in zip(sources, ids, index.features(ids), strict=True):
         features[number], contents[number] = found, content
-    changed = replace(query, features=features, own=contents)
+    changed = replace(query, features=features, example_ids=contents)
     return _FROM_SOURCES.setdefault(query, {}).setdefault(tuple(sources.items()), changed)
 
 
@@ -132,7 +133,7 @@ def _confirm(
     if corpus.parts:
         matches = confirming.by_content(corpus.backend, matches)
     for number in (each for each in probes if each in request.whole):
-        content = request.query.own[[number]]
+        content = request.query.example_ids[[number]]
         if index.contents(corpus.within).find(content)[0].any() or content[0] in suggested:
             matches[int(content[0])] = Match.of_itself(number)
     has_detail = min((len(each.points) for each in probes.values()), default=0) >= _ENOUGH_POINTS

@@ -54,6 +54,6 @@ def _examples_first(hits: Hits, context: SearchContext) -> Hits:
     """Put the examples' files first, where other pictures have the very same features."""
     if len(hits) < 2 or hits.distances[1] != 0:
         return hits
-    in_scope = context.index.contents(context.scope.within).find(context.query.own)[0]
-    examples = context.hits_among(ContentSet.of(context.query.own[in_scope]))
+    in_scope = context.index.contents(context.scope.within).find(context.query.example_ids)[0]
+    examples = context.hits_among(ContentSet.of(context.query.example_ids[in_scope]))
     return examples[examples.distances == 0].followed_by(hits)

@@ -8,6 +8,7 @@ from typing import Self
 
 from sqlalchemy import Connection
 
+from lookalike.derived import decoding
 from lookalike.errors import ConflictError
 from lookalike.importing.jobs import progress
 from lookalike.library import collections, index_log
@@ -66,7 +67,8 @@ class Planner:
     @classmethod
     def of(cls, backend: Backend, db: Connection, among: Sequence[Collection]) -> Self:
         logs = index_log.of_collections(db, [each.id for each in among])
-        return cls(backend, among, logs, progress.unread(db))
+        unread = dict.fromkeys(decoding.awaiting_tiles(db), 0) | progress.unread(db)
+        return cls(backend, among, logs, unread)
 
     @classmethod
     def of_each(cls, backend: Backend, db: Connection) -> dict[Collection, Self]:

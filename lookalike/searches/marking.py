@@ -60,7 +60,7 @@ def describe_missing(backend: Backend, method: Method, marks: Mapping[str, bool]
         known = features.of_contents(db, method, marks)
         lacking = lookup.copies(db, None, marks.keys() - known.keys())
         latest = [hash for hash in marks if hash in lacking][-limits_of(backend).described_marks :]
-        wanted = items.of_contents(db, latest)
+        wanted = items.of_contents(db, set(latest) - lookup.outdated_contents(db, latest))
     if not wanted:
         return
     made: dict[str, bytes] = {}

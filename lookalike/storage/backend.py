@@ -66,7 +66,7 @@ class Backend:
 
     @contextmanager
     def writing(
-        self, lock: Lock | None = Lock.CATALOGUE, *, shared: bool = False
+        self, lock: Lock | None = Lock.GLOBAL, *, shared: bool = False
     ) -> Iterator[Connection]:
         with self.database.writing(lock, shared=shared) as db:
             yield self._restricted(db)

@@ -73,7 +73,7 @@ class Database:
 
     @contextmanager
     def writing(
-        self, lock: Lock | None = Lock.CATALOGUE, *, shared: bool = False
+        self, lock: Lock | None = Lock.GLOBAL, *, shared: bool = False
     ) -> Iterator[Connection]:
         """Yield a transaction that holds the lock. Keep it short, since other writers wait."""
         with self._write_lock if self.file else nullcontext(), self.engine.begin() as db:

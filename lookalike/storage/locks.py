@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Table, select
 
 
 class Lock(IntEnum):
-    CATALOGUE = 1
+    GLOBAL = 1
     """Held alone by default. Work on one collection may share it, if it frees no content."""
     COLLECTION = 2
     """One collection's pictures, counters, index logs and jobs' reports."""

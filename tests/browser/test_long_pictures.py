@@ -31,6 +31,5 @@ def test_the_card_shows_the_matching_tile_and_the_viewer_opens_there(site, page,
     assert (middle - whole[start]) / whole[length] * PANELS == pytest.approx(SOUGHT + 0.5, abs=0.1)
     page.mouse.move(300, 300)
     page.mouse.wheel(*((0, 200), (200, 0))[axis])
-    page.wait_for_function(
-        f"() => document.querySelector('.zoomed').getBoundingClientRect().{start} < {whole[start] - 150}"
-    )
+    edge = f"document.querySelector('.zoomed').getBoundingClientRect().{start}"
+    page.wait_for_function(f"() => {edge} < {whole[start] - 150}")

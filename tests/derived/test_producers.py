@@ -79,17 +79,20 @@ def test_every_producer_does_what_it_can_and_then_waits_for_a_drive(
     assert (job.kind, job.awaits_drive, job.done, job.total) == (Kind.INDEX, True, 1, 41)
     assert job.note == "away is offline. The job carries on when it is back."
 
+    assert engine.search("c", tmp_path / "here/x.jpg", method="roi", taken_to="2008").total == 0
+    if outdated:
+        assert engine.evaluate("c", "roi").queries == 40
+
     # An import elsewhere sets the job off again, and doesn't wait for the drive.
     rescan = engine.import_path(tmp_path / "here", "c")
     _, job = engine.jobs.with_followers(rescan.id)
     assert job.awaits_drive
 
     shutil.move(tmp_path / "unplugged", tmp_path / "away")
-    while engine.jobs.get(job.id).is_running:
-        engine.runner.run_batch()
-    assert sum(engine.jobs.get(job.id).tally.values()) == 40
+    engine.jobs.wait(engine.imports.rescan_source(2).id if outdated else job.id)
+    assert sum(engine.jobs.get(job.id).tally.values()) == (41 if outdated else 40)
     run_all(engine)
-    assert engine.jobs.recent()[0].id == job.id, "something was left to do"
+    assert [each.id for each in engine.jobs.recent() if each.kind == Kind.INDEX] == [job.id]
 
 
 def test_a_file_that_has_gone_is_reported_and_nothing_is_stored_for_it(make_engine, tmp_path):

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from PIL import Image
 from sqlalchemy import update
 
+from lookalike.engine import Target
 from lookalike.library import items, tables
 from lookalike.media.tiles import MAX_TILES, tiles_of
 from lookalike.methods import Method
@@ -119,28 +120,38 @@ def test_it_ranks_once_by_its_best_tile_and_a_mark_is_for_that_tile(with_strip):
     assert with_strip.evaluate("c", "mean", k=3, queries=20).queries == 20
 
 
-def test_one_from_an_earlier_release_gets_its_tiles_and_deleting_frees_them(with_strip, tmp_path):
-    engine, entry = with_strip, entries(with_strip)["strip.jpg"]
+def test_one_from_an_earlier_release_gets_its_tiles_in_every_collection(
+    make_engine, tmp_path, monkeypatch
+):
+    engine, panels = make_engine(), [photo(100 + n, (300, 300)) for n in range(24)]
+    folder = write_files(tmp_path / "c", {"strip.jpg": strip(panels)})
+    with monkeypatch.context() as earlier:
+        earlier.setattr(items, "tiles_of", lambda _: [])
+        for name in "cd":
+            engine.import_path(folder, name, ["roi", "keypoints"])
     with engine.backend.writing() as db:  # As the migration leaves it.
-        tiles = [each.hash for each in items.parts(db, [entry.hash])]
-        db.execute(tables.items.delete().where(tables.items.c.hash.in_(tiles)))
-        db.execute(tables.indexes.delete())
-        db.execute(
-            update(tables.contents)
-            .where(tables.contents.c.hash == entry.hash)
-            .values(decoder="jpeg:0")
-        )
-    engine.backend.thumbnails.delete(tiles)
-    engine.jobs.wait(engine.collections.add_method("c", "mean")[0].id)
-    assert engine.pictures.thumbnail(entry.id, tile=6) == engine.pictures.thumbnail(entry.id)
-    engine.import_path(tmp_path / "c", "c")
-    assert engine.search("c", flat(208)).results[0].region == Box(0, 0.75, 1, 1)
+        db.execute(update(tables.contents).values(decoder="jpeg:0"))
+    assert engine.search("d", panels[6]).has_copy is None
+    assert engine.pictures.thumbnail(1, tile=6) == engine.pictures.thumbnail(1)
 
+    job = engine.import_path(folder, "c")
+    assert "Index with roi" not in {each.title for each in engine.jobs.with_followers(job.id)}
+    engine.runner.drain()
+    assert [engine.search(name, panels[6]).has_copy for name in "cd"] == [True, True]
+
+
+def test_tiles_thumbnails_are_made_again_and_go_with_the_collection(with_strip):
+    engine, entry = with_strip, entries(with_strip)["strip.jpg"]
     tile = engine.pictures.thumbnail(entry.id, tile=6)
     assert Image.open(io.BytesIO(tile)).size == (224, 448)
     shutil.rmtree(engine.settings.data_dir / "thumbnails")
     assert engine.pictures.thumbnail(entry.id, tile=6) == tile
     engine.collections.delete("c")
-    while engine.runner.run_batch():
-        pass
+    engine.runner.drain()
     assert stored_files(engine) == set()
+
+
+def test_its_preview_is_bounded(make_engine):
+    engine, file = make_engine(), io.BytesIO(encoded(Image.new("L", (800, 32_000), 9)))
+    engine.jobs.wait(engine.imports.from_files([("a.png", file)], Target("c", ["global"])).id)
+    assert 9e6 < np.prod(Image.open(io.BytesIO(engine.pictures.preview(1))).size) < 10.3e6

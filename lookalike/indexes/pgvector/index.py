@@ -61,7 +61,7 @@ class _PgvectorIndex(RowIndex):
         # The mean squared distance to some points is that to their centre, plus their variance.
         examples = np.asarray(query.features, float)
         centre, variance = examples.mean(axis=0), examples.var(axis=0).sum()
-        found = self._nearest(centre, min(k + len(scope.without), count), scope, query.own)
+        found = self._nearest(centre, min(k + len(scope.without), count), scope, query.example_ids)
         ids, first = np.unique(self._map.ids[found["row"]], return_index=True)
         squares = found["distance"][first] ** 2 + variance
         hits = Hits(ids, self._from_squares(squares).astype(np.float32))
