@@ -63,9 +63,10 @@ def _cpu_times(workshop: Workshop, both: tuple[Installation, Installation]) -> s
         return f"{engine}.import_path({str(folder)!r}, 'c', {methods})", files
 
     files = list(map(str, workshop.wang_files()[::10]))
-    for each in both:
+    for each, package in zip(both, ("media", "pictures"), strict=True):  # Today's, and 0.1.0's.
         each.python("import worker.threads; worker.threads.use_one_thread()")
-        each.python("from lookalike.methods.neural import *; from lookalike.media import decode")
+        each.python("from lookalike.methods.neural import *")
+        each.python(f"from lookalike.{package} import decode")
         each.python(f"pictures = [decode(Path(each).read_bytes()) for each in {files}]")
         each.python("(neural := Neural(ModelStore())).describe(pictures[0])")
     asked = {

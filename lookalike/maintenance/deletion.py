@@ -10,6 +10,7 @@ from lookalike.jobs.queue import State
 from lookalike.jobs.tables import jobs
 from lookalike.library import collections, holds, membership, tables
 from lookalike.library.tables import index_rows, indexes, members
+from lookalike.originals import matching
 from lookalike.searches import expiry, keeping
 from lookalike.searches.tables import searches
 from lookalike.storage import locks
@@ -28,6 +29,7 @@ def delete_collection(backend: Backend, name: str, collection_id: int | None = N
         for job in queue.running(db, collection.id):
             queue.stop(db, job.id, State.CANCELLED)
         collections.hide(db, collection)
+        matching.delete_orphans(backend, db)
         expiry.delete_where(backend, db, searches.c.collection_id == collection.id)
         title = f"Delete {collection.name}"
         return queue.start(db, collection.id, Kind.DELETION, title, {}, first_step="delete")

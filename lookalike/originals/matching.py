@@ -17,7 +17,7 @@ from lookalike.errors import (
     TryLaterError,
 )
 from lookalike.importing import archives, uploads
-from lookalike.importing.jobs import file_queue, progress
+from lookalike.importing.jobs import file_queue, history, progress
 from lookalike.importing.reading import open_picture_file
 from lookalike.jobs import batches, queue
 from lookalike.jobs.attempt import Attempt, LockScope, Step
@@ -83,6 +83,13 @@ def add(backend: Backend, db: Connection, job_id: int, files: Sequence[SourceFil
     for chunk in in_chunks(each._replace(path=names.claim(each.path)) for each in files):
         file_queue.enqueue(backend, db, job.id, chunk, step="match")
     batches.close_if_idle(db, job.id)
+
+
+def delete_orphans(backend: Backend, db: Connection) -> None:
+    """Delete the runs whose collections have all been deleted."""
+    for job in queue.of_kind(db, Kind.MATCHING):
+        if not Scope.from_json(job.params["scope"]).ids(db):
+            history.delete_job(backend, db, job)
 
 
 def files_at(backend: Backend, path: Path, *, in_full: bool) -> Iterator[SourceFile]:

@@ -10,7 +10,7 @@ from PIL import Image
 from sqlalchemy import func, select
 
 from benchmarks import drawings
-from lookalike.engine import Engine, Example, Query, steps
+from lookalike.engine import Engine, Example, Query
 from lookalike.errors import ConflictError, InvalidInputError
 from lookalike.evaluation.edits import EDITS, edited
 from lookalike.pictures import Box, Selection
@@ -169,7 +169,7 @@ def test_a_table_outlives_any_one_of_its_collections(engine, tmp_path, names):
     waiting = engine.originals.find(queries, names)
     engine.collections.delete("a")
     assert engine.jobs.wait(waiting.id).state == "done"
-    steps.drain(engine.backend)
+    engine.runner.drain()
     for job, reason in (done, "has left the collection"), (waiting, "was deleted"):
         gone, kept = engine.originals.rows(job.id)
         assert (reason in gone.note, kept.picture.path) == (True, "b.png")
