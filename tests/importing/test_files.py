@@ -6,11 +6,10 @@ import shutil
 import pytest
 from PIL import Image
 
+from lookalike.derived import content
 from lookalike.engine import Outcome, Target
 from lookalike.errors import InvalidInputError
-from lookalike.importing import reading
 from lookalike.importing.wang import CLASSES
-from lookalike.library import picture_files
 from tests.support import needs
 from tests.support.drawing import album, encoded, jpeg, write_files
 from tests.support.looking import QUICK, entries, like, paths, skipped
@@ -51,9 +50,7 @@ def test_any_name_will_do(engine, tmp_path):
     assert job.tally == {"imported": len(files)}
     assert found.keys() > set(names)
     assert found["鳥/фото.jpg"].label == "鳥"
-    read = {
-        picture_files.read(engine.backend, each.collection_id, each.hash) for each in found.values()
-    }
+    read = {engine.pictures.original(each.id) for each in found.values()}
     assert read == set(files.values())
 
 
@@ -87,9 +84,9 @@ def test_the_report_accounts_for_every_file(make_engine, tmp_path):
 
 
 def test_each_file_is_decoded_once_and_only_for_new_content(engine, tmp_path, monkeypatch):
-    decoded, decode = [], reading.decode
+    decoded, decode = [], content.decode
     monkeypatch.setattr(
-        reading, "decode", lambda data, **size: decoded.append(data) or decode(data, **size)
+        content, "decode", lambda data, **size: decoded.append(data) or decode(data, **size)
     )
     engine.import_path(folder := album(tmp_path / "photos"), "c", QUICK)
     assert len(decoded) == 6

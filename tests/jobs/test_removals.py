@@ -6,8 +6,6 @@ import time
 import pytest
 
 from lookalike.engine import Target
-from lookalike.importing.jobs import restoring
-from lookalike.library import collections, picture_files, removals
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import entries, like, paths, skipped, stored_files
 
@@ -24,8 +22,7 @@ def remove(engine, path):
 
 
 def listed(engine):
-    with engine.backend.reading() as db:
-        return removals.newest(db, collections.named(db, "c").id, 100)
+    return engine.pictures.removed("c")
 
 
 def upload(engine, name, data):
@@ -67,7 +64,7 @@ def test_removing_both_copies_keeps_both_out_and_restoring_one_brings_one(engine
     engine.import_path(write_files(folder, {"twin.jpg": jpeg(0)}), "c", ["roi"])
     spare, _ = remove(engine, "twin.jpg"), remove(engine, "a/0.jpg")
     assert engine.import_path(folder, "c").tally == {"unchanged": 5, "skipped": 2}
-    restoring.restore(engine.backend, spare.id)
+    engine.pictures.restore(spare.id)
     assert skipped(engine, engine.import_path(folder, "c")).keys() == {"a/0.jpg"}
 
 
@@ -78,7 +75,7 @@ def test_a_folders_picture_can_be_restored_at_any_time(engine, folder, monkeypat
     removal = remove(engine, "a/2.jpg")
     if late:
         a_month_passes(engine, monkeypatch)
-    picture_id, _ = restoring.restore(engine.backend, removal.id)
+    picture_id = engine.pictures.restore(removal.id).id
     engine.runner.drain()
     assert picture_id == before.id
     assert (paths(like(engine, "a/0.jpg")), listed(engine)) == (ranking, [])
@@ -90,9 +87,9 @@ def test_a_removed_upload_is_retained_for_30_days(engine, monkeypatch):
     removal = remove(engine, "a.jpg")
     upload(engine, "a.jpg", jpeg(2))
     engine.runner.tidy()
-    restoring.restore(engine.backend, removal.id)
+    engine.pictures.restore(removal.id)
     back = entries(engine)["a (2).jpg"]
-    assert picture_files.read(engine.backend, back.collection_id, back.hash) == jpeg(1)
+    assert engine.pictures.original(back.id) == jpeg(1)
 
     remove(engine, "a (2).jpg")
     a_month_passes(engine, monkeypatch)
