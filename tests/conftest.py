@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 
@@ -28,6 +29,13 @@ hypothesis_settings.register_profile(
 )
 hypothesis_settings.load_profile("seeded")
 use_one_thread()
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _frozen_heap():
+    """Jobs collect garbage when they end, which is slow with every library and test loaded."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

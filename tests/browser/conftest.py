@@ -20,7 +20,8 @@ expect.set_options(timeout=WAIT_MILLISECONDS)
 @pytest.fixture(scope="session")
 def browser():
     program = needs.program(
-        "chromium", "chromium-browser", "google-chrome", hint="apt install chromium"
+        *("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"),
+        hint="apt install chromium-headless-shell",
     )
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=OFFLINE)

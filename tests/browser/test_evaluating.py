@@ -7,7 +7,9 @@ from tests.support.looking import entries
 
 def test_two_methods_side_by_side(page):
     page.goto("/evaluations")
-    page.get_by_label("(legendre)").check()
+    page.locator("#evaluate [name=method]").first.uncheck()
+    for name in ("(roi)", "(legendre)"):
+        page.get_by_label(name).check()
     press(page, "Run")
     expect(page.get_by_role("heading", name="Paired differences")).to_be_visible()
     with leading_on(page):

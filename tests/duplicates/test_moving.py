@@ -170,7 +170,7 @@ def test_a_full_disk_loses_nothing(accepted, folder, small_disk, free):
 @pytest.mark.parametrize(
     ("action", "drive"),
     [
-        ("move", "same"),
+        thorough("move", "same"),
         ("undo", "same"),
         ("move", "other"),
         thorough("undo", "other"),

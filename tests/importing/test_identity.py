@@ -13,7 +13,10 @@ from lookalike.importing import identity
 from tests.support import needs
 from tests.support.drawing import encoded, photo, scene, write_files
 from tests.support.looking import entries, like, paths
+from tests.support.marks import chiefly_on
 from tests.support.tagging import exif_of
+
+pytestmark = chiefly_on("sqlite")
 
 
 def test_exiftools_backup_takes_nothing_from_the_picture(archive):

@@ -40,7 +40,10 @@ class Owner:
         return self("POST", "/imports", data=data, files=files)["id"]
 
     def settle(self):
-        until(lambda: all(job["state"] != "running" for job in self("GET", "/jobs")["jobs"]))
+        def is_settled(job):
+            return job["state"] != "running" or job.get("awaits_drive")
+
+        until(lambda: all(map(is_settled, self("GET", "/jobs")["jobs"])))
 
     def rescan(self, collection):
         self("POST", f"/collections/{collection}/rescans")
@@ -138,7 +141,7 @@ def leave_unfinished(owner, folder):
     return jobs, {*files, "zipped.jpg", "sent.jpg"}
 
 
-def observe(owner, history, duplicates="", **revising):
+def observe(owner, history, **revising):
     paths = [
         *(
             f"/collections/{name}{part}"
@@ -155,9 +158,12 @@ def observe(owner, history, duplicates="", **revising):
     seen = {path: owner("GET", path) for path in paths}
     seen["password"] = owner.password
     seen["tally"] = owner("GET", f"/jobs/{history.first_import}")["tally"]
-    groups = owner("GET", f"/collections/Photos/duplicates{duplicates}")["groups"]
     seen["duplicates"] = sorted(
-        sorted(each["id"] for each in group["pictures"]) for group in groups
+        {
+            tuple(sorted(each["id"] for each in group["pictures"]))
+            for kind in ("", "?similar=true")
+            for group in owner("GET", f"/collections/Photos/duplicates{kind}")["groups"]
+        }
     )
 
     ids = owner.ids("Photos")
@@ -213,7 +219,7 @@ def test_the_releases_data_opens_whole(tmp_path, tmp_path_factory, database_url)
         owner.settle()
         assert {owner("GET", f"/jobs/{job}")["state"] for job in unfinished} == {"done"}
         assert owner.ids("Late").keys() == awaited
-        assert_contains(observe(owner, history, "?similar=true", drop_marks=True), before)
+        assert_contains(observe(owner, history, drop_marks=True), before)
         status, output = today.run("check")
         assert status == 0, output
 

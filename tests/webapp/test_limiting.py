@@ -1,11 +1,18 @@
 """The bounds on files in the server's own memory."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from werkzeug.exceptions import ServiceUnavailable
 
 from webapp.limiting import RequestLimiter
+
+
+def run(coroutine):
+    """Playwright may have left an event loop running in this thread."""
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(asyncio.run, coroutine).result()
 
 
 def test_uploads_wait_for_memory_while_a_smaller_one_passes():
@@ -22,7 +29,7 @@ def test_uploads_wait_for_memory_while_a_smaller_one_passes():
             assert entered == [40]
         await asyncio.wait_for(asyncio.gather(*large), 20)
 
-    asyncio.run(serve())
+    run(serve())
     assert entered == [40] + [60] * 12
 
 
@@ -33,4 +40,4 @@ def test_waiting_files_are_bounded_but_one_always_fits():
         with limiter.waiting(150), pytest.raises(ServiceUnavailable), limiter.waiting(1):
             pass
 
-    asyncio.run(limiter.run(wait))
+    run(limiter.run(wait))

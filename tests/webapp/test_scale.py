@@ -62,7 +62,7 @@ def test_everyday_work_does_not_grow_with_the_collection(site):
         return costs
 
     def grow(count):
-        files = {f"x/{n}.jpg": jpeg(9) + b"%d" % n for n in range(count)}
+        files = {f"x/{n}.jpg": jpeg(1000 + n) for n in range(count)}
         site.engine.import_path(write_files(site.folder, files), "c")
 
     def watched_cost(seed):

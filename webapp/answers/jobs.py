@@ -23,6 +23,7 @@ class JobAnswer(BaseModel):
     collection: str | None
     state: str = Field(description="running, done, failed or cancelled.")
     waiting: bool = Field(description="Running, but nobody is at work on it just now.")
+    awaits_drive: bool = Field(description="It has done what it can until a drive is back.")
     total: int
     done: int
     rate: float | None

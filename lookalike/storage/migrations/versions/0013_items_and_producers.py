@@ -20,8 +20,12 @@ def upgrade() -> None:
     op.execute(
         sa.text("DELETE FROM features WHERE method_key = :key").bindparams(key=_FIRST_NEURAL)
     )
-    # These were grouped by a hash alone, so none may be taken for a spare.
-    op.execute("UPDATE duplicates SET kind = 'similar' WHERE kind = 'unchecked'")
+    # These were grouped by a perceptual hash alone, so only identical files are surely copies.
+    op.execute(
+        "UPDATE duplicates SET kind = CASE WHEN (collection_id, number) IN ("
+        "SELECT collection_id, number FROM duplicates GROUP BY collection_id, number"
+        " HAVING count(*) = 1) THEN 'copies' ELSE 'similar' END WHERE kind = 'unchecked'"
+    )
 
 
 def _is_sqlite() -> bool:
