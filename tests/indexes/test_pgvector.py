@@ -105,7 +105,7 @@ def test_a_walk_that_ends_early_costs_no_result(index, monkeypatch):
     assert hits.ids.tolist() == list(exact(QUERIES[:1], IS_LIVE))[:K]
     # An example's own content is found even if the graph has no way to it.
     monkeypatch.setattr(VectorTable, "near", lambda table, _, *rest: near(table, CENTRES[9], *rest))
-    hits = index.search(EncodedQuery(VECTORS[[7]], own=IDS[[7]]), K)
+    hits = index.search(EncodedQuery(VECTORS[[7]], example_ids=IDS[[7]]), K)
     assert (hits.ids[0], hits.distances[0]) == (IDS[7], 0)
 
 

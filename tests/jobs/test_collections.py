@@ -44,7 +44,7 @@ class Library:
         return self.finish(self.engine.imports.rescan("c")[0].id)
 
     def remove(self, path):
-        self.pictures.remove(entries(self.engine)[path].id)
+        self.engine.pictures.remove(entries(self.engine)[path].id)
 
 
 @pytest.fixture(
