@@ -16,6 +16,7 @@ from lookalike.library import collections, index_log, items, membership, sources
 from lookalike.library.membership import Placement
 from lookalike.library.sources import SourceKind
 from lookalike.library.tables import contents
+from lookalike.media import metadata
 from lookalike.media.decoders import JPEG
 from lookalike.media.perceptual_hash import LENGTH
 from lookalike.methods import Method
@@ -31,7 +32,7 @@ CONTENT = {
     "height": 256,
     "media_type": "image/jpeg",
     "decoder": JPEG.key,
-    "details": {},  # Or a server would set about reading metadata.
+    "metadata_version": metadata.VERSION,  # Or a server would set about reading metadata.
     "perceptual_hash": bytes(LENGTH),
 }
 _NOISE = 0.15

@@ -15,8 +15,9 @@ from sqlalchemy import Connection, delete, func, select
 from lookalike.arrays import Array
 from lookalike.derived import features
 from lookalike.errors import InvalidInputError, LookalikeError
-from lookalike.library import browsing, collections, index_log, lookup, tables
+from lookalike.library import collections, index_log, lookup, tables
 from lookalike.library.file_names import FileNames
+from lookalike.library.filtering import browsing
 from lookalike.library.index_log import Log
 from lookalike.methods import Method
 from lookalike.methods.features import from_bytes

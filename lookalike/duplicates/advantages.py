@@ -54,8 +54,10 @@ def in_metadata(file: File, keeper: File, record: Mapping[str, str]) -> Iterator
     if alone:
         yield f"It has {_listed(alone)} beside it."
     if file.entry.stored:  # An upload's sidecar was read, and not kept as a file.
-        others = keeper.entry.metadata.items()
-        if any(each not in others for each in file.entry.metadata.items()):
+        facts, others = dict(file.entry.metadata), keeper.entry.metadata.items()
+        if facts.pop("date_source", None) not in {"sidecar", "takeout"}:  # Tags were compared.
+            facts = {name: facts[name] for name in facts.keys() - {"taken", "is_utc"}}
+        if any(each not in others for each in facts.items()):
             yield "Its details differ."
     if any(record.get(name, value) != value for name, value in file.entry.fields.items() if value):
         yield "Its catalogue record differs."

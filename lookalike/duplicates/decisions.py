@@ -7,10 +7,9 @@ from typing import NamedTuple, Self
 from sqlalchemy import ColumnElement, Connection, Select, delete, func, insert, select
 
 from lookalike.errors import NotFoundError
-from lookalike.library.filters import unindexed
 from lookalike.library.lookup import Entry
 from lookalike.library.tables import acceptances, dismissals, earlier_contents, keepers, pictures
-from lookalike.storage.database import in_chunks, insert_new
+from lookalike.storage.database import in_chunks, insert_new, unindexed
 
 
 class Dismissals:

@@ -21,12 +21,13 @@ from lookalike.jobs.queue import Job, State
 from lookalike.library.albums import Album
 from lookalike.library.collections import Collection
 from lookalike.library.disk.other_files import PICTURE_SUFFIXES
-from lookalike.library.filters import Filters
+from lookalike.library.filtering.filters import Filters
 from lookalike.library.lookup import Entry
 from lookalike.library.records import Attachment
 from lookalike.library.removals import RETAINED_DAYS, Removal
 from lookalike.library.sources import Source
 from lookalike.maintenance.check import Problem
+from lookalike.media.metadata import DateSource
 from lookalike.methods.keypoints import Match
 from lookalike.originals.matching import Row
 from lookalike.retrieval.coverage import Coverage
@@ -60,6 +61,7 @@ __all__ = [
     "Comparison",
     "Coverage",
     "DatabaseError",
+    "DateSource",
     "Engine",
     "Entry",
     "Example",

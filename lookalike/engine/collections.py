@@ -5,8 +5,10 @@ from sqlalchemy import Connection
 from lookalike.derived import collection_methods
 from lookalike.engine.service import Service
 from lookalike.jobs.queue import Job
-from lookalike.library import collections, index_log, lookup, sources, withheld
+from lookalike.library import collections, index_log, lookup, sources
 from lookalike.library.collections import Collection
+from lookalike.library.filtering.matching import Matches
+from lookalike.library.filtering.terms import Kind
 from lookalike.library.lookup import Entry
 from lookalike.library.sources import Source
 from lookalike.maintenance import deletion
@@ -148,7 +150,7 @@ class Collections(Service):
         {'beach': 3, 'city': 3}
         """
         with self._reading(name) as (db, collection_id):
-            return collections.label_counts(db, collection_id, limit)
+            return Matches(db, [collection_id]).counts(Kind.LABEL, limit=limit)
 
     def folders(self, name: str, limit: int = _MAX_LISTED) -> list[str]:
         """Return up to `limit` folders that hold a collection's pictures, with those above them.
@@ -157,8 +159,12 @@ class Collections(Service):
         ['beach', 'city']
         """
         with self._reading(name) as (db, collection_id):
-            shown = (~each for each in withheld.conditions(db, [collection_id]).values())
-            return lookup.folders(db, collection_id, limit, *shown)
+            matches = Matches(db, [collection_id])
+            found = list(matches.counts(Kind.FOLDER, limit=limit))
+            for folder in found:  # It grows, a level at a time.
+                if len(found) < limit:
+                    found.extend(matches.counts(Kind.FOLDER, folder, limit=limit - len(found)))
+        return sorted(found)
 
     def cover(self, name: str, count: int) -> list[Entry]:
         """Return a few pictures from all over a collection.

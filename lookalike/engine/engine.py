@@ -26,7 +26,7 @@ from lookalike.engine.searches import Searches
 from lookalike.evaluation.report import Report
 from lookalike.importing.jobs.starting import Target
 from lookalike.jobs.queue import Job
-from lookalike.library.filters import Filters, Value
+from lookalike.library.filtering.filters import Filters, Value
 from lookalike.library.lookup import Entry
 from lookalike.methods import NO_OPTIONS, Method, Options
 from lookalike.pictures import WHOLE, Bitmap, Selection
@@ -100,9 +100,9 @@ class Engine:
         """Find the `top` pictures most like these files, images, arrays or results, or `text`.
 
         `collection` is a name, several, or None for all. `filters` narrow that: `folder`, `label`,
-        `taken_from`, `taken_to`, `camera`, and `q` for words. Without `method`, the best one that
-        they have answers. `selection` crops each file or ignores parts of it, `options` are the
-        method's own, and `rerank` turns neighbourhood re-ranking on or off.
+        `taken_from`, `taken_to`, `camera`, `place`, `rating`, and `q` for words. Without `method`,
+        the best one that they have answers. `selection` crops each file or ignores parts of it,
+        `options` are the method's own, and `rerank` turns neighbourhood re-ranking on or off.
 
         >>> page = engine.search(None, "query.jpg", folder="city", top=2)
         >>> [result.picture.label for result in page.results], page.total

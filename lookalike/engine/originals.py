@@ -10,7 +10,7 @@ from lookalike.jobs import queue
 from lookalike.jobs.kinds import Kind
 from lookalike.jobs.queue import Job
 from lookalike.library.disk.source_files import SourceFile, discard_staged
-from lookalike.library.filters import Value
+from lookalike.library.filtering.filters import Value
 from lookalike.library.scopes import Scope
 from lookalike.originals import matching
 from lookalike.originals.matching import Row

@@ -1,9 +1,7 @@
 """`engine.pictures` browses pictures, reads their files, and removes and restores them."""
 
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import islice
 from typing import IO
 
 from lookalike.derived import thumbnails
@@ -13,25 +11,23 @@ from lookalike.errors import InvalidInputError, NotFoundError
 from lookalike.importing.jobs import restoring
 from lookalike.jobs.queue import Job
 from lookalike.library import (
-    browsing,
-    facets,
     items,
     lookup,
     picture_files,
     raw_pairs,
     removals,
-    withheld,
 )
-from lookalike.library.browsing import Order
-from lookalike.library.facets import Facet
-from lookalike.library.filters import Value
+from lookalike.library.filtering import browsing
+from lookalike.library.filtering.browsing import Order
+from lookalike.library.filtering.filters import Value
+from lookalike.library.filtering.matching import FACETS, Summary
+from lookalike.library.filtering.terms import Kind
 from lookalike.library.lookup import Entry
 from lookalike.library.removals import Removal
 from lookalike.library.scopes import Scope
 from lookalike.media import preview
 from lookalike.media.previews import PREVIEW_SIDE
 from lookalike.retrieval import grouping
-from lookalike.storage.names import composed
 
 
 class Pictures(Service):
@@ -70,6 +66,15 @@ class Pictures(Service):
             scope, place = Scope.of(db, collection, **filters), {"after": after, "before": before}
             return browsing.page(db, scope.ids(db), limit, scope.filters, Order(order), **place)
 
+    def count(self, collection: str | Sequence[str] | None = None, **filters: Value) -> int:
+        """Return how many pictures pass the filters.
+
+        >>> engine.pictures.count("holiday", q="each")
+        3
+        """
+        with self._backend.reading() as db:
+            return len(Scope.of(db, collection, **filters).matches(db).ids())
+
     def counts(
         self,
         collection: str | Sequence[str] | None,
@@ -78,25 +83,37 @@ class Pictures(Service):
         *,
         after: str = "",
         limit: int = 1000,
+        **filters: Value,
     ) -> dict[str, int]:
-        """Count the pictures with each "folder", "date" or "camera", in the order of the names.
+        """Count the pictures by "folder", "date", "camera", "place", "rating" or "label".
 
-        `within` is a folder, a year or a month, and the counts are of what lies one level below.
+        `within` is a folder, a year, a month or a place, and the counts are of what lies one level
+        below, in the order of the names. They heed every filter but that of `by` itself.
 
         >>> engine.pictures.counts("holiday", by="folder")
         {'beach': 3, 'city': 3}
         """
-        if by not in list(Facet):
-            raise InvalidInputError(
-                f"Pictures aren't counted by {by!r}. Choose {', '.join(Facet)}."
-            )
         with self._backend.reading() as db:
-            ids, parent = Scope.of(db, collection).ids(db), composed(within.strip("/"))
-            unseen = withheld.counts(db, ids, by, parent)
-            found = facets.children(
-                db, ids, Facet(by), parent, after=after, limit=limit + len(unseen)
-            )
-        return dict(islice((Counter(found) - unseen).items(), limit))
+            matches = Scope.of(db, collection, **filters).matches(db)
+            return matches.counts(_facet(by), within.strip("/"), after=after, limit=limit)
+
+    def summary(
+        self,
+        collection: str | Sequence[str] | None,
+        by: Sequence[str],
+        *,
+        folders_after: str = "",
+        folder_limit: int = 100,
+        **filters: Value,
+    ) -> Summary:
+        """Return `count` and several `counts` at once, for the levels that the filters have opened.
+
+        >>> engine.pictures.summary("holiday", ["folder"], q="city")
+        Summary(total=3, counts={'folder': {'': {'city': 3}}})
+        """
+        with self._backend.reading() as db:
+            matches = Scope.of(db, collection, **filters).matches(db)
+            return matches.summary(list(map(_facet, by)), folders_after, folder_limit)
 
     def copies(self, picture_id: int) -> list[Entry]:
         """Return a picture's identical files, confirmed copies and RAW files, in any collection.
@@ -224,3 +241,9 @@ class Pictures(Service):
     def _entry(self, picture_id: int) -> Entry:
         with self._backend.reading() as db:
             return lookup.get(db, picture_id)
+
+
+def _facet(name: str) -> Kind:
+    if name not in FACETS:
+        raise InvalidInputError(f"Pictures aren't counted by {name!r}. Choose {', '.join(FACETS)}.")
+    return Kind(name)

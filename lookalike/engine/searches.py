@@ -18,7 +18,7 @@ from lookalike.errors import (
     UnavailableError,
 )
 from lookalike.library import lookup
-from lookalike.library.filters import Filters, Value
+from lookalike.library.filtering.filters import Filters, Value
 from lookalike.library.lookup import Entry
 from lookalike.library.scopes import Scope
 from lookalike.media import preview

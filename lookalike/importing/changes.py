@@ -9,10 +9,10 @@ from sqlalchemy import Connection, bindparam, func, select
 from lookalike.importing import wang
 from lookalike.library.disk.parts import WHOLE_SOURCE, Part
 from lookalike.library.disk.source_files import SourceFile
-from lookalike.library.filters import unindexed
 from lookalike.library.removals import REMOVED
 from lookalike.library.sources import Source
 from lookalike.library.tables import HAS_FILE, pictures
+from lookalike.storage.database import unindexed
 from lookalike.storage.names import composed
 
 _KNOWN = select(

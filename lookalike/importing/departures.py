@@ -11,12 +11,11 @@ from lookalike.derived import thumbnails
 from lookalike.importing.reading import DecodedFile
 from lookalike.library import inheritance, lookup, membership, removals, sources, tables, versions
 from lookalike.library.disk.drives import Drives
-from lookalike.library.filters import unindexed
 from lookalike.library.membership import Placement
 from lookalike.library.sources import Source, SourceKind
 from lookalike.library.tables import HAS_FILE, IS_GONE, collections, pictures
 from lookalike.storage.backend import Backend
-from lookalike.storage.database import in_chunks, rows_in
+from lookalike.storage.database import in_chunks, rows_in, unindexed
 from lookalike.storage.names import to_file_name
 
 _AT_ONCE = 1000

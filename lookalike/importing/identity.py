@@ -24,12 +24,11 @@ from lookalike.arrays import Floats
 from lookalike.importing.appearance import Appearance, appearances, is_surely_edit, may_be_edit
 from lookalike.library import membership, sources, versions
 from lookalike.library.disk.other_files import BACKUP_ENDING
-from lookalike.library.filters import unindexed
 from lookalike.library.membership import Placement
 from lookalike.library.sources import Source
 from lookalike.library.tables import IS_GONE, pictures
 from lookalike.storage.backend import Backend
-from lookalike.storage.database import rows_in
+from lookalike.storage.database import rows_in, unindexed
 
 MAX_DEPARTURES = 1000
 """With more than these, looking for a file's candidates in every batch would be too slow."""

@@ -30,7 +30,7 @@ from lookalike.library.items import Item
 from lookalike.library.membership import Placement
 from lookalike.library.sources import Source
 from lookalike.media.decoders import HEADER_BYTES, check_header
-from lookalike.media.metadata import Metadata
+from lookalike.media.metadata import Stated
 from lookalike.methods import Method
 from lookalike.storage.backend import Backend
 from lookalike.storage.files import too_large
@@ -47,7 +47,7 @@ class DecodedFile:
     placement: Placement
     decoded: Decoded | None
     """None if the library has the content, with a sound thumbnail."""
-    metadata: Metadata | None = None
+    metadata: Stated | None = None
     vectors: Vectors = field(default_factory=dict)
 
     @property

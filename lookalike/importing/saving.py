@@ -16,6 +16,8 @@ from lookalike.jobs.outcomes import FileOutcome, Outcome
 from lookalike.library import lookup, membership, removals, tables
 from lookalike.library.membership import Placement
 from lookalike.library.sources import Source, SourceKind
+from lookalike.media import metadata
+from lookalike.media.metadata import Stated
 from lookalike.storage.backend import Backend
 from lookalike.storage.database import insert_new
 
@@ -28,13 +30,17 @@ def save_contents(backend: Backend, db: Connection, files: Sequence[DecodedFile]
     if relied_on - lookup.known_contents(db, relied_on):
         raise TryLaterError("Reading some files again, since a deletion freed their features.")
     new = {hash: each.decoded for hash, each in read.items() if each.decoded}
-    rows = [each.row | {"details": read[hash].metadata} for hash, each in new.items()]
+    rows = [each.row | _metadata_columns(read[hash].metadata) for hash, each in new.items()]
     insert_new(db, tables.contents, rows)
     # An outdated content keeps its thumbnails, which tell its job whether the pixels have changed.
     current = new.keys() - lookup.outdated_contents(db, new)
     made = {item: data for hash in sorted(current) for item, data in new[hash].thumbnails.items()}
     decoding.save_items(backend, db, made)
     features.save(db, {hash: v for each in read.values() for hash, v in each.vectors.items()})
+
+
+def _metadata_columns(details: Stated | None) -> dict[str, Any]:
+    return {"details": details, "metadata_version": 0 if details is None else metadata.VERSION}
 
 
 def place(

@@ -1,26 +1,32 @@
-"""This module finds changes to a source's XMP sidecars, and to its files that were left out."""
+"""This module finds changes to a source's sidecars, and to its files that were left out."""
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from typing import IO
 
 from sqlalchemy import Connection
 
 from lookalike.library import side_files
 from lookalike.library.disk.parts import Part
 from lookalike.library.disk.source_files import MAX_PATH_BYTES, MAX_SIDECAR_BYTES, SourceFile
-from lookalike.library.side_files import SideFile, is_sidecar
+from lookalike.library.side_files import SideFile
+from lookalike.library.sidecar_names import is_sidecar, is_xmp
 from lookalike.library.sources import Source
 from lookalike.library.tables import side_files as table
-from lookalike.media.metadata import read_metadata
+from lookalike.media.metadata import Stated, read_takeout, read_xmp
 from lookalike.storage.names import to_file_name
+
+
+def read(path: str, stream: IO[bytes]) -> Stated:
+    return (read_xmp if is_xmp(path) else read_takeout)(stream.read(MAX_SIDECAR_BYTES))
 
 
 def streamed(files: Iterable[SourceFile]) -> dict[str, SideFile]:
     """Return the sidecars among an upload's or an archive's files."""
     return {
-        file.path: SideFile(0, 0, read_metadata(file.sidecar, is_sidecar=True))
+        file.path: SideFile(0, 0, file.sidecar)
         for file in files
-        if file.sidecar and len(file.path.encode()) <= MAX_PATH_BYTES
+        if file.sidecar is not None and len(file.path.encode()) <= MAX_PATH_BYTES
     }
 
 
@@ -45,7 +51,7 @@ class SideFiles:
             if is_sidecar(file.path) and is_sound and not self.is_as_before(file):
                 path = self._source.root / to_file_name(file.path)
                 with suppress(OSError), path.open("rb") as stream:
-                    details = read_metadata(stream.read(MAX_SIDECAR_BYTES), is_sidecar=True)
+                    details = read(file.path, stream)
                     changed[file.path] = SideFile(file.size, file.modified, details)
         return changed
 

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import IO
 
 from lookalike.errors import InvalidInputError, TooLargeError, UnreadablePictureError
+from lookalike.importing import sidecars
 from lookalike.library.disk import folders
 from lookalike.library.disk.other_files import is_passed_over
-from lookalike.library.disk.source_files import MAX_SIDECAR_BYTES, SourceFile, discard_staged
-from lookalike.library.side_files import is_sidecar
+from lookalike.library.disk.source_files import SourceFile, discard_staged
+from lookalike.library.sidecar_names import is_sidecar
 from lookalike.media.decoders import HEADER_BYTES, NOT_A_PICTURE, check_header
 from lookalike.settings import Settings
 from lookalike.storage.files import Staged, chunks_of, stage
@@ -27,7 +28,7 @@ def clean_path(name: str) -> str | None:
 
 def receive(path: str, stream: IO[bytes], incoming: Path, settings: Settings) -> SourceFile:
     if is_sidecar(path):
-        return SourceFile(path, problem=NOT_A_PICTURE, sidecar=stream.read(MAX_SIDECAR_BYTES))
+        return SourceFile(path, problem=NOT_A_PICTURE, sidecar=sidecars.read(path, stream))
     try:
         check_header(header := stream.read(HEADER_BYTES))
         chunks = itertools.chain([header], chunks_of(stream))

@@ -24,11 +24,10 @@ from sqlalchemy import (
 from lookalike.errors import ConflictError, NotFoundError
 from lookalike.library import lookup
 from lookalike.library.collections import checked_name
-from lookalike.library.filters import unindexed
 from lookalike.library.lookup import Entry
 from lookalike.library.tables import album_items, albums, collections, pictures
 from lookalike.storage.columns import is_id
-from lookalike.storage.database import in_chunks, insert_new, rows_in
+from lookalike.storage.database import in_chunks, insert_new, rows_in, unindexed
 
 
 @dataclass(frozen=True)

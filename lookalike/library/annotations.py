@@ -10,13 +10,15 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, bindparam, select, update
 
-from lookalike.library import facets, side_files, words
+from lookalike.library import side_files, sidecar_names
+from lookalike.library.filtering import postings, terms
 from lookalike.library.side_files import SideFile
 from lookalike.library.tables import collections, contents, pictures, records
-from lookalike.media.metadata import Metadata
+from lookalike.media import metadata
+from lookalike.media.metadata import Metadata, Stated
 from lookalike.storage.database import in_chunks
 
-_DERIVED = ("taken", "camera", "details", "words")
+_DERIVED = ("taken", "folded_path", "details", "words")
 _WITH_INPUTS = (
     select(*pictures.c["id", "collection_id", "source_id", "path", "label", "hash", *_DERIVED])
     .add_columns(contents.c.details.label("embedded"), records.c.fields)
@@ -28,13 +30,15 @@ _SET = update(pictures).where(pictures.c.id == bindparam("picture"))
 
 
 class Annotated(NamedTuple):
-    """These are the facts about a picture that the counters need."""
+    """These are the facts about a picture that the counters and the inverted index need."""
 
+    id: int
+    source_id: int
     hash: str
-    label: str
     path: str
-    taken: str
-    camera: str
+    label: str
+    details: Metadata
+    words: str
 
 
 def remake(db: Connection, *where: ColumnElement[bool]) -> list[Annotated]:
@@ -47,28 +51,28 @@ def refresh(db: Connection, *where: ColumnElement[bool]) -> None:
     for row in db.execute(_WITH_INPUTS.where(*where)).all():
         by_collection[row.collection_id].append(row)
     for collection_id, rows in by_collection.items():
-        facets.account(db, collection_id, _remake(db, rows), rows)
+        postings.account(db, collection_id, _remake(db, rows), rows)
         statement = update(collections).where(collections.c.id == collection_id)
         db.execute(statement.values(revision=collections.c.revision + 1))
 
 
-def save_embedded(db: Connection, by_hash: Mapping[str, Metadata]) -> None:
+def save_embedded(db: Connection, by_hash: Mapping[str, Stated]) -> None:
     if by_hash:
         rows = [{"content": hash, "details": details} for hash, details in by_hash.items()]
-        db.execute(update(contents).where(contents.c.hash == bindparam("content")), rows)
+        statement = update(contents).where(contents.c.hash == bindparam("content"))
+        db.execute(statement.values(metadata_version=metadata.VERSION), rows)
         refresh(db, pictures.c.hash.in_(by_hash))
 
 
 def save_side_files(db: Connection, source_id: int, files: Mapping[str, SideFile | None]) -> None:
     """Save a source's side files, and refresh the pictures beside them. None deletes one."""
-    side_files.save(db, source_id, files)
     near = select(pictures.c.id).where(
         pictures.c.source_id == source_id,
-        pictures.c.path >= bindparam("stem"),
-        pictures.c.path < bindparam("last"),
+        pictures.c.folded_path >= bindparam("first"),
+        pictures.c.folded_path <= bindparam("last"),
     )
-    stems = (path.rpartition(".")[0] for path in files if side_files.is_sidecar(path))
-    ids = {each for stem in stems for each in db.scalars(near, {"stem": stem, "last": f"{stem}/"})}
+    ranges = set(map(sidecar_names.range_of_pictures, side_files.save(db, source_id, files)))
+    ids = {id for first, last in ranges for id in db.scalars(near, {"first": first, "last": last})}
     for chunk in in_chunks(ids):
         refresh(db, pictures.c.id.in_(chunk))
 
@@ -82,16 +86,17 @@ def _remake(db: Connection, rows: Sequence[Any]) -> list[Annotated]:
     }
     annotated, changed = [], []
     for row in rows:
-        embedded: Metadata = row.embedded or Metadata()
-        details = embedded | sidecars[row.source_id][row.path]
-        taken, camera = details.get("taken", ""), details.get("camera", "")
-        # Not its place, which a visitor could then find out by trying names.
-        texts = [details.get("title", ""), details.get("caption", ""), *details.get("keywords", ())]
-        texts += [value for name, value in (row.fields or {}).items() if name != "url"]
-        made = taken, camera, details or None, words.indexed(row.path, row.label, *texts)
-        if made != (row.taken, row.camera, row.details, row.words):
+        name = row.path.rpartition("/")[2]
+        details = metadata.combined(
+            row.embedded or Stated(), sidecars[row.source_id][row.path], name
+        )
+        words = terms.words_of(row.path, row.label, details, row.fields)
+        made = details.get("taken", ""), sidecar_names.folded(row.path), details or None, words
+        if made != (row.taken, row.folded_path, row.details, row.words):
             changed.append({"picture": row.id, **dict(zip(_DERIVED, made, strict=True))})
-        annotated.append(Annotated(row.hash, row.label, row.path, taken, camera))
+        annotated.append(
+            Annotated(row.id, row.source_id, row.hash, row.path, row.label, details, words)
+        )
     if changed:
         db.execute(_SET, changed)
     return annotated

@@ -1,15 +1,15 @@
 """These functions create, find, rename and publish collections, and read their counters."""
 
 import unicodedata
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 
 from sqlalchemy import Connection, bindparam, select, update
 
 from lookalike.errors import ConflictError, InvalidInputError, NotFoundError
-from lookalike.library import visibility, withheld
-from lookalike.library.tables import collections, labels
+from lookalike.library import visibility
+from lookalike.library.filtering.matching import Matches
+from lookalike.library.tables import collections
 from lookalike.storage.columns import is_id
 from lookalike.storage.database import insert_new
 
@@ -108,22 +108,12 @@ def hide(db: Connection, collection: Collection) -> None:
     db.execute(update(collections).where(collections.c.id == collection.id).values(name=None))
 
 
-def label_counts(db: Connection, collection_id: int, limit: int | None = None) -> dict[str, int]:
-    query = select(labels.c.label, labels.c.pictures).where(
-        labels.c.collection_id == collection_id, labels.c.pictures > 0, labels.c.label != ""
-    )
-    counts = Counter(dict(db.execute(query.order_by("label").limit(limit)).all()))
-    for tally in withheld.tallies(db, [collection_id]).values():
-        counts -= tally.labels
-    return dict(counts)
-
-
 def _as_seen(db: Connection, found: list[Collection]) -> list[Collection]:
     """Take the pictures that are withheld from a visitor off the counts."""
-    tallies = withheld.tallies(db, [each.id for each in found])
+    withholding = visibility.withholding(db)
     for at, each in enumerate(found):
-        if each.id in tallies:
-            count = each.picture_count - tallies[each.id].pictures
+        if each.id in withholding:
+            count = len(Matches(db, [each.id]).ids())
             found[at] = replace(
                 each, picture_count=count, content_count=min(each.content_count, count)
             )

@@ -27,7 +27,6 @@ from lookalike.library import visibility
 from lookalike.library.tables import (
     collections,
     contents,
-    labels,
     members,
     pictures,
     records,
@@ -39,8 +38,9 @@ from lookalike.media.tiles import tiles_of
 from lookalike.pictures import Box
 from lookalike.storage.columns import is_id
 from lookalike.storage.database import in_chunks
-from lookalike.storage.names import composed, spellings
+from lookalike.storage.names import spellings
 
+_PRIVATE = ("place", "area", "position", "people")
 _LINK = re.compile(r"https?://[^\s/\\][^\x00-\x1f]*", re.IGNORECASE)
 
 
@@ -148,7 +148,7 @@ _KNOWN = select(contents.c.hash).where(contents.c.hash.in_(bindparam("hashes")))
 def _entries(
     db: Connection, query: Select[*tuple[Any, ...]], *, to_open: bool = False, **values: Any
 ) -> Iterator[Entry]:
-    """Yield the pictures that may be seen. A visitor is told no place, source or server path."""
+    """Yield the pictures that may be seen. A visitor gets no place, person or server path."""
     is_visitor = visibility.is_visitor(db)
     for row in db.execute(query, values | visibility.parameters(db)).all():
         *plain, metadata, fields, is_offline, offline_folders, withheld_folders = row
@@ -157,9 +157,8 @@ def _entries(
             arguments: list[Any] = [*plain, metadata or {}, fields or {}, is_offline]
             entry = Entry(*arguments)
             if is_visitor and not to_open:
-                entry.metadata.pop("place", None)
-                entry.metadata.pop("position", None)
-                entry = replace(entry, source=None, location=None)
+                public: Any = {key: v for key, v in entry.metadata.items() if key not in _PRIVATE}
+                entry = replace(entry, source=None, location=None, metadata=public)
             yield entry
 
 
@@ -235,28 +234,6 @@ def paths_ever(db: Connection, ids: Iterable[int]) -> dict[int, str]:
 def refuse_unknown(db: Connection, ids: set[int]) -> None:
     if unknown := ids - paths_ever(db, ids).keys():
         raise InvalidInputError(f"There is no picture {min(unknown)}.")
-
-
-def folders(
-    db: Connection, collection_id: int, limit: int, *conditions: ColumnElement[bool]
-) -> list[str]:
-    """Return up to `limit` folders that hold pictures, with the folders above them."""
-    with_label = present_in(collection_id), pictures.c.label == labels.c.label
-    first = (
-        select(pictures.c.path).where(*with_label, *conditions).order_by(pictures.c.path).limit(1)
-    )
-    held = labels.c.collection_id == collection_id, labels.c.pictures > 0
-    paths = db.scalars(
-        select(first.scalar_subquery()).select_from(labels).where(*held).limit(limit)
-    )
-    return sorted(
-        {
-            path[:at]
-            for path in map(composed, filter(None, paths))
-            for at, char in enumerate(path)
-            if char == "/"
-        }
-    )
 
 
 def cover_pictures(db: Connection, collection_id: int, count: int) -> list[Entry]:

@@ -10,9 +10,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Self
 
-from sqlalchemy import Connection, Table, bindparam, delete, insert, select, true, update
+from sqlalchemy import Connection, bindparam, delete, insert, select, true, update
 
-from lookalike.library import annotations, facets, index_log, items, versions
+from lookalike.library import annotations, index_log, items, versions
+from lookalike.library.filtering import postings
 from lookalike.library.sources import Source
 from lookalike.library.tables import (
     HAS_FILE,
@@ -21,7 +22,6 @@ from lookalike.library.tables import (
     contents,
     features,
     holds,
-    labels,
     members,
     pictures,
     removals,
@@ -229,19 +229,14 @@ def _account(
     """
     if not came and not left:
         return
-
-    def change_by(name: str) -> Counter[str]:
-        change = Counter(getattr(each, name) for each in came)
-        change.subtract(getattr(each, name) for each in left)
-        return change
-
-    change = change_by("hash")
+    change = Counter(each.hash for each in came)
+    change.subtract(each.hash for each in left)
     before = held(db, collection_id, change)
     arrived = [hash for hash in change if hash not in before]
     departed = [hash for hash in before if before[hash] + change[hash] == 0]
-    _count(db, members, collection_id, "hash", change)
-    _count(db, labels, collection_id, "label", change_by("label"))
-    facets.account(db, collection_id, came, left)
+    rows = [{"collection_id": collection_id, "hash": h, "pictures": n} for h, n in change.items()]
+    insert_or_update(db, members, rows, adding="pictures")
+    postings.account(db, collection_id, came, left)
     db.execute(
         update(collections)
         .where(collections.c.id == collection_id)
@@ -254,10 +249,3 @@ def _account(
     for log in index_log.of_collection(db, collection_id).values():
         index_log.retire(db, log, departed)
         index_log.extend(db, log, arrived)
-
-
-def _count(
-    db: Connection, table: Table, collection_id: int, name: str, change: Mapping[str, int]
-) -> None:
-    rows = [{"collection_id": collection_id, name: key, "pictures": n} for key, n in change.items()]
-    insert_or_update(db, table, rows, adding="pictures")

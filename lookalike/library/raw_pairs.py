@@ -7,11 +7,10 @@ import numpy as np
 from sqlalchemy import Connection, Text, and_, bindparam, func, or_, select
 
 from lookalike.library import lookup
-from lookalike.library.filters import unindexed
 from lookalike.library.scopes import Scope
 from lookalike.library.tables import contents, pictures
 from lookalike.media.decoders import HEIF, JPEG, RAW, Decoder
-from lookalike.storage.database import in_chunks
+from lookalike.storage.database import in_chunks, unindexed
 
 _MIN_CORRELATION = 0.4
 

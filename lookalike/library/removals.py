@@ -25,7 +25,6 @@ from sqlalchemy import (
 
 from lookalike.errors import NotFoundError
 from lookalike.library import inheritance, lookup, membership, versions
-from lookalike.library.filters import unindexed
 from lookalike.library.sources import SourceKind
 from lookalike.library.tables import (
     HAS_FILE,
@@ -38,7 +37,7 @@ from lookalike.library.tables import (
 )
 from lookalike.storage.backend import Backend
 from lookalike.storage.columns import is_id
-from lookalike.storage.database import rows_in
+from lookalike.storage.database import rows_in, unindexed
 
 REMOVED = "You removed it earlier. Restore it from the collection's removed pictures."
 RETAINED_DAYS = 30

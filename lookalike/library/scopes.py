@@ -4,21 +4,22 @@ import threading
 from collections import OrderedDict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from sqlalchemy import Connection, case, func, select
+from pyroaring import BitMap
+from sqlalchemy import Connection, select
 
 from lookalike.errors import InvalidInputError, NotFoundError
-from lookalike.indexes import NO_IDS, ContentSet, Ids
-from lookalike.library import collections, tables, visibility, withheld
+from lookalike.indexes import NO_IDS, ContentSet
+from lookalike.library import collections, visibility
 from lookalike.library.collections import Collection
-from lookalike.library.filters import NO_FILTERS, Conditions, Filters, Value, unindexed
+from lookalike.library.filtering.filters import NO_FILTERS, Filters, Value
+from lookalike.library.filtering.matching import Matches
 from lookalike.library.items import ids_of
 from lookalike.library.lookup import Entry
 from lookalike.library.tables import pictures
-from lookalike.storage.database import in_chunks
+from lookalike.storage.database import is_in
 
 _REMEMBERED = 32
 _HASHES = select(pictures.c.hash)
@@ -62,6 +63,9 @@ class Scope:
     def ids(self, db: Connection) -> list[int]:
         return [each.id for each in collections.every(db, self.collection_ids)]
 
+    def matches(self, db: Connection) -> Matches:
+        return Matches(db, self.ids(db), self.filters)
+
     def has_collection_of(self, entry: Entry) -> bool:
         return self.collection_ids is None or entry.collection_id in self.collection_ids
 
@@ -70,15 +74,12 @@ class Scope:
         ids = {entry.id for entry in entries if self.has_collection_of(entry)}
         if not self.filters:
             return ids
-        passing = select(pictures.c.id).where(
-            *Conditions(db, self.ids(db), self.filters).on_each_row()
-        )
-        chunks = (db.scalars(passing.where(pictures.c.id.in_(each))) for each in in_chunks(ids))
-        return set(chain.from_iterable(chunks))
+        return set(self.matches(db).ids() & BitMap(ids))
 
 
 class _Known(NamedTuple):
     among: Sequence[Collection]
+    ids: BitMap
     contents: ContentSet
 
 
@@ -97,44 +98,21 @@ class FilteredContents:
     ) -> ContentSet | None:
         """Return the contents that pass, or None if nothing narrows the collections."""
         ids, revisions = [each.id for each in among], [each.revision for each in among]
-        if not (filters or withheld.conditions(db, ids)):
+        if not (filters or visibility.withholding(db).intersection(ids)):
             return None
         with self._turn:
             known = self._known.get(key := (filters, visibility.is_visitor(db), *ids))
         if known is None or [each.revision for each in known.among] != revisions:
-            conditions = Conditions(db, ids, filters)
-            found = [
-                ids_of(db.scalars(_HASHES.where(conditions.by_narrowest(each)))) for each in ids
-            ]
-            contents = ContentSet.of(np.concatenate([NO_IDS, *found]))
-        else:
-            pairs = zip(known.among, among, strict=True)
-            grown = [then for then, now in pairs if now.picture_count > then.picture_count]
-            added = np.concatenate([NO_IDS, *(_added(db, ids, filters, each) for each in grown)])
-            contents = known.contents
-            if len(added):
-                contents = ContentSet.of(np.concatenate([contents.ids, added]))
+            known = _Known((), BitMap(), ContentSet.of(NO_IDS))
+        if known.among != among:
+            passing, contents = Matches(db, ids, filters).ids(), known.contents
+            if added := passing - known.ids:
+                new = ids_of(db.scalars(_HASHES.where(is_in(db, pictures.c.id, added))))
+                contents = ContentSet.of(np.concatenate([contents.ids, new]))
+            known = _Known(among, passing, contents)
         with self._turn:
-            self._known[key] = _Known(among, contents)
+            self._known[key] = known
             self._known.move_to_end(key)
             if len(self._known) > _REMEMBERED:
                 self._known.popitem(last=False)
-        return contents
-
-
-def _added(db: Connection, among: Sequence[int], filters: Filters, then: Collection) -> Ids:
-    """Return the passing contents of the pictures that a collection has gained since `then`.
-
-    Ids commit in order within a collection, but not across them, so its count says how many.
-    """
-    table, latest = tables.collections, pictures.alias()
-    growth = table.c.picture_count - then.picture_count
-    count = select(case((growth > 0, growth), else_=0)).where(table.c.id == then.id)
-    new = (
-        select(latest.c.id)
-        .where(unindexed(latest.c.collection_id) == then.id)
-        .order_by(latest.c.id.desc())
-        .limit(func.coalesce(count.scalar_subquery(), 0))
-    )
-    passing = Conditions(db, among, filters).on_each_row()
-    return ids_of(db.scalars(_HASHES.where(pictures.c.id.in_(new), ~pictures.c.hidden, *passing)))
+        return known.contents

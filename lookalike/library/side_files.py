@@ -1,26 +1,22 @@
 """These functions keep track of a source's side files: sidecars, and files that were left out."""
 
-import posixpath
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, delete, select
 
+from lookalike.library import sidecar_names
+from lookalike.library.sidecar_names import Sidecar
 from lookalike.library.tables import side_files
-from lookalike.media.metadata import Metadata
-from lookalike.storage.database import in_chunks, insert_new, rows_in
-
-SIDECAR_SUFFIXES = (".xmp", ".XMP")
+from lookalike.media.metadata import Stated
+from lookalike.storage.database import in_chunks, insert_new, is_in
 
 
 class SideFile(NamedTuple):
     size: int
     modified: int
-    details: Metadata | None = None
-
-
-def is_sidecar(path: str) -> bool:
-    return path.endswith(SIDECAR_SUFFIXES)
+    details: Stated | None = None
 
 
 def stamps(db: Connection, source_id: int, where: ColumnElement[bool]) -> dict[str, SideFile]:
@@ -30,37 +26,32 @@ def stamps(db: Connection, source_id: int, where: ColumnElement[bool]) -> dict[s
     return {path: SideFile(size, modified) for path, size, modified in rows}
 
 
-def save(db: Connection, source_id: int, files: Mapping[str, SideFile | None]) -> None:
-    """Store side files, by path. None deletes that path's row."""
+def save(db: Connection, source_id: int, files: Mapping[str, SideFile | None]) -> set[str]:
+    """Store side files, by path, and return the targets that this touches. None deletes one."""
     deletion = delete(side_files).where(side_files.c.source_id == source_id)
+    targets: set[str | None] = set()
     for paths in in_chunks(files):
-        db.execute(deletion.where(side_files.c.path.in_(paths)))
-    rows = [
-        {"source_id": source_id, "path": path, **file._asdict()}
-        for path, file in files.items()
-        if file
-    ]
+        deleted = deletion.where(side_files.c.path.in_(paths)).returning(side_files.c.target)
+        targets.update(db.scalars(deleted))
+    rows = []
+    for path, file in files.items():
+        if file:
+            targets.add(target := sidecar_names.target_of(path) if file.details else None)
+            rows.append({"source_id": source_id, "path": path, "target": target, **file._asdict()})
     insert_new(db, side_files, rows)
+    return set(filter(None, targets))
 
 
-def sidecars_of(db: Connection, source_id: int, paths: Iterable[str]) -> dict[str, Metadata]:
-    """Return each picture's metadata from its sidecars, by the picture's path.
-
-    `a.cr2.xmp` overrides `a.xmp`, which a RAW file and its JPEG share.
-    """
-    wanted = {
-        path: [
-            stem + suffix
-            for stem in (posixpath.splitext(path)[0], path)
-            for suffix in SIDECAR_SUFFIXES
-        ]
+def sidecars_of(db: Connection, source_id: int, paths: Iterable[str]) -> dict[str, list[Stated]]:
+    """Return what each picture's sidecars say, by its path, in the order of `choose`."""
+    paths, by_target = list(paths), defaultdict(list)
+    targets = {target for path in paths for target in sidecar_names.targets_of(path)}
+    query = select(*side_files.c["path", "target", "details"]).where(
+        side_files.c.source_id == source_id, is_in(db, side_files.c.target, targets)
+    )
+    for path, target, details in sorted(db.execute(query), key=lambda row: row.path):
+        by_target[target].append(Sidecar(path, details))
+    return {
+        path: [each.details for each in sidecar_names.choose(path, by_target)] if by_target else []
         for path in paths
     }
-    query = select(*side_files.c["path", "details"]).where(side_files.c.source_id == source_id)
-    possible = (name for names in wanted.values() for name in names)
-    found: dict[str, Metadata] = dict(rows_in(db, query, side_files.c.path, possible))
-    merged: dict[str, Metadata] = {path: {} for path in wanted}
-    for path, names in wanted.items():
-        for name in names:
-            merged[path] |= found.get(name) or {}
-    return merged

@@ -83,18 +83,16 @@ pictures = numbered(
     Column("target", Text),  # The file's real path, if it was reached through a link.
     # `annotations` makes the next four from its content, its sidecar and its record.
     required("taken", NAME, server_default=""),
-    required("camera", NAME, server_default=""),
+    required("folded_path", NAME, server_default=""),  # For sidecars, whose case may differ.
     Column("details", JSON(none_as_null=True)),
-    required("words", Text, server_default=""),  # The migration gives it a full-text index.
+    required("words", Text, server_default=""),
     UniqueConstraint("source_id", "path", "gone_at"),
     _partial_index("gone_at", "> 0"),
     _partial_index("removal_id", "IS NOT NULL"),
     Index(None, "hash", "collection_id", "hidden"),
     Index(None, "collection_id", "hidden", "path", "id"),
-    Index(None, "collection_id", "label", "hidden", "path", "id"),
     Index(None, "collection_id", "hidden", "taken", "path", "id"),
-    Index(None, "collection_id", "camera", "hidden", "taken", "path", "id"),
-    Index(None, "collection_id", "camera", "hidden", "path", "id"),
+    Index(None, "source_id", "folded_path"),
 )
 # With a literal, since SQLite uses a partial index only if it can see that the index applies.
 IS_GONE = pictures.c.gone_at > literal_column("0")
@@ -116,6 +114,8 @@ side_files = Table(
     required("size", BigInteger),
     required("modified", BigInteger),
     Column("details", JSON(none_as_null=True)),
+    Column("target", NAME),  # Of a sidecar: the folded name by which its pictures look it up.
+    Index(None, "source_id", "target"),
 )
 # Rows of attached spreadsheets.
 records = Table(
@@ -125,15 +125,23 @@ records = Table(
     owned_by("collection_id", "collections.id", index=True),
     required("fields", JSON),
 )
-# How many pictures have each folder, date and camera. Folders and dates form trees.
-facets = Table(
-    "facets",
+# The inverted index of the visible pictures. `filtering.terms` says what its terms are.
+postings = Table(
+    "postings",
     metadata,
     owned_by("collection_id", "collections.id", primary_key=True),
-    key("kind", Text),
-    key("parent", NAME),
-    key("name", NAME),
-    required("pictures", Integer),
+    key("term", NAME),
+    key("block", Integer),
+    required("ids", LargeBinary),
+)
+# Each word's suffixes, by which its middle is found.
+suffixes = Table(
+    "suffixes",
+    metadata,
+    owned_by("collection_id", "collections.id", primary_key=True),
+    key("suffix", NAME),
+    key("term", NAME),
+    sqlite_with_rowid=False,
 )
 albums = numbered("albums", required("name", NAME, unique=True))
 album_items = numbered(
@@ -179,13 +187,6 @@ dismissals = Table(
     flag("covers_identical"),  # The group showed identical files, so those were dismissed too.
     Index(None, "key"),
 )
-labels = Table(
-    "labels",
-    metadata,
-    owned_by("collection_id", "collections.id", primary_key=True),
-    key("label", NAME),
-    required("pictures", Integer),
-)
 # Which contents a collection holds. A row without pictures keeps the features of a file that
 # moved or changed, so that they cost nothing when it turns up again.
 members = Table(
@@ -206,12 +207,7 @@ contents = Table(
     required("decoder", Text, server_default="", index=True),
     required("perceptual_hash", LargeBinary),
     Column("details", JSON(none_as_null=True)),  # Its metadata; null until that has been read.
-    Index(
-        "ix_contents_unread",
-        "hash",
-        sqlite_where=text("details IS NULL"),
-        postgresql_where=text("details IS NULL"),
-    ),
+    required("metadata_version", Integer, server_default="0", index=True),
 )
 # What methods describe. Each content has an item with its own hash, and may have parts.
 items = Table(

@@ -7,7 +7,6 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Text, cast, delete, select, update
 
 from lookalike.library import lookup
-from lookalike.library.filters import unindexed
 from lookalike.library.tables import (
     acceptances,
     album_items,
@@ -18,7 +17,7 @@ from lookalike.library.tables import (
     pictures,
     removals,
 )
-from lookalike.storage.database import insert_new, rows_in
+from lookalike.storage.database import insert_new, rows_in, unindexed
 
 _item, _other_item, _other = items.alias(), items.alias(), contents.alias()
 _SAME_PIXELS = (

@@ -1,8 +1,8 @@
 """This module limits a visitor's connection to public collections, with no trace of the others."""
 
-from sqlalchemy import Boolean, Connection, bindparam, or_
+from sqlalchemy import Boolean, Connection, bindparam, or_, select
 
-from lookalike.library.tables import collections
+from lookalike.library.tables import collections, sources
 
 COLLECTION_IS_VISIBLE = or_(collections.c.public, bindparam("sees_all", type_=Boolean))
 """Every statement that finds collections or pictures has this, and takes `parameters`."""
@@ -10,6 +10,15 @@ COLLECTION_IS_VISIBLE = or_(collections.c.public, bindparam("sees_all", type_=Bo
 
 def is_visitor(db: Connection) -> bool:
     return bool(db.get_execution_options().get("for_visitor"))
+
+
+def withholding(db: Connection) -> set[int]:
+    """Return the ids of the collections that have pictures which this user isn't shown.
+
+    Visitors aren't shown offline pictures whose files may have been deleted.
+    """
+    query = select(sources.c.collection_id).where(sources.c.withheld_folders.is_not(None))
+    return set(db.scalars(query) if is_visitor(db) else ())
 
 
 def parameters(db: Connection) -> dict[str, bool]:

@@ -10,8 +10,9 @@ from sqlalchemy import Connection
 from lookalike.derived import collection_methods, features, index_files, thumbnails
 from lookalike.errors import LookalikeError
 from lookalike.jobs import queue
-from lookalike.library import browsing, collections, index_log, picture_files, sources
+from lookalike.library import collections, index_log, picture_files, sources
 from lookalike.library.collections import Collection
+from lookalike.library.filtering import browsing
 from lookalike.library.index_log import Log
 from lookalike.library.lookup import Entry
 from lookalike.maintenance import counters
@@ -61,10 +62,8 @@ def _attempt(name: str, message: str, mend: Callable[[], object] | None) -> Prob
     return Problem(name, message, repaired=mend is not None)
 
 
-def _counters(backend: Backend, db: Connection, collection: Collection) -> Iterator[_Finding]:
-    if not (
-        counters.are_right(db, collection.id) and counters.are_facets_right(backend, collection.id)
-    ):
+def _counters(backend: Backend, _db: Connection, collection: Collection) -> Iterator[_Finding]:
+    if not counters.are_right(backend, collection.id):
         yield (
             "Its counters disagree with its pictures.",
             partial(counters.recount, backend, collection.id),

@@ -12,6 +12,8 @@ from typing import Any
 
 from PIL import Image
 
+from lookalike.media.metadata.tags import Tags, library
+
 CAMERA, DATE, CHANGE_DATE = "the camera's metadata", "a date", "a date of change"
 Tag = tuple[str, str]
 """What it is in plain words, and its name with its value."""
@@ -68,25 +70,20 @@ def authored_tags(data: bytes, image: Image.Image | None) -> Iterator[Tag]:
 
 
 def _all_tags(data: bytes, image: Image.Image | None) -> Iterator[tuple[str, str]]:
-    import exiv2  # noqa: PLC0415  (slow to import)
-
     for name, text in getattr(image, "text", {}).items():
         yield f"Text.{name}", str(text)
     comment = image.info.get("comment", b"") if image else b""
     comment = comment.decode("latin-1") if isinstance(comment, bytes) else str(comment)
     if not _ENCODERS_COMMENT.fullmatch(comment):
         yield "Comment", comment
-    exiv2.LogMsg.setLevel(exiv2.LogMsg.Level.mute)
+    exiv2, tags = library(), Tags(data)
     try:
-        file = exiv2.ImageFactory.open(data)
-    except exiv2.Exiv2Error:  # The format has no place for metadata.
-        return
-    try:
-        file.readMetadata()
-        for family in (file.exifData(), file.iptcData(), file.xmpData()):
+        for family in tags.families.values():
             for datum in family:
                 yield from _values(exiv2, datum)
-    except (exiv2.Exiv2Error, UnicodeError):  # No other file can be shown to have the same.
+    except (exiv2.Exiv2Error, UnicodeError):
+        tags.is_damaged = True
+    if tags.is_damaged:  # No other file can be shown to have the same.
         yield "Damaged", hashlib.sha256(data).hexdigest()
 
 

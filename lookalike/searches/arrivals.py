@@ -4,16 +4,18 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
-from sqlalchemy import Connection, and_, func, or_, select
+from sqlalchemy import Connection, and_, or_, select
 
 from lookalike.library.collections import Collection
-from lookalike.library.filters import Conditions, Filters, unindexed
+from lookalike.library.filtering.filters import Filters
+from lookalike.library.filtering.matching import Matches
 from lookalike.library.index_log import Log
 from lookalike.library.items import ids_of
 from lookalike.library.scopes import FilteredContents
 from lookalike.library.tables import contents, index_rows, pictures
 from lookalike.retrieval.plan import Plan
 from lookalike.storage.backend import Backend
+from lookalike.storage.database import unindexed
 
 _COUNTS_REMEMBERED = 512
 _CHECKED_SINGLY = 1000
@@ -66,10 +68,6 @@ class Arrivals:
 
 
 def _count_passing(db: Connection, among: list[int], filters: Filters, hashes: set[str]) -> int:
-    passing = select(func.count(pictures.c.hash.distinct())).where(
-        pictures.c.hash.in_(hashes),
-        unindexed(pictures.c.collection_id).in_(among),
-        ~pictures.c.hidden,
-        *Conditions(db, among, filters).on_each_row(),
-    )
-    return db.scalar(passing) or 0
+    passing = Matches(db, among, filters).ids()
+    rows = db.execute(select(*pictures.c["id", "hash"]).where(pictures.c.hash.in_(hashes)))
+    return len({hash for picture_id, hash in rows if picture_id in passing})

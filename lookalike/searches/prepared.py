@@ -16,8 +16,8 @@ from lookalike.errors import (
     TooLargeError,
 )
 from lookalike.indexes import ContentSet, EncodedQuery, Index
-from lookalike.library import browsing
-from lookalike.library.filters import Filters
+from lookalike.library.filtering import browsing
+from lookalike.library.filtering.filters import Filters
 from lookalike.library.items import PartMap, id_of, ids_of
 from lookalike.library.lookup import Entry
 from lookalike.library.scopes import FilteredContents, Scope

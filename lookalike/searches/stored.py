@@ -176,9 +176,20 @@ def get(backend: Backend, db: Connection, search_id: str) -> Search:
     if not backend.for_visitor:
         return search
     is_method_hidden = not search.by_visitor and search.method not in backend.methods
-    if is_method_hidden or _reveals_private(db, search):
+    if is_method_hidden or _reveals_private(db, search) or _reveals_places(db, search):
         raise NotFoundError(_NO_SUCH_SEARCH)
     return replace(search, name="")
+
+
+def _reveals_places(db: Connection, search: Search) -> bool:
+    """Return whether the owner's filters chose its pictures by their places or people."""
+    filters = search.scope.filters
+    if search.by_visitor or not (filters.place or filters.q):
+        return False
+    matches = search.scope.matches(db)
+    return bool(filters.place) or matches.with_words(private=True) != matches.with_words(
+        private=False
+    )
 
 
 def _reveals_private(db: Connection, search: Search) -> bool:

@@ -1,6 +1,7 @@
 """This module connects to SQLite or PostgreSQL, and has the SQL helpers that suit both."""
 
 import itertools
+import json
 import os
 import sqlite3
 import threading
@@ -14,12 +15,18 @@ from sqlalchemy import (
     URL,
     ColumnElement,
     Connection,
+    Integer,
     Select,
     Table,
+    Text,
+    any_,
     create_engine,
     event,
+    func,
     inspect,
+    literal,
     make_url,
+    select,
     text,
 )
 from sqlalchemy.dialects import postgresql, sqlite
@@ -211,3 +218,22 @@ def rows_in(
     return [
         row for chunk in in_chunks(values) for row in db.execute(query.where(column.in_(chunk)))
     ]
+
+
+def is_in(db: Connection, column: ColumnElement[Any], values: Iterable[Any]) -> ColumnElement[bool]:
+    """Return a test for any number of values, which are sent as one parameter."""
+    if db.dialect.name == "sqlite":
+        listed = func.json_each(json.dumps(list(values), ensure_ascii=False))
+        return column.in_(select(listed.table_valued("value").c.value))
+    kind = Integer if column.type.python_type is int else Text
+    return column == any_(literal(list(values), postgresql.ARRAY(kind)))
+
+
+def starts_with(column: ColumnElement[str], prefix: str) -> ColumnElement[bool]:
+    """Return a test for a prefix, as a range that an index can serve."""
+    return (column >= prefix) & (column < f"{prefix}\U0010ffff")
+
+
+def unindexed(column: Any) -> Any:
+    """Return the same value, as an expression that keeps the database off that column's indexes."""
+    return column + (0 if column.type.python_type is int else "")

@@ -33,10 +33,10 @@ on("input", ".scope", (_, { target }) => {
 
 const suggestions = document.body.appendChild(element("datalist", { id: "suggestions" }));
 
-/** Folders are suggested one level at a time. */
+/** Folders and places are suggested one level at a time. */
 async function suggest(field) {
   const [typed, by] = [field.value, field.dataset.counted];
-  const within = by === "folder" ? typed.replace(/\/?[^/]*$/, "") : "";
+  const within = ["folder", "place"].includes(by) ? typed.replace(/\/?[^/]*$/, "") : "";
   const query = queryOf({ by, within, collection: scopeOf(field.form).collection });
   const answer = await call("GET", `/api/v1/counts?${query}`).catch(() => null);
   if (!answer || field.value !== typed) return;

@@ -96,7 +96,7 @@ def test_a_repair_mends_all_that_can_be_made_again(engine, folder, tmp_path):
     engine.backend.stored_files.path(found["upload.jpg"].hash).write_bytes(b"rotten")
     next((tmp_path / "data/indexes").rglob("*.tiles")).write_bytes(b"")
     change(engine, delete(tables.features).where(tables.features.c.hash == found["b/3.jpg"].hash))
-    change(engine, update(tables.labels).values(pictures=99))
+    change(engine, delete(tables.postings).where(tables.postings.c.term == "word:jpg"))
     expected = (
         "counters",
         "1.jpg: its thumbnail",

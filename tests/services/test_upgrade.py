@@ -161,7 +161,7 @@ def observe(owner, history, **revising):
     seen["duplicates"] = sorted(
         {
             tuple(sorted(each["id"] for each in group["pictures"]))
-            for kind in ("", "?similar=true")
+            for kind in ("", "?similar=true")[: 2 if revising else 1]  # The release has one list.
             for group in owner("GET", f"/collections/Photos/duplicates{kind}")["groups"]
         }
     )

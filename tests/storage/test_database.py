@@ -14,15 +14,10 @@ from tests.support.drawing import album
 from tests.support.looking import QUICK, paths, snapshot
 
 
-def is_declared(name, kind, _parents):
-    """The full-text index is each database's own, and only the migration knows it."""
-    return not (name or "").startswith("words") or kind == "column"
-
-
 @pytest.mark.filterwarnings("ignore:.*expression-based index")
 def test_the_migrations_build_the_schema(engine):
     with engine.backend.reading() as db:
-        context = MigrationContext.configure(db, opts={"include_name": is_declared})
+        context = MigrationContext.configure(db)
         assert context.get_current_revision() == REVISION
         assert compare_metadata(context, metadata) == []
 

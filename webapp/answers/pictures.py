@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from lookalike.engine import (
     Album,
     Attachment,
+    DateSource,
     Entry,
 )
 from webapp.answers.common import attributes
@@ -23,11 +24,14 @@ class PictureAnswer(BaseModel):
     size: int
     offline: bool
     taken: str | None = Field(description="ISO 8601, in the camera's local time.")
+    date_source: DateSource | None = Field(None, description="Where `taken` came from.")
+    is_utc: bool = Field(False, description="No local time is known, so `taken` is in UTC.")
     camera: str | None
     lens: str | None = None
     title: str | None = Field(description="Its record's, or else its file's.")
     caption: str | None = None
     keywords: list[str] = []
+    people: list[str] = Field([], description="For the owner only.")
     rating: int | None = None
     place: str | None = Field(None, description="For the owner only.")
     position: list[float] | None = Field(None, description="Latitude and longitude; likewise.")
@@ -40,6 +44,10 @@ class PictureAnswer(BaseModel):
 
 class PicturesAnswer(BaseModel):
     pictures: list[PictureAnswer]
+
+
+class BrowseAnswer(PicturesAnswer):
+    total: int = Field(description="How many pictures pass the filters, on all pages.")
 
 
 class AlbumAnswer(BaseModel):

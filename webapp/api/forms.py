@@ -39,6 +39,8 @@ class FiltersForm(Form):
     taken_from: str | None = Field(None, description="2008, 2008-10 or 2008-10-22.")
     taken_to: str | None = Field(None, description="Likewise. Both ends are included.")
     camera: str | None = Field(None, description="Its name, or else a part of it.")
+    place: str | None = Field(None, description="A town, region or country; for the owner only.")
+    rating: str | None = Field(None, description="At least 1 to 5 stars, or -1 for rejected.")
     q: str | None = Field(None, description="Words in the path, title, keywords or fields.")
 
     @property

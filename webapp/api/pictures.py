@@ -9,7 +9,7 @@ from pydantic import Field
 from lookalike.engine import MAX_TABLE_BYTES
 from webapp.access import FORM_BYTES, for_visitors, takes_up_to
 from webapp.answers.common import CountsAnswer, Done
-from webapp.answers.pictures import AttachmentAnswer, PictureAnswer, PicturesAnswer
+from webapp.answers.pictures import AttachmentAnswer, BrowseAnswer, PictureAnswer, PicturesAnswer
 from webapp.api.collections import SameCollection
 from webapp.api.forms import FiltersForm, Form, Upload
 from webapp.api.openapi import endpoint
@@ -28,10 +28,10 @@ class ScopedBrowseQuery(BrowseQuery):
     collection: list[str] = Field([], description="By default, all.")
 
 
-class CountsQuery(Form):
-    by: Literal["folder", "date", "camera"]
+class CountsQuery(FiltersForm):
+    by: Literal["folder", "date", "camera", "place", "rating", "label"]
     collection: list[str] = Field([], description="By default, all.")
-    within: str = Field("", description="A folder, a year or a month.")
+    within: str = Field("", description="A folder, a year, a month or a place.")
     after: str = Field("", description="The previous page's last name.")
     limit: int = Field(1000, ge=1, le=10_000)
 
@@ -41,17 +41,18 @@ class RecordsForm(Form):
     preview: bool = Field(False, description="Change nothing.")
 
 
-def _browse(collections: Sequence[str] | None, query: BrowseQuery) -> PicturesAnswer:
+def _browse(collections: Sequence[str] | None, query: BrowseQuery) -> BrowseAnswer:
     entries = engine().pictures.browse(
         collections, query.limit, order=query.order, after=query.after, **query.filters
     )
-    return PicturesAnswer(pictures=list(map(PictureAnswer.of, entries)))
+    total = engine().pictures.count(collections, **query.filters)
+    return BrowseAnswer(pictures=list(map(PictureAnswer.of, entries)), total=total)
 
 
 @blueprint.get("/collections/<name>/pictures")
 @for_visitors
 @endpoint
-def browse(name: str, query: BrowseQuery) -> PicturesAnswer:
+def browse(name: str, query: BrowseQuery) -> BrowseAnswer:
     """List a page of a collection's pictures."""
     return _browse([name], query)
 
@@ -59,7 +60,7 @@ def browse(name: str, query: BrowseQuery) -> PicturesAnswer:
 @blueprint.get("/pictures")
 @for_visitors
 @endpoint
-def browse_anywhere(query: ScopedBrowseQuery) -> PicturesAnswer:
+def browse_anywhere(query: ScopedBrowseQuery) -> BrowseAnswer:
     """List a page of the pictures of several collections, or of all."""
     return _browse(query.collection or None, query)
 
@@ -68,9 +69,14 @@ def browse_anywhere(query: ScopedBrowseQuery) -> PicturesAnswer:
 @for_visitors
 @endpoint
 def counts(query: CountsQuery) -> CountsAnswer:
-    """Count the pictures of each folder, date or camera, one level at a time."""
+    """Count the pictures that pass the other filters, by one facet and one level at a time."""
     found = engine().pictures.counts(
-        query.collection or None, query.by, query.within, after=query.after, limit=query.limit
+        query.collection or None,
+        query.by,
+        query.within,
+        after=query.after,
+        limit=query.limit,
+        **query.filters,
     )
     return CountsAnswer(counts=found)
 

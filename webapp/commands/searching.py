@@ -33,6 +33,8 @@ def _method_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--taken-from", metavar="DATE", help="2008, 2008-10 or 2008-10-22.")
 @click.option("--taken-to", metavar="DATE", help="Likewise. Both ends are included.")
 @click.option("--camera", help="Only this camera: its name, or else a part of it.")
+@click.option("--place", help="Only this town, region or country.")
+@click.option("--rating", metavar="STARS", help="Only pictures with at least so many stars.")
 @click.option("--words", "q", help="Only pictures with these in their path, title or fields.")
 @common.method
 @click.option("--top", default=TOP, show_default=True)

@@ -1,7 +1,6 @@
 """These views serve the home page, browsing, and a picture's page."""
 
 from collections.abc import Sequence
-from functools import partial
 from itertools import groupby
 from typing import Any
 from unicodedata import normalize
@@ -19,6 +18,7 @@ _PICTURES_PER_PAGE = 80
 _COVER_PICTURES = 6
 _NEIGHBOURS = 21
 _LISTED = 100
+_FACETS = ("folder", "date", "place", "rating", "camera")
 _ADDING = (Kind.IMPORT, Kind.INDEX)
 
 
@@ -54,14 +54,20 @@ def _browse(among: Sequence[Collection], **more: Any) -> str:
     except InvalidInputError as error:  # If the dates aren't at fault, it is raised again.
         filters = Filters.of(**(asked | {"taken_from": None, "taken_to": None}))
         date_problem = str(error)
-    is_dated = filters.taken_from or filters.taken_to or filters.camera
+    is_dated = filters.taken_from or filters.taken_to or filters.camera or filters.place
     order = arguments.get("order") or ("newest" if is_dated else "path")
     after, before = (arguments.get(key, type=int) for key in ("after", "before"))
     count = shown(_PICTURES_PER_PAGE)
     entries = engine().pictures.browse(
         names, count, order=order, after=after, before=before, **filters.given
     )
-    counts = partial(engine().pictures.counts, names)
+    summary = engine().pictures.summary(
+        names,
+        [*_FACETS, "label"] if _has_labels_beyond_folders(among) else _FACETS,
+        folders_after=arguments.get("folders_after", ""),
+        folder_limit=_LISTED,
+        **filters.given,
+    )
     chosen: dict[str, Any] = {
         "collection": arguments.getlist("collection"),
         "order": arguments.get("order"),
@@ -83,11 +89,8 @@ def _browse(among: Sequence[Collection], **more: Any) -> str:
         sections=_by_month(entries) if order == "newest" or not entries else {"": entries},
         count=count,
         here=lambda **changes: url_for(str(request.endpoint), **(chosen | changes)),
-        folders=counts(
-            "folder", filters.folder, after=arguments.get("folders_after", ""), limit=_LISTED
-        ),
-        counts=counts,
-        labels=_labels_beyond_folders(among),
+        total=summary.total,
+        counts=summary.counts,
         listed=_LISTED,
         is_busy=bool(adding),
         is_reading_metadata=any(job.kind == Kind.INDEX and not job.requires for job in running),
@@ -101,14 +104,10 @@ def _by_month(entries: Sequence[Entry]) -> dict[str, list[Entry]]:
     }
 
 
-def _labels_beyond_folders(among: Sequence[Collection]) -> dict[str, int]:
-    """Count the labels, but only if they are more than folders, as Wang's classes are."""
-    if len(among) != 1:
-        return {}
-    some = engine().pictures.browse(among[0].name, 1)
-    if not any(each.label != normalize("NFC", each.path.rpartition("/")[0]) for each in some):
-        return {}
-    return engine().collections.labels(among[0].name, _LISTED)
+def _has_labels_beyond_folders(among: Sequence[Collection]) -> bool:
+    """Tell whether the labels are more than folders, as Wang's classes are."""
+    some = engine().pictures.browse(among[0].name, 1) if len(among) == 1 else []
+    return any(each.label != normalize("NFC", each.path.rpartition("/")[0]) for each in some)
 
 
 @blueprint.get("/pictures/<int:picture_id>")

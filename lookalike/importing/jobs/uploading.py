@@ -16,11 +16,13 @@ from lookalike.jobs.attempt import Attempt
 from lookalike.jobs.kinds import Kind
 from lookalike.jobs.queue import Job, State
 from lookalike.jobs.tables import job_files
-from lookalike.library import annotations
+from lookalike.library import annotations, sidecar_names
 from lookalike.library.disk.source_files import MAX_PATH_BYTES, SourceFile
 from lookalike.library.side_files import SideFile
+from lookalike.library.sidecar_names import Sidecar
 from lookalike.library.sources import Source
 from lookalike.library.tables import HAS_FILE, holds, pictures
+from lookalike.media.metadata import merged
 from lookalike.storage.backend import Backend
 from lookalike.storage.database import in_chunks
 from lookalike.storage.names import Numbering
@@ -113,13 +115,17 @@ def wait_for_the_rest(attempt: Attempt) -> None:
 
 def _sidecars(sent: Sequence[SourceFile], named: Sequence[SourceFile]) -> dict[str, SideFile]:
     """Return the uploaded sidecars by path, each renamed with its picture if that was numbered."""
-    new_stems = {}
-    for old, new in zip(sent, named, strict=True):
-        if old.staged:
-            new_stems[old.path] = new.path
-            new_stems[posixpath.splitext(old.path)[0]] = posixpath.splitext(new.path)[0]
-    stems = {posixpath.splitext(path)[0]: each for path, each in sidecars.streamed(sent).items()}
-    return {f"{new_stems.get(stem, stem)}.xmp": each for stem, each in stems.items()}
+    found, by_target = sidecars.streamed(sent), defaultdict(list)
+    for path, each in found.items():
+        by_target[sidecar_names.target_of(path)].append(Sidecar(path, each.details or {}))
+    new_paths = {old.path: new.path for old, new in zip(sent, named, strict=True) if old.staged}
+    chosen = {path: sidecar_names.choose(path, by_target) for path in new_paths}
+    moving = {each.path for old, new in new_paths.items() if old != new for each in chosen[old]}
+    kept = {path: each for path, each in found.items() if path not in moving}
+    for old, new in new_paths.items():
+        if any(each.path in moving for each in chosen[old]):
+            kept[f"{new}.xmp"] = SideFile(0, 0, merged(each.details for each in chosen[old]))
+    return kept
 
 
 def _under_free_names(

@@ -16,7 +16,8 @@ from lookalike.library.disk.drives import Drives
 from lookalike.library.disk.other_files import left_out
 from lookalike.library.disk.parts import WHOLE_SOURCE, Part
 from lookalike.library.disk.source_files import MAX_PATH_BYTES, SourceFile
-from lookalike.library.side_files import SideFile, is_sidecar
+from lookalike.library.side_files import SideFile
+from lookalike.library.sidecar_names import is_sidecar
 from lookalike.library.sources import Source
 from lookalike.media.decoders import NOT_A_PICTURE
 from lookalike.storage.backend import Backend

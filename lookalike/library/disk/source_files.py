@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from lookalike.media.metadata import Stated
 from lookalike.storage.files import Staged
 
 MAX_PATH_BYTES = 1000
@@ -21,8 +22,8 @@ class SourceFile(NamedTuple):
     """Its real path, if it was reached through a link."""
     is_settling: bool = False
     """It was written just now, and so may not be whole yet."""
-    sidecar: bytes | None = None
-    """Its bytes, if it is a sidecar that came as a stream."""
+    sidecar: Stated | None = None
+    """What it says, if it is a sidecar that came as a stream."""
 
 
 class Queued(NamedTuple):

@@ -1,13 +1,9 @@
 """Metadata, words, records, facets, albums, watched folders, and collections that are public."""
 
-from collections import Counter
 from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
-
-from lookalike.library.facets import folders_of
-from lookalike.library.words import indexed
 
 revision = "0006"
 down_revision = "0005"
@@ -15,7 +11,6 @@ down_revision = "0005"
 _NAME = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 _HASH = sa.String(64).with_variant(sa.String(64, collation="C"), "postgresql")
 _DETAILS = sa.JSON(none_as_null=True)
-_AT_ONCE = 5000
 _FORGET = "INSERT INTO words (words, rowid, text) VALUES ('delete', old.id, old.words);"
 _LEARN = "INSERT INTO words (rowid, text) VALUES (new.id, new.words);"
 _FULL_TEXT = {
@@ -49,7 +44,6 @@ def upgrade() -> None:
         op.add_column(table, column)
     op.execute("UPDATE collections SET follows_setting = true")
     _create_tables()
-    _fill_in_from_paths()
     for table, *names in [
         ("pictures", "collection_id", "missing", "taken", "path", "id"),
         ("pictures", "collection_id", "camera", "missing", "taken", "path", "id"),
@@ -109,33 +103,6 @@ def _create_tables() -> None:
         _required("picture_id", sa.Integer),
         sa.UniqueConstraint("album_id", "hash", name="uq_album_items_album_id_hash"),
     )
-
-
-def _fill_in_from_paths() -> None:
-    """A job reads the metadata later."""
-    db, counts, after = op.get_bind(), Counter[tuple[int, str, str]](), 0
-    page = sa.text(
-        "SELECT id, collection_id, path, label, missing FROM pictures"
-        " WHERE id > :after ORDER BY id LIMIT :limit"
-    )
-    while rows := db.execute(page, {"after": after, "limit": _AT_ONCE}).all():
-        after = rows[-1].id
-        words = [{"id": row.id, "words": indexed(row.path, row.label)} for row in rows]
-        db.execute(sa.text("UPDATE pictures SET words = :words WHERE id = :id"), words)
-        counts.update(
-            (row.collection_id, *folder)
-            for row in rows
-            if not row.missing
-            for folder in folders_of(row.path)
-        )
-    if counts:
-        db.execute(
-            sa.text("INSERT INTO facets VALUES (:collection, 'folder', :parent, :name, :count)"),
-            [
-                {"collection": collection, "parent": parent, "name": name, "count": count}
-                for (collection, parent, name), count in counts.items()
-            ],
-        )
 
 
 def _required(name: str, kind: Any, **options: Any) -> sa.Column[Any]:

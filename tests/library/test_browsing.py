@@ -1,4 +1,5 @@
 import io
+import re
 import shutil
 
 import pytest
@@ -6,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lookalike.errors import InvalidInputError
-from lookalike.library import browsing
+from lookalike.library.filtering import browsing, postings
 from tests.support.drawing import jpeg, write_files
 from tests.support.looking import entries, paths
 from tests.support.tagging import ARCHIVE, shot, xmp
@@ -37,9 +38,12 @@ def test_each_filter_narrows_browsing_and_searching_alike(engine, archive):
         ({"camera": "%"}, set()),
         ({"camera": "Canon", "taken_from": "2009", "q": "img"}, {HARBOUR}),
         *(({"q": words}, {D25}) for words in ("DSCN0025", "dscn0025.JPG", "25", "italy 0025")),
-        *(({"q": words}, {HARBOUR}) for words in ("harb", "boats dusk", "海")),
+        *(({"q": words}, {HARBOUR}) for words in ("harb", "boats dusk", "海", "Trieste", "bour")),
+        *(({"place": name}, {D25}) for name in ("rome", "Italy", "Rome, Italy", "Italy/Lazio")),
+        ({"place": "Trieste"}, {HARBOUR}),
+        ({"place": "Rome, France"}, set()),
         ({"q": "cafe"}, {CAFE}),
-        *(({"q": words}, set()) for words in ("Trieste", '" OR * NOT', "':* | !", "%")),
+        *(({"q": words}, set()) for words in ('" OR * NOT', "':* | !", "%")),
     ]:
         assert found(engine, **filters) == expected, filters
         assert set(paths(engine.search("c", archive / LOOSE, **filters))) == expected, filters
@@ -49,21 +53,24 @@ def test_each_filter_narrows_browsing_and_searching_alike(engine, archive):
 
 
 def test_paging_agrees_with_plain_sorting(engine, tmp_path, monkeypatch):
-    monkeypatch.setattr(browsing, "_PAGES_TRIED", 2)
+    monkeypatch.setattr(browsing, "_PAGES_TRIED", (1,))
+    monkeypatch.setattr(browsing, "_FEW", 2)
+    monkeypatch.setattr(postings, "_BLOCK_BITS", 3)
+    folders = ["a/", "b/", "a b/", "b/e\u0301/", "b/f/", ""]
     files = {
-        f"{'abc'[n % 3]}/{n % 7}/{n}.jpg": shot(
-            n, n % 5 and f"200{n % 4}:01:01 00:00:00", f"C{n % 2}"
+        f"{folders[n % 6]}{n % 7}{'/-'[n % 4 == 0]}{n}.jpg": shot(
+            n, n % 5 and f"200{n % 4}:0{n % 3}:0{n % 7 % 3} 00:00:00", f"C{n % 2}"
         )
-        for n in range(40)
+        for n in range(90)
     }
     engine.import_path(folder := write_files(tmp_path / "photos", files), "c", ["global"])
     engine.import_path(folder / "a", "d", ["global"])
     every = [*entries(engine).values(), *entries(engine, "d").values()]
     tests = {
         "folder": ("b", lambda each: each.path.startswith("b/")),
-        "taken_from": ("2002", lambda each: (each.taken or "") > "2002"),
+        "taken_from": ("2002", lambda each: (each.taken or "") >= "2002"),
         "camera": ("C1", lambda each: each.camera == "C1"),
-        "q": ("3", lambda each: "/3" in f"/{each.path}"),
+        "q": ("3", lambda each: re.search(r"\b3", each.path)),
     }
 
     @given(st.sets(st.sampled_from(list(tests))), st.booleans(), st.integers(1, 6))
@@ -73,13 +80,20 @@ def test_paging_agrees_with_plain_sorting(engine, tmp_path, monkeypatch):
             key=lambda each: ((each.taken or "") * newest, each.path, each.id),
             reverse=newest,
         )
-        how = {name: tests[name][0] for name in names} | {"order": "newest" if newest else "path"}
+        filters = {name: tests[name][0] for name in names}
+        how = filters | {"order": "newest" if newest else "path"}
         listed = []
         while page := engine.pictures.browse(
             None, size, after=listed[-1].id if listed else None, **how
         ):
             listed += page
         assert listed == expected
+        assert engine.pictures.count(None, **filters) == len(expected)
+        for facet, parents in engine.pictures.summary(
+            None, ["folder", "camera"], **filters
+        ).counts.items():
+            for name, count in (each for level in parents.values() for each in level.items()):
+                assert 0 < count == engine.pictures.count(None, **filters | {facet: name})
         if listed:
             assert (
                 engine.pictures.browse(None, size, before=listed[-1].id, **how)
@@ -102,7 +116,7 @@ def test_counts_and_words_follow_renames_sidecars_and_removals(engine, archive):
     engine.pictures.remove(entries(engine)[CAFE].id)
     assert counts("c", "folder", "2008") == {"2008/rome": 2}
     assert counts("c", "date") == {"2008": 2, "2009": 1, "2011": 1}
-    assert [len(found(engine, q=each)) for each in ("italy", "rome", "dusk", "granny")] == [
+    assert [len(found(engine, q=each)) for each in ("home", "2008 rome", "dusk", "granny")] == [
         0,
         2,
         0,

@@ -1,0 +1,141 @@
+"""This module finds and counts the pictures that pass some filters."""
+
+from calendar import monthrange
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from pyroaring import BitMap
+from sqlalchemy import Connection, select
+
+from lookalike.library import visibility
+from lookalike.library.filtering import terms, words
+from lookalike.library.filtering.filters import NO_FILTERS, Filters
+from lookalike.library.filtering.postings import Postings, union
+from lookalike.library.filtering.terms import Kind
+from lookalike.library.tables import sources
+from lookalike.storage.names import composed, spellings
+
+FACETS = (Kind.FOLDER, Kind.DATE, Kind.CAMERA, Kind.PLACE, Kind.RATING, Kind.LABEL)
+"""What pictures can be counted by."""
+_SOURCES = select(*sources.c["id", "leaving", "withheld_folders"])
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A Summary counts the pictures that pass some filters, and those that each link would show."""
+
+    total: int
+    counts: dict[str, dict[str, dict[str, int]]]
+    """By facet, parent and name."""
+
+
+class Matches:
+    """This class evaluates each filter once, and sees only what the connection's user may see."""
+
+    def __init__(
+        self, db: Connection, collection_ids: Sequence[int], filters: Filters = NO_FILTERS
+    ) -> None:
+        self.postings, self._is_visitor = Postings(db, collection_ids), visibility.is_visitor(db)
+        self._filters = filters
+        self._passing: dict[str, BitMap] = {"": self._shown(db, collection_ids)}
+        if filters.folder:
+            self._passing[Kind.FOLDER] = self._named(Kind.FOLDER, *spellings(filters.folder))
+        if filters.label:
+            self._passing[Kind.LABEL] = self._named(Kind.LABEL, filters.label)
+        if filters.taken_from or filters.taken_to:
+            self._passing[Kind.DATE] = union(self._between(filters.taken_from, filters.taken_to))
+        if filters.camera:
+            self._passing[Kind.CAMERA] = self._by_camera(filters.camera)
+        if filters.place:
+            self._passing[Kind.PLACE] = BitMap() if self._is_visitor else self._in(filters.place)
+        if filters.rating:
+            self._passing[Kind.RATING] = self._named(Kind.RATING, filters.rating)
+        if filters.q:
+            self._passing["q"] = self.with_words(private=not self._is_visitor)
+
+    def ids(self, *, besides: Kind | None = None) -> BitMap:
+        """Return the ids of the pictures that pass every filter, or every filter but one."""
+        return BitMap.intersection(*(ids for key, ids in self._passing.items() if key != besides))
+
+    def counts(
+        self, kind: Kind, parent: str = "", *, after: str = "", limit: int | None = None
+    ) -> dict[str, int]:
+        """Count the pictures that pass the other filters, for each name directly below a parent."""
+        if kind == Kind.PLACE and self._is_visitor:
+            return {}
+        ids, spelt = self.ids(besides=kind), defaultdict(list)
+        children = self.postings.by_name(kind, spellings(parent) if ids else ())
+        for name in children:
+            spelt[composed(name)].append(name)
+        counts = (
+            (name, sum(ids.intersection_cardinality(children[each]) for each in spelt[name]))
+            for name in sorted(spelt)
+            if name > after
+        )
+        return dict(islice((each for each in counts if each[1]), limit))
+
+    def summary(self, facets: Sequence[Kind], folders_after: str, folder_limit: int) -> Summary:
+        """Count each facet's top level, and the levels that its own filter has opened."""
+        filters, counts = self._filters, {}
+        period = filters.taken_from if filters.taken_from == filters.taken_to else ""
+        opened = {Kind.DATE: period, Kind.PLACE: filters.place}
+        for kind in facets:
+            if kind == Kind.FOLDER:
+                found = self.counts(kind, filters.folder, after=folders_after, limit=folder_limit)
+                counts[str(kind)] = {filters.folder: found}
+            else:
+                parents = ["", *kind.lineage(opened.get(kind, ""))[:2]]
+                counts[str(kind)] = {parent: self.counts(kind, parent) for parent in parents}
+        return Summary(len(self.ids()), counts)
+
+    def with_words(self, *, private: bool) -> BitMap:
+        """Return the pictures with all the filter's words, perhaps among their private ones."""
+        found: BitMap | None = None
+        for word in words.to_look_up(self._filters.q):
+            having = union(self._with_word(word, each) for each in {False, private})
+            if not (found := having if found is None else found & having):
+                break
+        return found or BitMap()
+
+    def _with_word(self, word: str, private: bool) -> BitMap:
+        if words.is_short(word):
+            return self.postings.with_any([terms.START_KINDS[private] + word])
+        return self.postings.with_suffix(word, terms.WORD_KINDS[private])
+
+    def _shown(self, db: Connection, collection_ids: Sequence[int]) -> BitMap:
+        """Return all the pictures, less those that a visitor isn't shown while they are offline."""
+        found = db.execute(_SOURCES.where(sources.c.collection_id.in_(collection_ids))).all()
+        shown = self._named(Kind.SOURCE, *(str(each.id) for each in found if not each.leaving))
+        for source in found if self._is_visitor else ():
+            if folders := [each.rstrip("/") for each in source.withheld_folders or ()]:
+                withheld = self._named(Kind.SOURCE, str(source.id))
+                shown -= withheld & (shown if "" in folders else self._named(Kind.FOLDER, *folders))
+        return shown
+
+    def _named(self, kind: Kind, *names: str) -> BitMap:
+        return self.postings.with_any(map(kind.term, names))
+
+    def _between(self, first: str, last: str, parent: str = "") -> Iterator[BitMap]:
+        """Yield the pictures of the years, months and days that lie wholly in a range."""
+        for period in (children := self.postings.by_name(Kind.DATE, [parent])):
+            year, month = period[:4], period[5:7] or "12"
+            day = period[8:] or monthrange(int(year), int(month))[1]
+            if first <= f"{period}-01-01"[:10] and f"{year}-{month}-{day}" <= f"{last}~":
+                yield children[period]
+            elif first.startswith(period) or last.startswith(period):
+                yield from self._between(first, last, period)
+
+    def _by_camera(self, name: str) -> BitMap:
+        cameras, wanted = self.postings.by_name(Kind.CAMERA), name.casefold()
+        exact = [each for each in cameras if each.casefold() == wanted]
+        fitting = exact or [each for each in cameras if wanted in each.casefold()]
+        return union(cameras[each] for each in fitting)
+
+    def _in(self, place: str) -> BitMap:
+        """Return the pictures at a path such as "Japan/Tokyo", or else with all of those names."""
+        names = map(terms.place_name, place.replace("/", ",").split(","))
+        return self._named(Kind.PLACE, place) or BitMap.intersection(
+            *(self._named(Kind.PLACE_NAME, name) for name in names)
+        )

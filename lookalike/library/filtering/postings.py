@@ -1,0 +1,153 @@
+"""These functions keep the inverted index: for each term, a Roaring bitmap of its pictures' ids.
+
+A bitmap is stored in blocks of ids, so that a change rewrites only a few kilobytes.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TypeAlias
+
+from pyroaring import BitMap
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, select
+
+from lookalike.library.filtering import terms
+from lookalike.library.tables import collections, postings, suffixes
+from lookalike.storage.database import in_chunks, insert_new, insert_or_update, is_in, starts_with
+
+Blocks: TypeAlias = dict[int, dict[str, BitMap]]
+"""Bitmaps by block and term."""
+_BLOCK_BITS = 16
+_BITMAPS = select(*postings.c["term", "ids"])
+
+
+def by_block(pictures: Iterable[terms.Indexed]) -> Blocks:
+    """Return the postings of these pictures."""
+    found: Blocks = defaultdict(lambda: defaultdict(BitMap))
+    for picture in pictures:
+        block = found[picture.id >> _BLOCK_BITS]
+        for term in terms.of(picture):
+            block[term].add(picture.id)
+    return found
+
+
+def account(
+    db: Connection, collection_id: int, came: Iterable[terms.Indexed], left: Iterable[terms.Indexed]
+) -> None:
+    """Update the index for pictures that have come and left. One that has changed is in both."""
+    added, removed = by_block(came), by_block(left)
+    # Bitmaps are read and written back, so the collection's writers must take turns.
+    db.execute(
+        select(collections.c.id)
+        .where(collections.c.id == collection_id)
+        .with_for_update(key_share=True)
+    )
+    for block in added.keys() | removed.keys():
+        new, old = added[block], removed[block]
+        changed = {term for term in new.keys() | old.keys() if new[term] != old[term]}
+        in_block = postings.c.collection_id == collection_id, postings.c.block == block
+        rows = db.execute(_BITMAPS.where(*in_block, is_in(db, postings.c.term, changed)))
+        stored = {term: BitMap.deserialize(ids) for term, ids in rows}
+        now = {term: (stored.get(term, BitMap()) - old[term]) | new[term] for term in changed}
+        _save(db, collection_id, block, now)
+        insert_new(db, suffixes, _suffix_rows(collection_id, changed - stored.keys()))
+        if emptied := {term for term, ids in now.items() if not ids}:
+            db.execute(delete(postings).where(*in_block, is_in(db, postings.c.term, emptied)))
+            _delete_unused_suffixes(db, collection_id, emptied)
+
+
+def rebuild(db: Connection, collection_id: int, pictures: Iterable[terms.Indexed]) -> None:
+    for table in (postings, suffixes):
+        db.execute(delete(table).where(table.c.collection_id == collection_id))
+    for chunk in in_chunks(pictures, 2**_BLOCK_BITS):
+        account(db, collection_id, chunk, [])
+
+
+def is_right(db: Connection, collection_id: int, pictures: Iterable[terms.Indexed]) -> bool:
+    """Tell whether the index holds exactly these pictures."""
+    due = {(block, *each) for block, ids in by_block(pictures).items() for each in _dumped(ids)}
+    query = select(*postings.c["block", "term", "ids"])
+    stored = db.execute(query.where(postings.c.collection_id == collection_id))
+    query = select(*suffixes.c["suffix", "term"]).where(suffixes.c.collection_id == collection_id)
+    due_suffixes = {(suffix, term) for _, term, _ in due for suffix in terms.suffixes_of(term)}
+    return due == set(map(tuple, stored)) and due_suffixes == set(map(tuple, db.execute(query)))
+
+
+class Postings:
+    """This class reads the index of some collections."""
+
+    def __init__(self, db: Connection, collection_ids: Sequence[int]) -> None:
+        self._db, self._collection_ids = db, collection_ids
+
+    def with_any(self, wanted: Iterable[str]) -> BitMap:
+        return self._union(postings.c.term.in_(list(wanted)))
+
+    def with_suffix(self, start: str, kind: str) -> BitMap:
+        """Return the pictures with a term of this kind, in which some suffix starts so."""
+        words = select(suffixes.c.term).where(
+            suffixes.c.collection_id.in_(self._collection_ids),
+            starts_with(suffixes.c.suffix, start),
+            starts_with(suffixes.c.term + "", kind),
+        )
+        return self._union(postings.c.term.in_(words))
+
+    def by_name(self, kind: terms.Kind, parents: Iterable[str] = ("",)) -> "Bitmaps":
+        """Return the pictures of each name of a kind that lies directly below these parents."""
+        found = defaultdict(list)
+        for parent in parents:
+            is_child = starts_with(postings.c.term, kind.below(parent))
+            for term, ids in self._db.execute(_BITMAPS.where(self._is_ours, is_child)).all():
+                found[terms.name_in(term)].append(ids)
+        return Bitmaps(found)
+
+    @property
+    def _is_ours(self) -> ColumnElement[bool]:
+        return postings.c.collection_id.in_(self._collection_ids)
+
+    def _union(self, condition: ColumnElement[bool]) -> BitMap:
+        stored = self._db.scalars(select(postings.c.ids).where(self._is_ours, condition)).all()
+        return union(map(BitMap.deserialize, stored))
+
+
+class Bitmaps(Mapping[str, BitMap]):
+    """This mapping unpacks a name's bitmap only when it is asked for."""
+
+    def __init__(self, stored: Mapping[str, list[bytes]]) -> None:
+        self._stored = dict(stored)
+
+    def __getitem__(self, name: str) -> BitMap:
+        return union(map(BitMap.deserialize, self._stored[name]))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._stored)
+
+    def __len__(self) -> int:
+        return len(self._stored)
+
+
+def union(bitmaps: Iterable[BitMap]) -> BitMap:
+    return BitMap.union(BitMap(), *bitmaps)
+
+
+def _dumped(bitmaps: Mapping[str, BitMap]) -> Iterator[tuple[str, bytes]]:
+    for term, ids in bitmaps.items():
+        if ids:
+            yield term, BitMap(ids.to_array()).serialize()  # Made afresh, it is as small as can be.
+
+
+def _save(db: Connection, collection_id: int, block: int, bitmaps: Mapping[str, BitMap]) -> None:
+    shared = {"collection_id": collection_id, "block": block}
+    rows = [shared | {"term": term, "ids": ids} for term, ids in sorted(_dumped(bitmaps))]
+    insert_or_update(db, postings, rows)
+
+
+def _suffix_rows(collection_id: int, of_terms: Iterable[str]) -> list[dict[str, object]]:
+    pairs = sorted((suffix, term) for term in of_terms for suffix in terms.suffixes_of(term))
+    return [{"collection_id": collection_id, "suffix": each, "term": term} for each, term in pairs]
+
+
+def _delete_unused_suffixes(db: Connection, collection_id: int, emptied: set[str]) -> None:
+    elsewhere = postings.c.collection_id == collection_id, is_in(db, postings.c.term, emptied)
+    unused = emptied.difference(db.scalars(select(postings.c.term).where(*elsewhere)))
+    if rows := _suffix_rows(collection_id, unused):
+        is_row = (column == bindparam(column.name) for column in suffixes.c)
+        db.execute(delete(suffixes).where(*is_row), rows)

@@ -1,0 +1,82 @@
+"""These functions split texts of any script into words, without capitals or accents.
+
+Where a script has no spaces, a whole run of its characters is one word, whose middle can be found.
+"""
+
+import unicodedata
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import Any
+
+_UNSPACED = (
+    r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Bopomofo}\p{Hangul}\p{Yi}\p{Tibetan}\p{Line_Break=SA}"
+)
+# "DSCN0025" is two words.
+_WORD = (
+    rf"\d+|(?:[[{_UNSPACED}]&&[\p{{L}}\p{{Nl}}]]\p{{M}}*)+|(?:[\p{{L}}--[{_UNSPACED}]]\p{{M}}*)+"
+)
+# People leave these out as they type: accents, and the vowels of Hebrew and Arabic. The marks that
+# make й and ї, and those of every other script, change the word.
+_OPTIONAL_MARKS = (
+    r"(?!(?<=[\u0438\u0443])\u0306|(?<=\u0456)\u0308)"
+    r"[[\p{M}&&[\u0300-\u036f\u0590-\u06ff]]\u0640[\p{Default_Ignorable_Code_Point}--\u200b]]"
+)
+_PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "\u0131": "i"})
+_PART = 12
+"""A longer word is looked up in parts of this length, which bounds the suffixes that are stored."""
+
+
+@cache
+def _compiled(pattern: str) -> Any:
+    import regex  # noqa: PLC0415  (slow to import, and most searches have no words)
+
+    return regex.compile(pattern, regex.VERSION1)
+
+
+def split(text: str) -> list[str]:
+    """Return a text's distinct words."""
+    if not (folded := text.casefold()).isascii():
+        apart = unicodedata.normalize("NFKD", folded).casefold().translate(_PLAIN_LETTERS)
+        folded = unicodedata.normalize("NFC", _compiled(_OPTIONAL_MARKS).sub("", apart))
+    return list(dict.fromkeys(_compiled(_WORD).findall(folded)))
+
+
+def to_index(texts: Iterable[str]) -> list[str]:
+    """Return the words to find a picture by. A number is also there without leading zeros."""
+    words = [part for word in split(" ".join(texts)) for part in _parts(word, 2 * _PART)]
+    bare = (word.lstrip("0") for word in words if word[0] == "0")
+    return list(dict.fromkeys([*words, *filter(None, bare)]))
+
+
+def to_look_up(text: str) -> list[str]:
+    """Return the words that a picture must have. Each lies whole within an indexed word."""
+    return [part for word in split(text) for part in _parts(word, _PART)]
+
+
+def is_short(word: str) -> bool:
+    """Tell whether a typed word is looked up among the `starts`, and not among the `suffixes`."""
+    return len(word) < _least_length(word)
+
+
+def starts(word: str) -> set[str]:
+    """Return the short words that find this one: its first letters, or else any character."""
+    return set(word) if _is_unspaced(word) else {word[:1], word[:2]}
+
+
+def suffixes(word: str) -> set[str]:
+    return {word[at : at + _PART] for at in range(len(word) - _least_length(word) + 1)}
+
+
+def _least_length(word: str) -> int:
+    return 2 if _is_unspaced(word) else 3
+
+
+def _is_unspaced(word: str) -> bool:
+    return not word.isascii() and bool(_compiled(f"[{_UNSPACED}]").match(word))
+
+
+def _parts(word: str, length: int) -> Iterator[str]:
+    """Yield a word in parts of this length, which overlap by half."""
+    for at in range(0, len(word) - length, length // 2):
+        yield word[at : at + length]
+    yield word[-length:]

@@ -1,0 +1,81 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lookalike.errors import NotFoundError
+from tests.support.drawing import jpeg, write_files
+from tests.support.looking import entries
+from tests.support.tagging import ROME, shot, xmp
+
+FOUND_BY = {
+    "我们在北京的长城上": ["北京", "长城", "北京的长城", "们"],
+    "东京北部的城市很长": ["城市"],
+    "東京タワーの夜景": ["東京", "ﾀﾜｰ"],
+    "京都の東寺": ["京都"],
+    "ガラスの花瓶": ["ガラス", "カ\u3099ラス"],
+    "カラスが飛ぶ": ["カラス"],
+    "เที่ยวทะเลกับครอบครัว": ["ทะเล"],
+    "ข้าว": ["ข้าว"],
+    "ข่าว": ["ข่าว"],
+    "केला": ["केला"],
+    "कला": ["कला"],
+    "제주도에서 가족여행": ["여행", "제주"],
+    "Weihnachtsmarkt in der Hauptstraße": ["markt", "STRASSE", "weihnachtsmarkt"],
+    "رحلة إلى القَاهِرة": ["قاهرة", "الى"],
+    "Новый ёжик": ["ежик", "новый"],
+    "Łódź": ["lodz"],
+}
+
+
+def titled(engine, tmp_path, titles):
+    files = {f"{n}.jpg": jpeg(n, xmp=xmp(title)) for n, title in enumerate(titles)}
+    engine.import_path(write_files(tmp_path / "photos", files), "c", ["global"])
+    return lambda words: {each.title for each in engine.pictures.browse("c", q=words)}
+
+
+def test_words_of_any_script_find_just_their_picture(engine, tmp_path):
+    found = titled(engine, tmp_path, FOUND_BY)
+    for title, queries in FOUND_BY.items():
+        assert {each: found(each) for each in queries} == {each: {title} for each in queries}
+    assert found("новыи") == found("北京长城") == found("kt") == set()
+
+
+def test_any_stretch_of_a_long_word_is_found_as_a_plain_search_finds_it(engine, tmp_path):
+    alphabet = "山川海空森花鳥風月雪"
+    titles = ["".join(alphabet[n**3 // step % 10] for n in range(70)) for step in (7, 11, 13, 17)]
+    found = titled(engine, tmp_path, titles)
+
+    @given(st.sampled_from(titles), st.integers(0, 69), st.integers(1, 70))
+    def check(title, start, length):
+        stretch = title[start : start + length]
+        assert found(stretch) == {each for each in titles if stretch in each}
+
+    check()
+    for each in entries(engine).values():
+        engine.pictures.remove(each.id)
+    assert list(engine.maintenance.check()) == [], "a removed picture's words stay"
+
+
+def test_a_visitor_learns_no_place_and_no_name(engine, tmp_path):
+    named = b'{"photoTakenTime": {"timestamp": "1"}, "people": [{"name": "Mirela"}]}'
+    files = {"a.jpg": shot(0, gps=ROME), "a.jpg.json": named, "b.jpg": jpeg(1)}
+    engine.import_path(folder := write_files(tmp_path / "photos", files), "c", ["global"])
+    engine.collections.publish("c")
+    visitor = engine.for_visitors()
+    for filters in ({"place": "Rome"}, *({"q": each} for each in ("lazio", "azi", "la", "mirela"))):
+        assert (engine.pictures.count(**filters), visitor.pictures.count(**filters)) == (1, 0)
+        assert visitor.search("c", folder / "b.jpg", **filters).results == []
+        with pytest.raises(NotFoundError):
+            visitor.searches.page(engine.search("c", folder / "b.jpg", **filters).search.id)
+    assert visitor.searches.page(engine.search("c", folder / "b.jpg", q="jpg").search.id).total == 2
+    assert engine.pictures.counts("c", "place", "Italy") == {"Italy/Lazio": 1}
+    assert visitor.pictures.counts("c", "place") == {}
+    assert visitor.pictures.browse()[0].metadata.keys() == {"taken", "date_source", "is_utc"}
+
+
+def test_stars_are_a_least_number(engine, tmp_path):
+    files = {f"{n}.jpg": jpeg(n + 1, xmp=xmp(xmp_Rating=n)) for n in (-1, 0, 2, 4)}
+    engine.import_path(write_files(tmp_path / "photos", files), "c", ["global"])
+    assert engine.pictures.counts("c", "rating") == {"-1": 1, "1": 2, "2": 2, "3": 1, "4": 1}
+    assert [each.path for each in engine.pictures.browse(rating=2)] == ["2.jpg", "4.jpg"]
+    assert [engine.pictures.count(rating=each) for each in (-1, 0, "0", 5)] == [1, 4, 4, 0]
