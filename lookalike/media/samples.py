@@ -40,8 +40,8 @@ def of_deep_grey(image: Image.Image) -> Image.Image:
 
 
 def _eight_bits(levels: Array, mode: str, white: float | None) -> Image.Image:
-    if levels.dtype != np.uint8:
-        if levels.dtype != np.uint16:
+    if levels.dtype != np.uint8 or white not in {None, 255}:
+        if levels.dtype not in (np.uint8, np.uint16):
             is_float = levels.dtype.kind == "f"
             levels = np.nan_to_num(levels.astype(np.float32), copy=False, posinf=0, neginf=0)
             white = white or (1 if is_float and _is_on_unit_scale(levels) else None)

@@ -18,7 +18,13 @@ from lookalike.media.decoders import jpeg_xl
 from lookalike.pictures import Box, Selection
 from tests.support import needs
 from tests.support.drawing import encoded, scene
-from tests.support.formats import difference, dng, linear, png_with, tiff
+from tests.support.formats import (
+    difference,
+    dng,
+    linear,
+    png_with,
+    tiff,
+)
 
 SCENE = scene(1, (240, 160))
 RGB = np.asarray(SCENE)
@@ -79,10 +85,70 @@ def test_grey_tiffs(levels, options):
     assert difference(decode(tiff(levels, **options)).rgb[..., 0], GREY) < 1
 
 
+CONTAINERS = [
+    {},
+    {"byteorder": ">", "bigtiff": True},
+    {"byteorder": ">", "bigtiff": True, "tile": (64, 64)},
+]
+YCBCR = np.asarray(SCENE.convert("YCbCr"))
+
+
+@pytest.mark.parametrize("container", CONTAINERS)
+@pytest.mark.parametrize(
+    ("depth", "scale"), [(1, 257), (4, 257), (6, 256), (8, 1), (12, 257), (16, 257)]
+)
+def test_a_palette_tiff_of_any_depth(depth, scale, container):
+    random = np.random.default_rng(0)
+    palette = random.integers(256, size=(2**8 if depth <= 8 else 2**16, 3), dtype=np.uint16)
+    indices = random.integers(2**depth, size=(70, 90), dtype="u1" if depth <= 8 else "u2")
+    # tifffile swaps bytes before it packs bits, though packed bits have no byte order.
+    stored = indices.byteswap() if depth == 12 and container else indices
+    options = {"photometric": "palette", "colormap": palette.T * scale, "bitspersample": depth}
+    assert difference(decode(tiff(stored, **options, **container)).rgb, palette[indices]) == 0
+
+
+@pytest.mark.parametrize("container", CONTAINERS)
+@pytest.mark.parametrize("depth", [1, 2, 4, 6])
+def test_a_grey_tiff_of_few_bits(depth, container):
+    levels = GREY > 127 if depth == 1 else GREY >> 8 - depth
+    picture = decode(tiff(levels, photometric="miniswhite", bitspersample=depth, **container))
+    assert difference(picture.rgb[..., 0], 255 - levels / (2**depth - 1) * 255) < 0.5
+
+
+@pytest.mark.parametrize("container", CONTAINERS)
+@pytest.mark.parametrize(
+    ("levels", "photometric", "options"),
+    [
+        (RGB, "rgb", {"compression": "jpeg", "subsampling": (2, 2)}),
+        (RGB, "rgb", {"compression": "jpeg", "compressionargs": {"outcolorspace": "rgb"}}),
+        (np.moveaxis(RGB, 2, 0), "rgb", {"compression": "jpeg", "planarconfig": 2}),
+        (np.dstack([255 - RGB, 0 * GREY]), "separated", {"compression": "jpeg"}),
+        (np.moveaxis(YCBCR, 2, 0), "ycbcr", {"compression": "jpeg", "planarconfig": 2}),
+        (np.moveaxis(YCBCR, 2, 0), "ycbcr", {"planarconfig": 2}),
+        (YCBCR, "ycbcr", {"compression": "lzw"}),
+        (deep(YCBCR), "ycbcr", {}),
+    ],
+)
+def test_jpeg_and_ycbcr_tiffs(levels, photometric, options, container):
+    data = tiff(levels, photometric=photometric, **options, **container)
+    assert difference(decode(data).rgb, RGB) < 2
+    with pytest.raises(UnreadablePictureError, match="truncated"):
+        decode(data[: len(data) * 2 // 3])
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_ycbcr_tiff_is_turned_once(orientation):
+    data = tiff(YCBCR, photometric="ycbcr", extratags=[(274, "H", 1, orientation)])
+    assert difference(decode(data).rgb, upright(SCENE, orientation)) < 2
+
+
+@pytest.mark.parametrize("subifds", [None, 1])
 @pytest.mark.parametrize("compression", [None, "jpeg"])
-def test_a_tiffs_thumbnail_is_not_taken_for_its_picture(compression):
+def test_a_tiffs_thumbnail_is_not_taken_for_its_picture(compression, subifds):
     with tifffile.TiffWriter(buffer := io.BytesIO()) as file:
-        file.write(RGB[::5, ::5], subfiletype=1, extratags=[(271, "s", 0, "A scanner")])
+        file.write(
+            RGB[::5, ::5], subfiletype=1, subifds=subifds, extratags=[(271, "s", 0, "A scanner")]
+        )
         file.write(RGB, compression=compression)
     assert decode(buffer.getvalue()).full_size == SCENE.size
 

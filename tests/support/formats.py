@@ -26,11 +26,16 @@ def tiff(levels, **options):
     return buffer.getvalue()
 
 
-def dng(image, preview=None, orientation=1):
-    """As a camera lays it out: a preview first, and the sensor's mosaic beneath that."""
+def mosaic_of(image):
+    """Return the 12-bit levels that a sensor with an RGGB filter records."""
     light = (linear(image) * 4095).round().astype(np.uint16)
     mosaic = light[..., 1].copy()
     mosaic[::2, ::2], mosaic[1::2, 1::2] = light[::2, ::2, 0], light[1::2, 1::2, 2]
+    return mosaic
+
+
+def dng(image, preview=None, orientation=1):
+    """As a camera lays it out: a preview first, and the sensor's mosaic beneath that."""
     camera = [
         (271, "s", 0, "Maker"),
         (274, "H", 1, orientation),
@@ -47,7 +52,7 @@ def dng(image, preview=None, orientation=1):
                 np.asarray(preview), subfiletype=1, subifds=1, extratags=camera, metadata=None
             )
         tags = sensor if preview else camera + sensor
-        file.write(mosaic, photometric="cfa", extratags=tags, metadata=None)
+        file.write(mosaic_of(image), photometric="cfa", extratags=tags, metadata=None)
     return buffer.getvalue()
 
 

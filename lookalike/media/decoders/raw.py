@@ -12,7 +12,7 @@ from tifffile import PHOTOMETRIC, TiffFile
 from lookalike.errors import UnreadablePictureError
 from lookalike.media.decoders import jpeg
 from lookalike.media.decoders.base import Frame, Request, opened
-from lookalike.media.decoders.tiff import first_pages, is_cut_short, is_whole_picture
+from lookalike.media.decoders.tiff import end_of, first_pages, is_whole_picture
 
 _MEDIA_TYPE = "image/x-dcraw"
 _SENSOR_DATA = {PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW}
@@ -60,7 +60,7 @@ def _lacks_its_end(data: bytes) -> bool:
         return False
     with TiffFile(io.BytesIO(data)) as file:
         # Some cameras overstate their compressed data, so a little may be missing.
-        return any(is_cut_short(page, int(len(data) / _NEARLY_ALL)) for page in first_pages(file))
+        return any(end_of(page) * _NEARLY_ALL > len(data) for page in first_pages(file))
 
 
 def _true_size(sizes: Any) -> tuple[int, int]:
