@@ -211,6 +211,47 @@ def test_newer_formats_are_read_whole_and_refused_in_half(name):
         decode(data[: len(data) // 2])
 
 
+@pytest.mark.parametrize("is_animated", [False, True])
+@pytest.mark.parametrize("has_alpha", [False, True])
+@pytest.mark.parametrize("colours", [1, 3])
+@pytest.mark.parametrize(
+    ("type", "depth"), [("u1", 6), ("u1", 8), ("u2", 12), ("u2", 16), ("f2", None), ("f4", None)]
+)
+def test_jpeg_xl_of_any_depth_and_layout_gives_its_first_frame(
+    type, depth, colours, has_alpha, is_animated
+):
+    shown = RGB[::4, ::4, :colours] * 0.8
+    opacity = np.broadcast_to(np.linspace(0.2, 1, 60)[:, None], (40, 60, 1))
+    # The encoder labels all but bytes as linear light, so this checks the profile too.
+    levels = np.dstack([shown / 255 if type == "u1" else linear(shown), *[opacity] * has_alpha])
+    levels = ((levels * (2**depth - 1)).round() if depth else levels).astype(type)
+    frames = np.stack([levels, levels[::-1, ::-1]]) if is_animated else levels
+    data = imagecodecs.jpegxl_encode(frames, lossless=True, effort=1, bitspersample=depth)
+    expected = shown * opacity + 255 * (1 - opacity) if has_alpha else shown
+    assert difference(decode(data).rgb, expected) < 2
+
+
+@pytest.mark.parametrize("levels", [GREY, RGB], ids=["grey", "colour"])
+def test_a_jpeg_xl_that_uses_only_its_low_bits_is_stretched(levels):
+    data = imagecodecs.jpegxl_encode(deep(255 * linear(levels), 4095), lossless=True, effort=1)
+    assert difference(decode(data).rgb, np.atleast_3d(levels)) < 1.5
+
+
+def test_a_jpeg_xls_other_channels_are_ignored():
+    planes = np.stack([GREY, 255 - GREY, 0 * GREY])
+    data = imagecodecs.jpegxl_encode(
+        np.stack([planes, planes[::-1]]), lossless=True, effort=1, planar=True, photometric="gray"
+    )
+    assert difference(decode(data).rgb[..., 0], GREY) == 0
+
+
+def test_a_jpeg_xls_premultiplied_alpha_is_divided_out():
+    data = (needs.data_set("more-formats") / "jxl/alpha_premultiplied.jxl").read_bytes()
+    stored = imagecodecs.jpegxl_decode(data) / 4095
+    on_white = 255 * (stored[..., :3] + 1 - stored[..., 3:])
+    assert difference(decode(data, side=1024).rgb, on_white) < 1.5
+
+
 def test_white_stays_white_in_deep_jpeg_2000():
     data = imagecodecs.jpeg2k_encode(np.full((8, 8, 3), 2**16 - 1, np.uint16), reversible=True)
     assert (decode(data).rgb == 255).all()

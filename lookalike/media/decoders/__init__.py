@@ -40,7 +40,7 @@ _SIGNATURES = {
     Decoder("ico", 2, partial(pillow.load, "ICO")): rb"\0\0\x01\0[^\0]\0...[\0\xff][\0\x01]\0",
     Decoder("pnm", 2, _from("pnm")): rb"P[1-6f]\s+(#|\d+\s+(#|\d+\s))",
     HEIF: rb"....ftyp(avi[fs]|he[iv][cxms]|m[is]f1)",
-    Decoder("jpeg-xl", 1, _from("jpeg_xl")): rb"\xff\x0a|\0\0\0\x0cJXL \r\n\x87\n",
+    Decoder("jpeg-xl", 2, _from("jpeg_xl")): rb"\xff\x0a|\0\0\0\x0cJXL \r\n\x87\n",
     Decoder("jpeg-2000", 1, _from("jpeg_2000")): rb"\xff\x4f\xff\x51|\0\0\0\x0cjP  .{12}jp[2xh] ",
     Decoder("photoshop", 1, _from("photoshop")): rb"8BPS\0[\x01\x02]",
     RAW: (
