@@ -22,6 +22,7 @@ from tests.support.formats import (
     difference,
     dng,
     linear,
+    photoshop_shape,
     png_with,
     tiff,
 )
@@ -184,6 +185,19 @@ def test_a_ppm_of_any_depth(stated, used):
 def photoshop(image):
     PSDImage.frompil(image).save(buffer := io.BytesIO())
     return buffer.getvalue()
+
+
+@pytest.mark.parametrize("mode", ["RGB", "CMYK"])
+@pytest.mark.parametrize("stroke", [None, (0, 0, 255)])
+def test_photoshops_shapes_are_drawn_if_there_is_no_merged_picture(stroke, mode):
+    corners = [(20, 10), (60, 10), (60, 50), (20, 50)]
+    expected = np.full((60, 80, 3), 255)
+    if stroke:
+        expected[7:53, 17:63], expected[13:47, 23:57] = stroke, (255, 0, 0)
+    else:
+        expected[10:50, 20:60] = 255, 0, 0
+    data = photoshop_shape((80, 60), corners, (255, 0, 0), stroke, 6, mode)
+    assert difference(decode(data).rgb, expected) < 1
 
 
 NEWER_FORMATS = {

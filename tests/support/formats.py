@@ -6,6 +6,12 @@ import zlib
 
 import numpy as np
 import tifffile
+from PIL import Image
+from psd_tools import PSDImage
+from psd_tools.constants import Resource, Tag
+from psd_tools.psd import descriptor, vector
+from psd_tools.psd.image_resources import ImageResource, VersionInfo
+from psd_tools.terminology import Unit
 
 from tests.support.drawing import encoded
 
@@ -60,3 +66,35 @@ def png_with(image, kind, body, *, is_damaged=False):
     data, checksum = encoded(image), zlib.crc32(kind + body) ^ is_damaged
     chunk = struct.pack(">I", len(body)) + kind + body + struct.pack(">I", checksum)
     return data[:33] + chunk + data[33:]
+
+
+def photoshop_shape(size, corners, fill, stroke=None, stroke_width=0, mode="RGB"):
+    """Write a Photoshop file without a merged picture, whose only layer is a polygon."""
+
+    def solid(colour):
+        levels = zip((b"Rd  ", b"Grn ", b"Bl  "), map(descriptor.Double, colour), strict=True)
+        return {b"Clr ": descriptor.Descriptor(dict(levels), classID=b"RGBC")}
+
+    file = PSDImage.new(mode, size)
+    layer = file.create_pixel_layer(Image.new(mode, (0, 0)))
+    layer.low_level.flags.pixel_data_irrelevant, blocks = True, layer.tagged_blocks
+    knots = [vector.ClosedKnotLinked(*[(y / size[1], x / size[0])] * 3) for x, y in corners]
+    path = vector.Path([vector.PathFillRule(), vector.InitialFillRule(), vector.ClosedPath(knots)])
+    blocks.set_data(Tag.VECTOR_MASK_SETTING1, path=path)
+    blocks.set_data(Tag.SOLID_COLOR_SHEET_SETTING, solid(fill))
+    if stroke:
+        style = {
+            b"strokeEnabled": descriptor.Bool(True),
+            b"fillEnabled": descriptor.Bool(True),
+            b"strokeStyleLineWidth": descriptor.UnitFloat(stroke_width, Unit.Pixels),
+            b"strokeStyleOpacity": descriptor.UnitFloat(100, Unit.Percent),
+            b"strokeStyleLineAlignment": descriptor.Enumerated(
+                b"strokeStyleLineAlignment", b"strokeStyleAlignCenter"
+            ),
+            b"strokeStyleContent": descriptor.Descriptor(solid(stroke), classID=b"solidColorLayer"),
+        }
+        blocks.set_data(Tag.VECTOR_STROKE_DATA, style, classID=b"strokeStyle")
+    version = ImageResource(key=Resource.VERSION_INFO, data=VersionInfo(has_composite=False))
+    file.image_resources[Resource.VERSION_INFO] = version
+    file.low_level.write(buffer := io.BytesIO())  # `save` would add a merged picture.
+    return buffer.getvalue()
