@@ -8,13 +8,15 @@ import cv2
 import imagecodecs
 import numpy as np
 import pytest
+import rawpy
 import tifffile
 from PIL import Image, ImageOps
 from psd_tools import PSDImage
 
 from lookalike.errors import TooLargeError, UnreadablePictureError
 from lookalike.media import decode
-from lookalike.media.decoders import jpeg_xl
+from lookalike.media.decoders import jpeg_xl, raw
+from lookalike.media.decoders.raw_length import stated_length
 from lookalike.pictures import Box, Selection
 from tests.support import needs
 from tests.support.drawing import encoded, scene
@@ -22,8 +24,12 @@ from tests.support.formats import (
     difference,
     dng,
     linear,
+    mrw,
+    orf,
     photoshop_shape,
     png_with,
+    raf,
+    rw2,
     tiff,
 )
 
@@ -373,6 +379,57 @@ def test_a_raw_files_preview_serves_while_it_is_large_enough():
         decode(data[: len(data) // 2], side=120)
 
 
+def test_a_raw_file_is_developed_if_rawpy_cannot_give_its_preview(monkeypatch):
+    class WithHevcPreview(rawpy.RawPy):
+        def extract_thumb(self):
+            raise NotImplementedError("thumb type: 4")  # As for Canon's HDR CR3 files.
+
+    monkeypatch.setattr(rawpy, "RawPy", WithHevcPreview)
+    assert difference(decode(dng(SCENE, scene(2, (240, 160)))).rgb, RGB) < 12
+
+
+RAW_FORMATS = {
+    "rw2": lambda: rw2(SCENE),
+    "rw2 with a preview": lambda: rw2(SCENE, SCENE),
+    "raf with a preview": lambda: raf(SCENE, SCENE),
+    "orf": lambda: orf(SCENE),
+    "mrw": lambda: mrw(SCENE),
+    "dng with a preview": lambda: dng(SCENE, SCENE),
+}
+
+
+@pytest.mark.parametrize("name", RAW_FORMATS)
+def test_a_raw_file_is_read_whole_and_refused_if_cut_short(name):
+    data = RAW_FORMATS[name]()
+    for sound in (data, data + b"A trailer"):  # Each maker's colours differ a little from sRGB.
+        assert np.corrcoef(decode(sound).rgb.ravel(), RGB.ravel())[0, 1] > 0.85
+    for share in (0.3, 0.6, 0.92):
+        with pytest.raises(UnreadablePictureError, match=r"RAW file .* truncated"):
+            decode(data[: int(share * len(data))])
+
+
+@pytest.mark.parametrize("name", [name for name in RAW_FORMATS if "preview" in name])
+def test_a_whole_raw_file_with_a_preview_is_not_unpacked(name, monkeypatch):
+    monkeypatch.delattr(raw, "_sensor_data")
+    assert difference(decode(RAW_FORMATS[name]()).rgb, RGB) < 4
+
+
+def test_a_raw_file_that_overstates_its_length_is_read():
+    with tifffile.TiffFile(buffer := io.BytesIO(dng(SCENE))) as file:
+        counts = file.pages.first.tags["StripByteCounts"]
+        counts.overwrite([count + 999 for count in counts.value])
+    assert stated_length(data := buffer.getvalue()) > len(data)
+    assert difference(decode(data).rgb, RGB) < 12
+
+
+@pytest.mark.parametrize(
+    "mdat", [struct.pack(">I4s8x", 116, b"mdat"), struct.pack(">I4sQ", 1, b"mdat", 116)]
+)
+def test_a_cr3_states_its_length(mdat):
+    data = b"\0\0\0\x0cftypcrx " + b"\0\0\0\x08moov" + mdat + bytes(100)
+    assert [stated_length(data[:end]) for end in (136, 50, 22)] == [136, 136, None]
+
+
 @pytest.mark.parametrize(
     "data",
     [
@@ -431,3 +488,8 @@ def test_real_files_of_the_newer_formats():
     for file in folder.glob("raw-cut-short/*"):
         with pytest.raises(UnreadablePictureError, match="RAW"):
             decode(file.read_bytes(), side=100)
+
+
+def test_the_reported_rw2_is_cut_short():
+    with pytest.raises(UnreadablePictureError, match=r"RAW file .* truncated"):
+        decode((needs.data_set("reported-2/raw") / "Panasonic.rw2").read_bytes())

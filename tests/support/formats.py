@@ -68,6 +68,59 @@ def png_with(image, kind, body, *, is_damaged=False):
     return data[:33] + chunk + data[33:]
 
 
+def rw2(image, preview=None):
+    """Write Panasonic's packed 12-bit format. Like a camera, it overstates the byte count."""
+    even, odd = mosaic_of(image).reshape(-1, 2).T
+    packed = np.stack([even, even >> 8 | odd << 4, odd >> 4], 1).astype("u1").reshape(-1, 15)
+    stream = np.pad(packed, ((0, -len(packed) % 1024), (0, 1))).reshape(-1, 0x4000)
+    sensor = np.roll(stream, -0x2008, axis=1).tobytes()
+    jpeg = encoded(preview, "JPEG") if preview else b""
+    width, height = image.size
+    shorts = {2: width, 3: height, 4: 0, 5: 0, 6: height, 7: width, 9: 1, 10: 12, 0x2D: 5}
+    shorts |= {0x24: 256, 0x25: 256, 0x26: 256}
+    entries = [(tag, 3, 1, value) for tag, value in shorts.items()]
+    entries += [
+        (1, 7, 4, int.from_bytes(b"0300", "little")),
+        (0x10F, 2, 10, 480),
+        (0x110, 2, 6, 490),
+    ]
+    entries += [(0x117, 4, 1, 2 * width * height), (0x118, 4, 1, 512 + len(jpeg))]
+    entries += [(0x2E, 7, len(jpeg), 512)] if preview else []
+    directory = b"".join(struct.pack("<HHII", *each) for each in sorted(entries))
+    header = struct.pack("<4sI16xH", b"IIU\0", 24, len(entries)) + directory
+    return header.ljust(480, b"\0") + b"Panasonic\0DC-X0".ljust(32, b"\0") + jpeg + sensor
+
+
+def orf(image):
+    names = [(271, "s", 0, "OLYMPUS IMAGING CORP."), (272, "s", 0, "E-0")]
+    data = tiff(mosaic_of(image), bitspersample=12, extratags=names, metadata=None)
+    start = len(data) - image.width * image.height * 3 // 2
+    return b"IIRO" + data[4:start] + np.frombuffer(data[start:], "u4").byteswap().tobytes()
+
+
+def raf(image, preview):
+    exif = Image.Exif()
+    exif.update({271: "FUJIFILM", 272: "X0"})
+    jpeg, sensor = encoded(preview, "JPEG", exif=exif), mosaic_of(image).astype("<u2").tobytes()
+    jpeg = jpeg[:2] + jpeg[20:]  # Its EXIF must come first.
+    tags = struct.pack(">I4H4H", 2, 0x100, 4, *image.size[::-1], 0x121, 4, *image.size[::-1])
+    starts = np.cumsum([160, len(jpeg), len(tags)])
+    parts = struct.pack(">6I", *np.column_stack([starts, [len(jpeg), len(tags), len(sensor)]]).flat)
+    header = b"FUJIFILMCCD-RAW 0201FF000000X0".ljust(84, b"\0") + parts
+    return header.ljust(160, b"\0") + jpeg + tags + sensor
+
+
+def mrw(image):
+    names = [(271, "s", 0, "Minolta Co., Ltd."), (272, "s", 0, "DiMAGE A2")]
+    tags = tiff(np.zeros((1, 1), "u1"), byteorder=">", extratags=names, metadata=None)
+    size = struct.pack(">8x4H4B4x", *image.size[::-1] * 2, 12, 12, 0x59, 0)
+    blocks = b"\0PRD" + struct.pack(">I", len(size)) + size
+    blocks += b"\0TTW" + struct.pack(">I", len(tags)) + tags
+    even, odd = mosaic_of(image).reshape(-1, 2).T
+    sensor = np.stack([even >> 4, even << 4 | odd >> 8, odd], 1).astype("u1").tobytes()
+    return b"\0MRM" + struct.pack(">I", len(blocks)) + blocks + sensor
+
+
 def photoshop_shape(size, corners, fill, stroke=None, stroke_width=0, mode="RGB"):
     """Write a Photoshop file without a merged picture, whose only layer is a polygon."""
 

@@ -30,7 +30,7 @@ def _from(module: str) -> Callable[[bytes, Request], Frame]:
 
 
 JPEG, HEIF = Decoder("jpeg", 1, jpeg.load), Decoder("heif", 2, _from("heif"))
-RAW, TIFF = Decoder("raw", 1, _from("raw")), Decoder("tiff", 3, _from("tiff"))
+RAW, TIFF = Decoder("raw", 2, _from("raw")), Decoder("tiff", 3, _from("tiff"))
 _SIGNATURES = {
     JPEG: rb"\xff\xd8\xff",
     Decoder("png", 2, _from("png")): rb"\x89PNG\r\n\x1a\n",

@@ -5,20 +5,31 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import rawpy
 from PIL import Image
 from tifffile import PHOTOMETRIC, TiffFile
 
+from lookalike.arrays import Array
 from lookalike.errors import UnreadablePictureError
 from lookalike.media.decoders import jpeg
 from lookalike.media.decoders.base import Frame, Request, opened
-from lookalike.media.decoders.tiff import end_of, first_pages, is_whole_picture
+from lookalike.media.decoders.raw_length import TIFF_STARTS, stated_length
+from lookalike.media.decoders.tiff import first_pages, is_whole_picture
 
 _MEDIA_TYPE = "image/x-dcraw"
 _SENSOR_DATA = {PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW}
 _ORIENTATION_OF_FLIP = (1, 2, 4, 3, 5, 8, 6, 7)
 _SRGB_CURVE = (2.4, 12.92)
 _NEARLY_ALL = 0.9
+_NEGLIGIBLE = 0.01
+_PADDING = b"\x5a"
+_NO_PREVIEW = (
+    rawpy.LibRawNoThumbnailError,
+    rawpy.LibRawUnsupportedThumbnailError,
+    NotImplementedError,  # rawpy's answer to HEVC, as in Canon's HDR CR3, and to JPEG XL.
+    OSError,
+)
 _CUT_SHORT = "The RAW file is damaged or truncated: its sensor data can't be read."
 _UNKNOWN = (
     "This RAW file can't be read: it is truncated, or LibRaw doesn't know its camera or codec."
@@ -35,7 +46,9 @@ def is_in_tiff(data: bytes) -> bool:
 
 
 def load(data: bytes, request: Request) -> Frame:
-    if _lacks_its_end(data):
+    length = stated_length(data)
+    # Some cameras overstate their compressed data, so a little may be missing.
+    if data.startswith(TIFF_STARTS) and length and len(data) < _NEARLY_ALL * length:
         raise UnreadablePictureError(_CUT_SHORT)
     try:
         with rawpy.RawPy() as raw:
@@ -43,6 +56,12 @@ def load(data: bytes, request: Request) -> Frame:
             sizes = raw.sizes
             size = _true_size(sizes)
             request.admit(size, (0, 0))
+            # Unpacking is slow, so it is spared where the headers and the size both look right.
+            is_too_small = 8 * len(data) < size[0] * size[1]
+            if length is None or length > len(data) or is_too_small:
+                request.admit(size)
+                if _reads_past_the_end(data, 2 * sizes.raw_width * sizes.raw_height):
+                    raise UnreadablePictureError(_CUT_SHORT)
             frame = _preview(raw, size, request) or _developed(raw, size, request)
     except rawpy.LibRawFileUnsupportedError:
         raise UnreadablePictureError(_UNKNOWN) from None
@@ -54,13 +73,21 @@ def load(data: bytes, request: Request) -> Frame:
     return replace(frame, size=size, media_type=_MEDIA_TYPE, orientation=orientation)
 
 
-def _lacks_its_end(data: bytes) -> bool:
-    """Tell whether a TIFF-based file is cut short, which a whole preview would hide."""
-    if not data.startswith((b"II*\0", b"MM\0*")):
+def _reads_past_the_end(data: bytes, padding: int) -> bool:
+    """Tell whether the sensor data changes when bytes are appended to the file.
+
+    For many formats LibRaw makes up what is missing, and reports nothing.
+    """
+    try:
+        plain, padded = _sensor_data(data), _sensor_data(data + _PADDING * padding)
+    except rawpy.LibRawFileUnsupportedError:  # The preview of an unknown codec may still serve.
         return False
-    with TiffFile(io.BytesIO(data)) as file:
-        # Some cameras overstate their compressed data, so a little may be missing.
-        return any(end_of(page) * _NEARLY_ALL > len(data) for page in first_pages(file))
+    return plain.shape == padded.shape and bool(np.mean(plain != padded) > _NEGLIGIBLE)
+
+
+def _sensor_data(data: bytes) -> Array:
+    with rawpy.imread(io.BytesIO(data)) as raw:
+        return np.array(raw.raw_image_visible)
 
 
 def _true_size(sizes: Any) -> tuple[int, int]:
@@ -75,7 +102,7 @@ def _true_size(sizes: Any) -> tuple[int, int]:
 
 def _preview(raw: Any, size: tuple[int, int], request: Request) -> Frame | None:
     enough = min(request.least_side, _NEARLY_ALL * max(size))
-    with suppress(rawpy.LibRawNoThumbnailError, rawpy.LibRawUnsupportedThumbnailError, OSError):
+    with suppress(*_NO_PREVIEW):
         preview = raw.extract_thumb()
         if preview.format == rawpy.ThumbFormat.JPEG:
             if max(opened(preview.data, "JPEG").size) >= enough:
