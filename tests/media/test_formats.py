@@ -8,17 +8,30 @@ import cv2
 import imagecodecs
 import numpy as np
 import pytest
+import rawpy
 import tifffile
 from PIL import Image, ImageOps
 from psd_tools import PSDImage
 
 from lookalike.errors import TooLargeError, UnreadablePictureError
 from lookalike.media import decode
-from lookalike.media.decoders import jpeg_xl
+from lookalike.media.decoders import jpeg_xl, raw
+from lookalike.media.decoders.raw_length import stated_length
 from lookalike.pictures import Box, Selection
 from tests.support import needs
 from tests.support.drawing import encoded, scene
-from tests.support.formats import difference, dng, linear, png_with, tiff
+from tests.support.formats import (
+    difference,
+    dng,
+    linear,
+    mrw,
+    orf,
+    photoshop_shape,
+    png_with,
+    raf,
+    rw2,
+    tiff,
+)
 
 SCENE = scene(1, (240, 160))
 RGB = np.asarray(SCENE)
@@ -79,10 +92,70 @@ def test_grey_tiffs(levels, options):
     assert difference(decode(tiff(levels, **options)).rgb[..., 0], GREY) < 1
 
 
+CONTAINERS = [
+    {},
+    {"byteorder": ">", "bigtiff": True},
+    {"byteorder": ">", "bigtiff": True, "tile": (64, 64)},
+]
+YCBCR = np.asarray(SCENE.convert("YCbCr"))
+
+
+@pytest.mark.parametrize("container", CONTAINERS)
+@pytest.mark.parametrize(
+    ("depth", "scale"), [(1, 257), (4, 257), (6, 256), (8, 1), (12, 257), (16, 257)]
+)
+def test_a_palette_tiff_of_any_depth(depth, scale, container):
+    random = np.random.default_rng(0)
+    palette = random.integers(256, size=(2**8 if depth <= 8 else 2**16, 3), dtype=np.uint16)
+    indices = random.integers(2**depth, size=(70, 90), dtype="u1" if depth <= 8 else "u2")
+    # tifffile swaps bytes before it packs bits, though packed bits have no byte order.
+    stored = indices.byteswap() if depth == 12 and container else indices
+    options = {"photometric": "palette", "colormap": palette.T * scale, "bitspersample": depth}
+    assert difference(decode(tiff(stored, **options, **container)).rgb, palette[indices]) == 0
+
+
+@pytest.mark.parametrize("container", CONTAINERS)
+@pytest.mark.parametrize("depth", [1, 2, 4, 6])
+def test_a_grey_tiff_of_few_bits(depth, container):
+    levels = GREY > 127 if depth == 1 else GREY >> 8 - depth
+    picture = decode(tiff(levels, photometric="miniswhite", bitspersample=depth, **container))
+    assert difference(picture.rgb[..., 0], 255 - levels / (2**depth - 1) * 255) < 0.5
+
+
+@pytest.mark.parametrize("container", CONTAINERS)
+@pytest.mark.parametrize(
+    ("levels", "photometric", "options"),
+    [
+        (RGB, "rgb", {"compression": "jpeg", "subsampling": (2, 2)}),
+        (RGB, "rgb", {"compression": "jpeg", "compressionargs": {"outcolorspace": "rgb"}}),
+        (np.moveaxis(RGB, 2, 0), "rgb", {"compression": "jpeg", "planarconfig": 2}),
+        (np.dstack([255 - RGB, 0 * GREY]), "separated", {"compression": "jpeg"}),
+        (np.moveaxis(YCBCR, 2, 0), "ycbcr", {"compression": "jpeg", "planarconfig": 2}),
+        (np.moveaxis(YCBCR, 2, 0), "ycbcr", {"planarconfig": 2}),
+        (YCBCR, "ycbcr", {"compression": "lzw"}),
+        (deep(YCBCR), "ycbcr", {}),
+    ],
+)
+def test_jpeg_and_ycbcr_tiffs(levels, photometric, options, container):
+    data = tiff(levels, photometric=photometric, **options, **container)
+    assert difference(decode(data).rgb, RGB) < 2
+    with pytest.raises(UnreadablePictureError, match="truncated"):
+        decode(data[: len(data) * 2 // 3])
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_ycbcr_tiff_is_turned_once(orientation):
+    data = tiff(YCBCR, photometric="ycbcr", extratags=[(274, "H", 1, orientation)])
+    assert difference(decode(data).rgb, upright(SCENE, orientation)) < 2
+
+
+@pytest.mark.parametrize("subifds", [None, 1])
 @pytest.mark.parametrize("compression", [None, "jpeg"])
-def test_a_tiffs_thumbnail_is_not_taken_for_its_picture(compression):
+def test_a_tiffs_thumbnail_is_not_taken_for_its_picture(compression, subifds):
     with tifffile.TiffWriter(buffer := io.BytesIO()) as file:
-        file.write(RGB[::5, ::5], subfiletype=1, extratags=[(271, "s", 0, "A scanner")])
+        file.write(
+            RGB[::5, ::5], subfiletype=1, subifds=subifds, extratags=[(271, "s", 0, "A scanner")]
+        )
         file.write(RGB, compression=compression)
     assert decode(buffer.getvalue()).full_size == SCENE.size
 
@@ -120,6 +193,19 @@ def photoshop(image):
     return buffer.getvalue()
 
 
+@pytest.mark.parametrize("mode", ["RGB", "CMYK"])
+@pytest.mark.parametrize("stroke", [None, (0, 0, 255)])
+def test_photoshops_shapes_are_drawn_if_there_is_no_merged_picture(stroke, mode):
+    corners = [(20, 10), (60, 10), (60, 50), (20, 50)]
+    expected = np.full((60, 80, 3), 255)
+    if stroke:
+        expected[7:53, 17:63], expected[13:47, 23:57] = stroke, (255, 0, 0)
+    else:
+        expected[10:50, 20:60] = 255, 0, 0
+    data = photoshop_shape((80, 60), corners, (255, 0, 0), stroke, 6, mode)
+    assert difference(decode(data).rgb, expected) < 1
+
+
 NEWER_FORMATS = {
     "jxl": lambda: imagecodecs.jpegxl_encode(RGB, lossless=True, effort=1),
     "jxl 16": lambda: imagecodecs.jpegxl_encode(deep(255 * linear(RGB)), lossless=True, effort=1),
@@ -143,6 +229,47 @@ def test_newer_formats_are_read_whole_and_refused_in_half(name):
     assert difference(cropped.rgb[16:], RGB[16:, :120]) < 2
     with pytest.raises(UnreadablePictureError, match="truncated"):
         decode(data[: len(data) // 2])
+
+
+@pytest.mark.parametrize("is_animated", [False, True])
+@pytest.mark.parametrize("has_alpha", [False, True])
+@pytest.mark.parametrize("colours", [1, 3])
+@pytest.mark.parametrize(
+    ("type", "depth"), [("u1", 6), ("u1", 8), ("u2", 12), ("u2", 16), ("f2", None), ("f4", None)]
+)
+def test_jpeg_xl_of_any_depth_and_layout_gives_its_first_frame(
+    type, depth, colours, has_alpha, is_animated
+):
+    shown = RGB[::4, ::4, :colours] * 0.8
+    opacity = np.broadcast_to(np.linspace(0.2, 1, 60)[:, None], (40, 60, 1))
+    # The encoder labels all but bytes as linear light, so this checks the profile too.
+    levels = np.dstack([shown / 255 if type == "u1" else linear(shown), *[opacity] * has_alpha])
+    levels = ((levels * (2**depth - 1)).round() if depth else levels).astype(type)
+    frames = np.stack([levels, levels[::-1, ::-1]]) if is_animated else levels
+    data = imagecodecs.jpegxl_encode(frames, lossless=True, effort=1, bitspersample=depth)
+    expected = shown * opacity + 255 * (1 - opacity) if has_alpha else shown
+    assert difference(decode(data).rgb, expected) < 2
+
+
+@pytest.mark.parametrize("levels", [GREY, RGB], ids=["grey", "colour"])
+def test_a_jpeg_xl_that_uses_only_its_low_bits_is_stretched(levels):
+    data = imagecodecs.jpegxl_encode(deep(255 * linear(levels), 4095), lossless=True, effort=1)
+    assert difference(decode(data).rgb, np.atleast_3d(levels)) < 1.5
+
+
+def test_a_jpeg_xls_other_channels_are_ignored():
+    planes = np.stack([GREY, 255 - GREY, 0 * GREY])
+    data = imagecodecs.jpegxl_encode(
+        np.stack([planes, planes[::-1]]), lossless=True, effort=1, planar=True, photometric="gray"
+    )
+    assert difference(decode(data).rgb[..., 0], GREY) == 0
+
+
+def test_a_jpeg_xls_premultiplied_alpha_is_divided_out():
+    data = (needs.data_set("more-formats") / "jxl/alpha_premultiplied.jxl").read_bytes()
+    stored = imagecodecs.jpegxl_decode(data) / 4095
+    on_white = 255 * (stored[..., :3] + 1 - stored[..., 3:])
+    assert difference(decode(data, side=1024).rgb, on_white) < 1.5
 
 
 def test_white_stays_white_in_deep_jpeg_2000():
@@ -252,6 +379,57 @@ def test_a_raw_files_preview_serves_while_it_is_large_enough():
         decode(data[: len(data) // 2], side=120)
 
 
+def test_a_raw_file_is_developed_if_rawpy_cannot_give_its_preview(monkeypatch):
+    class WithHevcPreview(rawpy.RawPy):
+        def extract_thumb(self):
+            raise NotImplementedError("thumb type: 4")  # As for Canon's HDR CR3 files.
+
+    monkeypatch.setattr(rawpy, "RawPy", WithHevcPreview)
+    assert difference(decode(dng(SCENE, scene(2, (240, 160)))).rgb, RGB) < 12
+
+
+RAW_FORMATS = {
+    "rw2": lambda: rw2(SCENE),
+    "rw2 with a preview": lambda: rw2(SCENE, SCENE),
+    "raf with a preview": lambda: raf(SCENE, SCENE),
+    "orf": lambda: orf(SCENE),
+    "mrw": lambda: mrw(SCENE),
+    "dng with a preview": lambda: dng(SCENE, SCENE),
+}
+
+
+@pytest.mark.parametrize("name", RAW_FORMATS)
+def test_a_raw_file_is_read_whole_and_refused_if_cut_short(name):
+    data = RAW_FORMATS[name]()
+    for sound in (data, data + b"A trailer"):  # Each maker's colours differ a little from sRGB.
+        assert np.corrcoef(decode(sound).rgb.ravel(), RGB.ravel())[0, 1] > 0.85
+    for share in (0.3, 0.6, 0.92):
+        with pytest.raises(UnreadablePictureError, match=r"RAW file .* truncated"):
+            decode(data[: int(share * len(data))])
+
+
+@pytest.mark.parametrize("name", [name for name in RAW_FORMATS if "preview" in name])
+def test_a_whole_raw_file_with_a_preview_is_not_unpacked(name, monkeypatch):
+    monkeypatch.delattr(raw, "_sensor_data")
+    assert difference(decode(RAW_FORMATS[name]()).rgb, RGB) < 4
+
+
+def test_a_raw_file_that_overstates_its_length_is_read():
+    with tifffile.TiffFile(buffer := io.BytesIO(dng(SCENE))) as file:
+        counts = file.pages.first.tags["StripByteCounts"]
+        counts.overwrite([count + 999 for count in counts.value])
+    assert stated_length(data := buffer.getvalue()) > len(data)
+    assert difference(decode(data).rgb, RGB) < 12
+
+
+@pytest.mark.parametrize(
+    "mdat", [struct.pack(">I4s8x", 116, b"mdat"), struct.pack(">I4sQ", 1, b"mdat", 116)]
+)
+def test_a_cr3_states_its_length(mdat):
+    data = b"\0\0\0\x0cftypcrx " + b"\0\0\0\x08moov" + mdat + bytes(100)
+    assert [stated_length(data[:end]) for end in (136, 50, 22)] == [136, 136, None]
+
+
 @pytest.mark.parametrize(
     "data",
     [
@@ -310,3 +488,8 @@ def test_real_files_of_the_newer_formats():
     for file in folder.glob("raw-cut-short/*"):
         with pytest.raises(UnreadablePictureError, match="RAW"):
             decode(file.read_bytes(), side=100)
+
+
+def test_the_reported_rw2_is_cut_short():
+    with pytest.raises(UnreadablePictureError, match=r"RAW file .* truncated"):
+        decode((needs.data_set("reported-2/raw") / "Panasonic.rw2").read_bytes())
