@@ -16,15 +16,19 @@ Readable: TypeAlias = str | os.PathLike[str] | bytes
 """A file's path, or its bytes."""
 MAX_BYTES = 256 * 2**20
 _FORMULA_STARTS = ("=", "+", "-", "@")
-_WORKBOOK_STARTS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
 _SEPARATORS = "\t;,|"
 _ROWS_SAMPLED = 200
+LINES_BEFORE_HEADINGS = 30
 
 
 class Line(NamedTuple):
     number: int
     """From 1, as an editor counts."""
     cells: list[str]
+
+    def cell(self, at: int) -> str:
+        """Return the cell in that column. A row may end before its empty cells."""
+        return self.cells[at] if at < len(self.cells) else ""
 
 
 def to_csv(rows: Iterable[Iterable[object]]) -> str:
@@ -52,19 +56,6 @@ def read_bytes(file: Readable) -> bytes:
     return file
 
 
-def decode(data: bytes) -> str:
-    import chardet  # noqa: PLC0415  (slow to import, seldom needed)
-
-    if data.startswith(_WORKBOOK_STARTS):
-        raise InvalidInputError("That is a workbook. Save it as CSV, and use that.")
-    era = chardet.EncodingEra.MODERN_WEB
-    encoding = chardet.detect(data, encoding_era=era, max_bytes=len(data) + 1)["encoding"]
-    try:
-        return data.decode(encoding or "utf-8").replace("\0", "").lstrip("\ufeff")
-    except UnicodeError:
-        raise InvalidInputError("That is no text file. Save it as CSV in UTF-8.") from None
-
-
 def read_lines(text: str, separators: str = _SEPARATORS) -> list[Line]:
     """Return the rows that aren't empty, without empty columns or spaces around cells."""
     if stated := re.match(r'"?sep=(.)"?', text, re.IGNORECASE):  # Excel's hint.
@@ -84,6 +75,11 @@ def read_lines(text: str, separators: str = _SEPARATORS) -> list[Line]:
         (next(at for at, cell in enumerate(cells) if cell) for _, cells in lines), default=0
     )
     return [Line(number, cells[indent:]) for number, cells in lines]
+
+
+def squeezed(heading: str) -> str:
+    """Return a heading's letters and digits, so that "File name" and "file_name" are alike."""
+    return re.sub(r"[\W_]", "", heading.casefold())
 
 
 def _regularity(text: str, separator: str) -> tuple[int, int]:

@@ -8,7 +8,7 @@ from flask import Flask
 from flask_wtf.csrf import generate_csrf
 from werkzeug.local import LocalProxy
 
-from lookalike.engine import PICTURE_SUFFIXES, Engine, show
+from lookalike.engine import ENCODINGS, PICTURE_SUFFIXES, Engine, show
 from webapp import access, api, context, errors, formatting, guards, pages, sign_ins
 from webapp.attempts import PasswordLimiter
 from webapp.context import Site
@@ -61,6 +61,7 @@ def create_app(engine: Engine, listening_on: str = "127.0.0.1") -> Flask:
         is_previewing=access.is_previewing,
         settings=settings,
         methods=LocalProxy(lambda: context.engine().methods),
+        encodings=ENCODINGS,
         picture_types=",".join(["image/*", *PICTURE_SUFFIXES]),
     )
     for function in (

@@ -16,7 +16,7 @@ _COMMANDS = {
     "import": ("importing:import_", "Import or rescan a folder, a zip or a tar, and wait."),
     "metadata": (
         "importing:metadata",
-        "Attach catalogue records: a CSV file whose first column names the picture.",
+        "Attach catalogue records: a CSV file in which a column names the picture.",
     ),
     "search": ("searching:search", "List the pictures that are most like the given ones."),
     "duplicates": (

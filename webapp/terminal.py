@@ -9,6 +9,7 @@ from tabulate import tabulate
 from tqdm import tqdm
 
 from lookalike.engine import (
+    ENCODINGS,
     Cell,
     Comparison,
     Engine,
@@ -114,7 +115,16 @@ def show_plan(groups: Sequence[Group]) -> None:
 
 def show_attachment(answer: AttachmentAnswer) -> None:
     rows = ([each.path, *each.fields.values()] for each in answer.first_matches)
-    show_table(["File", *map(printable, answer.columns)], rows)
+    show_table([printable(each) for each in (answer.file_column, *answer.columns)], rows)
+    if answer.affected_cells:
+        title = ENCODINGS.get(answer.encoding, answer.encoding)
+        click.echo(f"\nThe file isn't Unicode. As {title}, it has:")
+        cells = ([str(each.line), each.column, each.text] for each in answer.affected_cells)
+        show_table(["Line", "Column", "Text"], cells)
+        if answer.encoding_is_guess:
+            say(f"That is a guess. If it is right, attach with --encoding {answer.encoding}.")
+    for note in answer.notes:
+        say(note)
     for each in answer.misses:
         say(f"Line {each.line} ({each.name}) is left out. {each.reason}")
     verb = "Attached" if answer.applied else "Would attach"

@@ -2,6 +2,7 @@
 
 from sqlalchemy.exc import OperationalError as DatabaseError
 
+from lookalike.charsets import ENCODINGS
 from lookalike.duplicates.groups import Group
 from lookalike.duplicates.keepers import Kept, Spare
 from lookalike.duplicates.moving import Moved
@@ -43,6 +44,7 @@ from lookalike.storage.redis_tls import with_certificate_checks
 __all__ = [
     "CONVENTIONS",
     "DISK_FULL",
+    "ENCODINGS",
     "MAX_COMPARED",
     "MAX_EXAMPLES",
     "MAX_PICTURES",

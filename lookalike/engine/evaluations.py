@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import IO, Any, Literal
 
 from lookalike.engine.service import Service
@@ -21,9 +22,10 @@ from lookalike.library import lookup
 from lookalike.media import thumbnail
 from lookalike.media.decoding import WORKING_SIDE
 from lookalike.pictures import Selection
-from lookalike.retrieval import encoding
+from lookalike.retrieval.encoding import picture_of
 from lookalike.retrieval.query import Example
 from lookalike.spreadsheets import Readable, read_bytes, to_csv
+from lookalike.storage.names import to_text
 
 MAX_COMPARED = 10
 _WRITERS: dict[str, Callable[[str, Sequence[Table], Sequence[str]], str]] = {
@@ -60,21 +62,25 @@ class Evaluations(Service):
         qrels: Readable | None = None,
         query_set: str | os.PathLike[str] | Iterable[tuple[str, IO[bytes]]] | None = None,
         boxes: Readable | None = None,
+        encoding: str | None = None,
         convention: str = Setup.convention,
     ) -> list[Job]:
         """Start a run for each method, all of one snapshot of the collection; or else none.
 
         `k` is that of P@k. At most `queries` queries are drawn, by `seed`. `rerank` is as in a
         search. With `qrels`, a file of judgements, the queries are the files of the folder
-        `query_set`, or else pictures of the collection, and `boxes` may crop them.
+        `query_set`, or else pictures of the collection, and `boxes` may crop them. `encoding` is
+        that of both files, if they aren't Unicode.
 
         >>> qrels = b"0 0 1 2\\n0 0 4 1"
         >>> [job.title for job in engine.evaluations.start_several("holiday", ["roi"], qrels=qrels)]
         ['Query set evaluation of roi']
         """
         backend = self._backend
-        if qrels is None and (query_set or boxes):
-            raise InvalidInputError("A folder of queries, or boxes, need judgements too.")
+        if qrels is None and (query_set or boxes or encoding):
+            raise InvalidInputError(
+                "A folder of queries, boxes or an encoding need judgements too."
+            )
         protocol = protocol or (Standard.name if qrels is None else Judged.name)
         common = Setup("", protocol, k, seed, queries, convention=convention)
         with uploads.staging(query_set or (), backend.incoming, backend.settings) as files:
@@ -82,7 +88,8 @@ class Evaluations(Service):
                 raise InvalidInputError("The folder of queries holds no pictures.")
             truth = None
             if qrels is not None:
-                truth = QuerySet(read_bytes(qrels), files, read_bytes(boxes) if boxes else None)
+                box_file = read_bytes(boxes) if boxes or isinstance(boxes, bytes) else None
+                truth = QuerySet(read_bytes(qrels), files, box_file, _name_of(query_set), encoding)
             ids = runs.start(backend, collection, methods, common, rerank, truth)
         return list(map(self._job, ids))
 
@@ -154,7 +161,7 @@ class Evaluations(Service):
         b'JFIF'
         """
         example = self.worst_example(run_id, number)
-        return thumbnail(encoding.picture_of(self._backend, example, WORKING_SIDE))
+        return thumbnail(picture_of(self._backend, example, WORKING_SIDE))
 
     def forget(self, run_id: int) -> None:
         """Delete a run.
@@ -208,6 +215,12 @@ class Evaluations(Service):
         True
         """
         return charts.to_svg(chart)
+
+
+def _name_of(folder: object) -> str:
+    if not isinstance(folder, str | os.PathLike):
+        return ""
+    return to_text(Path(os.path.normpath(Path(folder).expanduser().absolute())).name)
 
 
 def _written(kind: str, title: str, found: Report | Comparison) -> str:

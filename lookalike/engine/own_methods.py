@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import IO, Literal
 
-from lookalike import spreadsheets
+from lookalike import charsets, spreadsheets
 from lookalike.derived import collection_methods, imported_vectors
 from lookalike.engine.service import Service
 from lookalike.errors import InvalidInputError, MethodError, NotFoundError
@@ -58,7 +58,7 @@ class OwnMethods(Service):
         >>> engine.own_methods.add_model(tiny_model(), settings).shape
         (3,)
         """
-        stated = ModelSettings.parse(spreadsheets.decode(spreadsheets.read_bytes(settings)))
+        stated = ModelSettings.parse(charsets.decode(spreadsheets.read_bytes(settings)).text)
         self._backend.methods.check_new_name(stated.name)
         with _opened(model, "rb") as stream:
             data = stream.read()

@@ -1,11 +1,13 @@
 """These functions read ground truth: TREC qrels or CSV, and a box for each query."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from lookalike import spreadsheets
 from lookalike.errors import InvalidInputError
+from lookalike.evaluation import headings
+from lookalike.evaluation.headings import Columns
 from lookalike.spreadsheets import Line
 
 JUNK = -1
@@ -13,25 +15,11 @@ JUNK = -1
 EASY, HARD = 2, 1
 _GRADES = {
     **dict.fromkeys(["junk", "ignore", "ignored", "unclear"], JUNK),
-    **dict.fromkeys(["no", "false", "bad", "irrelevant"], 0),
-    **dict.fromkeys(["yes", "true", "ok", "hard", "relevant"], HARD),
+    **dict.fromkeys(["no", "false", "bad", "irrelevant", "not relevant", "n"], 0),
+    **dict.fromkeys(["yes", "true", "ok", "hard", "relevant", "y"], HARD),
     **dict.fromkeys(["good", "easy"], EASY),
 }
-_QUERY = "query|qid|topic"
-_JUDGEMENT_HEADINGS = {
-    "query": _QUERY,
-    "picture": "picture|image|doc|file|path|result|photo|corpus",
-    "relevance": "rel|grade|score|judge?ment|label|rating",
-}
-_BOX_HEADINGS = {
-    "query": f"{_QUERY}|file|image|name",
-    "left": "left|x ?1|x ?min",
-    "top": "top|y ?1|y ?min",
-    "right": "right|x ?2|x ?max",
-    "bottom": "bottom|y ?2|y ?max",
-}
 _QRELS_LINE = re.compile(r"(\S+)\s+(?:0|Q0|\d+)\s+(\S.*?)\s+(\S+)")
-_LINES_BEFORE_HEADINGS = 30
 
 
 class Judgement(NamedTuple):
@@ -41,9 +29,9 @@ class Judgement(NamedTuple):
     grade: int
 
 
-def read_judgements(data: bytes) -> list[Judgement]:
-    text = spreadsheets.decode(data)
-    rows = _as_qrels(text) or _columns(spreadsheets.read_lines(text), _JUDGEMENT_HEADINGS, 2)
+def read_judgements(text: str, is_name: Callable[[str], bool]) -> tuple[list[Judgement], str]:
+    """Return the judgements, and any note on their headings, which `is_name` tells from data."""
+    rows, note = _judged_columns(text, is_name)
     found = []
     for number, (query, picture, *grade) in rows:
         if not (query and picture):
@@ -51,17 +39,31 @@ def read_judgements(data: bytes) -> list[Judgement]:
         found.append(Judgement(number, query, picture, _grade(grade[0], number) if grade else 1))
     if not found:
         raise InvalidInputError("The file holds no judgements.")
-    return found
+    return found, note
 
 
-def read_boxes(data: bytes) -> Iterator[tuple[int, str, list[float]]]:
+def read_boxes(text: str) -> Iterator[tuple[int, str, list[float]]]:
     """Return each line's number, query and sides."""
-    lines = spreadsheets.read_lines(spreadsheets.decode(data), "\t;, ")
-    for number, (query, *sides) in _columns(lines, _BOX_HEADINGS, len(_BOX_HEADINGS)):
+    lines = spreadsheets.read_lines(text, "\t;, ")
+    rows, has_size = headings.of_boxes(lines) or (lines, False)
+    if not rows:
+        raise InvalidInputError("The file of boxes holds none.")
+    for row in rows:
         try:
-            yield number, query, [float(side.replace(",", ".")) for side in sides]
+            left, top, x, y = (float(side.replace(",", ".")) for side in row.cells[1:] if side)
         except ValueError:
-            raise InvalidInputError(f"Line {number} of the boxes needs four numbers.") from None
+            raise InvalidInputError(
+                f"Line {row.number} of the boxes needs four numbers. The columns are "
+                "query, left, top, right, bottom, or query, x, y, width, height."
+            ) from None
+        yield row.number, row.cells[0], [left, top, *((left + x, top + y) if has_size else (x, y))]
+
+
+def _judged_columns(text: str, is_name: Callable[[str], bool]) -> Columns:
+    if rows := _as_qrels(text):
+        return Columns(rows)
+    lines = spreadsheets.read_lines(text)
+    return headings.of_judgements(lines, is_name, _is_grade) or Columns(_by_order(lines))
 
 
 def _as_qrels(text: str) -> list[Line]:
@@ -72,43 +74,26 @@ def _as_qrels(text: str) -> list[Line]:
     rows = [Line(number, list(each.groups())) for number, each in matches.items() if each]
     if len(rows) <= len(filled) / 2 or any(re.search("[,;]", row.cells[2]) for row in rows):
         return []
+    above = (line for number, line in filled.items() if number < rows[0].number)
+    if any(line.count("\t") > 2 for line in above):  # Headings, which may give another order.
+        return []
     if odd := [number for number, each in matches.items() if not each and number > rows[0].number]:
         raise InvalidInputError(f"Line {odd[0]} isn't of the form: query 0 picture grade.")
     return rows
 
 
-def _columns(lines: Sequence[Line], headings: Mapping[str, str], needed: int) -> list[Line]:
-    """Return the wanted columns, by their headings, or by their order if there are none."""
-    for at, line in enumerate(lines[:_LINES_BEFORE_HEADINGS]):
-        if len(places := _places(line, headings)) >= needed:
-            rows = [row for row in lines[at + 1 :] if row.cells != line.cells]
-            if len(places) < min(len(headings), sum(map(bool, line.cells))):
-                missing = list(headings)[-1]
-                raise InvalidInputError(f"Line {line.number} has no heading {missing!r}.")
-            return [Line(n, ["".join(cells[p : p + 1]) for p in places]) for n, cells in rows]
-        if len(places) == 1 and re.fullmatch(_QUERY, line.cells[0], re.IGNORECASE):
-            raise InvalidInputError(f"Line {line.number} has no heading {list(headings)[1]!r}.")
+def _by_order(lines: Sequence[Line]) -> list[Line]:
     width = max((at + 1 for _, cells in lines for at, cell in enumerate(cells) if cell), default=0)
-    is_qrels = (width, len(headings)) == (4, 3) and all(
-        each.cells[1:2] in (["0"], ["Q0"]) for each in lines
-    )
-    if not is_qrels and not needed <= width <= len(headings):
-        raise InvalidInputError(f"The file needs the columns {', '.join(headings)}.")
-    wanted = [0, 2, 3] if is_qrels else range(width)
-    return [Line(n, ["".join(cells[p : p + 1]) for p in wanted]) for n, cells in lines]
+    if width == 4 and all(line.cell(1) in {"0", "Q0"} for line in lines):
+        return headings.pick(lines, [0, 2, 3])
+    if width not in {2, 3}:
+        raise InvalidInputError("The file needs the columns query, picture, relevance.")
+    return headings.pick(lines, range(width))
 
 
-def _places(line: Line, headings: Mapping[str, str]) -> list[int]:
-    places: list[int] = []
-    for words in headings.values():
-        form = rf"({words})(evance|evant|ument)?[ _-]?(id|no|name|path|file|image|picture)?"
-        fitting = (
-            at for at, cell in enumerate(line.cells) if re.fullmatch(form, cell, re.IGNORECASE)
-        )
-        if (place := next((at for at in fitting if at not in places), None)) is None:
-            break
-        places.append(place)
-    return places
+def _is_grade(text: str) -> bool:
+    """Return whether it is one of the usual grades, which an id or a year is not."""
+    return text.lower() in _GRADES or bool(re.fullmatch(r"(-?\d|10)([.,]0+)?", text))
 
 
 def _grade(text: str, line: int) -> int:

@@ -12,7 +12,7 @@ from lookalike.evaluation import exports, protocol_named, query_sets
 from lookalike.evaluation.dataset import UNLABELLED, Dataset, Setup
 from lookalike.evaluation.judged import CONVENTIONS, Judged
 from lookalike.evaluation.protocol import Trial
-from lookalike.evaluation.query_sets import QuerySet
+from lookalike.evaluation.query_sets import QuerySet, Resolved
 from lookalike.evaluation.report import Report
 from lookalike.evaluation.snapshot import Snapshot
 from lookalike.evaluation.tables import reports, snapshots
@@ -62,11 +62,10 @@ def start(
             raise ConflictError(
                 f"Wait for the job “{busy[0].title}”, or the figures won't repeat.{why}"
             )
-        queries = query_sets.resolve(backend, db, collection.id, query_set) if query_set else ()
+        queries, files, notes = (
+            query_sets.resolve(backend, db, collection.id, query_set) if query_set else Resolved()
+        )
         snapshot = Snapshot.take(db, collection.id, queries)
-    files = {
-        each.name: query_set.files[each.name] for each in queries if query_set and query_set.files
-    }
     ids = []
     with backend.writing() as db:
         collections.by_id(db, collection.id)
@@ -79,6 +78,7 @@ def start(
                 "method_key": chosen.main_method.key,
                 "logs": list(map(asdict, chosen.logs)),
                 "snapshot": snapshot.name,
+                "notes": notes,
             }
             job_id = queue.start(
                 db,
@@ -171,6 +171,7 @@ def report(attempt: Attempt) -> None:
     measured = [trial | {"run": None} for trial in _trials(attempt.backend, attempt.job.id)]
     found = protocol.report(dataset, measured)
     found.snapshot, size = attempt.job.params["snapshot"], len(dataset.snapshot.pictures)
+    found.notes += attempt.job.params.get("notes", [])
     found.notes.append(
         f"Measured on snapshot {found.snapshot}, of {size:,} pictures, with {dataset.setup.title} "
         f"({dataset.method.key}), k = {dataset.setup.k} and seed {dataset.setup.seed}."

@@ -10,11 +10,16 @@ from typing import NamedTuple, Self
 from sqlalchemy import Connection, select
 
 from lookalike.library import sources
+from lookalike.library.disk.other_files import PICTURE_SUFFIXES
 from lookalike.library.lookup import present_in
 from lookalike.library.tables import pictures
 from lookalike.storage.names import composed
 
 _ABSOLUTE = re.compile(r"/|~|[a-z]:/|file:", re.IGNORECASE)
+_SUFFIXES = tuple(PICTURE_SUFFIXES)
+_NUMBER = re.compile(r"(0|[1-9]\d*)(?:[.,]0+)?", re.ASCII)
+_ROUNDED_NUMBER = re.compile(r"\d(?:[.,]\d+)?E\+\d+", re.IGNORECASE)
+_LEADING_ZEROS = re.compile(r"^0+(?=\d)")
 
 
 class File(NamedTuple):
@@ -45,6 +50,10 @@ class FileNames:
         self._backwards.sort()
         self._longest = max(map(len, self._by_path), default=0)
         self._found: dict[str, list[File]] = {}
+        self._by_number: dict[str, list[File]] = defaultdict(list)
+        for file in self._files:
+            if (stem := _stem(file.path)).isdecimal():
+                self._by_number[_LEADING_ZEROS.sub("", stem)].append(file)
 
     @classmethod
     def of_collection(cls, db: Connection, collection_id: int) -> Self:
@@ -52,6 +61,9 @@ class FileNames:
         query = select(*pictures.c["id", "path", "source_id"]).where(present_in(collection_id))
         rows = db.execute(query.order_by("path", "id"))
         return cls(File(id, path, roots[source]) for id, path, source in rows if source in roots)
+
+    def __contains__(self, cell: str) -> bool:
+        return bool(self.find(cell) or self.find_by_number(cell))
 
     def find(self, cell: str) -> list[File]:
         """Return the files that fit a cell best.
@@ -62,6 +74,19 @@ class FileNames:
         if written not in self._found:  # A name that many files share may fill many rows too.
             self._found[written] = self._best_fits(written)
         return self._found[written]
+
+    def find_by_number(self, cell: str) -> list[File]:
+        """Return the files whose name a spreadsheet takes for this number: 0012.jpg for 12."""
+        return self._by_number.get(number[1], []) if (number := _NUMBER.fullmatch(cell)) else []
+
+    def why_unknown(self, cell: str) -> str:
+        """Return how a spreadsheet may have spoilt a name that fits no file, or else nothing."""
+        if _ROUNDED_NUMBER.fullmatch(cell):
+            return "the spreadsheet has rounded a long number, so format that column as text"
+        alike = self._by_number.get(_LEADING_ZEROS.sub("", stem := _stem(cell)))
+        if alike and _stem(alike[0].path) != stem:
+            return f"{alike[0].path} has other leading zeros, which spreadsheets drop"
+        return ""
 
     def _best_fits(self, written: str) -> list[File]:
         name = written.casefold().rpartition("/")[2]
@@ -85,6 +110,22 @@ class FileNames:
         tail = wanted[-self._longest - 1 :]
         for slash in re.finditer("/", tail):
             yield from self._by_path.get(tail[slash.end() :], ())
+
+
+def has_picture_suffix(cell: str) -> bool:
+    return cell.lower().endswith(_SUFFIXES)
+
+
+def zeros_note(cell: str, file: File) -> str:
+    """Return the sentence that tells of a match by `find_by_number`."""
+    return (
+        "Spreadsheets drop leading zeros, so numbers are matched by their value: "
+        f"{cell} is {file.path}."
+    )
+
+
+def _stem(path: str) -> str:
+    return posixpath.splitext(path.replace("\\", "/").rpartition("/")[2])[0]
 
 
 def _fit(file: File, written: str) -> tuple[int, bool] | None:

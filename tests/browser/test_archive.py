@@ -61,6 +61,27 @@ def test_records_are_previewed_attached_and_published(site, page):
     expect(page.get_by_role("link", name="Admin")).to_be_visible()
 
 
+def test_a_guessed_encoding_is_shown_and_can_be_changed(site, page):
+    def choose(encoding):
+        data = "Town,image\nŁódź,loose.jpg".encode(encoding)
+        page.get_by_label("Choose a CSV file").set_input_files(
+            {"name": "a.csv", "mimeType": "text/csv", "buffer": data}
+        )
+
+    page.goto("/admin/collections/c")
+    choose("cp1250")
+    expect(page.locator("#records")).to_contain_text("which is a guess")
+    page.locator("#records select").select_option(label="Central European (Windows-1250)")
+    expect(page.get_by_role("region", name="Cells that depend")).to_contain_text("Łódź")
+    control(page, "Attach").click()
+    expect(page.locator("#records")).to_contain_text("1 attached")
+    assert site.engine.pictures.browse(q="loose")[0].fields["Town"] == "Łódź"
+    choose("utf-8")
+    expect(page.get_by_role("region", name="The first records")).to_contain_text("Łódź")
+    expect(page.locator("#records")).to_contain_text("1 to attach")
+    expect(page.locator("#records select")).to_be_hidden()
+
+
 def test_picks_are_collected_over_several_pages_and_handed_over(site, page):
     page.goto("/collections/c")
     listed = names(page)

@@ -5,9 +5,10 @@ import pytest
 import pytrec_eval
 from PIL import Image
 
+from lookalike.charsets import decode
 from lookalike.errors import InvalidInputError
-from lookalike.evaluation.judgements import read_judgements
-from tests.support.drawing import encoded, scene, write_files
+from lookalike.evaluation.judgements import read_boxes, read_judgements
+from tests.support.drawing import encoded, jpeg, scene, write_files
 from tests.support.looking import paths
 
 
@@ -103,7 +104,79 @@ def test_a_box_crops_a_query_from_a_folder(lined_up, tmp_path, box):
     ],
 )
 def test_judgements_as_people_save_them(file):
-    assert [each[1:] for each in read_judgements(file)] == [("q", "é.jpg", 2), ("q", "b c.jpg", -1)]
+    assert judged(decode(file).text) == ([("q", "é.jpg", 2), ("q", "b c.jpg", -1)], "")
+
+
+def judged(text):
+    found, note = read_judgements(
+        text, {"q", "p", "5", "7", "image", "query1", "image1"}.__contains__
+    )
+    return [each[1:] for each in found], note
+
+
+@pytest.mark.parametrize(
+    ("text", "has_note"),
+    [
+        ("query_image,gallery_image,is_match\nq,p,1", False),
+        ("Query file name;Relevant image\nq;p", False),
+        ("image,query,relevant\np,q,yes", False),
+        ("query,match,notes,rank\nq,p,Sharp,3", False),
+        ("query_id,query_image,image_id,image,grade,by\n5,q,7,p,1,me", False),
+        (",query,picture\n0,q,p", False),
+        ("Anfrage;Bild;Relevanz\nq;p;1", False),
+        ("Exported,2024\nqid,docno\nq,p", False),
+        ("image,match\nq,p", True),
+        ("reference,image\np,q", True),
+        ("image_a,image_b\nq,p", True),
+        ("vraag,antwoord,cijfer\nq,p,1", True),
+        ("query,picture,marks,by\nq,p,1,me", True),
+    ],
+)
+def test_judgements_may_have_any_sensible_headings(text, has_note):
+    found, note = judged(text)
+    assert (found, bool(note)) == ([("q", "p", 1)], has_note)
+
+
+def test_names_are_not_taken_for_headings_nor_a_table_for_qrels():
+    assert judged("query1,image1\nq,image")[0] == [("query1", "image1", 1), ("q", "image", 1)]
+    assert judged("query\tpicture\tgrade\trank\n5\t7\t0\t3\n7\t5\t1\t2")[0][0] == ("5", "7", 0)
+    assert judged("query,picture,\nq,p,0")[0] == [("q", "p", 0)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "q 10 20 40 60",
+        "image,x0,y0,x1,y1\nq,10,20,40,60",
+        "y_min,x_min,y_max,x_max,Query image\n20,10,60,40,q",
+        "file;x;y;width;height\nq;10;20;30,0;40",
+    ],
+)
+def test_boxes_may_have_any_sensible_headings(text):
+    assert [each[1:] for each in read_boxes(text)] == [("q", [10, 20, 40, 60])]
+
+
+@pytest.mark.parametrize("name", ["a.jpg", "queries/a", "C:\\work\\queries\\a.jpg"])
+def test_a_folder_and_its_upload_have_the_same_names_and_notes(lined_up, tmp_path, name):
+    files = {"a.jpg": jpeg(1), "more/a.jpg": jpeg(2)}
+    upload = [(f"queries/{path}", io.BytesIO(data)) for path, data in files.items()]
+    for query_set in (write_files(tmp_path / "queries", files), upload):
+        report = lined_up.evaluate("c", "global", qrels=qrels({1: 1}, name), query_set=query_set)
+        assert list(report.figures[0].scores) == ["a.jpg"]
+        assert "Queries without judgements, which are left out: more/a.jpg." in report.notes
+
+
+def test_a_guessed_encoding_and_dropped_zeros_are_noted_or_named(lined_up, tmp_path):
+    files = {"Naïve £.jpg": jpeg(1), "Łódź.jpg": jpeg(2), "007.jpg": jpeg(3)}
+    setup = {"query_set": write_files(tmp_path / "queries", files)}
+    western = "query,picture\nNaïve £.jpg,1\n7,3".encode("cp1252")
+    notes = " ".join(lined_up.evaluate("c", "global", qrels=western, **setup).notes)
+    assert "read as Western European" in notes
+    assert "7 is 007.jpg" in notes
+    setup["qrels"] = "query,picture\nŁódź.jpg,2".encode("cp1250")
+    with pytest.raises(InvalidInputError, match=r"is not in.*choose its encoding"):
+        lined_up.evaluate("c", "global", **setup)
+    assert lined_up.evaluate("c", "global", encoding="cp1250", **setup).queries == 1
 
 
 @pytest.mark.parametrize(
@@ -113,7 +186,10 @@ def test_judgements_as_people_save_them(file):
         (b"0 0 1 1\n0 0 1 0", "Line 2 gives 1 a second grade"),
         (b"0,1,0.5", "Line 1 has the grade '0.5'"),
         (b"0 0 1 1\n0 0 2 1\n0 3", "Line 3 isn't of the form"),
-        (b"query,picture,marks\n0,1,0", "no heading 'relevance'"),
+        (b"query,picture,box\n0,1,310", "no heading 'relevance'"),
+        (b"query,match1,match2\n0,1,2", "several columns of pictures"),
+        (b"lost,gone,easy\n0,1,easy", "'lost' .line 1. is not in"),
+        (b"0,01.jpg", "1.jpg has other leading zeros"),
         (b"query,relevance\n0,1", "no heading 'picture'"),
         (b"query,picture,relevance", "no judgements"),
     ],
@@ -125,7 +201,13 @@ def test_unclear_judgements_are_refused_with_the_cause(lined_up, file, cause):
 
 
 @pytest.mark.parametrize(
-    ("box", "cause"), [(b"0,0,0,60,90", "overshoots its 120 × 80"), (b"1,0,0,9,9", "no such query")]
+    ("box", "cause"),
+    [
+        (b"0,0,0,60,90", "overshoots its 120 × 80"),
+        (b"1,0,0,9,9", "no such query"),
+        (b"0,0,0,9,9\n0,0,0,8,8", "a second box"),
+        (b"", "holds none"),
+    ],
 )
 def test_a_box_that_cannot_be_meant_is_refused(lined_up, box, cause):
     with pytest.raises(InvalidInputError, match=cause):

@@ -46,6 +46,17 @@ def test_import_search_evaluate_and_check(run, tmp_path):
     assert run("check --repair").exit_code == 1
 
 
+def test_records_are_attached_only_with_a_known_encoding(run, tmp_path):
+    album(tmp_path / "photos")
+    run("import photos --collection c --methods roi")
+    (tmp_path / "a.csv").write_bytes("price,image\nNaïve £12,0.jpg".encode("cp1252"))
+    refused = run("metadata a.csv --collection c")
+    assert (refused.exit_code, "“Naïve £12” (line 2)" in refused.stderr) == (1, True)
+    assert "attach with --encoding cp1252" in run("metadata a.csv --collection c --preview").stdout
+    found = json.loads(run("metadata a.csv --collection c --encoding Windows-1252 --json").stdout)
+    assert (found["applied"], found["encoding"], found["file_column"]) == (True, "cp1252", "image")
+
+
 def test_the_password_lasts_until_it_is_reset(run):
     first = run("password").stdout
     assert first == run("password").stdout != run("password --reset").stdout

@@ -85,12 +85,25 @@ class MissAnswer(BaseModel):
     reason: str
 
 
+class AffectedCellAnswer(BaseModel):
+    line: int
+    column: str
+    text: str
+
+
 class AttachmentAnswer(BaseModel):
     applied: bool
     columns: list[str]
     matched: int
     first_matches: list[RecordAnswer]
     misses: list[MissAnswer] = Field(description="The rows that are left out.")
+    file_column: str = Field(description="The heading of the column that names the files.")
+    encoding: str
+    encoding_is_guess: bool = Field(description="If so, send an encoding to attach the file.")
+    affected_cells: list[AffectedCellAnswer] = Field(
+        description="Cells that another encoding would change. Unicode has none."
+    )
+    notes: list[str]
 
     @classmethod
     def of(cls, attachment: Attachment, *, applied: bool) -> Self:
@@ -100,4 +113,11 @@ class AttachmentAnswer(BaseModel):
             matched=len(attachment.matches),
             first_matches=[RecordAnswer(**each._asdict()) for each in attachment.matches[:10]],
             misses=[MissAnswer(**each._asdict()) for each in attachment.misses],
+            file_column=attachment.file_column,
+            encoding=attachment.encoding,
+            encoding_is_guess=attachment.encoding_is_guess,
+            affected_cells=[
+                AffectedCellAnswer(**each._asdict()) for each in attachment.affected_cells
+            ],
+            notes=attachment.notes,
         )

@@ -26,6 +26,7 @@ class _Setup(BaseModel):
     rerank: bool | None = Field(None, description="By default, as the method's searches do.")
     convention: str = Field(Setup.convention, description="trec, holidays, ukbench or oxford.")
     query_set: str | None = Field(None, description="A folder of queries on the server.")
+    encoding: str | None = Field(None, description="Of qrels and boxes that aren't Unicode.")
 
 
 class EvaluationRequest(Body, _Setup):

@@ -37,7 +37,10 @@ class CountsQuery(Form):
 
 
 class RecordsForm(Form):
-    file: Upload = Field(description="CSV whose first column names the picture.")
+    file: Upload = Field(description="CSV in which a column names the picture.")
+    encoding: str | None = Field(
+        None, description="Such as cp1252. A file that isn't Unicode is attached only with it."
+    )
     preview: bool = Field(False, description="Change nothing.")
 
 
@@ -99,7 +102,9 @@ def copies(picture_id: int) -> PicturesAnswer:
 def attach(name: str, form: RecordsForm, query: SameCollection) -> AttachmentAnswer:
     """Give the pictures their rows of a spreadsheet."""
     data = form.file.read()
-    found = engine().records.attach(name, data, preview=form.preview, expected_id=query.id)
+    found = engine().records.attach(
+        name, data, encoding=form.encoding, preview=form.preview, expected_id=query.id
+    )
     return AttachmentAnswer.of(found, applied=not form.preview)
 
 

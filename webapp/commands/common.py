@@ -17,6 +17,9 @@ method = click.option(
 rerank = click.option(
     "--rerank/--no-rerank", default=None, help="By neighbourhood. By default, only for contour."
 )
+encoding = click.option(
+    "--encoding", metavar="E", help="Of a file that isn't Unicode: cp1252, cp1250, mac-roman, etc."
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 

@@ -25,6 +25,7 @@ from webapp.terminal import say
     "--query-set", type=click.Path(exists=True, file_okay=False), help="The queries' files."
 )
 @click.option("--boxes", type=common.FILE, help="CSV with a box for each query.")
+@common.encoding
 @click.option("--convention", type=click.Choice(list(CONVENTIONS)), default=Setup.convention)
 @click.option("--k", default=Setup.k, show_default=True, help="The k of P@k.")
 @click.option("--seed", default=Setup.seed, show_default=True)

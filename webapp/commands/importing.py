@@ -28,10 +28,15 @@ def import_(path: Path, collection: str, methods: str | None, wang: bool) -> Non
 @click.command()
 @click.argument("file", type=common.FILE)
 @common.collection
+@common.encoding
 @click.option("--preview", is_flag=True, help="Show what would be attached, and change nothing.")
 @common.as_json
-def metadata(file: str, collection: str, preview: bool, as_json: bool) -> None:
-    attachment = common.engine().records.attach(collection, file, preview=preview)
+def metadata(
+    file: str, collection: str, encoding: str | None, preview: bool, as_json: bool
+) -> None:
+    attachment = common.engine().records.attach(
+        collection, file, encoding=encoding, preview=preview
+    )
     answer = AttachmentAnswer.of(attachment, applied=not preview)
     if as_json:
         click.echo(json.dumps(answer.model_dump(), indent=2))
