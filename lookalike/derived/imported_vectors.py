@@ -18,6 +18,7 @@ from lookalike.errors import InvalidInputError, LookalikeError
 from lookalike.library import collections, index_log, lookup, tables
 from lookalike.library.file_names import FileNames
 from lookalike.library.filtering import browsing
+from lookalike.library.filtering.matching import Matches
 from lookalike.library.index_log import Log
 from lookalike.methods import Method
 from lookalike.methods.features import from_bytes
@@ -46,7 +47,7 @@ def gather(db: Connection, collection_id: int, method: Method) -> Vectors:
     if log is None or len(method.shape) > 1:
         raise InvalidInputError(f"The collection has no vectors of one length by {method.name}.")
     entries, vectors, after = [], [np.empty((0, *method.shape), np.float32)], None
-    while page := browsing.page(db, [collection_id], _AT_ONCE, after=after):
+    while page := browsing.page(db, Matches(db, [collection_id]), _AT_ONCE, after=after):
         stored, after = features.of_contents(db, method, {each.hash for each in page}), page[-1].id
         is_sound, batch = from_bytes(method, [stored.get(each.hash) for each in page])
         entries += [(page[at].path, page[at].full_path) for at in np.flatnonzero(is_sound)]

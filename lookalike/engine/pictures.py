@@ -1,6 +1,6 @@
 """`engine.pictures` browses pictures, reads their files, and removes and restores them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import IO
 
@@ -18,9 +18,9 @@ from lookalike.library import (
     removals,
 )
 from lookalike.library.filtering import browsing
-from lookalike.library.filtering.browsing import Order
+from lookalike.library.filtering.browsing import Listing, Order
 from lookalike.library.filtering.filters import Value
-from lookalike.library.filtering.matching import FACETS, Summary
+from lookalike.library.filtering.matching import FACETS
 from lookalike.library.filtering.terms import Kind
 from lookalike.library.lookup import Entry
 from lookalike.library.removals import Removal
@@ -60,11 +60,7 @@ class Pictures(Service):
         >>> [each.path for each in engine.pictures.browse("holiday", q="city", after=4)]
         ['city/4.jpg', 'city/5.jpg']
         """
-        if order not in list(Order):
-            raise InvalidInputError(f"There is no order {order!r}. Choose path or newest.")
-        with self._backend.reading() as db:
-            scope, place = Scope.of(db, collection, **filters), {"after": after, "before": before}
-            return browsing.page(db, scope.ids(db), limit, scope.filters, Order(order), **place)
+        return self.listing(collection, limit, (), order, after, before, filters).pictures
 
     def count(self, collection: str | Sequence[str] | None = None, **filters: Value) -> int:
         """Return how many pictures pass the filters.
@@ -97,23 +93,34 @@ class Pictures(Service):
             matches = Scope.of(db, collection, **filters).matches(db)
             return matches.counts(_facet(by), within.strip("/"), after=after, limit=limit)
 
-    def summary(
+    def listing(
         self,
         collection: str | Sequence[str] | None,
-        by: Sequence[str],
+        limit: int,
+        by: Sequence[str] = (),
+        order: str = Order.PATH,
+        after: int | None = None,
+        before: int | None = None,
+        filters: Mapping[str, Value] | None = None,
         *,
         folders_after: str = "",
         folder_limit: int = 100,
-        **filters: Value,
-    ) -> Summary:
-        """Return `count` and several `counts` at once, for the levels that the filters have opened.
+    ) -> Listing:
+        """Return what `browse`, `count` and `counts` would, and evaluate the filters only once.
 
-        >>> engine.pictures.summary("holiday", ["folder"], q="city")
-        Summary(total=3, counts={'folder': {'': {'city': 3}}})
+        Each facet in `by` is counted at its top level, and at those that its filter has opened.
+
+        >>> listing = engine.pictures.listing("holiday", 2, ["folder"], filters={"q": "city"})
+        >>> len(listing.pictures), listing.total, listing.counts
+        (2, 3, {'folder': {'': {'city': 3}}})
         """
+        if order not in list(Order):
+            raise InvalidInputError(f"There is no order {order!r}. Choose path or newest.")
         with self._backend.reading() as db:
-            matches = Scope.of(db, collection, **filters).matches(db)
-            return matches.summary(list(map(_facet, by)), folders_after, folder_limit)
+            matches = Scope.of(db, collection, **filters or {}).matches(db)
+            entries = browsing.page(db, matches, limit, Order(order), after=after, before=before)
+            counts = matches.open_levels(list(map(_facet, by)), folders_after, folder_limit)
+            return Listing(entries, len(matches.ids()), counts)
 
     def copies(self, picture_id: int) -> list[Entry]:
         """Return a picture's identical files, confirmed copies and RAW files, in any collection.

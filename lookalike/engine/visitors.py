@@ -20,7 +20,7 @@ ALLOWED: Allowed = {
     "albums": _only("all get holding examples"),
     "collections": _only("all get coverage methods sources labels folders cover"),
     "methods": _only("__iter__ __contains__ __getitem__ auto names options own"),
-    "pictures": _only("get browse count counts summary copies thumbnail preview"),
+    "pictures": _only("get browse count counts listing copies thumbnail preview"),
     "searches": _only(
         "start preview revise get page neighbours methods compare limits "
         "refine mark marked undo start_over refresh kept new_pictures "

@@ -13,6 +13,7 @@ from lookalike.jobs import queue
 from lookalike.library import collections, index_log, picture_files, sources
 from lookalike.library.collections import Collection
 from lookalike.library.filtering import browsing
+from lookalike.library.filtering.matching import Matches
 from lookalike.library.index_log import Log
 from lookalike.library.lookup import Entry
 from lookalike.maintenance import counters
@@ -112,7 +113,7 @@ def _files(backend: Backend, db: Connection, collection: Collection) -> Iterator
         for folder in source.offline_parts:
             yield f"{source.location}/{folder} is offline. Rescan when it is back.", None
     after = None
-    while page := browsing.page(db, [collection.id], _PAGE, after=after):
+    while page := browsing.page(db, Matches(db, [collection.id]), _PAGE, after=after):
         after = page[-1].id
         for entry in page:
             if not entry.offline and (fault := _fault_of_file(backend, entry)):

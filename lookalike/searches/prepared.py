@@ -16,7 +16,6 @@ from lookalike.errors import (
     TooLargeError,
 )
 from lookalike.indexes import ContentSet, EncodedQuery, Index
-from lookalike.library.filtering import browsing
 from lookalike.library.filtering.filters import Filters
 from lookalike.library.items import PartMap, id_of, ids_of
 from lookalike.library.lookup import Entry
@@ -124,7 +123,7 @@ class PreparedScope:
         if not (folder := self.scope.filters.folder):
             return False
         with self.backend.reading() as db:
-            return not browsing.page(db, self.scope.ids(db), 1, Filters(folder))
+            return not replace(self.scope, filters=Filters(folder)).matches(db).ids()
 
     def _prepared(self, search: Search, plan: Plan) -> "PreparedSearch":
         query, method = search.query, plan.main_method

@@ -89,8 +89,8 @@ def test_paging_agrees_with_plain_sorting(engine, tmp_path, monkeypatch):
             listed += page
         assert listed == expected
         assert engine.pictures.count(None, **filters) == len(expected)
-        for facet, parents in engine.pictures.summary(
-            None, ["folder", "camera"], **filters
+        for facet, parents in engine.pictures.listing(
+            None, 1, ["folder", "camera"], filters=filters
         ).counts.items():
             for name, count in (each for level in parents.values() for each in level.items()):
                 assert 0 < count == engine.pictures.count(None, **filters | {facet: name})

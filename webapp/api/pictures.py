@@ -45,11 +45,10 @@ class RecordsForm(Form):
 
 
 def _browse(collections: Sequence[str] | None, query: BrowseQuery) -> BrowseAnswer:
-    entries = engine().pictures.browse(
-        collections, query.limit, order=query.order, after=query.after, **query.filters
+    found = engine().pictures.listing(
+        collections, query.limit, order=query.order, after=query.after, filters=query.filters
     )
-    total = engine().pictures.count(collections, **query.filters)
-    return BrowseAnswer(pictures=list(map(PictureAnswer.of, entries)), total=total)
+    return BrowseAnswer(pictures=list(map(PictureAnswer.of, found.pictures)), total=found.total)
 
 
 @blueprint.get("/collections/<name>/pictures")

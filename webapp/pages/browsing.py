@@ -58,16 +58,18 @@ def _browse(among: Sequence[Collection], **more: Any) -> str:
     order = arguments.get("order") or ("newest" if is_dated else "path")
     after, before = (arguments.get(key, type=int) for key in ("after", "before"))
     count = shown(_PICTURES_PER_PAGE)
-    entries = engine().pictures.browse(
-        names, count, order=order, after=after, before=before, **filters.given
-    )
-    summary = engine().pictures.summary(
+    listing = engine().pictures.listing(
         names,
+        count,
         [*_FACETS, "label"] if _has_labels_beyond_folders(among) else _FACETS,
+        order,
+        after,
+        before,
+        filters.given,
         folders_after=arguments.get("folders_after", ""),
         folder_limit=_LISTED,
-        **filters.given,
     )
+    entries = listing.pictures
     chosen: dict[str, Any] = {
         "collection": arguments.getlist("collection"),
         "order": arguments.get("order"),
@@ -89,8 +91,8 @@ def _browse(among: Sequence[Collection], **more: Any) -> str:
         sections=_by_month(entries) if order == "newest" or not entries else {"": entries},
         count=count,
         here=lambda **changes: url_for(str(request.endpoint), **(chosen | changes)),
-        total=summary.total,
-        counts=summary.counts,
+        total=listing.total,
+        counts=listing.counts,
         listed=_LISTED,
         is_busy=bool(adding),
         is_reading_metadata=any(job.kind == Kind.INDEX and not job.requires for job in running),

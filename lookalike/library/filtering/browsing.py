@@ -10,7 +10,6 @@ from sqlalchemy import ColumnElement, Connection, select, true, tuple_
 
 from lookalike.errors import NotFoundError
 from lookalike.library import lookup
-from lookalike.library.filtering.filters import NO_FILTERS, Filters
 from lookalike.library.filtering.matching import Matches
 from lookalike.library.filtering.postings import Postings
 from lookalike.library.filtering.terms import Kind
@@ -21,6 +20,17 @@ from lookalike.storage.database import is_in, starts_with
 _FEW = 2000
 """This many pictures are sorted sooner than they are looked for in order."""
 _PAGES_TRIED = (1, 10)
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A Listing is a page of pictures, with the counts that go beside it."""
+
+    pictures: list[Entry]
+    total: int
+    """How many pass the filters."""
+    counts: dict[str, dict[str, dict[str, int]]]
+    """How many each other choice of a filter would show, by facet, parent and name."""
 
 
 class Order(StrEnum):
@@ -36,9 +46,8 @@ _TREES = {Order.PATH: Kind.FOLDER, Order.NEWEST: Kind.DATE}
 
 def page(
     db: Connection,
-    collection_ids: Sequence[int],
+    matches: Matches,
     limit: int,
-    filters: Filters = NO_FILTERS,
     order: Order = Order.PATH,
     *,
     after: int | None = None,
@@ -46,8 +55,8 @@ def page(
 ) -> list[Entry]:
     backwards = bool(before and not after)
     anchor = _keys_of(db, anchor_id, order) if (anchor_id := after or before) else None
-    matches, descends = Matches(db, collection_ids, filters), backwards != (order == Order.NEWEST)
-    pager = _Pager(db, collection_ids, matches.postings, order, descends, anchor, limit)
+    descends = backwards != (order == Order.NEWEST)
+    pager = _Pager(db, matches.collection_ids, matches.postings, order, descends, anchor, limit)
     ids = [keys[-1] for keys in pager.next(matches.ids())]
     entries = lookup.by_ids(db, ids)
     return [entries[each] for each in ids if each in entries][:: -1 if backwards else 1]

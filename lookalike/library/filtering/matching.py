@@ -3,7 +3,6 @@
 from calendar import monthrange
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
 
 from pyroaring import BitMap
@@ -22,15 +21,6 @@ FACETS = (Kind.FOLDER, Kind.DATE, Kind.CAMERA, Kind.PLACE, Kind.RATING, Kind.LAB
 _SOURCES = select(*sources.c["id", "leaving", "withheld_folders"])
 
 
-@dataclass(frozen=True)
-class Summary:
-    """A Summary counts the pictures that pass some filters, and those that each link would show."""
-
-    total: int
-    counts: dict[str, dict[str, dict[str, int]]]
-    """By facet, parent and name."""
-
-
 class Matches:
     """This class evaluates each filter once, and sees only what the connection's user may see."""
 
@@ -38,7 +28,7 @@ class Matches:
         self, db: Connection, collection_ids: Sequence[int], filters: Filters = NO_FILTERS
     ) -> None:
         self.postings, self._is_visitor = Postings(db, collection_ids), visibility.is_visitor(db)
-        self._filters = filters
+        self.collection_ids, self._filters = collection_ids, filters
         self._passing: dict[str, BitMap] = {"": self._shown(db, collection_ids)}
         if filters.folder:
             self._passing[Kind.FOLDER] = self._named(Kind.FOLDER, *spellings(filters.folder))
@@ -76,7 +66,9 @@ class Matches:
         )
         return dict(islice((each for each in counts if each[1]), limit))
 
-    def summary(self, facets: Sequence[Kind], folders_after: str, folder_limit: int) -> Summary:
+    def open_levels(
+        self, facets: Sequence[Kind], folders_after: str, folder_limit: int
+    ) -> dict[str, dict[str, dict[str, int]]]:
         """Count each facet's top level, and the levels that its own filter has opened."""
         filters, counts = self._filters, {}
         period = filters.taken_from if filters.taken_from == filters.taken_to else ""
@@ -88,7 +80,7 @@ class Matches:
             else:
                 parents = ["", *kind.lineage(opened.get(kind, ""))[:2]]
                 counts[str(kind)] = {parent: self.counts(kind, parent) for parent in parents}
-        return Summary(len(self.ids()), counts)
+        return counts
 
     def with_words(self, *, private: bool) -> BitMap:
         """Return the pictures with all the filter's words, perhaps among their private ones."""

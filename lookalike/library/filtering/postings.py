@@ -1,10 +1,11 @@
 """These functions keep the inverted index: for each term, a Roaring bitmap of its pictures' ids.
 
-A bitmap is stored in blocks of ids, so that a change rewrites only a few kilobytes.
+A bitmap is stored in blocks of ids, so that a change rewrites at most 32 KB.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import TypeAlias
 
 from pyroaring import BitMap
@@ -16,7 +17,7 @@ from lookalike.storage.database import in_chunks, insert_new, insert_or_update, 
 
 Blocks: TypeAlias = dict[int, dict[str, BitMap]]
 """Bitmaps by block and term."""
-_BLOCK_BITS = 16
+_BLOCK_BITS = 18
 _BITMAPS = select(*postings.c["term", "ids"])
 
 
@@ -58,18 +59,22 @@ def account(
 def rebuild(db: Connection, collection_id: int, pictures: Iterable[terms.Indexed]) -> None:
     for table in (postings, suffixes):
         db.execute(delete(table).where(table.c.collection_id == collection_id))
-    for chunk in in_chunks(pictures, 2**_BLOCK_BITS):
+    for chunk in in_chunks(pictures, 50_000):
         account(db, collection_id, chunk, [])
 
 
 def is_right(db: Connection, collection_id: int, pictures: Iterable[terms.Indexed]) -> bool:
     """Tell whether the index holds exactly these pictures."""
-    due = {(block, *each) for block, ids in by_block(pictures).items() for each in _dumped(ids)}
+    due = by_block(pictures)
+    due_suffixes = {(each, t) for ids in due.values() for t in ids for each in terms.suffixes_of(t)}
     query = select(*postings.c["block", "term", "ids"])
-    stored = db.execute(query.where(postings.c.collection_id == collection_id))
+    for block, term, ids in db.execute(query.where(postings.c.collection_id == collection_id)):
+        with suppress(ValueError):
+            if BitMap.deserialize(ids) == due[block].pop(term, BitMap()):
+                continue
+        return False
     query = select(*suffixes.c["suffix", "term"]).where(suffixes.c.collection_id == collection_id)
-    due_suffixes = {(suffix, term) for _, term, _ in due for suffix in terms.suffixes_of(term)}
-    return due == set(map(tuple, stored)) and due_suffixes == set(map(tuple, db.execute(query)))
+    return not any(due.values()) and due_suffixes == set(map(tuple, db.execute(query)))
 
 
 class Postings:
@@ -128,15 +133,11 @@ def union(bitmaps: Iterable[BitMap]) -> BitMap:
     return BitMap.union(BitMap(), *bitmaps)
 
 
-def _dumped(bitmaps: Mapping[str, BitMap]) -> Iterator[tuple[str, bytes]]:
-    for term, ids in bitmaps.items():
-        if ids:
-            yield term, BitMap(ids.to_array()).serialize()  # Made afresh, it is as small as can be.
-
-
 def _save(db: Connection, collection_id: int, block: int, bitmaps: Mapping[str, BitMap]) -> None:
-    shared = {"collection_id": collection_id, "block": block}
-    rows = [shared | {"term": term, "ids": ids} for term, ids in sorted(_dumped(bitmaps))]
+    shared, rows = {"collection_id": collection_id, "block": block}, []
+    for term in sorted(filter(bitmaps.get, bitmaps)):
+        bitmaps[term].run_optimize()
+        rows.append(shared | {"term": term, "ids": bitmaps[term].serialize()})
     insert_or_update(db, postings, rows)
 
 
