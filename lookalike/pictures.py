@@ -39,6 +39,38 @@ class Box:
             ) from None
         return cls(left, top, right, bottom)
 
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    @property
+    def area(self) -> float:
+        return self.width * self.height
+
+    def grown(self, share: float) -> "Box":
+        """Return it with this share of its size added on each side, as far as the picture goes."""
+        across, down = share * self.width, share * self.height
+        left, top = max(self.left - across, 0), max(self.top - down, 0)
+        return Box(left, top, min(self.right + across, 1), min(self.bottom + down, 1))
+
+    def relative_to(self, outer: "Box") -> "Box":
+        """Return its part within another box, in fractions of that one."""
+        left, right = ((each - outer.left) / outer.width for each in (self.left, self.right))
+        top, bottom = ((each - outer.top) / outer.height for each in (self.top, self.bottom))
+        return Box(max(left, 0), max(top, 0), min(right, 1), min(bottom, 1))
+
+    def within(self, outer: "Box | None") -> "Box":
+        """Turn a box in a part of a picture into one in the whole. It undoes `relative_to`."""
+        if outer is None:
+            return self
+        left, right = (outer.left + each * outer.width for each in (self.left, self.right))
+        top, bottom = (outer.top + each * outer.height for each in (self.top, self.bottom))
+        return Box(left, top, min(right, 1), min(bottom, 1))
+
     def in_pixels(self, width: int, height: int) -> tuple[int, int, int, int]:
         """Return the bounds of every pixel that the box touches, and of at least one."""
         # Rounded first, so that 0.3 * 10 doesn't spill into the next pixel.

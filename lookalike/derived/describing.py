@@ -17,6 +17,8 @@ from lookalike.library import collections, index_log, items
 from lookalike.library.index_log import Log
 from lookalike.methods import Method
 
+SLOWEST_SECONDS = 0.1
+"""A method that takes this long for a picture runs after all others, and decodes for itself."""
 _PLANNED_AT_ONCE = 2000
 
 
@@ -32,7 +34,9 @@ class FeatureProducer(Producer[dict[str, bytes]]):
     def __init__(self, method: Method) -> None:
         self.method, self.name, self.requires = method, method.name, method.name
         self.title = f"Index with {method.name}"
-        self.priority = Priority.SLOW if method.cost else Priority.NORMAL
+        if method.cost:
+            is_slowest = method.cost.seconds_per_picture >= SLOWEST_SECONDS
+            self.priority = Priority.LAST if is_slowest else Priority.SLOW
 
     def is_behind(self, db: Connection, collection_id: int) -> bool:
         log = index_log.of_collection(db, collection_id).get(self.name)

@@ -24,7 +24,7 @@ from lookalike.storage import vector_tables
 from lookalike.storage.backend import Backend
 
 _UNIONS_REMEMBERED = 8
-_FEW_ROWS = 3000
+_FEW_ROWS, _MANY_ROWS = 3000, 10_000
 
 
 @dataclass(frozen=True)
@@ -91,6 +91,8 @@ def reader_for(backend: Backend, log: Log, *, is_brief: bool = False) -> IndexRe
         name = vector_tables.name_for(log.id, log.method_key)
         table = VectorTable(backend.database.engine, name, method.shape[0])
         return PgvectorReader(table, method.from_squares, method.dtype)
+    if log.length > _MANY_ROWS and (approximate := method.large_index()):
+        return approximate
     return method.brief_index() if is_brief and log.length <= _FEW_ROWS else method.index()
 
 
@@ -99,7 +101,7 @@ class Indexes:
         """Start with no indexes. With `exact`, use the methods' own, whatever the settings say."""
         self._backend, self._exact = backend, exact
         self.is_brief = False
-        self._readers: dict[tuple[int, str], IndexReader] = {}
+        self._readers: dict[tuple[int, str, bool], IndexReader] = {}
         self._part_map = dict[int, tuple[int, int]](), NO_PARTS
         self._union = lru_cache(_UNIONS_REMEMBERED)(UnionIndex)
 
@@ -123,11 +125,18 @@ class Indexes:
             self._part_map = mapped | states, found
         return found
 
+    def _has_large_index(self, method: str) -> bool:
+        return type(self._backend.methods[method]).large_index is not Method.large_index
+
     def _reader(self, db: Connection, log: Log) -> IndexReader:
-        if reader := self._readers.get(key := (log.id, log.method_key)):
+        is_large = log.length > _MANY_ROWS and self._has_large_index(log.method)
+        if reader := self._readers.get(key := (log.id, log.method_key, is_large)):
             return reader
         present = {tuple(row) for row in db.execute(select(*indexes.c["id", "method_key"]))}
-        for gone in set(self._readers) - present:
+        outgrown = log.id, log.method_key, False
+        for gone in [
+            each for each in list(self._readers) if each[:2] not in present or each == outgrown
+        ]:
             self._readers.pop(gone, None)
             self._union.cache_clear()
         if self._exact:

@@ -27,7 +27,8 @@ from lookalike.library.removals import Removal
 from lookalike.library.scopes import Scope
 from lookalike.media import preview
 from lookalike.media.previews import PREVIEW_SIDE
-from lookalike.retrieval import grouping
+from lookalike.pictures import Box
+from lookalike.retrieval import grouping, locating
 
 
 class Pictures(Service):
@@ -165,6 +166,19 @@ class Pictures(Service):
         return preview(
             data, self._backend.decode, min(side, PREVIEW_SIDE) if self._for_visitor else side
         )
+
+    def region_at(self, picture_id: int, x: float, y: float) -> Box:
+        """Return the box around the thing at a point of a picture, all in fractions.
+
+        It needs the model of `objects`, which any collection with that method has fetched.
+
+        >>> engine.pictures.region_at(1, 2, 0.5)
+        Traceback (most recent call last):
+        lookalike.errors.InvalidInputError: A point's x and y lie between 0 and 1.
+        """
+        if not (0 <= x <= 1 and 0 <= y <= 1):
+            raise InvalidInputError("A point's x and y lie between 0 and 1.")
+        return locating.box_at(self._backend, self._entry(picture_id), x, y)
 
     def original(self, picture_id: int) -> bytes:
         """Return a picture's file as it was imported.

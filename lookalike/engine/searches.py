@@ -24,6 +24,7 @@ from lookalike.library.scopes import Scope
 from lookalike.media import preview
 from lookalike.media.previews import PREVIEW_SIDE
 from lookalike.methods import NO_OPTIONS, Explanation, Options
+from lookalike.pictures import Box
 from lookalike.retrieval import encoding, explaining, warming
 from lookalike.retrieval.coverage import Coverage
 from lookalike.retrieval.limits import Limits, limits_of
@@ -185,7 +186,9 @@ class Searches(Service):
                 self.limits.check_rounds(stored.next_round_number(db, search_id) + 1)
                 marks = marking.with_clicks(db, base, clicks).marks_now
             new = rounds.rank_anew(
-                prepared, Round(marks, parent=base.number, step=base.step + 1), top
+                prepared,
+                Round(marks, parent=base.number, step=base.step + 1, regions=base.regions),
+                top,
             )
             with rounds.changing(self._backend, search_id) as (db, search):
                 search_id = search.id
@@ -211,6 +214,21 @@ class Searches(Service):
             stored.replace_round(db, search.id, old, marking.with_clicks(db, old, clicks))
         return search.id
 
+    def move_regions(
+        self, search_id: str, boxes: Mapping[int, Box | None], round: int | None = None
+    ) -> str:
+        """Say where the object is in some pictures, by id, so that their marks count for that.
+
+        None leaves it to the method again. Returns the id of the search, as `mark` does.
+
+        >>> engine.searches.move_regions(page.search.id, {1: None}) == page.search.id
+        True
+        """
+        with rounds.changing(self._backend, search_id) as (db, search):
+            old = stored.get_round(db, search, round)
+            stored.replace_round(db, search.id, old, marking.with_regions(db, old, boxes))
+        return search.id
+
     def marked(self, search_id: str, round: int | None = None) -> tuple[list[Entry], list[Entry]]:
         """Return the pictures marked relevant, and those marked irrelevant.
 
@@ -231,7 +249,8 @@ class Searches(Service):
         with rounds.changing(self._backend, search_id) as (db, search):
             left = stored.get_round(db, search, round)
             parent = stored.get_round(db, search, left.parent or 0)
-            stored.replace_round(db, search.id, parent, marking.with_draft(parent, left.draft))
+            kept = replace(marking.with_draft(parent, left.draft), regions=left.regions)
+            stored.replace_round(db, search.id, parent, kept)
             stored.change(db, search.id, current_round=parent.number)
         return self.page(search.id)
 
@@ -243,7 +262,7 @@ class Searches(Service):
         """
         with rounds.changing(self._backend, search_id) as (db, search):
             first = stored.get_round(db, search, 0)
-            stored.replace_round(db, search.id, first, replace(first, draft={}))
+            stored.replace_round(db, search.id, first, replace(first, draft={}, regions={}))
             stored.change(db, search.id, current_round=0)
         return self.page(search.id)
 
@@ -261,7 +280,9 @@ class Searches(Service):
         fresh = rounds.rank_anew(prepared, shown, top)
         with rounds.changing(self._backend, search_id) as (db, search):
             old = stored.get_round(db, search, shown.number)
-            stored.replace_round(db, search.id, old, fresh := replace(fresh, draft=old.draft))
+            stored.replace_round(
+                db, search.id, old, fresh := replace(fresh, draft=old.draft, regions=old.regions)
+            )
         return replace(prepared, search=search).page(fresh, 0, top)
 
     def new_pictures(self, searches: Iterable[Search]) -> dict[str, int]:

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -174,6 +174,9 @@ class Dataset:
 
     def describe_file(self, data: bytes, selection: Selection = WHOLE) -> Described:
         larger = decode(data, selection, SIDE) if self.plan.confirming else None
+        if self.plan.locates:
+            vector = features.describe_query(self.method, partial(decode, data), selection)
+            return Described(vector, Probe.of(larger) if larger else None)
         return self.describe(self.decode(data, selection), larger)
 
     def describe(self, picture: Bitmap, larger: Bitmap | None = None) -> Described:

@@ -30,6 +30,7 @@ class Priority(IntEnum):
 
     NORMAL = 0
     SLOW = 1
+    LAST = 2
 
 
 @dataclass(frozen=True)

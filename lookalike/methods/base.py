@@ -20,7 +20,7 @@ from lookalike.media.decoding import PIXELS_VERSION, WORKING_SIDE
 from lookalike.methods.explanation import Explanation
 from lookalike.methods.probing import blaming, probe_picture
 from lookalike.methods.reranking import Reranker
-from lookalike.pictures import Bitmap
+from lookalike.pictures import Bitmap, Box, Selection
 
 Options: TypeAlias = Mapping[str, float]
 NO_OPTIONS: Options = MappingProxyType({})
@@ -166,6 +166,10 @@ class Method(ABC):
             return PlainReader(self._checked_distances, self.shape, self.dtype)
         return reader
 
+    def large_index(self) -> IndexReader | None:
+        """Return an approximate reader for large collections, if the exact one won't do there."""
+        return None
+
     def feedback_features(self, query: Array, features: FeatureBatch) -> Floats:
         """Return a vector for each picture, for an SVM to learn from. Rows are averaged."""
         if len(self.shape) == 1:
@@ -222,6 +226,28 @@ class ReadsText(Protocol):
 class Explains(Protocol):
     def explain(self, query: Bitmap, match: Bitmap, options: Options) -> Explanation:
         """Show why `match` lies at its distance from `query`."""
+
+
+@runtime_checkable
+class Locates(Protocol):
+    """Such a method matches a query with a part of each picture, and knows where that lies."""
+
+    def describe_query(
+        self, read: Callable[[Selection, int], Bitmap], selection: Selection
+    ) -> Array:
+        """Return a query's features. `read` decodes any selection of it, at a longer side."""
+
+    def locate(self, query: Array, rows: Array) -> Box:
+        """Return where a picture with these features matches the query."""
+
+    def part_in(self, rows: Array, box: Box) -> Array:
+        """Return the features of only what lies in a box, in the form of a query's."""
+
+    def box_at(self, picture: Bitmap, x: float, y: float) -> Box:
+        """Return the box around the thing at a point, which is in fractions."""
+
+    def explain_query(self, query: Array, shown: Bitmap, match: Bitmap) -> Explanation:
+        """Show how well each part of `match` fits the query, whose pixels are `shown`."""
 
 
 @runtime_checkable

@@ -8,13 +8,25 @@ from numpy.typing import ArrayLike
 from lookalike.arrays import Array, Mask
 from lookalike.errors import InvalidInputError, MethodError, NothingToDescribeError
 from lookalike.indexes import FeatureBatch, Index, MemoryLog
-from lookalike.methods.base import NO_OPTIONS, Method, Options, ReadsText
+from lookalike.methods.base import NO_OPTIONS, Locates, Method, Options, ReadsText
 from lookalike.methods.probing import blaming
-from lookalike.pictures import Bitmap
+from lookalike.pictures import Bitmap, Selection
 
 
 def describe(method: Method, picture: Bitmap, options: Options = NO_OPTIONS) -> Array:
     return _checked(method, lambda: method.describe_with(picture, options))
+
+
+def describe_query(
+    method: Method,
+    read: Callable[[Selection, int], Bitmap],
+    selection: Selection,
+    options: Options = NO_OPTIONS,
+) -> Array:
+    """Describe a selection of a picture. A method that locates also sees what surrounds it."""
+    if isinstance(method, Locates):
+        return _checked(method, lambda: method.describe_query(read, selection))
+    return describe(method, read(selection, method.side), options)
 
 
 def describe_text(method: Method, text: str) -> Array:

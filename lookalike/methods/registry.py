@@ -15,6 +15,7 @@ from lookalike.methods.contour import Contour
 from lookalike.methods.keypoints import Keypoints
 from lookalike.methods.legendre import Legendre
 from lookalike.methods.neural import ModelStore, Neural, Text
+from lookalike.methods.objects import Objects
 from lookalike.methods.own import MethodStore
 from lookalike.methods.regions import Global, Roi
 
@@ -139,7 +140,9 @@ def installed_methods(
 
 def _built_in(models: ModelStore) -> Registry:
     shapes = Legendre(), Contour()
-    return Registry([Neural(models), Roi(), Global(), *shapes, Text(models), Keypoints()])
+    return Registry(
+        [Neural(models), Roi(), Global(), *shapes, Text(models), Keypoints(), Objects(models)]
+    )
 
 
 @cache

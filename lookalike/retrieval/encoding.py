@@ -8,7 +8,7 @@ from lookalike.arrays import Array
 from lookalike.derived import features, thumbnails
 from lookalike.errors import InvalidInputError, NotFoundError, TooLargeError
 from lookalike.library import lookup, picture_files
-from lookalike.methods import Method, Options
+from lookalike.methods import Locates, Method, Options
 from lookalike.methods import features as codec
 from lookalike.methods.keypoints.probe import SIDE, Probe
 from lookalike.pictures import WHOLE, Bitmap
@@ -94,7 +94,7 @@ def _encode(backend: Backend, method: Method, example: Example, options: Options
     if example.collection_id is not None and not _is_visible(backend, example):
         data_of(backend, example)  # Its features may outlive it.
     key = features.cache_key(method, example.hash)
-    if example.selection == WHOLE and not options:
+    if example.selection == WHOLE and not options and not isinstance(method, Locates):
         with backend.reading() as db:
             known = features.of_contents(db, method, [example.hash]).get(example.hash)
     else:
@@ -103,9 +103,8 @@ def _encode(backend: Backend, method: Method, example: Example, options: Options
     if known and len(batch := codec.from_bytes(method, [known])[1]):
         return batch[0]
     data = data_of(backend, example)
-    described = codec.describe(
-        method, backend.decode(data, example.selection, method.side), options
-    )
+    read = partial(backend.decode, data)
+    described = codec.describe_query(method, read, example.selection, options)
     # A thumbnail that stood in for an offline original must not be taken for it later.
     if example.collection_id is None or content_hash(data) == example.hash:
         backend.cache.put({key: described.tobytes()})

@@ -82,9 +82,12 @@ def followed_sources(
     """Return, by example number, the confirmed sources that are ranked from in their place.
 
     An example stays if the user has chosen a part of it, or set an option that changes its vector.
+    An object stays too, since its source is a whole scene.
     """
     query = request.query
-    if any(each.changes_vector and each.name in query.options for each in plan.main_method.options):
+    if plan.locates or any(
+        each.changes_vector and each.name in query.options for each in plan.main_method.options
+    ):
         return {}
     sources = {
         number: content

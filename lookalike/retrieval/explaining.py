@@ -8,9 +8,9 @@ from lookalike.derived import thumbnails
 from lookalike.errors import ConflictError
 from lookalike.library import items
 from lookalike.library.lookup import Entry
-from lookalike.methods import Explains, Explanation, Method, Options, Previews
+from lookalike.methods import Explains, Explanation, Locates, Method, Options, Previews
 from lookalike.pictures import WHOLE, Bitmap, Selection
-from lookalike.retrieval.encoding import picture_of
+from lookalike.retrieval.encoding import encode, picture_of
 from lookalike.retrieval.limits import limits_of
 from lookalike.retrieval.query import Example, Query
 from lookalike.storage.backend import Backend
@@ -34,7 +34,7 @@ def explain(
     `sources` has, by number, the contents that the ranking used in place of examples.
     `tile` is the box of a long picture's tile, if the match is with that.
     """
-    if not isinstance(method, Explains) or not query.examples:
+    if not isinstance(method, Explains | Locates) or not query.examples:
         raise ConflictError(f"The method {method.name} has no steps to show.")
     limits_of(backend).check_examples(query)
     with backend.reading() as db:
@@ -50,7 +50,11 @@ def explain(
         return picture_of(backend, query.examples[number], method.query_side)
 
     match, numbers = stored(entry.hash, Selection.parse(tile, ())), query.first_numbers
-    by_number = {n: method.explain(example(n), match, query.options) for n in set(numbers)}
+    if isinstance(method, Locates):
+        features = encode(backend, method, query)
+        by_number = {n: method.explain_query(features[n], example(n), match) for n in set(numbers)}
+    else:
+        by_number = {n: method.explain(example(n), match, query.options) for n in set(numbers)}
     every = [by_number[number] for number in numbers]
     nearest = min(every, key=lambda each: each.distance)
     shares, notes = nearest.shares, [_FROM_SOURCE] if hashes else []

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from lookalike.library.collections import SAMPLES
 from lookalike.library.index_log import Log
-from lookalike.methods import Method, NamedPlan
+from lookalike.methods import Locates, Method, NamedPlan
 from lookalike.retrieval.coverage import Coverage, Retriever
 
 
@@ -24,6 +24,8 @@ class Plan:
     """Whether to re-rank by neighbourhood. None leaves it to the method that ranks."""
     groups: bool = True
     """Whether a picture and its copies take one place in the ranking."""
+    locating: Retriever | None = None
+    """It names regions that are worth confirming closely, even if another method ranks."""
 
     @property
     def confirming(self) -> Retriever | None:
@@ -39,6 +41,11 @@ class Plan:
     def main_method(self) -> Method:
         """Return the method that takes the options: the one that ranks, or else the only one."""
         return self.retrievers[-1].method
+
+    @property
+    def locates(self) -> bool:
+        """Tell whether it ranks pictures by their parts."""
+        return bool(self.ranking and isinstance(self.ranking.method, Locates))
 
     @property
     def reranks(self) -> bool:

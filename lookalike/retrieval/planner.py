@@ -14,10 +14,12 @@ from lookalike.importing.jobs import progress
 from lookalike.library import collections, index_log
 from lookalike.library.collections import SAMPLES, Collection
 from lookalike.library.index_log import Log
-from lookalike.methods import ReadsText
+from lookalike.methods import Locates, ReadsText
 from lookalike.retrieval.coverage import Coverage, Retriever, retriever
 from lookalike.retrieval.plan import Plan
 from lookalike.storage.backend import Backend
+
+_NEARLY_ALL = 0.9
 
 
 class Planner:
@@ -107,6 +109,14 @@ class Planner:
             raise self._refusal(" ".join(reasons[:3]) or f"No collection has the method {name}.")
         return plan
 
+    def by_regions(self, plan: Plan) -> Plan | None:
+        """Return `auto` ranked by pictures' parts, if those cover nearly all that it searches."""
+        locating, usual = plan.locating, plan.ranking
+        if not (locating and usual) or usual.logs.keys() - locating.logs.keys():
+            return None
+        is_ready = locating.indexed >= _NEARLY_ALL * usual.indexed
+        return self._auto(locating.method.key) if is_ready else None
+
     def _refusal(self, reason: str) -> ConflictError:
         with self._backend.reading() as db:
             collections.by_id(db, self._among[0].id)  # The cause may be that it was just deleted.
@@ -117,7 +127,12 @@ class Planner:
         auto, ranking = self._backend.methods.auto, self._best_ranking(ranking_key)
         usable = [r for r in (self._retrievers.get(auto.requires), ranking) if r and r.logs]
         retrievers = usable or list(self._retrievers.values())[:1]
-        return Plan(auto, tuple(retrievers), self._passed_over(ranking))
+        locating = (
+            r for r in self._retrievers.values() if r.logs and isinstance(r.method, Locates)
+        )
+        return Plan(
+            auto, tuple(retrievers), self._passed_over(ranking), locating=next(locating, None)
+        )
 
     def _best_ranking(self, key: str) -> Retriever | None:
         """Return the retriever with that method key if it can search, or else the best to rank."""
@@ -135,7 +150,7 @@ class Planner:
 
     def _passed_over(self, ranking: Retriever | None) -> Retriever | None:
         """Return the best method that is preferred to `ranking` but only some collections have."""
-        if not ranking:
+        if not ranking or isinstance(ranking.method, Locates):
             return None
         better = takewhile(lambda name: name != ranking.method.name, self._backend.methods.names)
         for each in filter(None, map(self._retrievers.get, better)):

@@ -1,20 +1,24 @@
 """These functions turn a user's clicks on pictures into marks on items."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import math
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import astuple, replace
 from itertools import chain, compress
 from operator import index
 
+import numpy as np
 from sqlalchemy import Connection
 
+from lookalike.arrays import Array
 from lookalike.derived import features
 from lookalike.derived.content import StoredContent
 from lookalike.errors import InvalidInputError, LookalikeError
 from lookalike.indexes import EncodedQuery, FeatureBatch
 from lookalike.library import items, lookup
-from lookalike.methods import Method
+from lookalike.methods import Locates, Method
 from lookalike.methods.features import from_bytes, index_of
+from lookalike.pictures import Box
 from lookalike.retrieval.feedback import Marks
 from lookalike.retrieval.limits import limits_of
 from lookalike.searches.stored import Round
@@ -45,6 +49,19 @@ def with_clicks(db: Connection, round: Round, clicks: Clicks) -> Round:
     return with_draft(round, {entries[id].hash: clicks[id] for id in clicks if id in entries})
 
 
+def with_regions(db: Connection, round: Round, boxes: Mapping[int, Box | None]) -> Round:
+    """Return the round with the object's place in these pictures, by id. None forgets one."""
+    entries = lookup.by_ids(db, boxes)
+    lookup.refuse_unknown(db, boxes.keys() - entries.keys())
+    moved = {entry.hash: str(boxes[id] or "") for id, entry in entries.items()}
+    if (
+        len(regions := {hash: box for hash, box in (round.regions | moved).items() if box})
+        > MAX_MARKS
+    ):
+        raise InvalidInputError(_TOO_MANY)
+    return replace(round, regions=regions)
+
+
 def with_draft(round: Round, later: Mapping[str, bool | None]) -> Round:
     """Return the round with these clicks, by hash, added after its own."""
     earlier = {hash: mark for hash, mark in round.draft.items() if hash not in later}
@@ -72,31 +89,41 @@ def describe_missing(backend: Backend, method: Method, marks: Mapping[str, bool]
         features.save(db, {hash: {method.key: made[hash]} for hash in items.known(db, made)})
 
 
-def encode(
-    backend: Backend, method: Method, marks: Mapping[str, bool], query: EncodedQuery
-) -> Marks:
+def encode(backend: Backend, method: Method, round: Round, query: EncodedQuery) -> Marks:
     """Return the features of the marked pictures that are still there and have been described.
 
     A picture with several items counts by the one that is nearest to the query, as its result did.
+    If the user has put a box around the object, it counts by that.
     """
+    marks, boxes = round.marks, {hash: Box.parse(box) for hash, box in round.regions.items()}
     with backend.reading() as db:
         marked = items.of_contents(db, lookup.copies(db, None, marks))
         stored = features.of_contents(db, method, (i.hash for i in chain(*marked.values())))
-    hashes, sides = list(stored), []
     is_sound, batch = from_bytes(method, list(stored.values()))
-    places = {hash: at for at, hash in enumerate(compress(hashes, is_sound))}
+    places = {hash: at for at, hash in enumerate(compress(stored, is_sound))}
 
-    def best(content: str) -> list[int]:
-        found = [places[each.hash] for each in marked.get(content, ()) if each.hash in places]
-        if len(found) < 2:
-            return found
-        index = index_of(method, _picked(batch, found))
-        return [found[index.search(query, 1).ids[0] - 1]]
+    def best(content: str) -> list[Array]:
+        found = [each for each in marked.get(content, ()) if each.hash in places]
+        if found and isinstance(method, Locates) and (box := boxes.get(content)):
+            holder = min(found, key=lambda each: _offset(each.box, box))
+            with suppress(InvalidInputError):  # The box lies outside that tile.
+                inner = box.relative_to(holder.box) if holder.box else box
+                return [method.part_in(batch[places[holder.hash]], inner)]
+        rows = [batch[places[each.hash]] for each in found]
+        if len(rows) < 2:
+            return rows
+        return [rows[index_of(method, _as_batch(method, rows)).search(query, 1).ids[0] - 1]]
 
-    for side in (True, False):
-        sides.append(_picked(batch, [at for h in marks if marks[h] == side for at in best(h)]))
-    return Marks(items.ids_of(places), *sides)
+    sides = ([row for h in marks if marks[h] == side for row in best(h)] for side in (True, False))
+    return Marks(items.ids_of(places), *(_as_batch(method, each) for each in sides))
 
 
-def _picked(batch: FeatureBatch, places: list[int]) -> FeatureBatch:
-    return [batch[at] for at in places] if isinstance(batch, Sequence) else batch[places]
+def _offset(tile: Box | None, box: Box) -> float:
+    """Return how far a tile's middle lies from a box's. The whole picture is the last choice."""
+    return abs(sum(astuple(tile)) - sum(astuple(box))) if tile else math.inf
+
+
+def _as_batch(method: Method, rows: list[Array]) -> FeatureBatch:
+    return (
+        rows if len(method.shape) > 1 else np.array(rows, method.dtype).reshape(-1, *method.shape)
+    )

@@ -20,10 +20,10 @@ from lookalike.library.filtering.filters import Filters
 from lookalike.library.items import PartMap, id_of, ids_of
 from lookalike.library.lookup import Entry
 from lookalike.library.scopes import FilteredContents, Scope
-from lookalike.methods import Explanation
+from lookalike.methods import Explanation, Locates
 from lookalike.methods.features import from_bytes
-from lookalike.pictures import WHOLE
-from lookalike.retrieval import encoding, execution, explaining
+from lookalike.pictures import WHOLE, Box
+from lookalike.retrieval import encoding, execution, explaining, locating
 from lookalike.retrieval.coverage import Retriever
 from lookalike.retrieval.execution import Corpus, Request
 from lookalike.retrieval.limits import limits_of
@@ -32,7 +32,7 @@ from lookalike.retrieval.planner import Planner
 from lookalike.retrieval.query import MAX_EXAMPLES, Query
 from lookalike.searches import marking, stored
 from lookalike.searches.arrivals import Arrivals
-from lookalike.searches.results import Page, results_between
+from lookalike.searches.results import Page, Result, results_between
 from lookalike.searches.stored import RANKED, Round, Search
 from lookalike.storage.backend import Backend
 from lookalike.storage.database import in_chunks
@@ -77,6 +77,10 @@ class PreparedScope:
             raise NotFoundError(f"There are no pictures in a folder named {folder!r}.")
         name, by_visitor = plan.method.name, self.backend.for_visitor
         search = Search(stored.new_id(), self.scope, name, query, "", [], by_visitor)
+        if ranking_key or not (by_regions := self.planner.by_regions(plan)):
+            return self._prepared(search, plan)
+        if locating.is_boxed(query):
+            return self._prepared(search, by_regions)
         return self._prepared(search, plan)
 
     def like(
@@ -178,6 +182,7 @@ class PreparedSearch:
         backend, plan, search = self.backend, self.plan, self.search
         with backend.reading() as db:
             results = results_between(db, search, round, offset, offset + top)
+        results = self._located(results, round)
         advice = next(filter(None, map(plan.main_method.advice, self.query.features)), None)
         usable = {name for name, each in self.planner.plans.items() if each.logs}
         return Page(
@@ -230,10 +235,25 @@ class PreparedSearch:
 
         return Corpus(self.backend, scope, index_of, within, parts)
 
+    def _located(self, results: list[Result], round: Round) -> list[Result]:
+        """Give each unconfirmed result the region that matched, if the method knows it."""
+        if not isinstance(method := self.plan.main_method, Locates):
+            return results
+        unconfirmed = [each for each in results if not each.match]
+        boxes = locating.boxes(
+            self.backend, method, self.query, [each.item for each in unconfirmed]
+        )
+        boxes |= {
+            each.item.hash: Box.parse(box)
+            for each in results
+            if (box := round.regions.get(each.picture.hash))
+        }
+        return [replace(each, region=boxes.get(each.item.hash, each.region)) for each in results]
+
     def _request(self, round: Round, parts: PartMap) -> Request:
         query, marks = self.search.query, None
         if self.plan.ranking and round.marks:
-            marks = marking.encode(self.backend, self.plan.ranking.method, round.marks, self.query)
+            marks = marking.encode(self.backend, self.plan.ranking.method, round, self.query)
         whole = [n for n, example in enumerate(query.examples) if example.selection == WHOLE]
         probes = partial(encoding.probes, self.backend, self.plan, query)
         return Request(self.query, probes, whole, marks, parts.with_parts(ids_of(round.marks)))

@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from lookalike import notebooks
 from lookalike.library import items, lookup
+from lookalike.library.items import Item
 from lookalike.library.lookup import Entry
 from lookalike.methods.keypoints import Match
 from lookalike.pictures import Box
@@ -32,7 +33,9 @@ class Result:
     match: Match | None = None
     """Where it shows the query, if that is confirmed."""
     region: Box | None = None
-    """The part of the picture that matched: around the match, or else a long picture's tile."""
+    """The part that matched: around the match or the object, or else a long picture's tile."""
+    item: Item = field(default=items.whole(""), repr=False, compare=False)
+    """What was ranked: the whole picture, or a part of it."""
 
 
 @dataclass(frozen=True)
@@ -163,7 +166,16 @@ def results_between(
             tier, match = _tier(round, place), matches.get(item_id)
             region = match.region if match else found[item_id].box
             results.append(
-                Result(place + 1, entries[0], distance, tier, entries[1:], match, region)
+                Result(
+                    place + 1,
+                    entries[0],
+                    distance,
+                    tier,
+                    entries[1:],
+                    match,
+                    region,
+                    found[item_id],
+                )
             )
     return results
 

@@ -24,7 +24,14 @@ def start(prepared: PreparedSearch, top: int, inherited: Sequence[Round] = ()) -
     backend = prepared.backend
     limits_of(backend).check_rounds(len(inherited))
     rounds = [
-        Round(each.marks, number=n, parent=n - 1 if n else None, step=n, draft=each.draft)
+        Round(
+            each.marks,
+            number=n,
+            parent=n - 1 if n else None,
+            step=n,
+            draft=each.draft,
+            regions=each.regions,
+        )
         for n, each in enumerate(inherited or [Round()])
     ]
     # The earlier rounds are ranked only if somebody goes back to them.
@@ -79,7 +86,7 @@ def changing(backend: Backend, search_id: str) -> Iterator[tuple[Connection, Sea
 def _extended(prepared: PreparedSearch, old: Round, fresh: Round) -> Round:
     """Add a deeper ranking to a round. What has been shown keeps its place, whatever has left."""
     if not prepared.plan.can_replay(old.snapshot):
-        return replace(fresh, draft=old.draft)
+        return replace(fresh, draft=old.draft, regions=old.regions)
     more = fresh.ranking[~np.isin(fresh.ranking["id"], old.ranking["id"])]
     ranking = np.concatenate([old.ranking, more])
     total = len(ranking) if len(fresh.ranking) == fresh.total else old.total

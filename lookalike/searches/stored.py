@@ -75,6 +75,8 @@ class Round:
     """Clicks since it was ranked. None takes a mark back."""
     findings: Findings | None = field(default=None, repr=False)
     """None unless its method confirms matches."""
+    regions: dict[str, str] = field(default_factory=dict)
+    """The boxes that the user has put around the object in marked contents, by hash."""
 
     @property
     def lengths(self) -> dict[int, int]:
@@ -236,6 +238,7 @@ def get_round(db: Connection, search: Search, number: int | None) -> Round:
         ranking=np.frombuffer(row.ranking, RANKED),
         findings=findings,
         marks={edited.get(hash, hash): mark for hash, mark in row.marks.items()},
+        regions={edited.get(hash, hash): box for hash, box in row.regions.items()},
         draft={edited.get(hash, hash): mark for hash, mark in row.draft.items()},
     )
 
@@ -289,7 +292,7 @@ def replace_round(db: Connection, search_id: str, old: Round, new: Round) -> Non
 
 
 def _size(round: Round) -> int:
-    marks = len(round.marks) + len(round.draft)
+    marks = len(round.marks) + len(round.draft) + 2 * len(round.regions)
     matches = _BYTES_PER_MATCH * len(round.findings.matches) if round.findings else 0
     return _OVERHEAD_BYTES + round.ranking.nbytes + _BYTES_PER_MARK * marks + matches
 

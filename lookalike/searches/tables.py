@@ -55,6 +55,7 @@ rounds = Table(
     required("step", Integer),
     required("marks", JSON),
     required("draft", JSON, default=dict),
+    required("regions", JSON, server_default="{}"),
     required("snapshot", JSON),
     required("total", Integer),
     required("tiers", JSON),

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from PIL import ImageOps
 
-from lookalike.indexes import ContentSet, EncodedQuery, IdFilter, MemoryLog
+from lookalike.indexes import ContentSet, EncodedQuery, IdFilter, MemoryLog, runs
 from lookalike.methods.features import index_of
-from lookalike.methods.keypoints import Keypoints, Probe, index
+from lookalike.methods.keypoints import Keypoints, Probe
 from lookalike.methods.keypoints.points import STEPS, Points
 from tests.support.drawing import photo, picture_of
 
@@ -32,7 +32,7 @@ def test_mirroring_points_gives_those_of_the_mirrored_picture():
 
 def test_votes_do_not_depend_on_how_rows_arrived(monkeypatch):
     at_once = index_of(METHOD, FEATURES).search(QUERY, 9)
-    monkeypatch.setattr(index, "RUNS", (4, 2))
+    monkeypatch.setattr(runs, "RUNS", (4, 2))
     reader = METHOD.index()
     for length in range(1, 10):
         grown = reader.snapshot(MemoryLog(FEATURES[:length]), length)
@@ -48,7 +48,7 @@ def test_a_full_run_is_kept_in_a_file_that_is_verified(tmp_path, monkeypatch, da
         def file_for(self, start, stop):
             return tmp_path / f"{start}-{stop}"
 
-    monkeypatch.setattr(index, "RUNS", (8,))
+    monkeypatch.setattr(runs, "RUNS", (8,))
     METHOD.index().persist(FiledLog(FEATURES))
     (file,) = tmp_path.iterdir()
     with file.open("r+b") as opened:

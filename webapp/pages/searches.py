@@ -6,7 +6,7 @@ from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from lookalike.errors import ConflictError, LookalikeError
-from lookalike.methods import Explains, Previews
+from lookalike.methods import Explains, Locates, Previews
 from webapp.access import for_visitors
 from webapp.answers.searches import ExplanationAnswer
 from webapp.context import engine
@@ -48,7 +48,7 @@ def gallery(search_id: str) -> ResponseReturnValue:
         next_page=offset + count < min(page.total, deepest) and (offset + count) // PER_PAGE + 1,
         relevant=relevant,
         irrelevant=irrelevant,
-        explains=isinstance(page.plan.main_method, Explains),
+        explains=isinstance(page.plan.main_method, Explains | Locates),
         previews=isinstance(page.plan.main_method, Previews),
     )
 

@@ -3,7 +3,7 @@
 from sqlalchemy import Connection
 
 from lookalike.derived import index_files, indexing
-from lookalike.derived.describing import FeatureProducer
+from lookalike.derived.describing import SLOWEST_SECONDS, FeatureProducer
 from lookalike.importing import departures, saving
 from lookalike.importing.jobs import file_queue, history, placing, uploading
 from lookalike.importing.reading import DecodedFile, read_batch
@@ -15,9 +15,6 @@ from lookalike.library.disk.source_files import Queued
 from lookalike.library.side_files import SideFile
 from lookalike.library.sources import Source, SourceKind
 
-_MAX_SECONDS = 0.2
-"""Per picture. A slower method would hold up the others for longer than a second decode takes."""
-
 
 def read(attempt: Attempt) -> None:
     placing.wait_for_other_scans(attempt)
@@ -27,7 +24,9 @@ def read(attempt: Attempt) -> None:
         logs = index_log.of_collection(db, source.collection_id).values()
     methods = [backend.methods[log.method] for log in logs if log.method in backend.methods]
     quick = [method for method in methods if method.cost is None]
-    slow = [each for each in methods if each.cost and each.cost.seconds_per_picture < _MAX_SECONDS]
+    slow = [
+        each for each in methods if each.cost and each.cost.seconds_per_picture < SLOWEST_SECONDS
+    ]
     ready = [method for method in slow if method.is_prepared]
     if attempt.is_last_try:
         decoded, skipped = _decode_only(attempt, source, files)

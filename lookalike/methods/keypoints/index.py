@@ -1,7 +1,6 @@
 """In this inverted index, each point of a query votes for the contents with the nearest ones."""
 
-from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Callable, Sequence
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -18,62 +17,28 @@ from lookalike.indexes import (
     Ids,
     Index,
 )
-from lookalike.indexes.rows import RowMap, RowReader
+from lookalike.indexes.rows import RowMap
+from lookalike.indexes.runs import RunReader
 from lookalike.methods.keypoints.points import STEPS, Points
 from lookalike.methods.keypoints.postings import Postings
 
-RUNS = (16_384, 2048, 256)
-"""Rows lie in the longest runs that they fill, so a new row remakes only a short one."""
 _NEIGHBOURS = 10
 _MAX_DIFFERING_BITS = 19
 _BIN = 8
 """Steps of turn, or of scale, to a bin of votes. Each vote goes to the two nearest of each."""
 
 
-class InvertedReader(RowReader):
-    def __init__(self) -> None:
-        super().__init__()
-        self._runs: dict[tuple[int, int], Postings] = {}
+class InvertedReader(RunReader[Postings]):
+    suffix = ".postings"
 
-    def persist(self, log: FeatureLog) -> None:
-        for start, stop in _runs(log.length):
-            if (path := _file(log, start, stop)) and not path.exists():
-                _postings(log, start, stop)
+    def _make(self, log: FeatureLog, start: int, stop: int) -> Postings:
+        return Postings.read(log, start, stop)
 
-    def damaged_files(self, log: FeatureLog) -> Sequence[Path]:
-        paths = (_file(log, start, stop) for start, stop in _runs(log.length))
-        return [
-            each for each in paths if each and each.exists() and not Postings.load(each, RUNS[0])
-        ]
-
-    def _read(self, log: FeatureLog, start: int) -> Ids:
-        self._runs = {run: self._runs.get(run) or _postings(log, *run) for run in _runs(log.length)}
-        return np.concatenate([each.ids for each in self._runs.values()])[start:]
+    def _from_bytes(self, data: Array, row_count: int) -> Postings:
+        return Postings.from_bytes(data, row_count)
 
     def _index(self, row_map: RowMap, log: FeatureLog) -> Index:
         return _InvertedIndex(row_map, self._runs, log.lookup())
-
-
-def _runs(length: int) -> Iterator[tuple[int, int]]:
-    start = 0
-    while start < length:
-        stop = next((start + size for size in RUNS if start + size <= length), length)
-        yield start, stop
-        start = stop
-
-
-def _file(log: FeatureLog, start: int, stop: int) -> Path | None:
-    stem = log.file_for(start, stop) if stop - start == RUNS[0] else None
-    return stem and stem.with_suffix(".postings")
-
-
-def _postings(log: FeatureLog, start: int, stop: int) -> Postings:
-    path = _file(log, start, stop)
-    if not (postings := path and Postings.load(path, stop - start)):
-        postings = Postings.read(log, start, stop)
-        if path:
-            postings.save(path)
-    return postings
 
 
 class _InvertedIndex(Index):

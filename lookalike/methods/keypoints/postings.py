@@ -1,22 +1,17 @@
 """Postings list the points of a run of an index's rows by visual word."""
 
-from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Self
 
 import numpy as np
-import xxhash
 
 from lookalike.arrays import Array
-from lookalike.files import writing_whole
 from lookalike.indexes import FeatureLog, Ids
 from lookalike.methods.keypoints.points import WIDTH, WORD_BITS, Points
 
 _READ_AT_ONCE = 1024
 _STARTS = 2**WORD_BITS + 2
 _BYTES_A_POSTING = 12
-_CHECKSUM_BYTES = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,26 +42,11 @@ class Postings:
         return cls(codes[order], ids, starts, rows[order], poses[order])
 
     @classmethod
-    def load(cls, path: Path, row_count: int) -> Self | None:
-        """Read postings from a file, or return None unless it is there and sound."""
-        with suppress(OSError):
-            data = np.fromfile(path, np.uint8)
-            body, checksum = data[:-_CHECKSUM_BYTES], data[-_CHECKSUM_BYTES:]
-            if checksum.tobytes() == _checksum(path, body):
-                count = (len(body) - 8 * row_count - 4 * _STARTS) // _BYTES_A_POSTING
-                ends = np.cumsum([8 * count, 8 * row_count, 4 * _STARTS, 2 * count])
-                types = ("u8", "i8", "u4", "u2", "u2")
-                return cls(*map(np.ndarray.view, np.split(body, ends), types))
-        return None
+    def from_bytes(cls, data: Array, row_count: int) -> Self:
+        count = (len(data) - 8 * row_count - 4 * _STARTS) // _BYTES_A_POSTING
+        ends = np.cumsum([8 * count, 8 * row_count, 4 * _STARTS, 2 * count])
+        types = ("u8", "i8", "u4", "u2", "u2")
+        return cls(*map(np.ndarray.view, np.split(data, ends), types))
 
-    def save(self, path: Path) -> None:
-        arrays = list(vars(self).values())
-        with suppress(OSError), writing_whole(path, durable=False) as file:
-            file.writelines([*(each.data for each in arrays), _checksum(path, *arrays)])
-
-
-def _checksum(path: Path, *arrays: Array) -> bytes:
-    digest = xxhash.xxh3_128(path.name.encode())
-    for each in arrays:
-        digest.update(each.data)
-    return digest.digest()
+    def to_arrays(self) -> list[Array]:
+        return list(vars(self).values())

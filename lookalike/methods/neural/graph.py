@@ -99,7 +99,7 @@ class Graph:
         return self.block(tokens, blocks[-1], only)
 
     def model(self, output: str) -> onnx.ModelProto:
-        result = helper.make_tensor_value_info(output, onnx.TensorProto.FLOAT, [1, 1, "width"])
+        result = helper.make_tensor_value_info(output, onnx.TensorProto.FLOAT, [1, "rows", "width"])
         graph = helper.make_graph(self._nodes, "tower", self._inputs, [result], self._weights)
         opsets = [helper.make_opsetid("", 17), helper.make_opsetid(RUNTIME_OPS, 1)]
         return helper.make_model(graph, opset_imports=opsets, ir_version=8)

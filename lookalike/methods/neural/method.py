@@ -11,7 +11,7 @@ from PIL import Image
 
 from lookalike import cores
 from lookalike.arrays import Array, Floats
-from lookalike.methods.base import Cost, Progress
+from lookalike.methods.base import Cost, Method, Progress
 from lookalike.methods.cosine import CosineMethod
 from lookalike.methods.neural.store import Model, ModelStore
 from lookalike.pictures import Bitmap
@@ -38,15 +38,16 @@ SIGLIP2 = Model(
     builder="build_siglip2",
     grid=(14, 14),
 )
+IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+"""The means and deviations of the colours that DINOv2 was trained on."""
 TEXT_TOKENS = 64
 UNIT = np.iinfo(np.int16).max
 """Vectors are stored at this length in 16 bits, which halves the bytes that a search reads."""
 
 
-class Embedding(CosineMethod):
-    """These methods compare the outputs of a vision transformer by cosine distance."""
+class Transformer(Method):
+    """These methods run a vision transformer, which is fetched and built at first use."""
 
-    dtype, unit = np.int16, UNIT
     describes_tiles = True
     model: Model
     patch: int
@@ -72,22 +73,18 @@ class Embedding(CosineMethod):
     def repair(self) -> None:
         self._store.repair(self.model, lambda *_: None)
 
-    def describe(self, picture: Bitmap) -> Array:
-        # One picture a run: activations are quantised per batch, so neighbours would leak in.
-        return self._embed("picture", self.inputs(picture))
-
-    def pixels(self, picture: Bitmap) -> Floats:
+    def pixels(self, picture: Bitmap, grid: tuple[int, int] | None = None) -> Floats:
         """Return (height, width, 3) pixels, normalised as the model was trained."""
-        across, down = self.model.grid
+        across, down = grid or self.model.grid
         size = across * self.patch, down * self.patch
         resized = Image.fromarray(picture.rgb).resize(size, Image.Resampling.BICUBIC)
         return np.asarray(cv2.LUT(np.asarray(resized), self._normalised_levels))
 
-    def inputs(self, picture: Bitmap) -> dict[str, Array]:
+    def inputs(self, picture: Bitmap, grid: tuple[int, int] | None = None) -> dict[str, Array]:
         """Return the patches and their positions, without those that are mostly ignored."""
-        across, down = self.model.grid
-        grid = self.pixels(picture).reshape(down, self.patch, across, self.patch, 3)
-        patches = grid.swapaxes(1, 2).reshape(1, across * down, -1)
+        across, down = grid or self.model.grid
+        pixels = self.pixels(picture, grid).reshape(down, self.patch, across, self.patch, 3)
+        patches = pixels.swapaxes(1, 2).reshape(1, across * down, -1)
         positions = np.arange(across * down)
         if picture.visible is not None:
             visible = Image.fromarray(picture.visible.astype(np.float32))
@@ -101,14 +98,24 @@ class Embedding(CosineMethod):
         return np.asarray((levels - self.mean) / self.deviation, np.float32)
 
     @property
-    def _folder(self) -> Path:
+    def folder(self) -> Path:
         return self._store.built(self.model, lambda *_: None)
 
-    def _embed(self, tower: str, inputs: dict[str, Array]) -> Array:
+    def run(self, tower: str, inputs: dict[str, Array]) -> Array:
+        """Run a graph on one picture. Activations are quantised per batch, so more would mix."""
         with self._loading:
             if tower not in self._sessions:
-                self._sessions[tower] = open_session(self._folder / f"{tower}.onnx")
-        return self.stored(self._sessions[tower].run(None, inputs)[0].ravel())
+                self._sessions[tower] = open_session(self.folder / f"{tower}.onnx")
+        return np.asarray(self._sessions[tower].run(None, inputs)[0])
+
+
+class Embedding(Transformer, CosineMethod):
+    """These methods compare one vector for each picture by cosine distance."""
+
+    dtype, unit = np.int16, UNIT
+
+    def describe(self, picture: Bitmap) -> Array:
+        return self.stored(self.run("picture", self.inputs(picture)).ravel())
 
 
 class Neural(Embedding):
@@ -120,7 +127,7 @@ class Neural(Embedding):
     cost = Cost(DINOV2.download_bytes, seconds_per_picture=0.025)
     model = DINOV2
     patch = 14
-    mean, deviation = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+    mean, deviation = IMAGENET
 
 
 class Text(Embedding):
@@ -134,8 +141,8 @@ class Text(Embedding):
     mean = deviation = (0.5, 0.5, 0.5)
 
     def describe_text(self, text: str) -> Array:
-        words = np.load(self._folder / "vocabulary.npy", mmap_mode="r")[self.tokens(text)]
-        return self._embed("text", {"words": words[None].astype(np.float32)})
+        words = np.load(self.folder / "vocabulary.npy", mmap_mode="r")[self.tokens(text)]
+        return self.stored(self.run("text", {"words": words[None].astype(np.float32)}).ravel())
 
     def tokens(self, text: str) -> list[int]:
         """Return the text's token ids, lower-cased and padded as in training.
@@ -149,10 +156,17 @@ class Text(Embedding):
         # Here, so that all else works beside a library that needs an older release of it.
         from tokenizers import Padding, Tokenizer, Truncation  # noqa: PLC0415
 
-        tokenizer = Tokenizer.from_file(str(self._folder / "tokenizer.json"))
+        tokenizer = Tokenizer.from_file(str(self.folder / "tokenizer.json"))
         tokenizer.padding = Padding(length=TEXT_TOKENS)
         tokenizer.truncation = Truncation(TEXT_TOKENS)
         return tokenizer.compile()
+
+
+def positions_for(table: Array, grid: tuple[int, int]) -> Array:
+    """Interpolate a square table of position embeddings for another grid of patches."""
+    planes = table.T.reshape(table.shape[1], round(len(table) ** 0.5), -1)
+    resized = [cv2.resize(plane, grid, interpolation=cv2.INTER_CUBIC) for plane in planes]
+    return np.stack(resized, axis=-1).reshape(-1, len(planes))
 
 
 def open_session(graph: Path | bytes) -> Any:

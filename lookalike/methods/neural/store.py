@@ -36,6 +36,8 @@ class Model:
     """A picture's patches: how many across, and how many down."""
     build: int = 1
     """Raise it when the same weights would be built into graphs that give other vectors."""
+    variant: str = ""
+    """It tells apart the graphs that are built from the same weights."""
 
     @property
     def name(self) -> str:
@@ -43,7 +45,9 @@ class Model:
 
     @property
     def version(self) -> str:
-        return f"{self.name}-{self.revision[:12]}-{self.build}"
+        return "-".join(
+            filter(None, [self.name, self.variant, self.revision[:12], str(self.build)])
+        )
 
 
 @dataclass(frozen=True)

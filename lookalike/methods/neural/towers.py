@@ -8,13 +8,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import cv2
 import numpy as np
 import onnx
 from safetensors import safe_open
 
 from lookalike.arrays import Array
 from lookalike.methods.neural.graph import Affine, Block, Graph
+from lookalike.methods.neural.method import positions_for
 from lookalike.methods.neural.quantising import has_outliers, quantised
 
 Grid = tuple[int, int]
@@ -103,6 +103,15 @@ def build_dinov2(files: Mapping[str, Path], grid: Grid, folder: Path) -> None:
     onnx.save(quantised(graph), folder / "picture.onnx")
 
 
+def build_dinov2_tokens(files: Mapping[str, Path], _grid: Grid, folder: Path) -> None:
+    """Build DINOv2 for any grid, with every patch's token as its output."""
+    graph = Graph(heads=6, tanh_gelu=False, fused_attention=False)
+    weights = Weights(files["model.safetensors"])
+    tokens = graph.model(_dino_tokens(graph, weights, None, slice(1, None)))
+    onnx.save(quantised(tokens), folder / "picture.onnx")
+    np.save(folder / "positions.npy", weights["embeddings.position_embeddings"][0, 1:])
+
+
 def build_siglip2(files: Mapping[str, Path], _grid: Grid, folder: Path) -> None:
     weights = Weights(files["model.safetensors"])
     picture = quantised(siglip_picture(weights), in_blocks=has_outliers)
@@ -112,27 +121,25 @@ def build_siglip2(files: Mapping[str, Path], _grid: Grid, folder: Path) -> None:
     shutil.copyfile(files["tokenizer.json"], folder / "tokenizer.json")
 
 
-def _embed_patches(graph: Graph, projection: Affine, positions: Array) -> str:
+def _embed_patches(graph: Graph, projection: Affine, positions: Array | None) -> str:
+    """Add the input layer. Without a table, its `positions` are the embeddings themselves."""
     kernel, bias = projection
     matrix = kernel.transpose(0, 2, 3, 1).reshape(len(kernel), -1)
     patches = graph.input("patches", np.float32, [1, "count", matrix.shape[1]])
-    places = graph.op("Gather", positions, graph.input("positions", np.int64, ["count"]))
+    if positions is None:
+        places = graph.input("positions", np.float32, ["count", len(kernel)])
+    else:
+        places = graph.op("Gather", positions, graph.input("positions", np.int64, ["count"]))
     return graph.op("Add", graph.linear(patches, (matrix, bias)), places)
 
 
-def _dino_tokens(graph: Graph, weights: Weights, grid: Grid, which: slice) -> str:
+def _dino_tokens(graph: Graph, weights: Weights, grid: Grid | None, which: slice) -> str:
     table = weights["embeddings.position_embeddings"][0]
     projection = weights.affine("embeddings.patch_embeddings.projection")
-    patches = _embed_patches(graph, projection, _resize_positions(table[1:], grid))
+    patches = _embed_patches(graph, projection, positions_for(table[1:], grid) if grid else None)
     tokens = graph.op("Concat", weights["embeddings.cls_token"] + table[0], patches, axis=1)
     blocks = [_dino_block(weights.under(f"encoder.layer.{layer}")) for layer in range(_LAYERS)]
     return graph.norm(graph.encoder(tokens, blocks, which), weights.affine("layernorm"))
-
-
-def _resize_positions(table: Array, grid: Grid) -> Array:
-    planes = table.T.reshape(table.shape[1], round(len(table) ** 0.5), -1)
-    resized = [cv2.resize(plane, grid, interpolation=cv2.INTER_CUBIC) for plane in planes]
-    return np.stack(resized, axis=-1).reshape(-1, len(planes))
 
 
 def _dino_block(weights: Weights) -> Block:

@@ -1,0 +1,164 @@
+"""This module has the method `objects`."""
+
+from collections.abc import Callable
+from dataclasses import astuple, replace
+from functools import cached_property, lru_cache, partial
+
+import numpy as np
+
+from lookalike.arrays import Array, Floats, Mask
+from lookalike.errors import NothingToDescribeError
+from lookalike.indexes import FeatureBatch, IndexReader
+from lookalike.indexes.compressed import CompressedReader
+from lookalike.methods.base import Cost
+from lookalike.methods.explanation import Explanation
+from lookalike.methods.neural.method import DINOV2, IMAGENET, Transformer, positions_for
+from lookalike.methods.objects import codes, explaining, regions
+from lookalike.methods.objects.regions import unit
+from lookalike.pictures import Bitmap, Box, Selection
+
+_REGIONS = 25
+_PATCHES = 506
+_PATCHES_OF_OBJECT, _PATCHES_AROUND, _PATCHES_OF_WHOLE = 100, 156, 256
+"""A query is described more coarsely, since what it is to find is small."""
+_LEAST_CONTEXT_SIDE, _MAX_SIDE = 224, 2048
+_MAX_ASPECT = 6
+_NEARLY_AS_GOOD = 0.8
+_PICTURES_AT_ONCE = 32
+"""Few enough that their vectors stay in the processor's cache."""
+_ALL = Box(0, 0, 1, 1)
+
+
+class Objects(Transformer):
+    """A picture's features are a row for each region. A query's are one row."""
+
+    name = "objects"
+    title = "Object"
+    good_for = "one thing wherever it appears, however small; draw a box around it, or tap it"
+    dtype = np.uint8
+    shape = (-1, codes.WIDTH)
+    by_default = True
+    poor_distance = 0.55
+    cost = Cost(DINOV2.download_bytes, seconds_per_picture=0.1)
+    model = replace(DINOV2, builder="build_dinov2_tokens", variant="tokens", build=1)
+    patch = 14
+    mean, deviation = IMAGENET
+
+    def describe(self, picture: Bitmap) -> Array:
+        tokens, visible = self._centred_tokens(picture, _PATCHES)
+        labels = regions.cluster(tokens, visible, _REGIONS)
+        means, boxes = zip(*regions.pooled(tokens, labels), strict=True)
+        return codes.encode(np.array(means) @ codes.whitening()[1], boxes)
+
+    def describe_query(
+        self, read: Callable[[Selection, int], Bitmap], selection: Selection
+    ) -> Array:
+        """Describe a box twice: among its surroundings, enlarged, and in the mirrored whole."""
+        if not (box := selection.crop):
+            vector = self._pooled(read(selection, self.side), _ALL, _PATCHES_OF_OBJECT)
+            return codes.encode(vector[None], [_ALL])
+        around = box.grown(1)
+        side = _LEAST_CONTEXT_SIDE / max(around.width, around.height)
+        whole = read(replace(selection, crop=None), round(np.clip(side, self.side, _MAX_SIDE)))
+        mirrored = Box(1 - box.right, box.top, 1 - box.left, box.bottom)
+        vector = self._pooled(_cut(whole, around), box.relative_to(around), _PATCHES_AROUND)
+        vector += self._pooled(_cut(whole, _ALL, step=-1), mirrored, _PATCHES_OF_WHOLE)
+        return codes.encode(vector[None], [box])
+
+    def distances(self, query: Array, features: FeatureBatch) -> Floats:
+        """Return 1 − the cosine of each picture's nearest region."""
+        vector, found = self.query_vector(query), [np.empty(0, np.float32)]
+        for start in range(0, len(features), _PICTURES_AT_ONCE):
+            some = features[start : start + _PICTURES_AT_ONCE]
+            firsts = np.cumsum([0, *map(len, some[:-1])])
+            cosines = np.einsum("ij,j->i", codes.vectors(np.concatenate(some)), vector)
+            found.append(np.maximum.reduceat(cosines, firsts))
+        return np.asarray(1 - np.concatenate(found)).clip(0)
+
+    def query_vector(self, rows: Array) -> Floats:
+        """Return a query's direction. A whole picture's regions stand for their mean."""
+        return unit(codes.vectors(rows).sum(axis=0))
+
+    def large_index(self) -> IndexReader:
+        return CompressedReader(codes.vectors, self.query_vector, self.distances, _REGIONS)
+
+    def pairwise_distances(self, features: FeatureBatch) -> Floats:
+        vectors = np.array([self.query_vector(rows) for rows in features])
+        return np.asarray(1 - vectors @ vectors.T).clip(0)
+
+    def feedback_features(self, query: Array, features: FeatureBatch) -> Floats:
+        """Return each picture's nearest region, so that marks teach the object, not the scene."""
+        vector, found = self.query_vector(query), np.empty((len(features), codes.DIMENSIONS), "f4")
+        for at, rows in enumerate(features):
+            found[at] = (each := codes.vectors(rows))[np.argmax(each @ vector)]
+        return found
+
+    def locate(self, query: Array, rows: Array) -> Box:
+        """Return the box of the nearest region, with those beside it that fit nearly as well."""
+        cosines, boxes = codes.vectors(rows) @ self.query_vector(query), codes.boxes(rows)
+        best = boxes[np.argmax(cosines)]
+        touches = (boxes[:, :2] <= best[2:]).all(axis=1) & (boxes[:, 2:] >= best[:2]).all(axis=1)
+        chosen = np.vstack([best, boxes[touches & (cosines >= _NEARLY_AS_GOOD * cosines.max())]])
+        sides = np.r_[chosen[:, :2].min(axis=0), chosen[:, 2:].max(axis=0)]
+        return Box(*sides.round(4).tolist())
+
+    def part_in(self, rows: Array, box: Box) -> Array:
+        """Return one row for what lies in a box: the regions, each by its overlap with it."""
+        boxes, sides = codes.boxes(rows), np.array(astuple(box))
+        common = np.minimum(boxes[:, 2:], sides[2:]) - np.maximum(boxes[:, :2], sides[:2])
+        shared, areas = common.clip(0).prod(axis=1), (boxes[:, 2:] - boxes[:, :2]).prod(axis=1)
+        weights = (shared / (areas + box.area - shared)) ** 2 + 1e-12
+        return codes.encode(weights[None] @ codes.vectors(rows), [box])
+
+    def box_at(self, picture: Bitmap, x: float, y: float) -> Box:
+        return regions.box_at(self._centred_tokens(picture, _PATCHES)[0], x, y)
+
+    def explain_query(self, query: Array, shown: Bitmap, match: Bitmap) -> Explanation:
+        tokens, visible = self._centred_tokens(match, _PATCHES)
+        rows = self.describe(match)
+        cosines = codes.vectors(rows) @ self.query_vector(query)
+        fits = cosines[regions.cluster(tokens, visible, _REGIONS) - 1]
+        box = self.locate(query, rows)
+        return explaining.explanation(shown.rgb, match.rgb, fits, box, cosines, codes.boxes(rows))
+
+    def tokens(self, picture: Bitmap, patches: int) -> tuple[Floats, Mask]:
+        """Return about so many tokens, as (down, across, width), and which of them are visible."""
+        height, width, _ = picture.rgb.shape
+        across = round((patches * np.clip(width / height, 1 / _MAX_ASPECT, _MAX_ASPECT)) ** 0.5)
+        grid = across, round(patches / across)
+        inputs = self.inputs(picture, grid)
+        seen, inputs["positions"] = inputs["positions"], self._positions(grid)[inputs["positions"]]
+        tokens = np.zeros((grid[0] * grid[1], codes.DIMENSIONS), np.float32)
+        tokens[seen] = self.run("picture", inputs)[0]
+        visible = np.isin(np.arange(len(tokens)), seen)
+        return tokens.reshape(grid[1], across, -1), visible.reshape(grid[::-1])
+
+    def _centred_tokens(self, picture: Bitmap, patches: int) -> tuple[Floats, Mask]:
+        tokens, visible = self.tokens(picture, patches)
+        return tokens - codes.whitening()[0], visible
+
+    def _pooled(self, picture: Bitmap, box: Box, patches: int) -> Floats:
+        """Return the whitened direction of the visible tokens in a box."""
+        if (inside := _cut(picture, box).visible) is not None and not inside.any():
+            raise NothingToDescribeError(
+                "The ignored boxes cover the whole query. Leave a part visible."
+            )
+        tokens, visible = self._centred_tokens(picture, patches)
+        weights = (regions.weights_in(box, visible.shape) + 1e-9) * visible
+        return unit(np.tensordot(weights, tokens, 2) @ codes.whitening()[1])
+
+    @cached_property
+    def _positions(self) -> Callable[[tuple[int, int]], Floats]:
+        return lru_cache(32)(partial(positions_for, np.load(self.folder / "positions.npy")))
+
+
+def _cut(picture: Bitmap, box: Box, step: int = 1) -> Bitmap:
+    """Return a part of a picture. A `step` of −1 mirrors it."""
+    left, top, right, bottom = box.in_pixels(*picture.rgb.shape[1::-1])
+
+    def part(pixels: Array) -> Array:
+        return np.ascontiguousarray(pixels[top:bottom, left:right][:, ::step])
+
+    return Bitmap(
+        part(picture.rgb), visible=None if picture.visible is None else part(picture.visible)
+    )

@@ -1,0 +1,58 @@
+"""These functions tell when a query asks for an object, and where each result shows it."""
+
+from collections.abc import Sequence
+from dataclasses import astuple
+from itertools import compress
+
+import numpy as np
+
+from lookalike.derived import features, thumbnails
+from lookalike.errors import ConflictError
+from lookalike.indexes import EncodedQuery
+from lookalike.library.items import Item
+from lookalike.library.lookup import Entry
+from lookalike.methods import Locates, Method
+from lookalike.methods.features import from_bytes
+from lookalike.pictures import Box, Selection
+from lookalike.retrieval.query import Query
+from lookalike.storage.backend import Backend
+
+_LARGEST_BOX = 0.8
+"""A larger one only trims a picture's edges."""
+
+
+def is_boxed(query: Query) -> bool:
+    """Tell whether the user has put a box around something in any example."""
+    crops = (each.selection.crop for each in query.examples)
+    return not query.text and any(each and each.area <= _LARGEST_BOX for each in crops)
+
+
+def boxes(
+    backend: Backend, method: Method, query: EncodedQuery, items: Sequence[Item]
+) -> dict[str, Box]:
+    """Return where each item, by hash, matches its nearest example, in its whole picture."""
+    if not isinstance(method, Locates):
+        return {}
+    with backend.reading() as db:
+        stored = features.of_contents(db, method, (each.hash for each in items))
+    is_sound, batch = from_bytes(method, [stored.get(each.hash) for each in items])
+    nearest = np.array([method.distances(each, batch) for each in query.features]).argmin(axis=0)
+    return {
+        item.hash: method.locate(query.features[example], rows).within(item.box)
+        for item, rows, example in zip(compress(items, is_sound), batch, nearest, strict=True)
+    }
+
+
+def box_at(backend: Backend, entry: Entry, x: float, y: float) -> Box:
+    """Return the box around the thing at a point. A long picture is looked at in one tile."""
+    able = (each for each in backend.methods if isinstance(each, Locates) and each.is_prepared)
+    if not (method := next(able, None)):
+        raise ConflictError(
+            "To select things by a tap, index a collection with the method objects."
+        )
+    middle = 2 * (x + y)
+    tile = min(entry.tiles, key=lambda each: abs(sum(astuple(each)) - middle), default=None)
+    if tile:
+        x, y = np.clip([(x - tile.left) / tile.width, (y - tile.top) / tile.height], 0, 1).tolist()
+    data = thumbnails.original_or_thumbnail(backend, entry.collection_id, entry.hash)
+    return method.box_at(backend.decode(data, Selection(tile), method.side), x, y).within(tile)
