@@ -129,7 +129,7 @@ def _cost_of_metadata(workshop: Workshop) -> str:
     names = {"kimia99": "", "wang": "Wang, which has none", "ukbench": "UKBench, with a camera's"}
     with (
         patch.object(METADATA, "produce", timed(METADATA.produce)),
-        patch.object(postings, "account", timed(postings.account)),
+        patch.object(postings, "update", timed(postings.update)),
         patch.object(annotations, "remake", timed(annotations.remake)),
     ):
         for name, title in names.items():  # The first only loads the code.

@@ -51,7 +51,7 @@ def refresh(db: Connection, *where: ColumnElement[bool]) -> None:
     for row in db.execute(_WITH_INPUTS.where(*where)).all():
         by_collection[row.collection_id].append(row)
     for collection_id, rows in by_collection.items():
-        postings.account(db, collection_id, _remake(db, rows), rows)
+        postings.update(db, collection_id, _remake(db, rows), rows)
         statement = update(collections).where(collections.c.id == collection_id)
         db.execute(statement.values(revision=collections.c.revision + 1))
 

@@ -40,7 +40,7 @@ from lookalike.storage.columns import is_id
 from lookalike.storage.database import in_chunks
 from lookalike.storage.names import spellings
 
-_PRIVATE = ("place", "area", "position", "people")
+_PRIVATE = ("place", "area", "position", "people", "private_keywords")
 _LINK = re.compile(r"https?://[^\s/\\][^\x00-\x1f]*", re.IGNORECASE)
 
 
@@ -158,6 +158,8 @@ def _entries(
             entry = Entry(*arguments)
             if is_visitor and not to_open:
                 public: Any = {key: v for key, v in entry.metadata.items() if key not in _PRIVATE}
+                if hidden := entry.metadata.get("private_keywords"):
+                    public["keywords"] = [k for k in public["keywords"] if k not in hidden]
                 entry = replace(entry, source=None, location=None, metadata=public)
             yield entry
 

@@ -236,7 +236,7 @@ def _account(
     departed = [hash for hash in before if before[hash] + change[hash] == 0]
     rows = [{"collection_id": collection_id, "hash": h, "pictures": n} for h, n in change.items()]
     insert_or_update(db, members, rows, adding="pictures")
-    postings.account(db, collection_id, came, left)
+    postings.update(db, collection_id, came, left)
     db.execute(
         update(collections)
         .where(collections.c.id == collection_id)

@@ -30,7 +30,7 @@ def are_right(backend: Backend, collection_id: int) -> bool:
         if any(db.execute(except_(*pair).limit(1)).first() for pair in pairs):
             return False
         present: Any = db.execute(_INDEXED.where(present_in(collection_id)))
-        return postings.is_right(db, collection_id, present)
+        return postings.is_consistent(db, collection_id, present)
 
 
 def recount(backend: Backend, collection_id: int) -> None:

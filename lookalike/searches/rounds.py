@@ -51,15 +51,18 @@ def rank_anew(prepared: PreparedSearch, round: Round, k: int) -> Round:
 
 
 def rank_further(prepared: PreparedSearch, shown: Round, k: int) -> Round:
-    """Return the round with at least `k` ranked. A visitor stores nothing in the owner's."""
+    """Return the round with at least `k` ranked. Only the side that made the search stores it.
+
+    The owner and visitors see different pictures and words, so neither may add to the other's.
+    """
     backend, fresh = prepared.backend, prepared.rank(shown, k)
-    if backend.for_visitor and not prepared.search.by_visitor:
+    if backend.for_visitor != prepared.search.by_visitor:
         return _extended(prepared, shown, fresh)
     with backend.writing(Lock.SEARCHES) as db:
         search = stored.get(backend, db, prepared.search.id)
         old = stored.get_round(db, search, shown.number)
         new = _extended(prepared, old, fresh)
-        if search.by_visitor or not backend.for_visitor:  # The owner may have taken it meanwhile.
+        if search.by_visitor == backend.for_visitor:  # The owner may have taken it meanwhile.
             stored.replace_round(db, search.id, old, new)
             expiry.make_room(backend, db, search.id)
     return new

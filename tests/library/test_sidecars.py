@@ -57,16 +57,17 @@ def test_takeouts_json_is_found_in_all_its_namings_whenever_it_comes(engine, tmp
 
 
 def test_xmp_matches_in_any_case_and_only_its_kind_of_file(engine, tmp_path):
-    names = ["A3.JPG", "Übung.jpg", "IMG_7.jpeg", "IMG_7.png"]
+    names = ["A3.JPG", "Übung.jpg", "IMG_7.jpeg", "IMG_7.png", "1999.3.14.jpg"]
     folder = write_files(tmp_path / "photos", {name: jpeg(n) for n, name in enumerate(names)})
     engine.import_path(folder, "c", ["global"])
     sidecars = {
         "a3.jpg.Xmp": xmp("One"),
+        "1999.3.14.xmp": xmp("Four"),
         "u\u0308BUNG.XMP": xmp("Two"),
         "IMG_7.xmp": xmp("Three", photoshop_SidecarForExtension="JPG"),
     }
     engine.import_path(write_files(folder, sidecars), "c")
-    assert [entries(engine)[name].title for name in names] == ["One", "Two", "Three", None]
+    assert [entries(engine)[name].title for name in names] == ["One", "Two", "Three", None, "Four"]
 
 
 def test_an_uploads_json_follows_it_to_a_numbered_name(engine):

@@ -79,3 +79,15 @@ def test_stars_are_a_least_number(engine, tmp_path):
     assert engine.pictures.counts("c", "rating") == {"-1": 1, "1": 2, "2": 2, "3": 1, "4": 1}
     assert [each.path for each in engine.pictures.browse(rating=2)] == ["2.jpg", "4.jpg"]
     assert [engine.pictures.count(rating=each) for each in (-1, 0, "0", 5)] == [1, 4, 4, 0]
+
+
+def test_a_visitor_gets_no_keyword_from_the_branches_of_people_and_places(engine, tmp_path):
+    tree = "".join(f"<rdf:li>{each}</rdf:li>" for each in ("People|Anna", "Animals|Heron"))
+    tree = f'<lr:hierarchicalSubject xmlns:lr="http://ns.adobe.com/lightroom/1.0/"><rdf:Bag>{tree}'
+    tree += "</rdf:Bag></lr:hierarchicalSubject></rdf:Description>"
+    files = {"a.jpg": jpeg(0), "a.xmp": xmp().replace(b"</rdf:Description>", tree.encode())}
+    engine.import_path(write_files(tmp_path / "photos", files), "c", ["global"])
+    engine.collections.publish("c")
+    visitor = engine.for_visitors().pictures
+    assert (engine.pictures.count(q="anna"), visitor.count(q="anna")) == (1, 0)
+    assert visitor.browse(q="heron")[0].metadata == {"keywords": ["Animals", "Heron"]}

@@ -136,6 +136,7 @@ def tagged(tmp_path, data, *arguments, suffix=".jpg"):
         ("Screen Shot 2019-03-14 at 12.09.26 AM.png", "2019-03-14T00:09:26"),
         ("Bildschirmfoto 2019-03-14 um 15.09.26.png", "2019-03-14T15:09:26"),
         ("Screenshot_2019-03-14-15-09-26-123_com.android.chrome.jpg", "2019-03-14T15:09:26"),
+        ("2019-03-14 12.09.26 am Strand.jpg", "2019-03-14T12:09:26"),
         ("signal-2019-03-14-150926.jpg", "2019-03-14T15:09:26"),
         ("photo_2019-03-14_15-09-26.jpg", "2019-03-14T15:09:26"),
         ("2019-03-14 party 001.jpg", "2019-03-14"),
@@ -292,3 +293,15 @@ def test_tags_that_exiftool_added_to_a_heif_file_are_read(tmp_path, format):
     data = tagged(tmp_path, encoded(scene(1), format), *arguments, suffix=suffix)
     assert read_metadata(data) == {"taken": "2018-12-31T23:30:00", "title": "Dusk"}
     assert {"a date", "a title"} <= {kind for kind, _ in authored_tags(data, None)}
+
+
+@pytest.mark.parametrize(
+    "text", ["Tri-X, filter: orange; the lake", "My first digital camera", "42", "❤️"]
+)
+def test_a_persons_odd_caption_is_kept(text):
+    (exif := exif_of())[0x010E] = text.encode()
+    assert (
+        facts(jpeg(1, exif=exif))["caption"]
+        == facts(None, takeout(1, description=text))["caption"]
+        == text
+    )

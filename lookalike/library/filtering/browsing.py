@@ -1,7 +1,7 @@
 """This module pages through pictures. A page starts at a given picture, so late ones are quick."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
@@ -79,8 +79,9 @@ class _Pager:
         if len(ids) <= _FEW:
             return self._sorted(ids)
         for pages in _PAGES_TRIED:
-            found = [keys for keys in self._in_order(parent, pages * self.limit) if keys[-1] in ids]
-            if len(found) >= self.limit:
+            tried = self._in_order(parent, pages * self.limit)
+            found = [keys for keys in tried if keys[-1] in ids]
+            if len(found) >= self.limit or len(tried) < pages * self.limit:
                 return found[: self.limit]
         return sorted(self._from_first_children(ids, parent), reverse=self.descends)[: self.limit]
 
@@ -99,7 +100,7 @@ class _Pager:
                 continue
             if len(inside) > _FEW:
                 to_sort -= inside
-                yield from self.next(inside, name)
+                yield from (self if at == start else replace(self, anchor=None)).next(inside, name)
             if at != start:
                 wanted -= len(inside)
         yield from self._sorted(to_sort)

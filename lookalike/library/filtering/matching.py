@@ -22,7 +22,7 @@ _SOURCES = select(*sources.c["id", "leaving", "withheld_folders"])
 
 
 class Matches:
-    """This class evaluates each filter once, and sees only what the connection's user may see."""
+    """This class finds and counts the pictures that pass filters, of those that may be seen."""
 
     def __init__(
         self, db: Connection, collection_ids: Sequence[int], filters: Filters = NO_FILTERS
@@ -78,7 +78,7 @@ class Matches:
                 found = self.counts(kind, filters.folder, after=folders_after, limit=folder_limit)
                 counts[str(kind)] = {filters.folder: found}
             else:
-                parents = ["", *kind.lineage(opened.get(kind, ""))[:2]]
+                parents = ["", *kind.ancestry(opened.get(kind, ""))[:2]]
                 counts[str(kind)] = {parent: self.counts(kind, parent) for parent in parents}
         return counts
 

@@ -13,7 +13,14 @@ from sqlalchemy import ColumnElement, Connection, bindparam, delete, select
 
 from lookalike.library.filtering import terms
 from lookalike.library.tables import collections, postings, suffixes
-from lookalike.storage.database import in_chunks, insert_new, insert_or_update, is_in, starts_with
+from lookalike.storage.database import (
+    in_chunks,
+    insert_new,
+    insert_or_update,
+    is_in,
+    starts_with,
+    unindexed,
+)
 
 Blocks: TypeAlias = dict[int, dict[str, BitMap]]
 """Bitmaps by block and term."""
@@ -31,7 +38,7 @@ def by_block(pictures: Iterable[terms.Indexed]) -> Blocks:
     return found
 
 
-def account(
+def update(
     db: Connection, collection_id: int, came: Iterable[terms.Indexed], left: Iterable[terms.Indexed]
 ) -> None:
     """Update the index for pictures that have come and left. One that has changed is in both."""
@@ -60,10 +67,10 @@ def rebuild(db: Connection, collection_id: int, pictures: Iterable[terms.Indexed
     for table in (postings, suffixes):
         db.execute(delete(table).where(table.c.collection_id == collection_id))
     for chunk in in_chunks(pictures, 50_000):
-        account(db, collection_id, chunk, [])
+        update(db, collection_id, chunk, [])
 
 
-def is_right(db: Connection, collection_id: int, pictures: Iterable[terms.Indexed]) -> bool:
+def is_consistent(db: Connection, collection_id: int, pictures: Iterable[terms.Indexed]) -> bool:
     """Tell whether the index holds exactly these pictures."""
     due = by_block(pictures)
     due_suffixes = {(each, t) for ids in due.values() for t in ids for each in terms.suffixes_of(t)}
@@ -91,7 +98,7 @@ class Postings:
         words = select(suffixes.c.term).where(
             suffixes.c.collection_id.in_(self._collection_ids),
             starts_with(suffixes.c.suffix, start),
-            starts_with(suffixes.c.term + "", kind),
+            starts_with(unindexed(suffixes.c.term), kind),
         )
         return self._union(postings.c.term.in_(words))
 

@@ -56,7 +56,7 @@ class Kind(StrEnum):
         """Return the prefix of the terms of a parent's children."""
         return self.term(parent and f"{parent}{self.separator}")
 
-    def lineage(self, name: str) -> list[str]:
+    def ancestry(self, name: str) -> list[str]:
         """Return a name of a tree after those above it, as in 2008, 2008-10, 2008-10-22."""
         parts = name.split(self.separator) if name else []
         return list(accumulate(parts, lambda above, part: f"{above}{self.separator}{part}"))
@@ -72,10 +72,10 @@ def of(picture: Indexed) -> Iterator[str]:
     names: dict[Kind, Iterable[object]] = {
         Kind.SOURCE: [picture.source_id],
         Kind.LABEL: [picture.label],
-        Kind.FOLDER: Kind.FOLDER.lineage(picture.path.rpartition("/")[0]),
-        Kind.DATE: Kind.DATE.lineage(details.get("taken", "")[:10]),
+        Kind.FOLDER: Kind.FOLDER.ancestry(picture.path.rpartition("/")[0]),
+        Kind.DATE: Kind.DATE.ancestry(details.get("taken", "")[:10]),
         Kind.CAMERA: [details.get("camera")],
-        Kind.PLACE: Kind.PLACE.lineage("/".join(each.replace("/", "-") for each in area)),
+        Kind.PLACE: Kind.PLACE.ancestry("/".join(each.replace("/", "-") for each in area)),
         Kind.PLACE_NAME: map(place_name, area),
         Kind.RATING: range(1, stars + 1) or [stars],  # It has at least this many stars.
     }
@@ -84,7 +84,7 @@ def of(picture: Indexed) -> Iterator[str]:
     for marked in picture.words.split():
         word, is_private = marked.removeprefix(_PRIVATE), marked[0] == _PRIVATE
         yield WORD_KINDS[is_private] + word
-        yield from (START_KINDS[is_private] + start for start in words.starts(word))
+        yield from (START_KINDS[is_private] + start for start in words.prefixes(word))
 
 
 def name_in(term: str) -> str:
@@ -104,6 +104,9 @@ def words_of(path: str, label: str, details: Any, fields: Any) -> str:
     """Return the value of a picture's column `words`. Places and people are private."""
     details, fields = details or {}, fields or {}
     texts = [path, label, details.get("title", ""), details.get("caption", "")]
-    texts += [*details.get("keywords", ()), *(fields[name] for name in fields if name != "url")]
-    private = words.to_index([details.get("place", ""), *details.get("people", ())])
+    hidden = set(details.get("private_keywords", ()))
+    texts += [each for each in details.get("keywords", ()) if each not in hidden]
+    texts += [fields[name] for name in fields if name != "url"]
+    named = [each for each in details.get("keywords", ()) if each in hidden]
+    private = words.to_index([details.get("place", ""), *details.get("people", ()), *named])
     return " ".join([*words.to_index(texts), *(_PRIVATE + word for word in private)])

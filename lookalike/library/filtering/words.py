@@ -54,11 +54,11 @@ def to_look_up(text: str) -> list[str]:
 
 
 def is_short(word: str) -> bool:
-    """Tell whether a typed word is looked up among the `starts`, and not among the `suffixes`."""
+    """Tell whether a typed word is looked up among the `prefixes`, and not among the `suffixes`."""
     return len(word) < _least_length(word)
 
 
-def starts(word: str) -> set[str]:
+def prefixes(word: str) -> set[str]:
     """Return the short words that find this one: its first letters, or else any character."""
     return set(word) if _is_unspaced(word) else {word[:1], word[:2]}
 

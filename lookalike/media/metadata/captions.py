@@ -3,17 +3,20 @@
 import re
 from collections.abc import Iterable
 
-_BOILERPLATE = re.compile(
-    r"""[\W0]*|\d{1,2}|(\d{1,3}\ ){7,}\d+|ASCII|UNICODE|default|none|null|Screenshot
-    |(user|binary)\ comments?|([\w-]+\ ){0,3}DIGITAL\ (STILL\ )?CAMERA|SONY\ DSC|DCIM[\\/].*
-    |SAMSUNG(\ CSC|\ CAMERA\ PICTURES)?|<(Samsung|Digimax|KENOX|VLUU)[^>]*>|Exif_JPEG\w*|oplus_\d+
-    |AppleMark|LEAD\ Technologies.*|Created\ with\ (The\ )?GIMP.*|Processed\ with\ VSCO.*
-    |CREATOR:\ (gd-jpeg|XV).*|File\ written\ by\ Adobe.*|FM\d\ FC\d+.*
-    |.*(filter|jpegRotation|sceneMode|brp_mask):\ ?[\w.-]+;.*
+# Editors copy these into XMP and IPTC, and nobody would type them.
+_CAMERAS_NAME = re.compile(
+    r"""([A-Z-]+\ ){0,3}DIGITAL\ (STILL\ )?CAMERA|SONY\ DSC|SAMSUNG(\ CSC|\ CAMERA\ PICTURES)?
+    |<(Samsung|Digimax|KENOX|VLUU)[^>]*>|Exif_JPEG\w*|DCIM[\\/]\S*|oplus_\d+|oznor""",
+    re.VERBOSE,
+)
+_IN_EXIF = re.compile(
+    r"""[-.0 ]*|(\d{1,3}\ ){7,}\d+|ASCII|UNICODE|[dD]efault|none|null|Screenshot
+    |User\ comments?|binary\ comment|Digital\ (Still\ )?Camera|AppleMark|LEAD\ Technologies.*
+    |Created\ with\ (The\ )?GIMP.*|Processed\ with\ VSCO.*|CREATOR:\ (gd-jpeg|XV).*
+    |File\ written\ by\ Adobe.*|FM\d\ FC\d+.*|([\w-]+:[^:;]*;\ ?){2}.*
     # Huawei's modes:
-    |(?-i:bsh|btf|bty|cof|dav|dig|edf|fbt|mde|nor|oznor|ptr|rbt|r?hdr|rpt|sdr|smart)
-    """,
-    re.VERBOSE | re.IGNORECASE,
+    |bsh|btf|bty|cof|dav|dig|edf|fbt|mde|nor|ptr|rbt|r?hdr|rpt|sdr|smart""",
+    re.VERBOSE,
 )
 
 
@@ -21,8 +24,13 @@ def joined(texts: Iterable[str], *known: str) -> str:
     """Return the distinct texts, a line each, without those that repeat a `known` one."""
     kept: list[str] = []
     for text in texts:
-        is_text = not re.search("[\0-\x1f\ufffd]", text) and not _BOILERPLATE.fullmatch(text)
         # IPTC holds only the start of a long caption.
-        if is_text and not any(each.startswith(text) for each in (*known, *kept)):
+        is_new = not any(each.startswith(text) for each in (*known, *kept))
+        if text and is_new and not _CAMERAS_NAME.fullmatch(text):
             kept.append(text)
     return "\n".join(kept)
+
+
+def is_authored(text: str) -> bool:
+    """Tell whether a person may have written a text in EXIF, where programs leave their notes."""
+    return not re.search("[\0-\x1f\ufffd]", text) and not _IN_EXIF.fullmatch(text)

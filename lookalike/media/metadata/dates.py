@@ -22,7 +22,7 @@ _IN_NAME = re.compile(
     (?:
         (?:[-_T]?|,?\s(?:[^\W\d]{1,5}\s){0,2})  # As in "at", "um" and "à".
         (?P<hour>[01]\d|2[0-3]|\d(?=[.:]))(?P<colon>[-_.:]?)(?P<minute>[0-5]\d)(?P=colon)
-        (?P<second>[0-5]\d)(?:\d{3})?(?:\s?(?P<half>[AP])\.?M\b)?
+        (?P<second>[0-5]\d)(?:\d{3})?(?:\s?(?P<half>[AP])\.?M\b(?!\ \w))?
     )?(?!\d)""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -61,7 +61,7 @@ def in_name(name: str) -> str:
         moment = "{year}-{month}-{day}".format_map(found)
         if found["hour"]:
             hour = int(found["hour"])
-            if found["half"]:
+            if found["half"] and hour <= 12:
                 hour = hour % 12 + 12 * (found["half"].upper() == "P")
             moment += f"T{hour:02}:{found['minute']}:{found['second']}"
         elif found["gap"] == "." or not (found["gap"] or _BARE_DAY.match(name)):

@@ -17,6 +17,8 @@ class _Facts(TypedDict, total=False):
     title: str
     caption: str
     keywords: list[str]
+    private_keywords: list[str]
+    """Those of the keywords that visitors aren't shown."""
     people: list[str]
     rating: int
     """1 to 5 stars, 0 for none, or -1 for a rejected picture."""
@@ -56,6 +58,8 @@ def merged(statements: Iterable[Stated]) -> Stated:
     """Return one statement, in which each of these overrides those before it."""
     found = Stated()
     for each in statements:
+        if each.get("area", found.get("area")) != found.get("area"):  # It was somewhere else.
+            found.pop("sublocation", None)
         found |= each
     return found
 

@@ -1,9 +1,10 @@
 """This module reads a picture's facts from its tags, or from those of an XMP sidecar."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
+from itertools import chain, groupby
 from mmap import mmap
 from typing import Any, cast
 
@@ -50,13 +51,16 @@ _CAPTIONS = (
     "Xmp.exif.UserComment",
     "Png.Description",
 )
-_KEYWORD_SEPARATORS = {
-    "Exif.Image.XPKeywords": ";",
+_HIERARCHIES = {
     "Xmp.lr.hierarchicalSubject": "|",
     "Xmp.digiKam.TagsList": "/",
     "Xmp.MicrosoftPhoto.LastKeywordXMP": "/",
     "Xmp.mediapro.CatalogSets": "|",
 }
+_PRIVATE_BRANCH = re.compile(
+    r"(?i)people|persons?|personen|personnes|personas|faces|who"
+    r"|places?|locations?|orte?|lieux|lugares|where"
+)
 _NESTED_KEYWORD = re.compile(r"Xmp\.mwg-kw\..*:Keyword")
 _PERSON = re.compile(
     r"Xmp\.(iptcExt\.PersonInImage(WDetails.*:PersonName)?|mwg-rs\..*\]/mwg-rs:Name"
@@ -140,7 +144,7 @@ def _other_dates(tags: Tags) -> list[tuple[DateSource, str]]:
 
 def _camera(tags: Tags) -> str:
     """Join make and model: "NIKON CORPORATION" and "NIKON D1", or "Apple" and "iPhone 8"."""
-    make, model = tags.first(*_MAKE), tags.first(*_MODEL)
+    make, model = (tags.first(*keys)[:_MAX_NAME_LENGTH] for keys in (_MAKE, _MODEL))
     is_named = make.casefold().partition(" ")[0] in model.casefold()
     brand = re.sub(r"(?i)[ ,]+(corp|company|imaging|optical|co\b|inc\b|electronics).*", "", make)
     return (model if is_named else f"{brand} {model}".strip())[:_MAX_NAME_LENGTH]
@@ -155,17 +159,44 @@ def _caption(tags: Tags) -> str:
     """Join the captions. EXIF's may only repeat the title or the camera's name."""
     first_hand = captions.joined(tags.each(*_CAPTIONS[:2]))
     known = tags.first(*_TITLE), tags.first(*_MAKE), tags.first(*_MODEL), *first_hand.split("\n")
-    others = captions.joined(tags.each(*_CAPTIONS[2:]), *known)
+    others = captions.joined(filter(captions.is_authored, tags.each(*_CAPTIONS[2:])), *known)
     return f"{first_hand}\n{others}".strip()
 
 
 def _keywords(tags: Tags) -> list[str]:
     """Return the keywords of every tag. Each level of a hierarchy is one."""
-    nested = tags.matching(_NESTED_KEYWORD)
-    found = list(tags.each("Xmp.dc.subject", "Iptc.Application2.Keywords", *nested))
-    for key, separator in _KEYWORD_SEPARATORS.items():
-        found += [part.strip() for each in tags.each(key) for part in each.split(separator)]
-    return _distinct(found)
+    return _distinct(chain(_plain_keywords(tags), *_keyword_paths(tags)))
+
+
+def _private_keywords(tags: Tags) -> list[str]:
+    """Return the levels of hierarchies that name people or places, and are no plain keywords."""
+    named, plain = {*_people(tags), *_area(tags)}, set(_plain_keywords(tags))
+    return _distinct(
+        level
+        for path in _keyword_paths(tags)
+        for level in path
+        if level not in plain and (level in named or _PRIVATE_BRANCH.fullmatch(path[0]))
+    )
+
+
+def _plain_keywords(tags: Tags) -> Iterator[str]:
+    yield from tags.each("Xmp.dc.subject", "Iptc.Application2.Keywords")
+    yield from map(str.strip, tags.first("Exif.Image.XPKeywords").split(";"))
+
+
+def _keyword_paths(tags: Tags) -> Iterator[list[str]]:
+    for key, separator in _HIERARCHIES.items():
+        yield from ([level.strip() for level in each.split(separator)] for each in tags.each(key))
+    for _, keys in groupby(tags.matching(_NESTED_KEYWORD), lambda key: key.partition("]")[0]):
+        yield list(tags.each(*keys))
+
+
+def _people(tags: Tags) -> list[str]:
+    return _distinct(tags.each(*tags.matching(_PERSON)))
+
+
+def _area(tags: Tags) -> list[str]:
+    return list(filter(None, (tags.first(*keys)[:_MAX_NAME_LENGTH] for keys in _AREA)))
 
 
 def _distinct(texts: Iterable[str]) -> list[str]:
@@ -198,9 +229,10 @@ _READERS: dict[str, Reader] = {
     "title": lambda tags: tags.first(*_TITLE),
     "caption": _caption,
     "keywords": _keywords,
-    "people": lambda tags: _distinct(tags.each(*tags.matching(_PERSON))),
+    "private_keywords": _private_keywords,
+    "people": _people,
     "rating": _rating,
     "sublocation": lambda tags: tags.first(*_SUBLOCATION),
-    "area": lambda tags: list(filter(None, (tags.first(*k)[:_MAX_NAME_LENGTH] for k in _AREA))),
+    "area": _area,
     "position": lambda tags: (_degrees(tags, "Latitude"), _degrees(tags, "Longitude")),
 }

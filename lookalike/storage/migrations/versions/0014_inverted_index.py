@@ -100,7 +100,7 @@ def _index_pictures() -> None:
         db.execute(change, values)
         for collection_id in {row.collection_id for row in rows}:
             came = (row for row in rows if row.collection_id == collection_id)
-            postings.account(db, collection_id, came, [])
+            postings.update(db, collection_id, came, [])
 
 
 def _pages_of_pictures() -> Iterator[list[Any]]:
