@@ -162,13 +162,6 @@ class Text(Embedding):
         return tokenizer.compile()
 
 
-def positions_for(table: Array, grid: tuple[int, int]) -> Array:
-    """Interpolate a square table of position embeddings for another grid of patches."""
-    planes = table.T.reshape(table.shape[1], round(len(table) ** 0.5), -1)
-    resized = [cv2.resize(plane, grid, interpolation=cv2.INTER_CUBIC) for plane in planes]
-    return np.stack(resized, axis=-1).reshape(-1, len(planes))
-
-
 def open_session(graph: Path | bytes) -> Any:
     import onnxruntime  # noqa: PLC0415  (slow to import, and not always needed)
 

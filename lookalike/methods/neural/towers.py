@@ -14,7 +14,7 @@ from safetensors import safe_open
 
 from lookalike.arrays import Array
 from lookalike.methods.neural.graph import Affine, Block, Graph
-from lookalike.methods.neural.method import positions_for
+from lookalike.methods.neural.positions import positions_for
 from lookalike.methods.neural.quantising import has_outliers, quantised
 
 Grid = tuple[int, int]

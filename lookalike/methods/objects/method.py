@@ -12,7 +12,8 @@ from lookalike.indexes import FeatureBatch, IndexReader
 from lookalike.indexes.compressed import CompressedReader
 from lookalike.methods.base import Cost
 from lookalike.methods.explanation import Explanation
-from lookalike.methods.neural.method import DINOV2, IMAGENET, Transformer, positions_for
+from lookalike.methods.neural.method import DINOV2, IMAGENET, Transformer
+from lookalike.methods.neural.positions import positions_for
 from lookalike.methods.objects import codes, explaining, regions
 from lookalike.methods.objects.regions import unit
 from lookalike.pictures import Bitmap, Box, Selection
