@@ -21,6 +21,7 @@ PARTS = (
     "formats",
     "importing",
     "ranking",
+    "compressed",
     "serving",
     "waiting",
     "browsing",

@@ -1,6 +1,9 @@
 """Large collections of perturbed real vectors, loaded through the real catalogue."""
 
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -35,6 +38,7 @@ CONTENT = {
     "metadata_version": metadata.VERSION,  # Or a server would set about reading metadata.
     "perceptual_hash": bytes(LENGTH),
 }
+Maker: TypeAlias = Callable[[np.random.Generator, int], dict[str, Array]]
 _NOISE = 0.15
 _AT_ONCE = 100_000
 
@@ -79,11 +83,23 @@ def with_noise(vectors: Array, random: np.random.Generator) -> Array:
 
 def large_collections(workshop: Workshop) -> Engine:
     """The smaller collections hold the first pictures of the larger."""
-    engine = workshop.engine("large-collections")
+
+    @cache
+    def real(name: str) -> Array:
+        return real_vectors(workshop, name)
+
+    def make(random: np.random.Generator, count: int) -> dict[str, Array]:
+        return {name: perturbed(real(name), count, random) for name in ORIGINS}
+
+    return filled(workshop.engine("large-collections"), make, SIZES)
+
+
+def filled(engine: Engine, make: Maker, sizes: dict[str, int]) -> Engine:
+    """The engine, with collections of these sizes. `make` gives features, by method."""
     if not (marker := engine.backend.settings.data_dir / "complete").exists():
-        real = {engine.backend.methods[name]: real_vectors(workshop, name) for name in ORIGINS}
-        for start in trange(0, max(SIZES.values()), _AT_ONCE, desc="Loading", disable=None):
-            _load(engine, real, start)
+        for start in trange(0, max(sizes.values()), _AT_ONCE, desc="Loading", disable=None):
+            made = make(np.random.default_rng(start), _AT_ONCE)
+            _load(engine, {engine.backend.methods[name]: made[name] for name in made}, start, sizes)
         with engine.backend.reading() as db:
             for collection in collections.every(db):
                 index_files.write_missing(engine.backend, collection.id)
@@ -92,8 +108,8 @@ def large_collections(workshop: Workshop) -> Engine:
     return engine
 
 
-def _load(engine: Engine, real: dict[Method, Array], start: int) -> None:
-    numbers, random = range(start, start + _AT_ONCE), np.random.default_rng(start)
+def _load(engine: Engine, made: dict[Method, Array], start: int, sizes: dict[str, int]) -> None:
+    numbers = range(start, start + _AT_ONCE)
     placements = [
         Placement(
             f"{n // 100_000}/{n // 1000}/{n}.jpg",
@@ -105,7 +121,6 @@ def _load(engine: Engine, real: dict[Method, Array], start: int) -> None:
         )
         for n in numbers
     ]
-    made = {method.key: perturbed(vectors, _AT_ONCE, random) for method, vectors in real.items()}
     with engine.backend.writing() as db:
         db.exec_driver_sql("PRAGMA cache_size = -2000000")  # Loading isn't what is measured.
         insert_new(db, contents, [{"hash": each.hash, **CONTENT} for each in placements])
@@ -113,13 +128,13 @@ def _load(engine: Engine, real: dict[Method, Array], start: int) -> None:
         features.save(
             db,
             {
-                each.hash: {key: made[key][at].tobytes() for key in made}
+                each.hash: {method.key: made[method][at].tobytes() for method in made}
                 for at, each in enumerate(placements)
             },
         )
-        for name, size in SIZES.items():
+        for name, size in sizes.items():
             collection = collections.ensure(db, name)
-            for method in real:
+            for method in made:
                 index_log.ensure(db, collection.id, method)
             source = sources.ensure(db, collection.id, SourceKind.FOLDER, "/synthetic", "synthetic")
             for chunk in in_chunks(placements[: max(size - start, 0)], 10_000):

@@ -35,12 +35,12 @@ def test_a_blank_picture_gives_finite_numbers_or_a_message(method, size, colour)
     except NothingToDescribeError as error:
         outcome = "No shape found" in str(error) or "no detail" in str(error)
     else:
-        outcome = vector.shape == (method.shape[0],) and np.isfinite(vector).all()
+        outcome = vector.shape[-1] == method.shape[-1] and np.isfinite(vector).all()
     assert outcome
 
 
 @pytest.mark.parametrize(
-    "method", [each.name for each in METHODS if each.name != "keypoints"], indirect=True
+    "method", [each.name for each in METHODS if len(each.shape) == 1], indirect=True
 )
 def test_a_picture_is_at_distance_zero_from_itself_alone(method):
     vectors = np.stack([method.describe(picture_of(scene(seed))) for seed in range(3)])

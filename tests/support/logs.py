@@ -1,6 +1,7 @@
 """A log of features for an index to follow."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -14,6 +15,7 @@ class Log:
     length: int
     gone: np.ndarray
     rows_read: int = 0
+    folder: Path | None = None
 
     @property
     def retired(self):
@@ -26,5 +28,9 @@ class Log:
     def retired_since(self, count):
         return self.gone[count:]
 
+    def lookup(self):
+        rows = {each: row for row, each in enumerate(self.ids.tolist())}
+        return lambda ids: [self.vectors[rows[each]] for each in ids.tolist()]
+
     def file_for(self, start, stop):
-        return None
+        return self.folder and self.folder / f"{start}-{stop}-0"

@@ -26,22 +26,24 @@ def whitening() -> tuple[Floats, Floats]:
         return file["mean"].astype(np.float32), file["matrix"].astype(np.float32)
 
 
-def encode(vectors: Floats, boxes: Sequence[Box]) -> Array:
-    """Return a row for each whitened vector."""
+def packed(vectors: Floats) -> Array:
+    """Return whitened vectors at two numbers a byte."""
     levels = np.rint(unit(vectors) / _STEP + _MIDDLE).clip(0, 15).astype(np.uint8)
     low, high = np.split(levels, 2, axis=1)
+    return low | high << 4
+
+
+def encode(vectors: Floats, boxes: Sequence[Box]) -> Array:
+    """Return a row for each whitened vector."""
     sides = np.array(list(map(astuple, boxes))) * 255
-    return np.hstack(
-        [low | high << 4, np.floor(sides[:, :2]), np.ceil(sides[:, 2:])],
-        dtype="u1",
-        casting="unsafe",
-    )
+    outwards = np.hstack([np.floor(sides[:, :2]), np.ceil(sides[:, 2:])]).astype(np.uint8)
+    return np.hstack([packed(vectors), outwards])
 
 
 def vectors(rows: Array) -> Floats:
     """Return the rows' vectors, at unit length."""
-    packed = rows[:, :-4]
-    found = np.concatenate([packed & 15, packed >> 4], axis=1).astype(np.float32)
+    pairs = rows[:, :-4]
+    found = np.concatenate([pairs & 15, pairs >> 4], axis=1).astype(np.float32)
     found -= np.float32(_MIDDLE)
     found /= np.sqrt(np.einsum("ij,ij->i", found, found))[:, None]
     return found
