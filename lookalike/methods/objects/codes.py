@@ -30,7 +30,7 @@ def packed(vectors: Floats) -> Array:
     """Return whitened vectors at two numbers a byte."""
     levels = np.rint(unit(vectors) / _STEP + _MIDDLE).clip(0, 15).astype(np.uint8)
     low, high = np.split(levels, 2, axis=1)
-    return low | high << 4
+    return np.asarray(low | high << 4)
 
 
 def encode(vectors: Floats, boxes: Sequence[Box]) -> Array:
