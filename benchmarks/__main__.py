@@ -16,6 +16,7 @@ PARTS = (
     "shapes",
     "originals",
     "verdicts",
+    "objects",
     "overview",
     "describing",
     "formats",

@@ -30,6 +30,8 @@ _GRADE = _heading(
     "|rating|gain|similarity|verdict)(?:grade|score|level|label|judge?ment)?"
 )
 _RESULT_OR_GRADE = _heading("(?:is)?(?:relevant|match|matching|similar|positive|correct|same)")
+_CLASS = re.compile(f"(?:object)?(?:class|category|label|klasse|classe|clase)(?:name|{_ID})?")
+_OBJECT = re.compile("object(?:name|type)?|type|kind|tag")
 _REMARK = re.compile(
     f"(?:row|line|pair)?(?:{_ID})|row|unnamed0|q0|iter|iteration|rank|order|position|distance"
     "|(?:note|comment|remark)s?|description|title|date|year|assessor|annotator|judge"
@@ -92,13 +94,30 @@ def of_boxes(lines: Sequence[Line]) -> tuple[list[Line], bool] | None:
 
     None means that no line has headings.
     """
+    return _before_sides(lines, lambda free: [_take(free, _QUERY, _FILE, None)])
+
+
+def of_objects(lines: Sequence[Line]) -> tuple[list[Line], bool] | None:
+    """Return what `of_boxes` does, with a picture and a class in place of the query."""
+
+    def picture_and_class(free: dict[int, str]) -> list[int | None]:
+        label = _take(free, _CLASS, _OBJECT)
+        picture = _take(free, _FILE, _QUERY)
+        return [picture, _take(free, re.compile("name")) if label is None else label]
+
+    return _before_sides(lines, picture_and_class)
+
+
+def _before_sides(
+    lines: Sequence[Line], take_others: Callable[[dict[int, str]], list[int | None]]
+) -> tuple[list[Line], bool] | None:
+    """Return the columns that `take_others` finds, followed by the four of a box."""
     for heading in lines[:LINES_BEFORE_HEADINGS]:
         for sides in [*_SIDES, _CORNER_AND_SIZE]:
             free = {at: squeezed(cell) for at, cell in enumerate(heading.cells) if cell}
             found = [_take(free, re.compile(f"(?:b?box|crop)?(?:{each})(?:px)?")) for each in sides]
-            if None not in found:
-                found.insert(0, _take(free, _QUERY, _FILE, None))
-            if len(places := [at for at in found if at is not None]) == 5:
+            found = [*take_others(free), *found]
+            if len(places := [at for at in found if at is not None]) == len(found):
                 return pick(_rows_below(heading, lines), places), sides == _CORNER_AND_SIZE
     return None
 

@@ -1,4 +1,4 @@
-"""These functions read ground truth: TREC qrels or CSV, and a box for each query."""
+"""These functions read ground truth: qrels or CSV, a box for each query, and objects' boxes."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -49,14 +49,39 @@ def read_boxes(text: str) -> Iterator[tuple[int, str, list[float]]]:
     if not rows:
         raise InvalidInputError("The file of boxes holds none.")
     for row in rows:
-        try:
-            left, top, x, y = (float(side.replace(",", ".")) for side in row.cells[1:] if side)
-        except ValueError:
-            raise InvalidInputError(
-                f"Line {row.number} of the boxes needs four numbers. The columns are "
-                "query, left, top, right, bottom, or query, x, y, width, height."
-            ) from None
-        yield row.number, row.cells[0], [left, top, *((left + x, top + y) if has_size else (x, y))]
+        yield row.number, row.cells[0], _sides(row, ["query"], has_size=has_size)
+
+
+def read_objects(text: str) -> Iterator[tuple[int, str, str, list[float]]]:
+    """Return each line's number, picture, class and sides."""
+    leading = ["picture", "class"]
+    # Without headings, corners can't be told from a corner and a size.
+    if not (found := headings.of_objects(spreadsheets.read_lines(text))):
+        raise InvalidInputError(f"The file of boxes lacks its headings. {_columns_note(leading)}")
+    rows, has_size = found
+    if not rows:
+        raise InvalidInputError("The file of boxes holds none.")
+    for row in rows:
+        if not (row.cell(0) and row.cell(1)):
+            raise InvalidInputError(f"Line {row.number} of the boxes lacks a picture or a class.")
+        yield row.number, row.cell(0), row.cell(1), _sides(row, leading, has_size=has_size)
+
+
+def _sides(row: Line, leading: Sequence[str], *, has_size: bool) -> list[float]:
+    """Return the left, top, right and bottom, from the cells after the `leading` columns."""
+    cells = row.cells[len(leading) :]
+    try:
+        left, top, x, y = (float(side.replace(",", ".")) for side in cells if side)
+    except ValueError:
+        raise InvalidInputError(
+            f"Line {row.number} of the boxes needs four numbers. {_columns_note(leading)}"
+        ) from None
+    return [left, top, *((left + x, top + y) if has_size else (x, y))]
+
+
+def _columns_note(leading: Sequence[str]) -> str:
+    first = ", ".join(leading)
+    return f"The columns are {first}, left, top, right, bottom, or {first}, x, y, width, height."
 
 
 def _judged_columns(text: str, is_name: Callable[[str], bool]) -> Columns:

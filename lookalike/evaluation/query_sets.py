@@ -11,13 +11,12 @@ from sqlalchemy import Connection
 from lookalike import charsets
 from lookalike.errors import InvalidInputError, LookalikeError
 from lookalike.evaluation.judgements import read_boxes, read_judgements
+from lookalike.evaluation.matching import NameFinder, box_of, guess_note, listed
 from lookalike.library import lookup, picture_files
-from lookalike.library.file_names import File, FileNames, zeros_note
+from lookalike.library.file_names import File, FileNames
 from lookalike.pictures import WHOLE, Box
 from lookalike.storage.backend import Backend
 from lookalike.storage.files import Staged
-
-_NAMED = 5
 
 
 class JudgedQuery(NamedTuple):
@@ -50,22 +49,24 @@ class Resolved(NamedTuple):
 
 
 def resolve(backend: Backend, db: Connection, collection_id: int, given: QuerySet) -> Resolved:
-    pictures = _Finder(FileNames.of_collection(db, collection_id), "the collection")
+    pictures = NameFinder(FileNames.of_collection(db, collection_id), "the collection")
     own = _own_files(given)
-    queries = _Finder(FileNames(own), "the pictures of the folder of queries") if own else pictures
+    queries = (
+        NameFinder(FileNames(own), "the pictures of the folder of queries") if own else pictures
+    )
     judgements = charsets.decode(given.judgements, given.encoding)
     with judgements.naming_the_guess():
         grades, headings_note = _grades(judgements.text, queries, pictures)
-    notes = [_guess_note("judgements", judgements), headings_note]
+    notes = [guess_note("judgements", judgements), headings_note]
     boxes: dict[File, list[float]] = {}
     if given.boxes is not None:
         with (decoded := charsets.decode(given.boxes, given.encoding)).naming_the_guess():
             boxes = _boxes(decoded.text, queries, own or grades)
-        whole = _listed("Queries without a box, which are used whole", grades.keys() - boxes.keys())
-        notes += [_guess_note("boxes", decoded), whole]
+        whole = listed("Queries without a box, which are used whole", grades.keys() - boxes.keys())
+        notes += [guess_note("boxes", decoded), whole]
     notes += [
         queries.zeros_note or pictures.zeros_note,
-        _listed("Queries without judgements, which are left out", own.keys() - grades.keys()),
+        listed("Queries without judgements, which are left out", own.keys() - grades.keys()),
     ]
     entries = {} if own else lookup.by_ids(db, (each.id for each in grades))
     found = []
@@ -94,7 +95,7 @@ def _own_files(given: QuerySet) -> dict[File, Staged]:
 
 
 def _grades(
-    text: str, queries: "_Finder", pictures: "_Finder"
+    text: str, queries: NameFinder, pictures: NameFinder
 ) -> tuple[dict[File, dict[int, int]], str]:
     """Return each query's grades by picture id, and any note on the headings."""
     judgements, note = read_judgements(text, lambda cell: cell in queries or cell in pictures)
@@ -110,7 +111,7 @@ def _grades(
     return grades, note
 
 
-def _boxes(text: str, queries: "_Finder", known: Collection[File]) -> dict[File, list[float]]:
+def _boxes(text: str, queries: NameFinder, known: Collection[File]) -> dict[File, list[float]]:
     boxes: dict[File, list[float]] = {}
     for line, name, sides in read_boxes(text):
         if (query := queries.find(name, line)) and boxes.setdefault(query, sides) != sides:
@@ -119,21 +120,6 @@ def _boxes(text: str, queries: "_Finder", known: Collection[File]) -> dict[File,
     if idle := [each.path for each in boxes if each not in known]:
         raise InvalidInputError(f"{idle[0]} has a box, but the judgements have no such query.")
     return boxes
-
-
-def _guess_note(what: str, decoded: charsets.Decoded) -> str:
-    if not decoded.is_guess:
-        return ""
-    return (
-        f"The {what} aren't Unicode. They were read as {charsets.title_of(decoded.encoding)}, "
-        "a guess by which every name fits a file."
-    )
-
-
-def _listed(what: str, files: Collection[File]) -> str:
-    paths = sorted(each.path for each in files)
-    more = f" and {len(paths) - _NAMED:,} more" if paths[_NAMED:] else ""
-    return f"{what}: {', '.join(paths[:_NAMED])}{more}." if paths else ""
 
 
 def _size(backend: Backend, staged: Staged | None, hash: str) -> tuple[int, int] | None:
@@ -146,40 +132,4 @@ def _box(sides: list[float], size: tuple[int, int] | None) -> str:
     """Read a box: fractions up to 1, or else pixels, which may overshoot the edge a little."""
     if size is None:
         raise InvalidInputError("Its original is offline.")
-    if max(sides) > 1:
-        shares = [side / length for side, length in zip(sides, size * 2, strict=True)]
-        if not all(-0.02 < share < 1.02 for share in shares):
-            box = ",".join(f"{side:g}" for side in sides)
-            raise InvalidInputError(f"The box {box} overshoots its {size[0]} × {size[1]} pixels.")
-        sides = [min(max(share, 0), 1) for share in shares]
-    return str(Box(*sides))
-
-
-class _Finder:
-    def __init__(self, names: FileNames, place: str) -> None:
-        self._names, self._place = names, place
-        self._faults: dict[str, str] = {}
-        self.zeros_note = ""
-
-    def __contains__(self, name: str) -> bool:
-        return name in self._names
-
-    def find(self, name: str, line: int) -> File | None:
-        exact = self._names.find(name)
-        if len(files := exact or self._names.find_by_number(name)) == 1:
-            if not (exact or self.zeros_note):
-                self.zeros_note = zeros_note(name, files[0])
-            return files[0]
-        if files:
-            fault = f"fits {len(files)} files of {self._place}"
-            cause = "" if exact else "it may have lost its leading zeros"
-        else:
-            fault, cause = f"is not in {self._place}", self._names.why_unknown(name)
-        self._faults.setdefault(name, f"{name!r} (line {line}) {fault}{cause and f' ({cause})'}")
-        return None
-
-    def refuse_unknown(self, what: str) -> None:
-        """Refuse unknown names, since leaving them out would give figures that only look right."""
-        if faults := list(self._faults.values()):
-            more = f"; and {len(faults) - _NAMED:,} more" if faults[_NAMED:] else ""
-            raise InvalidInputError(f"In the {what}, {'; '.join(faults[:_NAMED])}{more}.")
+    return str(box_of(sides, size) if max(sides) > 1 else Box(*sides))
