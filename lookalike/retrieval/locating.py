@@ -8,8 +8,8 @@ import numpy as np
 
 from lookalike.derived import features, thumbnails
 from lookalike.errors import ConflictError
-from lookalike.indexes import EncodedQuery
-from lookalike.library.items import Item
+from lookalike.indexes import EncodedQuery, Hits
+from lookalike.library.items import Item, by_ids
 from lookalike.library.lookup import Entry
 from lookalike.methods import Locates, Method
 from lookalike.methods.features import from_bytes
@@ -19,12 +19,29 @@ from lookalike.storage.backend import Backend
 
 _LARGEST_BOX = 0.8
 """A larger one only trims a picture's edges."""
+_CLOSE_WHOLE, _FARTHEST_PART, _MARGIN = 0.5, 0.6, 0.1
+"""Cosine distances, by which an example without a box is taken for a single object."""
+_LARGEST_PART = 0.3
 
 
 def is_boxed(query: Query) -> bool:
     """Tell whether the user has put a box around something in any example."""
     crops = (each.selection.crop for each in query.examples)
     return not query.text and any(each and each.area <= _LARGEST_BOX for each in crops)
+
+
+def distance_to_beat(whole: Hits) -> float | None:
+    """Return how near a part must be to outdo the nearest whole picture. None if that is close."""
+    if not len(whole) or whole.distances[0] < _CLOSE_WHOLE:
+        return None
+    return min(float(whole.distances[0]) - _MARGIN, _FARTHEST_PART)
+
+
+def is_small(backend: Backend, method: Method, query: EncodedQuery, hits: Hits) -> bool:
+    """Tell whether any of the hits matches the query with only a small part of itself."""
+    with backend.reading() as db:
+        found = [*by_ids(db, hits.ids.tolist()).values()]
+    return any(box.area < _LARGEST_PART for box in boxes(backend, method, query, found).values())
 
 
 def boxes(

@@ -15,7 +15,7 @@ from lookalike.errors import (
     NotFoundError,
     TooLargeError,
 )
-from lookalike.indexes import ContentSet, EncodedQuery, Index
+from lookalike.indexes import NO_IDS, ContentSet, EncodedQuery, Hits, IdFilter, Index
 from lookalike.library.filtering.filters import Filters
 from lookalike.library.items import PartMap, id_of, ids_of
 from lookalike.library.lookup import Entry
@@ -68,6 +68,10 @@ class PreparedScope:
 
     def new(self, query: Query, method: str | None, ranking_key: str = "") -> "PreparedSearch":
         """Prepare a search that isn't stored yet. `ranking_key` is as for `Planner.choose`."""
+        first = self._planned(query, method, ranking_key)
+        return first if ranking_key else self._for_object(first)
+
+    def _planned(self, query: Query, method: str | None, ranking_key: str = "") -> "PreparedSearch":
         limits_of(self.backend).check_examples(query)
         plan = self.planner.choose(method, for_text=bool(query.text), ranking_key=ranking_key)
         if len(query.examples) > MAX_EXAMPLES and plan.ranking:  # They are too many to confirm.
@@ -77,11 +81,21 @@ class PreparedScope:
             raise NotFoundError(f"There are no pictures in a folder named {folder!r}.")
         name, by_visitor = plan.method.name, self.backend.for_visitor
         search = Search(stored.new_id(), self.scope, name, query, "", [], by_visitor)
-        if ranking_key or not (by_regions := self.planner.by_regions(plan)):
-            return self._prepared(search, plan)
-        if locating.is_boxed(query):
-            return self._prepared(search, by_regions)
+        if not ranking_key and locating.is_boxed(query):
+            plan = self.planner.by_regions(plan) or plan
         return self._prepared(search, plan)
+
+    def _for_object(self, usual: "PreparedSearch") -> "PreparedSearch":
+        """Rank by regions instead, if the query fits a small part better than any whole picture."""
+        by_regions = self.planner.by_regions(usual.plan)
+        if not by_regions or usual.plan.locates or usual.search.query.options:
+            return usual
+        if not (limit := locating.distance_to_beat(usual.nearest())):
+            return usual
+        other = self._prepared(usual.search, by_regions)
+        found = other.nearest()
+        close, method = found[found.distances < limit], by_regions.main_method
+        return other if locating.is_small(self.backend, method, other.query, close) else usual
 
     def like(
         self, search: Search, method: str | None, query: Query | None = None
@@ -112,13 +126,16 @@ class PreparedScope:
             every: list[PreparedSearch | LookalikeError] = []
             for query in some:
                 try:
-                    every.append(self.new(query, method))
+                    every.append(self._planned(query, method))
                 except _FAULTS_OF_QUERY as error:
                     every.append(error)
             _share_scans([each for each in every if isinstance(each, PreparedSearch)])
             for each in every:
                 try:
-                    yield each.first_page(top) if isinstance(each, PreparedSearch) else each
+                    if isinstance(each, PreparedSearch):
+                        yield self._for_object(each).first_page(top)
+                    else:
+                        yield each
                 except _FAULTS_OF_QUERY as error:
                     yield error
 
@@ -173,6 +190,14 @@ class PreparedSearch:
         ranking["id"], ranking["distance"] = hits.ids, hits.distances
         total, tiers = hits.total or 0, dict(hits.tiers)
         return replace(round, ranking=ranking, total=total, tiers=tiers, findings=findings)
+
+    def nearest(self) -> Hits:
+        """Return the nearest item by the ranking method, other than the examples' own."""
+        corpus = self.corpus({log.id: log.length for log in self.plan.logs})
+        if not (self.plan.ranking and (index := corpus.index_of(self.plan.ranking))):
+            return Hits(NO_IDS, np.empty(0))
+        own = np.unique(corpus.parts.with_parts(self.query.example_ids))
+        return index.search(self.query, 1, IdFilter(corpus.within, own))
 
     def first_page(self, top: int) -> Page:
         return self.page(self.rank(Round(), top), 0, top)
