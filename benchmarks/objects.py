@@ -50,6 +50,22 @@ def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
         yield "objects-angles", _angles(workshop, engine, verdicts)
         yield "objects-marks", _marks(workshop, engine, verdicts)
         yield "objects-absent", _absent(verdicts)
+        yield "objects-kinds", _kinds(workshop, engine)
+
+
+def _kinds(workshop: Workshop, engine: Engine) -> str:
+    """Run the protocol `objects` on COCO."""
+    rows = []
+    for method in ("objects", "auto", "neural", "roi"):
+        report = engine.evaluate("coco", method, "objects", boxes=workshop.data / "coco/boxes.csv")
+        queries = list(report.figures[0].scores)
+        for name, half in _HALVES.items():
+            scores = (
+                [figure.scores[each] for each in queries[half] if each in figure.scores]
+                for figure in report.figures
+            )
+            rows.append([method, name, *map(fmean, scores)])
+    return table(["Method", "Queries", *(each.name for each in report.figures)], rows, 3)
 
 
 def _by_half(scores: Sequence[float]) -> list[float]:

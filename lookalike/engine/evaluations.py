@@ -7,10 +7,12 @@ from typing import IO, Any, Literal
 
 from lookalike.engine.service import Service
 from lookalike.errors import InvalidInputError, NotFoundError
-from lookalike.evaluation import charts, comparison, exports, latex, runs
+from lookalike.evaluation import PROTOCOLS, charts, comparison, exports, latex, runs
+from lookalike.evaluation.annotations import ObjectsFile
 from lookalike.evaluation.comparison import Comparison, Run
 from lookalike.evaluation.dataset import Setup
 from lookalike.evaluation.judged import Judged
+from lookalike.evaluation.objects import Objects
 from lookalike.evaluation.query_sets import QuerySet
 from lookalike.evaluation.report import Chart, Report, Table
 from lookalike.evaluation.standard import Standard
@@ -70,27 +72,33 @@ class Evaluations(Service):
         `k` is that of P@k. At most `queries` queries are drawn, by `seed`. `rerank` is as in a
         search. With `qrels`, a file of judgements, the queries are the files of the folder
         `query_set`, or else pictures of the collection, and `boxes` may crop them. `encoding` is
-        that of both files, if they aren't Unicode.
+        that of both files, if they aren't Unicode. For the protocol `objects`, `boxes` alone is the
+        ground truth: a CSV with the picture, class and box of each object.
 
         >>> qrels = b"0 0 1 2\\n0 0 4 1"
         >>> [job.title for job in engine.evaluations.start_several("holiday", ["roi"], qrels=qrels)]
         ['Query set evaluation of roi']
         """
         backend = self._backend
-        if qrels is None and (query_set or boxes or encoding):
-            raise InvalidInputError(
-                "A folder of queries, boxes or an encoding need judgements too."
-            )
         protocol = protocol or (Standard.name if qrels is None else Judged.name)
+        box_file = read_bytes(boxes) if boxes or isinstance(boxes, bytes) else None
+        takes_objects = protocol == Objects.name
+        if qrels is None and (query_set or ((boxes or encoding) and not takes_objects)):
+            raise InvalidInputError(
+                "A folder of queries, boxes or an encoding need judgements too. "
+                f"The protocol {Objects.name} takes boxes alone."
+            )
+        objects = None
+        if takes_objects and box_file is not None:
+            objects = ObjectsFile(box_file, encoding)
         common = Setup("", protocol, k, seed, queries, convention=convention)
         with uploads.staging(query_set or (), backend.incoming, backend.settings) as files:
             if query_set and not files:
                 raise InvalidInputError("The folder of queries holds no pictures.")
             truth = None
             if qrels is not None:
-                box_file = read_bytes(boxes) if boxes or isinstance(boxes, bytes) else None
                 truth = QuerySet(read_bytes(qrels), files, box_file, _name_of(query_set), encoding)
-            ids = runs.start(backend, collection, methods, common, rerank, truth)
+            ids = runs.start(backend, collection, methods, common, rerank, truth, objects)
         return list(map(self._job, ids))
 
     def all(self, limit: int | None = None) -> list[Job]:
@@ -187,7 +195,7 @@ class Evaluations(Service):
                 Run(job.id, job.collection or "", Setup(**job.params["setup"]), report)
                 for job, report in (runs.finished(db, each) for each in ids)
             ]
-            numbered = (run for run in every if run.setup.protocol != Judged.name)
+            numbered = (run for run in every if not PROTOCOLS[run.setup.protocol].names_queries)
             queries = {
                 int(query)
                 for run in numbered

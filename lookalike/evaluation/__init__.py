@@ -4,6 +4,7 @@ from lookalike.errors import InvalidInputError
 from lookalike.evaluation.feedback import Feedback
 from lookalike.evaluation.invariance import Invariance
 from lookalike.evaluation.judged import Judged
+from lookalike.evaluation.objects import Objects
 from lookalike.evaluation.occlusion import Occlusion
 from lookalike.evaluation.originals import Originals
 from lookalike.evaluation.protocol import EvaluationProtocol
@@ -11,7 +12,15 @@ from lookalike.evaluation.standard import Standard
 
 PROTOCOLS: dict[str, EvaluationProtocol] = {
     protocol.name: protocol
-    for protocol in (Standard(), Occlusion(), Invariance(), Feedback(), Originals(), Judged())
+    for protocol in (
+        Standard(),
+        Occlusion(),
+        Invariance(),
+        Feedback(),
+        Originals(),
+        Objects(),
+        Judged(),
+    )
 }
 
 

@@ -2,31 +2,33 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from lookalike.arrays import Array, Integers, Mask
-from lookalike.derived.index_readers import Indexes
-from lookalike.errors import ConflictError, NothingToDescribeError
+from lookalike.errors import ConflictError, NotFoundError, NothingToDescribeError
+from lookalike.evaluation.scope import snapshot_scope
 from lookalike.evaluation.snapshot import Snapshot
 from lookalike.indexes import NO_IDS, ContentSet, EncodedQuery, Hits, Ids, Index
-from lookalike.library import collections, lookup, picture_files
+from lookalike.library import collections, items, lookup, picture_files
 from lookalike.library.index_log import Log
 from lookalike.library.items import PartMap, hashes_of, id_of
-from lookalike.library.scopes import Scope
 from lookalike.media import decode
-from lookalike.methods import NO_OPTIONS, Method, Options, features
-from lookalike.methods.keypoints import Match, Probe
-from lookalike.methods.keypoints.probe import SIDE
-from lookalike.pictures import WHOLE, Bitmap, Selection
-from lookalike.retrieval import confirming, execution
+from lookalike.methods import Method
+from lookalike.methods.keypoints import Probe
+from lookalike.pictures import WHOLE, Bitmap, Box, Selection
+from lookalike.retrieval import confirming, execution, locating
+from lookalike.retrieval.confirming import Findings
 from lookalike.retrieval.execution import Corpus, Request
 from lookalike.retrieval.feedback import Marks
 from lookalike.retrieval.plan import Plan
-from lookalike.retrieval.planner import Planner
+from lookalike.retrieval.query import Example, Query
+from lookalike.searches.prepared import PreparedScope, PreparedSearch
+from lookalike.searches.stored import Round
 from lookalike.storage.backend import Backend
 
 UNLABELLED = -1
@@ -51,12 +53,22 @@ class Setup:
         return f"{self.method} with rerank" if self.rerank else self.method
 
 
-class Described(NamedTuple):
+class Unchanged(NamedTuple):
+    """An Unchanged query is a whole picture of the collection, with the plan that answers it."""
+
+    plan: Plan
+    content: int
     features: Array
-    probe: Probe | None = None
+    probe: Probe | None
     """For a method that confirms matches."""
-    is_whole: bool = False
-    """Whether it is a picture of the collection, unchanged."""
+
+
+class Found(NamedTuple):
+    items: Ids
+    """The best first. One may be a tile of a long picture."""
+    contents: Ids
+    """The content of each item."""
+    findings: Findings | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,9 +81,11 @@ class Dataset:
     backend: Backend
     collection_id: int
     setup: Setup
+    scope: PreparedScope
     plan: Plan
+    """The usual one. For an object, `auto` may choose another."""
     indexes: Mapping[str, Index]
-    """The index of each of the plan's retrievers, by its method's name."""
+    """The index of each log, by its method's name."""
     parts: PartMap
     ids: Integers
     contents: Ids
@@ -85,13 +99,14 @@ class Dataset:
         cls, backend: Backend, logs: Sequence[Log], setup: Setup, snapshot: Snapshot
     ) -> "Dataset":
         """Load the logs as they stood at the snapshot, with the pictures that have left since."""
-        loaded, pictures = Indexes(backend, exact=True), snapshot.pictures
         with backend.reading() as db:
-            collection = collections.by_id(db, logs[0].collection_id)
-            plan = Planner(backend, [collection], logs, {}).choose(setup.method)
-            plan, name = replace(plan, rerank=setup.rerank, groups=False), plan.main_method.name
-            indexes = {log.method: loaded.snapshot(db, [log]) for log in plan.logs}
-            parts = loaded.part_map(db, plan.logs)
+            collection, pictures = collections.by_id(db, logs[0].collection_id), snapshot.pictures
+        scope = snapshot_scope(backend, collection, logs)
+        plan = replace(scope.planner.choose(setup.method), rerank=setup.rerank, groups=False)
+        loaded, name = scope.caches.indexes, plan.main_method.name
+        with backend.reading() as db:
+            indexes = {log.method: loaded.snapshot(db, [log]) for log in logs}
+            parts = loaded.part_map(db, logs)
             is_described = indexes[name].contents().find(pictures["content"])[0]
             lacking = set(pictures["content"][~is_described].tolist())
             if lacking - hashes_of(db, lacking).keys():
@@ -107,6 +122,7 @@ class Dataset:
             backend,
             collection.id,
             setup,
+            scope,
             plan,
             indexes,
             parts,
@@ -148,65 +164,67 @@ class Dataset:
         turns[by_class] = np.arange(len(among)) - np.searchsorted(ordered, ordered)
         return shuffled[np.argsort(turns, kind="stable")][:count]
 
-    def features(self, picture: int) -> Described:
-        return self._stored(self.contents[[picture]])
+    def features(self, picture: int) -> Unchanged:
+        return self._unchanged(int(self.contents[picture]))
 
-    def example(self, hash: str, crop: str | None, *, is_stored: bool) -> Described:
+    def example(
+        self, hash: str, crop: str | None, *, is_stored: bool
+    ) -> Unchanged | PreparedSearch:
         """Describe a query of a query set: a picture of the collection, or a file of the run."""
-        content = np.array([id_of(hash)])
-        if not crop and self.index.contents().find(content)[0].all():
-            return self._stored(content)
+        if not crop and self.index.contents().find(np.array([id_of(hash)]))[0].all():
+            return self._unchanged(id_of(hash))
         if not crop and is_stored:
             raise NothingToDescribeError
         data = (
             self._original(hash) if is_stored else self.backend.stored_files.path(hash).read_bytes()
         )
-        return self.describe_file(data, Selection.parse(crop, ()))
+        return self.prepare(data, Selection.parse(crop, ()))
 
-    def _stored(self, content: Ids) -> Described:
-        probe, retriever = None, self.plan.confirming
-        if (
-            retriever
-            and (grey := confirming.grey_thumbnail(self.backend, int(content[0]))) is not None
-        ):
-            probe = Probe.of_stored(grey, self.indexes[retriever.method.name].features(content)[0])
-        return Described(self.index.features(content)[0], probe, is_whole=True)
+    def prepare(self, data: bytes, selection: Selection = WHOLE) -> PreparedSearch:
+        """Choose the plan for a file, and encode it, as a user's upload would be."""
+        return self._prepare(Example.of_upload(data).selecting(selection))
 
-    def describe_file(self, data: bytes, selection: Selection = WHOLE) -> Described:
-        larger = decode(data, selection, SIDE) if self.plan.confirming else None
-        if self.plan.locates:
-            vector = features.describe_query(self.method, partial(decode, data), selection)
-            return Described(vector, Probe.of(larger) if larger else None)
-        return self.describe(self.decode(data, selection), larger)
+    def _prepare(self, example: Example) -> PreparedSearch:
+        # If another method ranks than usual, it keeps its own default.
+        is_default = self.setup.rerank == replace(self.plan, rerank=None).reranks
+        query = Query([example], rerank=None if is_default else self.setup.rerank)
+        search = self.scope.new(query, self.setup.method)
+        return replace(search, plan=replace(search.plan, groups=False))
 
-    def describe(self, picture: Bitmap, larger: Bitmap | None = None) -> Described:
-        """Describe an edited query. `larger` is the same, at the size for confirming matches."""
-        probe = Probe.of(larger or picture) if self.plan.confirming else None
-        if probe and not self.plan.ranking:
-            return Described(probe.points.rows, probe)
-        return Described(self.vector(picture), probe)
+    def _unchanged(self, content: int) -> Unchanged:
+        ids, probe, retriever = np.array([content]), None, self.plan.confirming
+        if retriever and (grey := confirming.grey_thumbnail(self.backend, content)) is not None:
+            probe = Probe.of_stored(grey, self.indexes[retriever.method.name].features(ids)[0])
+        if search := self._by_regions(content):
+            return Unchanged(search.plan, content, search.query.features[0], probe)
+        return Unchanged(self.plan, content, self.index.features(ids)[0], probe)
 
-    def vector(self, picture: Bitmap, options: Options = NO_OPTIONS) -> Array:
-        return features.describe(self.method, picture, options)
+    def _by_regions(self, content: int) -> PreparedSearch | None:
+        """Return a picture's search if regions rank it, since its stored features are no query."""
+        if not (self.plan.locates or self.plan.locating):
+            return None
+        example = Example(self._hash_of(content), "", self.collection_id)
+        with suppress(NotFoundError):  # It has been removed since the snapshot.
+            if not (self.plan.locates or self._prepare(example).plan.locates):
+                return None
+        search = self._prepare(replace(example, upload=self._original(example.hash)))
+        return search if search.plan.locates else None
 
-    def decode(self, data: bytes, selection: Selection = WHOLE) -> Bitmap:
-        return decode(data, selection, self.method.side)
+    def decode(self, data: bytes) -> Bitmap:
+        return decode(data, WHOLE, self.method.side)
 
     def random_for(self, picture: int) -> np.random.Generator:
         return np.random.default_rng([self.setup.seed, int(self.contents[picture])])
 
-    def marks(self, is_relevant: Mapping[int, bool]) -> Marks:
-        """Return the marks for feedback. `is_relevant` is by content."""
-        sides = [
-            np.array([each for each in is_relevant if is_relevant[each] == side], np.int64)
-            for side in (True, False)
-        ]
-        return Marks(self.parts.with_parts(np.concatenate(sides)), *map(self.index.features, sides))
-
     def original(self, picture: int) -> bytes:
+        return self.file_of(int(self.contents[picture]))
+
+    def file_of(self, content: int) -> bytes:
+        return self._original(self._hash_of(content))
+
+    def _hash_of(self, content: int) -> str:
         with self.backend.reading() as db:
-            content = int(self.contents[picture])
-            return self._original(hashes_of(db, [content]).get(content, ""))
+            return hashes_of(db, [content]).get(content, "")
 
     def _original(self, hash: str) -> bytes:
         """Read a picture's file, or fail: a run over fewer queries would measure something else."""
@@ -223,37 +241,71 @@ class Dataset:
         )
 
     def search(
-        self, content: int, example: Described, k: int, marks: Marks | None = None
-    ) -> tuple[Hits, Mapping[int, Match]]:
-        """Run the plan. Return at least the first `k` contents, and each match as verified."""
-        scope = Scope((self.collection_id,))
+        self, query: Unchanged | PreparedSearch, k: int, marks: Mapping[int, bool] | None = None
+    ) -> Found:
+        """Return at least the first `k` results. An unchanged query may have marks, by content."""
+        if isinstance(query, PreparedSearch):
+            round = query.rank(Round(), k)
+            ids, findings = round.ranking["id"], round.findings
+        else:
+            hits, findings = self._run(query, k, marks)
+            ids = hits.ids
+        return Found(ids, self.parts.contents_of(ids), findings)
+
+    def _run(
+        self, query: Unchanged, k: int, is_relevant: Mapping[int, bool] | None
+    ) -> tuple[Hits, Findings | None]:
+        """Rank from the indexes alone, which needs no file and knows of no later removal."""
+        marks = self._marks(query.plan.main_method, is_relevant) if is_relevant else None
+        scope = self.scope.scope
         corpus = Corpus(
             self.backend, scope, lambda each: self.indexes[each.method.name], None, self.parts
         )
         request = Request(
-            EncodedQuery(example.features[None], np.array([content])),
-            probes=lambda: {0: example.probe} if example.probe else {},
-            whole=[0] if example.is_whole else [],
+            EncodedQuery(query.features[None], np.array([query.content])),
+            probes=lambda: {0: query.probe} if query.probe else {},
+            whole=[0],
             marks=marks,
             marked=marks.ids if marks else NO_IDS,
         )
-        hits, findings = execution.run(self.plan, corpus, request, k)
-        hits = replace(hits, ids=self.parts.contents_of(hits.ids))
-        return hits, findings.verified if findings else {}
+        return execution.run(query.plan, corpus, request, k)
+
+    def _marks(self, method: Method, is_relevant: Mapping[int, bool]) -> Marks:
+        index = self.indexes[method.name]
+        sides = [
+            np.array([each for each in is_relevant if is_relevant[each] == side], np.int64)
+            for side in (True, False)
+        ]
+        described = (each[index.contents().find(each)[0]] for each in sides)
+        return Marks(self.parts.with_parts(np.concatenate(sides)), *map(index.features, described))
+
+    def regions(
+        self, search: PreparedSearch, found: Found, wanted: Sequence[int]
+    ) -> dict[int, Box]:
+        """Return the region that a search shows in each `wanted` content that has one."""
+        with self.backend.reading() as db:
+            ranked = items.by_ids(db, found.items[np.isin(found.contents, wanted)].tolist())
+        method, matches = search.plan.main_method, found.findings.matches if found.findings else {}
+        located = (
+            locating.boxes(self.backend, method, search.query, [*ranked.values()]) if ranked else {}
+        )
+        boxes = {
+            id_of(item.content): (
+                matches[id].region if id in matches else located.get(item.hash, item.box)
+            )
+            for id, item in ranked.items()
+        }
+        return {content: box for content, box in boxes.items() if box}
 
     def ranked(
-        self, source: int, example: Described, k: int, marks: Marks | None = None
+        self, query: Unchanged | PreparedSearch, k: int, marks: Mapping[int, bool] | None = None
     ) -> Integers:
         """Return at least the first `k` pictures."""
-        return self.ranked_for(int(self.contents[source]), example, k, marks)
+        return self.pictures_of(self.search(query, k, marks))
 
-    def ranked_for(
-        self, content: int, example: Described, k: int, marks: Marks | None = None
-    ) -> Integers:
-        """Return at least the first `k` pictures, for an example that was made from `content`."""
-        hits, _ = self.search(content, example, k, marks)
+    def pictures_of(self, found: Found) -> Integers:
         known, starts, counts = self._runs
-        places = known.find(hits.ids)[1]
+        places = known.find(found.contents)[1]
         starts, counts = starts[places], counts[places]
         offsets: Integers = np.repeat(starts - np.cumsum(counts) + counts, counts)
         return offsets + np.arange(len(offsets))

@@ -32,9 +32,9 @@ class Feedback(LabelledProtocol):
     parts_per_batch = 20
 
     def score(self, dataset: Dataset, picture: int) -> Trial:
-        k, vector = dataset.setup.k, dataset.features(picture)
+        k, query = dataset.setup.k, dataset.features(picture)
         content = dataset.contents[picture]
-        plain = dataset.ranked(picture, vector, len(_PAGES) * k + 1)
+        plain = dataset.ranked(query, len(_PAGES) * k + 1)
         ranked = plain = plain[dataset.contents[plain] != content]
         marked: dict[int, bool] = {}
         is_wanted = (dataset.classes == dataset.classes[picture]) & (dataset.contents != content)
@@ -43,7 +43,7 @@ class Feedback(LabelledProtocol):
             if not any(left.values()):  # With nothing to find, a score of 0 would be no fault.
                 break
             if page:
-                ranked = dataset.ranked(picture, vector, k + 1, dataset.marks(marked))
+                ranked = dataset.ranked(query, k + 1, marked)
             shown = ranked[dataset.contents[ranked] != content][:k]
             hits = dataset.hits(picture, shown)
             marked |= zip(dataset.contents[shown].tolist(), hits.tolist(), strict=True)

@@ -4,6 +4,7 @@ import itertools
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,10 +16,11 @@ from lookalike.evaluation.protocol import EvaluationProtocol, Trial, metric
 from lookalike.evaluation.report import Cell, Chart, Report, Table
 from lookalike.evaluation.transforms import transformed
 from lookalike.indexes import EncodedQuery, FeatureBatch
-from lookalike.methods import Method, Options, Reranker
-from lookalike.methods.features import index_of
+from lookalike.media import decode
+from lookalike.methods import Locates, Method, Options, Reranker
+from lookalike.methods.features import describe, describe_query, index_of
 from lookalike.methods.legendre.rerankers import MARGIN, OTHERS, Margin, SvmTier
-from lookalike.pictures import Bitmap
+from lookalike.pictures import WHOLE
 from lookalike.retrieval.pipeline import rank
 
 SOURCES = 15
@@ -58,12 +60,9 @@ class Invariance(EvaluationProtocol):
         scores = dict.fromkeys(_CHALLENGES, 0.0)
         for name, changes in _CHALLENGES.items():
             with suppress(NothingToDescribeError):
-                vector = dataset.describe(
-                    transformed(picture, random, dataset.method.side, **changes)
-                )
-                scores[name] = float(
-                    dataset.contents[part] in dataset.contents[dataset.ranked(part, vector, _TOP)]
-                )
+                query = dataset.prepare(transformed(picture, random, **changes))
+                found = dataset.contents[dataset.ranked(query, _TOP)]
+                scores[name] = float(dataset.contents[part] in found)
         return {"id": int(dataset.ids[part]), **scores}
 
     def report(self, dataset: Dataset, trials: Sequence[Trial]) -> Report:
@@ -106,42 +105,49 @@ class Invariance(EvaluationProtocol):
         return Report(queries=len(queries), figures=figures, tables=[table], charts=[chart])
 
 
-def _small_collection(dataset: Dataset) -> Iterator[tuple[int, Bitmap]]:
+def _small_collection(dataset: Dataset) -> Iterator[tuple[int, bytes]]:
     for source in dataset.sample(np.arange(len(dataset.ids)), SOURCES):
         picture, random = dataset.decode(dataset.original(source)), dataset.random_for(source)
         for changes in _COPIES:
-            yield (
-                dataset.contents[source],
-                transformed(picture, random, dataset.method.side, **changes),
-            )
+            yield dataset.contents[source], transformed(picture, random, **changes)
 
 
 def _sweep_margins(dataset: Dataset, options: Options) -> Iterator[list[Cell]]:
     """Yield a row for each margin. As in the paper, the options apply to the collection too."""
-    sources, vectors = [], []
-    for source, picture in _small_collection(dataset):
+    method, sources, vectors, queries = dataset.method, [], [], []
+    for source, file in _small_collection(dataset):
         with suppress(NothingToDescribeError):
-            vectors.append(dataset.vector(picture, options))
+            vector = query = describe(method, dataset.decode(file), options)
+            if isinstance(method, Locates):  # Only its queries are described unlike pictures.
+                query = describe_query(method, partial(decode, file), WHOLE, options)
+            vectors.append(vector)
+            queries.append(query)
             sources.append(source)
     if not vectors:
         return
     title = ", ".join(f"{name} {value}" for name, value in options.items()) or "default"
     readings = {_FULL: dataset.method, **dataset.method.baselines()}
     for name, svm, margin in itertools.product(readings, (True, False), MARGIN.sweep):
-        means = _retrieve(readings[name], vectors, np.array(sources), margin, svm=svm)
+        means = _retrieve(readings[name], vectors, queries, np.array(sources), margin, svm=svm)
         yield [title, name, "with" if svm else "without", margin, *means]
 
 
 def _retrieve(
-    method: Method, vectors: FeatureBatch, sources: Integers, margin: int, *, svm: bool
+    method: Method,
+    vectors: FeatureBatch,
+    queries: FeatureBatch,
+    sources: Integers,
+    margin: int,
+    *,
+    svm: bool,
 ) -> list[float]:
     """Return the mean number retrieved, share relevant, recall and milliseconds."""
     index, scores = index_of(method, vectors), []
     rerankers: list[Reranker] = [Margin(), SvmTier()] if svm else [Margin()]
     # Loading code is no part of the time.
-    rank(index, method, EncodedQuery(vectors[:1]), 1, rerankers=rerankers)
+    rank(index, method, EncodedQuery(queries[:1]), 1, rerankers=rerankers)
     for number, content in enumerate(index.contents().ids):
-        query = EncodedQuery(vectors[number : number + 1], content[None], {MARGIN.name: margin})
+        query = EncodedQuery(queries[number : number + 1], content[None], {MARGIN.name: margin})
         started = time.perf_counter()
         ranked = rank(index, method, query, len(vectors), rerankers=rerankers)
         seconds = time.perf_counter() - started

@@ -33,7 +33,7 @@ class Judged(EvaluationProtocol):
     about = "Your own queries and judgements, or a benchmark's."
     default_queries = 20_000
     parts_per_batch = 20
-    keeps_rankings = True
+    keeps_rankings = names_queries = True
     is_random = False
 
     def parts(self, dataset: Dataset) -> list[Any]:
@@ -51,7 +51,7 @@ class Judged(EvaluationProtocol):
         grades = _grades(dataset, query)
         try:
             example = dataset.example(query.hash, query.box, is_stored=query.picture_id is not None)
-            ids = dataset.ids[dataset.ranked_for(id_of(query.hash), example, len(dataset.ids))]
+            ids = dataset.ids[dataset.ranked(example, len(dataset.ids))]
         except NothingToDescribeError:
             ids = np.empty(0, int)
         graded = np.zeros(len(ids), int)

@@ -1,8 +1,6 @@
 """The `occlusion` protocol uses queries that show only a part of their picture."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -19,7 +17,8 @@ from lookalike.evaluation.protocol import (
     worst_queries,
 )
 from lookalike.evaluation.report import Chart, Report, Table
-from lookalike.pictures import Bitmap, Box, Selection
+from lookalike.media import encode_png
+from lookalike.pictures import WHOLE, Box, Selection
 
 _HALVES = (Box(0, 0, 0.5, 1), Box(0.5, 0, 1, 1), Box(0, 0, 1, 0.5), Box(0, 0.5, 1, 1))
 _QUARTERS = tuple(Box(x, y, x + 0.5, y + 0.5) for x in (0, 0.5) for y in (0, 0.5))
@@ -49,9 +48,11 @@ class Occlusion(LabelledProtocol):
         random = dataset.random_for(picture)
         crops = [each[random.integers(len(each))] for each in (_HALVES, _QUARTERS)]
         scores: Trial = {"crop": str(crops[0])}
-        for name, query in zip(_CONDITIONS, _queries(dataset, data, crops, random), strict=True):
+        for name, (file, selection) in zip(
+            _CONDITIONS, _queries(dataset, data, crops, random), strict=True
+        ):
             try:
-                ranked = dataset.ranked(picture, dataset.describe(query()), k)
+                ranked = dataset.ranked(dataset.prepare(file, selection), k)
             except NothingToDescribeError:
                 ranked = np.empty(0, int)
             scores[name] = metrics.precision_at(dataset.hits(picture, ranked), k)
@@ -122,10 +123,10 @@ class Occlusion(LabelledProtocol):
 
 def _queries(
     dataset: Dataset, data: bytes, crops: Sequence[Box], random: np.random.Generator
-) -> Iterator[Callable[[], Bitmap]]:
-    """Yield a function that makes each query, in the order of _CONDITIONS."""
+) -> Iterator[tuple[bytes, Selection]]:
+    """Yield each query's file and selection, in the order of _CONDITIONS."""
     for crop in crops:
-        yield partial(dataset.decode, data, Selection(crop))
+        yield data, Selection(crop)
     whole = dataset.decode(data)
     for percent in _COVERED:
         side = (percent / 100) ** 0.5
@@ -134,5 +135,5 @@ def _queries(
         x0, y0, x1, y1 = box.in_pixels(*whole.rgb.shape[1::-1])
         covered = whole.rgb.copy()
         covered[y0:y1, x0:x1] = 0
-        yield partial(replace, whole, rgb=covered, alpha=None)
-        yield partial(dataset.decode, data, Selection(ignore=(box,)))
+        yield encode_png(covered), WHOLE
+        yield data, Selection(ignore=(box,))

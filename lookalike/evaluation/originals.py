@@ -86,13 +86,14 @@ class Originals(EvaluationProtocol):
 def scores(dataset: Dataset, source: int, query: bytes) -> Trial:
     expected = int(dataset.contents[source])
     try:
-        hits, matches = dataset.search(expected, dataset.describe_file(query), _TOP)
+        found = dataset.search(dataset.prepare(query), _TOP)
     except NothingToDescribeError:
         return dict.fromkeys(_MEASURES | _IF_ABSENT, 0.0)
+    matches = found.findings.verified if found.findings else {}
     others = [match.likeness for content, match in matches.items() if content != expected]
     return {
-        "first": float(expected in hits.ids[:1]),
-        "top": float(expected in hits.ids[:_TOP]),
+        "first": float(expected in found.contents[:1]),
+        "top": float(expected in found.contents[:_TOP]),
         "mistaken": float(Likeness.PICTURE in others),
         "confirmed": float(bool(others)),
     }

@@ -27,6 +27,8 @@ class EvaluationProtocol(ABC):
     default_queries: int
     parts_per_batch: int
     edits_queries = False
+    names_queries = False
+    """Whether scores are kept by the queries' names, and not by their pictures' ids."""
     keeps_rankings: bool = False
     """Whether each trial has a `run` of picture ids, for TREC's formats."""
     is_random: bool = True

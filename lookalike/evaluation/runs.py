@@ -8,12 +8,15 @@ from sqlalchemy import Connection, delete, insert, select
 
 from lookalike.derived.decoding import DECODING
 from lookalike.errors import ConflictError, InvalidInputError, NotFoundError
-from lookalike.evaluation import exports, protocol_named, query_sets
+from lookalike.evaluation import annotations, exports, protocol_named, query_sets
+from lookalike.evaluation.annotations import Annotation, ObjectsFile
 from lookalike.evaluation.dataset import UNLABELLED, Dataset, Setup
 from lookalike.evaluation.judged import CONVENTIONS, Judged
+from lookalike.evaluation.objects import Objects
 from lookalike.evaluation.protocol import Trial
 from lookalike.evaluation.query_sets import QuerySet, Resolved
 from lookalike.evaluation.report import Report
+from lookalike.evaluation.scope import logs_of
 from lookalike.evaluation.snapshot import Snapshot
 from lookalike.evaluation.tables import reports, snapshots
 from lookalike.importing.jobs import history
@@ -40,12 +43,13 @@ def start(
     common: Setup,
     rerank: bool | None,
     query_set: QuerySet | None,
+    objects_file: ObjectsFile | None = None,
 ) -> list[int]:
     """Start a run for each method, all of one snapshot. If one is refused, none starts.
 
     Each run's setup is `common`, with its method's name and whether that re-ranks.
     """
-    _check(common, query_set)
+    _check(common, query_set, objects_file)
     edits_queries = protocol_named(common.protocol).edits_queries or (query_set and query_set.boxes)
     with backend.database.snapshot() as db:
         collection = collections.named(db, collection_name)
@@ -56,7 +60,7 @@ def start(
                 raise InvalidInputError(
                     f"{method.name} has only imported vectors, and none for edited queries."
                 )
-        logs = [log for each in plans for log in each.logs]
+        logs = [log for each in plans for log in logs_of(each)]
         if busy := [job for job in queue.running(db, collection.id) if _alters(job, logs)]:
             why = f" {busy[0].note}" if busy[0].is_held_up else ""
             raise ConflictError(
@@ -65,7 +69,10 @@ def start(
         queries, files, notes = (
             query_sets.resolve(backend, db, collection.id, query_set) if query_set else Resolved()
         )
-        snapshot = Snapshot.take(db, collection.id, queries)
+        objects: Sequence[Annotation] = ()
+        if objects_file:
+            objects, notes = annotations.resolve(db, collection.id, objects_file)
+        snapshot = Snapshot.take(db, collection.id, queries, objects)
     ids = []
     with backend.writing() as db:
         collections.by_id(db, collection.id)
@@ -76,7 +83,7 @@ def start(
             params = {
                 "setup": asdict(setup),
                 "method_key": chosen.main_method.key,
-                "logs": list(map(asdict, chosen.logs)),
+                "logs": list(map(asdict, logs_of(chosen))),
                 "snapshot": snapshot.name,
                 "notes": notes,
             }
@@ -96,7 +103,7 @@ def start(
     return ids
 
 
-def _check(setup: Setup, query_set: QuerySet | None) -> None:
+def _check(setup: Setup, query_set: QuerySet | None, objects_file: ObjectsFile | None) -> None:
     protocol_named(setup.protocol)
     queries = 1 if setup.queries is None else setup.queries
     if not (1 <= setup.k <= MAX_K and 1 <= queries <= MAX_QUERIES and setup.seed >= 0):
@@ -109,6 +116,8 @@ def _check(setup: Setup, query_set: QuerySet | None) -> None:
         raise InvalidInputError(
             f"The protocol {Judged.name} needs judgements, and no other takes any."
         )
+    if (setup.protocol == Objects.name) != bool(objects_file):
+        raise InvalidInputError(f"The protocol {Objects.name} needs a CSV file of boxes.")
     if setup.convention != Setup.convention and not query_set:
         raise InvalidInputError("A convention is for a query set, so it needs judgements.")
 
@@ -140,7 +149,7 @@ def trec_file(backend: Backend, job: Job, *, qrels: bool) -> Iterator[str]:
     with backend.reading() as db:
         classes = db.scalar(select(reports.c.classes).where(reports.c.job_id == job.id))
     if classes is None:
-        raise ConflictError("Only the standard protocol and query sets have TREC files.")
+        raise ConflictError("Only the protocols standard, objects and judged have TREC files.")
     measured = _trials(backend, job.id)
     tag = f"lookalike-{Setup(**job.params['setup']).title}".replace(" ", "-")
     return exports.trec_qrels(measured, classes) if qrels else exports.trec_run(measured, tag)

@@ -34,7 +34,7 @@ class Standard(LabelledProtocol):
 
     def score(self, dataset: Dataset, picture: int) -> Trial:
         k, size = dataset.setup.k, int(dataset.class_sizes[dataset.classes[picture]])
-        ranked = dataset.ranked(picture, dataset.features(picture), len(dataset.ids))
+        ranked = dataset.ranked(dataset.features(picture), len(dataset.ids))
         others = ranked[ranked != picture]
         counted, hits = dataset.hits(picture, ranked), dataset.hits(picture, others)
         found = dataset.classes[others[:k]]

@@ -4,22 +4,20 @@ import cv2
 import numpy as np
 
 from lookalike.arrays import Array
-from lookalike.media import decode, encode_png
-from lookalike.media.decoding import WORKING_SIDE
+from lookalike.media import encode_png
 from lookalike.pictures import Bitmap
 
 
 def transformed(
     picture: Bitmap,
     random: np.random.Generator,
-    side: int = WORKING_SIDE,
     *,
     rotate: bool = False,
     resize: bool = False,
     shift: bool = False,
     invert: bool = False,
-) -> Bitmap:
-    """Return a transformed copy. The canvas grows, in the border's colour, so nothing is cut."""
+) -> bytes:
+    """Return a transformed PNG. The canvas grows, in the border's colour, so nothing is cut."""
     height, width = picture.rgb.shape[:2]
     degrees = random.uniform(0, 360) if rotate else 0
     scale = random.uniform(0.5, 1.5) if resize else 1
@@ -30,7 +28,7 @@ def transformed(
     matrix[:, 2] = np.round(random.uniform(0, 1, 2) * room - corners.min(axis=1))
     size = np.maximum(np.round(extent + room), 1).astype(int).tolist()
     rgb = cv2.warpAffine(picture.rgb, matrix, size, borderValue=_border_colour(picture.rgb))
-    return decode(encode_png(255 - rgb if invert else rgb), side=side)
+    return encode_png(255 - rgb if invert else rgb)
 
 
 def _border_colour(rgb: Array) -> list[float]:

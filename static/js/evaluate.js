@@ -14,7 +14,9 @@ async function start(data) {
 
 const form = document.getElementById("evaluate");
 if (form) {
-  const showChoices = () => (form.querySelector("[data-query-set]").disabled = form.elements.protocol.value !== "judged");
+  const showChoices = () => {
+    for (const fields of form.querySelectorAll("[data-protocol]")) fields.disabled = fields.dataset.protocol !== form.elements.protocol.value;
+  };
   followCollection(form);
   form.addEventListener("input", showChoices);
   addEventListener("pageshow", showChoices);

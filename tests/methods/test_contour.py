@@ -77,7 +77,7 @@ def test_the_scan_gives_the_plain_estimate_for_shapes_and_drawings():
 def test_a_moved_mirrored_or_inverted_shape_finds_its_source(number, seed, invert):
     source = picture_of(ImageOps.mirror(blob(number, 240)))
     moves = {"rotate": True, "resize": True, "shift": True, "invert": invert}
-    assert ranked(transformed(source, np.random.default_rng(seed), **moves))[0] == number
+    assert ranked(decode(transformed(source, np.random.default_rng(seed), **moves)))[0] == number
 
 
 def test_transparency_is_the_silhouette_and_an_ignored_stain_is_not():

@@ -76,7 +76,7 @@ def test_mirroring_the_numbers_is_mirroring_the_shape(mirror):
 def test_a_moved_mirrored_or_inverted_shape_finds_its_source(number, seed, invert):
     source = picture_of(ImageOps.mirror(blob(number)))
     moves = {"rotate": True, "resize": True, "shift": True, "invert": invert}
-    assert nearest_to(transformed(source, np.random.default_rng(seed), **moves)) == number
+    assert nearest_to(decode(transformed(source, np.random.default_rng(seed), **moves))) == number
 
 
 def test_transparency_is_the_silhouette():

@@ -32,7 +32,11 @@ class _Setup(BaseModel):
 class EvaluationRequest(Body, _Setup):
     method: str
     qrels: str | None = Field(None, description="A file of judgements on the server.")
-    boxes: str | None = Field(None, description="A file on the server, with a box for each query.")
+    boxes: str | None = Field(
+        None,
+        description="A file on the server, with a box for each query; "
+        "for the protocol objects, with each object's picture, class and box.",
+    )
 
 
 class SeveralForm(Form, _Setup):

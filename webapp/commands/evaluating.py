@@ -24,7 +24,11 @@ from webapp.terminal import say
 @click.option(
     "--query-set", type=click.Path(exists=True, file_okay=False), help="The queries' files."
 )
-@click.option("--boxes", type=common.FILE, help="CSV with a box for each query.")
+@click.option(
+    "--boxes",
+    type=common.FILE,
+    help="CSV with a box for each query, or with each object's class and box.",
+)
 @common.encoding
 @click.option("--convention", type=click.Choice(list(CONVENTIONS)), default=Setup.convention)
 @click.option("--k", default=Setup.k, show_default=True, help="The k of P@k.")
