@@ -44,3 +44,16 @@ def test_own_vectors_are_scored_on_a_query_set(page, site, tmp_path):
     page.get_by_label("Judgements, as").set_input_files(tmp_path / "truth.csv")
     press(page, "Run")
     expect(page.locator(".scores li", has_text="MRR")).to_contain_text("0.500")
+
+
+def test_objects_are_scored_from_a_file_of_boxes(page, site, tmp_path):
+    rows = [f"{path},cup,0.2,0.2,0.6,0.7" for path in list(entries(site.engine, "Samples"))[:4]]
+    (tmp_path / "boxes.csv").write_text("\n".join(["picture,class,left,top,right,bottom", *rows]))
+    page.goto("/evaluations")
+    expect(page.get_by_label("The objects, as CSV")).to_be_hidden()
+    page.get_by_role("radio", name="Objects").check()
+    expect(page.get_by_label("Judgements, as")).to_be_hidden()
+    page.get_by_label("The objects, as CSV").set_input_files(tmp_path / "boxes.csv")
+    press(page, "Run")
+    expect(page.locator(".scores li", has_text="Region on the object")).to_be_visible()
+    expect(page.locator("#report")).to_contain_text("Means over 4 queries")

@@ -121,7 +121,11 @@ def test_runs_repeat_and_every_report_can_be_drawn_and_exported(make_engine, tmp
     engine = make_engine()
     engine.import_path(write_files(tmp_path / "photos", files), "c", ["global"])
     count = 32 if protocol == "originals" else 4
-    first, again = (engine.evaluate("c", "global", protocol, queries=4, k=2) for _ in range(2))
+    setup = {"queries": 4, "k": 2}
+    if protocol == "objects":
+        lines = [f"{path},{path[:-6]},0,0,0.5,0.5" for path in files]
+        setup["boxes"] = "\n".join(["picture,class,left,top,right,bottom", *lines]).encode()
+    first, again = (engine.evaluate("c", "global", protocol, **setup) for _ in range(2))
     assert (first.figures, first.charts, first.queries) == (again.figures, again.charts, count)
     assert all(b"<svg" in charts.to_svg(chart) for chart in first.charts)
     csv, tex = ("".join(engine.evaluations.export(first.run_id, kind)) for kind in ("csv", "tex"))

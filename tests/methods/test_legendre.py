@@ -7,6 +7,7 @@ from scipy.integrate import dblquad
 from scipy.special import eval_legendre
 
 from lookalike.evaluation.transforms import transformed
+from lookalike.media import decode
 from lookalike.methods.legendre import Legendre, descriptor, features, moments, silhouette
 from tests.support.drawing import blob, picture_of, scene
 from tests.support.looking import scanned
