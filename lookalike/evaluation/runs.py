@@ -181,9 +181,11 @@ def report(attempt: Attempt) -> None:
     found = protocol.report(dataset, measured)
     found.snapshot, size = attempt.job.params["snapshot"], len(dataset.snapshot.pictures)
     found.notes += attempt.job.params.get("notes", [])
+    locating = [dataset.plan.locating.method] if dataset.plan.locating else []
+    keys = " or ".join(dict.fromkeys(each.key for each in [dataset.method, *locating]))
     found.notes.append(
         f"Measured on snapshot {found.snapshot}, of {size:,} pictures, with {dataset.setup.title} "
-        f"({dataset.method.key}), k = {dataset.setup.k} and seed {dataset.setup.seed}."
+        f"({keys}), k = {dataset.setup.k} and seed {dataset.setup.seed}."
     )
     row = {
         "job_id": attempt.job.id,

@@ -98,6 +98,7 @@ def test_the_figures_agree_with_real_searches_scored_by_trec_eval(coco, rows, me
         for each in (truth, run)
     )
     assert report.queries == len(run)
+    assert ("objects:" in report.notes[-1]) == (method != "roi")
     assert figures(report) == pytest.approx(
         {
             "mAP": trec_map(truth, run),
