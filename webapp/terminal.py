@@ -20,6 +20,7 @@ from lookalike.engine import (
     Row,
     State,
     show,
+    sides_of,
 )
 from webapp import formatting
 from webapp.answers.pictures import AttachmentAnswer
@@ -80,6 +81,10 @@ def show_results(page: Page) -> None:
     if page.plan.confirming:
         columns.append("Match")
         rows = [(*row, each.tier) for row, each in zip(rows, page.results, strict=True)]
+    if any(each.region for each in page.results):
+        columns.append("Region")
+        boxes = (",".join(f"{side:.3f}" for side in sides_of(r.region) or ()) for r in page.results)
+        rows = [(*row, box) for row, box in zip(rows, boxes, strict=True)]
     show_table(columns, rows)
 
 

@@ -34,7 +34,8 @@ from lookalike.originals.matching import Row
 from lookalike.retrieval.coverage import Coverage
 from lookalike.retrieval.limits import MAX_RESULTS
 from lookalike.retrieval.query import MAX_EXAMPLES, MAX_PICTURES, Example, Query
-from lookalike.searches.results import TOP, Page, Result
+from lookalike.searches.marking import MAX_MARKS
+from lookalike.searches.results import TOP, Page, Result, sides_of
 from lookalike.searches.stored import Search
 from lookalike.spreadsheets import MAX_BYTES as MAX_TABLE_BYTES
 from lookalike.storage.cache import connect_to_redis
@@ -48,6 +49,7 @@ __all__ = [
     "ENCODINGS",
     "MAX_COMPARED",
     "MAX_EXAMPLES",
+    "MAX_MARKS",
     "MAX_PICTURES",
     "MAX_RESULTS",
     "MAX_TABLE_BYTES",
@@ -94,6 +96,7 @@ __all__ = [
     "connect_to_redis",
     "restore",
     "show",
+    "sides_of",
     "storage_fault",
     "too_large",
     "with_certificate_checks",

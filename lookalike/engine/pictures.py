@@ -7,7 +7,8 @@ from typing import IO
 from lookalike.derived import thumbnails
 from lookalike.duplicates import detection
 from lookalike.engine.service import Service
-from lookalike.errors import InvalidInputError, NotFoundError
+from lookalike.engine.visitors import methods_in_use
+from lookalike.errors import ConflictError, InvalidInputError, NotFoundError
 from lookalike.importing.jobs import restoring
 from lookalike.jobs.queue import Job
 from lookalike.library import (
@@ -26,7 +27,8 @@ from lookalike.library.lookup import Entry
 from lookalike.library.removals import Removal
 from lookalike.library.scopes import Scope
 from lookalike.media import preview
-from lookalike.media.previews import PREVIEW_SIDE
+from lookalike.media.previews import PREVIEW_SIDE, preview_of_part
+from lookalike.methods import Locates
 from lookalike.pictures import Box
 from lookalike.retrieval import grouping, locating
 
@@ -153,24 +155,28 @@ class Pictures(Service):
                 return thumbnails.read(self._backend, tiles[tile].hash)
         return thumbnails.read(self._backend, whole.hash)
 
-    def preview(self, picture_id: int, side: int = PREVIEW_SIDE) -> bytes:
+    def preview(self, picture_id: int, side: int = PREVIEW_SIDE, crop: Box | None = None) -> bytes:
         """Return a JPEG of at most `side` pixels, without metadata. A visitor's has at most 1,600.
 
-        A very long picture is instead at most half of that wide.
+        A very long picture is instead at most half of that wide. With `crop`, it shows only that
+        part, which is cut from the original; for a visitor, from the preview.
 
         >>> engine.pictures.preview(1)[6:10]
         b'JFIF'
         """
         entry = self._entry(picture_id)
         data = thumbnails.original_or_thumbnail(self._backend, entry.collection_id, entry.hash)
-        return preview(
-            data, self._backend.decode, min(side, PREVIEW_SIDE) if self._for_visitor else side
-        )
+        decode, side = self._backend.decode, min(side, PREVIEW_SIDE) if self._for_visitor else side
+        if not crop:
+            return preview(data, decode, side)
+        if self._for_visitor:  # Otherwise the parts would add up to the original.
+            data = preview(data, decode)
+        return preview_of_part(data, decode, side, crop)
 
     def region_at(self, picture_id: int, x: float, y: float) -> Box:
         """Return the box around the thing at a point of a picture, all in fractions.
 
-        It needs the model of `objects`, which any collection with that method has fetched.
+        Some collection must have the method `objects`; for a visitor, some public one.
 
         >>> engine.pictures.region_at(1, 2, 0.5)
         Traceback (most recent call last):
@@ -178,7 +184,10 @@ class Pictures(Service):
         """
         if not (0 <= x <= 1 and 0 <= y <= 1):
             raise InvalidInputError("A point's x and y lie between 0 and 1.")
-        return locating.box_at(self._backend, self._entry(picture_id), x, y)
+        entry, in_use = self._entry(picture_id), methods_in_use(self._backend)
+        if not any(isinstance(m, Locates) and m.name in in_use for m in self._backend.methods):
+            raise ConflictError("No collection has a method that can find the thing at a point.")
+        return locating.box_at(self._backend, entry, x, y)
 
     def original(self, picture_id: int) -> bytes:
         """Return a picture's file as it was imported.

@@ -29,7 +29,7 @@ from lookalike.retrieval import encoding, explaining, warming
 from lookalike.retrieval.coverage import Coverage
 from lookalike.retrieval.limits import Limits, limits_of
 from lookalike.retrieval.query import Example, Query
-from lookalike.searches import exports, keeping, marking, results, rounds, stored
+from lookalike.searches import exports, keeping, marking, regions, results, rounds, stored
 from lookalike.searches.prepared import Caches, PreparedScope, PreparedSearch
 from lookalike.searches.results import TOP, Page, Result
 from lookalike.searches.stored import Round, Search
@@ -228,6 +228,21 @@ class Searches(Service):
             old = stored.get_round(db, search, round)
             stored.replace_round(db, search.id, old, marking.with_regions(db, old, boxes))
         return search.id
+
+    def regions(
+        self, search_id: str, picture_ids: Iterable[int], round: int | None = None
+    ) -> dict[int, Box | None]:
+        """Return where these pictures show the query, by id, even if they are marked.
+
+        A region is None if the method doesn't know. A picture that has left is left out.
+
+        >>> engine.searches.regions(page.search.id, [1])
+        {1: None}
+        """
+        prepared, shown = self._open(search_id, round)
+        with self._backend.reading() as db:
+            entries = list(lookup.by_ids(db, picture_ids).values())
+        return regions.regions_of(prepared, shown, entries)
 
     def marked(self, search_id: str, round: int | None = None) -> tuple[list[Entry], list[Entry]]:
         """Return the pictures marked relevant, and those marked irrelevant.

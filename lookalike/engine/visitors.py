@@ -23,7 +23,7 @@ ALLOWED: Allowed = {
     "pictures": _only("get browse count counts listing copies thumbnail preview region_at"),
     "searches": _only(
         "start preview revise get page neighbours methods compare limits "
-        "refine mark move_regions marked undo start_over refresh kept new_pictures "
+        "refine mark move_regions regions marked undo start_over refresh kept new_pictures "
         "explain example method_preview to_csv relevant_zip"
     ),
 }

@@ -8,7 +8,7 @@ import cv2
 from lookalike.arrays import Array, Pixels
 from lookalike.media.decoding import decode
 from lookalike.media.tiles import is_long
-from lookalike.pictures import Bitmap
+from lookalike.pictures import Bitmap, Box, Selection
 
 PREVIEW_SIDE = 1600
 _MAX_SQUARES = 4
@@ -33,6 +33,11 @@ def preview(data: bytes, decode: Callable[..., Bitmap] = decode, side: int = PRE
         length = side * min(aspect / 2, math.sqrt(_MAX_SQUARES * aspect))
         picture = decode(data, side=min(int(length), _MAX_LENGTH))
     return _encode_jpeg(picture.rgb, quality=88)
+
+
+def preview_of_part(data: bytes, decode: Callable[..., Bitmap], side: int, box: Box) -> bytes:
+    """Return a JPEG of a part of a file, which is cut out before it is scaled."""
+    return _encode_jpeg(decode(data, Selection(box), side).rgb, quality=88)
 
 
 def encode_png(pixels: Array) -> bytes:

@@ -47,8 +47,12 @@ def results_csv(
     columns = ["rank", "id", "path", "source", "label", "distance", "tier", "copies"]
     columns += ["collection", "mark"]
     fields = _field_names(entry for entry, _ in listed)
-    rows = ([*cells(entry, result), *_facts(entry, fields)] for entry, result in listed)
-    return to_csv([_headings(columns, fields), *rows])
+    # The region comes last, so that every older column keeps its place.
+    rows = (
+        [*cells(entry, result), *_facts(entry, fields), str((result and result.region) or "")]
+        for entry, result in listed
+    )
+    return to_csv([_headings(columns, fields, last=["region"]), *rows])
 
 
 def pictures_csv(entries: Callable[[], Iterable[Entry]]) -> Iterator[str]:
@@ -62,9 +66,10 @@ def _field_names(entries: Iterable[Entry]) -> list[str]:
     return list(dict.fromkeys(name for each in entries for name in each.fields if name != "title"))
 
 
-def _headings(columns: list[str], fields: list[str]) -> list[str]:
-    fixed = [*columns, *_FACTS]
-    return [*fixed, *(f"{name} (record)" if name in fixed else name for name in fields)]
+def _headings(columns: list[str], fields: list[str], last: Sequence[str] = ()) -> list[str]:
+    taken = {*columns, *_FACTS, *last}
+    named = (f"{name} (record)" if name in taken else name for name in fields)
+    return [*columns, *_FACTS, *named, *last]
 
 
 def _facts(entry: Entry, fields: list[str]) -> list[object]:

@@ -1,19 +1,21 @@
 """This module turns a part of a stored ranking into a page of pictures."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable
+from dataclasses import astuple, dataclass, field, replace
 from itertools import chain, groupby
 from operator import attrgetter
 
+import numpy as np
 from sqlalchemy import Connection
 
 from lookalike import notebooks
 from lookalike.library import items, lookup
 from lookalike.library.items import Item
 from lookalike.library.lookup import Entry
+from lookalike.methods import NamedPlan
 from lookalike.methods.keypoints import Match
 from lookalike.pictures import Box
-from lookalike.retrieval import grouping
+from lookalike.retrieval import grouping, locating
 from lookalike.retrieval.coverage import Coverage
 from lookalike.retrieval.plan import Plan
 from lookalike.searches.stored import Round, Search
@@ -36,6 +38,11 @@ class Result:
     """The part that matched: around the match or the object, or else a long picture's tile."""
     item: Item = field(default=items.whole(""), repr=False, compare=False)
     """What was ranked: the whole picture, or a part of it."""
+
+    @property
+    def is_located(self) -> bool:
+        """Return whether its region says where the query is, and isn't merely a tile."""
+        return bool(self.region and (self.match or self.region != self.item.box))
 
 
 @dataclass(frozen=True)
@@ -63,6 +70,7 @@ class Page:
         return [
             {"rank": each.rank, "distance": each.distance, "tier": each.tier}
             | {name: getattr(each.picture, name) for name in facts}
+            | {"region": sides_of(each.region)}
             for each in self.results
         ]
 
@@ -89,10 +97,30 @@ class Page:
     @property
     def is_poor(self) -> bool:
         """Return whether even the nearest result looks little like the query."""
-        ranking, found = self.plan.ranking, self.round.findings
-        if not ranking or not self.total or self.round.marks or (found and found.matches):
+        return self._is_poor_without(())
+
+    @property
+    def is_only_in_examples(self) -> bool:
+        """Return whether an object is close to nothing but the pictures that it was taken from."""
+        if not self.plan.locates or self.is_poor:
             return False
-        return bool(self.round.ranking["distance"].min() > ranking.method.poor_distance)
+        sources = {each.hash for each in self.search.query.examples}
+        shown = {each.item.hash for each in self.results if each.picture.hash in sources}
+        return self._is_poor_without(sources | shown)
+
+    def _is_poor_without(self, hashes: Iterable[str]) -> bool:
+        ranking, found, left_out = self.plan.ranking, self.round.findings, items.ids_of(hashes)
+        distances = self.round.ranking["distance"][~np.isin(self.round.ranking["id"], left_out)]
+        is_confirmed = found and found.matches.keys() - set(left_out.tolist())
+        if not (ranking and self.total and len(distances)) or self.round.marks or is_confirmed:
+            return False
+        return bool(distances.min() > ranking.method.poor_distance)
+
+    @property
+    def could_locate(self) -> bool:
+        """Return whether `auto` compared a box with whole pictures, for want of their regions."""
+        is_auto = isinstance(self.plan.method, NamedPlan)
+        return is_auto and locating.is_boxed(self.search.query) and not self.plan.locates
 
     @property
     def total(self) -> int:
@@ -135,6 +163,11 @@ class Page:
     @property
     def tiers(self) -> dict[str | None, list[Result]]:
         return {tier: list(group) for tier, group in groupby(self.results, attrgetter("tier"))}
+
+
+def sides_of(region: Box | None) -> list[float] | None:
+    """Return a region as programs get it: left, top, right and bottom, in fractions."""
+    return list(astuple(region)) if region else None
 
 
 def results_between(

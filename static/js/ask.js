@@ -16,6 +16,12 @@ export function scopeAround(element) {
   return own ? JSON.parse(own.dataset.scope) : { ...scopeOf(form), method: form.elements.method.value };
 }
 
+/** The methods that some collection of such a scope has. */
+export function methodsIn({ collection }) {
+  const boxes = form ? [...form.querySelectorAll("[data-methods]")] : [];
+  return boxes.filter(({ value }) => !collection.length || collection.includes(value)).flatMap(methodsOf);
+}
+
 /** A page may say where it looks itself: {ids, filters, method}. Otherwise it is as it was last time. */
 export function askIn(page) {
   setScope(form, page ?? { ids: recall("ask")?.ids ?? [] });

@@ -2,6 +2,8 @@
 
 import { on } from "./api.js";
 import { onKeys } from "./keys.js";
+import { rememberView } from "./memory.js";
+import "./pointing.js";
 import "./selection.js";
 import { currentCard, step, viewer } from "./viewer.js";
 
@@ -28,12 +30,11 @@ onKeys(["arrowup"], () => climb(-1));
 onKeys(["m"], () => (viewer.open ? viewer : currentCard())?.querySelector("[data-like]")?.click());
 
 const root = document.documentElement;
-const save = (name, value) => (document.cookie = `lookalike-${name}=${value}; path=/; max-age=34560000; samesite=lax`);
 
 on("input", "input[data-size]", ({ value }) => {
-  save("size", (root.dataset.size = value));
+  rememberView("size", (root.dataset.size = value));
   const images = [...document.querySelectorAll(".card img[srcset]")];
   const widths = images.map((image) => image.clientWidth);
   images.forEach((image, at) => (image.sizes = `${widths[at]}px`));
 });
-on("input", "input[data-details]", ({ checked }) => save("details", Number(root.toggleAttribute("data-details", checked))));
+on("input", "input[data-details]", ({ checked }) => rememberView("details", Number(root.toggleAttribute("data-details", checked))));

@@ -4,6 +4,8 @@
 import { call, element, onClick, report } from "./api.js";
 import { onKeys } from "./keys.js";
 import { recall, remember } from "./memory.js";
+import { onRegionMoved } from "./pointing.js";
+import { setRegion } from "./regions.js";
 import { currentCard, mirrorMark, step } from "./viewer.js";
 
 const RETRY_MILLISECONDS = 3000;
@@ -58,6 +60,18 @@ async function send() {
 }
 
 const saveQuietly = () => save().catch(() => {});
+
+/** It takes its turn among the marks, so that both reach the same search, and before any refining. */
+onRegionMoved(({ dataset: { id: picture } }, region) => {
+  const sendRegion = async () => {
+    const key = memoryKey();
+    const { id, regions } = await call("PATCH", `${here().api}/regions`, { regions: { [picture]: region }, round: Number(here().round) });
+    if (key !== memoryKey()) return;
+    moveTo(id);
+    for (const card of cardsOf(picture)) setRegion(card, regions[picture], Boolean(region));
+  };
+  return (saving = saving.then(sendRegion, sendRegion));
+});
 
 /** A visitor's first click on the owner's search makes a copy, and the page becomes that one's. */
 function moveTo(id) {

@@ -14,3 +14,6 @@ export function remember(key, value) {
     else localStorage.setItem(`lookalike:${key}`, JSON.stringify(value));
   } catch {}
 }
+
+/** A setting of the gallery goes in a cookie, so that the server draws the next page right at once. */
+export const rememberView = (name, value) => (document.cookie = `lookalike-${name}=${value}; path=/; max-age=34560000; samesite=lax`);

@@ -6,12 +6,13 @@ import { scopeAround } from "./ask.js";
 import { onKeys } from "./keys.js";
 import { loadMore } from "./more.js";
 import { flip, showMatchOf } from "./overlay.js";
+import { pixelsOf, regionOf, showsParts } from "./regions.js";
 
-const SWIPE_PIXELS = 50;
+const PART_SHARE = 0.8; // Of the stage, when only the part that matches is shown.
 export const viewer = document.getElementById("viewer");
 const part = (selector) => viewer.querySelector(selector);
-const [stage, zoomed, picture] = [".stage", ".zoomed", ".zoomed > img"].map(part);
-const zoom = Panzoom(zoomed, { minScale: 1, maxScale: 12, step: 0.5, contain: "outside", panOnlyWhenZoomed: true, cursor: "" });
+const [stage, zoomed, picture, outline] = [".stage", ".zoomed", ".zoomed > img", ".shared"].map(part);
+export const zoom = Panzoom(zoomed, { minScale: 1, maxScale: 12, step: 0.5, contain: "outside", panOnlyWhenZoomed: true, cursor: "" });
 let viewed;
 let wanted;
 
@@ -64,21 +65,53 @@ function view(card) {
   }
   mirrorMark();
   if (!viewer.open) open();
+  viewer.dispatchEvent(new Event("viewed"));
+  showOutline();
   frame(card);
   showMatchOf(card);
   showFacts(card);
   prepareNeighbours(card);
 }
 
+/** Copies the card's outline, and offers the controls that apply to it. */
+export function showOutline() {
+  outline.setAttribute("viewBox", `0 0 ${pixelsOf(viewed).join(" ")}`);
+  outline.firstElementChild.replaceChildren(...[...viewed.querySelectorAll(".shared polygon")].map((each) => each.cloneNode()));
+  const canMove = Boolean(viewed.closest("[data-locates]"));
+  part("[data-region-controls]").hidden = !(canMove || regionOf(viewed));
+  part(".parts-switch").hidden = !regionOf(viewed);
+  part("[data-point=move]")?.toggleAttribute("hidden", !canMove);
+  part("[data-reset-region]")?.toggleAttribute("hidden", !("moved" in viewed.dataset));
+}
+
+function zoomToPart(card) {
+  const [[left, top, right, bottom], pixels] = [regionOf(card), pixelsOf(card)];
+  const fit = Math.min(stage.clientWidth / pixels[0], stage.clientHeight / pixels[1]);
+  const [width, height] = pixels.map((length) => length * fit);
+  const wanted = PART_SHARE * Math.min(stage.clientWidth / (width * (right - left)), stage.clientHeight / (height * (bottom - top)));
+  const scale = Math.min(Math.max(wanted, 1), zoom.getOptions().maxScale);
+  // The shift keeps the stage covered, as Panzoom's own would once the new scale had been drawn.
+  const shift = (from, to, length, shown) => {
+    const most = (shown * (1 - 1 / scale)) / 2;
+    return Math.min(Math.max((length * (1 - from - to)) / 2, -most), most);
+  };
+  const [startX, startY] = [shift(left, right, width, stage.clientWidth), shift(top, bottom, height, stage.clientHeight)];
+  zoom.reset({ animate: false, contain: false, startScale: scale, startX, startY });
+  sharpenFor(scale);
+}
+
+const sharpenFor = (scale) => scale > 1.4 && sharpen(`${addressOf(viewed)}&size=zoom`);
+
 /** A very long picture is as large as is legible, and scrolls along its length to the card's part. */
-function frame({ dataset: { tile, aspect } }) {
+function frame(card) {
+  const { tile, aspect } = card.dataset;
   zoom.reset({ animate: false });
   zoom.setOptions({ disableZoom: Boolean(tile), touchAction: tile ? "auto" : "none" });
   stage.classList.toggle("long", Boolean(tile));
   const across = aspect < 1 ? Math.min(stage.clientWidth, 0.8 * stage.clientHeight) : 0.8 * stage.clientHeight;
   const [width, height] = aspect < 1 ? [across, across / aspect] : [across * aspect, across];
   Object.assign(zoomed.style, tile ? { width: `${width}px`, height: `${height}px` } : { width: "", height: "" });
-  if (!tile) return;
+  if (!tile) return showsParts() && regionOf(card) && zoomToPart(card);
   const [left, top, right, bottom] = tile.split(",").map(Number);
   const start = (from, to, length, shown) => (from ? (length * (from + to) - shown) / 2 : 0);
   zoomed.parentElement.scrollTo(start(left, right, width, stage.clientWidth), start(top, bottom, height, stage.clientHeight));
@@ -143,12 +176,6 @@ addEventListener("popstate", () => {
 
 stage.addEventListener("wheel", (event) => viewed.dataset.tile || zoom.zoomWithWheel(event), { passive: false });
 zoomed.addEventListener("dblclick", (event) => (zoom.getScale() > 1 ? zoom.reset() : zoom.zoomToPoint(3, event)));
-zoomed.addEventListener("panzoomzoom", ({ detail }) => detail.scale > 1.4 && sharpen(`${addressOf(viewed)}&size=zoom`));
-
-let swipe;
-zoomed.addEventListener("pointerdown", (event) => (swipe = event.isPrimary && zoom.getScale() === 1 && !viewed.dataset.tile && event));
-zoomed.addEventListener("pointerup", ({ clientX, clientY }) => {
-  const [across, down] = swipe ? [clientX - swipe.clientX, clientY - swipe.clientY] : [0, 0];
-  if (Math.abs(across) > Math.max(SWIPE_PIXELS, Math.abs(down))) step(-Math.sign(across));
-  else if (down > 2 * SWIPE_PIXELS) viewer.close();
-});
+zoomed.addEventListener("panzoomzoom", ({ detail }) => sharpenFor(detail.scale));
+zoomed.addEventListener("panzoomchange", ({ detail }) => outline.style.setProperty("--zoom", detail.scale));
+document.addEventListener("parts", () => viewer.open && frame(viewed));

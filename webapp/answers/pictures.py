@@ -42,6 +42,10 @@ class PictureAnswer(BaseModel):
         return PictureAnswer(**{**entry.metadata, **attributes(entry, PictureAnswer)})
 
 
+class RegionAnswer(BaseModel):
+    region: list[float] = Field(description="Left, top, right and bottom, in fractions.")
+
+
 class PicturesAnswer(BaseModel):
     pictures: list[PictureAnswer]
 

@@ -1,7 +1,6 @@
 """These models are the API's results, marks and explanations."""
 
 import base64
-from dataclasses import astuple
 from typing import Self
 
 from pydantic import BaseModel, Field
@@ -11,6 +10,7 @@ from lookalike.engine import (
     Match,
     Page,
     Result,
+    sides_of,
 )
 from lookalike.media import encode_png
 from lookalike.methods import Explanation, Listing
@@ -32,7 +32,7 @@ class ResultAnswer(PictureAnswer):
     def of_result(cls, result: Result) -> Self:
         picture, *copies = map(PictureAnswer.of, [result.picture, *result.copies])
         place = {"rank": result.rank, "distance": result.distance, "tier": result.tier}
-        region = list(astuple(result.region)) if result.region else None
+        region = sides_of(result.region)
         return cls(**dict(picture), **place, copies=copies, match=result.match, region=region)
 
 
@@ -93,6 +93,10 @@ class SearchAnswer(PreviewAnswer):
 
 class MarkedAnswer(Done):
     id: str = Field(description="The search that has the marks: for a visitor, it may be a copy.")
+
+
+class RegionsAnswer(MarkedAnswer):
+    regions: dict[int, list[float] | None] = Field(description="As they are now, by picture id.")
 
 
 class MarksAnswer(BaseModel):

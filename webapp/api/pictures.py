@@ -1,6 +1,7 @@
 """These calls browse pictures, and attach records to them."""
 
 from collections.abc import Sequence
+from dataclasses import astuple
 from typing import Literal
 
 from flask import Blueprint
@@ -9,7 +10,13 @@ from pydantic import Field
 from lookalike.engine import MAX_TABLE_BYTES
 from webapp.access import FORM_BYTES, for_visitors, takes_up_to
 from webapp.answers.common import CountsAnswer, Done
-from webapp.answers.pictures import AttachmentAnswer, BrowseAnswer, PictureAnswer, PicturesAnswer
+from webapp.answers.pictures import (
+    AttachmentAnswer,
+    BrowseAnswer,
+    PictureAnswer,
+    PicturesAnswer,
+    RegionAnswer,
+)
 from webapp.api.collections import SameCollection
 from webapp.api.forms import FiltersForm, Form, Upload
 from webapp.api.openapi import endpoint
@@ -34,6 +41,11 @@ class CountsQuery(FiltersForm):
     within: str = Field("", description="A folder, a year, a month or a place.")
     after: str = Field("", description="The previous page's last name.")
     limit: int = Field(1000, ge=1, le=10_000)
+
+
+class PointQuery(Form):
+    x: float = Field(description="From the left, as a fraction of the picture's width.")
+    y: float = Field(description="From the top, as a fraction of its height.")
 
 
 class RecordsForm(Form):
@@ -99,6 +111,15 @@ def copies(picture_id: int) -> PicturesAnswer:
     return PicturesAnswer(
         pictures=list(map(PictureAnswer.of, engine().pictures.copies(picture_id)))
     )
+
+
+@blueprint.get("/pictures/<int:picture_id>/region")
+@for_visitors
+@endpoint
+def region_at(picture_id: int, query: PointQuery) -> RegionAnswer:
+    """Return the box around the thing at a point, which a search can take as its crop."""
+    box = engine().pictures.region_at(picture_id, query.x, query.y)
+    return RegionAnswer(region=list(astuple(box)))
 
 
 @blueprint.post("/collections/<name>/records")

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import ConfigDict, Field, StrictInt, StringConstraints, create_model
 
-from lookalike.engine import MAX_EXAMPLES, MAX_PICTURES, TOP, Example, Query
+from lookalike.engine import MAX_EXAMPLES, MAX_MARKS, MAX_PICTURES, TOP, Example, Query
 from lookalike.errors import InvalidInputError
 from lookalike.methods import installed_methods
 from lookalike.pictures import Selection
@@ -113,6 +113,14 @@ class Feedback(Body):
 
 class Clicks(Body):
     marks: dict[int, bool | None] = Field(description="By picture id; null takes a mark back.")
+    round: int | None = None
+
+
+class Moves(Body):
+    regions: dict[int, tuple[float, float, float, float] | None] = Field(
+        max_length=MAX_MARKS,
+        description="By picture id: left, top, right and bottom. null leaves it to the method.",
+    )
     round: int | None = None
 
 

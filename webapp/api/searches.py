@@ -6,9 +6,10 @@ from typing import Any
 
 from flask import Blueprint, Response
 
-from lookalike.engine import Query
+from lookalike.engine import Query, sides_of
 from lookalike.errors import InvalidInputError, LookalikeError
 from lookalike.media import encode_png
+from lookalike.pictures import Box
 from webapp import downloads
 from webapp.access import for_visitors, takes_up_to
 from webapp.answers.common import Done
@@ -20,6 +21,7 @@ from webapp.answers.searches import (
     MarksAnswer,
     MethodRow,
     PreviewAnswer,
+    RegionsAnswer,
     SearchAnswer,
 )
 from webapp.api.openapi import endpoint
@@ -29,6 +31,7 @@ from webapp.api.search_forms import (
     ExampleQuery,
     Feedback,
     Keeping,
+    Moves,
     OptionsForm,
     PageQuery,
     RevisionForm,
@@ -129,6 +132,17 @@ def refine(search_id: str, json: Feedback) -> SearchAnswer:
 def mark(search_id: str, json: Clicks) -> MarkedAnswer:
     """Remember marks for the next round, without ranking again."""
     return MarkedAnswer(id=engine().searches.mark(search_id, json.marks, json.round))
+
+
+@blueprint.patch("/searches/<search_id>/regions")
+@for_visitors
+@endpoint
+def move_regions(search_id: str, json: Moves) -> RegionsAnswer:
+    """Say where the object is in some pictures, so that their marks count for that part."""
+    boxes = {id: Box(*sides) if sides else None for id, sides in json.regions.items()}
+    search_id = engine().searches.move_regions(search_id, boxes, json.round)
+    found = engine().searches.regions(search_id, boxes, json.round)
+    return RegionsAnswer(id=search_id, regions={id: sides_of(box) for id, box in found.items()})
 
 
 @blueprint.get("/searches/<search_id>/marks")

@@ -96,6 +96,8 @@ def search(
         say(f"Try --method {page.better_method}.", err=True)
     if page.is_poor:
         say("Nothing here is much like the query.", err=True)
+    elif page.is_only_in_examples:
+        say("Nothing else here is close to it.", err=True)
     if not page.coverage.is_complete:
         state = "have a vector" if page.coverage.lacks_vectors else "are indexed so far"
         say(

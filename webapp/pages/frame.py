@@ -6,6 +6,7 @@ from typing import Any
 from flask import Blueprint, g, request
 
 from lookalike.engine import Collection
+from lookalike.methods import Locates, Method
 from webapp.context import engine
 
 blueprint = Blueprint("frame", __name__)
@@ -20,6 +21,8 @@ class View:
 
     size: int
     details: bool
+    parts: bool
+    """Whether results show only the parts that matched."""
 
     @property
     def row_height(self) -> int:
@@ -29,10 +32,14 @@ class View:
 @blueprint.app_context_processor
 def _frame() -> dict[str, Any]:
     size = request.cookies.get("lookalike-size", 1, int)
-    view = View(
-        size if 0 <= size < len(ROW_HEIGHTS) else 1, request.cookies.get("lookalike-details") == "1"
-    )
-    return {"view": view, "searchable": searchable}
+    details, parts = (request.cookies.get(f"lookalike-{n}") == "1" for n in ("details", "parts"))
+    view = View(size if 0 <= size < len(ROW_HEIGHTS) else 1, details, parts)
+    return {"view": view, "searchable": searchable, "locating_methods": locating_methods}
+
+
+def locating_methods() -> list[Method]:
+    """Return the methods that find a thing within a picture, whether or not any is in use."""
+    return [each for each in engine().methods if isinstance(each, Locates)]
 
 
 def searchable() -> dict[Collection, list[str]]:

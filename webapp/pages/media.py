@@ -2,6 +2,7 @@
 
 from flask import Blueprint, Response, request
 
+from lookalike.pictures import Box
 from webapp import downloads
 from webapp.access import for_visitors
 from webapp.context import engine
@@ -23,7 +24,8 @@ def preview(picture_id: int) -> Response:
     side = _SIDES.get(request.args.get("size", ""), _SIDES["screen"])
     # An offline picture's thumbnail stands in, and must not be remembered.
     lasting = "v" in request.args and not engine().pictures.get(picture_id).offline
-    return downloads.image(engine().pictures.preview(picture_id, side), lasting=lasting)
+    crop = Box.parse(request.args["crop"]) if request.args.get("crop") else None
+    return downloads.image(engine().pictures.preview(picture_id, side, crop), lasting=lasting)
 
 
 @blueprint.get("/original")

@@ -40,6 +40,7 @@ def gallery(search_id: str) -> ResponseReturnValue:
     relevant, irrelevant = (
         engine().searches.marked(search_id, round) if page.round.marks_now else ([], [])
     )
+    located = [each.id for each in (*relevant, *irrelevant) if page.plan.locates]
     return render_template(
         "search.html",
         page=page,
@@ -48,6 +49,7 @@ def gallery(search_id: str) -> ResponseReturnValue:
         next_page=offset + count < min(page.total, deepest) and (offset + count) // PER_PAGE + 1,
         relevant=relevant,
         irrelevant=irrelevant,
+        marked_regions=engine().searches.regions(search_id, located, round) if located else {},
         explains=isinstance(page.plan.main_method, Explains | Locates),
         previews=isinstance(page.plan.main_method, Previews),
     )
