@@ -51,6 +51,10 @@ class Box:
     def area(self) -> float:
         return self.width * self.height
 
+    @property
+    def middle(self) -> tuple[float, float]:
+        return (self.left + self.right) / 2, (self.top + self.bottom) / 2
+
     def grown(self, share: float) -> "Box":
         """Return it with this share of its size added on each side, as far as the picture goes."""
         across, down = share * self.width, share * self.height

@@ -17,7 +17,7 @@ from lookalike.errors import (
     StorageError,
     UnavailableError,
 )
-from lookalike.library import lookup
+from lookalike.library import items, lookup
 from lookalike.library.filtering.filters import Filters, Value
 from lookalike.library.lookup import Entry
 from lookalike.library.scopes import Scope
@@ -40,6 +40,10 @@ class Unchanged(Enum):
 
 
 UNCHANGED = Unchanged.UNCHANGED
+_CONFIRMED_BY_MARK = (
+    "This match was confirmed against a picture that you marked relevant. "
+    "What follows compares it with your query."
+)
 
 
 @dataclass(frozen=True)
@@ -398,7 +402,13 @@ class Searches(Service):
         prepared, shown = self._open(search_id, round)
         with self._backend.reading() as db:
             entry = lookup.get(db, picture_id)
-        return prepared.explain(shown, entry)
+        findings, content = shown.findings, items.id_of(entry.hash)
+        match = findings.matches.get(content) if findings else None
+        if not (findings and match) or match.example is not None:
+            return prepared.explain(shown, entry)
+        others = {id: each for id, each in findings.matches.items() if id != content}
+        found = prepared.explain(replace(shown, findings=replace(findings, matches=others)), entry)
+        return replace(found, notes=(_CONFIRMED_BY_MARK, *found.notes))
 
     def example(self, search_id: str, number: int, side: int = PREVIEW_SIDE) -> bytes:
         """Return the example with that number, from 0, whole: a JPEG without metadata.

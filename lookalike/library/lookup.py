@@ -3,10 +3,11 @@
 Every lookup starts from `_VISIBLE`, which is the one rule for whether a picture may be seen.
 """
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sqlalchemy import (
@@ -102,9 +103,7 @@ class Entry:
 
     def tile_at(self, region: Box | None) -> int | None:
         """Return the number of the tile that best shows a region, or by default the first."""
-        offsets = [
-            abs(sum(astuple(each)) - sum(astuple(region))) if region else 0 for each in self.tiles
-        ]
+        offsets = [math.dist(each.middle, region.middle) if region else 0 for each in self.tiles]
         return offsets.index(min(offsets)) if offsets else None
 
     @property

@@ -158,7 +158,13 @@ class Page:
         """Return whether the very picture is in the scope, or None if that isn't known now."""
         verdict = self.round.findings.has_copy if self.round.findings else None
         is_current = all(self.round.lengths.get(log.id) == log.length for log in self.plan.logs)
-        return verdict if verdict or (is_current and self.plan.misses_nothing) else None
+        # A box may be too small or too plain to be confirmed even in the picture that it is from.
+        examples, searched = self.search.query.examples, {each.id for each in self.coverage.logs}
+        is_from_here = any(
+            each.selection.crop and each.collection_id in searched for each in examples
+        )
+        is_sure = is_current and self.plan.misses_nothing and not is_from_here
+        return verdict if verdict or is_sure else None
 
     @property
     def tiers(self) -> dict[str | None, list[Result]]:

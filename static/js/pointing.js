@@ -43,7 +43,7 @@ function setMode(wanted) {
   const [verb, thing] = [isTouch() ? "Tap" : "Click", mode === "move" ? "the right thing" : "a thing"];
   prompt.hidden = !mode;
   prompt.firstElementChild.textContent = canTap() ? `${verb} ${thing}, or drag a box around it.` : `Drag a box around ${thing}.`;
-  const hint = canTap() ? `${verb} a thing to search for it${isTouch() ? "" : ", or drag a box"}.` : "Drag a box to search by that part.";
+  const hint = canTap() ? `${verb} a thing to find it${isTouch() ? "" : ", or drag a box"}.` : "Drag a box to search by that part.";
   Object.assign(part("[data-tap-hint]"), { textContent: hint, hidden: isTouch() && !canTap() });
 }
 
