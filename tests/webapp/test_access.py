@@ -23,12 +23,14 @@ PUBLIC = {
     *("browsing.everything", "browsing.picture", "browsing.facts"),
     *(f"api_searches.{name}" for name in ("start", "revise", "page", "refine", "mark", "marks")),
     *(f"api_searches.{name}" for name in ("undo", "start_over", "compare", "explain", "example")),
-    "api_searches.refresh",
+    *("api_searches.refresh", "api_searches.move_regions", "api_pictures.region_at"),
     *(
         f"api_searches.{name}"
         for name in ("preview", "start_anywhere", "seen", "results_csv", "relevant_zip")
     ),
 }
+STATUSES = {"api_pictures.region_at": 409}
+"""Other than 200, since no collection here has the method objects."""
 
 
 def routes(site):
@@ -54,6 +56,7 @@ def routes(site):
     )
     queries = dict.fromkeys(comparing, f"?id={values['job_id']}")
     queries["api_pictures.counts"] = "?by=date"
+    queries["api_pictures.region_at"] = "?x=0&y=0"
     site.engine.collections.add_method("c", "keypoints")
     matching = {"job_id": site.engine.originals.find([site.folder]).id}
     for rule in site.app.url_map.iter_rules():
@@ -103,7 +106,7 @@ def test_visitors_see_no_server_path_and_no_metadata(make_site, tmp_path):
     for name, verb, url in routes(site):
         if name in PUBLIC and verb == "GET":
             response = site.stranger.get(url, follow_redirects=True)
-            assert response.status_code == 200, url
+            assert response.status_code == STATUSES.get(name, 200), url
             assert not re.search(b"Somebody|family-album|" + bytes(tmp_path), response.data), url
     api = f"/api/v1/searches/{site.search(site.stranger).json['id']}"
     assert site.stranger.post(f"{api}/feedback", json={"relevant": [1]}).status_code == 200
@@ -121,11 +124,11 @@ def test_a_cookie_changes_nothing_without_the_csrf_token(site):
 
 
 def test_the_owner_gets_every_page_under_a_strict_policy(site):
-    for _, verb, url in routes(site):
+    for name, verb, url in routes(site):
         if verb == "GET":
             response = site.owner.get(url, follow_redirects=True)
             policy = response.headers["Content-Security-Policy"]
-            assert response.status_code == 200, url
+            assert response.status_code == STATUSES.get(name, 200), url
             assert policy.startswith("default-src 'none'")
             assert "unsafe" not in policy
 
