@@ -17,7 +17,7 @@ from lookalike.errors import (
     StorageError,
     UnavailableError,
 )
-from lookalike.library import lookup
+from lookalike.library import items, lookup
 from lookalike.library.filtering.filters import Filters, Value
 from lookalike.library.lookup import Entry
 from lookalike.library.scopes import Scope
@@ -29,7 +29,7 @@ from lookalike.retrieval import encoding, explaining, warming
 from lookalike.retrieval.coverage import Coverage
 from lookalike.retrieval.limits import Limits, limits_of
 from lookalike.retrieval.query import Example, Query
-from lookalike.searches import exports, keeping, marking, results, rounds, stored
+from lookalike.searches import exports, keeping, marking, regions, results, rounds, stored
 from lookalike.searches.prepared import Caches, PreparedScope, PreparedSearch
 from lookalike.searches.results import TOP, Page, Result
 from lookalike.searches.stored import Round, Search
@@ -40,6 +40,10 @@ class Unchanged(Enum):
 
 
 UNCHANGED = Unchanged.UNCHANGED
+_CONFIRMED_BY_MARK = (
+    "This match was confirmed against a picture that you marked relevant. "
+    "What follows compares it with your query."
+)
 
 
 @dataclass(frozen=True)
@@ -229,6 +233,21 @@ class Searches(Service):
             stored.replace_round(db, search.id, old, marking.with_regions(db, old, boxes))
         return search.id
 
+    def regions(
+        self, search_id: str, picture_ids: Iterable[int], round: int | None = None
+    ) -> dict[int, Box | None]:
+        """Return where these pictures show the query, by id, even if they are marked.
+
+        A region is None if the method doesn't know. A picture that has left is left out.
+
+        >>> engine.searches.regions(page.search.id, [1])
+        {1: None}
+        """
+        prepared, shown = self._open(search_id, round)
+        with self._backend.reading() as db:
+            entries = list(lookup.by_ids(db, picture_ids).values())
+        return regions.regions_of(prepared, shown, entries)
+
     def marked(self, search_id: str, round: int | None = None) -> tuple[list[Entry], list[Entry]]:
         """Return the pictures marked relevant, and those marked irrelevant.
 
@@ -383,7 +402,13 @@ class Searches(Service):
         prepared, shown = self._open(search_id, round)
         with self._backend.reading() as db:
             entry = lookup.get(db, picture_id)
-        return prepared.explain(shown, entry)
+        findings, content = shown.findings, items.id_of(entry.hash)
+        match = findings.matches.get(content) if findings else None
+        if not (findings and match) or match.example is not None:
+            return prepared.explain(shown, entry)
+        others = {id: each for id, each in findings.matches.items() if id != content}
+        found = prepared.explain(replace(shown, findings=replace(findings, matches=others)), entry)
+        return replace(found, notes=(_CONFIRMED_BY_MARK, *found.notes))
 
     def example(self, search_id: str, number: int, side: int = PREVIEW_SIDE) -> bytes:
         """Return the example with that number, from 0, whole: a JPEG without metadata.
