@@ -248,7 +248,8 @@ def _doubt(job: Job, page: Page, *, must_confirm: bool) -> str:
         return "A collection was deleted before its turn came."
     if not page.plan.misses_nothing:
         return f"Some pictures aren't indexed with {retriever.method.name} yet."
-    findings = page.round.findings
+    if (findings := page.round.findings) and findings.has_unchecked:
+        return "It may be a small part of a picture whose file couldn't be checked."
     return "" if findings and findings.is_exhaustive else "It has too little detail."
 
 

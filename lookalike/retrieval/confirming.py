@@ -9,7 +9,7 @@ from typing import Any, Self
 import cv2
 import numpy as np
 
-from lookalike.arrays import Pixels
+from lookalike.arrays import Array, Pixels
 from lookalike.derived import thumbnails
 from lookalike.derived.content import StoredContent
 from lookalike.errors import LookalikeError
@@ -17,14 +17,24 @@ from lookalike.indexes import Hits, Ids, Index
 from lookalike.library import items
 from lookalike.library.items import Item
 from lookalike.library.scopes import Scope
-from lookalike.methods.keypoints import Finder, Likeness, Match
+from lookalike.methods.keypoints import Finder, Likeness, Match, PartFinder, Probe
 from lookalike.methods.keypoints.differences import FINE_SIDE
 from lookalike.methods.keypoints.probe import grey_of
-from lookalike.pictures import Selection
+from lookalike.pictures import Box, Selection
 from lookalike.retrieval import grouping
 from lookalike.storage.backend import Backend
 
 SIMILAR = "looks similar"
+_REGION_SIDE = 448
+
+
+@dataclass(frozen=True, eq=False)
+class MarkProbe:
+    """A MarkProbe is a relevant mark in the form in which matches are confirmed."""
+
+    probe: Probe
+    part: Array | None = None
+    """The features of its region, if it counts by that and not as a whole."""
 
 
 @dataclass(frozen=True)
@@ -37,20 +47,25 @@ class Findings:
     """Whether every picture of the scope had its chance."""
     verified: Mapping[int, Match] = field(default_factory=dict)
     """The same matches, each as it was judged without the others. This isn't stored."""
+    has_unchecked: bool = False
+    """Whether a promising region couldn't be checked, as when its file is offline."""
 
     @property
     def has_copy(self) -> bool | None:
         """Return whether the very picture was found, or None if that can't be known."""
-        if any(each.likeness == Likeness.PICTURE for each in self.matches.values()):
+        of_query = [each for each in self.matches.values() if each.example is not None]
+        if any(each.likeness == Likeness.PICTURE for each in of_query):
             return True
-        return False if self.is_exhaustive else None
+        # A small part can't always tell its own picture from another shot of the scene.
+        may_be_crop = any(each.is_small and each.likeness == Likeness.SCENE for each in of_query)
+        return False if self.is_exhaustive and not may_be_crop else None
 
     def sources(self) -> dict[int, int]:
         """Return, by example, the content that it came from. One that merely shows it is none."""
         return {
             match.example: content
             for content, match in reversed(list(self.matches.items()))
-            if match.likeness == Likeness.PICTURE and not match.tile
+            if match.example is not None and match.likeness == Likeness.PICTURE and not match.tile
             if match.share > 0.5 or not match.is_page
         }
 
@@ -67,12 +82,18 @@ class Findings:
 
     def to_json(self) -> dict[str, Any]:
         matches = [[content, vars(match)] for content, match in self.matches.items()]
-        return {"matches": matches, "is_exhaustive": self.is_exhaustive}
+        return {
+            "matches": matches,
+            "is_exhaustive": self.is_exhaustive,
+            "has_unchecked": self.has_unchecked,
+        }
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
         matches = {content: Match(**match) for content, match in stored["matches"]}
-        return cls(matches, stored["is_exhaustive"])
+        return cls(
+            matches, stored["is_exhaustive"], has_unchecked=stored.get("has_unchecked", False)
+        )
 
 
 def finder_for(backend: Backend, index: Index, scope: Scope | None) -> Finder:
@@ -81,11 +102,15 @@ def finder_for(backend: Backend, index: Index, scope: Scope | None) -> Finder:
     return replace(finder, masters=partial(_masters, backend, scope)) if scope else finder
 
 
+def part_finder_for(backend: Backend, finder: Finder) -> PartFinder:
+    return PartFinder(finder, partial(_grey_original, backend, side=_REGION_SIDE))
+
+
 def by_content(backend: Backend, matches: Mapping[int, Match]) -> dict[int, Match]:
     """Turn matches with items into each content's best one, located in the whole picture."""
     with backend.reading() as db:
         found = items.by_ids(db, matches)
-    worst_first = sorted(found, key=lambda id: (matches[id].score, id))
+    worst_first = sorted(found, key=lambda id: (*matches[id].merit, id))
     return {items.id_of(found[id].content): matches[id].within(found[id].box) for id in worst_first}
 
 
@@ -106,11 +131,14 @@ def grey_thumbnail(backend: Backend, item_id: int) -> Pixels | None:
     return None
 
 
-def _grey_original(backend: Backend, item_id: int) -> Pixels | None:
+def _grey_original(
+    backend: Backend, item_id: int, region: Box | None = None, side: int = FINE_SIDE
+) -> Pixels | None:
     with suppress(LookalikeError):
         if item := _item(backend, item_id):
             data = StoredContent(backend, item.content).data
-            return grey_of(backend.decode(data, Selection(item.box), FINE_SIDE))
+            box = region.within(item.box) if region else item.box
+            return grey_of(backend.decode(data, Selection(box), side))
     return None
 
 

@@ -1,12 +1,12 @@
 """These functions turn a query into its pixels, its features and its probes."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 
 from lookalike.arrays import Array
 from lookalike.derived import features, thumbnails
-from lookalike.errors import InvalidInputError, NotFoundError, TooLargeError
+from lookalike.errors import InvalidInputError, NotFoundError, TooLargeError, UnavailableError
 from lookalike.library import lookup, picture_files
 from lookalike.methods import Locates, Method, Options
 from lookalike.methods import features as codec
@@ -64,14 +64,26 @@ def probes(backend: Backend, plan: Plan, query: Query) -> dict[int, Probe]:
     found = {}
     try:
         for number in sorted(set(query.first_numbers)):
-            read = partial(picture_of, backend, example := query.examples[number])
-            with _naming(example, query):
-                found[number] = Probe.of(read(SIDE)).with_larger(read)
+            with _naming(example := query.examples[number], query):
+                found[number] = probe_of(backend, example)
     except NotFoundError:
         if plan.ranking:  # That method still has the example's features.
             return {}
         raise
     return found
+
+
+def part_features(backend: Backend, plan: Plan, query: Query) -> list[Array]:
+    """Return the examples' features for the plan's locating method, if that can describe them."""
+    with suppress(InvalidInputError, NotFoundError, UnavailableError):
+        if plan.locating:
+            return encode(backend, plan.locating.method, query)
+    return []
+
+
+def probe_of(backend: Backend, example: Example, side: int = SIDE) -> Probe:
+    read = partial(picture_of, backend, example)
+    return Probe.of(read(side)).with_larger(read)
 
 
 @contextmanager

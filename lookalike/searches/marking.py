@@ -11,20 +11,26 @@ import numpy as np
 from sqlalchemy import Connection
 
 from lookalike.arrays import Array
-from lookalike.derived import features
+from lookalike.derived import features, thumbnails
 from lookalike.derived.content import StoredContent
 from lookalike.errors import InvalidInputError, LookalikeError
 from lookalike.indexes import EncodedQuery, FeatureBatch
 from lookalike.library import items, lookup
+from lookalike.media.decoding import WORKING_SIDE
 from lookalike.methods import Locates, Method
 from lookalike.methods.features import from_bytes, index_of
-from lookalike.pictures import Box
+from lookalike.pictures import Box, Selection
+from lookalike.retrieval import encoding, locating
+from lookalike.retrieval.confirming import MarkProbe
 from lookalike.retrieval.feedback import Marks
 from lookalike.retrieval.limits import limits_of
+from lookalike.retrieval.plan import Plan
+from lookalike.retrieval.query import Example
 from lookalike.searches.stored import Round
 from lookalike.storage.backend import Backend
 
 MAX_MARKS = 2000
+_MARKS_CONFIRMED = 3
 _TOO_MANY = f"A search takes at most {MAX_MARKS:,} marks."
 Clicks = Mapping[int, bool | None]
 """By picture id: relevant, irrelevant, or None to take a mark back."""
@@ -116,6 +122,56 @@ def encode(backend: Backend, method: Method, round: Round, query: EncodedQuery) 
 
     sides = ([row for h in marks if marks[h] == side for row in best(h)] for side in (True, False))
     return Marks(items.ids_of(places), *(_as_batch(method, each) for each in sides))
+
+
+def as_examples(
+    backend: Backend, plan: Plan, round: Round, query: EncodedQuery
+) -> list[tuple[Example, Array | None]]:
+    """Return the latest relevant marks that matches are confirmed with, as examples.
+
+    If the plan locates, each is cropped to its moved or matching region, whose features go with it.
+    They count towards the examples that one search may decode.
+    """
+    count = min(_MARKS_CONFIRMED, limits_of(backend).examples - len(query.features))
+    if not (plan.confirming and plan.ranking and count > 0):
+        return []
+    relevant = [hash for hash, mark in round.marks.items() if mark]
+    with backend.reading() as db:
+        copies = lookup.copies(db, None, relevant)
+    examples = [Example.of_picture(copies[hash][0]) for hash in relevant if hash in copies][-count:]
+    if not isinstance(plan.ranking.method, Locates):
+        return [(each, None) for each in examples]
+    found = (_cropped(backend, plan.ranking.method, round, query, each) for each in examples)
+    return list(filter(None, found))
+
+
+def probes(backend: Backend, plan: Plan, round: Round, query: EncodedQuery) -> list[MarkProbe]:
+    """Return the marks of `as_examples` for confirming. One that can't be read is left out."""
+    found = []
+    for example, part in as_examples(backend, plan, round, query):
+        with suppress(LookalikeError):
+            # A whole picture's thumbnail shows as much as the index has, and is quick to read.
+            data = thumbnails.read(backend, example.hash) if part is None else None
+            probe = encoding.probe_of(backend, replace(example, upload=data), WORKING_SIDE)
+            found.append(MarkProbe(probe, part))
+    return found
+
+
+def _cropped(
+    backend: Backend, method: Method, round: Round, query: EncodedQuery, example: Example
+) -> tuple[Example, Array] | None:
+    moved = round.regions.get(example.hash)
+    with backend.reading() as db:
+        its_items = items.of_contents(db, [example.hash]).get(example.hash, [])
+        stored = features.of_contents(db, method, (each.hash for each in its_items))
+    is_sound, batch = from_bytes(method, [stored.get(each.hash) for each in its_items])
+    if not (len(batch) and isinstance(method, Locates)):
+        return None
+    nearest = index_of(method, batch).search(query, 1).ids[0] - 1
+    item = list(compress(its_items, is_sound))[nearest]
+    box = Box.parse(moved) if moved else locating.boxes(backend, method, query, [item])[item.hash]
+    one = Round({example.hash: True}, regions={example.hash: str(box)})
+    return example.selecting(Selection(box)), encode(backend, method, one, query).relevant[0]
 
 
 def _offset(tile: Box | None, box: Box) -> float:

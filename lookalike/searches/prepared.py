@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from lookalike.library.filtering.filters import Filters
 from lookalike.library.items import PartMap, id_of, ids_of
 from lookalike.library.lookup import Entry
 from lookalike.library.scopes import FilteredContents, Scope
-from lookalike.methods import Explanation, Locates
+from lookalike.methods import Explanation, Locates, Method
 from lookalike.methods.features import from_bytes
 from lookalike.pictures import WHOLE, Box
 from lookalike.retrieval import encoding, execution, explaining, locating
@@ -46,6 +46,8 @@ _FAULTS_OF_QUERY = (InvalidInputError, TooLargeError)
 _BY_MARKS = (
     "In this round, the order comes from your marks. What follows explains the distance alone."
 )
+
+_MATCHES_MARK = "It matches a picture that you marked relevant, which stands for the query here."
 
 
 class Caches:
@@ -164,7 +166,10 @@ class PreparedSearch:
         if not self.plan.can_replay(round.snapshot):
             snapshot = [[log.collection_id, log.id, log.length] for log in self.plan.logs]
             round = replace(round, snapshot=snapshot, findings=None)
-        corpus = self.corpus(round.lengths)
+        # The regions that are checked closely may come from a method that the snapshot lacks.
+        locating_logs = self.plan.locating.logs.values() if self.plan.locating else ()
+        others = {log.id: log.length for log in locating_logs if log not in self.plan.logs}
+        corpus = self.corpus(round.lengths | others)
         request = self._request(round, corpus.parts)
         hits, findings = execution.run(
             self.plan, corpus, request, max(k, MIN_RANKED), round.findings
@@ -209,12 +214,23 @@ class PreparedSearch:
         method, sources, findings, tile = plan.main_method, {}, round.findings, None
         if findings and plan.confirming and (match := findings.matches.get(id_of(entry.hash))):
             method, tile = plan.confirming.method, match.tile
+            if match.example is None:
+                return self._explain_by_marks(round, entry, method, tile)
         elif findings:
             corpus = self.corpus(round.lengths)
             request = self._request(Round(), corpus.parts)
             sources = execution.followed_sources(plan, corpus, request, findings)
         found = explaining.explain(self.backend, method, self.search.query, entry, sources, tile)
         return replace(found, notes=(_BY_MARKS, *found.notes)) if round.marks else found
+
+    def _explain_by_marks(
+        self, round: Round, entry: Entry, method: Method, tile: str | None
+    ) -> Explanation:
+        if not (marked := marking.as_examples(self.backend, self.plan, round, self.query)):
+            raise NotFoundError("The marked picture that this one matches is no longer there.")
+        query = Query([example for example, _ in marked])
+        found = explaining.explain(self.backend, method, query, entry, {}, tile)
+        return replace(found, notes=(_MATCHES_MARK, *found.notes))
 
     def corpus(self, lengths: dict[int, int]) -> Corpus:
         """Return what the plan searches: the logs with these ids, each up to its length."""
@@ -256,7 +272,15 @@ class PreparedSearch:
             marks = marking.encode(self.backend, self.plan.ranking.method, round, self.query)
         whole = [n for n, example in enumerate(query.examples) if example.selection == WHOLE]
         probes = partial(encoding.probes, self.backend, self.plan, query)
-        return Request(self.query, probes, whole, marks, parts.with_parts(ids_of(round.marks)))
+        return Request(
+            self.query,
+            probes,
+            whole,
+            marks,
+            parts.with_parts(ids_of(round.marks)),
+            cache(partial(encoding.part_features, self.backend, self.plan, query)),
+            partial(marking.probes, self.backend, self.plan, round, self.query),
+        )
 
 
 @lru_cache(_QUERIES_KEPT)  # An index remembers its share of a set for as long as that lives.

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from lookalike.arrays import Array, Pixels
 from lookalike.indexes import NO_IDS, ContentSet, EncodedQuery, IdFilter, Ids, Index
 from lookalike.media.decoding import WORKING_SIDE
+from lookalike.methods.keypoints.alignment import Alignment
 from lookalike.methods.keypoints.probe import Probe
 from lookalike.methods.keypoints.verification import (
     SURE,
@@ -23,7 +24,7 @@ from lookalike.methods.keypoints.verification import (
 
 SUGGESTED = 15
 """How many of another method's best are worth verifying too."""
-_AT_ONCE = 20
+AT_ONCE = 20
 _MOST = 480
 _TRIED_WHOLE = 2
 _MOST_ORIGINALS = 6
@@ -39,32 +40,38 @@ class Finder:
     """The same from its file, large enough to show small print, unless it is offline."""
     masters: Callable[[Ids], Mapping[int, int]] = lambda _: {}
     """For each of these contents that is in a group of copies, the best one of that group."""
+    _votes: dict[tuple[Probe, ContentSet | None], Ids] = field(default_factory=dict, repr=False)
+    _aligned: dict[tuple[Probe, int], Alignment | None] = field(default_factory=dict, repr=False)
 
     def candidates(self, probe: Probe, k: int, within: ContentSet | None = None) -> Ids:
         return self.index.search(EncodedQuery([probe.points.rows]), k, IdFilter(within)).ids
 
-    def matches(
-        self, probes: Mapping[int, Probe], within: ContentSet | None, suggested: Ids
-    ) -> dict[int, Match]:
-        """Return each content's best match with any of the examples, which come by number."""
-        every = [
-            (content, replace(match, example=number))
-            for number, probe in probes.items()
-            for content, match in self._reread(
-                probe, self._confirmed(probe, within, suggested[:SUGGESTED])
-            )
-        ]
-        return dict(sorted(every, key=lambda pair: pair[1].score))
+    def voted(self, probe: Probe, within: ContentSet | None) -> Ids:
+        """Return all the candidates that may be verified. The votes are counted only once."""
+        if (probe, within) not in self._votes:
+            self._votes[probe, within] = self.candidates(probe, _MOST, within)
+        return self._votes[probe, within]
+
+    def alignments(self, probe: Probe, ids: Ids) -> dict[int, Alignment | None]:
+        """Return how each content's points align with the probe's. Each is worked out only once."""
+        new = np.array([each for each in ids.tolist() if (probe, each) not in self._aligned], "i8")
+        for content, rows in self._features(new).items():
+            self._aligned[probe, content] = aligned_with(probe, rows)
+        return {each: self._aligned.get((probe, each)) for each in ids.tolist()}
+
+    def matches(self, probe: Probe, within: ContentSet | None, suggested: Ids) -> dict[int, Match]:
+        """Return the matches among the index's candidates and the best of the `suggested`."""
+        return dict(self._reread(probe, self._confirmed(probe, within, suggested[:SUGGESTED])))
 
     def _confirmed(
         self, probe: Probe, within: ContentSet | None, suggested: Ids
     ) -> dict[int, Match]:
         """Verify candidates in order, for as long as some match. A group of copies counts once."""
-        voted = self.candidates(probe, _MOST, within)
+        voted = self.voted(probe, within)
         likeliest = {*voted[:_TRIED_WHOLE].tolist(), *suggested[:_TRIED_WHOLE].tolist()}
         masters = self.masters(np.union1d(voted, suggested))
         voted, suggested = (_few_of_each(each, masters) for each in (voted, suggested))
-        batch, rest = np.union1d(voted[:_AT_ONCE], suggested), voted[_AT_ONCE:]
+        batch, rest = np.union1d(voted[:AT_ONCE], suggested), voted[AT_ONCE:]
         rest, confirmed = rest[~np.isin(rest, suggested)], dict[int, Match]()
         while len(batch):
             found = dict(self._verified(probe, batch, likeliest))
@@ -77,14 +84,12 @@ class Finder:
                         confirmed[master] = carried
                         continue
                 confirmed[content] = match
-            goes_on = len(found) >= _AT_ONCE // 4
-            batch, rest = (rest[:_AT_ONCE], rest[_AT_ONCE:]) if goes_on else (NO_IDS, rest)
+            goes_on = len(found) >= AT_ONCE // 4
+            batch, rest = (rest[:AT_ONCE], rest[AT_ONCE:]) if goes_on else (NO_IDS, rest)
         return confirmed
 
     def _verified(self, probe: Probe, ids: Ids, likeliest: set[int]) -> Iterator[tuple[int, Match]]:
-        features = self._features(ids)
-        for content in ids.tolist():
-            aligned = aligned_with(probe, features[content]) if content in features else None
+        for content, aligned in self.alignments(probe, ids).items():
             if not (aligned or content in likeliest) or (pixels := self.thumbnail(content)) is None:
                 continue
             if match := verify(probe, pixels, aligned):

@@ -12,6 +12,7 @@ from lookalike.methods.keypoints.detection import detect
 from lookalike.methods.keypoints.index import InvertedReader
 from lookalike.methods.keypoints.points import WIDTH, Points
 from lookalike.methods.keypoints.probe import SIDE, Probe, grey_of
+from lookalike.methods.keypoints.small_parts import SmallPart
 from lookalike.methods.keypoints.verification import aligned_with, verify
 from lookalike.pictures import Bitmap
 
@@ -46,4 +47,5 @@ class Keypoints(Method):
     def explain(self, query: Bitmap, match: Bitmap, options: Options) -> Explanation:
         probe, grey = Probe.of(query), grey_of(match)
         aligned = aligned_with(probe, Points.of(detect(grey, _POINTS)).rows)
-        return explaining.explanation(query.rgb, match.rgb, aligned, verify(probe, grey, aligned))
+        found = verify(probe, grey, aligned) or SmallPart(probe).match_in(grey)
+        return explaining.explanation(query.rgb, match.rgb, aligned, found)

@@ -96,13 +96,14 @@ class Overlay:
             return matrix
         return np.asarray(np.linalg.inv(self.origin) @ warp @ self.origin @ matrix)
 
-    def corrected(self, matrix: Array) -> Array:
+    def corrected(self, matrix: Array, *, is_affine: bool = False) -> Array:
         """Adjust `matrix` until the pixels correlate best. A few points align only roughly."""
         stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 1e-4)
-        unmoved, mask = np.eye(3, dtype=np.float32), self.shared.view(np.uint8)
+        warp, mask = np.eye(3, dtype=np.float32), self.shared.view(np.uint8)
+        motion, rows = (cv2.MOTION_AFFINE, 2) if is_affine else (cv2.MOTION_HOMOGRAPHY, 3)
         try:
-            _, warp = cv2.findTransformECC(
-                self.other, self.query, unmoved, cv2.MOTION_HOMOGRAPHY, stop, mask, 3
+            _, warp[:rows] = cv2.findTransformECC(
+                self.other, self.query, warp[:rows].copy(), motion, stop, mask, 3
             )
         except cv2.error:  # It didn't converge.
             return matrix
@@ -140,7 +141,15 @@ def rescaled(matrix: Array, before: tuple[Array, Array], after: tuple[Array, Arr
 
 
 def shrunk(picture: Pixels, scale: float) -> Pixels:
-    if scale > 0.9:
-        return picture
+    return picture if scale > 0.9 else resized(picture, scale)
+
+
+def resized(picture: Pixels, scale: float) -> Pixels:
+    way = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
     size = [max(1, round(length * scale)) for length in picture.shape[1::-1]]
-    return np.asarray(cv2.resize(picture, size, interpolation=cv2.INTER_AREA))
+    return np.asarray(cv2.resize(picture, size, interpolation=way))
+
+
+def resized_mask(mask: Mask, scale: float) -> Mask:
+    """Return the pixels that lie wholly within a mask at another size."""
+    return np.asarray(resized(mask.view(np.uint8) * 255, scale) == 255)

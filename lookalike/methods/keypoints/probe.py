@@ -12,7 +12,7 @@ from lookalike.arrays import Array, Floats, Mask, Pixels
 from lookalike.media.decoding import WORKING_SIDE
 from lookalike.methods.keypoints.detection import detect, detect_evenly
 from lookalike.methods.keypoints.differences import FINE_SIDE, agreeing_area
-from lookalike.methods.keypoints.overlay import detail, shrunk
+from lookalike.methods.keypoints.overlay import detail, resized, resized_mask, shrunk
 from lookalike.methods.keypoints.points import Points
 from lookalike.pictures import Bitmap
 
@@ -20,6 +20,7 @@ SIDE = 2 * WORKING_SIDE
 """A query is seen larger, since the picture that is sought may be a small part of it."""
 _POINTS = 1000
 _PROBES = 8
+_OPAQUE = 240
 
 
 def grey_of(picture: Bitmap) -> Pixels:
@@ -33,27 +34,37 @@ class Probe:
     visible: Mask | None = None
     larger: Callable[[], Pixels] | None = None
     """Reads it again in grey, at the size at which small print is compared."""
+    opaque: Mask | None = None
+    """Where it isn't transparent, as a logo is around its edge. None stands for everywhere."""
 
     @classmethod
     def of(cls, picture: Bitmap) -> Self:
         grey, visible = grey_of(picture), picture.visible
         scale = WORKING_SIDE / max(grey.shape)
+        opaque = None if picture.alpha is None else picture.alpha >= _OPAQUE
         if scale > 0.8:
-            return cls(grey, Points.of(detect(grey, _POINTS, visible), _PROBES), visible)
-        seen = None if visible is None else shrunk(visible.view(np.uint8) * 255, scale) == 255
+            points = Points.of(detect(grey, _POINTS, visible), _PROBES)
+            return cls(grey, points, visible, opaque=opaque)
+        seen = None if visible is None else resized_mask(visible, scale)
         coarse = detect(shrunk(grey, scale), _POINTS // 2, seen)
         coarse = replace(
             coarse, places=(coarse.places + 0.5) / scale - 0.5, sizes=coarse.sizes / scale
         )
         found = coarse, detect_evenly(grey, 3 * _POINTS // 2, visible)
-        return cls(
-            grey, Points(np.concatenate([Points.of(each, _PROBES).rows for each in found])), visible
-        )
+        points = Points(np.concatenate([Points.of(each, _PROBES).rows for each in found]))
+        return cls(grey, points, visible, opaque=opaque)
 
     @classmethod
     def of_stored(cls, grey: Pixels, features: Array) -> Self:
         """Make a probe from stored points, which is quicker and enough for a whole picture."""
         return cls(grey, Points(features))
+
+    def shrunk_to(self, side: int) -> Self:
+        """Return it with only the points that a copy of this longer side would have."""
+        scale = side / max(self.grey.shape)
+        visible = None if self.visible is None else resized_mask(self.visible, scale)
+        grey = resized(self.grey, scale)
+        return type(self)(grey, Points.of(detect(grey, _POINTS, visible), _PROBES), visible)
 
     def with_larger(self, read: Callable[[int], Bitmap]) -> Self:
         """Return it with a way to see more. `read` decodes the query at a given longer side."""

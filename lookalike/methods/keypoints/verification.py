@@ -50,14 +50,14 @@ class Match:
     """Of the shared part, in the picture that was found."""
     transform: list[list[float]]
     """The homography from the query, as it was cropped, to that picture."""
-    example: int = 0
-    """Which of a query's pictures it matches."""
+    example: int | None = 0
+    """Which of a query's pictures it matches. None stands for one that was marked relevant."""
     side: int = WORKING_SIDE
     """The longer side of the pixels that it was checked against."""
     is_page: bool = False
     """Whether the picture that was found is print, a screen, or something on a flat ground."""
     tile: str | None = None
-    """The box of the tile in which it was found, if the picture is very long."""
+    """The box in which it was found: a very long picture's tile, or a region seen closely."""
 
     @property
     def region(self) -> Box | None:
@@ -73,7 +73,23 @@ class Match:
         outward = np.array([[width, 0, tile.left], [0, height, tile.top], [0, 0, 1]])
         outline = mapped(outward, np.array(self.outline)).clip(0, 1).round(6).tolist()
         transform = (outward @ self.transform).tolist()
-        return replace(self, outline=outline, transform=transform, tile=str(tile))
+        inner = Box.parse(self.tile).within(tile) if self.tile else tile
+        return replace(self, outline=outline, transform=transform, tile=str(inner))
+
+    def of_mark(self) -> Self:
+        """Turn it into a match with a relevant mark, which says nothing of the query's copies."""
+        likeness = Likeness.SCENE if self.likeness == Likeness.PICTURE else self.likeness
+        return replace(self, likeness=likeness, example=None)
+
+    @property
+    def merit(self) -> tuple[bool, float]:
+        """Return what matches are ordered by. One with the query beats any with a mark."""
+        return self.example is not None, self.score
+
+    @property
+    def is_small(self) -> bool:
+        """Return whether it is only a small part of the picture that was found."""
+        return self.share < _OBJECT
 
     @property
     def share(self) -> float:
@@ -140,9 +156,11 @@ def in_order(
 ) -> dict[int, Match]:
     """Sort matches, the best first. What agrees clearly worse than the best is another shot.
 
+    Within a tier, matches with the query go ahead of those with marks.
     `areas` has their files' numbers of pixels, by which a master goes ahead of its exports.
     """
-    ranked = dict(sorted(matches.items(), key=lambda pair: (-pair[1].score, pair[0])))
+    order = sorted(matches, key=lambda id: (matches[id].merit, -id), reverse=True)
+    ranked = {content: matches[content] for content in order}
     for example in {match.example for match in matches.values()}:
         rivals = [
             content
