@@ -131,13 +131,14 @@ def test_one_from_an_earlier_release_gets_its_tiles_in_every_collection(
             engine.import_path(folder, name, ["roi", "keypoints"])
     with engine.backend.writing() as db:  # As the migration leaves it.
         db.execute(update(tables.contents).values(decoder="jpeg:0"))
-    assert engine.search("d", panels[6]).has_copy is None
+    assert engine.search("d", photo(999)).has_copy is None
     assert engine.pictures.thumbnail(1, tile=6) == engine.pictures.thumbnail(1)
 
     job = engine.import_path(folder, "c")
     assert "Index with roi" not in {each.title for each in engine.jobs.with_followers(job.id)}
     engine.runner.drain()
     assert [engine.search(name, panels[6]).has_copy for name in "cd"] == [True, True]
+    assert engine.search("d", photo(999)).has_copy is False
 
 
 def test_tiles_thumbnails_are_made_again_and_go_with_the_collection(with_strip):

@@ -96,8 +96,8 @@ def test_a_confirmed_picture_is_not_sought_as_a_part(archive, monkeypatch):
 def test_a_batch_finds_a_fortieth_and_claims_no_absence_while_its_file_is_away(
     archive, folder, tmp_path
 ):
-    crop, altered = LARGE.crop(CROP), LARGE.crop(CROP)
-    altered.paste(photo(9).crop((0, 0, 80, 70)), (60, 40))
+    crop = LARGE.crop(CROP)
+    altered = Image.blend(crop, photo(8, LARGE.size).crop(CROP), 0.33)
     queries = write_files(tmp_path, {"altered.png": encoded(altered), "crop.png": encoded(crop)})
 
     def verdicts():
