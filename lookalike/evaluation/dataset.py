@@ -267,6 +267,7 @@ class Dataset:
             whole=[0],
             marks=marks,
             marked=marks.ids if marks else NO_IDS,
+            pictures=lambda: [self.decode(self._original(self._hash_of(query.content)))],
         )
         return execution.run(query.plan, corpus, request, k)
 

@@ -243,6 +243,9 @@ class Locates(Protocol):
     def part_in(self, rows: Array, box: Box) -> Array:
         """Return the features of only what lies in a box, in the form of a query's."""
 
+    def describe_part(self, picture: Bitmap) -> Floats:
+        """Return a unit vector for something that has been cut out, to compare with others."""
+
     def box_at(self, picture: Bitmap, x: float, y: float) -> Box:
         """Return the box around the thing at a point, which is in fractions."""
 

@@ -22,13 +22,14 @@ from lookalike.library.items import NO_PARTS, PartMap
 from lookalike.library.scopes import Scope
 from lookalike.methods import Locates
 from lookalike.methods.keypoints import REGIONS, SUGGESTED, Match, Probe, SmallMatches, in_order
-from lookalike.pictures import Box
+from lookalike.pictures import Bitmap, Box
 from lookalike.retrieval import confirming, grouping, pipeline
 from lookalike.retrieval.confirming import Findings, MarkProbe
 from lookalike.retrieval.coverage import Retriever
 from lookalike.retrieval.feedback import Marks
 from lookalike.retrieval.grouping import Ranking
 from lookalike.retrieval.plan import Plan
+from lookalike.retrieval.rescoring import Rescoring
 from lookalike.storage.backend import Backend
 
 _NO_HITS = Hits(NO_IDS, np.empty(0, np.float32), 0)
@@ -66,6 +67,8 @@ class Request:
     """Gives the examples' features for `Plan.locating`, if that isn't the method that ranks."""
     relevant: Callable[[], Sequence[MarkProbe]] = list
     """Gives the relevant marks that matches are confirmed with too."""
+    pictures: Callable[[], Sequence[Bitmap]] = list
+    """Gives what is selected of each example, if the plan rescores."""
 
 
 def run(
@@ -124,6 +127,8 @@ def _ranking(
     query = _with_sources(request.query, index, sources) if sources else request.query
     rank = partial(pipeline.rank, index, plan.ranking.method, query, within=corpus.within)
     rank = partial(rank, marks=request.marks, rerank=plan.rerank)
+    if plan.rescores and isinstance(method := plan.ranking.method, Locates):
+        rank = partial(rank, refiners=[Rescoring(corpus.backend, method, request.pictures)])
     if corpus.parts:
         every = corpus.parts.parts.ids
         unmarked = every[~np.isin(every, request.marks.ids)] if request.marks else every

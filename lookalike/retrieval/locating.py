@@ -1,7 +1,7 @@
 """These functions tell when a query asks for an object, and where each result shows it."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import astuple
 from itertools import compress
 
 import numpy as np
@@ -67,9 +67,8 @@ def box_at(backend: Backend, entry: Entry, x: float, y: float) -> Box:
         raise ConflictError(
             "To select things by a tap, index a collection with the method objects."
         )
-    middle = 2 * (x + y)
-    tile = min(entry.tiles, key=lambda each: abs(sum(astuple(each)) - middle), default=None)
-    if tile:
+    middle = x, y
+    if tile := min(entry.tiles, key=lambda each: math.dist(each.middle, middle), default=None):
         x, y = np.clip([(x - tile.left) / tile.width, (y - tile.top) / tile.height], 0, 1).tolist()
     data = thumbnails.original_or_thumbnail(backend, entry.collection_id, entry.hash)
     return method.box_at(backend.decode(data, Selection(tile), method.side), x, y).within(tile)

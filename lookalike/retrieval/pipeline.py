@@ -20,15 +20,17 @@ def rank(
     within: ContentSet | None = None,
     marks: Marks | None = None,
     rerank: bool | None = None,
+    refiners: Sequence[Reranker] = (),
     rerankers: Sequence[Reranker] | None = None,
 ) -> Hits:
     """Return the best `k` unmarked contents. A smaller `k` gives the start of the same list.
 
-    `rerankers` stand in for those that the method, the marks and `rerank` call for.
+    `refiners` go ahead of the re-rankers that the method, the marks and `rerank` call for.
+    `rerankers` stand in for all of those.
     """
     scope = IdFilter(within, marks.ids) if marks else IdFilter(within)
     if rerankers is None:
-        rerankers = list(_rerankers(method, marks, rerank))
+        rerankers = [*refiners, *_rerankers(method, marks, rerank)]
     context = SearchContext(
         query, index, scope, partial(method.feedback_features, query.features[0])
     )

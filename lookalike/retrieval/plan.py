@@ -48,6 +48,11 @@ class Plan:
         return bool(self.ranking and isinstance(self.ranking.method, Locates))
 
     @property
+    def rescores(self) -> bool:
+        """Tell whether it looks again at the best parts. The method by itself stays quick."""
+        return self.locates and isinstance(self.method, NamedPlan)
+
+    @property
     def reranks(self) -> bool:
         return bool(self.ranking and self.ranking.method.reranks(self.rerank))
 

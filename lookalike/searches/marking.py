@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import astuple, replace
+from dataclasses import replace
 from itertools import chain, compress
 from operator import index
 
@@ -176,7 +176,7 @@ def _cropped(
 
 def _offset(tile: Box | None, box: Box) -> float:
     """Return how far a tile's middle lies from a box's. The whole picture is the last choice."""
-    return abs(sum(astuple(tile)) - sum(astuple(box))) if tile else math.inf
+    return math.dist(tile.middle, box.middle) if tile else math.inf
 
 
 def _as_batch(method: Method, rows: list[Array]) -> FeatureBatch:

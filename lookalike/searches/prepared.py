@@ -16,10 +16,12 @@ from lookalike.errors import (
     TooLargeError,
 )
 from lookalike.indexes import NO_IDS, ContentSet, EncodedQuery, Hits, IdFilter, Index
+from lookalike.library import items
 from lookalike.library.filtering.filters import Filters
-from lookalike.library.items import PartMap, id_of, ids_of
+from lookalike.library.items import Item, PartMap, id_of, ids_of
 from lookalike.library.lookup import Entry
 from lookalike.library.scopes import FilteredContents, Scope
+from lookalike.media.decoding import WORKING_SIDE
 from lookalike.methods import Explanation, Locates, Method
 from lookalike.methods.features import from_bytes
 from lookalike.pictures import WHOLE, Box
@@ -46,7 +48,10 @@ _FAULTS_OF_QUERY = (InvalidInputError, TooLargeError)
 _BY_MARKS = (
     "In this round, the order comes from your marks. What follows explains the distance alone."
 )
-
+_RESCORED = (
+    "The best regions were also compared cut out and enlarged, which may have brought this one "
+    "nearer than the distance here."
+)
 _MATCHES_MARK = "It matches a picture that you marked relevant, which stands for the query here."
 
 
@@ -236,7 +241,8 @@ class PreparedSearch:
         plan = self.plan
         if not plan.can_replay(round.snapshot):
             round = self.rank(round, 1)
-        method, sources, findings, tile = plan.main_method, {}, round.findings, None
+        method, sources, findings = plan.main_method, {}, round.findings
+        tile = str(box) if (box := self._ranked_item(round, entry).box) else None
         if findings and plan.confirming and (match := findings.matches.get(id_of(entry.hash))):
             method, tile = plan.confirming.method, match.tile
             if match.example is None:
@@ -246,7 +252,16 @@ class PreparedSearch:
             request = self._request(Round(), corpus.parts)
             sources = execution.followed_sources(plan, corpus, request, findings)
         found = explaining.explain(self.backend, method, self.search.query, entry, sources, tile)
+        if plan.rescores and method is plan.main_method:
+            found = replace(found, notes=(_RESCORED, *found.notes))
         return replace(found, notes=(_BY_MARKS, *found.notes)) if round.marks else found
+
+    def _ranked_item(self, round: Round, entry: Entry) -> Item:
+        """Return the item by which a picture has its place in the round."""
+        with self.backend.reading() as db:
+            parts = {each.id: each for each in items.parts(db, [entry.hash])}
+        ranked = round.ranking["id"][np.isin(round.ranking["id"], list(parts))]
+        return parts[ranked[0]] if len(ranked) else items.whole(entry.hash)
 
     def _explain_by_marks(
         self, round: Round, entry: Entry, method: Method, tile: str | None
@@ -305,6 +320,7 @@ class PreparedSearch:
             parts.with_parts(ids_of(round.marks)),
             cache(partial(encoding.part_features, self.backend, self.plan, query)),
             partial(marking.probes, self.backend, self.plan, round, self.query),
+            lambda: [encoding.picture_of(self.backend, e, WORKING_SIDE) for e in query.examples],
         )
 
 

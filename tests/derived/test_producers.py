@@ -61,7 +61,9 @@ def test_a_newer_version_recomputes_only_its_own_features(engine, tmp_path):
     assert (page.total, list(newer.maintenance.check())) == (6, [])
 
 
-@pytest.mark.parametrize("outdated", [{"details": None}, {"decoder": "jpeg:0"}, None])
+@pytest.mark.parametrize(
+    "outdated", [{"details": None, "metadata_version": 0}, {"decoder": "jpeg:0"}, None]
+)
 def test_every_producer_does_what_it_can_and_then_waits_for_a_drive(
     make_engine, tmp_path, outdated, monkeypatch
 ):
@@ -98,7 +100,7 @@ def test_every_producer_does_what_it_can_and_then_waits_for_a_drive(
 def test_a_file_that_has_gone_is_reported_and_nothing_is_stored_for_it(make_engine, tmp_path):
     engine, path = make_engine(), "loose.jpg"
     engine.import_path(folder := write_files(tmp_path / "c", ARCHIVE), "c", ["roi"])
-    outdate(engine, details=None)
+    outdate(engine, details=None, metadata_version=0)
     (folder / path).rename(tmp_path / path)
     (job,) = engine.imports.read_metadata()
     assert skipped(engine, engine.jobs.wait(job.id)) == {

@@ -7,7 +7,7 @@ from lookalike.engine import Engine, Example, Query
 from lookalike.pictures import Box, Selection
 from lookalike.settings import Settings
 from tests.support import needs
-from tests.support.looking import entries, paths
+from tests.support.looking import paths
 
 PLACE, OTHER_PLACE = Box(0.6, 0.1, 0.9, 0.4), Box(0.1, 0.55, 0.4, 0.85)
 BUS, FLOWER, MOUNTAIN, DINOSAUR = 300, 600, 800, 400
@@ -55,3 +55,13 @@ def test_a_box_or_a_single_object_is_ranked_by_regions_and_a_scene_is_not(engine
 def test_nothing_is_close_to_an_object_that_is_not_there(engine):
     query = Query([Example.of_file(file(DINOSAUR)).selecting(Selection(Box(0.1, 0.1, 0.9, 0.9)))])
     assert engine.searches.start(query, "c").is_poor
+
+
+def test_auto_looks_again_at_the_best_regions_and_moves_none_away(engine):
+    query = Query([Example.of_file(file(BUS + 1)).selecting(Selection(Box(0.05, 0.1, 0.95, 0.9)))])
+    first, again = (
+        {r.picture.path: r.distance for r in engine.searches.start(query, "c", method=m).results}
+        for m in ("objects", "auto")
+    )
+    assert again["bus.jpg"] < first["bus.jpg"]
+    assert all(again[path] <= first[path] for path in first.keys() - {"both.jpg"})

@@ -18,8 +18,8 @@ from lookalike.library.tables import pictures
 from lookalike.storage.database import is_in, starts_with
 
 _FEW = 2000
-"""This many pictures are sorted sooner than they are looked for in order."""
-_PAGES_TRIED = (1, 10)
+"""This many pictures are sorted sooner than they are looked for by folder or date."""
+_PAGES_TRIED = (2, 10)
 
 
 @dataclass(frozen=True)
@@ -76,13 +76,13 @@ class _Pager:
 
     def next(self, ids: BitMap, parent: str = "") -> list[tuple[Any, ...]]:
         """Return the next keys among the ids, which all lie in one folder or period."""
-        if len(ids) <= _FEW:
-            return self._sorted(ids)
-        for pages in _PAGES_TRIED:
+        for pages in (each for each in _PAGES_TRIED if each * self.limit < len(ids)):
             tried = self._in_order(parent, pages * self.limit)
             found = [keys for keys in tried if keys[-1] in ids]
             if len(found) >= self.limit or len(tried) < pages * self.limit:
                 return found[: self.limit]
+        if len(ids) <= _FEW:
+            return self._sorted(ids)
         return sorted(self._from_first_children(ids, parent), reverse=self.descends)[: self.limit]
 
     def _from_first_children(self, ids: BitMap, parent: str) -> Iterator[tuple[Any, ...]]:

@@ -123,6 +123,7 @@ class Neural(Embedding):
     title = "Subject"
     good_for = "the same thing or scene, whatever its colours; the best choice for photos"
     shape = (384,)
+    poor_distance = 0.7
     by_default = True
     cost = Cost(DINOV2.download_bytes, seconds_per_picture=0.025)
     model = DINOV2

@@ -8,7 +8,7 @@ from lookalike.methods.explanation import Explanation, Listing, Panel
 from lookalike.pictures import Box
 
 _OUTLINE = (255, 200, 0)
-_DIMMEST = 0.12
+_TINT = 0.75
 _LISTED = 5
 
 
@@ -19,12 +19,13 @@ def explanation(
     size = match.shape[1::-1]
     shares = (fits / max(cosines.max(), 0.1)).clip(0, 1) ** 2
     light = cv2.resize(shares.astype(np.float32), size, interpolation=cv2.INTER_NEAREST)
-    lit = (match * (_DIMMEST + (1 - _DIMMEST) * light[..., None])).astype(np.uint8)
+    grey = cv2.cvtColor(match, cv2.COLOR_RGB2GRAY)[..., None]
+    lit = (grey + _TINT * light[..., None] * (np.array(_OUTLINE) - grey)).astype(np.uint8)
     left, top, right, bottom = best.in_pixels(*size)
     outlined = cv2.rectangle(match.copy(), (left, top), (right - 1, bottom - 1), _OUTLINE, 2)
     panel = Panel(
         "How well each part fits",
-        f"The result is cut into {len(cosines)} regions. The brighter one is drawn, the more it is "
+        f"The result is cut into {len(cosines)} regions. The yellower one is drawn, the more it is "
         "like the query. Only the best one counts.",
         {"Query": query, "Result": outlined, "Its regions": lit},
     )

@@ -19,7 +19,7 @@ from lookalike.methods.objects.regions import unit
 from lookalike.pictures import Bitmap, Box, Selection
 
 _REGIONS = 25
-_PATCHES = 506
+_PATCHES, _PATCHES_OF_PART = 506, 49
 _PATCHES_OF_OBJECT, _PATCHES_AROUND, _PATCHES_OF_WHOLE = 100, 156, 256
 """A query is described more coarsely, since what it is to find is small."""
 _LEAST_CONTEXT_SIDE, _MAX_SIDE = 224, 2048
@@ -39,7 +39,7 @@ class Objects(Transformer):
     dtype = np.uint8
     shape = (-1, codes.WIDTH)
     by_default = True
-    poor_distance = 0.55
+    poor_distance = 0.5
     cost = Cost(DINOV2.download_bytes, seconds_per_picture=0.1)
     model = replace(DINOV2, builder="build_dinov2_tokens", variant="tokens", build=1)
     patch = 14
@@ -110,6 +110,9 @@ class Objects(Transformer):
         shared, areas = common.clip(0).prod(axis=1), (boxes[:, 2:] - boxes[:, :2]).prod(axis=1)
         weights = (shared / (areas + box.area - shared)) ** 2 + 1e-12
         return codes.encode(weights[None] @ codes.vectors(rows), [box])
+
+    def describe_part(self, picture: Bitmap) -> Floats:
+        return self._pooled(picture, _ALL, _PATCHES_OF_PART)
 
     def box_at(self, picture: Bitmap, x: float, y: float) -> Box:
         return regions.box_at(self._centred_tokens(picture, _PATCHES)[0], x, y)
