@@ -34,7 +34,7 @@ def start_import(page, source, fill=None, *, neural=False):
         fill()
     page.get_by_label("Collection", exact=True).fill("Mine")
     revealed(page.get_by_label("(neural)")).set_checked(neural)
-    for name in ("(keypoints)", "(contour)"):
+    for name in ("(keypoints)", "(contour)", "(objects)"):
         page.get_by_label(name).uncheck()
     press(page, "Import")
 
