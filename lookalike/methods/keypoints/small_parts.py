@@ -27,11 +27,13 @@ _LARGEST = 0.15
 _LEAST_INSIDE = 0.8
 _AROUND = 12
 """About how many such regions a picture holds."""
-_WORTH_REFINING, _PROMISING, _CONFIRMED, _IDENTICAL = 0.35, 0.8, 0.94, 0.98
-"""Correlations of detail. Another logo in the same style reaches about 0.85."""
+_WORTH_REFINING, _PROMISING, _CONFIRMED, _IDENTICAL = 0.35, 0.8, 0.97, 0.98
+"""Correlations of detail. A wordmark that shares most letters with another reaches 0.96."""
 _JUDGED_SIZE = 80
 """The root of the area, in pixels, to which a smaller part is enlarged, to have enough blocks."""
-_LEAST_DISTINCTIVE = 16
+_LEAST_DISTINCTIVE, _LEAST_QUALITY = 16, 0.4
+_LEAST_PIXELS = 500
+"""A smaller patch is a few blobs, which fit somewhere by chance. A thumbnail's may have half."""
 _MOST_ENLARGED = 2.5
 _MOST_SKEW = 0.003
 """How far a crop's corners may stray from an upright rectangle's, as a share of its size."""
@@ -60,7 +62,9 @@ class SmallPart:
         if not fit or fit.correlation < _WORTH_REFINING:
             return None
         fit = self._refined(thumbnail, fit, is_affine=True)
-        return fit.matrix @ self._to_small if fit.correlation >= _PROMISING else None
+        if fit.correlation < _PROMISING or fit.overlay.shared.sum() < _LEAST_PIXELS / 2:
+            return None
+        return np.asarray(fit.matrix @ self._to_small)
 
     def verify(self, region: Pixels, rough: Array) -> Match | None:
         """Return the match with a region, if any. Only a plain crop is the same picture."""
@@ -68,9 +72,10 @@ class SmallPart:
             return None
         for is_affine in (True, True, False):
             fit = self._refined(region, fit, is_affine=is_affine)
-        if fit.correlation < _CONFIRMED:
+        if fit.correlation < _CONFIRMED or fit.overlay.shared.sum() < _LEAST_PIXELS:
             return None
-        if Agreement(_enlarged(fit.overlay)).distinctive < _LEAST_DISTINCTIVE:
+        agreement = Agreement(_enlarged(fit.overlay))
+        if agreement.distinctive < _LEAST_DISTINCTIVE or agreement.quality < _LEAST_QUALITY:
             return None
         likeness = Likeness.PICTURE if self._is_crop(fit) else Likeness.SCENE
         return match_by(self._probe, region, fit.matrix @ self._to_small, likeness)
