@@ -17,6 +17,7 @@ PARTS = (
     "originals",
     "verdicts",
     "objects",
+    "small_parts",
     "overview",
     "describing",
     "formats",

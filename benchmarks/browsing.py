@@ -1,5 +1,6 @@
 """Browsing, filters and words at a thousand pictures and at a million; and what metadata costs."""
 
+import gc
 import time
 from collections.abc import Iterator
 from functools import partial
@@ -134,6 +135,8 @@ def _cost_of_metadata(workshop: Workshop) -> str:
     ):
         for name, title in names.items():  # The first only loads the code.
             engine, spent = workshop.engine(f"metadata-{time.time_ns()}"), 0.0
+            gc.collect()
+            gc.freeze()  # Or collecting the earlier parts' objects would be timed.
             started = time.process_time()
             count = engine.import_path(workshop.data / name, "c", [*QUICK, "contour"]).total
             rest = time.process_time() - started - spent

@@ -3,6 +3,8 @@
 import time
 from collections.abc import Iterator
 
+import numpy as np
+
 from benchmarks.harness import Workshop, medians, table
 from benchmarks.reference import reference
 from lookalike.media import decode
@@ -25,6 +27,7 @@ def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
     )
 
     pictures = [decode(data) for data in files[::20]]
+    yield "regions", _regions(workshop, pictures)
     models = [
         each
         for each in workshop.engine("quality").backend.methods
@@ -32,6 +35,14 @@ def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
     ]
     columns = ["Method", "Pictures a second", "With transformers, fp32", "Ratio"]
     yield "networks", table(columns, [_against_pytorch(method, pictures) for method in models])
+
+
+def _regions(workshop: Workshop, pictures: list[Bitmap]) -> str:
+    objects, neural = (workshop.engine("quality").methods[each] for each in ("objects", "neural"))
+    ours, whole = medians(pictures, objects.describe, neural.describe, clock=time.process_time)
+    size = max(np.asarray(objects.describe(each)).nbytes for each in pictures)
+    columns = ["Bytes a picture, at most", "Describing, ms", "With `neural`, ms", "Ratio"]
+    return table(columns, [[size, ours, whole, ours / whole]], 1)
 
 
 def _against_pytorch(method: Embedding, pictures: list[Bitmap]) -> list[object]:
