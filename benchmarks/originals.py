@@ -35,7 +35,6 @@ def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
             engine.import_path(workshop.data / name, name, METHODS)
         yield "edits", _edits(workshop, engine)
         yield "absent", _absent(workshop, engine)
-        yield "logos", _logos(workshop, engine)
         rows = [
             [each, engine.evaluate("wang", each).figures[0].value] for each in ("neural", "auto")
         ]
