@@ -120,27 +120,6 @@ def _absent(workshop: Workshop, engine: Engine) -> str:
     )
 
 
-def _logos(workshop: Workshop, engine: Engine) -> str:
-    random, photos, rows = np.random.default_rng(_SEED), workshop.wang_files()[9::20], []
-    for share in (0.2, 0.12):
-        (folder := workshop.work / (name := f"logos-{share}")).mkdir(exist_ok=True)
-        marks = [drawings.logo(random) for _ in photos]
-        for number, (mark, photo) in enumerate(zip(marks, photos, strict=True)):
-            with Image.open(photo) as image:
-                drawings.with_logo(image, mark, share, random).save(
-                    folder / f"logo-{number}.jpg", quality=85
-                )
-        engine.import_path(folder, name, METHODS)
-        pages = [_search(engine, _png(mark), [*_SETS, name], "auto") for mark in marks]
-        rows.append(
-            [
-                f"{share:.0%}",
-                fmean(_is_among(page, f"logo-{n}.jpg", 10) for n, page in enumerate(pages)),
-            ]
-        )
-    return table(["A logo's share of the long side", "Its photo is in the top 10"], rows)
-
-
 def _copies(workshop: Workshop, engine: Engine) -> str:
     if not (folder := workshop.work / "planted").exists():
         copies.plant(workshop.wang_files(), folder, 300, 100, _SEED)
