@@ -1,4 +1,4 @@
-"""This module defines a decoded picture, and the boxes that select parts of one."""
+"""This module defines a decoded picture, and the boxes and positions that select one."""
 
 import math
 from collections.abc import Iterable
@@ -9,6 +9,7 @@ from lookalike.arrays import Mask, Pixels
 from lookalike.errors import InvalidInputError
 
 MAX_IGNORED_BOXES = 50
+_MAX_POSITION = 10**6
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,35 @@ class Box:
         right = max(math.ceil(round(self.right * width, 6)), left + 1)
         bottom = max(math.ceil(round(self.bottom * height, 6)), top + 1)
         return left, top, right, bottom
+
+
+@dataclass(frozen=True)
+class Position:
+    """A Position is a moment of a video, or else a page of a document."""
+
+    time: float | None = None
+    """In seconds."""
+    page: int | None = None
+    """From 1."""
+
+    def __post_init__(self) -> None:
+        if (self.time is None) == (self.page is None):
+            raise InvalidInputError("Give either a time or a page.")
+        if not 0 <= (self.time or 0 if self.page is None else self.page - 1) < _MAX_POSITION:
+            raise InvalidInputError("A time is in seconds from 0, and pages count from 1.")
+
+    def __str__(self) -> str:
+        if self.time is None:
+            return f"page {self.page}"
+        minutes, seconds = divmod(int(self.time), 60)
+        if minutes < 60:
+            return f"{minutes}:{seconds:02}"
+        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+
+    @classmethod
+    def of(cls, time: float | None, page: int | None) -> Self | None:
+        """Return the position, or None if neither is given."""
+        return None if time is None and page is None else cls(time, page)
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ import psutil
 
 from lookalike.errors import UnavailableError, UnreadablePictureError
 from lookalike.media.decoder_main import receive, send
+from lookalike.media.decoding import Encoded
 from lookalike.pictures import Bitmap, Selection
 
 _WATCH_SECONDS = 0.01
@@ -37,7 +38,7 @@ class DecoderProcess:
         self._pipe_thread = ThreadPoolExecutor(1, "decoder")
         self._start()
 
-    def decode(self, data: bytes, selection: Selection, side: int, pixels: int) -> Bitmap:
+    def decode(self, data: Encoded, selection: Selection, side: int, pixels: int) -> Bitmap:
         """Decode a picture, or raise MemoryError or TimeoutError if it is past a limit."""
         process, idle_memory = self._ready()
         deadline = time.monotonic() + self._seconds

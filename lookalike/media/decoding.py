@@ -1,17 +1,25 @@
 """This module turns any file into a `Bitmap`, for imports and queries alike."""
 
 import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 from PIL import Image
 
 from lookalike.arrays import Mask
-from lookalike.errors import LookalikeError, NothingToDescribeError, UnreadablePictureError
+from lookalike.errors import InvalidInputError, LookalikeError, NothingToDescribeError, UnreadablePictureError
+from lookalike.media import sequences
+from lookalike.media.sequences import Still
 from lookalike.media.colour import flatten, to_scalable, to_srgb
-from lookalike.media.decoders import MAX_PIXELS, Frame, Request, decoder_for
+from lookalike.media.decoders import MAX_PIXELS, Decoder, Frame, Request, decoder_for
 from lookalike.media.decoders.base import fit
 from lookalike.pictures import WHOLE, Bitmap, Selection
 
+Encoded: TypeAlias = bytes | Still
+"""Whatever can be decoded."""
 PIXELS_VERSION = 1
 """Part of every feature's key: raise it when this module would give other pixels for any file."""
 WORKING_SIDE = 448
@@ -28,21 +36,47 @@ _TO_UPRIGHT = {
 }
 
 
-def decode(data: bytes, selection: Selection = WHOLE, side: int = WORKING_SIDE) -> Bitmap:
-    """Decode the first frame, upright and in sRGB, with no side longer than `side`."""
+def decode(data: Encoded, selection: Selection = WHOLE, side: int = WORKING_SIDE) -> Bitmap:
+    """Decode a picture, upright and in sRGB, with no side longer than `side`.
+
+    Of a video or a document, that is the one which stands for it, unless a `Still` names another.
+    """
     return decode_within(data, selection, side, MAX_PIXELS)
 
 
-def decode_within(data: bytes, selection: Selection, side: int, pixels: int) -> Bitmap:
+def decode_within(data: Encoded, selection: Selection, side: int, pixels: int) -> Bitmap:
     """Decode as `decode` does, but raise MemoryError instead of loading more than `pixels`."""
+    with reading():
+        if isinstance(data, bytes) and (decoder := decoder_for(data)).load:
+            return bitmap_of(partial(decoder.load, data), decoder, selection, side, pixels)
+        still = data if isinstance(data, Still) else Still(data)
+        with sequences.opened(still.file) as (decoder, reader):
+            if reader is None:
+                raise InvalidInputError("That is a single picture, with no times or pages.")
+            load = partial(reader.frame, still.position or reader.poster)
+            return bitmap_of(load, decoder, selection, side, pixels)
+
+
+@contextmanager
+def reading() -> Iterator[None]:
+    """Turn a codec's failure into an error for the user."""
     try:
-        decoder = decoder_for(data)
-        frame = decoder.load(data, _request(selection, side, pixels))
-        return _finish(frame, selection, side, decoder.key)
+        yield
     except (LookalikeError, MemoryError):
         raise
     except Exception as error:  # Damaged files raise nearly every type from inside the codecs.
         raise UnreadablePictureError("The picture is damaged or truncated.") from error
+
+
+def bitmap_of(
+    load: Callable[[Request], Frame],
+    decoder: Decoder,
+    selection: Selection = WHOLE,
+    side: int = WORKING_SIDE,
+    pixels: int = MAX_PIXELS,
+) -> Bitmap:
+    """Have a decoder load a frame in enough detail, and finish that as `decode` says."""
+    return _finish(load(_request(selection, side, pixels)), selection, side, decoder.key)
 
 
 def _request(selection: Selection, side: int, pixels: int) -> Request:

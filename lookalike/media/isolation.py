@@ -10,6 +10,7 @@ from lookalike.errors import TooLargeError, UnreadablePictureError
 from lookalike.media.decoder_process import DecoderProcess
 from lookalike.media.decoders import MAX_PIXELS
 from lookalike.media.decoding import WORKING_SIDE
+from lookalike.media.decoding import Encoded
 from lookalike.pictures import WHOLE, Bitmap, Selection
 
 _QUICK_PROCESSES = 2
@@ -46,12 +47,14 @@ class IsolatedDecoder:
         for process in (*self._quick, self._large):
             process.close()
 
-    def decode(self, data: bytes, selection: Selection = WHOLE, side: int = WORKING_SIDE) -> Bitmap:
-        if len(data) < self._quick_memory / 4:
+    def decode(self, data: Encoded, selection: Selection = WHOLE, side: int = WORKING_SIDE) -> Bitmap:
+        file = data if isinstance(data, bytes) else data.file
+        size = len(file) if isinstance(file, bytes) else 0
+        if size < self._quick_memory / 4:
             with suppress(MemoryError, TimeoutError):
                 return self._decode_quickly(data, selection, side)
         try:
-            with self._waiting(len(data)), self._lock:
+            with self._waiting(size), self._lock:
                 return self._large.decode(data, selection, side, MAX_PIXELS)
         except MemoryError:
             raise TooLargeError(
@@ -63,7 +66,7 @@ class IsolatedDecoder:
                 f"The picture wasn't decoded within the limit of {self._seconds:g} s."
             ) from None
 
-    def _decode_quickly(self, data: bytes, selection: Selection, side: int) -> Bitmap:
+    def _decode_quickly(self, data: Encoded, selection: Selection, side: int) -> Bitmap:
         process = self._idle.get()
         try:
             return process.decode(data, selection, side, self._quick_memory // _BYTES_PER_PIXEL)

@@ -8,6 +8,7 @@ import cv2
 from lookalike.arrays import Array, Pixels
 from lookalike.media.decoding import decode
 from lookalike.media.tiles import is_long
+from lookalike.media.decoding import Encoded
 from lookalike.pictures import Bitmap, Box, Selection
 
 PREVIEW_SIDE = 1600
@@ -22,7 +23,7 @@ def thumbnail(picture: Bitmap) -> bytes:
     return _encode_jpeg(picture.rgb, quality=78)
 
 
-def preview(data: bytes, decode: Callable[..., Bitmap] = decode, side: int = PREVIEW_SIDE) -> bytes:
+def preview(data: Encoded, decode: Callable[..., Bitmap] = decode, side: int = PREVIEW_SIDE) -> bytes:
     """Return a screen-sized JPEG of a file.
 
     To stay legible, a very long picture may be half of `side` wide, and longer than `side`.
@@ -35,7 +36,7 @@ def preview(data: bytes, decode: Callable[..., Bitmap] = decode, side: int = PRE
     return _encode_jpeg(picture.rgb, quality=88)
 
 
-def preview_of_part(data: bytes, decode: Callable[..., Bitmap], side: int, box: Box) -> bytes:
+def preview_of_part(data: Encoded, decode: Callable[..., Bitmap], side: int, box: Box) -> bytes:
     """Return a JPEG of a part of a file, which is cut out before it is scaled."""
     return _encode_jpeg(decode(data, Selection(box), side).rgb, quality=88)
 

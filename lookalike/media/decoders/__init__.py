@@ -13,11 +13,27 @@ from lookalike.media.decoders.base import MAX_PIXELS, Decoder, Frame, Request
 
 __all__ = ["MAX_PIXELS", "Decoder", "Frame", "Request"]
 
-HEADER_BYTES = 32
+HEADER_BYTES = 400
 NOT_A_PICTURE = (
-    "Not a picture in a format that Lookalike reads (JPEG, PNG, WebP, GIF, TIFF, BMP, ICO, PNM, "
-    "HEIC, AVIF, JPEG XL, JPEG 2000, Photoshop, camera RAW)."
+    "Not a picture, video or document in a format that Lookalike reads (JPEG, PNG, WebP, GIF, "
+    "TIFF, BMP, ICO, PNM, HEIC, AVIF, JPEG XL, JPEG 2000, Photoshop, camera RAW, MP4, MOV, MKV, "
+    "WebM, AVI, MTS, PDF)."
 )
+VIDEO_FORMATS = {
+    ("mov", "video/quicktime"): rb"....ftypqt  |\0...(moov|mdat|wide|free|skip|pnot)",
+    ("mov", "video/mp4"): rb"....ftyp(?!M4[ABP] )",
+    ("matroska", "video/webm"): rb"\x1aE\xdf\xa3.{0,40}webm",
+    ("matroska", "video/x-matroska"): rb"\x1aE\xdf\xa3",
+    ("avi", "video/x-msvideo"): rb"RIFF....AVI ",
+    ("mpegts", "video/mp2t"): rb"(?=.*\xff\xff)(G.{187}G.{187}G|....G.{191}G.{191}G)",
+    ("mpeg", "video/mpeg"): rb"\0\0\x01\xba",
+    ("asf", "video/x-ms-asf"): rb"\x30\x26\xb2\x75\x8e\x66\xcf\x11",
+    ("flv", "video/x-flv"): rb"FLV\x01",
+    ("ogg", "video/ogg"): rb"OggS.*\x80theora",
+    ("mxf", "application/mxf"): rb"\x06\x0e\x2b\x34\x02\x05\x01\x01\x0d\x01\x02",
+    ("dv", "video/x-dv"): rb"\x1f\x07\0[\x3f\xbf]",
+}
+"""The starts of videos, by FFmpeg's demuxer and media type. No playlist is among them."""
 
 for _library in ("imagecodecs", "psd_tools", "tifffile"):  # They remark on every odd file.
     logging.getLogger(_library).setLevel(logging.CRITICAL)
@@ -31,6 +47,7 @@ def _from(module: str) -> Callable[[bytes, Request], Frame]:
 
 JPEG, HEIF = Decoder("jpeg", 1, jpeg.load), Decoder("heif", 2, _from("heif"))
 RAW, TIFF = Decoder("raw", 2, _from("raw")), Decoder("tiff", 3, _from("tiff"))
+VIDEO, PDF = Decoder("video", 1), Decoder("pdf", 1)
 _SIGNATURES = {
     JPEG: rb"\xff\xd8\xff",
     Decoder("png", 2, _from("png")): rb"\x89PNG\r\n\x1a\n",
@@ -48,10 +65,13 @@ _SIGNATURES = {
         rb"|\0MRM|FOVb|IIII.waR|MMMMRaw|ARRI\x12\x34\x56\x78|NOKIARAW"
     ),
     TIFF: rb"II[*+]\0|MM\0[*+]",
+    VIDEO: b"|".join(VIDEO_FORMATS.values()),  # After HEIF and RAW, which start as MP4 does.
+    PDF: rb"(\xef\xbb\xbf)?[\s\0]*%PDF-",
 }
 
 OUTDATED_KEYS = tuple(f"{each.name}:{old}" for each in _SIGNATURES for old in range(each.version))
 """A migration has contents decoded again by setting their version to 0."""
+STREAMED_KEYS = tuple(f"{each.name}:{n + 1}" for each in (VIDEO, PDF) for n in range(each.version))
 EDITION = sum(each.version for each in _SIGNATURES)
 """It rises with every new decoder and every new version of one."""
 

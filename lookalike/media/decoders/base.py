@@ -50,7 +50,12 @@ class Decoder:
     name: str
     version: int
     """Raise it when a file that it has read would give other pixels. Those are then redone."""
-    load: Callable[[bytes, Request], Frame]
+    load: Callable[[bytes, Request], Frame] | None = None
+
+    @property
+    def streams(self) -> bool:
+        """Tell whether its files are never loaded whole. `media.sequences` reads them."""
+        return self.load is None
 
     @property
     def key(self) -> str:

@@ -29,9 +29,11 @@ _FLIPPED_AXES = ((), (1,), (0, 1), (0,))
 _MOST_CHANNELS = 16
 
 
-def load(data: bytes, request: Request) -> Frame:
+def load(data: bytes, request: Request, index: int | None = None) -> Frame:
+    """Load the page with this index in the file, or by default the first that is no preview."""
     with TiffFile(io.BytesIO(data)) as file:
         page = next(filter(is_whole_picture, first_pages(file)), file.pages.first)
+        page = page if index is None else file.pages[index].aspage()
         request.admit(size := (page.imagewidth, page.imagelength))
         if page.compression not in TIFF.DECOMPRESSORS:
             raise unsupported(f"TIFF with compression {int(page.compression)}")

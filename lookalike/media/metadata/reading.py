@@ -143,8 +143,12 @@ def _other_dates(tags: Tags) -> list[tuple[DateSource, str]]:
 
 
 def _camera(tags: Tags) -> str:
+    return camera_name(tags.first(*_MAKE), tags.first(*_MODEL))
+
+
+def camera_name(make: str, model: str) -> str:
     """Join make and model: "NIKON CORPORATION" and "NIKON D1", or "Apple" and "iPhone 8"."""
-    make, model = (tags.first(*keys)[:_MAX_NAME_LENGTH] for keys in (_MAKE, _MODEL))
+    make, model = make[:_MAX_NAME_LENGTH], model[:_MAX_NAME_LENGTH]
     is_named = make.casefold().partition(" ")[0] in model.casefold()
     brand = re.sub(r"(?i)[ ,]+(corp|company|imaging|optical|co\b|inc\b|electronics).*", "", make)
     return (model if is_named else f"{brand} {model}".strip())[:_MAX_NAME_LENGTH]

@@ -1,0 +1,76 @@
+"""This module draws the pages of PDF files, and reads their text. It runs none of their scripts."""
+
+import io
+import threading
+from contextlib import closing
+from typing import IO
+
+import pypdfium2 as pdfium
+
+from lookalike.errors import UnreadablePictureError
+from lookalike.media.decoders import Frame, Request
+from lookalike.media.decoders.base import fit
+from lookalike.media.metadata.containers import read_pdf_tags
+from lookalike.media.sequences.base import DocumentReader, Facts, Kind
+
+_PIXELS_PER_POINT = 300 / 72
+_MAX_SIDE = 4096
+_END_BYTES = 2048
+_LOCKED = {pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY}
+_TURN = threading.RLock()
+"""PDFium may be used by only one thread at a time."""
+
+
+def reader_of(file: IO[bytes]) -> DocumentReader:
+    with _TURN:
+        return _Pdf(file)
+
+
+class _Pdf(DocumentReader):
+    def __init__(self, file: IO[bytes]) -> None:
+        file.seek(max(file.seek(0, io.SEEK_END) - _END_BYTES, 0))
+        if b"%%EOF" not in file.read():
+            self.damage = "Its end is missing, so it may lack some pages or pictures."
+        try:
+            self._document = pdfium.PdfDocument(file)
+        except pdfium.PdfiumError as error:
+            if error.err_code in _LOCKED:
+                raise UnreadablePictureError(
+                    "The PDF is locked with a password. Save a copy without one."
+                ) from error
+            raise UnreadablePictureError(
+                "The PDF is cut off." if self.damage else "The PDF is damaged, or has no pages."
+            ) from error
+        try:
+            self._document.init_forms()
+            stated = read_pdf_tags(self._document.get_metadata_dict())
+            self.facts = Facts(Kind.DOCUMENT, pages=len(self._document), stated=stated)
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        with _TURN:
+            self._document.close()
+
+    def page(self, number: int, request: Request) -> Frame:
+        with _TURN, closing(self._page(number)) as page:
+            points = page.get_size()
+            width, height = (max(round(each * _PIXELS_PER_POINT), 1) for each in points)
+            size = fit((width, height), _MAX_SIDE)
+            side = min(request.least_side, _MAX_SIDE)
+            request.admit(size, (side, round(side * min(points) / max(points))))
+            # A little under, since the size is rounded up.
+            with closing(page.render((side - 0.01) / max(points))) as bitmap:
+                return Frame(bitmap.to_pil().convert("RGB"), size, "application/pdf")
+
+    def text(self, number: int) -> str:
+        with _TURN, closing(self._page(number)) as page, closing(page.get_textpage()) as text:
+            # PDFium marks the hyphen of a word that is split across two lines.
+            return str(text.get_text_bounded()).replace("\ufffe", "").replace("\x02", "")
+
+    def _page(self, number: int) -> pdfium.PdfPage:
+        try:
+            return self._document[number - 1]
+        except pdfium.PdfiumError as error:
+            raise UnreadablePictureError(f"Page {number} of the PDF is damaged.") from error
