@@ -24,8 +24,9 @@ _MEASURED = WeakKeyDictionary[EncodedQuery, dict[int, float]]()
 
 @dataclass(frozen=True)
 class Rescoring:
-    """A small object has too few patches in its scene to be told from others of its kind.
+    """Rescoring describes each hit's region again by itself, and compares it with the examples.
 
+    A small object has too few patches in its scene to be told from others of its kind.
     A cut-out region lacks its context, so it can bring a hit nearer, but never move it away.
     """
 

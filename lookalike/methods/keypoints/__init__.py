@@ -1,8 +1,8 @@
 """This package finds copies by local features, an inverted index and geometric verification."""
 
 from lookalike.methods.keypoints.finding import SUGGESTED, Finder
-from lookalike.methods.keypoints.finding_parts import REGIONS, PartFinder, SmallMatches
 from lookalike.methods.keypoints.method import Keypoints
+from lookalike.methods.keypoints.part_finding import REGIONS, PartFinder, SmallMatches
 from lookalike.methods.keypoints.probe import Probe
 from lookalike.methods.keypoints.verification import Likeness, Match, in_order
 

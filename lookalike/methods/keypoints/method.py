@@ -10,9 +10,9 @@ from lookalike.methods.explanation import Explanation
 from lookalike.methods.keypoints import explaining
 from lookalike.methods.keypoints.detection import detect
 from lookalike.methods.keypoints.index import InvertedReader
+from lookalike.methods.keypoints.part_verification import PartVerifier
 from lookalike.methods.keypoints.points import WIDTH, Points
 from lookalike.methods.keypoints.probe import SIDE, Probe, grey_of
-from lookalike.methods.keypoints.small_parts import SmallPart
 from lookalike.methods.keypoints.verification import aligned_with, verify
 from lookalike.pictures import Bitmap
 
@@ -47,5 +47,5 @@ class Keypoints(Method):
     def explain(self, query: Bitmap, match: Bitmap, options: Options) -> Explanation:
         probe, grey = Probe.of(query), grey_of(match)
         aligned = aligned_with(probe, Points.of(detect(grey, _POINTS)).rows)
-        found = verify(probe, grey, aligned) or SmallPart(probe).match_in(grey)
+        found = verify(probe, grey, aligned) or PartVerifier(probe).match_in(grey)
         return explaining.explanation(query.rgb, match.rgb, aligned, found)

@@ -31,7 +31,7 @@ _ALL = Box(0, 0, 1, 1)
 
 
 class Objects(Transformer):
-    """A picture's features are a row for each region. A query's are one row."""
+    """This method describes a picture by a row for each region, and a query by one row."""
 
     name = "objects"
     title = "Object"

@@ -17,7 +17,7 @@ from lookalike.methods.keypoints.overlay import (
     resized_mask,
     scaling,
 )
-from lookalike.methods.keypoints.placing import Placer
+from lookalike.methods.keypoints.part_alignment import PartAligner
 from lookalike.methods.keypoints.probe import Probe
 from lookalike.methods.keypoints.verification import Likeness, Match, match_by
 
@@ -45,8 +45,8 @@ class _Fit(NamedTuple):
     overlay: Overlay
 
 
-class SmallPart:
-    """A SmallPart is a query that is sought whole. Its mappings start from the probe's pixels."""
+class PartVerifier:
+    """A PartVerifier compares a query with regions. Its mappings start from the probe's pixels."""
 
     def __init__(self, probe: Probe) -> None:
         scale = min(_SIDE / max(probe.grey.shape), 1)
@@ -54,7 +54,7 @@ class SmallPart:
         self._probe, self._grey = probe, resized(probe.grey, scale)
         self._visible: Mask | None = resized_mask(np.all(masks, axis=0), scale) if masks else None
         self._to_small = scaling(probe.grey.shape, self._grey.shape)
-        self.placer = Placer(self._grey, self._visible, self._to_small)
+        self.aligner = PartAligner(self._grey, self._visible, self._to_small)
 
     def promising(self, thumbnail: Pixels, rough: Array) -> Array | None:
         """Return the mapping, refined, if the query fits there well enough for a closer look."""
@@ -83,8 +83,8 @@ class SmallPart:
     def match_in(self, region: Pixels) -> Match | None:
         """Find the match again in a region that was cut closely around it."""
         guesses = (
-            self.placer.by_template(region, _AROUND * region.size),
-            self.placer.by_points(region),
+            self.aligner.by_template(region, _AROUND * region.size),
+            self.aligner.by_points(region),
         )
         matches = (self.verify(region, each) for each in guesses if each is not None)
         return next(filter(None, matches), None)

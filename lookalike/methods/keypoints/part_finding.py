@@ -14,8 +14,8 @@ from lookalike.indexes import ContentSet
 from lookalike.methods.keypoints.agreement import is_page
 from lookalike.methods.keypoints.finding import AT_ONCE, Finder
 from lookalike.methods.keypoints.overlay import outline, scaling
+from lookalike.methods.keypoints.part_verification import PartVerifier
 from lookalike.methods.keypoints.probe import Probe
-from lookalike.methods.keypoints.small_parts import SmallPart
 from lookalike.methods.keypoints.verification import Likeness, Match
 from lookalike.pictures import Box
 
@@ -25,16 +25,20 @@ _SEARCHED_WHOLE = 4
 """Of the index's best candidates, for the query as it is and for a small copy of it."""
 _SMALL_SIDE = 52
 _BY_POINTS = 1
+"""How many of the best regions are also aligned by fresh points."""
 _MOST_ORIGINALS = 8
 _MOST_VOTED = 5 * AT_ONCE
 _MARGIN = 0.1
 """What is searched around a region, as a share of the picture's longer side."""
 _SLACK = 0.25
+"""What is read around a promising place, as a share of its size."""
 _ALL = Box(0, 0, 1, 1)
 
 
 @dataclass
 class SmallMatches:
+    """SmallMatches are the matches, by item, in which the query is a small part."""
+
     matches: dict[int, Match] = field(default_factory=dict)
     unchecked: set[int] = field(default_factory=set)
     """The items with a promising region that their thumbnail can't settle and no file did."""
@@ -42,6 +46,8 @@ class SmallMatches:
 
 @dataclass(frozen=True)
 class PartFinder:
+    """A PartFinder guesses where a query lies in thumbnails, and verifies that in the files."""
+
     finder: Finder
     original: Callable[[int, Box], Pixels | None]
     """A region of an item in grey, from its file, unless that is offline."""
@@ -50,8 +56,8 @@ class PartFinder:
         self, probe: Probe, within: ContentSet | None, regions: Mapping[int, Box]
     ) -> SmallMatches:
         """Check the index's candidates and `regions`, which are by item, with the best first."""
-        part, found, originals = SmallPart(probe), SmallMatches(), 0
-        for item, thumbnail, rough in self._placements(probe, part, within, regions, found):
+        part, found, originals = PartVerifier(probe), SmallMatches(), 0
+        for item, thumbnail, rough in self._guesses(probe, part, within, regions, found):
             if (matrix := part.promising(thumbnail, rough)) is None:
                 continue
             box = _around(outline(probe.grey, thumbnail, matrix), thumbnail)
@@ -70,10 +76,10 @@ class PartFinder:
         found.unchecked -= found.matches.keys()
         return found
 
-    def _placements(
+    def _guesses(
         self,
         probe: Probe,
-        part: SmallPart,
+        part: PartVerifier,
         within: ContentSet | None,
         regions: Mapping[int, Box],
         found: SmallMatches,
@@ -97,11 +103,11 @@ class PartFinder:
             if item in found.matches or (pixels := read(item)) is None:
                 continue
             region, inward = _cut(pixels, _with_margin(box, pixels))
-            if (rough := part.placer.by_template(region, pixels.size)) is not None:
+            if (rough := part.aligner.by_template(region, pixels.size)) is not None:
                 yield item, pixels, np.linalg.inv(inward) @ rough
             if number < min(_BY_POINTS, len(regions)) and item not in found.matches:
                 region, inward = _cut(pixels, _with_margin(regions[item], pixels))
-                if (rough := part.placer.by_points(region)) is not None:
+                if (rough := part.aligner.by_points(region)) is not None:
                     yield item, pixels, np.linalg.inv(inward) @ rough
 
 

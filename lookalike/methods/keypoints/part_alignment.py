@@ -24,8 +24,8 @@ _POINTS = 400
 
 
 @dataclass(frozen=True, eq=False)
-class Placer:
-    """A Placer's methods return a rough mapping from the query's pixels to a region's, or None."""
+class PartAligner:
+    """A PartAligner guesses the mapping from a query's pixels to a region's, or returns None."""
 
     grey: Pixels
     visible: Mask | None
