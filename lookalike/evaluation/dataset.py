@@ -23,10 +23,10 @@ from lookalike.methods.keypoints import Probe
 from lookalike.pictures import WHOLE, Bitmap, Box, Selection
 from lookalike.retrieval import confirming, execution, locating
 from lookalike.retrieval.confirming import Findings
-from lookalike.retrieval.execution import Corpus, Request
 from lookalike.retrieval.feedback import Marks
 from lookalike.retrieval.plan import Plan
 from lookalike.retrieval.query import Example, Query
+from lookalike.retrieval.request import Corpus, Request
 from lookalike.searches.prepared import PreparedScope, PreparedSearch
 from lookalike.searches.stored import Round
 from lookalike.storage.backend import Backend
@@ -255,7 +255,10 @@ class Dataset:
     def _run(
         self, query: Unchanged, k: int, is_relevant: Mapping[int, bool] | None
     ) -> tuple[Hits, Findings | None]:
-        """Rank from the indexes alone, which needs no file and knows of no later removal."""
+        """Rank from the indexes alone, which needs no file and knows of no later removal.
+
+        So marks act on the ranking, but matches aren't confirmed with them.
+        """
         marks = self._marks(query.plan.main_method, is_relevant) if is_relevant else None
         scope = self.scope.scope
         corpus = Corpus(

@@ -9,7 +9,7 @@ from typing import Any, Self
 import cv2
 import numpy as np
 
-from lookalike.arrays import Array, Pixels
+from lookalike.arrays import Pixels
 from lookalike.derived import thumbnails
 from lookalike.derived.content import StoredContent
 from lookalike.errors import LookalikeError
@@ -17,7 +17,7 @@ from lookalike.indexes import Hits, Ids, Index
 from lookalike.library import items
 from lookalike.library.items import Item
 from lookalike.library.scopes import Scope
-from lookalike.methods.keypoints import Finder, Likeness, Match, PartFinder, Probe
+from lookalike.methods.keypoints import Finder, Likeness, Match, PartFinder
 from lookalike.methods.keypoints.differences import FINE_SIDE
 from lookalike.methods.keypoints.probe import grey_of
 from lookalike.pictures import Box, Selection
@@ -26,15 +26,6 @@ from lookalike.storage.backend import Backend
 
 SIMILAR = "looks similar"
 _REGION_SIDE = 448
-
-
-@dataclass(frozen=True, eq=False)
-class MarkProbe:
-    """A MarkProbe is a relevant mark in the form in which matches are confirmed."""
-
-    probe: Probe
-    part: Array | None = None
-    """The features of its region, if it counts by that and not as a whole."""
 
 
 @dataclass(frozen=True)

@@ -21,11 +21,11 @@ from lookalike.methods import Locates, Method
 from lookalike.methods.features import from_bytes, index_of
 from lookalike.pictures import Box, Selection
 from lookalike.retrieval import encoding, locating
-from lookalike.retrieval.confirming import MarkProbe
 from lookalike.retrieval.feedback import Marks
 from lookalike.retrieval.limits import limits_of
 from lookalike.retrieval.plan import Plan
 from lookalike.retrieval.query import Example
+from lookalike.retrieval.request import MarkProbe
 from lookalike.searches.stored import Round
 from lookalike.storage.backend import Backend
 

@@ -27,11 +27,11 @@ from lookalike.methods.features import from_bytes
 from lookalike.pictures import WHOLE, Box
 from lookalike.retrieval import encoding, execution, explaining, locating
 from lookalike.retrieval.coverage import Retriever
-from lookalike.retrieval.execution import Corpus, Request
 from lookalike.retrieval.limits import limits_of
 from lookalike.retrieval.plan import Plan
 from lookalike.retrieval.planner import Planner
 from lookalike.retrieval.query import MAX_EXAMPLES, Query
+from lookalike.retrieval.request import Corpus, Request
 from lookalike.searches import marking, stored
 from lookalike.searches.arrivals import Arrivals
 from lookalike.searches.results import Page, Result, results_between
