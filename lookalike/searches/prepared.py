@@ -22,7 +22,7 @@ from lookalike.library.items import Item, PartMap, id_of, ids_of
 from lookalike.library.lookup import Entry
 from lookalike.library.scopes import FilteredContents, Scope
 from lookalike.media.decoding import WORKING_SIDE
-from lookalike.methods import Explanation, Locates, Method
+from lookalike.methods import Explanation, Locates
 from lookalike.methods.features import from_bytes
 from lookalike.pictures import WHOLE, Box
 from lookalike.retrieval import encoding, execution, explaining, locating
@@ -52,7 +52,6 @@ _RESCORED = (
     "The best regions were also compared cut out and enlarged, which may have brought this one "
     "nearer than the distance here."
 )
-_MATCHES_MARK = "It matches a picture that you marked relevant, which stands for the query here."
 
 
 class Caches:
@@ -245,8 +244,6 @@ class PreparedSearch:
         tile = str(box) if (box := self._ranked_item(round, entry).box) else None
         if findings and plan.confirming and (match := findings.matches.get(id_of(entry.hash))):
             method, tile = plan.confirming.method, match.tile
-            if match.example is None:
-                return self._explain_by_marks(round, entry, method, tile)
         elif findings:
             corpus = self.corpus(round.lengths)
             request = self._request(Round(), corpus.parts)
@@ -262,15 +259,6 @@ class PreparedSearch:
             parts = {each.id: each for each in items.parts(db, [entry.hash])}
         ranked = round.ranking["id"][np.isin(round.ranking["id"], list(parts))]
         return parts[ranked[0]] if len(ranked) else items.whole(entry.hash)
-
-    def _explain_by_marks(
-        self, round: Round, entry: Entry, method: Method, tile: str | None
-    ) -> Explanation:
-        if not (marked := marking.as_examples(self.backend, self.plan, round, self.query)):
-            raise NotFoundError("The marked picture that this one matches is no longer there.")
-        query = Query([example for example, _ in marked])
-        found = explaining.explain(self.backend, method, query, entry, {}, tile)
-        return replace(found, notes=(_MATCHES_MARK, *found.notes))
 
     def corpus(self, lengths: dict[int, int]) -> Corpus:
         """Return what the plan searches: the logs with these ids, each up to its length."""
