@@ -1,7 +1,7 @@
 """These functions turn a user's clicks on pictures into marks on items."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, compress
@@ -16,6 +16,7 @@ from lookalike.derived.content import StoredContent
 from lookalike.errors import InvalidInputError, LookalikeError
 from lookalike.indexes import EncodedQuery, FeatureBatch
 from lookalike.library import items, lookup
+from lookalike.library.items import Item
 from lookalike.media.decoding import WORKING_SIDE
 from lookalike.methods import Locates, Method
 from lookalike.methods.features import from_bytes, index_of
@@ -34,6 +35,8 @@ _MARKS_CONFIRMED = 3
 _TOO_MANY = f"A search takes at most {MAX_MARKS:,} marks."
 Clicks = Mapping[int, bool | None]
 """By picture id: relevant, irrelevant, or None to take a mark back."""
+_Described = list[tuple[Item, Array]]
+"""A content's items, each with its features."""
 
 
 def clicks_of(relevant: Iterable[int], irrelevant: Iterable[int]) -> Clicks:
@@ -101,35 +104,22 @@ def encode(backend: Backend, method: Method, round: Round, query: EncodedQuery) 
     A picture with several items counts by the one that is nearest to the query, as its result did.
     If the user has put a box around the object, it counts by that.
     """
-    marks, boxes = round.marks, {hash: Box.parse(box) for hash, box in round.regions.items()}
-    with backend.reading() as db:
-        marked = items.of_contents(db, lookup.copies(db, None, marks))
-        stored = features.of_contents(db, method, (i.hash for i in chain(*marked.values())))
-    is_sound, batch = from_bytes(method, list(stored.values()))
-    places = {hash: at for at, hash in enumerate(compress(stored, is_sound))}
-
-    def best(content: str) -> list[Array]:
-        found = [each for each in marked.get(content, ()) if each.hash in places]
-        if found and isinstance(method, Locates) and (box := boxes.get(content)):
-            holder = min(found, key=lambda each: _offset(each.box, box))
-            with suppress(InvalidInputError):  # The box lies outside that tile.
-                inner = box.relative_to(holder.box) if holder.box else box
-                return [method.part_in(batch[places[holder.hash]], inner)]
-        rows = [batch[places[each.hash]] for each in found]
-        if len(rows) < 2:
-            return rows
-        return [rows[index_of(method, _as_batch(method, rows)).search(query, 1).ids[0] - 1]]
-
-    sides = ([row for h in marks if marks[h] == side for row in best(h)] for side in (True, False))
-    return Marks(items.ids_of(places), *(_as_batch(method, each) for each in sides))
+    described = _described(backend, method, round.marks)
+    sides = (
+        [
+            _counted(method, query, described[hash], _moved_box(round, hash))
+            for hash, mark in round.marks.items()
+            if mark == side and hash in described
+        ]
+        for side in (True, False)
+    )
+    ids = items.ids_of(item.hash for item, _ in chain(*described.values()))
+    return Marks(ids, *(_as_batch(method, each) for each in sides))
 
 
-def as_examples(
-    backend: Backend, plan: Plan, round: Round, query: EncodedQuery
-) -> list[tuple[Example, Array | None]]:
-    """Return the latest relevant marks that matches are confirmed with, as examples.
+def probes(backend: Backend, plan: Plan, round: Round, query: EncodedQuery) -> list[MarkProbe]:
+    """Return the latest relevant marks, for confirming matches. An unreadable one is left out.
 
-    If the plan locates, each is cropped to its moved or matching region, whose features go with it.
     They count towards the examples that one search may decode.
     """
     count = min(_MARKS_CONFIRMED, limits_of(backend).examples - len(query.features))
@@ -138,40 +128,64 @@ def as_examples(
     relevant = [hash for hash, mark in round.marks.items() if mark]
     with backend.reading() as db:
         copies = lookup.copies(db, None, relevant)
-    examples = [Example.of_picture(copies[hash][0]) for hash in relevant if hash in copies][-count:]
-    if not isinstance(plan.ranking.method, Locates):
-        return [(each, None) for each in examples]
-    found = (_cropped(backend, plan.ranking.method, round, query, each) for each in examples)
-    return list(filter(None, found))
-
-
-def probes(backend: Backend, plan: Plan, round: Round, query: EncodedQuery) -> list[MarkProbe]:
-    """Return the marks of `as_examples` for confirming. One that can't be read is left out."""
     found = []
-    for example, part in as_examples(backend, plan, round, query):
+    for hash in [each for each in relevant if each in copies][-count:]:
+        example = Example.of_picture(copies[hash][0])
         with suppress(LookalikeError):
-            # A whole picture's thumbnail shows as much as the index has, and is quick to read.
-            data = thumbnails.read(backend, example.hash) if part is None else None
-            probe = encoding.probe_of(backend, replace(example, upload=data), WORKING_SIDE)
-            found.append(MarkProbe(probe, part))
+            if probe := _probe(
+                backend, plan.ranking.method, query, example, _moved_box(round, hash)
+            ):
+                found.append(probe)
     return found
 
 
-def _cropped(
-    backend: Backend, method: Method, round: Round, query: EncodedQuery, example: Example
-) -> tuple[Example, Array] | None:
-    moved = round.regions.get(example.hash)
-    with backend.reading() as db:
-        its_items = items.of_contents(db, [example.hash]).get(example.hash, [])
-        stored = features.of_contents(db, method, (each.hash for each in its_items))
-    is_sound, batch = from_bytes(method, [stored.get(each.hash) for each in its_items])
-    if not (len(batch) and isinstance(method, Locates)):
+def _probe(
+    backend: Backend, method: Method, query: EncodedQuery, example: Example, box: Box | None
+) -> MarkProbe | None:
+    """Return a mark's probe. If the method locates, it shows the box or the matching region."""
+    if not isinstance(method, Locates):
+        # A whole picture's thumbnail shows as much as the index has, and is quick to read.
+        whole = replace(example, upload=thumbnails.read(backend, example.hash))
+        return MarkProbe(encoding.probe_of(backend, whole, WORKING_SIDE))
+    if not (described := _described(backend, method, [example.hash]).get(example.hash)):
         return None
-    nearest = index_of(method, batch).search(query, 1).ids[0] - 1
-    item = list(compress(its_items, is_sound))[nearest]
-    box = Box.parse(moved) if moved else locating.boxes(backend, method, query, [item])[item.hash]
-    one = Round({example.hash: True}, regions={example.hash: str(box)})
-    return example.selecting(Selection(box)), encode(backend, method, one, query).relevant[0]
+    item, _ = _nearest(method, query, described)
+    if not (box := box or locating.boxes(backend, method, query, [item]).get(item.hash)):
+        return None
+    probe = encoding.probe_of(backend, example.selecting(Selection(box)), WORKING_SIDE)
+    return MarkProbe(probe, _counted(method, query, described, box))
+
+
+def _moved_box(round: Round, hash: str) -> Box | None:
+    return Box.parse(round.regions[hash]) if hash in round.regions else None
+
+
+def _described(backend: Backend, method: Method, hashes: Collection[str]) -> dict[str, _Described]:
+    """Return the items that have sound features, for each content that is still there."""
+    with backend.reading() as db:
+        every = [*chain(*items.of_contents(db, lookup.copies(db, None, hashes)).values())]
+        stored = features.of_contents(db, method, (each.hash for each in every))
+    is_sound, batch = from_bytes(method, [stored.get(each.hash) for each in every])
+    found: dict[str, _Described] = {}
+    for item, rows in zip(compress(every, is_sound), batch, strict=True):
+        found.setdefault(item.content, []).append((item, rows))
+    return found
+
+
+def _counted(method: Method, query: EncodedQuery, described: _Described, box: Box | None) -> Array:
+    """Return the features that a picture counts by: its box's, or else its nearest item's."""
+    if box and isinstance(method, Locates):
+        item, rows = min(described, key=lambda pair: _offset(pair[0].box, box))
+        with suppress(InvalidInputError):  # The box lies outside that tile.
+            return method.part_in(rows, box.relative_to(item.box) if item.box else box)
+    return _nearest(method, query, described)[1]
+
+
+def _nearest(method: Method, query: EncodedQuery, described: _Described) -> tuple[Item, Array]:
+    if len(described) == 1:
+        return described[0]
+    batch = _as_batch(method, [rows for _, rows in described])
+    return described[int(index_of(method, batch).search(query, 1).ids[0]) - 1]
 
 
 def _offset(tile: Box | None, box: Box) -> float:

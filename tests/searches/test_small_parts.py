@@ -10,6 +10,7 @@ from benchmarks import drawings
 from lookalike.engine import Engine, Example, Query
 from lookalike.methods.keypoints import Finder, PartFinder
 from lookalike.pictures import Box, Selection
+from lookalike.retrieval import locating
 from lookalike.settings import Settings
 from tests.support.drawing import encoded, photo, write_files
 from tests.support.looking import entries
@@ -135,6 +136,22 @@ def test_a_mark_confirms_by_its_moved_region(archive):
     page = archive.refine(first, [id_of(archive, marked)])
     assert (page.ranked_by, confirmed(page)) == ("objects", {"logo-2.jpg": SCENE})
     assert page.results[0].match.example is None
+
+
+def test_a_mark_that_is_removed_during_the_search_is_left_out(archive, monkeypatch):
+    first, marked = search(archive, photo(50), Box(0.2, 0.2, 0.6, 0.6)), id_of(archive, "other.jpg")
+    boxes = locating.boxes
+
+    def after_a_removal(*arguments):
+        if not archive.pictures.removed("c"):
+            archive.pictures.remove(marked)
+        return boxes(*arguments)
+
+    monkeypatch.setattr(locating, "boxes", after_a_removal)
+    page = archive.refine(first, [marked])
+    (removal,) = archive.pictures.removed("c")
+    archive.pictures.restore(removal.id)
+    assert (page.ranked_by, confirmed(page)) == ("objects", {})
 
 
 def test_marks_count_towards_a_visitors_examples(archive):
