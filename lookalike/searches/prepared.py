@@ -87,7 +87,8 @@ class PreparedScope:
             raise NotFoundError(f"There are no pictures in a folder named {folder!r}.")
         name, by_visitor = plan.method.name, self.backend.for_visitor
         search = Search(stored.new_id(), self.scope, name, query, "", [], by_visitor)
-        if not ranking_key and locating.is_boxed(query):
+        # Options belong to the method that usually ranks.
+        if not (ranking_key or query.options) and locating.is_boxed(query):
             plan = self.planner.by_regions(plan) or plan
         return self._prepared(search, plan)
 

@@ -65,3 +65,12 @@ def test_auto_looks_again_at_the_best_regions_and_moves_none_away(engine):
     )
     assert again["bus.jpg"] < first["bus.jpg"]
     assert all(again[path] <= first[path] for path in first.keys() - {"both.jpg"})
+
+
+def test_a_box_with_options_stays_with_the_method_that_takes_them(engine, tmp_path):
+    scene(DINOSAUR + 1).save(tmp_path / "shape.jpg")
+    engine.import_path(tmp_path, "shapes", ["legendre", "keypoints", "objects"])
+    boxed = [Example.of_file(file(DINOSAUR)).selecting(Selection(Box(0.1, 0.1, 0.9, 0.9)))]
+    queries = Query(boxed), Query(boxed, options={"threshold": 100})
+    pages = [engine.searches.start(each, "shapes", method="auto") for each in queries]
+    assert [each.ranked_by for each in pages] == ["objects", "legendre"]
