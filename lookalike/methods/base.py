@@ -116,6 +116,11 @@ class Method(ABC):
         return type(self).prepare is Method.prepare
 
     @property
+    def needs_download(self) -> bool:
+        """Tell whether the download in its `cost` is still to come."""
+        return bool(self.cost and self.cost.download_bytes) and not self.is_prepared
+
+    @property
     def query_side(self) -> int:
         """Return the size of the query that `explain` is given."""
         return self.side

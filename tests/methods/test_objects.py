@@ -11,10 +11,11 @@ from PIL import Image
 from lookalike.errors import NothingToDescribeError
 from lookalike.media import decode
 from lookalike.methods.features import describe_query
+from lookalike.methods.neural.store import ModelStore
 from lookalike.methods.objects import Objects, codes
 from lookalike.pictures import WHOLE, Box, Selection
 from tests.support import needs
-from tests.support.drawing import encoded, picture_of
+from tests.support.drawing import encoded, picture_of, write_files
 from tests.support.looking import scanned
 from tests.support.models import STORE
 
@@ -98,3 +99,13 @@ def test_four_bits_keep_a_direction_and_the_box_only_grows(seed):
     assert (codes.vectors(rows) @ vector.T).item() / np.linalg.norm(vector) > 0.98
     growth = (codes.boxes(rows)[0] - sides) * [-1, -1, 1, 1]
     assert ((growth >= 0) & (growth < 1 / 255)).all()
+
+
+def test_no_download_is_announced_once_the_weights_are_here(tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    method = Objects(ModelStore(tmp_path / "built"))
+    assert method.needs_download
+    model = method.model
+    folder = tmp_path / f"models--{model.repository.replace('/', '--')}/snapshots/{model.revision}"
+    write_files(folder, dict.fromkeys(model.checksums, b"weights"))
+    assert (method.needs_download, method.is_prepared) == (False, False)

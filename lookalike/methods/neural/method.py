@@ -64,6 +64,10 @@ class Transformer(Method):
     def is_prepared(self) -> bool:
         return self._store.has(self.model)
 
+    @property
+    def needs_download(self) -> bool:
+        return not (self.is_prepared or self._store.has_weights(self.model))
+
     def prepare(self, progress: Progress) -> None:
         self._store.built(self.model, progress)
 

@@ -58,6 +58,15 @@ class ModelStore:
     def has(self, model: Model) -> bool:
         return manifest.exists(self.cache / model.version)
 
+    def has_weights(self, model: Model) -> bool:
+        """Tell whether it can be built without a download, as when another variant was built."""
+        from huggingface_hub import try_to_load_from_cache  # noqa: PLC0415  (slow to import)
+
+        return self.offline_folder is not None or all(
+            isinstance(try_to_load_from_cache(model.repository, name, revision=model.revision), str)
+            for name in model.checksums
+        )
+
     def is_damaged(self, model: Model) -> bool:
         """Read the built model whole to check it. Without a manifest it counts as not built."""
         folder = self.cache / model.version
