@@ -35,11 +35,11 @@ def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
     ]
     rows = []
     for name, size in _SIZES.items():
-        request, memory = _served(engine, name, files)
         index = synthetic.index_of(engine, name, _METHOD)
-        (took,) = medians(queries, partial(_best, index))
         truth = _exhaustive(index, np.concatenate(list(map(codes.vectors, queries))))
         recall = np.mean([np.isin(t, _best(index, q)) for q, t in zip(queries, truth, strict=True)])
+        (took,) = medians(queries, partial(_best, index))  # The disk's cache is warm by now.
+        request, memory = _served(engine, name, files)
         rows.append([size, round(took), float(recall), round(request), round(memory / 1e6)])
     columns = ["Pictures", "Top 20, ms", "Recall@20", "A request, ms", "The server, MB"]
     yield "compressed", table(columns, rows, 3)

@@ -30,9 +30,7 @@ from lookalike.indexes.top_k import top_k
 
 Vectors: TypeAlias = Callable[[Array], Floats]
 _AXES, _SUBVECTORS = 208, 52
-_SHORTLIST = 1500
-_EXACT_UP_TO = 4000
-"""So few items are measured sooner than their codes are picked out."""
+_SHORTLIST = 3000
 _LEAST_TO_TRAIN, _ENOUGH_TO_TRAIN = 1000, 20_000
 _FIRST_ASKED = 128
 _READ_AT_ONCE = 1024
@@ -103,7 +101,7 @@ class _CompressedIndex(RowIndex):
 
     def search(self, query: EncodedQuery, k: int, scope: IdFilter = EVERYTHING) -> Hits:
         ids, wanted = self.contents(scope.within).ids, max(_SHORTLIST, k + k // 2)
-        if len(ids) > max(_EXACT_UP_TO, wanted):
+        if len(ids) > wanted:
             allowed = self._map.ids != 0
             if scope.within is not None:
                 allowed = np.zeros_like(allowed)

@@ -24,7 +24,6 @@ def reader():
 def small_runs(monkeypatch):
     monkeypatch.setattr(runs, "RUNS", (512, 256))
     monkeypatch.setattr(compressed, "_SHORTLIST", 150)
-    monkeypatch.setattr(compressed, "_EXACT_UP_TO", 200)
     monkeypatch.setattr(compressed, "_FIRST_ASKED", 8)
 
 
