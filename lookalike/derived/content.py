@@ -4,14 +4,17 @@ import mmap
 from abc import ABC, abstractmethod
 from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 
 from lookalike.errors import NotFoundError
 from lookalike.library import lookup, picture_files, sources
 from lookalike.library.disk.drives import Drives
 from lookalike.library.items import Item
-from lookalike.media import decode, tiles
-from lookalike.media.decoding import WORKING_SIDE
-from lookalike.pictures import Bitmap
+from lookalike.media import decode, sequences, tiles
+from lookalike.media.decoders import HEADER_BYTES, is_streamed
+from lookalike.media.decoding import WORKING_SIDE, Encoded, reading
+from lookalike.media.sequences import Facts, Still
+from lookalike.pictures import WHOLE, Bitmap, Position, Selection
 from lookalike.storage.backend import Backend
 
 
@@ -24,24 +27,37 @@ class Content(ABC):
 
     @property
     @abstractmethod
-    def data(self) -> bytes:
-        """Return the whole file, which a still picture's decoder needs."""
+    def file(self) -> bytes | Path:
+        """Return the whole file, which a picture's decoder needs, or a video's or a PDF's path."""
 
     @property
-    def mapped(self) -> bytes | mmap.mmap:
+    def mapped(self) -> bytes | mmap.mmap | Path:
         """Return the file, for a reader that looks at only a little of it."""
-        return self.data
+        return self.file
+
+    @cached_property
+    def facts(self) -> Facts | None:
+        """Return what the header of a video or a document says. A single picture has none."""
+        with reading():
+            return sequences.facts_of(self.file)
+
+    def encoded(self, position: Position | None = None) -> Encoded:
+        """Return what to decode for the whole, or for a frame or a page."""
+        file = self.file
+        return Still(file, position) if position or isinstance(file, Path) else file
 
     def pixels(self, side: int = WORKING_SIDE, item: Item | None = None) -> Bitmap:
         """Return the whole picture or one of its items, with no side longer than `side`."""
+        if item and item.is_part and item.position:
+            return self._decode(self.encoded(item.position), Selection(item.box), side)
         if item and item.box:
             return tiles.cut(self.pixels(tiles.side_for(item.box, side)), item.box, side)
         if side not in self._decoded:
-            self._decoded[side] = self._decode(side)
+            self._decoded[side] = self._decode(self.encoded(), WHOLE, side)
         return self._decoded[side]
 
-    def _decode(self, side: int) -> Bitmap:
-        return decode(self.data, side=side)
+    def _decode(self, data: Encoded, selection: Selection, side: int) -> Bitmap:
+        return decode(data, selection, side)
 
 
 class StoredContent(Content):
@@ -55,21 +71,23 @@ class StoredContent(Content):
         self._backend = backend
 
     @cached_property
-    def data(self) -> bytes:
-        if (data := picture_files.read(self._backend, None, self.hash)) is None:
+    def file(self) -> bytes | Path:
+        if (data := picture_files.encoded(self._backend, None, self.hash)) is None:
             raise self._absence()
-        return data
+        return data.file if isinstance(data, Still) else data
 
     @property
-    def mapped(self) -> mmap.mmap:
+    def mapped(self) -> mmap.mmap | Path:
         """Map the file into memory. Only its size is checked, since hashing would read it all."""
         for path in picture_files.paths_of(self._backend, None, self.hash):
             with suppress(OSError, ValueError), path.open("rb") as file:
+                if is_streamed(file.read(HEADER_BYTES)):
+                    return path
                 return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         raise self._absence()
 
-    def _decode(self, side: int) -> Bitmap:
-        return self._backend.decode(self.data, side=side)
+    def _decode(self, data: Encoded, selection: Selection, side: int) -> Bitmap:
+        return self._backend.decode(data, selection=selection, side=side)
 
     def _absence(self) -> NotFoundError:
         with self._backend.reading() as db:

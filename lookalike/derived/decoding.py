@@ -20,8 +20,10 @@ from lookalike.library import index_log, items, lookup, membership, sources
 from lookalike.library.items import Item
 from lookalike.library.tables import contents, members
 from lookalike.media import thumbnail
-from lookalike.media.decoders import OUTDATED_KEYS
+from lookalike.media.decoders import OUTDATED_KEYS, STREAMED_KEYS
 from lookalike.media.perceptual_hash import perceptual_hash
+from lookalike.media.sequences import Facts, Kind
+from lookalike.media.tiles import tiles_of
 from lookalike.storage.backend import Backend
 
 _UNCUT = select(contents.c.hash).where(
@@ -61,8 +63,11 @@ class DecodingProducer(FactProducer[Decoded]):
             "media_type": picture.media_type,
             "decoder": picture.decoder,
             "perceptual_hash": perceptual_hash(picture),
+            "sampling": {} if content.facts else None,
+            **columns_of(content.facts or Facts(Kind.PICTURE)),
         }
-        picture_items = items.for_picture(content.hash, picture.full_size)
+        tiles = [] if picture.decoder in STREAMED_KEYS else tiles_of(picture.full_size)
+        picture_items = items.for_picture(content.hash, tiles)
         return Decoded(row, {item: thumbnail(content.pixels(item=item)) for item in picture_items})
 
     def save(self, attempt: Attempt, db: Connection, made: Mapping[str, Decoded]) -> Counter[str]:
@@ -88,6 +93,10 @@ class DecodingProducer(FactProducer[Decoded]):
 
 
 DECODING = DecodingProducer()
+
+
+def columns_of(facts: Facts) -> dict[str, Any]:
+    return {name: getattr(facts, name) for name in ("kind", "duration", "pages", "has_sound")}
 
 
 def save_items(backend: Backend, db: Connection, made: Mapping[Item, bytes]) -> None:

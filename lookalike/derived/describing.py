@@ -10,10 +10,11 @@ from lookalike.derived import features
 from lookalike.derived.content import Content
 from lookalike.derived.decoding import DECODING
 from lookalike.derived.producer import Producer
+from lookalike.derived.sampling import SamplingProducer
 from lookalike.errors import TryLaterError
 from lookalike.jobs.attempt import Attempt, LockScope
 from lookalike.jobs.queue import Priority
-from lookalike.library import collections, index_log, items
+from lookalike.library import collections, index_log, items, lookup
 from lookalike.library.index_log import Log
 from lookalike.methods import Method
 
@@ -28,7 +29,7 @@ class FeatureProducer(Producer[dict[str, bytes]]):
     It holds a batch's state, so each batch needs a new one.
     """
 
-    input = DECODING.name
+    inputs = (DECODING.name, SamplingProducer.name)
     lock_scope = LockScope.JOB
 
     def __init__(self, method: Method) -> None:
@@ -51,7 +52,8 @@ class FeatureProducer(Producer[dict[str, bytes]]):
                 with attempt.writing(LockScope.COLLECTION) as db:
                     ready = [hash for hash, is_described in page if is_described]
                     index_log.extend(db, self._log(attempt, db), ready)
-                yield [hash for hash, is_described in page if not is_described]
+                lacking = {hash for hash, is_described in page if not is_described}
+                yield sorted(lacking - lookup.awaiting_samples(reader, lacking))
 
     @contextmanager
     def batch(self, attempt: Attempt) -> Iterator[None]:
@@ -65,6 +67,12 @@ class FeatureProducer(Producer[dict[str, bytes]]):
     def produce(self, content: Content) -> dict[str, bytes]:
         return self._describer.describe(content, self._items[content.hash], self.method)
 
+    def has_time(self) -> bool:
+        return self._describer.frames_left > 0
+
+    def is_finished(self, hash: str, output: dict[str, bytes]) -> bool:
+        return hash in output or not output
+
     def save(
         self, attempt: Attempt, db: Connection, made: Mapping[str, dict[str, bytes]]
     ) -> Counter[str]:
@@ -75,7 +83,7 @@ class FeatureProducer(Producer[dict[str, bytes]]):
         features.save(db, {hash: {self.method.key: vector} for hash, vector in vectors})
         attempt.lock_collection(db)
         index_log.extend(db, self._log(attempt, db), described)
-        return Counter(described=len(described))
+        return Counter(described=sum(self.is_finished(hash, made[hash]) for hash in described))
 
     def _log(self, attempt: Attempt, db: Connection) -> Log:
         log = index_log.of_collection(db, attempt.collection_id)[self.name]

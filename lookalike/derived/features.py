@@ -6,21 +6,26 @@ from typing import Self
 
 from sqlalchemy import Connection, bindparam, select
 
+from lookalike.derived import thumbnails
 from lookalike.derived.content import Content
 from lookalike.errors import LookalikeError, MethodError, NothingToDescribeError
 from lookalike.library.items import Item
 from lookalike.library.tables import features
+from lookalike.media import decode, thumbnail
 from lookalike.media.decoders import EDITION
+from lookalike.media.decoding import WORKING_SIDE
 from lookalike.methods import Method
 from lookalike.methods import features as codec
 from lookalike.pictures import Bitmap
 from lookalike.storage.backend import Backend
-from lookalike.storage.database import in_chunks, insert_new
+from lookalike.storage.database import in_chunks, insert_new, rows_in
 
 NOTHING = b""
 """What is stored for an item in which a method found nothing, so that it isn't tried again."""
 Vectors = dict[str, dict[str, bytes]]
 """Features by an item's hash, and then by a method's key."""
+
+_FRAMES_AT_ONCE = 64
 
 log = logging.getLogger(__name__)
 
@@ -65,7 +70,9 @@ class Describer:
     def __init__(
         self, backend: Backend, hashes: Collection[str], methods: Sequence[Method]
     ) -> None:
-        self._cache = backend.cache
+        self._backend, self._cache = backend, backend.cache
+        self.frames_left = _FRAMES_AT_ONCE
+        """How many more frames and pages it will describe, so that a batch stays short."""
         with backend.reading() as db:
             known = {(hash, key) for hash, key in db.execute(_KNOWN, {"hashes": list(hashes)})}
         self._wanted = {
@@ -86,16 +93,35 @@ class Describer:
     def describe(self, content: Content, items: Sequence[Item], method: Method) -> dict[str, bytes]:
         """Return the features of a content's items, by hash; or none if they are stored already.
 
-        A method describes all of a content's items together, so the whole speaks for its parts.
+        The whole speaks for its parts. So it comes last, and not while some frames must wait.
         """
         if (key := cache_key(method, content.hash)) not in self._wanted:
             return {}
+        parts = [e for e in items if e.is_part and (method.describes_tiles or not e.box)]
+        if parts:
+            with self._backend.reading() as db:
+                query = select(features.c.hash).where(features.c.method_key == method.key)
+                known = {
+                    r.hash for r in rows_in(db, query, features.c.hash, (e.hash for e in parts))
+                }
+            parts = [each for each in parts if each.hash not in known]
+        made: dict[str, bytes] = {}
+        for item in parts:
+            if item.position and not self.frames_left:
+                return made
+            self.frames_left -= bool(item.position)
+            made[item.hash] = compute(method, self._pixels(content, item, method.side))
         if not is_sound(method, vector := self._cached.get(key)) or vector is None:
             vector = self._made[key] = compute(method, content.pixels(method.side))
-        tiles = (item for item in items if item.box and method.describes_tiles)
-        return {content.hash: vector} | {
-            item.hash: compute(method, content.pixels(method.side, item)) for item in tiles
-        }
+        return {content.hash: vector} | made
+
+    def _pixels(self, content: Content, item: Item, side: int) -> Bitmap:
+        """Return a part's pixels. A frame's thumbnail spares decoding its video once more."""
+        if item.position and side <= WORKING_SIDE:
+            if not (data := thumbnails.stored(self._backend, item.hash)):
+                data = thumbnail(content.pixels(item=item))
+            return decode(data, side=side)
+        return content.pixels(side, item)
 
 
 def save(db: Connection, vectors: Mapping[str, Mapping[str, bytes]]) -> None:

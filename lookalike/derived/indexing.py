@@ -4,6 +4,7 @@ It lists the contents that lack the producer's output, and makes that in batches
 drive is away goes to the back of the queue, and the job waits for it there.
 """
 
+import time
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -15,6 +16,7 @@ from lookalike.derived.decoding import DECODING
 from lookalike.derived.describing import FeatureProducer
 from lookalike.derived.metadata import METADATA
 from lookalike.derived.producer import Producer
+from lookalike.derived.sampling import SamplingProducer
 from lookalike.errors import (
     InvalidInputError,
     MethodError,
@@ -32,13 +34,17 @@ from lookalike.library import collections, lookup
 from lookalike.storage.backend import Backend
 from lookalike.storage.database import in_chunks
 
-FACTS: list[Producer[Any]] = [DECODING, METADATA]
-"""The producers that every collection has. A new one goes here."""
+_SECONDS_BETWEEN_RELEASES, _CONTENTS_PLANNED_A_SECOND = 10, 5000
+
+
+def facts() -> list[Producer[Any]]:
+    """Return the producers that every collection has. A new one goes here."""
+    return [DECODING, METADATA, SamplingProducer()]
 
 
 def producers(backend: Backend) -> list[Producer[Any]]:
     """Return every producer that this process can run."""
-    return [*FACTS, *map(FeatureProducer, backend.methods)]
+    return [*facts(), *map(FeatureProducer, backend.methods)]
 
 
 def catch_up(
@@ -68,7 +74,7 @@ def catch_up(
 
 
 def reads_facts(job: Job) -> bool:
-    """Tell whether a job is that of one of the FACTS."""
+    """Tell whether a job is that of one of the `facts`."""
     return job.kind == Kind.INDEX and not job.requires
 
 
@@ -121,10 +127,13 @@ def plan(attempt: Attempt) -> None:
 
 def produce(attempt: Attempt) -> None:
     """Make and save the output for one batch. Nothing is stored for a content that fails."""
-    producer, made = _producer(attempt), {}
+    producer, made, untouched = _producer(attempt), {}, []
     refused, failed, offline = {}, {}, dict[str, OfflineError]()
     with producer.batch(attempt):
         for hash in attempt.inputs:
+            if not producer.has_time():
+                untouched.append(hash)
+                continue
             try:
                 made[hash] = producer.produce(StoredContent(attempt.backend, hash))
             except (InvalidInputError, TooLargeError) as error:
@@ -139,9 +148,34 @@ def produce(attempt: Attempt) -> None:
         report.add_to_tally(db, attempt.job.id, producer.save(attempt, db, made))
         _skip(attempt, db, refused | failed)
         producer.reject(attempt, db, refused)
-        if offline:
-            batches.add(db, attempt.job.id, "await drive", [list(offline)])
-            report.count_as_done(db, attempt.job.id, -len(offline))
+        unfinished = [hash for hash in made if not producer.is_finished(hash, made[hash])]
+        _queue_again(attempt, db, "produce", untouched, *([hash] for hash in unfinished))
+        _queue_again(attempt, db, "await drive", list(offline))
+        _release_early(attempt, db, len(made) - len(unfinished))
+
+
+def _queue_again(attempt: Attempt, db: Connection, step: str, *groups: list[str]) -> None:
+    """Put contents at the back of the job's queue, so that all the others have their turn first."""
+    if count := sum(map(len, groups)):
+        batches.add(db, attempt.job.id, step, filter(None, groups))
+        queue.change(db, attempt.job.id, total=jobs.c.total - count, done=jobs.c.done - count)
+
+
+def _release_early(attempt: Attempt, db: Connection, finished: int) -> None:
+    """Now and then, let the dependent producers have what is finished, so no long file holds it.
+
+    Planning their jobs takes longer in a large collection, so it is done less often there.
+    """
+    if not (dependents := _dependents(attempt)):
+        return
+    params, now = queue.get(db, attempt.job.id).params, time.time()
+    count = collections.by_id(db, attempt.collection_id).content_count
+    interval = _SECONDS_BETWEEN_RELEASES + count / _CONTENTS_PLANNED_A_SECOND
+    due = params.get("release_at") or (finished and now + interval)
+    if due and now >= due:
+        catch_up(db, attempt.collection_id, dependents, parent=attempt.job, unless_begun=True)
+        due = None
+    queue.change(db, attempt.job.id, params=params | {"release_at": due})
 
 
 def give_up(attempt: Attempt) -> None:
@@ -150,16 +184,19 @@ def give_up(attempt: Attempt) -> None:
     reason = f"It crashed the method {method}." if method else "Reading it again crashed."
     with attempt.finishing() as db:
         _skip(attempt, db, dict.fromkeys(attempt.inputs, reason))
-        _producer(attempt).give_up(db, attempt.inputs)
+        _producer(attempt).give_up(attempt, db, attempt.inputs)
 
 
 def close(attempt: Attempt) -> None:
     """Write the index files, and start the producers that need this one's output."""
-    backend, name = attempt.backend, attempt.job.params["producer"]
-    index_files.write_missing(backend, attempt.collection_id)
+    index_files.write_missing(attempt.backend, attempt.collection_id)
     with attempt.finishing() as db:
-        dependents = (each for each in producers(backend) if each.input == name)
-        catch_up(db, attempt.collection_id, dependents, parent=attempt.job)
+        catch_up(db, attempt.collection_id, _dependents(attempt), parent=attempt.job)
+
+
+def _dependents(attempt: Attempt) -> list[Producer[Any]]:
+    name = attempt.job.params["producer"]
+    return [each for each in producers(attempt.backend) if name in each.inputs]
 
 
 def _producer(attempt: Attempt) -> Producer[Any]:

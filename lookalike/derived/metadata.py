@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 from sqlalchemy import Connection, update
 
@@ -20,13 +21,15 @@ class MetadataProducer(FactProducer[Stated]):
     is_outdated = contents.c.metadata_version < VERSION
 
     def produce(self, content: Content) -> Stated:
-        return read_metadata(content.mapped)
+        if isinstance(file := content.mapped, Path):
+            return content.facts.stated if content.facts else Stated()
+        return read_metadata(file)
 
     def save(self, attempt: Attempt, db: Connection, made: Mapping[str, Stated]) -> Counter[str]:
         annotations.save_embedded(db, made)
         return Counter(read=len(made))
 
-    def give_up(self, db: Connection, hashes: Iterable[str]) -> None:
+    def give_up(self, attempt: Attempt, db: Connection, hashes: Iterable[str]) -> None:
         """Leave the contents with the metadata that they have."""
         statement = update(contents).where(contents.c.hash.in_(list(hashes)))
         db.execute(statement.values(metadata_version=VERSION))

@@ -22,8 +22,8 @@ class Producer(ABC, Generic[Output]):
     name: str
     title: str
     """The title of its job."""
-    input: str | None = None
-    """The name of the producer whose output it needs. None if it needs only the file."""
+    inputs: Sequence[str] = ()
+    """The names of the producers whose output it needs, besides the file."""
     requires: str | None = None
     """The method that a process must have to run it."""
     priority = Priority.NORMAL
@@ -47,6 +47,14 @@ class Producer(ABC, Generic[Output]):
     def produce(self, content: Content) -> Output:
         """Make the output for one content, outside any transaction."""
 
+    def has_time(self) -> bool:
+        """Tell whether this batch can take on another content. If not, a later batch does."""
+        return True
+
+    def is_finished(self, hash: str, output: Output) -> bool:
+        """Tell whether an output is all that a content needs. If not, it is queued again."""
+        return True
+
     @abstractmethod
     def save(self, attempt: Attempt, db: Connection, made: Mapping[str, Output]) -> Counter[str]:
         """Store outputs, by content, and return what to add to the job's tally."""
@@ -54,7 +62,7 @@ class Producer(ABC, Generic[Output]):
     def reject(self, attempt: Attempt, db: Connection, hashes: Iterable[str]) -> None:
         """Act on contents whose files were read and refused. The job reports them in any case."""
 
-    def give_up(self, db: Connection, hashes: Iterable[str]) -> None:
+    def give_up(self, attempt: Attempt, db: Connection, hashes: Iterable[str]) -> None:
         """Act on contents that crash it. By default they are tried again after the next import."""
 
 

@@ -10,9 +10,11 @@ from sqlalchemy import Connection, bindparam, select, update
 from lookalike.derived.content import StoredContent
 from lookalike.errors import NotFoundError, OfflineError
 from lookalike.library import lookup, picture_files
-from lookalike.library.items import by_ids, id_of, known
+from lookalike.library.items import by_ids, id_of, known, shown_at
 from lookalike.library.tables import items
 from lookalike.media import thumbnail
+from lookalike.media.decoding import Encoded
+from lookalike.pictures import Position
 from lookalike.storage.backend import Backend
 
 _CHECKSUM = select(items.c.thumbnail_checksum).where(items.c.hash == bindparam("hash"))
@@ -70,14 +72,23 @@ def remake(backend: Backend, hash: str) -> None:
     _save_one(backend, hash, _from_file(backend, hash))
 
 
-def original_or_thumbnail(backend: Backend, collection_id: int | None, hash: str) -> bytes:
-    """Return a content's file, or its thumbnail while that is offline."""
-    if original := picture_files.read(backend, collection_id, hash):
+def original_or_thumbnail(
+    backend: Backend, collection_id: int | None, hash: str, position: Position | None = None
+) -> Encoded:
+    """Return what to decode for a picture, a frame or a page; while offline, its thumbnail."""
+    if original := picture_files.encoded(backend, collection_id, hash, position):
         return original
     with backend.reading() as db:
         if not lookup.copies(db, collection_id, [hash]):
             raise NotFoundError("That picture is no longer in the collection.")
-    return read(backend, hash)
+    return read_at(backend, hash, position)
+
+
+def read_at(backend: Backend, hash: str, position: Position | None) -> bytes:
+    """Return a content's thumbnail, or that of its frame or page that is nearest to a position."""
+    with backend.reading() as db:
+        item = shown_at(db, hash, position)
+    return read(backend, item.hash)
 
 
 def _from_file(backend: Backend, hash: str) -> bytes:

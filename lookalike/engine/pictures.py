@@ -29,7 +29,7 @@ from lookalike.library.scopes import Scope
 from lookalike.media import preview
 from lookalike.media.previews import PREVIEW_SIDE, preview_of_part
 from lookalike.methods import Locates
-from lookalike.pictures import Box
+from lookalike.pictures import Box, Position
 from lookalike.retrieval import grouping, locating
 
 
@@ -84,7 +84,7 @@ class Pictures(Service):
         limit: int = 1000,
         **filters: Value,
     ) -> dict[str, int]:
-        """Count the pictures by "folder", "date", "camera", "place", "rating" or "label".
+        """Count the pictures by "folder", "date", "camera", "place", "rating", "label" or "kind".
 
         `within` is a folder, a year, a month or a place, and the counts are of what lies one level
         below, in the order of the names. They heed every filter but that of `by` itself.
@@ -140,32 +140,70 @@ class Pictures(Service):
         every = (each for hash in dict.fromkeys(hashes) for each in found.get(hash, ()))
         return [each for each in every if each.id != entry.id]
 
-    def thumbnail(self, picture_id: int, tile: int | None = None) -> bytes:
+    def thumbnail(
+        self,
+        picture_id: int,
+        tile: int | None = None,
+        *,
+        time: float | None = None,
+        page: int | None = None,
+    ) -> bytes:
         """Return a JPEG of at most 448 pixels, without metadata; or that of one of its `tiles`.
+
+        With `time` or `page`, it is that of the nearest frame or page that has been indexed.
 
         >>> engine.pictures.thumbnail(1)[6:10]
         b'JFIF'
         """
         entry = self._entry(picture_id)
-        whole, *tiles = items.for_picture(entry.hash, (entry.width, entry.height))
+        _, *tiles = items.for_picture(entry.hash, entry.tiles)
         if tile is not None and tile not in range(len(tiles)):
             raise NotFoundError(f"Picture {picture_id} has no tile {tile}.")
         with suppress(NotFoundError):  # A picture from an earlier release gets its tiles later.
             if tile is not None:
                 return thumbnails.read(self._backend, tiles[tile].hash)
-        return thumbnails.read(self._backend, whole.hash)
+        return thumbnails.read_at(self._backend, entry.hash, Position.of(time, page))
 
-    def preview(self, picture_id: int, side: int = PREVIEW_SIDE, crop: Box | None = None) -> bytes:
+    def positions(self, picture_id: int) -> list[Position]:
+        """Return the frames of a video or the pages of a document that have been indexed, in order.
+
+        >>> engine.pictures.positions(1)
+        []
+        """
+        with self._backend.reading() as db:
+            return items.positions(db, lookup.get(db, picture_id).hash)
+
+    def text(self, picture_id: int) -> list[str]:
+        """Return a PDF's own text, page by page. Any other file has none.
+
+        >>> engine.pictures.text(1)
+        []
+        """
+        with self._backend.reading() as db:
+            return lookup.page_texts(db, lookup.get(db, picture_id).hash)
+
+    def preview(
+        self,
+        picture_id: int,
+        side: int = PREVIEW_SIDE,
+        crop: Box | None = None,
+        *,
+        time: float | None = None,
+        page: int | None = None,
+    ) -> bytes:
         """Return a JPEG of at most `side` pixels, without metadata. A visitor's has at most 1,600.
 
         A very long picture is instead at most half of that wide. With `crop`, it shows only that
-        part, which is cut from the original; for a visitor, from the preview.
+        part, which is cut from the original; for a visitor, from the preview. `time` or `page`
+        chooses any frame of a video, or page of a document.
 
         >>> engine.pictures.preview(1)[6:10]
         b'JFIF'
         """
-        entry = self._entry(picture_id)
-        data = thumbnails.original_or_thumbnail(self._backend, entry.collection_id, entry.hash)
+        entry, position = self._entry(picture_id), Position.of(time, page)
+        data = thumbnails.original_or_thumbnail(
+            self._backend, entry.collection_id, entry.hash, position
+        )
         decode, side = self._backend.decode, min(side, PREVIEW_SIDE) if self._for_visitor else side
         if not crop:
             return preview(data, decode, side)
@@ -173,7 +211,15 @@ class Pictures(Service):
             data = preview(data, decode)
         return preview_of_part(data, decode, side, crop)
 
-    def region_at(self, picture_id: int, x: float, y: float) -> Box:
+    def region_at(
+        self,
+        picture_id: int,
+        x: float,
+        y: float,
+        *,
+        time: float | None = None,
+        page: int | None = None,
+    ) -> Box:
         """Return the box around the thing at a point of a picture, all in fractions.
 
         Some collection must have the method `objects`; for a visitor, some public one.
@@ -187,7 +233,7 @@ class Pictures(Service):
         entry, in_use = self._entry(picture_id), methods_in_use(self._backend)
         if not any(isinstance(m, Locates) and m.name in in_use for m in self._backend.methods):
             raise ConflictError("No collection has a method that can find the thing at a point.")
-        return locating.box_at(self._backend, entry, x, y)
+        return locating.box_at(self._backend, entry, x, y, Position.of(time, page))
 
     def original(self, picture_id: int) -> bytes:
         """Return a picture's file as it was imported.

@@ -74,7 +74,7 @@ class Runner(Service):
 
     def rebuild_outdated(self) -> None:
         collection_methods.rebuild_outdated(self._backend)
-        indexing.catch_up_everywhere(self._backend, indexing.FACTS)
+        indexing.catch_up_everywhere(self._backend, indexing.facts())
         starting.offer_to_new_decoders(self._backend)
         detection.start_wherever_needed(self._backend)
 

@@ -20,7 +20,9 @@ ALLOWED: Allowed = {
     "albums": _only("all get holding examples"),
     "collections": _only("all get coverage methods sources labels folders cover"),
     "methods": _only("__iter__ __contains__ __getitem__ auto names options own"),
-    "pictures": _only("get browse count counts listing copies thumbnail preview region_at"),
+    "pictures": _only(
+        "get browse count counts listing copies thumbnail positions preview region_at"
+    ),
     "searches": _only(
         "start preview revise get page neighbours methods compare limits "
         "refine mark move_regions regions marked undo start_over refresh kept new_pictures "

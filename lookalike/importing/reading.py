@@ -29,7 +29,7 @@ from lookalike.library.disk.source_files import Queued
 from lookalike.library.items import Item
 from lookalike.library.membership import Placement
 from lookalike.library.sources import Source
-from lookalike.media.decoders import HEADER_BYTES, check_header
+from lookalike.media.decoders import HEADER_BYTES, check_header, is_streamed
 from lookalike.media.metadata import Stated
 from lookalike.methods import Method
 from lookalike.storage.backend import Backend
@@ -92,11 +92,9 @@ def read_batch(
                     new = DecodedFile(content.placement, decoded, metadata)
                     picture_items = known.get(hash) or list(decoded.thumbnails if decoded else ())
                     wanted = [*methods, *(slow_methods if new.is_large else ())]
+                    if hash in outdated or content.is_streamed:
+                        wanted = []  # Its items are yet to be made, so its methods' jobs see to it.
                     vectors = _describe(describer, content, picture_items, wanted)
-                    if (
-                        hash in outdated
-                    ):  # Its items may yet change, so its methods' jobs see to it.
-                        wanted = []
                     done[hash] = replace(new, vectors=vectors)
                 read.append(replace(done[hash], placement=content.placement))
     return read, skipped
@@ -104,10 +102,10 @@ def read_batch(
 
 @contextmanager
 def open_picture_file(path: Path, max_bytes: int) -> Iterator[BufferedReader]:
-    """Open a file, and refuse it unread if it is no picture or too large."""
+    """Open a file, and refuse it unread if it is no picture, or too large to load."""
     with path.open("rb") as file:
-        check_header(file.read(HEADER_BYTES))
-        if os.fstat(file.fileno()).st_size > max_bytes:
+        streams = check_header(file.read(HEADER_BYTES)).streams
+        if not streams and os.fstat(file.fileno()).st_size > max_bytes:
             raise too_large("The file", max_bytes)
         file.seek(0)
         yield file
@@ -122,6 +120,7 @@ class _FileContent(Content):
         self._backend, self._source, self._queued, self._drives = backend, source, queued, drives
         with self._open() as file:
             self._status = status = os.fstat(file.fileno())
+            self.is_streamed = is_streamed(file.peek(HEADER_BYTES)[:HEADER_BYTES])
             super().__init__(queued.stored_hash or hashlib.file_digest(file, "sha256").hexdigest())
         is_stored = queued.stored_hash is not None
         label = label_for(source, queued.path, self.hash)
@@ -131,9 +130,10 @@ class _FileContent(Content):
         )
 
     @cached_property
-    def data(self) -> bytes:
+    def file(self) -> bytes | Path:
         with self._open() as file:
-            data, status = file.read(), os.fstat(file.fileno())
+            data = Path(file.name) if self.is_streamed else file.read()
+            status = os.fstat(file.fileno())
         if not self._queued.stored_hash and _stamp(status) != _stamp(self._status):
             raise UnreadablePictureError("The file changed while it was being read. Rescan.")
         return data

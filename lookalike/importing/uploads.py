@@ -30,9 +30,10 @@ def receive(path: str, stream: IO[bytes], incoming: Path, settings: Settings) ->
     if is_sidecar(path):
         return SourceFile(path, problem=NOT_A_PICTURE, sidecar=sidecars.read(path, stream))
     try:
-        check_header(header := stream.read(HEADER_BYTES))
+        streams = check_header(header := stream.read(HEADER_BYTES)).streams
+        limit = settings.max_unpacked_bytes if streams else settings.max_file_bytes
         chunks = itertools.chain([header], chunks_of(stream))
-        staged = stage(incoming, chunks, settings.max_file_bytes)
+        staged = stage(incoming, chunks, limit)
     except (UnreadablePictureError, TooLargeError) as error:
         return SourceFile(path, problem=str(error))
     return SourceFile(path, staged.size, staged=staged)

@@ -11,6 +11,7 @@ class Outcome(StrEnum):
     MOVED = "moved"
     GONE = "gone"
     SKIPPED = "skipped"
+    PARTIAL = "partial"
     VIDEO = "video"
     SIDECAR = "sidecar"
     DOCUMENT = "document"

@@ -22,6 +22,7 @@ _DERIVED = ("taken", "folded_path", "details", "words")
 _WITH_INPUTS = (
     select(*pictures.c["id", "collection_id", "source_id", "path", "label", "hash", *_DERIVED])
     .add_columns(contents.c.details.label("embedded"), records.c.fields)
+    .add_columns(*contents.c["kind", "text"])
     .join_from(pictures, contents, contents.c.hash == pictures.c.hash)
     .outerjoin(records, records.c.picture_id == pictures.c.id)
     .where(~pictures.c.hidden)
@@ -90,7 +91,9 @@ def _remake(db: Connection, rows: Sequence[Any]) -> list[Annotated]:
         details = metadata.combined(
             row.embedded or Stated(), sidecars[row.source_id][row.path], name
         )
-        words = terms.words_of(row.path, row.label, details, row.fields)
+        if row.kind != "picture":
+            details["kind"] = row.kind
+        words = terms.words_of(row.path, row.label, details, row.fields, row.text or "")
         made = details.get("taken", ""), sidecar_names.folded(row.path), details or None, words
         if made != (row.taken, row.folded_path, row.details, row.words):
             changed.append({"picture": row.id, **dict(zip(_DERIVED, made, strict=True))})

@@ -27,6 +27,8 @@ class Collection:
     """The pictures, with identical files counted once."""
     revision: int = field(repr=False)
     public: bool
+    awaits_consent: bool = field(default=False, repr=False)
+    """Whether it leaves out videos and documents, since it was published before those were read."""
 
 
 _VISIBLE = select(*(collections.c[each.name] for each in fields(Collection))).where(

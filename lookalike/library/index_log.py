@@ -137,8 +137,9 @@ def retire(db: Connection, log: Log, hashes: Collection[str]) -> bool:
 def discard_vectors(db: Connection, method_key: str, hashes: Collection[str]) -> None:
     """Forget items' damaged vectors in every collection, so that their contents are redone."""
     contents = {item.content for item in items.by_ids(db, map(items.id_of, hashes)).values()}
-    is_damaged = features.c.hash.in_(items.with_parts(db, contents))
-    db.execute(delete(features).where(features.c.method_key == method_key, is_damaged))
+    for chunk in in_chunks(items.with_parts(db, contents)):
+        is_damaged = features.c.method_key == method_key, features.c.hash.in_(chunk)
+        db.execute(delete(features).where(*is_damaged))
     for log in with_key(db, method_key):
         if retire(db, log, contents):
             _change(db, log, damaged=True)

@@ -1,4 +1,4 @@
-"""An item is what a method describes: a whole picture, or a part such as a long picture's tile.
+"""An item is what a method describes: a whole picture, or a tile, a frame, a page or a figure.
 
 A whole picture's item has its content's hash. An item's id is the start of its hash, as a number
 that arrays can hold.
@@ -7,19 +7,18 @@ that arrays can hold.
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
-from sqlalchemy import Connection, bindparam, delete, select
+from sqlalchemy import Connection, Select, bindparam, delete, func, select, update
 
 from lookalike.indexes import NO_IDS, ContentSet, Ids
 from lookalike.library.tables import ITEM_ID_DIGITS, contents, item_prefix, items
-from lookalike.media.tiles import tiles_of
-from lookalike.pictures import Box
+from lookalike.pictures import Box, Position
 from lookalike.storage.database import in_chunks, insert_new, rows_in
 from lookalike.storage.files import content_hash
 
-_ITEMS = select(*items.c["hash", "part_of", "box"])
+_ITEMS = select(*items.c["hash", "part_of", "box", "time", "page"])
 _WITH_PREFIX = _ITEMS.where(item_prefix.in_(bindparam("prefixes")))
 _PARTS = _ITEMS.where(items.c.part_of.is_not(None))
 
@@ -31,6 +30,12 @@ class Item:
     """The hash of the file that it lies in."""
     box: Box | None = None
     """Where it lies in the picture; None for the whole."""
+    position: Position | None = None
+    """Which frame or page it is, or lies on."""
+
+    @property
+    def is_part(self) -> bool:
+        return self.hash != self.content
 
     @property
     def id(self) -> int:
@@ -82,12 +87,37 @@ def whole(content: str) -> Item:
     return Item(content, content)
 
 
-def for_picture(content: str, size: tuple[int, int]) -> list[Item]:
-    """Return the items that a picture of this width and height should have, the whole first."""
-    tiles = (
-        Item(content_hash(f"{content}:{box}".encode()), content, box) for box in tiles_of(size)
-    )
-    return [whole(content), *tiles]
+def part(content: str, box: Box | None, position: Position | None = None) -> Item:
+    """Return the item for a part of a content."""
+    name = f"{content}:{box}" + (f":{position.time}:{position.page}" if position else "")
+    return Item(content_hash(name.encode()), content, box, position)
+
+
+def for_picture(content: str, tiles: Iterable[Box]) -> list[Item]:
+    """Return the items of a picture with these tiles, the whole first."""
+    return [whole(content), *(part(content, box) for box in tiles)]
+
+
+def shown_at(db: Connection, content: str, position: Position | None) -> Item:
+    """Return the frame or page that is nearest to a position; without one, the whole."""
+    if position is None:
+        return whole(content)
+    column = items.c.time if position.page is None else items.c.page
+    query = _frames_of(content).where(column.is_not(None))
+    offset = func.abs(column - (position.page or position.time))
+    row = db.execute(query.order_by(offset, column).limit(1)).first()
+    return _item(*row) if row else whole(content)
+
+
+def positions(db: Connection, content: str) -> list[Position]:
+    """Return those of a content's frames or pages, in order."""
+    rows = db.execute(_frames_of(content).order_by(*items.c["time", "page"]))
+    return [position for row in rows if (position := _item(*row).position)]
+
+
+def set_poster(db: Connection, content: str, position: Position) -> None:
+    """Record which frame or page stands for a content."""
+    db.execute(update(items).where(items.c.hash == content).values(vars(position)))
 
 
 def by_ids(db: Connection, ids: Iterable[int]) -> dict[int, Item]:
@@ -135,7 +165,9 @@ def known(db: Connection, hashes: Iterable[str]) -> set[str]:
 def save(db: Connection, new: Sequence[Item]) -> None:
     """Store items, unless they are there already."""
     rows = [
-        {"hash": each.hash, "part_of": each.box and each.content, "box": each.box and str(each.box)}
+        {"hash": each.hash, "part_of": each.content if each.is_part else None}
+        | {"box": each.box and str(each.box), "time": None, "page": None}
+        | (vars(each.position) if each.position else {})
         for each in new
     ]
     insert_new(db, items, rows)
@@ -149,5 +181,12 @@ def drop(db: Connection, hashes: Collection[str]) -> list[str]:
     return every
 
 
-def _item(hash: str, part_of: str | None, box: str | None) -> Item:
-    return Item(hash, part_of or hash, Box.parse(box) if box else None)
+def _frames_of(content: str) -> Select[*tuple[Any, ...]]:
+    is_its = (items.c.hash == content) | (items.c.part_of == content)
+    return _ITEMS.where(is_its, items.c.box.is_(None))
+
+
+def _item(
+    hash: str, part_of: str | None, box: str | None, time: float | None, page: int | None
+) -> Item:
+    return Item(hash, part_of or hash, Box.parse(box) if box else None, Position.of(time, page))

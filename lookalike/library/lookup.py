@@ -26,6 +26,7 @@ from sqlalchemy import (
 from lookalike.errors import InvalidInputError, NotFoundError
 from lookalike.library import visibility
 from lookalike.library.tables import (
+    IS_UNSAMPLED,
     collections,
     contents,
     members,
@@ -33,12 +34,13 @@ from lookalike.library.tables import (
     records,
     sources,
 )
-from lookalike.media.decoders import OUTDATED_KEYS, RAW
+from lookalike.media.decoders import OUTDATED_KEYS, RAW, STREAMED_KEYS
 from lookalike.media.metadata import Metadata
+from lookalike.media.sampling import PAGE_BREAK
 from lookalike.media.tiles import tiles_of
 from lookalike.pictures import Box
 from lookalike.storage.columns import is_id
-from lookalike.storage.database import in_chunks
+from lookalike.storage.database import in_chunks, rows_in
 from lookalike.storage.names import spellings
 
 _PRIVATE = ("place", "area", "position", "people", "private_keywords")
@@ -66,6 +68,14 @@ class Entry:
     height: int
     media_type: str
     decoder: str
+    kind: str
+    """It is "picture", "video" or "document"."""
+    duration: float | None
+    """A video's length, in seconds."""
+    pages: int | None
+    has_sound: bool
+    damage: str | None
+    """Why only a part of it could be read, if that is so."""
     metadata: Metadata = field(compare=False, repr=False)
     fields: dict[str, str] = field(compare=False, repr=False)
     """Its columns in attached spreadsheets."""
@@ -97,9 +107,14 @@ class Entry:
         return self.decoder.startswith(f"{RAW.name}:")
 
     @property
+    def is_streamed(self) -> bool:
+        """Tell whether its file is never loaded whole, as a video's or a PDF's."""
+        return self.decoder in STREAMED_KEYS
+
+    @property
     def tiles(self) -> list[Box]:
         """Return the overlapping tiles of a very long picture. Any other has none."""
-        return tiles_of((self.width, self.height))
+        return [] if self.is_streamed else tiles_of((self.width, self.height))
 
     def tile_at(self, region: Box | None) -> int | None:
         """Return the number of the tile that best shows a region, or by default the first."""
@@ -129,6 +144,7 @@ _VISIBLE = (
         collections.c.name,
         *sources.c["title", "location"],
         *contents.c["width", "height", "media_type", "decoder"],
+        *contents.c["kind", "duration", "pages", "has_sound", "damage"],
         pictures.c.details,
         records.c.fields,
         *sources.c["offline", "offline_folders", "withheld_folders"],
@@ -210,6 +226,18 @@ def copies(
 def known_contents(db: Connection, hashes: Iterable[str]) -> set[str]:
     """Return those of a batch's hashes that the catalogue has, in any collection."""
     return set(db.scalars(_KNOWN, {"hashes": list(hashes)}))
+
+
+def awaiting_samples(db: Connection, hashes: Iterable[str]) -> set[str]:
+    """Return those of the contents that can't be described until their frames or pages are read."""
+    query = select(contents.c.hash).where(IS_UNSAMPLED, contents.c.decoder.in_(STREAMED_KEYS))
+    return {row.hash for row in rows_in(db, query, contents.c.hash, hashes)}
+
+
+def page_texts(db: Connection, hash: str) -> list[str]:
+    """Return the text of each page of a document."""
+    text = db.scalar(select(contents.c.text).where(contents.c.hash == hash))
+    return text.split(PAGE_BREAK)[:-1] if text else []
 
 
 def outdated_contents(db: Connection, hashes: Iterable[str]) -> set[str]:

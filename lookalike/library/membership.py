@@ -28,7 +28,7 @@ from lookalike.library.tables import (
 )
 from lookalike.storage import locks
 from lookalike.storage.backend import Backend
-from lookalike.storage.database import insert_new, insert_or_update, rows_in
+from lookalike.storage.database import in_chunks, insert_new, insert_or_update, rows_in
 from lookalike.storage.locks import Lock
 
 _ONE = update(pictures).where(pictures.c.id == bindparam("picture"))
@@ -211,8 +211,11 @@ def _free_purged(backend: Backend, db: Connection, hashes: Collection[str]) -> N
     otherwise_held = select(members.c.hash).where(members.c.hash.in_(hashes), ~is_removed.exists())
     if purged := set(hashes) - set(db.scalars(retained.union(otherwise_held))):
         item_hashes = items.with_parts(db, purged)
-        db.execute(delete(features).where(features.c.hash.in_(item_hashes)))
+        for chunk in in_chunks(item_hashes):
+            db.execute(delete(features).where(features.c.hash.in_(chunk)))
         backend.thumbnails.delete(item_hashes)
+        is_sequence = contents.c.hash.in_(purged), contents.c.kind != "picture"
+        db.execute(update(contents).where(*is_sequence).values(text=None, sampling={}))
 
 
 def _account(

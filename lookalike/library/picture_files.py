@@ -1,6 +1,7 @@
 """These functions find a content's bytes, in the owner's folder or in Lookalike's stored copy."""
 
 import hashlib
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -9,8 +10,12 @@ from typing import IO
 from sqlalchemy import select
 
 from lookalike.library import lookup
+from lookalike.library.disk import folders
 from lookalike.library.lookup import Entry
 from lookalike.library.tables import pictures, sources
+from lookalike.media.decoding import Encoded
+from lookalike.media.sequences import Still
+from lookalike.pictures import Position
 from lookalike.storage.backend import Backend
 from lookalike.storage.files import content_hash
 from lookalike.storage.names import to_file_name
@@ -25,12 +30,39 @@ def path_of(backend: Backend, entry: Entry) -> Path:
 
 def paths_of(backend: Backend, collection_id: int | None, hash: str) -> Iterator[Path]:
     """Yield a content's files that still have its size, in one collection or in any."""
+    return (path for _, path in _files_of(backend, collection_id, hash))
+
+
+def _files_of(
+    backend: Backend, collection_id: int | None, hash: str
+) -> Iterator[tuple[Entry, Path]]:
     with backend.reading() as db:
         entries = lookup.copies(db, collection_id, [hash], to_open=True).get(hash, [])
     for entry in entries:
         with suppress(OSError):
             if (path := path_of(backend, entry)).stat().st_size == entry.size:
-                yield path
+                yield entry, path
+
+
+def unchanged_path(backend: Backend, collection_id: int | None, hash: str) -> Path | None:
+    """Return a file that still has its size and time, which does for one too large to hash."""
+    for entry, path in _files_of(backend, collection_id, hash):
+        with suppress(OSError), path.open("rb") as file:
+            if entry.stored or folders.modified(os.fstat(file.fileno())) == entry.modified:
+                return path
+    return None
+
+
+def encoded(
+    backend: Backend, collection_id: int | None, hash: str, position: Position | None = None
+) -> Encoded | None:
+    """Return what to decode for a content, or for one of its frames or pages."""
+    if data := read(backend, collection_id, hash):
+        return Still(data, position) if position else data
+    with backend.reading() as db:
+        entries = lookup.copies(db, collection_id, [hash]).get(hash, [])
+    path = any(e.is_streamed for e in entries) and unchanged_path(backend, collection_id, hash)
+    return Still(path, position) if path else None
 
 
 def open_verified(backend: Backend, collection_id: int | None, hash: str) -> IO[bytes] | None:
@@ -46,8 +78,12 @@ def open_verified(backend: Backend, collection_id: int | None, hash: str) -> IO[
 
 
 def read(backend: Backend, collection_id: int | None, hash: str) -> bytes | None:
-    """Return the bytes with this hash, from whichever file still has them."""
-    return _first_with(hash, paths_of(backend, collection_id, hash))
+    """Return the bytes with this hash, from whichever file still has them.
+
+    A video or a PDF is never loaded, and so gives None.
+    """
+    files = _files_of(backend, collection_id, hash)
+    return _first_with(hash, (path for entry, path in files if not entry.is_streamed))
 
 
 def read_removed(backend: Backend, hash: str) -> bytes | None:

@@ -29,6 +29,7 @@ collections = numbered(
     # Counts every change to its pictures, except that of adding one under a new id.
     required("revision", BigInteger, server_default="0"),
     flag("public"),
+    flag("awaits_consent"),  # It was public before videos and documents were read.
     # The work of the pictures that had gone by this time has been passed on.
     required("settled_until", Double, server_default="0"),
 )
@@ -197,6 +198,7 @@ members = Table(
     required("pictures", Integer),
     Index(None, "hash"),
 )
+_UNSAMPLED = text("sampling IS NOT NULL")
 contents = Table(
     "contents",
     metadata,
@@ -208,7 +210,17 @@ contents = Table(
     required("perceptual_hash", LargeBinary),
     Column("details", JSON(none_as_null=True)),  # Its metadata; null until that has been read.
     required("metadata_version", Integer, server_default="0", index=True),
+    required("kind", Text, server_default="picture"),
+    Column("duration", Double),
+    Column("pages", Integer),
+    flag("has_sound"),
+    Column("damage", Text),  # Why only a part of a video or a document could be read.
+    Column("text", Text),  # A document's own, with a form feed after each page.
+    # Where to read on for its frames or pages: {} for the start, and null once all are items.
+    Column("sampling", JSON(none_as_null=True)),
+    Index("ix_contents_unsampled", "hash", sqlite_where=_UNSAMPLED, postgresql_where=_UNSAMPLED),
 )
+IS_UNSAMPLED = contents.c.sampling.is_not(None)
 # What methods describe. Each content has an item with its own hash, and may have parts.
 items = Table(
     "items",
@@ -217,6 +229,9 @@ items = Table(
     Column("thumbnail_checksum", BigInteger, index=True),  # Null if made before format 0002.
     Column("part_of", HASH),  # The hash of its content, unless it is the whole of that.
     Column("box", Text),  # Where a part lies in its picture.
+    # Which frame or page it is. For the whole of a video or a document, which one stands for it.
+    Column("time", Double),
+    Column("page", Integer),
     _partial_index("part_of", "IS NOT NULL"),
 )
 ITEM_ID_DIGITS = 15

@@ -10,12 +10,17 @@ import numpy as np
 from PIL import Image
 
 from lookalike.arrays import Mask
-from lookalike.errors import InvalidInputError, LookalikeError, NothingToDescribeError, UnreadablePictureError
+from lookalike.errors import (
+    InvalidInputError,
+    LookalikeError,
+    NothingToDescribeError,
+    UnreadablePictureError,
+)
 from lookalike.media import sequences
-from lookalike.media.sequences import Still
 from lookalike.media.colour import flatten, to_scalable, to_srgb
 from lookalike.media.decoders import MAX_PIXELS, Decoder, Frame, Request, decoder_for
 from lookalike.media.decoders.base import fit
+from lookalike.media.sequences import Still
 from lookalike.pictures import WHOLE, Bitmap, Selection
 
 Encoded: TypeAlias = bytes | Still

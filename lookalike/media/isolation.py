@@ -9,8 +9,7 @@ from typing import Self
 from lookalike.errors import TooLargeError, UnreadablePictureError
 from lookalike.media.decoder_process import DecoderProcess
 from lookalike.media.decoders import MAX_PIXELS
-from lookalike.media.decoding import WORKING_SIDE
-from lookalike.media.decoding import Encoded
+from lookalike.media.decoding import WORKING_SIDE, Encoded
 from lookalike.pictures import WHOLE, Bitmap, Selection
 
 _QUICK_PROCESSES = 2
@@ -47,7 +46,9 @@ class IsolatedDecoder:
         for process in (*self._quick, self._large):
             process.close()
 
-    def decode(self, data: Encoded, selection: Selection = WHOLE, side: int = WORKING_SIDE) -> Bitmap:
+    def decode(
+        self, data: Encoded, selection: Selection = WHOLE, side: int = WORKING_SIDE
+    ) -> Bitmap:
         file = data if isinstance(data, bytes) else data.file
         size = len(file) if isinstance(file, bytes) else 0
         if size < self._quick_memory / 4:

@@ -61,7 +61,7 @@ class Chooser:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        sketches = {
+        sketches: dict[str, Any] = {
             name: np.frombuffer(bytes.fromhex(value), np.uint8).reshape(SKETCH_SIZE[::-1])
             for name, value in stored.items()
             if isinstance(value, str)

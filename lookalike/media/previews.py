@@ -6,9 +6,8 @@ from collections.abc import Callable
 import cv2
 
 from lookalike.arrays import Array, Pixels
-from lookalike.media.decoding import decode
+from lookalike.media.decoding import Encoded, decode
 from lookalike.media.tiles import is_long
-from lookalike.media.decoding import Encoded
 from lookalike.pictures import Bitmap, Box, Selection
 
 PREVIEW_SIDE = 1600
@@ -23,7 +22,9 @@ def thumbnail(picture: Bitmap) -> bytes:
     return _encode_jpeg(picture.rgb, quality=78)
 
 
-def preview(data: Encoded, decode: Callable[..., Bitmap] = decode, side: int = PREVIEW_SIDE) -> bytes:
+def preview(
+    data: Encoded, decode: Callable[..., Bitmap] = decode, side: int = PREVIEW_SIDE
+) -> bytes:
     """Return a screen-sized JPEG of a file.
 
     To stay legible, a very long picture may be half of `side` wide, and longer than `side`.

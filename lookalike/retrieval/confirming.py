@@ -1,5 +1,6 @@
 """This module holds confirmed matches, and gives the verifier the pictures that it needs."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -26,6 +27,7 @@ from lookalike.storage.backend import Backend
 
 SIMILAR = "looks similar"
 _REGION_SIDE = 448
+_OTHERS_KEPT = 20
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,7 @@ class Findings:
             match.example: content
             for content, match in reversed(list(self.matches.items()))
             if match.example is not None and match.likeness == Likeness.PICTURE and not match.tile
+            if not match.position
             if match.share > 0.5 or not match.is_page
         }
 
@@ -101,8 +104,15 @@ def by_content(backend: Backend, matches: Mapping[int, Match]) -> dict[int, Matc
     """Turn matches with items into each content's best one, located in the whole picture."""
     with backend.reading() as db:
         found = items.by_ids(db, matches)
-    worst_first = sorted(found, key=lambda id: (*matches[id].merit, id))
-    return {items.id_of(found[id].content): matches[id].within(found[id].box) for id in worst_first}
+    every = defaultdict(list)
+    for id in sorted(found, key=lambda id: (*matches[id].merit, id), reverse=True):
+        item = found[id]
+        position = vars(item.position) if item.position else {}
+        every[items.id_of(item.content)].append(replace(matches[id].within(item.box), **position))
+    return {
+        content: replace(best, others=[vars(m) for m in rest[:_OTHERS_KEPT] if m.position])
+        for content, (best, *rest) in every.items()
+    }
 
 
 def areas_of(backend: Backend, ids: Collection[int]) -> dict[int, int]:
@@ -127,7 +137,7 @@ def _grey_original(
 ) -> Pixels | None:
     with suppress(LookalikeError):
         if item := _item(backend, item_id):
-            data = StoredContent(backend, item.content).data
+            data = StoredContent(backend, item.content).encoded(item.position)
             box = region.within(item.box) if region else item.box
             return grey_of(backend.decode(data, Selection(box), side))
     return None

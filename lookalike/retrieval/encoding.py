@@ -8,10 +8,12 @@ from lookalike.arrays import Array
 from lookalike.derived import features, thumbnails
 from lookalike.errors import InvalidInputError, NotFoundError, TooLargeError, UnavailableError
 from lookalike.library import lookup, picture_files
+from lookalike.media.decoding import Encoded
+from lookalike.media.sequences import Still
 from lookalike.methods import Locates, Method, Options
 from lookalike.methods import features as codec
 from lookalike.methods.keypoints.probe import SIDE, Probe
-from lookalike.pictures import WHOLE, Bitmap
+from lookalike.pictures import Bitmap
 from lookalike.retrieval.limits import limits_of
 from lookalike.retrieval.plan import Plan
 from lookalike.retrieval.query import Example, Query
@@ -19,21 +21,25 @@ from lookalike.storage.backend import Backend
 from lookalike.storage.files import content_hash
 
 
-def data_of(backend: Backend, example: Example) -> bytes:
-    """Return an example's file. Only the owner gets a kept search's copy of a hidden picture."""
+def data_of(backend: Backend, example: Example) -> Encoded:
+    """Return what to decode. Only the owner gets a kept search's copy of a hidden picture."""
+
+    def positioned(data: bytes) -> Encoded:
+        return Still(data, example.position) if example.position else data
+
     if example.upload is not None:
-        return example.upload
+        return positioned(example.upload)
     if example.collection_id is None:
         if data := backend.queries.read(example.hash):
-            return data
+            return positioned(data)
         raise NotFoundError("This search's uploaded picture is no longer there. Upload it again.")
     is_visible = _is_visible(backend, example)
-    if is_visible and (data := picture_files.read(backend, None, example.hash)):
-        return data
+    if is_visible and (own := picture_files.encoded(backend, None, example.hash, example.position)):
+        return own
     if (is_visible or not backend.for_visitor) and (data := backend.queries.read(example.hash)):
-        return data
+        return positioned(data)
     if is_visible:
-        return thumbnails.read(backend, example.hash)
+        return thumbnails.read_at(backend, example.hash, example.position)
     raise NotFoundError("An example of this search is no longer in any collection.")
 
 
@@ -106,11 +112,14 @@ def _encode(backend: Backend, method: Method, example: Example, options: Options
     if example.collection_id is not None and not _is_visible(backend, example):
         data_of(backend, example)  # Its features may outlive it.
     key = features.cache_key(method, example.hash)
-    if example.selection == WHOLE and not options and not isinstance(method, Locates):
+    if example.is_whole and not options and not isinstance(method, Locates):
         with backend.reading() as db:
             known = features.of_contents(db, method, [example.hash]).get(example.hash)
     else:
-        known, key = None, f"{key}:{example.selection}:{sorted(options.items())}"
+        known, key = (
+            None,
+            f"{key}:{example.selection}:{example.position!r}:{sorted(options.items())}",
+        )
     known = known or backend.cache.get([key]).get(key)
     if known and len(batch := codec.from_bytes(method, [known])[1]):
         return batch[0]
@@ -118,6 +127,10 @@ def _encode(backend: Backend, method: Method, example: Example, options: Options
     read = partial(backend.decode, data)
     described = codec.describe_query(method, read, example.selection, options)
     # A thumbnail that stood in for an offline original must not be taken for it later.
-    if example.collection_id is None or content_hash(data) == example.hash:
+    if (
+        example.collection_id is None
+        or isinstance(data, Still)
+        or content_hash(data) == example.hash
+    ):
         backend.cache.put({key: described.tobytes()})
     return described

@@ -7,9 +7,9 @@ from lookalike.arrays import Array
 from lookalike.derived import thumbnails
 from lookalike.errors import ConflictError
 from lookalike.library import items
-from lookalike.library.lookup import Entry
+from lookalike.library.items import Item
 from lookalike.methods import Explains, Explanation, Locates, Method, Options, Previews
-from lookalike.pictures import WHOLE, Bitmap, Selection
+from lookalike.pictures import Bitmap, Selection
 from lookalike.retrieval.encoding import encode, picture_of
 from lookalike.retrieval.limits import limits_of
 from lookalike.retrieval.query import Example, Query
@@ -25,14 +25,12 @@ def explain(
     backend: Backend,
     method: Method,
     query: Query,
-    entry: Entry,
+    item: Item,
     sources: Mapping[int, int],
-    tile: str | None,
 ) -> Explanation:
-    """Return the method's account of a picture's distance from the query.
+    """Return the method's account of an item's distance from the query.
 
     `sources` has, by number, the contents that the ranking used in place of examples.
-    `tile` is the box of a long picture's tile, if the match is with that.
     """
     if not isinstance(method, Explains | Locates) or not query.examples:
         raise ConflictError(f"The method {method.name} has no steps to show.")
@@ -40,16 +38,16 @@ def explain(
     with backend.reading() as db:
         hashes = items.hashes_of(db, sources.values())
 
-    def stored(hash: str, selection: Selection = WHOLE) -> Bitmap:
-        data = thumbnails.original_or_thumbnail(backend, None, hash)
-        return backend.decode(data, selection, method.side)
+    def stored(each: Item) -> Bitmap:
+        data = thumbnails.original_or_thumbnail(backend, None, each.content, each.position)
+        return backend.decode(data, Selection(each.box), method.side)
 
     def example(number: int) -> Bitmap:
         if hash := hashes.get(sources.get(number, 0)):
-            return stored(hash)
+            return stored(items.whole(hash))
         return picture_of(backend, query.examples[number], method.query_side)
 
-    match, numbers = stored(entry.hash, Selection.parse(tile, ())), query.first_numbers
+    match, numbers = stored(item), query.first_numbers
     if isinstance(method, Locates):
         features = encode(backend, method, query)
         by_number = {n: method.explain_query(features[n], example(n), match) for n in set(numbers)}

@@ -13,7 +13,7 @@ from lookalike.library.items import Item, by_ids
 from lookalike.library.lookup import Entry
 from lookalike.methods import Locates, Method
 from lookalike.methods.features import from_bytes
-from lookalike.pictures import Box, Selection
+from lookalike.pictures import Box, Position, Selection
 from lookalike.retrieval.query import Query
 from lookalike.storage.backend import Backend
 
@@ -60,7 +60,7 @@ def boxes(
     }
 
 
-def box_at(backend: Backend, entry: Entry, x: float, y: float) -> Box:
+def box_at(backend: Backend, entry: Entry, x: float, y: float, position: Position | None) -> Box:
     """Return the box around the thing at a point. A long picture is looked at in one tile."""
     able = (each for each in backend.methods if isinstance(each, Locates) and each.is_prepared)
     if not (method := next(able, None)):
@@ -70,5 +70,5 @@ def box_at(backend: Backend, entry: Entry, x: float, y: float) -> Box:
     middle = x, y
     if tile := min(entry.tiles, key=lambda each: math.dist(each.middle, middle), default=None):
         x, y = np.clip([(x - tile.left) / tile.width, (y - tile.top) / tile.height], 0, 1).tolist()
-    data = thumbnails.original_or_thumbnail(backend, entry.collection_id, entry.hash)
+    data = thumbnails.original_or_thumbnail(backend, entry.collection_id, entry.hash, position)
     return method.box_at(backend.decode(data, Selection(tile), method.side), x, y).within(tile)

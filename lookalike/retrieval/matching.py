@@ -53,8 +53,7 @@ def confirm(plan: Plan, corpus: Corpus, request: Request, index: Index, suggeste
             found |= small_matches(mark.probe, mark.part).matches
         every += [(id, match.of_mark()) for id, match in found.items() if id not in request.marked]
     matches = dict(sorted(every, key=lambda pair: pair[1].merit))
-    if corpus.parts:
-        matches = confirming.by_content(corpus.backend, matches)
+    matches = confirming.by_content(corpus.backend, matches)
     matches |= {int(examples[number]): Match.of_itself(number) for number in themselves}
     has_detail = min((len(each.points) for each in probes.values()), default=0) >= _ENOUGH_POINTS
     ordered = in_order(matches, confirming.areas_of(corpus.backend, matches))

@@ -12,7 +12,7 @@ from lookalike.arrays import Array
 from lookalike.errors import InvalidInputError, NotFoundError
 from lookalike.library.lookup import Entry
 from lookalike.media.in_memory import file_of
-from lookalike.pictures import WHOLE, Selection
+from lookalike.pictures import WHOLE, Position, Selection
 from lookalike.storage.files import content_hash
 from lookalike.storage.names import to_text
 
@@ -32,6 +32,8 @@ class Example:
     selection: Selection = WHOLE
     upload: bytes | None = field(default=None, repr=False, compare=False)
     """The bytes of an upload that hasn't been stored yet."""
+    position: Position | None = None
+    """Which frame or page of its file it is; None for the one that stands for the file."""
 
     @classmethod
     def of_file(cls, path: str | os.PathLike[str]) -> Self:
@@ -64,15 +66,27 @@ class Example:
     def selecting(self, selection: Selection) -> Self:
         return replace(self, selection=selection)
 
+    def at(self, time: float | None = None, page: int | None = None) -> Self:
+        """Return the example of a video's frame at a time in seconds, or of a document's page."""
+        return replace(self, position=Position.of(time, page))
+
+    @property
+    def is_whole(self) -> bool:
+        """Tell whether it shows just what stands for its file in an index."""
+        return self.selection == WHOLE and not self.position
+
     def to_json(self) -> dict[str, Any]:
         crop, ignore = self.selection.crop, self.selection.ignore
         plain = {key: vars(self)[key] for key in ("hash", "name", "collection_id", "picture_id")}
+        plain |= vars(self.position) if self.position else {}
         return plain | {"crop": crop and str(crop), "ignore": [str(box) for box in ignore]}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
         fields = dict(stored)
-        return cls(selection=Selection.parse(fields.pop("crop"), fields.pop("ignore")), **fields)
+        selection = Selection.parse(fields.pop("crop"), fields.pop("ignore"))
+        position = Position.of(fields.pop("time", None), fields.pop("page", None))
+        return cls(selection=selection, position=position, **fields)
 
 
 @dataclass(frozen=True)
@@ -109,7 +123,7 @@ class Query:
     @property
     def first_numbers(self) -> list[int]:
         """Return, for each example, the number of the first one with the same pixels."""
-        keys = [(each.hash, each.selection, each.collection_id is None) for each in self.examples]
+        keys = [(e.hash, e.selection, e.position, e.collection_id is None) for e in self.examples]
         return [keys.index(key) for key in keys]
 
     def with_selection(self, number: int, selection: Selection) -> Self:

@@ -24,7 +24,8 @@ from lookalike.library.scopes import FilteredContents, Scope
 from lookalike.media.decoding import WORKING_SIDE
 from lookalike.methods import Explanation, Locates
 from lookalike.methods.features import from_bytes
-from lookalike.pictures import WHOLE, Box
+from lookalike.methods.keypoints import Match
+from lookalike.pictures import Box
 from lookalike.retrieval import encoding, execution, explaining, locating
 from lookalike.retrieval.coverage import Retriever
 from lookalike.retrieval.limits import limits_of
@@ -32,8 +33,10 @@ from lookalike.retrieval.plan import Plan
 from lookalike.retrieval.planner import Planner
 from lookalike.retrieval.query import MAX_EXAMPLES, Query
 from lookalike.retrieval.request import Corpus, Request
+from lookalike.searches import hits as other_hits
 from lookalike.searches import marking, stored
 from lookalike.searches.arrivals import Arrivals
+from lookalike.searches.hits import Hit
 from lookalike.searches.results import Page, Result, results_between
 from lookalike.searches.stored import RANKED, Round, Search
 from lookalike.storage.backend import Backend
@@ -41,6 +44,7 @@ from lookalike.storage.database import in_chunks
 
 MIN_RANKED = 240
 """So that the first pages need no second ranking."""
+_NEARLY_AS_NEAR = 1.3
 _QUERIES_KEPT = 8
 _QUERIES_AT_ONCE = 32
 """Each holds a distance for every picture meanwhile."""
@@ -217,7 +221,7 @@ class PreparedSearch:
         backend, plan, search = self.backend, self.plan, self.search
         with backend.reading() as db:
             results = results_between(db, search, round, offset, offset + top)
-        results = self._located(results, round)
+        results = self._with_hits(self._located(results, round), round)
         advice = next(filter(None, map(plan.main_method.advice, self.query.features)), None)
         usable = {name for name, each in self.planner.plans.items() if each.logs}
         return Page(
@@ -242,14 +246,15 @@ class PreparedSearch:
         if not plan.can_replay(round.snapshot):
             round = self.rank(round, 1)
         method, sources, findings = plan.main_method, {}, round.findings
-        tile = str(box) if (box := self._ranked_item(round, entry).box) else None
+        item = self._ranked_item(round, entry)
         if findings and plan.confirming and (match := findings.matches.get(id_of(entry.hash))):
-            method, tile = plan.confirming.method, match.tile
+            tile = Box.parse(match.tile) if match.tile else None
+            method, item = plan.confirming.method, items.part(entry.hash, tile, match.position)
         elif findings:
             corpus = self.corpus(round.lengths)
             request = self._request(Round(), corpus.parts)
             sources = execution.followed_sources(plan, corpus, request, findings)
-        found = explaining.explain(self.backend, method, self.search.query, entry, sources, tile)
+        found = explaining.explain(self.backend, method, self.search.query, item, sources)
         if plan.rescores and method is plan.main_method:
             found = replace(found, notes=(_RESCORED, *found.notes))
         return replace(found, notes=(_BY_MARKS, *found.notes)) if round.marks else found
@@ -295,11 +300,42 @@ class PreparedSearch:
         }
         return [replace(each, region=boxes.get(each.item.hash, each.region)) for each in results]
 
+    def _with_hits(self, results: list[Result], round: Round) -> list[Result]:
+        """Give each video and document its other good places.
+
+        Those of a confirmed match are confirmed too. Any others are nearly as near as its best.
+        """
+        if not any(each.position for each in results):
+            return results
+        corpus, ranking = self.corpus(round.lengths), self.plan.ranking
+        index = corpus.index_of(ranking) if ranking else None
+
+        def hits_of(result: Result) -> Iterator[Hit]:
+            for match in (Match(**each) for each in (result.match.others if result.match else ())):
+                yield Hit(match.time, match.page, 1 - match.score, match.region)
+            if result.match or not index:
+                return
+            limit, content = result.distance * _NEARLY_AS_NEAR + 0.05, result.item.content
+            with self.backend.reading() as db:
+                near = other_hits.nearest(db, index, self.query, corpus.parts, content, limit)
+            found = [item for item, _ in near]
+            boxes = locating.boxes(self.backend, self.plan.main_method, self.query, found)
+            for item, distance in near:
+                if at := item.position:
+                    yield Hit(at.time, at.page, distance, boxes.get(item.hash, item.box))
+
+        return [
+            replace(each, hits=other_hits.apart(each.position, hits_of(each)))
+            if each.position
+            else each
+            for each in results
+        ]
+
     def _request(self, round: Round, parts: PartMap) -> Request:
         query, marks = self.search.query, None
         if self.plan.ranking and round.marks:
             marks = marking.encode(self.backend, self.plan.ranking.method, round, self.query)
-        whole = [n for n, example in enumerate(query.examples) if example.selection == WHOLE]
+        whole = [n for n, example in enumerate(query.examples) if example.is_whole]
         probes = partial(encoding.probes, self.backend, self.plan, query)
         return Request(
             self.query,

@@ -14,10 +14,11 @@ from lookalike.library.items import Item
 from lookalike.library.lookup import Entry
 from lookalike.methods import NamedPlan
 from lookalike.methods.keypoints import Match
-from lookalike.pictures import Box
+from lookalike.pictures import Box, Position
 from lookalike.retrieval import grouping, locating
 from lookalike.retrieval.coverage import Coverage
 from lookalike.retrieval.plan import Plan
+from lookalike.searches.hits import Hit
 from lookalike.searches.stored import Round, Search
 
 TOP = 20
@@ -38,6 +39,22 @@ class Result:
     """The part that matched: around the match or the object, or else a long picture's tile."""
     item: Item = field(default=items.whole(""), repr=False, compare=False)
     """What was ranked: the whole picture, or a part of it."""
+    hits: list[Hit] = field(default_factory=list)
+    """The other good moments of a video, or pages of a document, in their order."""
+
+    @property
+    def position(self) -> Position | None:
+        return (self.match and self.match.position) or self.item.position
+
+    @property
+    def time(self) -> float | None:
+        """Return a video's best moment, in seconds."""
+        return self.position.time if self.position else None
+
+    @property
+    def page(self) -> int | None:
+        """Return a document's best page, from 1."""
+        return self.position.page if self.position else None
 
     @property
     def is_located(self) -> bool:

@@ -1,4 +1,4 @@
-"""Filters narrow searching and browsing by folder, label, date, camera, place, stars or words."""
+"""Filters narrow searching and browsing by folder, label, date, camera, place, kind and more."""
 
 import re
 from collections.abc import Callable
@@ -10,6 +10,7 @@ from typing import Self, TypeAlias
 
 from lookalike.errors import InvalidInputError
 from lookalike.library.filtering import words
+from lookalike.media.sequences import Kind
 from lookalike.storage.names import composed
 
 Value: TypeAlias = str | int | PurePath | None
@@ -34,6 +35,8 @@ class Filters:
     """A town, a region or a country; or a path such as "Japan/Tokyo"."""
     rating: str = ""
     """The least number of stars, or -1 for rejected pictures."""
+    kind: str = ""
+    """It is "picture", "video" or "document"."""
 
     @classmethod
     def of(cls, **given: Value) -> Self:
@@ -61,7 +64,7 @@ class Filters:
 
     @property
     def needs_metadata(self) -> bool:
-        return bool(self.given.keys() - {"folder", "label"})
+        return bool(self.given.keys() - {"folder", "label", "kind"})
 
     def __bool__(self) -> bool:
         return bool(self.given)
@@ -87,8 +90,15 @@ def _tidy_rating(text: str) -> str:
     return text.lstrip("0")
 
 
+def _tidy_kind(text: str) -> str:
+    if (text := text.strip().lower()) and text not in list(Kind):
+        raise InvalidInputError(f"{text!r} is no kind of file. Choose picture, video or document.")
+    return text
+
+
 _TIDY: dict[str, Callable[[str], str]] = {
     "folder": lambda text: "/".join(part for part in text.split("/") if part not in {"", "."}),
+    "kind": _tidy_kind,
     "label": composed,
     "place": lambda text: composed(text).strip(" ,/"),
     "rating": _tidy_rating,

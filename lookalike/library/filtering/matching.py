@@ -16,7 +16,7 @@ from lookalike.library.filtering.terms import Kind
 from lookalike.library.tables import sources
 from lookalike.storage.names import composed, spellings
 
-FACETS = (Kind.FOLDER, Kind.DATE, Kind.CAMERA, Kind.PLACE, Kind.RATING, Kind.LABEL)
+FACETS = (Kind.FOLDER, Kind.DATE, Kind.CAMERA, Kind.PLACE, Kind.RATING, Kind.LABEL, Kind.KIND)
 """What pictures can be counted by."""
 _SOURCES = select(*sources.c["id", "leaving", "withheld_folders"])
 
@@ -42,6 +42,8 @@ class Matches:
             self._passing[Kind.PLACE] = BitMap() if self._is_visitor else self._in(filters.place)
         if filters.rating:
             self._passing[Kind.RATING] = self._named(Kind.RATING, filters.rating)
+        if filters.kind:
+            self._passing[Kind.KIND] = self._by_kind().get(filters.kind, BitMap())
         if filters.q:
             self._passing["q"] = self.with_words(private=not self._is_visitor)
 
@@ -56,7 +58,8 @@ class Matches:
         if kind == Kind.PLACE and self._is_visitor:
             return {}
         ids, spelt = self.ids(besides=kind), defaultdict(list)
-        children = self.postings.by_name(kind, spellings(parent) if ids else ())
+        parents = spellings(parent) if ids else ()
+        children = self._by_kind() if kind == Kind.KIND else self.postings.by_name(kind, parents)
         for name in children:
             spelt[composed(name)].append(name)
         counts = (
@@ -118,6 +121,10 @@ class Matches:
                 yield children[period]
             elif first.startswith(period) or last.startswith(period):
                 yield from self._between(first, last, period)
+
+    def _by_kind(self) -> dict[str, BitMap]:
+        others = self.postings.by_name(Kind.KIND)
+        return {"picture": self._passing[""] - union(others.values()), **others}
 
     def _by_camera(self, name: str) -> BitMap:
         cameras, wanted = self.postings.by_name(Kind.CAMERA), name.casefold()

@@ -41,6 +41,7 @@ class Kind(StrEnum):
     PLACE = "place"
     RATING = "rating"
     LABEL = "label"
+    KIND = "kind"
     SOURCE = "source"
     PLACE_NAME = "place name"
 
@@ -74,6 +75,7 @@ def of(picture: Indexed) -> Iterator[str]:
         Kind.LABEL: [picture.label],
         Kind.FOLDER: Kind.FOLDER.ancestry(picture.path.rpartition("/")[0]),
         Kind.DATE: Kind.DATE.ancestry(details.get("taken", "")[:10]),
+        Kind.KIND: [details.get("kind")],
         Kind.CAMERA: [details.get("camera")],
         Kind.PLACE: Kind.PLACE.ancestry("/".join(each.replace("/", "-") for each in area)),
         Kind.PLACE_NAME: map(place_name, area),
@@ -100,13 +102,16 @@ def place_name(name: str) -> str:
     return " ".join(words.split(name))
 
 
-def words_of(path: str, label: str, details: Any, fields: Any) -> str:
-    """Return the value of a picture's column `words`. Places and people are private."""
+def words_of(path: str, label: str, details: Any, fields: Any, text: str = "") -> str:
+    """Return the value of a picture's column `words`.
+
+    Places and people are private. So is a document's text, which may not all show on its pages.
+    """
     details, fields = details or {}, fields or {}
     texts = [path, label, details.get("title", ""), details.get("caption", "")]
     hidden = set(details.get("private_keywords", ()))
     texts += [each for each in details.get("keywords", ()) if each not in hidden]
     texts += [fields[name] for name in fields if name != "url"]
     named = [each for each in details.get("keywords", ()) if each in hidden]
-    private = words.to_index([details.get("place", ""), *details.get("people", ()), *named])
+    private = words.to_index([details.get("place", ""), *details.get("people", ()), *named, text])
     return " ".join([*words.to_index(texts), *(_PRIVATE + word for word in private)])

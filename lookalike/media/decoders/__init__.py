@@ -88,6 +88,11 @@ def looks_like_picture(header: bytes) -> bool:
     return any(re.match(signature, header, re.DOTALL) for signature in _SIGNATURES.values())
 
 
+def is_streamed(header: bytes) -> bool:
+    """Tell whether a file that starts so is a video or a PDF."""
+    return looks_like_picture(header) and check_header(header).streams
+
+
 def decoder_for(data: bytes) -> Decoder:
     decoder = check_header(data[:HEADER_BYTES])
     is_raw = decoder is TIFF and import_module(f"{__name__}.raw").is_in_tiff(data)

@@ -31,6 +31,8 @@ class _Facts(TypedDict, total=False):
 class Metadata(_Facts, total=False):
     """Metadata holds what is known of a picture, from all its sources."""
 
+    kind: str
+    """It is "video" or "document". A picture has none."""
     is_utc: bool
     """No local time is known, and `taken` is in UTC."""
     place: str

@@ -12,6 +12,7 @@ import av.filter
 import numpy as np
 from av.stream import Disposition
 from av.video.reformatter import Colorspace, Interpolation, VideoReformatter
+from PIL import Image
 
 from lookalike.arrays import Pixels
 from lookalike.errors import UnreadablePictureError
@@ -128,7 +129,7 @@ class _Video(VideoReader):
                 previous = time
                 yield _Frame(self, frame, round(max(time, 0), 3))
 
-    def _packets(self) -> Iterator[av.Packet[Any]]:
+    def _packets(self) -> Iterator[Any]:
         try:
             yield from self._container.demux(self._stream)
         except av.FFmpegError:
@@ -156,7 +157,7 @@ class _Video(VideoReader):
         )
         orientation = _ORIENTATIONS.get(frame.rotation % 360, 1)
         colour = Cicp(int(frame.color_primaries), int(frame.color_trc))
-        return Frame(rgb.to_image(), size, self.media_type, orientation, colour)
+        return Frame(Image.fromarray(rgb.to_ndarray()), size, self.media_type, orientation, colour)
 
 
 @dataclass(frozen=True)

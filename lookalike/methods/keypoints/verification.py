@@ -1,10 +1,10 @@
 """This module checks that a candidate shows what the query does, by points and then pixels."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cache, partial
-from typing import Self
+from typing import Any, Self
 
 import cv2
 import numpy as np
@@ -17,7 +17,7 @@ from lookalike.methods.keypoints.differences import Differences, agreeing_area
 from lookalike.methods.keypoints.overlay import Overlay, outline, scaling, shrunk
 from lookalike.methods.keypoints.points import Points
 from lookalike.methods.keypoints.probe import Probe
-from lookalike.pictures import Box
+from lookalike.pictures import Box, Position
 
 _PROMISING = 4
 _WELL_ALIGNED = 40
@@ -58,6 +58,15 @@ class Match:
     """Whether the picture that was found is print, a screen, or something on a flat ground."""
     tile: str | None = None
     """The box in which it was found: a very long picture's tile, or a region seen closely."""
+    time: float | None = None
+    page: int | None = None
+    """The frame or the page in which it was found."""
+    others: list[dict[str, Any]] = field(default_factory=list)
+    """The fields of the matches at other times or pages of the same file, the best first."""
+
+    @property
+    def position(self) -> Position | None:
+        return Position.of(self.time, self.page)
 
     @property
     def region(self) -> Box | None:
