@@ -1,6 +1,5 @@
 import gc
 import os
-import shutil
 
 import pytest
 from hypothesis import HealthCheck
@@ -8,8 +7,8 @@ from hypothesis import settings as hypothesis_settings
 
 from lookalike.engine import Engine
 from lookalike.settings import Settings
-from lookalike.storage.database import SQLITE_FILE
 from tests.support import needs
+from tests.support.catalogue import with_tables
 from tests.support.looking import QUICK
 from tests.support.servers import Postgres, Redis, postgres_with_pgvector
 from worker.threads import use_one_thread
@@ -18,6 +17,12 @@ from worker.threads import use_one_thread
 for name in [name for name in os.environ if name.startswith("LOOKALIKE_")]:
     if name not in {"LOOKALIKE_TEST_DATA", "LOOKALIKE_MODEL_CACHE", "LOOKALIKE_MODEL_DIR"}:
         del os.environ[name]
+
+# The threads that it would start in every process spin for a while, and are never used.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+# With the longest first, no core is left alone with one of them at the end.
+LONGEST = ("browser/", "services/", "evaluation/test_protocols.py", "methods/")
 
 hypothesis_settings.register_profile(
     "seeded",
@@ -31,6 +36,10 @@ hypothesis_settings.load_profile("seeded")
 use_one_thread()
 
 
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not item.nodeid.removeprefix("tests/").startswith(LONGEST))
+
+
 @pytest.fixture(scope="module", autouse=True)
 def _frozen_heap():
     """Jobs collect garbage when they end, which is slow with every library and test loaded."""
@@ -38,24 +47,13 @@ def _frozen_heap():
     gc.freeze()
 
 
-@pytest.fixture(scope="session")
-def empty_catalogue(tmp_path_factory):
-    """Copying it is much quicker than running every migration again."""
-    engine = Engine(Settings(data_dir=tmp_path_factory.mktemp("empty")))
-    engine.close()
-    return engine.settings.data_dir / SQLITE_FILE
-
-
 @pytest.fixture
-def make_engine(tmp_path, empty_catalogue):
+def make_engine(tmp_path):
     engines = []
 
     def make(**settings):
-        if not (
-            settings.get("data_dir") or settings.get("database_url") or (tmp_path / "data").exists()
-        ):
-            (tmp_path / "data").mkdir(0o700)
-            shutil.copy(empty_catalogue, tmp_path / "data")
+        if not (settings.get("data_dir") or settings.get("database_url")):
+            with_tables(tmp_path / "data")
         engines.append(Engine(Settings(**{"data_dir": tmp_path / "data", **settings})))
         return engines[-1]
 
@@ -93,10 +91,13 @@ def migrated_template(postgres, tmp_path_factory):
 def database_url(request):
     """An empty database; or, for `engine`, a copy of one that has its tables."""
     if request.param == "sqlite":
-        return None
+        yield None
+        return
     has_tables = "engine" in request.fixturenames
     template = request.getfixturevalue("migrated_template") if has_tables else "template1"
-    return request.getfixturevalue("postgres").new_database(template=template)
+    postgres = request.getfixturevalue("postgres")
+    yield (url := postgres.new_database(template=template))
+    postgres.drop_database(url)
 
 
 @pytest.fixture

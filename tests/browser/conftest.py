@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 
 import pytest
@@ -45,13 +46,21 @@ def site(tmp_path_factory, samples):
         yield deployment
 
 
+def sign_in(request):
+    """Send the sign-in form without drawing it. The requests share the page's cookies."""
+    token = re.search(r'name="csrf_token" value="(.+?)"', request.get("/sign-in").text())[1]
+    form = {"csrf_token": token, "password": PASSWORD}
+    assert request.post("/sign-in", form=form, max_redirects=0).status == 302
+
+
 @pytest.fixture
 def open_page(browser):
-    """Signed-in pages. Any error in a console fails the test, unless the test claims it."""
+    """Signed-in, blank pages. An error in a console fails the test, unless the test claims it."""
     pages = []
 
     def open_(site, *, by_link=False, **options):
-        page = browser.new_context(base_url=site.url, **options).new_page()
+        # Without a GPU, drawing the bar that shows a page waiting would keep a core busy.
+        page = browser.new_context(base_url=site.url, reduced_motion="reduce", **options).new_page()
         page.set_default_timeout(WAIT_MILLISECONDS)
         page.errors, page.answer = [], None
         page.on(
@@ -59,11 +68,10 @@ def open_page(browser):
         )
         page.on("pageerror", lambda error: page.errors.append(str(error)))
         page.on("dialog", lambda dialog: dialog.accept(page.answer))
-        page.goto(site.link if by_link else "/sign-in")
-        if not by_link:
-            page.get_by_label("Admin password").fill(PASSWORD)
-            with page.expect_navigation():
-                page.keyboard.press("Enter")
+        if by_link:
+            page.goto(site.link)
+        else:
+            sign_in(page.request)
         pages.append(page)
         return page
 

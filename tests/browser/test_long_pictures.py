@@ -4,11 +4,12 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tests.support.drawing import encoded, photo, write_files
+from tests.support.marks import thorough
 
 PANELS, SOUGHT = 12, 8
 
 
-@pytest.mark.parametrize("axis", [0, 1])
+@pytest.mark.parametrize("axis", [0, thorough(1)])
 def test_the_card_shows_the_matching_tile_and_the_viewer_opens_there(site, page, tmp_path, axis):
     panels = [photo(100 * axis + n, (300, 300)) for n in range(PANELS)]
     strip = encoded(Image.fromarray(np.concatenate(panels, axis)), "JPEG", quality=92)

@@ -85,6 +85,7 @@ def test_wang_arrives_as_an_archive(empty_site, open_page, tmp_path, source):
         field = page.get_by_label("Archive")
         start_import(page, source, lambda: field.set_input_files(tmp_path / "test1.tar"))
     else:
+        page.goto("/")
         press(page, source)
     expect(page.locator(".job").first).to_contain_text("20 imported")
     press(page, "Browse and search")

@@ -19,13 +19,25 @@ from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import entries, like
 
 
-@pytest.fixture
-def site(tmp_path):
-    with Deployment(tmp_path) as deployment:
-        deployment.engine.import_path(album(tmp_path / "photos"), "c", ["roi"])
-        deployment.engine.collections.publish("c")
+@pytest.fixture(scope="module")
+def deployment(tmp_path_factory):
+    with Deployment(tmp_path_factory.mktemp("managing")) as deployment:
         deployment.serve()
         yield deployment
+
+
+@pytest.fixture
+def site(deployment, tmp_path):
+    """The shared server, with a new public collection "c" and no other."""
+    if deployment.server.poll() is not None:
+        deployment.serve()
+    for collection in deployment.api.get("/collections").json()["collections"]:
+        deployment.engine.collections.delete(collection["name"])
+    deployment.settle()
+    deployment.engine.import_path(album(tmp_path / "photos"), "c", ["roi"])
+    deployment.engine.collections.publish("c")
+    yield deployment
+    deployment.gate.unlink(missing_ok=True)
 
 
 def test_a_picture_is_removed_and_restored_and_a_source_moved_and_removed(site, page, tmp_path):
@@ -62,20 +74,6 @@ def test_the_overview_adds_to_a_renamed_collection_and_leaves_its_methods(site, 
     site.settle()
     (collection,) = site.api.get("/collections").json()["collections"]
     assert (collection["name"], collection["indexed"]) == ("d", {"roi": 7})
-
-
-def test_a_page_stops_saying_running_when_the_server_has_gone(site, page, tmp_path):
-    site.gate.touch()
-    write_files(tmp_path / "photos", {"gate.jpg": jpeg(70, comment=b"gate")})
-    job = site.api.post("/collections/c/rescans").json()["jobs"][0]
-    site.stalled_process()
-    page.goto(job["url"])
-    expect(page.locator(".state.running")).to_be_visible()
-    kill_all(site.server)
-    expect(page.get_by_text("The server can't be reached")).to_be_visible()
-    expect(page.locator(".state.running")).to_be_hidden()
-    page.close()
-    page.errors.clear()
 
 
 def test_a_visitor_refines_a_copy_of_the_owners_search(site, browser):
@@ -161,3 +159,17 @@ def test_a_folder_is_chosen_by_browsing_and_a_name_is_suggested(site, page, tmp_
     expect(page.get_by_text("Pictures right in this folder: 3")).to_be_visible()
     press(page, "Import")
     expect(page.locator(".job").first).to_contain_text(re.compile(r"· b.*3 imported", re.DOTALL))
+
+
+def test_a_page_stops_saying_running_when_the_server_has_gone(site, page, tmp_path):
+    site.gate.touch()
+    write_files(tmp_path / "photos", {"gate.jpg": jpeg(70, comment=b"gate")})
+    job = site.api.post("/collections/c/rescans").json()["jobs"][0]
+    site.stalled_process()
+    page.goto(job["url"])
+    expect(page.locator(".state.running")).to_be_visible()
+    kill_all(site.server)
+    expect(page.get_by_text("The server can't be reached")).to_be_visible()
+    expect(page.locator(".state.running")).to_be_hidden()
+    page.close()
+    page.errors.clear()

@@ -19,6 +19,7 @@ from tests.support.clicking import (
     switch_method,
 )
 from tests.support.drawing import jpeg
+from tests.support.marks import thorough
 
 
 def refine_twice(page):
@@ -37,7 +38,7 @@ def test_undo_after_a_change_of_method_goes_back_one_round_with_every_mark(page)
     expect_marks(page, "2 relevant, 1 irrelevant")
 
 
-@pytest.mark.parametrize("step", ["Refine", "Undo", "method"])
+@pytest.mark.parametrize("step", ["Refine", thorough("Undo"), thorough("method")])
 def test_a_mark_that_is_clicked_while_results_load_reaches_them(page, step):
     refine_twice(page)
     held = []
@@ -61,8 +62,17 @@ def test_a_mark_that_is_clicked_while_results_load_reaches_them(page, step):
     expect_marks(page, "2 relevant, 1 irrelevant")
 
 
-@pytest.mark.parametrize("failing", ["**/revisions", "**/searches/*?round=*", "**/marks"])
-@pytest.mark.parametrize("is_scope_open", [False, True])
+@pytest.mark.parametrize(
+    ("failing", "is_scope_open"),
+    [
+        ("**/revisions", True),
+        ("**/searches/*?round=*", False),
+        ("**/marks", False),
+        thorough("**/revisions", False),
+        thorough("**/searches/*?round=*", True),
+        thorough("**/marks", True),
+    ],
+)
 def test_after_a_failed_change_the_box_names_the_method_in_use(page, failing, is_scope_open):
     search_like(page)
     page.route(failing, lambda route: route.abort())

@@ -35,6 +35,7 @@ def test_pictures_can_be_dropped_or_pasted_several_at_once(page, how):
         const Kind = how === "drop" ? DragEvent : ClipboardEvent;
         document.dispatchEvent(new Kind(how, {dataTransfer: data, clipboardData: data}));
     }"""
+    page.goto("/")
     with leading_on(page):
         page.evaluate(script, [how, files])
     assert set(names(page)[:2]) == {"sea-1.jpg", "sea-2.jpg"}
@@ -44,6 +45,7 @@ def test_pictures_can_be_dropped_or_pasted_several_at_once(page, how):
 
 def test_a_file_that_is_no_picture_is_named(page):
     files = {"good.jpg": SAMPLES["colour/sea/sea-1.jpg"], "bad.jpg": b"text"}
+    page.goto("/")
     page.get_by_label("Choose a picture").set_input_files(
         [{"name": name, "mimeType": "image/jpeg", "buffer": data} for name, data in files.items()]
     )
@@ -278,6 +280,7 @@ def test_results_follow_the_pen(page):
             page.mouse.move(*corner, steps=4)
         page.mouse.up()
 
+    page.goto("/")
     nearest = page.get_by_label("Nearest shapes").locator("img")
     page.get_by_role("button", name="Draw").click()
     draw([(0.5, 0.15), (0.88, 0.8), (0.12, 0.8), (0.47, 0.2)])

@@ -13,6 +13,7 @@ from lookalike.settings import Settings
 from tests.support import needs
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import entries, like
+from tests.support.marks import thorough
 
 
 def figures(report):
@@ -57,9 +58,11 @@ def test_roi_reaches_the_papers_table(wang):
     assert np.mean([abs(row[-1]) for row in beside.rows[:10]]) <= 0.04
 
 
-def test_regions_beat_the_baseline_on_parts_and_masks_help(wang):
+@pytest.mark.parametrize("queries", [100, thorough(400)])
+def test_regions_beat_the_baseline_on_parts_and_masks_help(wang, queries):
     roi, baseline = (
-        figures(wang.evaluate("c", name, "occlusion", queries=400)) for name in ("roi", "global")
+        figures(wang.evaluate("c", name, "occlusion", queries=queries))
+        for name in ("roi", "global")
     )
     for part in ("P@20: Half", "P@20: Quarter"):
         assert roi[part] - baseline[part] >= 0.05
@@ -67,8 +70,9 @@ def test_regions_beat_the_baseline_on_parts_and_masks_help(wang):
     assert roi["P@20: 50% covered, masked"] >= 0.52
 
 
-def test_feedback_beats_paging_on(wang):
-    found = figures(wang.evaluate("c", "roi", "feedback", queries=300))
+@pytest.mark.parametrize("queries", [100, thorough(300)])
+def test_feedback_beats_paging_on(wang, queries):
+    found = figures(wang.evaluate("c", "roi", "feedback", queries=queries))
     assert found["P@20 after one round"] >= 0.80 > 0.6 > found["P@20 by paging on"]
 
 
@@ -153,9 +157,13 @@ def test_a_collection_without_classes_is_told_so(make_engine, tmp_path):
         engine.evaluate("c", "global")
 
 
-def test_contour_leads_on_the_shape_benchmarks(mpeg7, make_engine):
-    assert figures(mpeg7.evaluate("c", "contour", queries=140))["Bull's-eye"] >= 0.945
-    assert figures(mpeg7.evaluate("c", "legendre", queries=280, rerank=True))["Bull's-eye"] >= 0.82
+@pytest.mark.parametrize("queries", [70, thorough(140)])
+def test_contour_leads_on_the_shape_benchmarks(mpeg7, make_engine, queries):
+    assert figures(mpeg7.evaluate("c", "contour", queries=queries))["Bull's-eye"] >= 0.945
+    assert (
+        figures(mpeg7.evaluate("c", "legendre", queries=2 * queries, rerank=True))["Bull's-eye"]
+        >= 0.82
+    )
     (engine := make_engine()).import_path(needs.data_set("kimia99"), "c", ["contour"])
     assert figures(engine.evaluate("c", "contour"))["Bull's-eye"] >= 0.995
 

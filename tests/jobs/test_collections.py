@@ -17,6 +17,7 @@ from lookalike.retrieval.query import Example, Query
 from tests.support.deployment import Deployment
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import QUICK, entries, job, like, paths, skipped, stored_files
+from tests.support.marks import thorough
 from tests.support.servers import Redis
 from worker import running_jobs
 
@@ -48,7 +49,13 @@ class Library:
 
 
 @pytest.fixture(
-    scope="module", params=["sqlite-pool", "sqlite-celery", "postgresql-pool", "postgresql-celery"]
+    scope="module",
+    params=[
+        "sqlite-pool",
+        thorough("sqlite-celery"),
+        thorough("postgresql-pool"),
+        "postgresql-celery",
+    ],
 )
 def running(request, tmp_path_factory):
     with ExitStack() as stack:

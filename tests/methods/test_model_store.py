@@ -74,7 +74,13 @@ def test_an_import_that_downloads_and_builds_a_model_ends_without_a_warning(tmp_
         site.environment.pop("LOOKALIKE_MODEL_DIR", None)
         # Through pipes, which stay open until multiprocessing's resource tracker has had its say.
         done = subprocess.run(
-            [*site.command, "import", album(tmp_path / "photos"), "--collection=c"],
+            [
+                *site.command,
+                "import",
+                album(tmp_path / "photos"),
+                "--collection=c",
+                "--methods=roi,neural",
+            ],
             env=site.environment,
             capture_output=True,
             text=True,

@@ -7,6 +7,7 @@ from lookalike.engine import Engine, Target
 from lookalike.errors import InvalidInputError, MethodError
 from lookalike.methods import Method, Option
 from lookalike.settings import Settings
+from tests.support.catalogue import with_tables
 from tests.support.drawing import album, encoded, scene, write_files
 from tests.support.looking import paths
 from webapp.app import create_app
@@ -47,7 +48,9 @@ def folder(tmp_path):
 
 
 def engine_with(tmp_path, *methods):
-    return Engine(Settings(data_dir=tmp_path / "data", admin_password="secret"), methods)
+    return Engine(
+        Settings(data_dir=with_tables(tmp_path / "data"), admin_password="secret"), methods
+    )
 
 
 @pytest.mark.parametrize("kind", [Mean, Manhattan, BrightPixels])

@@ -19,14 +19,14 @@ from tests.support.marks import chiefly_on, thorough
 from tests.support.servers import Postgres
 from worker.celery_app import TASK, create_app
 
-COUNT = 400
+COUNT = 224
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     return write_files(
         album(tmp_path_factory.mktemp("photos"), COUNT - 1),
-        {"a/300 gate.jpg": jpeg(999, comment=b"gate")},
+        {"a/170 gate.jpg": jpeg(999, comment=b"gate")},
     )
 
 

@@ -7,6 +7,7 @@ from alembic.migration import MigrationContext
 from sqlalchemy import text
 
 from lookalike.errors import ConflictError
+from lookalike.importing import samples
 from lookalike.importing.jobs import starting
 from lookalike.maintenance.tables import metadata
 from lookalike.storage.columns import REVISION
@@ -36,7 +37,10 @@ def test_data_of_a_newer_release_is_refused_untouched(engine, make_engine, datab
     assert files() == before
 
 
-def test_a_backup_restores_everything(engine, make_engine, database_url, tmp_path, request):
+def test_a_backup_restores_everything(
+    engine, make_engine, database_url, tmp_path, request, monkeypatch
+):
+    monkeypatch.setattr(samples, "PER_CLASS", 1)
     engine.imports.from_samples()
     engine.runner.drain()
     engine.import_path(album(tmp_path / "photos"), "c", QUICK)

@@ -13,6 +13,7 @@ import httpx
 
 from lookalike.engine import Engine
 from lookalike.settings import Settings
+from tests.support.catalogue import with_tables
 from tests.support.looking import until
 
 PASSWORD = "correct horse"
@@ -41,6 +42,8 @@ class Deployment:
             "TEST_GATE": str(self.gate),
         }
         self._processes = []
+        # Other commands are releases and installed copies, which must make their own tables.
+        self._wants_tables = not command and "database_url" not in self.settings
 
     def __enter__(self):
         return self
@@ -53,9 +56,16 @@ class Deployment:
 
     @cached_property
     def engine(self):
+        self._prepare()
         return Engine(Settings(**self.settings))
 
+    def _prepare(self):
+        if self._wants_tables:
+            with_tables(Path(self.settings["data_dir"]))
+        self._wants_tables = False
+
     def start(self, *arguments):
+        self._prepare()
         log = self.folder / f"process-{len(self._processes)}.log"
         with log.open("w") as file:
             process = subprocess.Popen(

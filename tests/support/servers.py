@@ -55,6 +55,7 @@ class Postgres:
         initdb = initdb or needs.program("initdb", hint="apt install postgresql")
         self.bin = Path(initdb).resolve().parent
         self.port, self.password = free_port(), password
+        self._url = f"postgresql://lookalike:{quote(password, safe='')}@127.0.0.1:{self.port}"
         self._names = itertools.count()
         self._user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root.
 
@@ -92,10 +93,12 @@ class Postgres:
 
     def new_database(self, name=None, template="template1"):
         name = name or f"test{next(self._names)}"
-        server = f"postgresql://lookalike:{quote(self.password, safe='')}@127.0.0.1:{self.port}"
-        with psycopg.connect(f"{server}/postgres", autocommit=True) as db:
-            db.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
-        return f"{server}/{name}"
+        run_sql(f"{self._url}/postgres", f"CREATE DATABASE {name} TEMPLATE {template}")
+        return f"{self._url}/{name}"
+
+    def drop_database(self, url):
+        """Drop it, since autovacuum visits every database and each has hundreds of files."""
+        run_sql(f"{self._url}/postgres", f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
 
     def new_role(self, url, name, password):
         """The same database's URL, for a role that is no superuser and owns nothing."""

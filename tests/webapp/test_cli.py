@@ -11,6 +11,7 @@ from webapp.cli import main
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     monkeypatch.setenv("LOOKALIKE_DATA_DIR", str(tmp_path / "data"))
+    monkeypatch.setenv("LOOKALIKE_WORKERS", "1")
     monkeypatch.chdir(tmp_path)
     return lambda line: CliRunner().invoke(main, line, catch_exceptions=False)
 
