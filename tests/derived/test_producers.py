@@ -13,6 +13,7 @@ from lookalike.media import decode
 from lookalike.methods import Cost, Method
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import entries, skipped
+from tests.support.marks import chiefly_on
 from tests.support.tagging import ARCHIVE
 
 
@@ -42,6 +43,7 @@ def run_all(engine):
         pass
 
 
+@chiefly_on("sqlite")
 def test_a_newer_version_recomputes_only_its_own_features(engine, tmp_path):
     Engine(engine.settings, [Tint]).import_path(album(tmp_path / "c"), "c", ["tint", "roi"])
     newer = Engine(engine.settings, [NewerTint])

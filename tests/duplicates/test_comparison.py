@@ -10,6 +10,7 @@ from lookalike.duplicates.tables import compared, relations
 from tests.searches.test_verdicts import invoice
 from tests.support import needs
 from tests.support.drawing import encoded, photo, write_files
+from tests.support.marks import chiefly_on
 
 
 def groups(engine):
@@ -76,6 +77,7 @@ def test_black_bars_show_no_more_of_a_picture(make_engine, tmp_path):
 
 
 @pytest.mark.parametrize(("total", "expected"), [("1,880", []), ("1,380", [["a.png", "b.jpg"]])])
+@chiefly_on("sqlite")
 def test_a_comparison_waits_for_an_offline_file(engine, tmp_path, total, expected):
     drive = write_files(tmp_path / "drive", {"a.png": encoded(invoice("1,380"))})
     engine.import_path(drive, "c", ["keypoints"])
@@ -89,6 +91,7 @@ def test_a_comparison_waits_for_an_offline_file(engine, tmp_path, total, expecte
     assert groups(engine) == expected
 
 
+@chiefly_on("sqlite")
 def test_a_picture_that_returns_is_compared_with_those_that_came_meanwhile(engine, tmp_path):
     folder = write_files(tmp_path / "in", {"a.png": encoded(photo(1)), "c.png": encoded(photo(2))})
     engine.import_path(folder, "c", ["keypoints"])

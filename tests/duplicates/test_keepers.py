@@ -14,6 +14,7 @@ from lookalike.media.enlargement import Enlarged, judge_enlargement
 from tests.support import needs
 from tests.support.drawing import encoded, photo, write_files
 from tests.support.looking import entries
+from tests.support.marks import chiefly_on
 from tests.support.tagging import ROME, exif_of, with_iptc, with_segment, xmp
 
 CAMERA = ("2021:06:05 10:11:12", "Acme", "Acme One")
@@ -169,6 +170,7 @@ def test_companions_are_checked_as_they_are_now(make_engine, take_in, folder, na
         assert kept() == list(expected)
 
 
+@chiefly_on("sqlite")
 def test_an_editors_backup_of_a_picture_is_no_companion(engine, take_in, folder):
     take_in(engine, dict.fromkeys(["a/IMG_1.jpg", "b/IMG_1.jpg"], jpg(photo(1))))
     endings = ["~", "_original", ".bak", ".orig", ".old", ".OLD", ".~1~", "~2"]
@@ -177,6 +179,7 @@ def test_an_editors_backup_of_a_picture_is_no_companion(engine, take_in, folder)
     assert [each.picture.label for each in group.kept] == ["a"]
 
 
+@chiefly_on("sqlite")
 def test_a_choice_settles_only_what_was_there_to_see(engine, take_in):
     large = photo(1, (640, 480))
     files = {"x/small": jpg(half(half(large))), "x/middle": jpg(half(large))}
@@ -293,6 +296,7 @@ def test_embedded_work_is_never_spare(make_engine, take_in, richer):
     assert group.spares == []
 
 
+@chiefly_on("sqlite")
 def test_a_spare_that_is_retouched_after_the_choice_is_kept(engine, take_in, folder):
     (group,) = take_in(engine, {"a.png": encoded(photo(1)), "b.png": encoded(half(photo(1)))})
     engine.duplicates.choose_keeper("c", group.id, entries(engine)["a.png"].id)

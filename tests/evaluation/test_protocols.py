@@ -13,7 +13,7 @@ from lookalike.settings import Settings
 from tests.support import needs
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import entries, like
-from tests.support.marks import thorough
+from tests.support.marks import chiefly_on, thorough
 
 
 def figures(report):
@@ -137,6 +137,7 @@ def test_runs_repeat_and_every_report_can_be_drawn_and_exported(make_engine, tmp
     assert first.snapshot in csv
 
 
+@chiefly_on("sqlite")
 def test_unlabelled_pictures_small_classes_and_copies_are_handled_and_explained(engine, tmp_path):
     extras = {"loose.jpg": jpeg(50), "alone/1.jpg": jpeg(51), "a/twin.jpg": jpeg(0)}
     engine.import_path(write_files(album(tmp_path / "photos"), extras), "c", ["global"])

@@ -10,6 +10,7 @@ from lookalike.engine import Target, back_up
 from lookalike.errors import LookalikeError
 from tests.support.drawing import jpeg
 from tests.support.looking import entries, job, skipped, stored_files
+from tests.support.marks import chiefly_on
 from tests.support.servers import serving_files
 
 pytestmark = pytest.mark.filterwarnings("ignore:Duplicate name")
@@ -81,6 +82,7 @@ def test_a_damaged_member_or_a_link_costs_itself_alone(make_engine, tmp_path):
     assert len(stored_files(engine)) == 2
 
 
+@chiefly_on("sqlite")
 def test_importing_an_archive_again_changes_nothing(engine, tmp_path):
     data = tarred([(f"{n}.jpg", jpeg(n)) for n in range(70)], "w")
     for tally in ({"imported": 70}, {"unchanged": 70}):

@@ -13,6 +13,7 @@ from lookalike.importing.wang import CLASSES
 from tests.support import needs
 from tests.support.drawing import album, encoded, jpeg, write_files
 from tests.support.looking import QUICK, entries, like, paths, skipped
+from tests.support.marks import chiefly_on
 
 
 def test_every_sample_format_imports_and_one_picture_finds_its_other_forms(make_engine):
@@ -83,6 +84,7 @@ def test_the_report_accounts_for_every_file(make_engine, tmp_path):
     assert all(reason in skipped(engine, job)[path] for path, reason in reasons.items())
 
 
+@chiefly_on("sqlite")
 def test_each_file_is_decoded_once_and_only_for_new_content(engine, tmp_path, monkeypatch):
     decoded, decode = [], content.decode
     monkeypatch.setattr(

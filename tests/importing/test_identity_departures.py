@@ -10,6 +10,7 @@ from lookalike.library.disk import folders
 from tests.support.archive import Archive
 from tests.support.drawing import encoded, photo, write_files
 from tests.support.looking import entries, until
+from tests.support.marks import chiefly_on
 from worker import watching
 
 CROPPED = encoded(photo(0).crop((6, 6, 314, 234)), "JPEG")
@@ -39,6 +40,7 @@ def shown(archive):
     return [(each.path, each.title) for each in archive.engine.albums.pictures(archive.album)]
 
 
+@chiefly_on("sqlite")
 def test_a_file_that_is_rated_in_another_source_keeps_its_id(archive, other):
     archive.rate("a/0.jpg")
     (archive.folder / "a/0.jpg").rename(other / "moved.jpg")
@@ -46,6 +48,7 @@ def test_a_file_that_is_rated_in_another_source_keeps_its_id(archive, other):
     archive.assert_work_is_at("moved.jpg")
 
 
+@chiefly_on("sqlite")
 def test_a_removed_file_that_is_cropped_in_another_source_stays_out(archive, other):
     removal = remove(archive)
     (archive.folder / "a/0.jpg").unlink()
@@ -55,6 +58,7 @@ def test_a_removed_file_that_is_cropped_in_another_source_stays_out(archive, oth
     archive.assert_work_is_at("moved.jpg")
 
 
+@chiefly_on("sqlite")
 def test_an_import_waits_for_the_scan_of_another_source(archive, other, monkeypatch):
     engine, walk = archive.engine, folders.walk
     (archive.folder / "a/0.jpg").unlink()
@@ -96,6 +100,7 @@ def test_the_watcher_reports_a_departure_before_an_arrival(make_engine, tmp_path
     archive.assert_work_is_at("moved.jpg")
 
 
+@chiefly_on("sqlite")
 def test_a_scan_leaves_a_picture_that_another_import_has_placed(archive, other):
     (archive.folder / "a/0.jpg").rename(other / "moved.jpg")
     archive.engine.import_path(other, "c")
@@ -116,6 +121,7 @@ def test_a_copy_gets_the_work_of_a_restored_picture_whose_file_has_gone(archive)
 
 
 @pytest.mark.parametrize("is_source_removed", [False, True])
+@chiefly_on("sqlite")
 def test_a_purged_picture_stays_out_when_its_file_is_rated(archive, is_source_removed):
     engine, removal = archive.engine, remove(archive)
     before = archive.public()
@@ -130,6 +136,7 @@ def test_a_purged_picture_stays_out_when_its_file_is_rated(archive, is_source_re
     assert archive.public() == before
 
 
+@chiefly_on("sqlite")
 def test_a_purge_takes_nothing_from_another_collection(archive):
     archive.engine.import_path(archive.folder, "second", ["global"])
     archive.engine.pictures.purge((removal := remove(archive)).id)
@@ -139,6 +146,7 @@ def test_a_purge_takes_nothing_from_another_collection(archive):
     assert not archive.engine.backend.thumbnails.path(removal.hash).exists()
 
 
+@chiefly_on("sqlite")
 def test_restoring_reads_again_only_what_was_purged(archive):
     archive.engine.pictures.purge((removal := remove(archive)).id)
     shutil.copy(archive.folder / "a/0.jpg", archive.folder / "copy.jpg")
@@ -150,6 +158,7 @@ def test_restoring_reads_again_only_what_was_purged(archive):
     archive.assert_work_is_at("a/0.jpg")
 
 
+@chiefly_on("sqlite")
 def test_a_removed_spare_stays_out_of_a_source_that_is_added_again(archive):
     copy(archive)
     remove(archive, "copy.jpg")
@@ -158,6 +167,7 @@ def test_a_removed_spare_stays_out_of_a_source_that_is_added_again(archive):
     assert archive.public() & {"a/0.jpg", "copy.jpg"} == {"a/0.jpg"}
 
 
+@chiefly_on("sqlite")
 def test_the_next_import_settles_what_a_failed_one_left(archive, monkeypatch):
     copy(archive)
     (archive.folder / "a/0.jpg").unlink()
@@ -170,6 +180,7 @@ def test_the_next_import_settles_what_a_failed_one_left(archive, monkeypatch):
     assert shown(archive) == [("copy.jpg", "Dawn")]
 
 
+@chiefly_on("sqlite")
 def test_a_copy_inherits_nothing_from_a_file_that_another_import_has_yet_to_place(archive, other):
     copy(archive)
     (archive.folder / "a/0.jpg").unlink()
@@ -180,6 +191,7 @@ def test_a_copy_inherits_nothing_from_a_file_that_another_import_has_yet_to_plac
 
 
 @pytest.mark.parametrize("is_rated_first", [False, True])
+@chiefly_on("sqlite")
 def test_a_rated_copy_inherits_from_a_deleted_file(archive, is_rated_first):
     shutil.copy(archive.folder / "a/0.jpg", archive.folder / "copy.jpg")
     if not is_rated_first:
@@ -191,6 +203,7 @@ def test_a_rated_copy_inherits_from_a_deleted_file(archive, is_rated_first):
     assert shown(archive) == [("copy.jpg", "Dawn")]
 
 
+@chiefly_on("sqlite")
 def test_a_spare_replaces_a_kept_file_that_was_rated_and_then_deleted(archive):
     copy(archive)
     remove(archive, "copy.jpg")
@@ -201,6 +214,7 @@ def test_a_spare_replaces_a_kept_file_that_was_rated_and_then_deleted(archive):
     archive.assert_work_is_at("copy.jpg")
 
 
+@chiefly_on("sqlite")
 def test_an_edit_in_another_collection_keeps_no_spare_out(archive, tmp_path):
     second = write_files(tmp_path / "second", {"x.jpg": archive.read("a/0.jpg")})
     archive.engine.import_path(second, "second", ["global"])
@@ -212,6 +226,7 @@ def test_an_edit_in_another_collection_keeps_no_spare_out(archive, tmp_path):
     archive.assert_work_is_at("copy.jpg")
 
 
+@chiefly_on("sqlite")
 def test_an_album_follows_the_edit_of_a_file_that_stood_in(archive, tmp_path):
     second = write_files(tmp_path / "second", {"x.jpg": archive.read("a/0.jpg")})
     archive.engine.import_path(second, "second", ["global"])

@@ -11,8 +11,10 @@ from lookalike.engine import Outcome
 from tests.support.drawing import jpeg, scene, write_files
 from tests.support.formats import dng
 from tests.support.looking import entries, like, paths
+from tests.support.marks import chiefly_on
 
 
+@chiefly_on("sqlite")
 def test_other_kinds_are_counted_apart_from_failures(engine, tmp_path):
     files = {"a.jpg": jpeg(1), "cut.jpg": jpeg(2)[:900], "logo.svg": b"<svg/>", "empty": b""}
     files |= dict.fromkeys(["a.MOV", "b.mp4", "a.jpg.xmp", "list.pdf", "song.mp3"], b"something")
@@ -22,6 +24,7 @@ def test_other_kinds_are_counted_apart_from_failures(engine, tmp_path):
     assert [each.path for each in engine.jobs.files(job.id, Outcome.VIDEO)] == ["a.MOV", "b.mp4"]
 
 
+@chiefly_on("sqlite")
 def test_other_programs_previews_are_passed_over(engine, tmp_path):
     own = {"A.photoslibrary/originals/0/a.jpg", "resources/b.jpg", "Cache/c.jpg", "Previews/d.jpg"}
     previews = [
@@ -52,6 +55,7 @@ def zip_with_name(path, stored, extra=b""):
 
 
 @pytest.mark.parametrize("is_stale", [False, True])
+@chiefly_on("sqlite")
 def test_a_zips_unicode_path_counts_unless_it_is_stale(engine, tmp_path, is_stale):
     name = "Отпуск/море.jpg"
     field = (
@@ -73,6 +77,7 @@ def test_a_zips_unicode_path_counts_unless_it_is_stale(engine, tmp_path, is_stal
         (b"trip/this\\that.jpg", 1),
     ],
 )
+@chiefly_on("sqlite")
 def test_a_name_never_splits_into_false_folders(engine, tmp_path, stored, depth):
     engine.import_path(zip_with_name(tmp_path / "a.zip", stored), "c", ["roi"])
     assert [path.count("/") for path in entries(engine)] == [depth]
@@ -90,6 +95,7 @@ def test_both_spellings_of_an_accent_are_one_label_and_one_folder(engine, tmp_pa
     assert engine.import_path(folder, "c").tally == {"unchanged": 3}
 
 
+@chiefly_on("sqlite")
 def test_a_raw_file_and_its_jpeg_are_one_result(engine, tmp_path):
     def raw(seed):
         return dng(scene(seed, (120, 80)), scene(seed, (120, 80)))

@@ -8,6 +8,7 @@ from lookalike.library.disk import folders
 from tests.support.deployment import Deployment
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import entries, until
+from tests.support.marks import chiefly_on
 from tests.support.tagging import xmp
 
 
@@ -43,6 +44,7 @@ def test_nothing_new_leaves_no_job(engine, folder, look):
     assert (look(), look()) == ([{"skipped": 1}], [])
 
 
+@chiefly_on("sqlite")
 def test_only_the_named_part_is_looked_at(engine, folder, look):
     before = entries(engine)
     write_files(folder, {"new/deep/7.jpg": jpeg(7), "b/8.jpg": jpeg(8), "b/9.jpg": jpeg(9)})
@@ -92,6 +94,7 @@ def test_a_server_takes_in_new_files_but_waits_for_one_that_is_being_copied(fold
         assert [job.tally for job in site.engine.jobs.recent()][:3] == [{"imported": 1}] * 3
 
 
+@chiefly_on("sqlite")
 def test_a_folder_that_came_by_watching_goes_by_watching(engine, folder, look):
     write_files(folder, {"new/deep/7.jpg": jpeg(7), "other/deep/8.jpg": jpeg(8)})
     assert look() == [{"imported": 2}]
@@ -100,6 +103,7 @@ def test_a_folder_that_came_by_watching_goes_by_watching(engine, folder, look):
     assert look() == [{"gone": 2}]
 
 
+@chiefly_on("sqlite")
 def test_a_record_follows_a_copy_whose_original_is_deleted(engine, folder, look):
     engine.records.attach("c", b"file,Shelf\n0.jpg,A")
     shutil.copy(folder / "a/0.jpg", folder / "copy.jpg")
@@ -109,6 +113,7 @@ def test_a_record_follows_a_copy_whose_original_is_deleted(engine, folder, look)
     assert entries(engine)["copy.jpg"].fields == {"Shelf": "A"}
 
 
+@chiefly_on("sqlite")
 def test_a_year_or_a_month_passes_only_a_range_that_holds_all_of_it(engine, folder, look):
     for name, date in {"a/0.xmp": "1923", "a/2.xmp": "1923-06"}.items():
         (folder / name).write_bytes(xmp(photoshop_DateCreated=date))

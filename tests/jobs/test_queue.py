@@ -15,6 +15,7 @@ from lookalike.jobs.batches import LeaseLostError
 from lookalike.methods.regions import Global, Roi
 from tests.support.drawing import album
 from tests.support.looking import entries, job, like, stored_files
+from tests.support.marks import chiefly_on
 
 
 @pytest.fixture
@@ -33,6 +34,7 @@ def claim_next(engine, holder):
         return Attempt(engine.backend, batch, queue.get(db, batch.job_id))
 
 
+@chiefly_on("sqlite")
 def test_search_works_during_an_import_and_says_how_far_it_is(engine, scanned):
     engine.runner.run_batch()
     page = like(engine, "a/0.jpg", top=100)
@@ -61,6 +63,7 @@ def test_a_cancelled_job_keeps_what_it_did_and_a_retry_does_the_rest(engine, sca
     assert job(engine, scanned).tally == {"imported": 70}
 
 
+@chiefly_on("sqlite")
 def test_a_drive_that_goes_in_mid_import_is_waited_for(engine, scanned, tmp_path, monkeypatch):
     monkeypatch.setattr(execution, "PAUSE_SECONDS", 0.1)
     (tmp_path / "photos").rename(tmp_path / "away")
@@ -72,6 +75,7 @@ def test_a_drive_that_goes_in_mid_import_is_waited_for(engine, scanned, tmp_path
     assert job(engine, scanned).tally == {"imported": 70}
 
 
+@chiefly_on("sqlite")
 def test_a_small_job_need_not_wait_for_a_large_one(engine, scanned, tmp_path):
     small = engine.imports.from_path(album(tmp_path / "s"), Target("small", ["roi"])).id
     for _ in range(3):
@@ -90,6 +94,7 @@ def test_deleting_in_mid_import_leaves_nothing(engine):
     assert not stored_files(engine)
 
 
+@chiefly_on("sqlite")
 def test_a_new_method_version_recomputes_only_that_method(engine, scanned, monkeypatch):
     engine.runner.drain()
     old = like(engine, "a/0.jpg")
@@ -111,6 +116,7 @@ def test_without_its_model_a_method_says_why_and_the_others_carry_on(make_engine
     assert (page.ranked_by, len(page.results)) == ("roi", 6)
 
 
+@chiefly_on("sqlite")
 def test_a_job_that_nobody_works_on_is_waiting_and_promises_no_time(engine, scanned, monkeypatch):
     engine.runner.run_batch()
     assert not job(engine, scanned).waiting

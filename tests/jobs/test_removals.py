@@ -8,6 +8,7 @@ import pytest
 from lookalike.engine import Target
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import entries, like, paths, skipped, stored_files
+from tests.support.marks import chiefly_on
 
 
 @pytest.fixture
@@ -50,6 +51,7 @@ def test_the_kept_picture_may_take_the_removed_ones_name(engine, folder, small):
     assert list(engine.maintenance.check()) == []
 
 
+@chiefly_on("sqlite")
 def test_a_removal_concerns_the_content_in_every_folder_of_the_collection(engine, folder, tmp_path):
     engine.import_path(folder, "c", ["roi"])
     remove(engine, "a/0.jpg")
@@ -60,6 +62,7 @@ def test_a_removal_concerns_the_content_in_every_folder_of_the_collection(engine
     assert "a/0.jpg" in entries(engine)
 
 
+@chiefly_on("sqlite")
 def test_removing_both_copies_keeps_both_out_and_restoring_one_brings_one(engine, folder):
     engine.import_path(write_files(folder, {"twin.jpg": jpeg(0)}), "c", ["roi"])
     spare, _ = remove(engine, "twin.jpg"), remove(engine, "a/0.jpg")
@@ -69,6 +72,7 @@ def test_removing_both_copies_keeps_both_out_and_restoring_one_brings_one(engine
 
 
 @pytest.mark.parametrize("late", [False, True])
+@chiefly_on("sqlite")
 def test_a_folders_picture_can_be_restored_at_any_time(engine, folder, monkeypatch, late):
     engine.import_path(folder, "c", ["roi"])
     before, ranking = entries(engine)["a/2.jpg"], paths(like(engine, "a/0.jpg"))
@@ -96,6 +100,7 @@ def test_a_removed_upload_is_retained_for_30_days(engine, monkeypatch):
     assert (len(stored_files(engine)), listed(engine)) == (2, [])
 
 
+@chiefly_on("sqlite")
 def test_uploading_a_removed_picture_again_brings_it_in(engine):
     upload(engine, "a.jpg", jpeg(1))
     remove(engine, "a.jpg")
@@ -103,6 +108,7 @@ def test_uploading_a_removed_picture_again_brings_it_in(engine):
     assert (list(entries(engine)), listed(engine)) == (["a.jpg"], [])
 
 
+@chiefly_on("sqlite")
 def test_a_removal_outlives_its_source_and_is_restored_from_another(engine, folder, tmp_path):
     engine.import_path(folder, "c", ["roi"])
     removal = remove(engine, "a/0.jpg")

@@ -11,6 +11,7 @@ from lookalike.jobs.outcomes import Outcome
 from lookalike.library import collections, sources
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import entries, job, like, skipped, stored_files
+from tests.support.marks import chiefly_on
 
 
 @pytest.fixture
@@ -39,6 +40,7 @@ def groups(engine):
     return engine.duplicates.groups("c")
 
 
+@chiefly_on("sqlite")
 def test_a_rescan_names_what_went_and_what_moved(engine, folder):
     before = entries(engine)
     (folder / "a/0.jpg").unlink()
@@ -70,6 +72,7 @@ def test_importing_a_renamed_folder_follows_it(engine, folder):
 
 
 @pytest.mark.parametrize("imported_too", [False, True])
+@chiefly_on("sqlite")
 def test_a_source_can_be_pointed_at_its_new_place(engine, folder, tmp_path, imported_too):
     before, new = ids(engine), tmp_path / "elsewhere"
     shutil.copytree(folder, new, copy_function=shutil.copy)
@@ -136,6 +139,7 @@ def test_links_to_a_file_are_no_copies_of_it(engine, folder, tmp_path):
     assert (count(engine), groups(engine)) == (8, [])
 
 
+@chiefly_on("sqlite")
 def test_real_copies_are_still_copies(engine, folder):
     shutil.copy(folder / "a/0.jpg", folder / "copy.jpg")
     os.link(folder / "a/0.jpg", folder / "hard link.jpg")
@@ -143,6 +147,7 @@ def test_real_copies_are_still_copies(engine, folder):
     assert [len(group.pictures) for group in groups(engine)] == [3]
 
 
+@chiefly_on("sqlite")
 def test_files_that_are_renumbered_or_swapped_keep_their_ids(engine, folder):
     engine.import_path(
         write_files(folder, {f"n/{n:02}.jpg": jpeg(100 + n) for n in range(40)}), "c"

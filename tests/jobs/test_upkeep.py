@@ -2,7 +2,10 @@
 
 import os
 
+from tests.support.marks import chiefly_on
 
+
+@chiefly_on("sqlite")
 def test_abandoned_uploads_are_deleted_though_another_file_vanishes(engine):
     (incoming := engine.backend.incoming).mkdir(exist_ok=True)
     for name in ("old", "new"):

@@ -8,6 +8,7 @@ from lookalike.jobs import execution
 from lookalike.library import collections
 from tests.support.drawing import jpeg
 from tests.support.looking import entries, job
+from tests.support.marks import chiefly_on
 
 
 def upload(engine, files, **options):
@@ -15,6 +16,7 @@ def upload(engine, files, **options):
     return engine.imports.from_files(streams, Target("c", ["global"]), **options).id
 
 
+@chiefly_on("sqlite")
 def test_an_upload_that_is_cut_off_is_not_done(engine, monkeypatch):
     monkeypatch.setattr(execution, "PAUSE_SECONDS", 0)
     job_id = upload(engine, [("a.jpg", jpeg(1)), (".DS_Store", b"x")], total=4)

@@ -11,6 +11,7 @@ from lookalike.jobs import execution
 from tests.support.deployment import Deployment
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import entries, until
+from tests.support.marks import chiefly_on
 
 
 @pytest.fixture(autouse=True)
@@ -60,6 +61,7 @@ def test_a_query_is_unknown_while_nothing_is_indexed(make_engine, tmp_path, meth
 
 
 @pytest.mark.parametrize("has_failed", [False, True])
+@chiefly_on("sqlite")
 def test_a_repeated_upload_ends_the_one_that_was_cut_off(engine, monkeypatch, has_failed):
     monkeypatch.setattr(progress, "PATIENCE_SECONDS", 0 if has_failed else 10**6)
     first = upload(engine, range(2), total=6)
@@ -75,6 +77,7 @@ def test_a_repeated_upload_ends_the_one_that_was_cut_off(engine, monkeypatch, ha
 
 
 @pytest.mark.parametrize("numbers", [range(10, 16), range(1)], ids=["others", "fewer"])
+@chiefly_on("sqlite")
 def test_another_upload_does_not_hide_that_one_was_cut_off(engine, monkeypatch, numbers):
     first = upload(engine, range(2), total=6)
     engine.jobs.wait(upload(engine, numbers))
@@ -85,6 +88,7 @@ def test_another_upload_does_not_hide_that_one_was_cut_off(engine, monkeypatch, 
         engine.jobs.wait(first)
 
 
+@chiefly_on("sqlite")
 def test_an_upload_that_was_taken_over_can_still_go_on(engine):
     first = upload(engine, range(2), total=7)
     engine.jobs.wait(upload(engine, range(4)))

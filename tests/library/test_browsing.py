@@ -10,6 +10,7 @@ from lookalike.errors import InvalidInputError
 from lookalike.library.filtering import browsing, postings
 from tests.support.drawing import jpeg, write_files
 from tests.support.looking import entries, paths
+from tests.support.marks import chiefly_on
 from tests.support.tagging import ARCHIVE, shot, xmp
 
 D25, D27, CAFE, HARBOUR, _, SCAN, LOOSE = ARCHIVE
@@ -129,6 +130,7 @@ def test_counts_and_words_follow_renames_sidecars_and_removals(engine, archive):
     assert list(engine.maintenance.check()) == []
 
 
+@chiefly_on("sqlite")
 def test_sidecars_count_in_archives_and_uploads(engine, archive, tmp_path):
     engine.import_path(shutil.make_archive(tmp_path / "all", "zip", archive), "zip", ["roi"])
     assert found(engine, "zip", q="harbour") == {HARBOUR}

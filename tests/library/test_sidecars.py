@@ -5,6 +5,7 @@ import shutil
 from lookalike.engine import Target
 from tests.support.drawing import jpeg, write_files
 from tests.support.looking import entries
+from tests.support.marks import chiefly_on
 from tests.support.tagging import xmp
 
 LONG = "Family reunion at the lake house, summer of 2014 no "
@@ -41,6 +42,7 @@ def captions(engine, name="c"):
     return {path: each.metadata.get("caption") for path, each in entries(engine, name).items()}
 
 
+@chiefly_on("sqlite")
 def test_takeouts_json_is_found_in_all_its_namings_whenever_it_comes(engine, tmp_path):
     pictures = {path: jpeg(n) for n, path in enumerate([*TAKEOUT, *WITHOUT])}
     sidecars = {name: described(f"In {name}", title) for name, title in TAKEOUT.values()}
@@ -56,6 +58,7 @@ def test_takeouts_json_is_found_in_all_its_namings_whenever_it_comes(engine, tmp
     assert captions(engine) == dict.fromkeys(due)
 
 
+@chiefly_on("sqlite")
 def test_xmp_matches_in_any_case_and_only_its_kind_of_file(engine, tmp_path):
     names = ["A3.JPG", "Übung.jpg", "IMG_7.jpeg", "IMG_7.png", "1999.3.14.jpg"]
     folder = write_files(tmp_path / "photos", {name: jpeg(n) for n, name in enumerate(names)})
@@ -70,6 +73,7 @@ def test_xmp_matches_in_any_case_and_only_its_kind_of_file(engine, tmp_path):
     assert [entries(engine)[name].title for name in names] == ["One", "Two", "Three", None, "Four"]
 
 
+@chiefly_on("sqlite")
 def test_an_uploads_json_follows_it_to_a_numbered_name(engine):
     for seed, caption in enumerate(["First", "Second"]):
         files = [("a.jpg.json", io.BytesIO(described(caption))), ("a.jpg", io.BytesIO(jpeg(seed)))]

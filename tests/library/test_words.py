@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from lookalike.errors import NotFoundError
 from tests.support.drawing import jpeg, write_files
 from tests.support.looking import entries
+from tests.support.marks import chiefly_on
 from tests.support.tagging import ROME, shot, xmp
 
 FOUND_BY = {
@@ -56,6 +57,7 @@ def test_any_stretch_of_a_long_word_is_found_as_a_plain_search_finds_it(engine, 
     assert list(engine.maintenance.check()) == [], "a removed picture's words stay"
 
 
+@chiefly_on("sqlite")
 def test_a_visitor_learns_no_place_and_no_name(engine, tmp_path):
     named = b'{"photoTakenTime": {"timestamp": "1"}, "people": [{"name": "Mirela"}]}'
     files = {"a.jpg": shot(0, gps=ROME), "a.jpg.json": named, "b.jpg": jpeg(1)}
@@ -73,6 +75,7 @@ def test_a_visitor_learns_no_place_and_no_name(engine, tmp_path):
     assert visitor.pictures.browse()[0].metadata.keys() == {"taken", "date_source", "is_utc"}
 
 
+@chiefly_on("sqlite")
 def test_stars_are_a_least_number(engine, tmp_path):
     files = {f"{n}.jpg": jpeg(n + 1, xmp=xmp(xmp_Rating=n)) for n in (-1, 0, 2, 4)}
     engine.import_path(write_files(tmp_path / "photos", files), "c", ["global"])
@@ -81,6 +84,7 @@ def test_stars_are_a_least_number(engine, tmp_path):
     assert [engine.pictures.count(rating=each) for each in (-1, 0, "0", 5)] == [1, 4, 4, 0]
 
 
+@chiefly_on("sqlite")
 def test_a_visitor_gets_no_keyword_from_the_branches_of_people_and_places(engine, tmp_path):
     tree = "".join(f"<rdf:li>{each}</rdf:li>" for each in ("People|Anna", "Animals|Heron"))
     tree = f'<lr:hierarchicalSubject xmlns:lr="http://ns.adobe.com/lightroom/1.0/"><rdf:Bag>{tree}'

@@ -13,6 +13,7 @@ from lookalike.indexes.flat import segments
 from lookalike.library import tables
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import entries, like, snapshot
+from tests.support.marks import chiefly_on
 
 DAMAGE = {
     "zeroed": lambda data: data[: len(data) // 2].ljust(len(data), b"\0"),
@@ -110,6 +111,7 @@ def test_a_repair_mends_all_that_can_be_made_again(engine, folder, tmp_path):
     assert (messages(engine), snapshot(engine)) == ("", before)
 
 
+@chiefly_on("sqlite")
 def test_what_only_the_user_can_mend_is_not_called_repaired(engine, tmp_path):
     engine.import_path(folder := album(tmp_path / "photos"), "c", ["global"])
     (folder / "a/0.jpg").unlink()

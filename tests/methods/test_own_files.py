@@ -12,6 +12,7 @@ from onnx import helper, numpy_helper
 from lookalike.errors import InvalidInputError, TooLargeError
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import like, paths
+from tests.support.marks import chiefly_on
 from tests.support.onnx_models import tiny_model
 
 SETTINGS = b'name = "tiny"\nsize = 8\nmean = 0.5\ndeviation = 0.5'
@@ -40,6 +41,7 @@ def covered(engine, collection="c"):
     return own.indexed, own.total
 
 
+@chiefly_on("sqlite")
 def test_vectors_count_only_their_pictures_and_can_be_topped_up(engine, tmp_path):
     for name in "cd":
         engine.import_path(folder := album(tmp_path / "photos"), name, ["global"])

@@ -19,6 +19,7 @@ from lookalike.settings import Settings
 from tests.support import needs
 from tests.support.drawing import encoded, photo, photos, write_files
 from tests.support.looking import entries, paths, stored_files
+from tests.support.marks import chiefly_on
 
 
 @pytest.fixture(scope="module")
@@ -78,6 +79,7 @@ def test_another_receipt_is_no_match(archive):
         ("34007", "60%, turned", "010000/10091"),
     ],
 )
+@chiefly_on("sqlite")
 def test_smooth_photos_that_share_a_few_edges_are_no_match(engine, tmp_path, source, edit, other):
     corel, random = needs.data_set("corel5k"), np.random.default_rng(0)
     folder = write_files(tmp_path / "c", {"other.jpg": (corel / f"{other}.jpeg").read_bytes()})
@@ -114,6 +116,7 @@ def test_marks_paging_and_scopes_work_with_matches(archive):
         archive.search("c", text="a bus", method="auto")
 
 
+@chiefly_on("sqlite")
 def test_absence_is_never_claimed_without_having_looked_everywhere(engine, tmp_path):
     engine.import_path(folder := photos(tmp_path / "photos", 2), "c", ["roi"])
     assert search(engine, photo(50), method="auto").has_copy is None
@@ -160,6 +163,7 @@ def test_many_queries_give_one_table_and_leave_nothing_behind(engine, tmp_path):
 
 
 @pytest.mark.parametrize("names", [None, ["a", "b"]])
+@chiefly_on("sqlite")
 def test_a_table_outlives_any_one_of_its_collections(engine, tmp_path, names):
     for name, seed in ("a", 1), ("b", 2):
         folder = write_files(tmp_path / name, {f"{name}.png": encoded(photo(seed))})

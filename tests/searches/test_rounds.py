@@ -9,6 +9,7 @@ from lookalike.pictures import Selection
 from lookalike.searches import arrivals
 from tests.support.drawing import album, encoded, jpeg, photo, photos, write_files
 from tests.support.looking import QUICK, like, paths
+from tests.support.marks import chiefly_on
 
 
 @pytest.fixture
@@ -22,6 +23,7 @@ def marked(engine, page):
     return [sorted(each.id for each in side) for side in sides]
 
 
+@chiefly_on("sqlite")
 def test_undo_goes_back_one_round_after_a_revision_and_keeps_later_clicks(engine, folder):
     searches, first = engine.searches, like(engine, "a/0.jpg")
     engine.refine(first, relevant=[6])

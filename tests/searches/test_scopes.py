@@ -10,6 +10,7 @@ from lookalike.pictures import Box, Selection
 from lookalike.searches import prepared
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import entries, like, paths
+from tests.support.marks import chiefly_on
 
 
 @pytest.fixture
@@ -28,6 +29,7 @@ def marked(engine, page):
     return [[each.path for each in side] for side in engine.searches.marked(page.search.id)]
 
 
+@chiefly_on("sqlite")
 def test_several_collections_rank_as_one_that_held_them_all(engine, folder, tmp_path):
     for source in (folder, tmp_path / "more"):
         engine.import_path(source, "both", ["roi"])
@@ -42,6 +44,7 @@ def test_several_collections_rank_as_one_that_held_them_all(engine, folder, tmp_
     assert engine.search(None, folder / "a/0.jpg").collections == ["both", "c", "d"]
 
 
+@chiefly_on("sqlite")
 def test_a_collection_that_lacks_the_method_is_named(engine, folder):
     page = engine.search(None, folder / "a/0.jpg", method="legendre")
     assert (page.collections, list(page.not_searched), page.total) == (["c"], ["d"], 12)
@@ -55,6 +58,7 @@ def test_the_default_method_is_one_that_every_collection_has(engine, folder):
     assert engine.search(None, folder / "a/0.jpg").search.method == "legendre"
 
 
+@chiefly_on("sqlite")
 def test_one_collection_of_shapes_does_not_get_photographs_ranked_by_shape(engine, folder):
     for name, method in (("d", "legendre"), ("c", "keypoints")):
         engine.jobs.wait(engine.collections.add_method(name, method)[0].id)
@@ -74,6 +78,7 @@ def test_a_folder_has_its_subfolders_and_not_its_namesakes(engine, folder, spell
         engine.search(None, folder / "b/1.jpg", folder="a/dee")
 
 
+@chiefly_on("sqlite")
 def test_a_folder_follows_every_change(engine, folder):
     def found():
         page = engine.search("c", folder / "a/0.jpg", folder="b", top=99)
@@ -105,6 +110,7 @@ def test_paging_all_collections_ignores_a_new_one_and_outlives_an_old_one(
     assert engine.searches.page(first.search.id).collections == ["c", "e"]
 
 
+@chiefly_on("sqlite")
 def test_marks_are_kept_through_every_kind_of_revision(engine, folder):
     ids, page = {path: entry.id for path, entry in entries(engine).items()}, like(engine, "a/0.jpg")
     engine.refine(page, [ids["a/2.jpg"]], [ids["b/1.jpg"]])
@@ -129,6 +135,7 @@ def test_marks_are_kept_through_every_kind_of_revision(engine, folder):
     ]
 
 
+@chiefly_on("sqlite")
 def test_a_mark_outside_the_scope_still_teaches(engine, folder, tmp_path):
     cousins = {f"{n}.jpg": jpeg(n, quality=30) for n in range(12)}
     engine.import_path(write_files(tmp_path / "cousins", cousins), "e", ["roi"])
@@ -166,6 +173,7 @@ def test_a_kept_search_survives_the_loss_of_its_examples_collection(
         engine.for_visitors().searches.example(page.search.id, 0)
 
 
+@chiefly_on("sqlite")
 def test_a_mark_teaches_a_method_that_its_collection_lacks(engine, folder):
     def refined():
         page = engine.search("c", folder / "a/0.jpg", method="legendre", options={"margin": 0})

@@ -10,6 +10,7 @@ from lookalike.errors import InvalidInputError, NotFoundError
 from lookalike.searches import exports, prepared
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import entries, like, paths
+from tests.support.marks import chiefly_on
 
 
 @pytest.fixture
@@ -23,6 +24,7 @@ def ids(page):
 
 
 @pytest.mark.parametrize("method", ["roi", "legendre"])
+@chiefly_on("sqlite")
 def test_paging_neither_repeats_nor_skips_while_the_collection_changes(
     engine, folder, method, monkeypatch
 ):
@@ -36,6 +38,7 @@ def test_paging_neither_repeats_nor_skips_while_the_collection_changes(
     assert sorted(seen) == sorted(before)
 
 
+@chiefly_on("sqlite")
 def test_marks_accumulate_and_the_latest_wins(engine, folder):
     first = like(engine, "a/0.jpg")
     one, two, three = ids(first)[1:4]
@@ -69,6 +72,7 @@ def test_going_back_and_refining_again_keeps_every_round(engine, folder):
     assert engine.searches.marked(search_id) == ([], [])
 
 
+@chiefly_on("sqlite")
 def test_a_mark_lifts_the_margin(engine, folder):
     narrow = like(engine, "a/0.jpg", "legendre", margin=0)
     assert paths(narrow) == ["a/0.jpg"]
@@ -81,6 +85,7 @@ def test_senseless_marks_are_refused(engine, folder, marks):
         engine.refine(like(engine, "a/0.jpg"), *marks)
 
 
+@chiefly_on("sqlite")
 def test_searches_and_their_uploads_expire_unless_kept(engine, folder, monkeypatch):
     loose, kept = (engine.search("c", folder / name).search for name in ("a/0.jpg", "a/2.jpg"))
     engine.searches.keep(kept.id, kept=True)

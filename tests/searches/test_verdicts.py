@@ -17,6 +17,7 @@ from lookalike.methods.keypoints import finding
 from tests.support import needs
 from tests.support.drawing import encoded, photo, photos, write_files
 from tests.support.looking import entries, paths
+from tests.support.marks import chiefly_on
 
 FORM = "same form, other entries"
 
@@ -112,6 +113,7 @@ def crop_of(data):
     return encoded(image.crop((20, 30, image.width * 0.6, image.height * 0.7)), "JPEG")
 
 
+@chiefly_on("sqlite")
 def test_a_crop_of_an_export_names_the_master_and_lists_its_copies(engine, tmp_path, exports):
     engine.import_path(write_files(tmp_path / "in", exports), "c", ["keypoints"])
     queries = write_files(
@@ -157,6 +159,7 @@ def test_the_members_of_a_group_share_one_list(engine, tmp_path):
     assert found[hashes[0]] is found[hashes[2]]
 
 
+@chiefly_on("sqlite")
 def test_a_query_that_may_yet_be_there_is_tallied_as_unknown(engine, tmp_path):
     engine.import_path(photos(tmp_path / "in", 2), "c", ["keypoints"])
     queries = {"plain.png": encoded(Image.new("RGB", (99, 99))), "absent.png": encoded(photo(9))}

@@ -11,6 +11,7 @@ from alembic.script import ScriptDirectory
 
 from tests.support.drawing import jpeg, write_files
 from tests.support.looking import entries
+from tests.support.marks import chiefly_on
 from tests.support.onnx_models import tiny_model
 from tests.support.tagging import ARCHIVE
 from tests.webapp.test_access import sign_in, token_in
@@ -67,6 +68,7 @@ def test_a_private_collection_shows_nowhere(site):
     assert answers("secret", hidden) == answers("absent", 999)
 
 
+@chiefly_on("sqlite")
 def test_a_search_that_touches_a_private_collection_is_not_there_for_visitors(site):
     publish(site, "c")
     hidden = entries(site.engine, "secret")["secret/copy.jpg"].id
@@ -88,6 +90,7 @@ def test_visitors_get_no_places(site):
         assert ("Trieste" in text, "41.9" in text) == (is_told, is_told)
 
 
+@chiefly_on("sqlite")
 def test_the_owner_can_look_as_a_visitor_does(site):
     publish(site, "c")
     sign_in(browser := site.app.test_client())
