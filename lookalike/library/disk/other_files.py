@@ -59,6 +59,7 @@ def is_passed_over(path: str, root: str = "") -> bool:
 
 def left_out(path: str, reason: str) -> FileOutcome:
     """Return the outcome of a file that isn't imported. Only a would-be picture is "skipped"."""
-    unknown = Outcome.OTHER if reason == NOT_A_PICTURE else Outcome.SKIPPED
-    kind = _KINDS.get(posixpath.splitext(path)[1].lower(), unknown)
+    kind = Outcome.SKIPPED
+    if reason == NOT_A_PICTURE:
+        kind = _KINDS.get(posixpath.splitext(path)[1].lower(), Outcome.OTHER)
     return FileOutcome(path, kind, reason if kind == Outcome.SKIPPED else "")
