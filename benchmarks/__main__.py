@@ -18,6 +18,7 @@ PARTS = (
     "verdicts",
     "objects",
     "small_parts",
+    "videos",
     "overview",
     "describing",
     "formats",

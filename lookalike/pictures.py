@@ -149,3 +149,7 @@ class Bitmap:
     media_type: str = ""
     decoder: str = ""
     """The name and the version of the one that read it."""
+    time: float | None = None
+    """Where it lies in its video, if it is a frame."""
+    duration: float | None = None
+    """How long that video is, if it says."""

@@ -61,7 +61,7 @@ def serve(
         closing(loop.run(_listen(gateway, host, port))) as listener,
         IsolatedDecoder(for_decoding, settings.decode_seconds, limiter.waiting) as decoder,
     ):
-        engine.decode_with(decoder.decode)
+        engine.decode_with(decoder.decode, decoder.excerpt)
         engine.runner.rebuild_outdated()
         if settings.warm_up:
             _warm_up_meanwhile(app, engine)

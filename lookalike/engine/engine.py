@@ -28,6 +28,7 @@ from lookalike.importing.jobs.starting import Target
 from lookalike.jobs.queue import Job
 from lookalike.library.filtering.filters import Filters, Value
 from lookalike.library.lookup import Entry
+from lookalike.media.excerpts import Excerpt, excerpt
 from lookalike.methods import NO_OPTIONS, Method, Options
 from lookalike.pictures import WHOLE, Bitmap, Selection
 from lookalike.retrieval.query import Example, Query
@@ -155,13 +156,17 @@ class Engine:
         view._look_through(self.backend.for_visitors(visitors.methods_in_use))
         return cast(Self, visitors.Restricted(view, visitors.ALLOWED, "engine"))
 
-    def decode_with(self, decode: Callable[..., Bitmap]) -> None:
+    def decode_with(
+        self, decode: Callable[..., Bitmap], excerpt: Callable[..., Excerpt] = excerpt
+    ) -> None:
         """Decode queries and previews with this stand-in for `lookalike.media.decode`.
+
+        `excerpt` likewise stands in for the function that reads a few seconds of a video.
 
         >>> from lookalike.media import decode
         >>> engine.decode_with(decode)
         """
-        self.backend.decode = decode
+        self.backend.decoders.decode, self.backend.decoders.excerpt = decode, excerpt
 
     def close(self) -> None:
         """Let go of the data for good, so that a backup can be restored over it.

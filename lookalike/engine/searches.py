@@ -188,10 +188,12 @@ class Searches(Service):
             prepared, base = self._open(search_id, round)
             with self._backend.reading() as db:
                 self.limits.check_rounds(stored.next_round_number(db, search_id) + 1)
-                marks = marking.with_clicks(db, base, clicks).marks_now
+                marked = marking.with_clicks(db, base, clicks)
             new = rounds.rank_anew(
                 prepared,
-                Round(marks, parent=base.number, step=base.step + 1, regions=base.regions),
+                Round(marked.marks_now, parent=base.number, step=base.step + 1).with_boxes_of(
+                    marked
+                ),
                 top,
             )
             with rounds.changing(self._backend, search_id) as (db, search):
@@ -268,7 +270,7 @@ class Searches(Service):
         with rounds.changing(self._backend, search_id) as (db, search):
             left = stored.get_round(db, search, round)
             parent = stored.get_round(db, search, left.parent or 0)
-            kept = replace(marking.with_draft(parent, left.draft), regions=left.regions)
+            kept = marking.with_draft(parent, left.draft).with_boxes_of(left)
             stored.replace_round(db, search.id, parent, kept)
             stored.change(db, search.id, current_round=parent.number)
         return self.page(search.id)
@@ -281,7 +283,9 @@ class Searches(Service):
         """
         with rounds.changing(self._backend, search_id) as (db, search):
             first = stored.get_round(db, search, 0)
-            stored.replace_round(db, search.id, first, replace(first, draft={}, regions={}))
+            stored.replace_round(
+                db, search.id, first, replace(first, draft={}).with_boxes_of(Round())
+            )
             stored.change(db, search.id, current_round=0)
         return self.page(search.id)
 
@@ -300,7 +304,7 @@ class Searches(Service):
         with rounds.changing(self._backend, search_id) as (db, search):
             old = stored.get_round(db, search, shown.number)
             stored.replace_round(
-                db, search.id, old, fresh := replace(fresh, draft=old.draft, regions=old.regions)
+                db, search.id, old, fresh := replace(fresh, draft=old.draft).with_boxes_of(old)
             )
         return replace(prepared, search=search).page(fresh, 0, top)
 

@@ -5,6 +5,8 @@ import pickle
 import signal
 import sys
 import threading
+from collections.abc import Callable
+from importlib import import_module
 from queue import SimpleQueue
 from typing import IO, Any
 
@@ -12,11 +14,10 @@ import cv2
 import pillow_heif
 
 from lookalike.errors import LookalikeError
-from lookalike.media.decoding import decode_within
-from lookalike.pictures import Bitmap
 
 
 def main() -> None:
+    import_module("lookalike.media.excerpts")  # With the decoders, so that no picture waits for it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     cv2.setNumThreads(0)
     pillow_heif.options.DECODE_THREADS = 1
@@ -50,9 +51,9 @@ def _listen(requests: SimpleQueue[Any]) -> None:
         os._exit(0)
 
 
-def _answer(*arguments: Any) -> Bitmap | Exception:
+def _answer(function: Callable[..., object], *arguments: Any) -> object:
     try:
-        return decode_within(*arguments)
+        return function(*arguments)
     except (LookalikeError, MemoryError) as error:
         return error
 

@@ -5,17 +5,17 @@ import pickle
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import psutil
 
 from lookalike.errors import UnavailableError, UnreadablePictureError
 from lookalike.media.decoder_main import receive, send
-from lookalike.media.decoding import Encoded
-from lookalike.pictures import Bitmap, Selection
 
+T = TypeVar("T")
 _WATCH_SECONDS = 0.01
 _START_SECONDS = 60
 _BROKEN_PIPE = (OSError, EOFError, pickle.UnpicklingError)
@@ -38,11 +38,11 @@ class DecoderProcess:
         self._pipe_thread = ThreadPoolExecutor(1, "decoder")
         self._start()
 
-    def decode(self, data: Encoded, selection: Selection, side: int, pixels: int) -> Bitmap:
-        """Decode a picture, or raise MemoryError or TimeoutError if it is past a limit."""
+    def run(self, function: Callable[..., T], *arguments: object) -> T:
+        """Call a function that decodes. Raises MemoryError or TimeoutError past a limit."""
         process, idle_memory = self._ready()
         deadline = time.monotonic() + self._seconds
-        exchange = self._pipe_thread.submit(_ask, self._child, (data, selection, side, pixels))
+        exchange = self._pipe_thread.submit(_ask, self._child, (function, *arguments))
         try:
             while not wait([exchange], _WATCH_SECONDS).done:
                 if process.memory_info().rss - idle_memory > self._memory:
@@ -56,12 +56,12 @@ class DecoderProcess:
         except (*_BROKEN_PIPE, psutil.NoSuchProcess):
             self._replace()
             raise UnreadablePictureError("The picture crashed the decoder.") from None
-        if isinstance(answer, Bitmap):
-            return answer
+        if not isinstance(answer, Exception):
+            return cast("T", answer)
         try:
             raise answer
         finally:
-            del answer, exchange  # A cycle through the traceback would keep `data` in memory.
+            del answer, exchange  # A cycle through the traceback would keep the file in memory.
 
     def close(self) -> None:
         self._is_closed = True

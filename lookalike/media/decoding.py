@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import TypeAlias
 
@@ -58,8 +59,9 @@ def decode_within(data: Encoded, selection: Selection, side: int, pixels: int) -
         with sequences.opened(still.file) as (decoder, reader):
             if reader is None:
                 raise InvalidInputError("That is a single picture, with no times or pages.")
-            load = partial(reader.frame, still.position or reader.poster)
-            return bitmap_of(load, decoder, selection, side, pixels)
+            position = still.position or reader.poster
+            bitmap = bitmap_of(partial(reader.frame, position), decoder, selection, side, pixels)
+            return replace(bitmap, time=position.time, duration=reader.facts.duration)
 
 
 @contextmanager

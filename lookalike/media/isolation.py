@@ -3,15 +3,18 @@
 import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
+from pathlib import Path
 from queue import Queue
-from typing import Self
+from typing import Self, TypeVar
 
 from lookalike.errors import TooLargeError, UnreadablePictureError
 from lookalike.media.decoder_process import DecoderProcess
 from lookalike.media.decoders import MAX_PIXELS
-from lookalike.media.decoding import WORKING_SIDE, Encoded
+from lookalike.media.decoding import WORKING_SIDE, Encoded, decode_within
+from lookalike.media.excerpts import Excerpt, excerpt
 from lookalike.pictures import WHOLE, Bitmap, Selection
 
+T = TypeVar("T")
 _QUICK_PROCESSES = 2
 _QUICK_SHARE = 0.1
 _QUICK_SECONDS = 2
@@ -50,13 +53,20 @@ class IsolatedDecoder:
         self, data: Encoded, selection: Selection = WHOLE, side: int = WORKING_SIDE
     ) -> Bitmap:
         file = data if isinstance(data, bytes) else data.file
+        return self._run(file, decode_within, data, selection, side)
+
+    def excerpt(self, file: Path | bytes, start: float, stop: float) -> Excerpt:
+        return self._run(file, excerpt, file, start, stop)
+
+    def _run(self, file: Path | bytes, function: Callable[..., T], *arguments: object) -> T:
+        """Call a function whose last parameter is the most pixels that it may load."""
         size = len(file) if isinstance(file, bytes) else 0
         if size < self._quick_memory / 4:
             with suppress(MemoryError, TimeoutError):
-                return self._decode_quickly(data, selection, side)
+                return self._run_quickly(function, *arguments)
         try:
             with self._waiting(size), self._lock:
-                return self._large.decode(data, selection, side, MAX_PIXELS)
+                return self._large.run(function, *arguments, MAX_PIXELS)
         except MemoryError:
             raise TooLargeError(
                 "Decoding the picture takes more memory than LOOKALIKE_DECODE_MEMORY allows. "
@@ -67,9 +77,9 @@ class IsolatedDecoder:
                 f"The picture wasn't decoded within the limit of {self._seconds:g} s."
             ) from None
 
-    def _decode_quickly(self, data: Encoded, selection: Selection, side: int) -> Bitmap:
+    def _run_quickly(self, function: Callable[..., T], *arguments: object) -> T:
         process = self._idle.get()
         try:
-            return process.decode(data, selection, side, self._quick_memory // _BYTES_PER_PIXEL)
+            return process.run(function, *arguments, self._quick_memory // _BYTES_PER_PIXEL)
         finally:
             self._idle.put(process)

@@ -18,7 +18,8 @@ from lookalike.indexes import Hits, Ids, Index
 from lookalike.library import items
 from lookalike.library.items import Item
 from lookalike.library.scopes import Scope
-from lookalike.methods.keypoints import Finder, Likeness, Match, PartFinder
+from lookalike.media.excerpts import Excerpt
+from lookalike.methods.keypoints import Finder, Likeness, Match, Moment, MomentFinder, PartFinder
 from lookalike.methods.keypoints.differences import FINE_SIDE
 from lookalike.methods.keypoints.probe import grey_of
 from lookalike.pictures import Box, Selection
@@ -41,7 +42,7 @@ class Findings:
     verified: Mapping[int, Match] = field(default_factory=dict)
     """The same matches, each as it was judged without the others. This isn't stored."""
     has_unchecked: bool = False
-    """Whether a promising region couldn't be checked, as when its file is offline."""
+    """Whether a promising region or moment couldn't be checked, as when its file is offline."""
 
     @property
     def has_copy(self) -> bool | None:
@@ -100,6 +101,10 @@ def part_finder_for(backend: Backend, finder: Finder) -> PartFinder:
     return PartFinder(finder, partial(_grey_original, backend, side=_REGION_SIDE))
 
 
+def moment_finder_for(backend: Backend, finder: Finder) -> MomentFinder:
+    return MomentFinder(finder, partial(_moments, backend), partial(_excerpt, backend))
+
+
 def by_content(backend: Backend, matches: Mapping[int, Match]) -> dict[int, Match]:
     """Turn matches with items into each content's best one, located in the whole picture."""
     with backend.reading() as db:
@@ -107,7 +112,7 @@ def by_content(backend: Backend, matches: Mapping[int, Match]) -> dict[int, Matc
     every = defaultdict(list)
     for id in sorted(found, key=lambda id: (*matches[id].merit, id), reverse=True):
         item = found[id]
-        position = vars(item.position) if item.position else {}
+        position = vars(item.position) if item.position and not matches[id].position else {}
         every[items.id_of(item.content)].append(replace(matches[id].within(item.box), **position))
     return {
         content: replace(best, others=[vars(m) for m in rest[:_OTHERS_KEPT] if m.position])
@@ -140,6 +145,22 @@ def _grey_original(
             data = StoredContent(backend, item.content).encoded(item.position)
             box = region.within(item.box) if region else item.box
             return grey_of(backend.decode(data, Selection(box), side))
+    return None
+
+
+def _moments(backend: Backend, ids: Ids) -> dict[int, Moment]:
+    with backend.reading() as db:
+        found = items.by_ids(db, set(ids.tolist()))
+    return {
+        id: Moment(item.content, item.position.time)
+        for id, item in found.items()
+        if item.position and item.position.time is not None
+    }
+
+
+def _excerpt(backend: Backend, video: str, start: float, stop: float) -> Excerpt | None:
+    with suppress(LookalikeError):
+        return backend.decoders.excerpt(StoredContent(backend, video).file, start, stop)
     return None
 
 

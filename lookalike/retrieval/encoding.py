@@ -2,23 +2,35 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
+
+import numpy as np
 
 from lookalike.arrays import Array
 from lookalike.derived import features, thumbnails
-from lookalike.errors import InvalidInputError, NotFoundError, TooLargeError, UnavailableError
+from lookalike.errors import (
+    InvalidInputError,
+    NotFoundError,
+    TooLargeError,
+    UnavailableError,
+    UnreadablePictureError,
+)
 from lookalike.library import lookup, picture_files
 from lookalike.media.decoding import Encoded
 from lookalike.media.sequences import Still
 from lookalike.methods import Locates, Method, Options
 from lookalike.methods import features as codec
-from lookalike.methods.keypoints.probe import SIDE, Probe
+from lookalike.methods.keypoints.probe import ENOUGH_POINTS, SIDE, Probe
 from lookalike.pictures import Bitmap
 from lookalike.retrieval.limits import limits_of
 from lookalike.retrieval.plan import Plan
-from lookalike.retrieval.query import Example, Query
+from lookalike.retrieval.query import MAX_EXAMPLES, Example, Query
 from lookalike.storage.backend import Backend
 from lookalike.storage.files import content_hash
+
+_CLIP_FRAMES = 4
+_UNSTATED_SECONDS, _FADE_SECONDS = 2, 0.3
 
 
 def data_of(backend: Backend, example: Example) -> Encoded:
@@ -67,11 +79,12 @@ def encode(backend: Backend, method: Method, query: Query) -> list[Array]:
 def probes(backend: Backend, plan: Plan, query: Query) -> dict[int, Probe]:
     """Return each different example, by its number, in the form in which matches are confirmed."""
     limits_of(backend).check_examples(query)
-    found = {}
+    found, numbers = {}, sorted(set(query.first_numbers))
+    most = min(limits_of(backend).examples, MAX_EXAMPLES) // max(len(numbers), 1)
     try:
-        for number in sorted(set(query.first_numbers)):
+        for number in numbers:
             with _naming(example := query.examples[number], query):
-                found[number] = probe_of(backend, example)
+                found[number] = probe_of(backend, example, frames=min(most, _CLIP_FRAMES))
     except NotFoundError:
         if plan.ranking:  # That method still has the example's features.
             return {}
@@ -87,9 +100,19 @@ def part_features(backend: Backend, plan: Plan, query: Query) -> list[Array]:
     return []
 
 
-def probe_of(backend: Backend, example: Example, side: int = SIDE) -> Probe:
+def probe_of(backend: Backend, example: Example, side: int = SIDE, frames: int = 1) -> Probe:
+    """Return an example's probe. That of a whole video has up to so many `frames` of it."""
     read = partial(picture_of, backend, example)
-    return Probe.of(read(side)).with_larger(read)
+    probe = Probe.of(picture := read(side)).with_larger(read)
+    if picture.time is None or not example.is_whole:
+        return probe
+    clip, end = {picture.time: probe}, picture.duration or picture.time + _UNSTATED_SECONDS
+    for time in np.linspace(picture.time, max(end - _FADE_SECONDS, picture.time), frames)[1:]:
+        with suppress(UnreadablePictureError):  # The clip may be cut off.
+            frame = example.at(time=round(float(time), 3))
+            if len((other := probe_of(backend, frame, side)).points) >= ENOUGH_POINTS:
+                clip.setdefault(round(float(time), 3), other)
+    return replace(probe, clip=clip)
 
 
 @contextmanager

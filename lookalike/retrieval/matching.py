@@ -13,34 +13,49 @@ from lookalike.indexes import (
 )
 from lookalike.methods import Locates
 from lookalike.methods.keypoints import REGIONS, Match, Probe, SmallMatches, in_order
+from lookalike.methods.keypoints.probe import ENOUGH_POINTS
 from lookalike.pictures import Box
-from lookalike.retrieval import confirming
+from lookalike.retrieval import clips, confirming
 from lookalike.retrieval.confirming import Findings
 from lookalike.retrieval.plan import Plan
 from lookalike.retrieval.request import Corpus, Request
-
-_ENOUGH_POINTS = 20
-"""A query with fewer may well miss its source."""
 
 
 def confirm(plan: Plan, corpus: Corpus, request: Request, index: Index, suggested: Ids) -> Findings:
     """Verify the index's candidates, and the best of the `suggested`, against each example.
 
     An example that matches no large part of another picture is then sought as a small part.
+    Around a promising frame, its video is searched for the very frame.
     The latest relevant marks serve as further examples.
     """
     probes, examples, within = request.probes(), request.query.example_ids, corpus.within
     finder = confirming.finder_for(corpus.backend, index, corpus.scope if plan.groups else None)
+    finder = replace(finder, files=corpus.parts.contents_of)
     part_finder = confirming.part_finder_for(corpus.backend, finder)
+    moment_finder = confirming.moment_finder_for(corpus.backend, finder)
+    has_unchecked = False
+
+    def large_matches(probe: Probe, *, exactly: bool) -> dict[int, Match]:
+        nonlocal has_unchecked
+        if probe.clip:
+            by_time = {at: large_matches(each, exactly=exactly) for at, each in probe.clip.items()}
+            return clips.joined(corpus.backend, by_time)
+        found = finder.matches(probe, within, suggested)
+        if not (exactly and corpus.parts):
+            return found
+        moments = moment_finder.matches(probe, within, suggested, found)
+        has_unchecked |= moments.has_unchecked
+        return found | moments.matches
 
     def small_matches(probe: Probe, query: Array | None) -> SmallMatches:
         return part_finder.matches(probe, within, _regions(plan, corpus, index, query))
 
     is_here = index.contents(within).find(examples)[0] | np.isin(examples, suggested)
-    themselves = [number for number in probes if number in request.whole and is_here[number]]
-    every, has_unchecked = list[tuple[int, Match]](), False
+    uncropped = dict.fromkeys(request.whole) | dict(request.positions)
+    themselves = [number for number in probes if number in uncropped and is_here[number]]
+    every = list[tuple[int, Match]]()
     for number, probe in probes.items():
-        found = finder.matches(probe, within, suggested)
+        found = large_matches(probe, exactly=number not in themselves)
         own = corpus.parts.with_parts(examples[[number]])
         if number not in themselves and all(m.is_small or id in own for id, m in found.items()):
             small = small_matches(probe, _part_query(plan, request, number))
@@ -54,8 +69,12 @@ def confirm(plan: Plan, corpus: Corpus, request: Request, index: Index, suggeste
         every += [(id, match.of_mark()) for id, match in found.items() if id not in request.marked]
     matches = dict(sorted(every, key=lambda pair: pair[1].merit))
     matches = confirming.by_content(corpus.backend, matches)
-    matches |= {int(examples[number]): Match.of_itself(number) for number in themselves}
-    has_detail = min((len(each.points) for each in probes.values()), default=0) >= _ENOUGH_POINTS
+    for number in themselves:
+        itself, content = Match.of_itself(number, uncropped[number]), int(examples[number])
+        if itself.position and (best := matches.get(content)):
+            itself = replace(itself, others=[vars(replace(best, others=[])), *best.others])
+        matches[content] = itself
+    has_detail = min((len(each.points) for each in probes.values()), default=0) >= ENOUGH_POINTS
     ordered = in_order(matches, confirming.areas_of(corpus.backend, matches))
     is_exhaustive = has_detail and plan.misses_nothing and not has_unchecked
     return Findings(ordered, is_exhaustive, matches, has_unchecked)

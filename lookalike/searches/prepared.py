@@ -24,8 +24,7 @@ from lookalike.library.scopes import FilteredContents, Scope
 from lookalike.media.decoding import WORKING_SIDE
 from lookalike.methods import Explanation, Locates
 from lookalike.methods.features import from_bytes
-from lookalike.methods.keypoints import Match
-from lookalike.pictures import Box
+from lookalike.pictures import WHOLE, Box, Position
 from lookalike.retrieval import encoding, execution, explaining, locating
 from lookalike.retrieval.coverage import Retriever
 from lookalike.retrieval.limits import limits_of
@@ -36,7 +35,6 @@ from lookalike.retrieval.request import Corpus, Request
 from lookalike.searches import hits as other_hits
 from lookalike.searches import marking, stored
 from lookalike.searches.arrivals import Arrivals
-from lookalike.searches.hits import Hit
 from lookalike.searches.results import Page, Result, results_between
 from lookalike.searches.stored import RANKED, Round, Search
 from lookalike.storage.backend import Backend
@@ -44,7 +42,6 @@ from lookalike.storage.database import in_chunks
 
 MIN_RANKED = 240
 """So that the first pages need no second ranking."""
-_NEARLY_AS_NEAR = 1.3
 _QUERIES_KEPT = 8
 _QUERIES_AT_ONCE = 32
 """Each holds a distance for every picture meanwhile."""
@@ -246,15 +243,19 @@ class PreparedSearch:
         if not plan.can_replay(round.snapshot):
             round = self.rank(round, 1)
         method, sources, findings = plan.main_method, {}, round.findings
-        item = self._ranked_item(round, entry)
+        item, query = self._ranked_item(round, entry), self.search.query
         if findings and plan.confirming and (match := findings.matches.get(id_of(entry.hash))):
             tile = Box.parse(match.tile) if match.tile else None
             method, item = plan.confirming.method, items.part(entry.hash, tile, match.position)
+            if match.clip_time is not None and match.example is not None:
+                query = replace(query, examples=[query.examples[match.example].at(match.clip_time)])
+            if match.frame_time is not None:
+                item = replace(item, position=Position(match.frame_time))
         elif findings:
             corpus = self.corpus(round.lengths)
             request = self._request(Round(), corpus.parts)
             sources = execution.followed_sources(plan, corpus, request, findings)
-        found = explaining.explain(self.backend, method, self.search.query, item, sources)
+        found = explaining.explain(self.backend, method, query, item, sources)
         if plan.rescores and method is plan.main_method:
             found = replace(found, notes=(_RESCORED, *found.notes))
         return replace(found, notes=(_BY_MARKS, *found.notes)) if round.marks else found
@@ -301,35 +302,18 @@ class PreparedSearch:
         return [replace(each, region=boxes.get(each.item.hash, each.region)) for each in results]
 
     def _with_hits(self, results: list[Result], round: Round) -> list[Result]:
-        """Give each video and document its other good places.
+        """Give each video and document its other good places."""
+        corpus, ranking = cache(lambda: self.corpus(round.lengths)), self.plan.ranking
 
-        Those of a confirmed match are confirmed too. Any others are nearly as near as its best.
-        """
-        if not any(each.position for each in results):
-            return results
-        corpus, ranking = self.corpus(round.lengths), self.plan.ranking
-        index = corpus.index_of(ranking) if ranking else None
+        def with_hits(each: Result) -> Result:
+            if each.position and each.match:
+                return replace(each, hits=other_hits.confirmed(each.match, each.position))
+            if each.position and ranking:
+                found = other_hits.similar(corpus(), ranking, self.query, each.item, each.distance)
+                return replace(each, hits=found)
+            return each
 
-        def hits_of(result: Result) -> Iterator[Hit]:
-            for match in (Match(**each) for each in (result.match.others if result.match else ())):
-                yield Hit(match.time, match.page, 1 - match.score, match.region)
-            if result.match or not index:
-                return
-            limit, content = result.distance * _NEARLY_AS_NEAR + 0.05, result.item.content
-            with self.backend.reading() as db:
-                near = other_hits.nearest(db, index, self.query, corpus.parts, content, limit)
-            found = [item for item, _ in near]
-            boxes = locating.boxes(self.backend, self.plan.main_method, self.query, found)
-            for item, distance in near:
-                if at := item.position:
-                    yield Hit(at.time, at.page, distance, boxes.get(item.hash, item.box))
-
-        return [
-            replace(each, hits=other_hits.apart(each.position, hits_of(each)))
-            if each.position
-            else each
-            for each in results
-        ]
+        return list(map(with_hits, results))
 
     def _request(self, round: Round, parts: PartMap) -> Request:
         query, marks = self.search.query, None
@@ -346,6 +330,11 @@ class PreparedSearch:
             cache(partial(encoding.part_features, self.backend, self.plan, query)),
             partial(marking.probes, self.backend, self.plan, round, self.query),
             lambda: [encoding.picture_of(self.backend, e, WORKING_SIDE) for e in query.examples],
+            {
+                n: e.position
+                for n, e in enumerate(query.examples)
+                if e.position and e.selection == WHOLE
+            },
         )
 
 

@@ -31,6 +31,7 @@ def start(prepared: PreparedSearch, top: int, inherited: Sequence[Round] = ()) -
             step=n,
             draft=each.draft,
             regions=each.regions,
+            positions=each.positions,
         )
         for n, each in enumerate(inherited or [Round()])
     ]
@@ -89,7 +90,7 @@ def changing(backend: Backend, search_id: str) -> Iterator[tuple[Connection, Sea
 def _extended(prepared: PreparedSearch, old: Round, fresh: Round) -> Round:
     """Add a deeper ranking to a round. What has been shown keeps its place, whatever has left."""
     if not prepared.plan.can_replay(old.snapshot):
-        return replace(fresh, draft=old.draft, regions=old.regions)
+        return replace(fresh, draft=old.draft).with_boxes_of(old)
     more = fresh.ranking[~np.isin(fresh.ranking["id"], old.ranking["id"])]
     ranking = np.concatenate([old.ranking, more])
     total = len(ranking) if len(fresh.ranking) == fresh.total else old.total

@@ -15,6 +15,7 @@ from lookalike.errors import NotFoundError
 from lookalike.library import collections, lookup, versions
 from lookalike.library.scopes import Scope
 from lookalike.library.tables import members, pictures
+from lookalike.pictures import Position
 from lookalike.retrieval.confirming import Findings
 from lookalike.retrieval.query import Query
 from lookalike.searches import expiry
@@ -77,6 +78,16 @@ class Round:
     """None unless its method confirms matches."""
     regions: dict[str, str] = field(default_factory=dict)
     """The boxes that the user has put around the object in marked contents, by hash."""
+    positions: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """The frame or page that a result showed when it was marked or boxed, by hash."""
+
+    def position_of(self, hash: str) -> Position | None:
+        """Return the frame or page that a content's mark and box refer to."""
+        return Position(**self.positions[hash]) if hash in self.positions else None
+
+    def with_boxes_of(self, other: "Round") -> "Round":
+        """Return it with another round's `regions` and `positions`."""
+        return replace(self, regions=other.regions, positions=other.positions)
 
     @property
     def lengths(self) -> dict[int, int]:
@@ -292,8 +303,9 @@ def replace_round(db: Connection, search_id: str, old: Round, new: Round) -> Non
 
 
 def _size(round: Round) -> int:
-    marks = len(round.marks) + len(round.draft) + 2 * len(round.regions)
-    matches = _BYTES_PER_MATCH * len(round.findings.matches) if round.findings else 0
+    marks = len(round.marks) + len(round.draft) + 2 * len(round.regions) + len(round.positions)
+    found = round.findings.matches.values() if round.findings else ()
+    matches = _BYTES_PER_MATCH * sum(1 + len(each.others) for each in found)
     return _OVERHEAD_BYTES + round.ranking.nbytes + _BYTES_PER_MARK * marks + matches
 
 

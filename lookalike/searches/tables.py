@@ -56,6 +56,7 @@ rounds = Table(
     required("marks", JSON),
     required("draft", JSON, default=dict),
     required("regions", JSON, server_default="{}"),
+    required("positions", JSON, server_default="{}"),
     required("snapshot", JSON),
     required("total", Integer),
     required("tiers", JSON),

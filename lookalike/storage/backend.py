@@ -3,12 +3,14 @@
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager
 from copy import copy
+from dataclasses import dataclass
 from functools import partial
 from typing import Self
 
 from sqlalchemy import Connection
 
 from lookalike.media import decode
+from lookalike.media.excerpts import Excerpt, excerpt
 from lookalike.methods import Method, installed_methods
 from lookalike.methods.neural import ModelStore
 from lookalike.methods.own import MethodStore
@@ -20,6 +22,14 @@ from lookalike.storage.database import Database
 from lookalike.storage.directory_lock import DirectoryLock
 from lookalike.storage.files import FileStore
 from lookalike.storage.locks import Lock
+
+
+@dataclass
+class Decoders:
+    """Decoders read files for searches and previews. A server's run in other processes."""
+
+    decode: Callable[..., Bitmap] = decode
+    excerpt: Callable[..., Excerpt] = excerpt
 
 
 class Backend:
@@ -50,16 +60,13 @@ class Backend:
         self.published_hint = root / "published"
         """A file that is there while any collection is public, for who can't wait for SQL."""
         self.for_visitor = False
-        self._decoders: list[Callable[..., Bitmap]] = [decode]  # A visitor's view shares it.
+        self.decoders = Decoders()
+        """A visitor's view shares them."""
 
     @property
     def decode(self) -> Callable[..., Bitmap]:
-        """Return the decoder for queries and previews. A server's runs in other processes."""
-        return self._decoders[0]
-
-    @decode.setter
-    def decode(self, decoder: Callable[..., Bitmap]) -> None:
-        self._decoders[0] = decoder
+        """Return the decoder for queries and previews."""
+        return self.decoders.decode
 
     def reading(self) -> Connection:
         return self._restricted(self.database.reading())

@@ -2,6 +2,7 @@
 
 from lookalike.methods.keypoints.finding import SUGGESTED, Finder
 from lookalike.methods.keypoints.method import Keypoints
+from lookalike.methods.keypoints.moment_finding import Moment, MomentFinder
 from lookalike.methods.keypoints.part_finding import REGIONS, PartFinder, SmallMatches
 from lookalike.methods.keypoints.probe import Probe
 from lookalike.methods.keypoints.verification import Likeness, Match, in_order
@@ -13,6 +14,8 @@ __all__ = [
     "Keypoints",
     "Likeness",
     "Match",
+    "Moment",
+    "MomentFinder",
     "PartFinder",
     "Probe",
     "SmallMatches",

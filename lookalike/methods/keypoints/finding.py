@@ -25,10 +25,12 @@ from lookalike.methods.keypoints.verification import (
 SUGGESTED = 15
 """How many of another method's best are worth verifying too."""
 AT_ONCE = 20
-_MOST = 480
+_MOST, _MOST_VOTED = 480, 4000
 _TRIED_WHOLE = 2
 _MOST_ORIGINALS = 6
 _OF_A_GROUP = 4
+_OF_A_FILE = 40
+"""All the frames of a fixed camera match, and would leave no time for other files."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ class Finder:
     """The same from its file, large enough to show small print, unless it is offline."""
     masters: Callable[[Ids], Mapping[int, int]] = lambda _: {}
     """For each of these contents that is in a group of copies, the best one of that group."""
+    files: Callable[[Ids], Ids] = lambda ids: ids
+    """The content that each item lies in."""
     _votes: dict[tuple[Probe, ContentSet | None], Ids] = field(default_factory=dict, repr=False)
     _aligned: dict[tuple[Probe, int], Alignment | None] = field(default_factory=dict, repr=False)
 
@@ -49,7 +53,9 @@ class Finder:
     def voted(self, probe: Probe, within: ContentSet | None) -> Ids:
         """Return all the candidates that may be verified. The votes are counted only once."""
         if (probe, within) not in self._votes:
-            self._votes[probe, within] = self.candidates(probe, _MOST, within)
+            ids = self.candidates(probe, _MOST_VOTED, within)
+            files = dict(zip(ids.tolist(), self.files(ids).tolist(), strict=True))
+            self._votes[probe, within] = _few_of_each(ids, files, _OF_A_FILE)[:_MOST]
         return self._votes[probe, within]
 
     def alignments(self, probe: Probe, ids: Ids) -> dict[int, Alignment | None]:
@@ -70,7 +76,7 @@ class Finder:
         voted = self.voted(probe, within)
         likeliest = {*voted[:_TRIED_WHOLE].tolist(), *suggested[:_TRIED_WHOLE].tolist()}
         masters = self.masters(np.union1d(voted, suggested))
-        voted, suggested = (_few_of_each(each, masters) for each in (voted, suggested))
+        voted, suggested = (_few_of_each(each, masters, _OF_A_GROUP) for each in (voted, suggested))
         batch, rest = np.union1d(voted[:AT_ONCE], suggested), voted[AT_ONCE:]
         rest, confirmed = rest[~np.isin(rest, suggested)], dict[int, Match]()
         while len(batch):
@@ -125,12 +131,12 @@ class Finder:
         return dict(zip(known.tolist(), self.index.features(known), strict=True))
 
 
-def _few_of_each(ids: Ids, masters: Mapping[int, int]) -> Ids:
-    """Leave out all but the first few contents of each group of copies."""
+def _few_of_each(ids: Ids, groups: Mapping[int, int], most: int) -> Ids:
+    """Leave out all but the first few of each group."""
     seen = Counter[int]()
 
     def is_early(content: int) -> bool:
-        seen[group := masters.get(content, content)] += 1
-        return seen[group] <= _OF_A_GROUP
+        seen[group := groups.get(content, content)] += 1
+        return seen[group] <= most
 
     return np.fromiter(filter(is_early, ids.tolist()), np.int64)

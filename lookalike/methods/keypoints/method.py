@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lookalike.arrays import Array
+from lookalike.arrays import Array, Mask, Pixels
 from lookalike.errors import NothingToDescribeError
 from lookalike.indexes import IndexReader
 from lookalike.methods.base import Cost, Method, Options
@@ -17,6 +17,11 @@ from lookalike.methods.keypoints.verification import aligned_with, verify
 from lookalike.pictures import Bitmap
 
 _POINTS = 500
+
+
+def points_of(grey: Pixels, visible: Mask | None = None) -> Points:
+    """Return the points that an index holds of a picture."""
+    return Points.of(detect(grey, _POINTS, visible))
 
 
 class Keypoints(Method):
@@ -37,7 +42,7 @@ class Keypoints(Method):
         return SIDE
 
     def describe(self, picture: Bitmap) -> Array:
-        if not len(points := Points.of(detect(grey_of(picture), _POINTS, picture.visible))):
+        if not len(points := points_of(grey_of(picture), picture.visible)):
             raise NothingToDescribeError("This picture has no detail to match.")
         return points.rows
 
@@ -46,6 +51,6 @@ class Keypoints(Method):
 
     def explain(self, query: Bitmap, match: Bitmap, options: Options) -> Explanation:
         probe, grey = Probe.of(query), grey_of(match)
-        aligned = aligned_with(probe, Points.of(detect(grey, _POINTS)).rows)
+        aligned = aligned_with(probe, points_of(grey).rows)
         found = verify(probe, grey, aligned) or PartVerifier(probe).match_in(grey)
         return explaining.explanation(query.rgb, match.rgb, aligned, found)

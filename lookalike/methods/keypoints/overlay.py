@@ -78,6 +78,12 @@ class Overlay:
         square = np.ones((2 * margin + 1,) * 2, np.uint8)
         return cv2.erode(self.shared.view(np.uint8), square, borderValue=0).view(bool)
 
+    @property
+    def correlation(self) -> float:
+        """Return how well the detail of the two correlates."""
+        ones, others = (detail(each, self.core(1)) for each in (self.query, self.other))
+        return float((ones * others).sum() / np.sqrt((ones**2).sum() * (others**2).sum() + 1))
+
     def tracked(self, matrix: Array) -> Array:
         """Return `matrix`, made exact by following corners. What is painted on doesn't pull it."""
         apart, core = max(4, min(self.other.shape) / 25), self.core(3).view(np.uint8)

@@ -11,7 +11,6 @@ from lookalike.methods.keypoints.alignment import mapped
 from lookalike.methods.keypoints.overlay import (
     Overlay,
     corners,
-    detail,
     outline,
     resized,
     resized_mask,
@@ -115,12 +114,7 @@ class PartVerifier:
         if inside < _LEAST_INSIDE or _area(shared) > largest * pixels.size:
             return None
         overlay = Overlay.of(self._grey, pixels, matrix, self._visible)
-        return _Fit(_correlation(overlay), matrix, overlay) if overlay else None
-
-
-def _correlation(overlay: Overlay) -> float:
-    ones, others = (detail(each, overlay.core(1)) for each in (overlay.query, overlay.other))
-    return float((ones * others).sum() / np.sqrt((ones**2).sum() * (others**2).sum() + 1))
+        return _Fit(overlay.correlation, matrix, overlay) if overlay else None
 
 
 def _enlarged(overlay: Overlay) -> Overlay:

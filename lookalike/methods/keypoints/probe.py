@@ -1,7 +1,7 @@
 """A probe is a query in the form in which it is compared with other pictures."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import Self
 
@@ -18,6 +18,8 @@ from lookalike.pictures import Bitmap
 
 SIDE = 2 * WORKING_SIDE
 """A query is seen larger, since the picture that is sought may be a small part of it."""
+ENOUGH_POINTS = 20
+"""A query with fewer may well miss its source."""
 _POINTS = 1000
 _PROBES = 8
 _OPAQUE = 240
@@ -36,6 +38,8 @@ class Probe:
     """Reads it again in grey, at the size at which small print is compared."""
     opaque: Mask | None = None
     """Where it isn't transparent, as a logo is around its edge. None stands for everywhere."""
+    clip: Mapping[float, "Probe"] = field(default_factory=dict)
+    """If the query is a video, a few of its frames, by their times."""
 
     @classmethod
     def of(cls, picture: Bitmap) -> Self:

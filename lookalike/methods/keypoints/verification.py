@@ -63,6 +63,9 @@ class Match:
     """The frame or the page in which it was found."""
     others: list[dict[str, Any]] = field(default_factory=list)
     """The fields of the matches at other times or pages of the same file, the best first."""
+    clip_time: float | None = None
+    frame_time: float | None = None
+    """For a clip, `time` is where it starts. These are the frames compared, in it and the file."""
 
     @property
     def position(self) -> Position | None:
@@ -112,9 +115,10 @@ class Match:
         )
 
     @classmethod
-    def of_itself(cls, example: int) -> Self:
+    def of_itself(cls, example: int, position: Position | None = None) -> Self:
         whole = [[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]]
-        return cls(Likeness.PICTURE, 1, 1, whole, np.eye(3).tolist(), example)
+        place = vars(position) if position else {}
+        return cls(Likeness.PICTURE, 1, 1, whole, np.eye(3).tolist(), example, **place)
 
 
 def verify(probe: Probe, pixels: Pixels, aligned: Alignment | None) -> Match | None:
@@ -212,7 +216,7 @@ def whole_onto(query: Pixels, other: Pixels) -> Array | None:
 
 
 def _mappings(probe: Probe, pixels: Pixels, aligned: Alignment | None) -> list[tuple[Array, int]]:
-    found = [(aligned.matrix, len(aligned))] if aligned else []
+    found = [(aligned.matrix, len(aligned))] if aligned is not None else []
     whole = whole_onto(probe.grey, pixels)
     return found if whole is None or len(aligned or ()) >= SURE else [*found, (whole, 0)]
 

@@ -24,6 +24,7 @@ def upgrade() -> None:
     )
     op.add_column("items", sa.Column("time", sa.Double))
     op.add_column("items", sa.Column("page", sa.Integer))
+    op.add_column("rounds", sa.Column("positions", sa.JSON, nullable=False, server_default="{}"))
     op.add_column(
         "collections",
         sa.Column("awaits_consent", sa.Boolean, nullable=False, server_default=sa.false()),
