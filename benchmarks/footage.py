@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import av
 import cv2
@@ -26,7 +27,9 @@ def shots(
 ) -> Iterator[Pixels]:
     """Yield the frames of shots that each pan, zoom and roll across two photos side by side."""
     for pair in zip(photos[::2], photos[1::2], strict=True):
-        photo = np.hstack([np.asarray(ImageOps.fit(Image.open(p).convert("RGB"), _PHOTO)) for p in pair])
+        photo = np.hstack(
+            [np.asarray(ImageOps.fit(Image.open(p).convert("RGB"), _PHOTO)) for p in pair]
+        )
         extent = np.array(photo.shape[1::-1])
         scales = random.uniform(0.7, 0.9, 2) * (extent / size).min()
         corner = random.integers(2, size=2)
@@ -71,7 +74,7 @@ def repeat_video(source: Path, path: Path, times: int) -> None:
                         container.mux(packet)
 
 
-def frames_of(path: Path) -> tuple[list[av.VideoFrame], float]:
+def frames_of(path: Path) -> tuple[list[Any], float]:
     """Return all of a short video's frames, and how many it has a second."""
     with av.open(path) as container:
         stream = container.streams.video[0]

@@ -40,7 +40,8 @@ started = time.process_time()
 engine.import_path(sys.argv[3], "timed")
 (video,) = engine.pictures.browse("timed")
 print(video.duration, len(engine.pictures.positions(video.id)), time.process_time() - started)
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+unit = 1 if sys.platform == "darwin" else 1024
+print(unit * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 """
 
 
@@ -91,7 +92,7 @@ def frames(archive: Archive, half: int) -> Iterator[Trial]:
         random, (every, rate) = np.random.default_rng([half, number]), footage.frames_of(path)
         for edit in (UNEDITED, *EDITS):
             at, seed = random.integers(len(every)), random.integers(2**32)
-            nearby = [n for n in (at, at - round(_NEAR * rate), at + round(_NEAR * rate))]
+            nearby = at, at - round(_NEAR * rate), at + round(_NEAR * rate)
             data, *others = (
                 _edited(edit, every[n].to_image(), np.random.default_rng(seed))
                 for n in nearby
@@ -201,7 +202,7 @@ def indexing(workshop: Workshop) -> str:
     rows = []
     for path in (short, long):
         with tempfile.TemporaryDirectory(dir=workshop.work) as data:
-            line = [sys.executable, "-c", _INDEXING, data, root / "carphone", path.parent]
+            line = [sys.executable, "-c", _INDEXING, data, str(root / "carphone"), str(path.parent)]
             length, count, seconds, memory = map(float, subprocess.check_output(line).split())
         rate = 8e-6 * path.stat().st_size / length
         rows.append([round(length), rate, int(count), seconds, length / seconds, int(memory / 1e6)])

@@ -62,6 +62,10 @@ class Box:
         left, top = max(self.left - across, 0), max(self.top - down, 0)
         return Box(left, top, min(self.right + across, 1), min(self.bottom + down, 1))
 
+    def holds(self, other: "Box") -> bool:
+        is_across = self.left <= other.left and other.right <= self.right
+        return is_across and self.top <= other.top and other.bottom <= self.bottom
+
     def relative_to(self, outer: "Box") -> "Box":
         """Return its part within another box, in fractions of that one."""
         left, right = ((each - outer.left) / outer.width for each in (self.left, self.right))

@@ -93,13 +93,17 @@ def show_originals(rows: Iterable[Row]) -> None:
         (
             row.query,
             row.verdict,
-            f"{row.picture.collection}: {row.picture.path}" if row.picture else "",
+            f"{row.picture.collection}: {row.picture.path}{_place_of(row)}" if row.picture else "",
             row.note,
             ", ".join(each.path for each in row.copies),
         )
         for row in rows
     ]
     show_table(["Query", "Match", "Picture", "Note", "Copies"], cells)
+
+
+def _place_of(row: Row) -> str:
+    return f" {'on' if row.page else 'at'} {row.position}" if row.position else ""
 
 
 def show_plan(groups: Sequence[Group]) -> None:

@@ -18,6 +18,8 @@ from lookalike.pictures import Box, Position
 from lookalike.storage.database import in_chunks, insert_new, rows_in
 from lookalike.storage.files import content_hash
 
+_CUT_SEEN_LATE = 0.1
+"""A shot's frame may be chosen this many seconds after the shot begins."""
 _ITEMS = select(*items.c["hash", "part_of", "box", "time", "page"])
 _WITH_PREFIX = _ITEMS.where(item_prefix.in_(bindparam("prefixes")))
 _PARTS = _ITEMS.where(items.c.part_of.is_not(None))
@@ -99,13 +101,18 @@ def for_picture(content: str, tiles: Iterable[Box]) -> list[Item]:
 
 
 def shown_at(db: Connection, content: str, position: Position | None) -> Item:
-    """Return the frame or page that is nearest to a position; without one, the whole."""
+    """Return the frame or page that stands for a position; without one, the whole.
+
+    A frame stands for the time up to the next, which may begin another shot.
+    """
     if position is None:
         return whole(content)
     column = items.c.time if position.page is None else items.c.page
     query = _frames_of(content).where(column.is_not(None))
-    offset = func.abs(column - (position.page or position.time))
-    row = db.execute(query.order_by(offset, column).limit(1)).first()
+    offset = column - (position.page or position.time)
+    row = db.execute(
+        query.order_by(offset > _CUT_SEEN_LATE, func.abs(offset), column).limit(1)
+    ).first()
     return _item(*row) if row else whole(content)
 
 

@@ -1,6 +1,7 @@
 """This job finds the original, or the nearest picture, for each of many queries."""
 
 import json
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -32,6 +33,7 @@ from lookalike.library.disk.source_files import Queued, SourceFile
 from lookalike.library.lookup import Entry
 from lookalike.library.scopes import Scope
 from lookalike.methods.keypoints import Likeness
+from lookalike.pictures import Position
 from lookalike.retrieval.confirming import SIMILAR
 from lookalike.retrieval.planner import Planner
 from lookalike.retrieval.query import Example, Query
@@ -40,7 +42,7 @@ from lookalike.searches.results import Page
 from lookalike.spreadsheets import to_csv
 from lookalike.storage.backend import Backend
 from lookalike.storage.database import in_chunks
-from lookalike.storage.files import chunks_of, stage
+from lookalike.storage.files import chunks_of, stage, too_large
 from lookalike.storage.names import Numbering, to_file_name, to_text
 
 NONE = "none"
@@ -58,6 +60,13 @@ class Row:
     note: str = ""
     copies: list[Entry] = field(default_factory=list)
     """The picture's other files in the collections that were searched."""
+    time: float | None = None
+    """The second at which a video shows the query, or at which a clip starts in it."""
+    page: int | None = None
+
+    @property
+    def position(self) -> Position | None:
+        return Position.of(self.time, self.page)
 
 
 def start(backend: Backend, db: Connection, scope: Scope, method: str | None) -> int:
@@ -150,7 +159,16 @@ def rows(db: Connection, job_id: int, offset: int, limit: int | None) -> list[Ro
             entry = entries.get(match["id"])
             note = match.get("note", "") if entry else "That picture has left the collection since."
             copies = [entries[each] for each in match.get("copies", ()) if each in entries]
-            return Row(path, match["likeness"], entry, match["score"], note, copies)
+            return Row(
+                path,
+                match["likeness"],
+                entry,
+                match["score"],
+                note,
+                copies,
+                match.get("time"),
+                match.get("page"),
+            )
         doubt = Outcome.UNKNOWN.value if detail else NONE
         return Row(path, doubt if outcome == Outcome.NOT_FOUND else outcome, note=detail)
 
@@ -162,11 +180,22 @@ def rows_csv(found: Iterable[Row]) -> str:
         picture = row.picture
         place = (picture.collection, picture.id, picture.full_path) if picture else (None,) * 3
         copies = "\n".join(each.full_path for each in row.copies)
-        return row.query, row.verdict, *place, row.score, row.note, copies
+        return row.query, row.verdict, *place, row.score, row.note, copies, row.time, row.page
 
     return to_csv(
         [
-            ("query", "match", "collection", "id", "path", "score", "note", "copies"),
+            (
+                "query",
+                "match",
+                "collection",
+                "id",
+                "path",
+                "score",
+                "note",
+                "copies",
+                "time",
+                "page",
+            ),
             *map(cells, found),
         ]
     )
@@ -220,8 +249,9 @@ def _outcome(attempt: Attempt, path: str, page: Page, delays: Sequence[str]) -> 
     """Return a query's answer. `delays` say why the jobs that index the pictures are held up."""
     job, best = attempt.job, next(iter(page.results), None)
     must_confirm = attempt.backend.methods.to_index(job.params["method"]).confirms_matches
+    position = vars(best.position) if best and best.position else {}
     if best and best.match:
-        found = {
+        found = position | {
             "id": best.picture.id,
             "likeness": best.tier,
             "score": float(f"{1 - best.distance:.3f}"),
@@ -231,7 +261,7 @@ def _outcome(attempt: Attempt, path: str, page: Page, delays: Sequence[str]) -> 
         return FileOutcome(path, outcome, json.dumps(found))
     if best and not must_confirm:
         note = " ".join([f"Its distance is {best.distance:.4f}.", *delays])
-        found = {"id": best.picture.id, "likeness": SIMILAR, "score": None, "note": note}
+        found = position | {"id": best.picture.id, "likeness": SIMILAR, "score": None, "note": note}
         return FileOutcome(path, Outcome.FOUND, json.dumps(found))
     if doubt := _doubt(job, page, must_confirm=must_confirm):
         return FileOutcome(path, Outcome.UNKNOWN, " ".join([doubt, *delays]))
@@ -249,7 +279,9 @@ def _doubt(job: Job, page: Page, *, must_confirm: bool) -> str:
     if not page.plan.misses_nothing:
         return f"Some pictures aren't indexed with {retriever.method.name} yet."
     if (findings := page.round.findings) and findings.has_unchecked:
-        return "It may be a small part of a picture whose file couldn't be checked."
+        return (
+            "It may be a small part of a picture, or a frame of a video, that couldn't be checked."
+        )
     return "" if findings and findings.is_exhaustive else "It has too little detail."
 
 
@@ -264,7 +296,9 @@ def _read(backend: Backend, file: Queued) -> bytes:
         else Path(to_file_name(file.target or ""))
     )
     try:
-        with open_picture_file(path, backend.settings.max_file_bytes) as stream:
+        with open_picture_file(path, limit := backend.settings.max_file_bytes) as stream:
+            if os.fstat(stream.fileno()).st_size > limit:  # A query is loaded whole, even a video.
+                raise too_large("The file", limit)
             return stream.read()
     except OSError as error:
         raise InvalidInputError(f"The file can't be read: {error.strerror}.") from error

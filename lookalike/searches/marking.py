@@ -27,6 +27,7 @@ from lookalike.retrieval.limits import limits_of
 from lookalike.retrieval.plan import Plan
 from lookalike.retrieval.query import Example
 from lookalike.retrieval.request import MarkProbe
+from lookalike.searches import shown
 from lookalike.searches.stored import Round
 from lookalike.storage.backend import Backend
 
@@ -55,6 +56,7 @@ def with_clicks(db: Connection, round: Round, clicks: Clicks) -> Round:
     entries = lookup.by_ids(db, clicks)
     # A picture may leave while a page still shows it. That must not cost the other marks.
     lookup.refuse_unknown(db, clicks.keys() - entries.keys())
+    round = shown.with_positions(db, round, entries.values())
     return with_draft(round, {entries[id].hash: clicks[id] for id in clicks if id in entries})
 
 
@@ -62,6 +64,7 @@ def with_regions(db: Connection, round: Round, boxes: Mapping[int, Box | None]) 
     """Return the round with the object's place in these pictures, by id. None forgets one."""
     entries = lookup.by_ids(db, boxes)
     lookup.refuse_unknown(db, boxes.keys() - entries.keys())
+    round = shown.with_positions(db, round, entries.values())
     moved = {entry.hash: str(boxes[id] or "") for id, entry in entries.items()}
     if (
         len(regions := {hash: box for hash, box in (round.regions | moved).items() if box})
@@ -102,9 +105,10 @@ def encode(backend: Backend, method: Method, round: Round, query: EncodedQuery) 
     """Return the features of the marked pictures that are still there and have been described.
 
     A picture with several items counts by the one that is nearest to the query, as its result did.
-    If the user has put a box around the object, it counts by that.
+    A video or a document counts by the frame or page that was shown. If the user has put a box
+    around the object, it counts by that.
     """
-    described = _described(backend, method, round.marks)
+    described = _described(backend, method, round, round.marks)
     sides = (
         [
             _counted(method, query, described[hash], _moved_box(round, hash))
@@ -113,7 +117,10 @@ def encode(backend: Backend, method: Method, round: Round, query: EncodedQuery) 
         ]
         for side in (True, False)
     )
-    ids = items.ids_of(item.hash for item, _ in chain(*described.values()))
+    with backend.reading() as db:
+        unshown = items.with_parts(db, described.keys() & round.positions.keys())
+    counted = (item.hash for item, _ in chain(*described.values()))
+    ids = items.ids_of(dict.fromkeys(chain(counted, unshown)))
     return Marks(ids, *(_as_batch(method, each) for each in sides))
 
 
@@ -132,38 +139,45 @@ def probes(backend: Backend, plan: Plan, round: Round, query: EncodedQuery) -> l
     for hash in [each for each in relevant if each in copies][-count:]:
         example = Example.of_picture(copies[hash][0])
         with suppress(LookalikeError):
-            if probe := _probe(
-                backend, plan.ranking.method, query, example, _moved_box(round, hash)
-            ):
+            if probe := _probe(backend, plan.ranking.method, query, example, round):
                 found.append(probe)
     return found
 
 
 def _probe(
-    backend: Backend, method: Method, query: EncodedQuery, example: Example, box: Box | None
+    backend: Backend, method: Method, query: EncodedQuery, example: Example, round: Round
 ) -> MarkProbe | None:
     """Return a mark's probe. If the method locates, it shows the box or the matching region."""
+    described = _described(backend, method, round, [example.hash]).get(example.hash)
+    item = _nearest(method, query, described)[0] if described else items.whole(example.hash)
     if not isinstance(method, Locates):
-        # A whole picture's thumbnail shows as much as the index has, and is quick to read.
-        whole = replace(example, upload=thumbnails.read(backend, example.hash))
-        return MarkProbe(encoding.probe_of(backend, whole, WORKING_SIDE))
-    if not (described := _described(backend, method, [example.hash]).get(example.hash)):
+        # A thumbnail shows as much as the index has, and is quick to read.
+        thumbnail = thumbnails.read(backend, item.hash if item.position else example.hash)
+        return MarkProbe(
+            encoding.probe_of(backend, replace(example, upload=thumbnail), WORKING_SIDE)
+        )
+    if not described:
         return None
-    item, _ = _nearest(method, query, described)
-    if not (box := box or locating.boxes(backend, method, query, [item]).get(item.hash)):
+    moved = _moved_box(round, example.hash)
+    if not (box := moved or locating.boxes(backend, method, query, [item]).get(item.hash)):
         return None
-    probe = encoding.probe_of(backend, example.selecting(Selection(box)), WORKING_SIDE)
-    return MarkProbe(probe, _counted(method, query, described, box))
+    position = (moved and round.position_of(example.hash)) or item.position
+    boxed = replace(example, selection=Selection(box), position=position)
+    probe = encoding.probe_of(backend, boxed, WORKING_SIDE)
+    on_it = [pair for pair in described if pair[0].position == item.position]
+    return MarkProbe(probe, _counted(method, query, on_it, box))
 
 
 def _moved_box(round: Round, hash: str) -> Box | None:
     return Box.parse(round.regions[hash]) if hash in round.regions else None
 
 
-def _described(backend: Backend, method: Method, hashes: Collection[str]) -> dict[str, _Described]:
-    """Return the items that have sound features, for each content that is still there."""
+def _described(
+    backend: Backend, method: Method, round: Round, hashes: Collection[str]
+) -> dict[str, _Described]:
+    """Return the items that count and have sound features, for each content that is still there."""
     with backend.reading() as db:
-        every = [*chain(*items.of_contents(db, lookup.copies(db, None, hashes)).values())]
+        every = [*chain(*shown.items_of(db, round, lookup.copies(db, None, hashes)).values())]
         stored = features.of_contents(db, method, (each.hash for each in every))
     is_sound, batch = from_bytes(method, [stored.get(each.hash) for each in every])
     found: dict[str, _Described] = {}
@@ -175,7 +189,7 @@ def _described(backend: Backend, method: Method, hashes: Collection[str]) -> dic
 def _counted(method: Method, query: EncodedQuery, described: _Described, box: Box | None) -> Array:
     """Return the features that a picture counts by: its box's, or else its nearest item's."""
     if box and isinstance(method, Locates):
-        item, rows = min(described, key=lambda pair: _offset(pair[0].box, box))
+        item, rows = min(described, key=lambda pair: _offset(pair[0], box))
         with suppress(InvalidInputError):  # The box lies outside that tile.
             return method.part_in(rows, box.relative_to(item.box) if item.box else box)
     return _nearest(method, query, described)[1]
@@ -188,9 +202,15 @@ def _nearest(method: Method, query: EncodedQuery, described: _Described) -> tupl
     return described[int(index_of(method, batch).search(query, 1).ids[0]) - 1]
 
 
-def _offset(tile: Box | None, box: Box) -> float:
-    """Return how far a tile's middle lies from a box's. The whole picture is the last choice."""
-    return math.dist(tile.middle, box.middle) if tile else math.inf
+def _offset(item: Item, box: Box) -> tuple[bool, float]:
+    """Return how far a part's middle lies from a box's. The whole comes after any part.
+
+    Only a figure that doesn't hold the box comes later still.
+    """
+    if not item.box:
+        return False, math.inf
+    is_beside = bool(item.position) and not item.box.grown(0.1).holds(box)
+    return is_beside, math.dist(item.box.middle, box.middle)
 
 
 def _as_batch(method: Method, rows: list[Array]) -> FeatureBatch:

@@ -18,7 +18,7 @@ from lookalike.errors import (
 from lookalike.indexes import NO_IDS, ContentSet, EncodedQuery, Hits, IdFilter, Index
 from lookalike.library import items
 from lookalike.library.filtering.filters import Filters
-from lookalike.library.items import Item, PartMap, id_of, ids_of
+from lookalike.library.items import PartMap, id_of, ids_of
 from lookalike.library.lookup import Entry
 from lookalike.library.scopes import FilteredContents, Scope
 from lookalike.media.decoding import WORKING_SIDE
@@ -33,7 +33,7 @@ from lookalike.retrieval.planner import Planner
 from lookalike.retrieval.query import MAX_EXAMPLES, Query
 from lookalike.retrieval.request import Corpus, Request
 from lookalike.searches import hits as other_hits
-from lookalike.searches import marking, stored
+from lookalike.searches import marking, shown, stored
 from lookalike.searches.arrivals import Arrivals
 from lookalike.searches.results import Page, Result, results_between
 from lookalike.searches.stored import RANKED, Round, Search
@@ -243,7 +243,9 @@ class PreparedSearch:
         if not plan.can_replay(round.snapshot):
             round = self.rank(round, 1)
         method, sources, findings = plan.main_method, {}, round.findings
-        item, query = self._ranked_item(round, entry), self.search.query
+        with self.backend.reading() as db:
+            item = shown.ranked_item(db, round, entry.hash) or items.whole(entry.hash)
+        query = self.search.query
         if findings and plan.confirming and (match := findings.matches.get(id_of(entry.hash))):
             tile = Box.parse(match.tile) if match.tile else None
             method, item = plan.confirming.method, items.part(entry.hash, tile, match.position)
@@ -259,13 +261,6 @@ class PreparedSearch:
         if plan.rescores and method is plan.main_method:
             found = replace(found, notes=(_RESCORED, *found.notes))
         return replace(found, notes=(_BY_MARKS, *found.notes)) if round.marks else found
-
-    def _ranked_item(self, round: Round, entry: Entry) -> Item:
-        """Return the item by which a picture has its place in the round."""
-        with self.backend.reading() as db:
-            parts = {each.id: each for each in items.parts(db, [entry.hash])}
-        ranked = round.ranking["id"][np.isin(round.ranking["id"], list(parts))]
-        return parts[ranked[0]] if len(ranked) else items.whole(entry.hash)
 
     def corpus(self, lengths: dict[int, int]) -> Corpus:
         """Return what the plan searches: the logs with these ids, each up to its length."""
@@ -298,6 +293,7 @@ class PreparedSearch:
             each.item.hash: Box.parse(box)
             for each in results
             if (box := round.regions.get(each.picture.hash))
+            if round.position_of(each.picture.hash) in (None, each.position)
         }
         return [replace(each, region=boxes.get(each.item.hash, each.region)) for each in results]
 

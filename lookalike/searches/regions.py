@@ -8,6 +8,7 @@ from lookalike.library.items import Item
 from lookalike.library.lookup import Entry
 from lookalike.pictures import Box
 from lookalike.retrieval import locating
+from lookalike.searches import shown
 from lookalike.searches.prepared import PreparedSearch
 from lookalike.searches.stored import Round
 
@@ -21,6 +22,7 @@ def regions_of(
         each.hash: match.region
         for each in entries
         if (match := matches.get(items.id_of(each.hash)))
+        if round.position_of(each.hash) in (None, match.position)
     }
     if prepared.plan.locates:
         known |= {hash: Box.parse(box) for hash, box in round.regions.items()}
@@ -31,9 +33,9 @@ def regions_of(
 
 
 def _nearest_items(prepared: PreparedSearch, round: Round, contents: set[str]) -> list[Item]:
-    """Return one item for each content. A very long picture's is the one nearest to the query."""
+    """Return one item for each content. Of several, it is the one nearest to the query."""
     with prepared.backend.reading() as db:
-        groups = list(items.of_contents(db, contents).values())
+        groups = list(shown.items_of(db, round, contents).values())
     nearest = [group[0] for group in groups if len(group) == 1]
     tiled, ranking = [group for group in groups if len(group) > 1], prepared.plan.ranking
     if tiled and ranking and (index := prepared.corpus(round.lengths).index_of(ranking)):

@@ -74,6 +74,10 @@ class RowAnswer(BaseModel):
     score: float | None
     note: str
     copies: list[PictureAnswer] = Field(description="The picture's other files, up to 100.")
+    time: float | None = Field(
+        description="In a video: the second of the frame, or a clip's start."
+    )
+    page: int | None = Field(description="In a document, from 1.")
 
     @classmethod
     def of(cls, row: Row) -> Self:
@@ -85,6 +89,8 @@ class RowAnswer(BaseModel):
             score=row.score,
             note=row.note,
             copies=list(map(PictureAnswer.of, row.copies)),
+            time=row.time,
+            page=row.page,
         )
 
 

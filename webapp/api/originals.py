@@ -14,7 +14,7 @@ blueprint = Blueprint("api_originals", __name__)
 
 
 class QueriesForm(FiltersForm):
-    files: list[Upload] = Field(description="Pictures, zips or tars.")
+    files: list[Upload] = Field(description="Pictures, clips, PDFs, zips or tars.")
     collection: list[str] = Field([], description="By default, all.")
     method: str | None = Field(
         None, description="By default, auto. Most others give the nearest picture."

@@ -14,7 +14,7 @@ from lookalike.media.metadata.containers import read_pdf_tags
 from lookalike.media.sequences.base import DocumentReader, Facts, Kind
 
 _PIXELS_PER_POINT = 300 / 72
-_MAX_SIDE = 4096
+_LEAST_SIDE, _MAX_SIDE = 1344, 4096
 _END_BYTES = 2048
 _LOCKED = {pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY}
 _TURN = threading.RLock()
@@ -58,7 +58,8 @@ class _Pdf(DocumentReader):
             points = page.get_size()
             width, height = (max(round(each * _PIXELS_PER_POINT), 1) for each in points)
             size = fit((width, height), _MAX_SIDE)
-            side = min(request.least_side, _MAX_SIDE)
+            # Small letters are drawn in other shapes, which wouldn't match a scan or a screenshot.
+            side = min(max(request.least_side, _LEAST_SIDE), _MAX_SIDE)
             request.admit(size, (side, round(side * min(points) / max(points))))
             # A little under, since the size is rounded up.
             with closing(page.render((side - 0.01) / max(points))) as bitmap:

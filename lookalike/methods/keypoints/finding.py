@@ -29,7 +29,7 @@ _MOST, _MOST_VOTED = 480, 4000
 _TRIED_WHOLE = 2
 _MOST_ORIGINALS = 6
 _OF_A_GROUP = 4
-_OF_A_FILE = 40
+_FIRST_OF_A_FILE, _OF_A_FILE = 6, 40
 """All the frames of a fixed camera match, and would leave no time for other files."""
 
 
@@ -54,9 +54,13 @@ class Finder:
         """Return all the candidates that may be verified. The votes are counted only once."""
         if (probe, within) not in self._votes:
             ids = self.candidates(probe, _MOST_VOTED, within)
-            files = dict(zip(ids.tolist(), self.files(ids).tolist(), strict=True))
-            self._votes[probe, within] = _few_of_each(ids, files, _OF_A_FILE)[:_MOST]
+            self._votes[probe, within] = self._few_of_each_file(ids, _OF_A_FILE)[:_MOST]
         return self._votes[probe, within]
+
+    def first_of(self, voted: Ids) -> Ids:
+        """Return the candidates to verify first. One long file can't take all the places."""
+        varied = self._few_of_each_file(voted, _FIRST_OF_A_FILE)
+        return np.union1d(voted[:AT_ONCE], varied[:AT_ONCE])
 
     def alignments(self, probe: Probe, ids: Ids) -> dict[int, Alignment | None]:
         """Return how each content's points align with the probe's. Each is worked out only once."""
@@ -77,8 +81,8 @@ class Finder:
         likeliest = {*voted[:_TRIED_WHOLE].tolist(), *suggested[:_TRIED_WHOLE].tolist()}
         masters = self.masters(np.union1d(voted, suggested))
         voted, suggested = (_few_of_each(each, masters, _OF_A_GROUP) for each in (voted, suggested))
-        batch, rest = np.union1d(voted[:AT_ONCE], suggested), voted[AT_ONCE:]
-        rest, confirmed = rest[~np.isin(rest, suggested)], dict[int, Match]()
+        batch = np.union1d(self.first_of(voted), suggested)
+        rest, confirmed = voted[~np.isin(voted, batch)], dict[int, Match]()
         while len(batch):
             found = dict(self._verified(probe, batch, likeliest))
             confirmed |= {id: each for id, each in found.items() if masters.get(id, id) == id}
@@ -125,6 +129,10 @@ class Finder:
                     differs = original is not None and has_other_small_print(probe, original, match)
                     verdicts.append(differs)
             yield content, replace(match, likeness=Likeness.FORM) if differs else match
+
+    def _few_of_each_file(self, ids: Ids, most: int) -> Ids:
+        files = dict(zip(ids.tolist(), self.files(ids).tolist(), strict=True))
+        return _few_of_each(ids, files, most)
 
     def _features(self, ids: Ids) -> dict[int, Array]:
         known = ids[self.index.contents().find(ids)[0]]

@@ -3,19 +3,22 @@
 Indexed frames show which moments are promising, and only those are read from the files.
 """
 
+import math
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from lookalike.arrays import Array, Pixels
+from lookalike.arrays import Array
 from lookalike.indexes import ContentSet, Ids
 from lookalike.media.excerpts import Excerpt
 from lookalike.methods.keypoints.alignment import Alignment, local_scales, mapped
-from lookalike.methods.keypoints.finding import AT_ONCE, SUGGESTED, Finder
+from lookalike.methods.keypoints.finding import SUGGESTED, Finder
 from lookalike.methods.keypoints.method import points_of
 from lookalike.methods.keypoints.overlay import (
     Overlay,
@@ -36,14 +39,17 @@ from lookalike.methods.keypoints.verification import (
 
 REACH = 2.2
 """The seconds that are read on each side of an indexed frame. The next one is no farther."""
-_STEP = 0.5
-"""The seconds between the frames whose points are found. The others are tracked from those."""
+_STEP, _CHANGED, _MOST_DESCRIBED = 0.5, 0.85, 24
+"""Points are found every so many seconds, and sooner if frames correlate less than this."""
+_SKETCH_SIDE = 64
 _PROMISING_INLIERS = 6
 _MOST_EXCERPTS, _MOST_GUESSES = 4, 2
+_LEAST_SECONDS = 0.3
+"""Less than this, beside an excerpt that was read, has been seen well enough."""
 _SECONDS = 10
 """No further excerpt is begun after so long."""
-_TRACKED_SIDE = 200
-_LEAST_FIT, _CLEARLY_BETTER = 0.2, 0.002
+_TRACKED_SIDE, _STRAY_PIXELS = 200, 5
+_LEAST_CORRELATION, _CLEARLY_BETTER = 0.2, 0.002
 _SETTLED = 0.9
 """The quality of a match that no other moment of its video is likely to beat."""
 
@@ -76,22 +82,24 @@ class MomentFinder:
         self, probe: Probe, within: ContentSet | None, suggested: Ids, known: Mapping[int, Match]
     ) -> Moments:
         """Look around the `known` matches, and around the index's and the `suggested` frames."""
-        found, seen, settled = Moments(), list[Moment](), set[str]()
-        deadline = time.monotonic() + _SECONDS
-        for item, moment in self._promising(probe, within, suggested, known, found):
-            video, at = moment
-            if video in settled or any(v == video and abs(t - at) < REACH / 2 for v, t in seen):
+        found, deadline = Moments(), time.monotonic() + _SECONDS
+        read = defaultdict[str, list[tuple[float, float]]](list)
+        # Once a video has the picture, only a frame with about as many inliers is worth a look.
+        needed = defaultdict[str, float](float)
+        for item, (video, at), inliers in self._promising(probe, within, suggested, known, found):
+            start, stop = _unread(at, read[video])
+            if inliers < needed[video] or stop - start < _LEAST_SECONDS:
                 continue
-            if len(seen) >= _MOST_EXCERPTS or time.monotonic() > deadline:
+            if sum(map(len, read.values())) >= _MOST_EXCERPTS or time.monotonic() > deadline:
                 found.has_unchecked = True
                 break
-            seen.append(moment)
-            if (frames := self.excerpt(video, max(at - REACH, 0), at + REACH)) is None:
+            read[video].append((start, stop))
+            if (frames := self.excerpt(video, start, stop)) is None:
                 found.has_unchecked = True
             elif match := best_match(probe, frames, at):
                 found.matches[item] = match
-                if match.likeness == Likeness.PICTURE and match.quality >= _SETTLED:
-                    settled.add(video)
+                if match.likeness == Likeness.PICTURE:
+                    needed[video] = math.inf if match.quality >= _SETTLED else 0.6 * inliers
         return found
 
     def _promising(
@@ -101,11 +109,16 @@ class MomentFinder:
         suggested: Ids,
         known: Mapping[int, Match],
         found: Moments,
-    ) -> Iterator[tuple[int, Moment]]:
-        """Yield the matched frames, the aligned ones, and then, if nothing is `found`, guesses."""
-        voted, suggested = self.finder.voted(probe, within)[:AT_ONCE], suggested[:SUGGESTED]
+    ) -> Iterator[tuple[int, Moment, int]]:
+        """Yield the matched frames, the aligned ones, and then, if nothing is `found`, guesses.
+
+        Each comes as its item, its moment, and its number of inliers.
+        """
+        voted, suggested = self.finder.voted(probe, within), suggested[:SUGGESTED]
         matched = sorted(known, key=lambda item: -known[item].score)
-        moments = self.moments(np.r_[np.array(matched, np.int64), voted, suggested])
+        moments = self.moments(
+            np.r_[np.array(matched, np.int64), self.finder.first_of(voted), suggested]
+        )
         aligned = self.finder.alignments(probe, np.fromiter(moments, np.int64))
         inliers = {item: len(each or ()) for item, each in sorted(aligned.items())}
         by_inliers = sorted(inliers, key=lambda item: -inliers[item])
@@ -114,64 +127,113 @@ class MomentFinder:
             *(each for each in by_inliers if inliers[each] >= _PROMISING_INLIERS),
         ):
             if item in moments:
-                yield item, moments[item]
+                yield item, moments[item], inliers[item]
         guesses = dict.fromkeys(np.r_[suggested[:1], voted[:_MOST_GUESSES]].tolist())
         for item in [each for each in guesses if each in moments][:_MOST_GUESSES]:
             every = (*known.values(), *found.matches.values())
             if not any(each.likeness == Likeness.PICTURE for each in every):
-                yield item, moments[item]
+                yield item, moments[item], inliers[item]
+
+
+def _unread(at: float, read: Iterable[tuple[float, float]]) -> tuple[float, float]:
+    """Return the start and the end of the time around a frame that hasn't been read yet."""
+    start, stop = max(at - REACH, 0), at + REACH
+    for first, last in sorted(read):
+        if first <= start:
+            start = max(start, last)
+        elif last >= stop:
+            stop = min(stop, first)
+    return start, stop
 
 
 class _Fit(NamedTuple):
-    value: float
-    """The correlation of detail, lessened if the frame shows only a part of the query."""
     time: float
     matrix: Array
+    correlation: float = 0
+    covered: float = 0
+    """The share of the query that the frame shows."""
+
+    @property
+    def value(self) -> float:
+        return self.correlation * math.sqrt(self.covered)
 
 
 def best_match(probe: Probe, frames: Excerpt, indexed: float) -> Match | None:
-    """Return the match with the frame that fits best. In a tie, that is the `indexed` one."""
-    times = np.fromiter(frames, float)
-    wanted = indexed + np.arange(-(REACH // _STEP), REACH // _STEP + 1) * _STEP
-    usual, *others = (float(times[np.abs(times - at).argmin()]) for at in (indexed, *wanted))
-    aligned = {at: _aligned(probe, frames[at]) for at in dict.fromkeys([usual, *others])}
-    fits = [
+    """Return the match with the frame that fits best. In a tie, that is the `indexed` one.
+
+    Points align the query with a few frames. From the best of those, it is tracked into the frames
+    nearby, and into all the others unless that settles it.
+    """
+    usual = min(frames, key=lambda at: abs(at - indexed))
+    aligned = cache(lambda at: aligned_with(probe, points_of(frames[at]).rows))
+    guesses = (
         _fit(probe, frames, at, matrix)
-        for at, each in aligned.items()
-        for matrix in (each.matrix if each else None, whole_onto(probe.grey, frames[at]))
+        for at in dict.fromkeys([usual, *_changing(frames)])
+        for matrix in (aligned(at) and aligned(at).matrix, whole_onto(probe.grey, frames[at]))
         if matrix is not None
-    ]
-    if not fits or (start := max(fits, key=_value)).value < _LEAST_FIT:
+    )
+    fits = {
+        fit.time: fit
+        for fit in sorted(guesses, key=lambda fit: fit.value)
+        if fit.correlation >= _LEAST_CORRELATION
+    }
+    if not fits:
         return None
-    near = times[np.abs(times - start.time) < _STEP]
-    for onwards in (near[near > start.time], near[near < start.time][::-1]):
-        last = start
-        for at in onwards.tolist():
-            fits.append(last := _fit(probe, frames, at, last.matrix))
-    best = max(fits, key=lambda fit: fit.value + _CLEARLY_BETTER * (fit.time == usual))
-    pixels = frames[best.time]
-    points = aligned[best.time] if best.time in aligned else _aligned(probe, pixels)
-    # Only the points that bear the tracked mapping out count for it.
-    pairs = points.pairs if points else np.empty((0, 2, 2), np.float32)
-    if len(pairs):
-        pairs = pairs[np.linalg.norm(mapped(best.matrix, pairs[:, 0]) - pairs[:, 1], axis=1) < 5]
-    match = verify(probe, pixels, Alignment(best.matrix, pairs))
-    return match and replace(match, time=best.time)
+
+    def best() -> _Fit:
+        return max(fits.values(), key=lambda f: f.value + _CLEARLY_BETTER * (f.time == usual))
+
+    def verified(fit: _Fit) -> Match | None:
+        match = verify(probe, frames[fit.time], _borne_out(fit.matrix, aligned(fit.time)))
+        return match and replace(match, time=fit.time)
+
+    start, tracked = best(), set[float]()
+
+    def track(reach: float) -> None:
+        later = [at for at in frames if 0 < at - start.time < reach]
+        earlier = [at for at in reversed(frames) if 0 < start.time - at < reach]
+        for onwards in (later, earlier):
+            last = start
+            for at in onwards:
+                if at not in tracked:
+                    tracked.add(at)
+                    fit = _fit(probe, frames, at, last.matrix)
+                    fits[at] = max(fit, fits.get(at, fit), key=lambda fit: fit.value)
+                if fits[at].correlation >= _LEAST_CORRELATION:
+                    last = fits[at]
+
+    track(_STEP)
+    match = verified(near := best())
+    if match and match.likeness == Likeness.PICTURE:
+        return match
+    track(math.inf)
+    return match if best() is near else verified(best()) or match
 
 
-def _value(fit: _Fit) -> float:
-    return fit.value
+def _changing(frames: Excerpt) -> list[float]:
+    """Return the times of a few frames, such that each of the others is much like one of them."""
+    chosen, last = list[float](), None
+    for at, frame in frames.items():
+        sketch = cv2.resize(frame, (_SKETCH_SIDE,) * 2, interpolation=cv2.INTER_AREA)
+        is_due = last is None or at - chosen[-1] >= _STEP
+        if is_due or cv2.matchTemplate(sketch, last, cv2.TM_CCOEFF_NORMED).item() < _CHANGED:
+            chosen, last = [*chosen, at], sketch
+    return chosen[:: math.ceil(len(chosen) / _MOST_DESCRIBED)]
 
 
-def _aligned(probe: Probe, frame: Pixels) -> Alignment | None:
-    return aligned_with(probe, points_of(frame).rows)
+def _borne_out(matrix: Array, aligned: Alignment | None) -> Alignment:
+    """Return a tracked mapping as an alignment, with those pairs of points that agree with it."""
+    if aligned is None:
+        return Alignment(matrix, np.empty((0, 2, 2), np.float32))
+    errors = np.linalg.norm(mapped(matrix, aligned.pairs[:, 0]) - aligned.pairs[:, 1], axis=1)
+    return Alignment(matrix, aligned.pairs[errors < _STRAY_PIXELS])
 
 
 def _fit(probe: Probe, frames: Excerpt, at: float, rough: Array) -> _Fit:
     """Track a mapping into a frame, and measure how well it fits. Both are done on small copies."""
     large = probe.grey, frames[at]
     if len(shared := outline(*large, rough)) < 3:
-        return _Fit(0, at, rough)
+        return _Fit(at, rough)
     scale = min(_TRACKED_SIDE / max(np.ptp(shared, axis=0).max(), 1), 1)
     in_query = mapped(np.linalg.inv(rough), shared)
     own = min(scale * float(local_scales(rough, in_query.mean(axis=0)).prod()) ** 0.5, 1)
@@ -181,7 +243,7 @@ def _fit(probe: Probe, frames: Excerpt, at: float, rough: Array) -> _Fit:
     if overlay := Overlay.of(*small, matrix, visible):
         overlay = Overlay.of(*small, matrix := overlay.tracked(matrix), visible)
     if not overlay:
-        return _Fit(0, at, rough)
+        return _Fit(at, rough)
     in_query = mapped(np.linalg.inv(matrix), outline(*small, matrix))
     covered = cv2.contourArea(in_query.astype(np.float32)) / small[0].size
-    return _Fit(overlay.correlation * covered**0.5, at, rescaled(matrix, small, large))
+    return _Fit(at, rescaled(matrix, small, large), overlay.correlation, covered)
