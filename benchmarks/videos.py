@@ -116,7 +116,10 @@ def clips(archive: Archive, half: int) -> Iterator[Trial]:
 
 
 def pages(archive: Archive, half: int) -> Iterator[Trial]:
-    """Yield the book's pages and figures, and the magazine's photos, with the edits in turn."""
+    """Yield the book's pages and figures, and the magazine's photos, with the edits in turn.
+
+    An edit that leaves only blank paper makes no query.
+    """
     random, edits = np.random.default_rng([half, 2]), [UNEDITED, *EDITS]
     with closing(pdfium.PdfDocument(archive.book)) as book:
         drawn = [page.render(1.5).to_pil().convert("RGB") for page in book]
@@ -133,7 +136,10 @@ def pages(archive: Archive, half: int) -> Iterator[Trial]:
         chosen = random.permutation(np.arange(half, len(every), 2))
         for number, at in enumerate(np.resize(chosen, 4 * len(edits))):
             (page, image), edit = every[at], edits[number % len(edits)]
-            yield Trial(kind, edit, _edited(edit, image, random), [file.name], page=page)
+            seed, paper = random.integers(2**32), Image.new("RGB", image.size, "white")
+            data, blank = (_edited(edit, e, np.random.default_rng(seed)) for e in (image, paper))
+            if _differ(data, blank, share=0):
+                yield Trial(kind, edit, data, [file.name], page=page)
 
 
 def absent(archive: Archive, half: int) -> Iterator[Trial]:
@@ -226,10 +232,10 @@ def _png(image: Image.Image) -> bytes:
     return file.getvalue()
 
 
-def _differ(*files: bytes) -> bool:
-    """Tell whether more than 1% of two pictures' pixels clearly differ."""
+def _differ(*files: bytes, share: float = 0.01) -> bool:
+    """Tell whether more than a share of two pictures' pixels clearly differ."""
     one, other = (np.asarray(Image.open(io.BytesIO(each)).convert("L"), int) for each in files)
-    return bool((np.abs(one - other) > 24).mean() > 0.01)
+    return bool((np.abs(one - other) > 24).mean() > share)
 
 
 def _grouped(halves: Iterable[_Answers]) -> Iterator[tuple[str, str, _Answers]]:

@@ -11,6 +11,8 @@ from lookalike.methods.keypoints.moment_finding import REACH
 from lookalike.storage.backend import Backend
 
 _SAME_OFFSET = 0.25
+_RIVAL = 0.8
+"""The share of a frame's best score in a file that makes another moment a candidate."""
 _Frames = Mapping[float, Mapping[int, Match]]
 """The matches of each frame of a clip, by that frame's time and then by item."""
 
@@ -18,7 +20,8 @@ _Frames = Mapping[float, Mapping[int, Match]]
 def joined(backend: Backend, frames: _Frames) -> dict[int, Match]:
     """Return one match for each file, by item. In a video, its time is where the clip starts.
 
-    It is the same picture only if more than half of the frames are, in their order and spacing.
+    A video is the same picture if more than half of the frames are, in their order and spacing.
+    A still or a document is only if all are.
     """
     with backend.reading() as db:
         found = items.by_ids(db, {id for matches in frames.values() for id in matches})
@@ -37,7 +40,11 @@ def _best(
     every: Sequence[tuple[int, Match]], indexed: Sequence[float], count: int
 ) -> tuple[int, Match]:
     """Return the match whose offset the frames agree on best, with their joint verdict."""
-    by_score = sorted((match for _, match in every), key=lambda match: match.score)
+    every = sorted(every, key=lambda pair: (pair[1].score, pair[0]))
+    # In a pan, the frames around the right one show much of it too.
+    highest = {match.clip_time: match.score for _, match in every}
+    every = [(id, each) for id, each in every if each.score >= _RIVAL * highest[each.clip_time]]
+    by_score = [match for _, match in every]
 
     def agreeing(match: Match) -> list[Match]:
         return [*{e.clip_time: e for e in by_score if _agrees(e, _offset(match), indexed)}.values()]
@@ -48,7 +55,8 @@ def _best(
 
     id, best = max(every, key=lambda pair: support(pair[1]))
     others = agreeing(best)
-    is_same = sum(each.likeness == Likeness.PICTURE for each in others) > count / 2
+    same = sum(each.likeness == Likeness.PICTURE for each in others)
+    is_same = same == count or (best.time is not None and same > count / 2)
     joint = replace(
         best,
         likeness=Likeness.PICTURE if is_same else Likeness.SCENE,

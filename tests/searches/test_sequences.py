@@ -65,7 +65,7 @@ def test_a_small_photo_finds_its_page(engine):
 def test_any_frame_can_be_the_query_and_a_mark_takes_out_the_whole_file(engine):
     clip = entries(engine)["clip.mp4"]
     page = engine.searches.start(Query([Example.of_picture(clip).at(time=9.3)]), "c")
-    assert (page.results[0].picture, page.results[0].time) == (clip, 8)
+    assert (page.results[0].picture, page.results[0].time) == (clip, 9.3)
     assert "clip.mp4" not in paths(engine.searches.refine(page.search.id, [clip.id], []))
     assert engine.pictures.thumbnail(clip.id, time=9.3) == engine.pictures.thumbnail(
         clip.id, time=8

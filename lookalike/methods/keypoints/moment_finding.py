@@ -46,8 +46,8 @@ _PROMISING_INLIERS = 6
 _MOST_EXCERPTS, _MOST_GUESSES = 4, 2
 _LEAST_SECONDS = 0.3
 """Less than this, beside an excerpt that was read, has been seen well enough."""
-_SECONDS = 10
-"""No further excerpt is begun after so long."""
+_SECONDS = 20
+"""A finder begins no further excerpt after so long."""
 _TRACKED_SIDE, _STRAY_PIXELS = 200, 5
 _LEAST_CORRELATION, _CLEARLY_BETTER = 0.2, 0.002
 _SETTLED = 0.9
@@ -77,12 +77,13 @@ class MomentFinder:
     """Says where those of the items lie that are frames of videos."""
     excerpt: Callable[[str, float, float], Excerpt | None]
     """A video's frames between two times, unless they can't be read."""
+    deadline: float = field(default_factory=lambda: time.monotonic() + _SECONDS)
 
     def matches(
         self, probe: Probe, within: ContentSet | None, suggested: Ids, known: Mapping[int, Match]
     ) -> Moments:
         """Look around the `known` matches, and around the index's and the `suggested` frames."""
-        found, deadline = Moments(), time.monotonic() + _SECONDS
+        found = Moments()
         read = defaultdict[str, list[tuple[float, float]]](list)
         # Once a video has the picture, only a frame with about as many inliers is worth a look.
         needed = defaultdict[str, float](float)
@@ -90,7 +91,7 @@ class MomentFinder:
             start, stop = _unread(at, read[video])
             if inliers < needed[video] or stop - start < _LEAST_SECONDS:
                 continue
-            if sum(map(len, read.values())) >= _MOST_EXCERPTS or time.monotonic() > deadline:
+            if sum(map(len, read.values())) >= _MOST_EXCERPTS or time.monotonic() > self.deadline:
                 found.has_unchecked = True
                 break
             read[video].append((start, stop))
@@ -166,12 +167,15 @@ def best_match(probe: Probe, frames: Excerpt, indexed: float) -> Match | None:
     """
     usual = min(frames, key=lambda at: abs(at - indexed))
     aligned = cache(lambda at: aligned_with(probe, points_of(frames[at]).rows))
-    guesses = (
-        _fit(probe, frames, at, matrix)
-        for at in dict.fromkeys([usual, *_changing(frames)])
-        for matrix in (aligned(at) and aligned(at).matrix, whole_onto(probe.grey, frames[at]))
-        if matrix is not None
-    )
+
+    def mappings(at: float) -> Iterator[Array]:
+        if points := aligned(at):
+            yield points.matrix
+        if (whole := whole_onto(probe.grey, frames[at])) is not None:
+            yield whole
+
+    described = dict.fromkeys([usual, *_changing(frames)])
+    guesses = (_fit(probe, frames, at, each) for at in described for each in mappings(at))
     fits = {
         fit.time: fit
         for fit in sorted(guesses, key=lambda fit: fit.value)
@@ -212,13 +216,16 @@ def best_match(probe: Probe, frames: Excerpt, indexed: float) -> Match | None:
 
 def _changing(frames: Excerpt) -> list[float]:
     """Return the times of a few frames, such that each of the others is much like one of them."""
-    chosen, last = list[float](), None
+    chosen: list[tuple[float, Array]] = []
     for at, frame in frames.items():
         sketch = cv2.resize(frame, (_SKETCH_SIDE,) * 2, interpolation=cv2.INTER_AREA)
-        is_due = last is None or at - chosen[-1] >= _STEP
-        if is_due or cv2.matchTemplate(sketch, last, cv2.TM_CCOEFF_NORMED).item() < _CHANGED:
-            chosen, last = [*chosen, at], sketch
-    return chosen[:: math.ceil(len(chosen) / _MOST_DESCRIBED)]
+        if (
+            not chosen
+            or at - chosen[-1][0] >= _STEP
+            or cv2.matchTemplate(sketch, chosen[-1][1], cv2.TM_CCOEFF_NORMED).item() < _CHANGED
+        ):
+            chosen.append((at, sketch))
+    return [at for at, _ in chosen[:: math.ceil(len(chosen) / _MOST_DESCRIBED)]]
 
 
 def _borne_out(matrix: Array, aligned: Alignment | None) -> Alignment:
