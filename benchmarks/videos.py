@@ -10,6 +10,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pypdfium2 as pdfium
@@ -145,15 +146,18 @@ def pages(archive: Archive, half: int) -> Iterator[Trial]:
 def absent(archive: Archive, half: int) -> Iterator[Trial]:
     """Yield frames of the real clips, each left out in turn, and of the made ones' sequels."""
     random = np.random.default_rng([half, 3])
-    sources = [
-        ("A real clip, left out", paths[-1], [*archive.real.keys() - {name}, REST])
-        for name, paths in archive.real.items()
-    ] + [("The second half of a made clip", path, [REST]) for path in archive.continuations]
-    for kind, path, among in sources:
+    for name, paths in archive.real.items():
+        among = [*archive.real.keys() - {name}, REST]
+        for edit, data in _some(footage.frames_of(paths[-1])[0], 6, random):
+            yield Trial("A real clip, left out", edit, data, among=among)
+    last_shot = footage.SHOT_SECONDS * footage.RATE
+    for path in archive.continuations:
         every, _ = footage.frames_of(path)
-        for edit in random.choice([UNEDITED, *EDITS], 6, replace=False).tolist():
-            image = every[random.integers(len(every))].to_image()
-            yield Trial(kind, edit, _edited(edit, image, random), among=among)
+        for kind, part, count in (
+            ("The second half of a made clip", every[:-last_shot], 3),
+            ("Another shot of a made clip's objects", every[-last_shot:], 2),
+        ):
+            yield from (Trial(kind, *each, among=[REST]) for each in _some(part, count, random))
 
 
 def frames_table(halves: Iterable[_Answers]) -> str:
@@ -221,6 +225,12 @@ def _videos(archive: Archive) -> Iterator[tuple[str, Path, list[str]]]:
     for paths in archive.real.values():
         yield from (("Real clips", path, [each.name for each in paths]) for path in paths)
     yield from (("Made clips", path, [path.name]) for path in archive.made)
+
+
+def _some(every: Sequence[Any], count: int, random: Generator) -> Iterator[tuple[str, bytes]]:
+    """Yield random frames, each with another edit and its name."""
+    for edit in random.choice([UNEDITED, *EDITS], count, replace=False).tolist():
+        yield edit, _edited(edit, every[random.integers(len(every))].to_image(), random)
 
 
 def _edited(edit: str, image: Image.Image, random: Generator) -> bytes:

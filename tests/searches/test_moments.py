@@ -23,6 +23,7 @@ from tests.support import needs
 from tests.support.drawing import encoded, write_files
 from tests.support.filming import held, page_with, paged, panned, photo, video
 from tests.support.looking import entries
+from tests.support.marks import thorough
 
 BUS, HORSE, FIGURE, ABSENT = 300, 700, 500, 950
 
@@ -106,7 +107,7 @@ def test_a_page_drawn_at_another_size_is_the_same_picture(engine, folder):
     assert (best.picture.path, best.page, best.tier) == ("letter.pdf", 3, Likeness.PICTURE)
 
 
-@pytest.mark.parametrize(("start", "stop", "black"), [(43, 70, 0), (65, 130, 5)])
+@pytest.mark.parametrize(("start", "stop", "black"), [thorough(43, 70, 0), (65, 130, 5)])
 def test_a_clip_finds_where_it_starts(engine, frames, start, stop, black):
     """The second begins in black, and ends in a still that is also there as a photo."""
     cut = [Image.new("RGB", frames[0].size)] * black + frames[start + black : stop]
@@ -116,10 +117,12 @@ def test_a_clip_finds_where_it_starts(engine, frames, start, stop, black):
     assert engine.searches.explain(page.search.id, page.results[0].picture.id).distance < 0.3
 
 
+@pytest.mark.thorough
 def test_a_clip_in_another_order_is_no_cut(engine, frames):
     assert verdict(search(engine, video(frames[75:25:-1])))[:2] == ("film.mp4", Likeness.SCENE)
 
 
+@pytest.mark.thorough
 def test_a_visitors_clips_share_the_limit_on_examples(engine, frames, monkeypatch):
     engine.collections.publish("c")
     times = set()

@@ -6,7 +6,7 @@ Indexed frames show which moments are promising, and only those are read from th
 import math
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import NamedTuple
@@ -136,13 +136,14 @@ class MomentFinder:
                 yield item, moments[item], inliers[item]
 
 
-def _unread(at: float, read: Iterable[tuple[float, float]]) -> tuple[float, float]:
+def _unread(at: float, read: Collection[tuple[float, float]]) -> tuple[float, float]:
     """Return the start and the end of the time around a frame that hasn't been read yet."""
     start, stop = max(at - REACH, 0), at + REACH
     for first, last in sorted(read):
         if first <= start:
             start = max(start, last)
-        elif last >= stop:
+    for first, last in sorted(read, reverse=True):
+        if last >= stop:
             stop = min(stop, first)
     return start, stop
 
