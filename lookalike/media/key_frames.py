@@ -16,6 +16,8 @@ _CUT = 0.4
 """Two frames in a row that correlate less than this lie in different shots."""
 _SECONDS_BY_CORRELATION = {0.5: 0.5, 0.8: 1, np.inf: 2}
 """The less a frame is like the last one chosen, the sooner it may follow that."""
+_PANNED, _PAN_SLACK = 0.8, 2
+"""The correlation at which half of a frame has only moved, and how far it may stray sideways."""
 _FRAMES_A_SECOND, _BURST = 1, 12
 """However wild the picture is, no more are chosen in the long run, nor in quick succession."""
 
@@ -49,7 +51,9 @@ class Chooser:
             return True
         if (cv2.absdiff(sketch, self.chosen) > _CHANGED_LEVELS).mean() < _CHANGED_SHARE:
             return False
-        likeness = _correlation(sketch, self.chosen)
+        likeness = (
+            1 if _has_panned_little(sketch, self.chosen) else _correlation(sketch, self.chosen)
+        )
         wait = min(seconds for most, seconds in _SECONDS_BY_CORRELATION.items() if likeness < most)
         return time - self.chosen_at >= wait or _correlation(sketch, self.seen) < _CUT
 
@@ -67,6 +71,21 @@ class Chooser:
             if isinstance(value, str)
         }
         return cls(**stored | sketches)
+
+
+def _has_panned_little(sketch: Pixels, before: Pixels) -> bool:
+    """Tell whether the camera has moved on, but half of what it shows was in the earlier frame."""
+    now, then = cv2.pyrDown(sketch), cv2.pyrDown(before)
+    for axes in ((0, 1), (1, 0)):
+        for way in (1, -1):
+            new, old = (each.transpose(axes)[:, ::way].copy() for each in (now, then))
+            half = new[_PAN_SLACK:-_PAN_SLACK, : new.shape[1] // 2]
+            _, best, _, (shift, _) = cv2.minMaxLoc(
+                cv2.matchTemplate(old, half, cv2.TM_CCOEFF_NORMED)
+            )
+            if best >= _PANNED and shift >= _PAN_SLACK and np.ptp(half) >= _BLANK_RANGE:
+                return True
+    return False
 
 
 def _correlation(one: Pixels, other: Pixels) -> float:
