@@ -230,7 +230,7 @@ def _videos(archive: Archive) -> Iterator[tuple[str, Path, list[str]]]:
 def _some(every: Sequence[Any], count: int, random: Generator) -> Iterator[tuple[str, bytes]]:
     """Yield random frames, each with another edit and its name."""
     for edit in random.choice([UNEDITED, *EDITS], count, replace=False).tolist():
-        yield edit, _edited(edit, every[random.integers(len(every))].to_image(), random)
+        yield edit, _edited(edit, every[int(random.integers(len(every)))].to_image(), random)
 
 
 def _edited(edit: str, image: Image.Image, random: Generator) -> bytes:

@@ -79,6 +79,7 @@ def test_a_pan_is_covered_and_black_costs_nothing():
     assert 5 <= found[0] < 5.3
     assert 13 <= found[-1] < 15
     assert max(later - earlier for earlier, later in pairwise(found)) <= 2.1
+    assert len(found) <= 8  # It moves by half a frame in 1.7 seconds.
 
 
 def test_a_video_that_starts_in_black_is_shown_by_a_later_frame():
