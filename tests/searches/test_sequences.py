@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from lookalike.derived import features
-from lookalike.engine import Engine, Example, Query
+from lookalike.engine import Engine, Example, Query, Target
 from lookalike.media.sequences import video as video_module
 from lookalike.settings import Settings
 from tests.support import needs
@@ -89,10 +89,7 @@ def test_a_long_video_holds_up_no_other_and_resumes(make_engine, tmp_path, monke
     frames = panned([0, 200, 500, 900], 30)
     files = {"long.mp4": video(frames), "short.mp4": video(held(photo(BUS), 1))}
     engine = make_engine(max_file_bytes=1000)
-    (tmp_path / "c").mkdir()
-    engine.imports.from_path(
-        write_files(tmp_path / "c", files), engine.imports.collection_for("c", ["roi"]).name
-    )
+    engine.imports.from_path(write_files(tmp_path / "c", files), Target("c", methods=["roi"]))
     while not any(each.indexed for each in engine.collections.coverage("c")):
         assert engine.runner.run_batch()
     assert paths(search(engine, photo(BUS))) == ["short.mp4"]
