@@ -91,3 +91,21 @@ def test_a_visitor_gets_no_keyword_from_the_branches_of_people_and_places(engine
     visitor = engine.for_visitors().pictures
     assert (engine.pictures.count(q="anna"), visitor.count(q="anna")) == (1, 0)
     assert visitor.browse(q="heron")[0].metadata == {"keywords": ["Animals", "Heron"]}
+
+
+def test_a_name_is_private_even_as_a_plain_keyword_or_when_a_sidecar_knows_it(engine, tmp_path):
+    tree = "".join(f"<rdf:li>{each}</rdf:li>" for each in ("People|Anna", "Mine|Places|Elba"))
+    tree = f'<lr:hierarchicalSubject xmlns:lr="http://ns.adobe.com/lightroom/1.0/"><rdf:Bag>{tree}'
+    tree += "</rdf:Bag></lr:hierarchicalSubject></rdf:Description>"
+    private = ["Anna", "People", "Elba", "Places", "mirela", "People|Bruno", "Pisa"]
+    tags = xmp(keywords=[*private, "Heron"], photoshop_City="Pisa")
+    files = {
+        "a.jpg": jpeg(0, xmp=tags.replace(b"</rdf:Description>", tree.encode())),
+        "a.jpg.json": b'{"photoTakenTime": {"timestamp": "1"}, "people": [{"name": "Mirela"}]}',
+    }
+    engine.import_path(write_files(tmp_path / "photos", files), "c", ["global"])
+    engine.collections.publish("c")
+    visitor = engine.for_visitors().pictures
+    for name in private:
+        assert (engine.pictures.count(q=name), visitor.count(q=name)) == (1, 0), name
+    assert visitor.browse(q="heron")[0].metadata["keywords"] == ["Heron", "Mine"]

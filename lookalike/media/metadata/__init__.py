@@ -17,5 +17,5 @@ __all__ = [
     "read_xmp",
 ]
 
-VERSION = 1
+VERSION = 2
 """Raise it when a file would be read differently. Every collection is then read again."""

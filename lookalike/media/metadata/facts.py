@@ -84,7 +84,26 @@ def combined(embedded: Stated, sidecars: Sequence[Stated], name: str) -> Metadat
         facts["area"] = area
     if parts := list(filter(None, [stated.get("sublocation"), *area[::-1]])):
         facts["place"] = ", ".join(dict.fromkeys(parts))
+    facts.pop("private_keywords", None)
+    if private := _private_among(facts.get("keywords", []), [embedded, *sidecars]):
+        facts["private_keywords"] = private
     return facts
+
+
+def _private_among(keywords: list[str], statements: Sequence[Stated]) -> list[str]:
+    """Return the keywords that any statement, even an overridden one, gives as person or place."""
+    names = {
+        name.casefold()
+        for each in statements
+        for name in (
+            *each.get("private_keywords", ()),
+            *each.get("people", ()),
+            *each.get("area", ()),
+            *each.get("nearest_area", ()),
+            each.get("sublocation", ""),
+        )
+    }
+    return [each for each in keywords if each.casefold() in names]
 
 
 def _area(stated: list[str], nearest: list[str]) -> list[str]:

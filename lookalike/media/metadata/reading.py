@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
-from itertools import chain, groupby
+from itertools import chain, dropwhile, groupby
 from mmap import mmap
 from typing import Any, cast
 
@@ -169,14 +169,17 @@ def _keywords(tags: Tags) -> list[str]:
 
 
 def _private_keywords(tags: Tags) -> list[str]:
-    """Return the levels of hierarchies that name people or places, and are no plain keywords."""
-    named, plain = {*_people(tags), *_area(tags)}, set(_plain_keywords(tags))
-    return _distinct(
-        level
-        for path in _keyword_paths(tags)
-        for level in path
-        if level not in plain and (level in named or _PRIVATE_BRANCH.fullmatch(path[0]))
-    )
+    """Return the keywords in the branches of people and places, with those branches' own names.
+
+    Some programs write a whole path as one plain keyword.
+    """
+    in_trees = (level for path in _keyword_paths(tags) for level in dropwhile(_is_public, path))
+    paths = (each for each in _plain_keywords(tags) if not _is_public(re.split("[|/]", each)[0]))
+    return _distinct(chain(in_trees, paths))
+
+
+def _is_public(branch: str) -> bool:
+    return not _PRIVATE_BRANCH.fullmatch(branch.strip())
 
 
 def _plain_keywords(tags: Tags) -> Iterator[str]:
