@@ -7,7 +7,7 @@ drive is away goes to the back of the queue, and the job waits for it there.
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from sqlalchemy import Connection, delete
+from sqlalchemy import Connection
 
 from lookalike.derived import index_files
 from lookalike.derived.content import StoredContent
@@ -83,8 +83,12 @@ def catch_up_everywhere(backend: Backend, among: Iterable[Producer[Any]]) -> Non
 
 
 def start(db: Connection, collection_id: int, producer: Producer[Any]) -> int:
-    """Start a producer's job, in place of any unfinished one, and return its id."""
-    job_id = queue.start(
+    """Start a producer's job, and return its id. An unfinished one starts over, under its id."""
+    if old := unfinished(db, collection_id).get(producer.name):
+        batches.start_over(db, old.id, "plan index", "close index")
+        queue.change(db, old.id, title=producer.title, priority=producer.priority)
+        return old.id
+    return queue.start(
         db,
         collection_id,
         Kind.INDEX,
@@ -95,11 +99,6 @@ def start(db: Connection, collection_id: int, producer: Producer[Any]) -> int:
         priority=producer.priority,
         requires=producer.requires,
     )
-    for old in _unfinished(db, collection_id):
-        if old.params["producer"] == producer.name and old.id != job_id:
-            queue.inherit_parents(db, old.id, job_id)
-            db.execute(delete(jobs).where(jobs.c.id == old.id))
-    return job_id
 
 
 def unfinished(db: Connection, collection_id: int) -> dict[str, Job]:

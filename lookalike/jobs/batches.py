@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, 
 
 from lookalike.jobs import queue
 from lookalike.jobs.queue import State
-from lookalike.jobs.tables import batches, jobs
+from lookalike.jobs.tables import batches, job_files, jobs
 from lookalike.storage.locks import unless_locked
 
 _RESUMED = {"note": "", "note_share": None, "not_before": 0, "awaits_drive": False}
@@ -72,6 +72,15 @@ def reopen(db: Connection, job_id: int, closing_step: str) -> None:
     db.execute(delete(batches).where(batches.c.job_id == job_id, batches.c.step == closing_step))
     running = {"state": State.RUNNING, "finished_at": None, **_RESUMED}
     queue.change(db, job_id, closing_step=closing_step, **running)
+
+
+def start_over(db: Connection, job_id: int, first_step: str, closing_step: str) -> None:
+    """Run a job again from its first step. Batches that are under way lose their leases."""
+    for table in (batches, job_files):
+        db.execute(delete(table).where(table.c.job_id == job_id))
+    reopen(db, job_id, closing_step)
+    queue.change(db, job_id, total=0, done=0, done_at_start=0, tally={}, started_at=None)
+    add(db, job_id, first_step, [[]])
 
 
 def set_crash_reason(db: Connection, batch: Batch, reason: str | None) -> None:

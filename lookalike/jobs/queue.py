@@ -166,11 +166,6 @@ def add_children(db: Connection, parent: Job | None, ids: Iterable[int]) -> None
     )
 
 
-def inherit_parents(db: Connection, old_id: int, new_id: int) -> None:
-    """Let a new job take an old one's place among its parents' children."""
-    db.execute(update(job_parents).where(job_parents.c.job_id == old_id).values(job_id=new_id))
-
-
 def descendants(db: Connection, job_id: int) -> list[Job]:
     """Return the jobs that this one has set off, and that those have, in the order of their ids."""
     children = select(job_parents.c.job_id)

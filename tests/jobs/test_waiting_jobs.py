@@ -90,3 +90,13 @@ def test_an_upload_that_was_taken_over_can_still_go_on(engine):
     engine.jobs.wait(upload(engine, range(4)))
     job = engine.jobs.wait(upload(engine, range(2, 7), total=7, job_id=first))
     assert (job.note, len(entries(engine))) == ("", 7)
+
+
+def test_an_indexing_job_keeps_its_id_when_it_has_to_start_over(engine, tmp_path):
+    engine.import_path(drive := album(tmp_path / "drive", 2), "c", ["global"])
+    unplug_during(engine, job := engine.collections.add_method("c", "roi")[0], drive)
+    engine.jobs.retry(engine.jobs.cancel(job.id).id)
+    drive.with_name("unplugged").rename(drive)
+    engine.import_path(write_files(drive, {"new.jpg": jpeg(50)}), "c")
+    assert engine.jobs.wait(job.id).state == "done"
+    assert engine.search("c", drive / "new.jpg", method="roi").total == 3
