@@ -39,6 +39,14 @@ class Box:
             ) from None
         return cls(left, top, right, bottom)
 
+    @classmethod
+    def of(cls, given: "Box | str | Iterable[float]") -> "Box":
+        """Return a box that is given as one, as text, or as its four sides."""
+        if isinstance(given, Box):
+            return given
+        is_sides = isinstance(given, Iterable) and not isinstance(given, str)
+        return cls.parse(",".join(map(str, given)) if is_sides else str(given))
+
     @property
     def width(self) -> float:
         return self.right - self.left
@@ -87,12 +95,17 @@ class Box:
 
 @dataclass(frozen=True)
 class Selection:
-    """A Selection is the part of a picture to search by. Boxes refer to the uncropped picture."""
+    """A Selection is the part of a picture to search by. Boxes refer to the uncropped picture.
+
+    A box may also be given as its left, top, right and bottom sides.
+    """
 
     crop: Box | None = None
     ignore: tuple[Box, ...] = ()
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "crop", None if self.crop is None else Box.of(self.crop))
+        object.__setattr__(self, "ignore", tuple(map(Box.of, self.ignore)))
         if len(self.ignore) > MAX_IGNORED_BOXES:
             raise InvalidInputError(f"At most {MAX_IGNORED_BOXES} boxes can be ignored.")
 

@@ -23,6 +23,7 @@ from lookalike.engine.pictures import Pictures
 from lookalike.engine.records import Records
 from lookalike.engine.runner import Runner
 from lookalike.engine.searches import Searches
+from lookalike.errors import InvalidInputError
 from lookalike.evaluation.report import Report
 from lookalike.importing.jobs.starting import Target
 from lookalike.jobs.queue import Job
@@ -108,6 +109,9 @@ class Engine:
         >>> [result.picture.label for result in page.results], page.total
         (['city', 'city'], 3)
         """
+        if misplaced := filters.keys() & {"crop", "ignore"}:
+            name = min(misplaced)
+            raise InvalidInputError(f"Give {name} as selection=Selection({name}=...).")
         examples = tuple(_example(each).selecting(selection) for each in pictures)
         query = Query(examples, text, options, rerank)
         if Filters.of(**filters).needs_metadata and not self.backend.for_visitor:

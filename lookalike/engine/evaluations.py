@@ -86,7 +86,8 @@ class Evaluations(Service):
         if qrels is None and (query_set or ((boxes or encoding) and not takes_objects)):
             raise InvalidInputError(
                 "A folder of queries, boxes or an encoding need judgements too. "
-                f"The protocol {Objects.name} takes boxes alone."
+                f"To evaluate by boxes alone, add --protocol {Objects.name} "
+                f'(in a program, protocol="{Objects.name}").'
             )
         objects = None
         if takes_objects and box_file is not None:

@@ -82,11 +82,12 @@ def refuse_guess(attachment: Attachment) -> None:
     """Refuse text that may be garbled, since nothing would show it once it is stored."""
     if attachment.encoding_is_guess and (cells := attachment.affected_cells[:3]):
         shown = ", ".join(f"“{each.text}” (line {each.line})" for each in cells)
+        others = [each for each in ("cp1252", "cp1250", "mac-roman") if each != attachment.encoding]
         raise InvalidInputError(
             "Nothing is attached: the file isn't Unicode, so its encoding is only a guess. "
             f"As {charsets.title_of(attachment.encoding)}, it has {shown}. If that is right, "
             f"give the encoding, as in --encoding {attachment.encoding}. If not, give another, "
-            "such as cp1252, cp1250 or mac-roman, or save the file as CSV in UTF-8."
+            f"such as {' or '.join(others[:2])}, or save the file as CSV in UTF-8."
         )
 
 

@@ -202,7 +202,7 @@ def test_a_wrong_file_is_refused_with_the_cause(drawn):
             drawn.evaluations.start("c", None, "objects", boxes=file.encode())
     with pytest.raises(InvalidInputError, match="needs a CSV file of boxes"):
         drawn.evaluations.start("c", None, "objects")
-    with pytest.raises(InvalidInputError, match="objects takes boxes alone"):
+    with pytest.raises(InvalidInputError, match="add --protocol objects"):
         drawn.evaluations.start("c", boxes=CUPS.encode())
     assert drawn.evaluations.all() == []
 

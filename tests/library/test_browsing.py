@@ -136,3 +136,9 @@ def test_sidecars_count_in_archives_and_uploads(engine, archive, tmp_path):
         files = [("a.xmp", io.BytesIO(xmp(title))), ("a.jpg", io.BytesIO(jpeg(seed)))]
         engine.jobs.wait(engine.imports.from_files(files, "c").id)
     assert [entries(engine)[name].title for name in ("a.jpg", "a (2).jpg")] == ["First", "Second"]
+
+
+@pytest.mark.parametrize("place", ["rome", "Rome, Italy", "Lazio", "Italy/Lazio"])
+def test_a_place_opens_the_levels_above_it(engine, archive, place):
+    levels = engine.pictures.listing("c", 1, ["place"], filters={"place": place}).counts["place"]
+    assert list(levels) == ["", "Italy", "Italy/Lazio"]

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from lookalike.errors import InvalidInputError, NotFoundError
+from lookalike.pictures import Box, Selection
 from lookalike.searches import exports, prepared
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import entries, like, paths
@@ -113,3 +114,13 @@ def test_exports_keep_names_as_text(make_engine, tmp_path):
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         assert archive.namelist() == ["=1+1.jpg", "鳥.jpg", "鳥 (2).jpg"]
         assert list(map(archive.read, archive.namelist())) == list(files.values())
+
+
+def test_a_box_may_be_four_numbers_and_belongs_in_a_selection(engine):
+    box = Box(0.1, 0.1, 0.5, 0.5)
+    assert Selection((0.1, 0.1, 0.5, 0.5), [[0.1, 0.1, 0.5, 0.5]]) == Selection(box, (box,))
+    for wrong in ({"crop": (1, 2)}, {"crop": 3}, {"ignore": (0.1, 0.1, 0.5, 0.5)}):
+        with pytest.raises(InvalidInputError, match="four fractions"):
+            Selection(**wrong)
+    with pytest.raises(InvalidInputError, match=r"selection=Selection\(crop="):
+        engine.search(None, text="bus", crop=box)

@@ -72,13 +72,14 @@ class Matches:
         """Count each facet's top level, and the levels that its own filter has opened."""
         filters, counts = self._filters, {}
         period = filters.taken_from if filters.taken_from == filters.taken_to else ""
-        opened = {Kind.DATE: period, Kind.PLACE: filters.place}
+        opened = {Kind.DATE: [period], Kind.PLACE: list(self._paths_of_place())}
         for kind in facets:
             if kind == Kind.FOLDER:
                 found = self.counts(kind, filters.folder, after=folders_after, limit=folder_limit)
                 counts[str(kind)] = {filters.folder: found}
             else:
-                parents = ["", *kind.ancestry(opened.get(kind, ""))[:2]]
+                above = (each for name in opened.get(kind, ()) for each in kind.ancestry(name)[:2])
+                parents = dict.fromkeys(["", *above])
                 counts[str(kind)] = {parent: self.counts(kind, parent) for parent in parents}
         return counts
 
@@ -127,7 +128,21 @@ class Matches:
 
     def _in(self, place: str) -> BitMap:
         """Return the pictures at a path such as "Japan/Tokyo", or else with all of those names."""
-        names = map(terms.place_name, place.replace("/", ",").split(","))
         return self._named(Kind.PLACE, place) or BitMap.intersection(
-            *(self._named(Kind.PLACE_NAME, name) for name in names)
+            *(self._named(Kind.PLACE_NAME, name) for name in _names_in(place))
         )
+
+    def _paths_of_place(self, parent: str = "") -> Iterator[str]:
+        """Yield the paths below a parent that the filter means, as "Japan/Tokyo" for "tokyo"."""
+        if not (passing := self._passing.get(Kind.PLACE)):
+            return
+        for path, ids in self.postings.by_name(Kind.PLACE, [parent]).items():
+            if ids.intersect(passing):
+                is_meant = _names_in(self._filters.place) <= _names_in(path)
+                is_above = self._filters.place.startswith(f"{path}/")
+                yield from [path] if is_meant else ()
+                yield from self._paths_of_place(path) if is_above or not is_meant else ()
+
+
+def _names_in(place: str) -> set[str]:
+    return set(map(terms.place_name, place.replace("/", ",").split(",")))
