@@ -18,6 +18,7 @@ from tests.support import needs
 from tests.support.drawing import encoded, picture_of, write_files
 from tests.support.looking import scanned
 from tests.support.models import STORE
+from tests.support.objects import clock_in
 
 METHOD = Objects(STORE)
 PLACE = Box(0.6, 0.1, 0.9, 0.4)
@@ -109,3 +110,10 @@ def test_no_download_is_announced_once_the_weights_are_here(tmp_path, monkeypatc
     folder = tmp_path / f"models--{model.repository.replace('/', '--')}/snapshots/{model.revision}"
     write_files(folder, dict.fromkeys(model.checksums, b"weights"))
     assert (method.needs_download, method.is_prepared) == (False, False)
+
+
+def test_a_tap_on_a_small_thing_leaves_out_its_surroundings():
+    name = "000000000138.jpg"
+    clock = Box(*clock_in(name))
+    kitchen = decode((needs.data_set("coco") / "pictures" / name).read_bytes(), side=METHOD.side)
+    assert overlap(METHOD.box_at(kitchen, *clock.middle), clock) > 0.3

@@ -11,7 +11,7 @@ from lookalike.pictures import Box
 _SPREAD = 0.5
 """The deviation of a box's Gaussian weights, in halves of its sides."""
 _SUBSTEPS = 8
-_TAP_REGIONS = 12
+_TAP_COSINES = (0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85)
 
 
 def unit(vectors: Array) -> Floats:
@@ -49,12 +49,34 @@ def weights_in(box: Box, shape: tuple[int, ...]) -> Floats:
 
 
 def box_at(tokens: Floats, x: float, y: float) -> Box:
-    """Return the box around the thing at a point: its connected piece of a coarse region."""
-    down, across, _ = tokens.shape
-    labels = cluster(tokens, np.ones((down, across), bool), _TAP_REGIONS)
+    """Return the box around the thing at a point.
+
+    Regions are grown from its patch at several thresholds. The least like its surroundings wins.
+    """
+    directions, (down, across, _) = unit(tokens), tokens.shape
     patch = min(int(y * down), down - 1), min(int(x * across), across - 1)
-    _, pieces, stats, _ = cv2.connectedComponentsWithStats((labels == labels[patch]).view(np.uint8))
-    return _box_of(stats[pieces[patch]], labels.shape)
+
+    def likeness_to_surroundings(inside: Mask) -> float:
+        around = cv2.dilate(inside.view(np.uint8), np.ones((3, 3), np.uint8)).view(bool) & ~inside
+        if not around.any():
+            return 1
+        return float(unit(directions[inside].sum(axis=0)) @ unit(directions[around].sum(axis=0)))
+
+    grown = (_grown(directions, patch, least) for least in _TAP_COSINES)
+    best = min(grown, key=likeness_to_surroundings)
+    return _box_of(np.array(cv2.boundingRect(best.view(np.uint8))), best.shape)
+
+
+def _grown(directions: Floats, patch: tuple[int, int], least: float) -> Mask:
+    """Return the connected patches that are like this one, and then those like their mean."""
+    inside = np.zeros(directions.shape[:2], bool)
+    inside[patch] = True
+    for _ in range(2):
+        alike = directions @ unit(directions[inside].sum(axis=0)) >= least
+        alike[patch] = True
+        pieces = cv2.connectedComponents(alike.view(np.uint8))[1]
+        inside = pieces == pieces[patch]
+    return inside
 
 
 def _box_of(stats: Array, shape: tuple[int, ...]) -> Box:
