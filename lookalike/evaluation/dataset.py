@@ -188,8 +188,7 @@ class Dataset:
         # If another method ranks than usual, it keeps its own default.
         is_default = self.setup.rerank == replace(self.plan, rerank=None).reranks
         query = Query([example], rerank=None if is_default else self.setup.rerank)
-        search = self.scope.new(query, self.setup.method)
-        return replace(search, plan=replace(search.plan, groups=False))
+        return self.scope.new(query, self.setup.method, groups=False)
 
     def _unchanged(self, content: int) -> Unchanged:
         ids, probe, retriever = np.array([content]), None, self.plan.confirming

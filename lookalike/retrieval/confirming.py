@@ -25,6 +25,8 @@ from lookalike.retrieval import grouping
 from lookalike.storage.backend import Backend
 
 SIMILAR = "looks similar"
+LARGEST_PART = 0.3
+"""What fills less of a picture than this is taken for an object in it."""
 _REGION_SIDE = 448
 
 
@@ -52,12 +54,15 @@ class Findings:
         return False if self.is_exhaustive and not may_be_crop else None
 
     def sources(self) -> dict[int, int]:
-        """Return, by example, the content that it came from. One that merely shows it is none."""
+        """Return, by example, the content that it came from. One that merely shows it is none.
+
+        Nor is one of which it is only a small part, since that looks like other things.
+        """
         return {
             match.example: content
             for content, match in reversed(list(self.matches.items()))
             if match.example is not None and match.likeness == Likeness.PICTURE and not match.tile
-            if match.share > 0.5 or not match.is_page
+            if (match.share > 0.5 or not match.is_page) and not is_small_crop(match)
         }
 
     def ahead_of(self, similar: Hits, marked: Ids) -> Hits:
@@ -85,6 +90,12 @@ class Findings:
         return cls(
             matches, stored["is_exhaustive"], has_unchecked=stored.get("has_unchecked", False)
         )
+
+
+def is_small_crop(match: Match) -> bool:
+    """Tell whether the query is a small part of a picture, with little else such as a page."""
+    in_query = cv2.contourArea(match.outline_in_query.astype(np.float32))
+    return match.share < LARGEST_PART and in_query > 0.5
 
 
 def finder_for(backend: Backend, index: Index, scope: Scope | None) -> Finder:

@@ -9,11 +9,13 @@ import numpy as np
 from lookalike.derived import features, thumbnails
 from lookalike.errors import ConflictError
 from lookalike.indexes import EncodedQuery, Hits
-from lookalike.library.items import Item, by_ids
+from lookalike.library.items import Item, PartMap, by_ids
 from lookalike.library.lookup import Entry
 from lookalike.methods import Locates, Method
 from lookalike.methods.features import from_bytes
+from lookalike.methods.keypoints import Likeness
 from lookalike.pictures import Box, Selection
+from lookalike.retrieval.confirming import LARGEST_PART, Findings, is_small_crop
 from lookalike.retrieval.query import Query
 from lookalike.storage.backend import Backend
 
@@ -21,7 +23,6 @@ _LARGEST_BOX = 0.8
 """A larger one only trims a picture's edges."""
 _CLOSE_WHOLE, _FARTHEST_PART, _MARGIN = 0.5, 0.6, 0.1
 """Cosine distances, by which an example without a box is taken for a single object."""
-_LARGEST_PART = 0.3
 
 
 def is_boxed(query: Query) -> bool:
@@ -41,7 +42,18 @@ def is_small(backend: Backend, method: Method, query: EncodedQuery, hits: Hits) 
     """Tell whether any of the hits matches the query with only a small part of itself."""
     with backend.reading() as db:
         found = [*by_ids(db, hits.ids.tolist()).values()]
-    return any(box.area < _LARGEST_PART for box in boxes(backend, method, query, found).values())
+    return any(box.area < LARGEST_PART for box in boxes(backend, method, query, found).values())
+
+
+def is_cut_out(findings: Findings, parts: PartMap) -> bool:
+    """Tell whether a query is confirmed as a small part of each picture that it is from.
+
+    Pages and very long pictures don't count, since a whole photo is a small part of those too.
+    """
+    same = {id: each for id, each in findings.matches.items() if each.likeness == Likeness.PICTURE}
+    return all(map(is_small_crop, same.values())) and any(
+        not each.is_page and id not in parts.contents for id, each in same.items()
+    )
 
 
 def boxes(

@@ -14,7 +14,7 @@ from lookalike.indexes import (
 from lookalike.methods import Locates
 from lookalike.methods.keypoints import REGIONS, Match, Probe, SmallMatches, in_order
 from lookalike.pictures import Box
-from lookalike.retrieval import confirming
+from lookalike.retrieval import confirming, joining
 from lookalike.retrieval.confirming import Findings
 from lookalike.retrieval.plan import Plan
 from lookalike.retrieval.request import Corpus, Request
@@ -37,12 +37,13 @@ def confirm(plan: Plan, corpus: Corpus, request: Request, index: Index, suggeste
         return part_finder.matches(probe, within, _regions(plan, corpus, index, query))
 
     is_here = index.contents(within).find(examples)[0] | np.isin(examples, suggested)
-    themselves = [number for number in probes if number in request.whole and is_here[number]]
+    themselves = [number for number in probes if is_here[number]]
     every, has_unchecked = list[tuple[int, Match]](), False
     for number, probe in probes.items():
         found = finder.matches(probe, within, suggested)
         own = corpus.parts.with_parts(examples[[number]])
-        if number not in themselves and all(m.is_small or id in own for id, m in found.items()):
+        is_whole_file = number in themselves and number in request.whole
+        if not is_whole_file and all(m.is_small or id in own for id, m in found.items()):
             small = small_matches(probe, _part_query(plan, request, number))
             found |= small.matches
             has_unchecked |= bool(small.unchecked - found.keys())
@@ -54,8 +55,10 @@ def confirm(plan: Plan, corpus: Corpus, request: Request, index: Index, suggeste
         every += [(id, match.of_mark()) for id, match in found.items() if id not in request.marked]
     matches = dict(sorted(every, key=lambda pair: pair[1].merit))
     if corpus.parts:
-        matches = confirming.by_content(corpus.backend, matches)
-    matches |= {int(examples[number]): Match.of_itself(number) for number in themselves}
+        best = confirming.by_content(corpus.backend, matches)
+        matches = joining.across_tiles(corpus.backend, best, matches)
+    for number in sorted(themselves, key=lambda each: each in request.whole):
+        matches[int(examples[number])] = Match.of_itself(number, request.crops.get(number))
     has_detail = min((len(each.points) for each in probes.values()), default=0) >= _ENOUGH_POINTS
     ordered = in_order(matches, confirming.areas_of(corpus.backend, matches))
     is_exhaustive = has_detail and plan.misses_nothing and not has_unchecked

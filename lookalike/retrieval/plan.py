@@ -9,6 +9,8 @@ from lookalike.library.index_log import Log
 from lookalike.methods import Locates, Method, NamedPlan
 from lookalike.retrieval.coverage import Coverage, Retriever
 
+_NEARLY_ALL = 0.9
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -89,6 +91,23 @@ class Plan:
         return (
             f"Ranked by “{used.title}” ({used.name}), because the better method "
             f"“{better.title}” ({better.name}) hasn't indexed {', '.join(lacking or [SAMPLES])}."
+        )
+
+    @property
+    def regions_note(self) -> str | None:
+        """Say why pictures' parts can't rank a box, if only some of them are indexed."""
+        if not ((parts := self.locating) and (usual := self.ranking)):
+            return None
+        if lacking := [each.name for each in usual.logs if each not in parts.logs]:
+            why = f"hasn't indexed {', '.join(lacking)}"
+        elif parts.indexed < _NEARLY_ALL * usual.indexed:
+            why = f"has indexed only {parts.indexed:,} of {usual.indexed:,} pictures so far"
+        else:
+            return None
+        return (
+            f"Your box is compared with whole pictures, by “{usual.method.title}” "
+            f"({usual.method.name}), because the method “{parts.method.title}” "
+            f"({parts.method.name}) {why}."
         )
 
     def can_replay(self, snapshot: Sequence[Sequence[int]]) -> bool:

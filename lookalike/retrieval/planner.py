@@ -19,8 +19,6 @@ from lookalike.retrieval.coverage import Coverage, Retriever, retriever
 from lookalike.retrieval.plan import Plan
 from lookalike.storage.backend import Backend
 
-_NEARLY_ALL = 0.9
-
 
 class Planner:
     """A Planner has the plans for some collections, as their indexes stood when it was made."""
@@ -111,11 +109,9 @@ class Planner:
 
     def by_regions(self, plan: Plan) -> Plan | None:
         """Return `auto` ranked by pictures' parts, if those cover nearly all that it searches."""
-        locating, usual = plan.locating, plan.ranking
-        if not (locating and usual) or usual.logs.keys() - locating.logs.keys():
+        if not (plan.locating and plan.ranking) or plan.regions_note:
             return None
-        is_ready = locating.indexed >= _NEARLY_ALL * usual.indexed
-        return self._auto(locating.method.key) if is_ready else None
+        return self._auto(plan.locating.method.key)
 
     def _refusal(self, reason: str) -> ConflictError:
         with self._backend.reading() as db:

@@ -15,7 +15,7 @@ from lookalike.indexes import (
 from lookalike.library.items import NO_PARTS, PartMap
 from lookalike.library.scopes import Scope
 from lookalike.methods.keypoints import Probe
-from lookalike.pictures import Bitmap
+from lookalike.pictures import Bitmap, Box
 from lookalike.retrieval.coverage import Retriever
 from lookalike.retrieval.feedback import Marks
 from lookalike.storage.backend import Backend
@@ -63,3 +63,5 @@ class Request:
     """Gives the relevant marks that matches are confirmed with too."""
     pictures: Callable[[], Sequence[Bitmap]] = list
     """Gives what is selected of each example, if the plan rescores."""
+    crops: Mapping[int, Box | None] = field(default_factory=dict)
+    """The box that each example is cropped to, by its number."""

@@ -26,6 +26,7 @@ from lookalike.methods import Explanation, Locates
 from lookalike.methods.features import from_bytes
 from lookalike.pictures import WHOLE, Box
 from lookalike.retrieval import encoding, execution, explaining, locating
+from lookalike.retrieval.confirming import SIMILAR, Findings
 from lookalike.retrieval.coverage import Retriever
 from lookalike.retrieval.limits import limits_of
 from lookalike.retrieval.plan import Plan
@@ -49,9 +50,10 @@ _BY_MARKS = (
     "In this round, the order comes from your marks. What follows explains the distance alone."
 )
 _RESCORED = (
-    "The best regions were also compared cut out and enlarged, which may have brought this one "
-    "nearer than the distance here."
+    "A second look at this region, cut out and enlarged, brought it nearer: from {:.3f} to {:.3f}. "
+    "The drawings and the table are of the first look."
 )
+_OWN_FILE = "Your example is from this very file, so the match is certain."
 
 
 class Caches:
@@ -72,9 +74,15 @@ class PreparedScope:
         with backend.reading() as db:
             self.planner = Planner.of(backend, db, scope.collections(db))
 
-    def new(self, query: Query, method: str | None, ranking_key: str = "") -> "PreparedSearch":
-        """Prepare a search that isn't stored yet. `ranking_key` is as for `Planner.choose`."""
+    def new(
+        self, query: Query, method: str | None, ranking_key: str = "", *, groups: bool = True
+    ) -> "PreparedSearch":
+        """Prepare a search that isn't stored yet.
+
+        `ranking_key` is as for `Planner.choose`, and `groups` as in a `Plan`.
+        """
         first = self._planned(query, method, ranking_key)
+        first = replace(first, plan=replace(first.plan, groups=groups))
         return first if ranking_key else self._for_object(first)
 
     def _planned(self, query: Query, method: str | None, ranking_key: str = "") -> "PreparedSearch":
@@ -93,16 +101,28 @@ class PreparedScope:
         return self._prepared(search, plan)
 
     def _for_object(self, usual: "PreparedSearch") -> "PreparedSearch":
-        """Rank by regions instead, if the query fits a small part better than any whole picture."""
-        by_regions = self.planner.by_regions(usual.plan)
-        if not by_regions or usual.plan.locates or usual.search.query.options:
+        """Rank by regions instead, if the query is taken for an object.
+
+        It is one if it fits a small part better than any whole picture, or was cut out of one.
+        """
+        by_regions, query = self.planner.by_regions(usual.plan), usual.search.query
+        if not by_regions or usual.plan.locates or query.options:
             return usual
-        if not (limit := locating.distance_to_beat(usual.nearest())):
+        by_regions = replace(by_regions, groups=usual.plan.groups)
+        if limit := locating.distance_to_beat(usual.nearest()):
+            other = self._prepared(usual.search, by_regions)
+            found = other.nearest()
+            close, method = found[found.distances < limit], by_regions.main_method
+            if locating.is_small(self.backend, method, other.query, close):
+                return other
+        if len(query.examples) != 1 or query.examples[0].collection_id is not None:
             return usual
-        other = self._prepared(usual.search, by_regions)
-        found = other.nearest()
-        close, method = found[found.distances < limit], by_regions.main_method
-        return other if locating.is_small(self.backend, method, other.query, close) else usual
+        first = usual.rank(Round(), 1)
+        if first.findings and locating.is_cut_out(
+            first.findings, usual.corpus(first.lengths).parts
+        ):
+            return replace(self._prepared(usual.search, by_regions), findings=first.findings)
+        return replace(usual, findings=first.findings)
 
     def like(
         self, search: Search, method: str | None, query: Query | None = None
@@ -182,12 +202,15 @@ class PreparedSearch:
     search: Search
     plan: Plan
     query: EncodedQuery
+    findings: Findings | None = None
+    """The matches without any marks, if they were confirmed in order to choose the plan."""
 
     def rank(self, round: Round, k: int) -> Round:
         """Return the round, ranked by its marks. Pictures after its snapshot take no part."""
         if not self.plan.can_replay(round.snapshot):
             snapshot = [[log.collection_id, log.id, log.length] for log in self.plan.logs]
-            round = replace(round, snapshot=snapshot, findings=None)
+            known = None if round.marks else self.findings
+            round = replace(round, snapshot=snapshot, findings=known)
         # The regions that are checked closely may come from a method that the snapshot lacks.
         locating_logs = self.plan.locating.logs.values() if self.plan.locating else ()
         others = {log.id: log.length for log in locating_logs if log not in self.plan.logs}
@@ -242,7 +265,8 @@ class PreparedSearch:
         if not plan.can_replay(round.snapshot):
             round = self.rank(round, 1)
         method, sources, findings = plan.main_method, {}, round.findings
-        tile = str(box) if (box := self._ranked_item(round, entry).box) else None
+        item = self._ranked_item(round, entry)
+        tile, match = str(item.box) if item.box else None, None
         if findings and plan.confirming and (match := findings.matches.get(id_of(entry.hash))):
             method, tile = plan.confirming.method, match.tile
         elif findings:
@@ -250,9 +274,24 @@ class PreparedSearch:
             request = self._request(Round(), corpus.parts)
             sources = execution.followed_sources(plan, corpus, request, findings)
         found = explaining.explain(self.backend, method, self.search.query, entry, sources, tile)
-        if plan.rescores and method is plan.main_method:
-            found = replace(found, notes=(_RESCORED, *found.notes))
+        if match:
+            notes = [_OWN_FILE] if match.score == 1 else []
+            found = _at_distance(found, 1 - match.score, *notes)
+        elif plan.locates:
+            found = self._as_ranked(found, round, item)
         return replace(found, notes=(_BY_MARKS, *found.notes)) if round.marks else found
+
+    def _as_ranked(self, found: Explanation, round: Round, item: Item) -> Explanation:
+        """Give a region's explanation the distance that ranked it, after any second look."""
+        similar = round.ranking[round.tiers.get(SIMILAR, 0) :]
+        ranked = similar["distance"][similar["id"] == item.id].tolist()
+        index = self.plan.ranking and self.corpus(round.lengths).index_of(self.plan.ranking)
+        if not (ranked and index):
+            return found
+        within = IdFilter(ContentSet.of(np.array([item.id])))
+        firsts = index.search(self.query, 1, within).distances.tolist()
+        nearer = [each for each in firsts if f"{each:.3f}" > f"{ranked[0]:.3f}"]
+        return _at_distance(found, ranked[0], *(_RESCORED.format(d, ranked[0]) for d in nearer))
 
     def _ranked_item(self, round: Round, entry: Entry) -> Item:
         """Return the item by which a picture has its place in the round."""
@@ -310,7 +349,14 @@ class PreparedSearch:
             cache(partial(encoding.part_features, self.backend, self.plan, query)),
             partial(marking.probes, self.backend, self.plan, round, self.query),
             lambda: [encoding.picture_of(self.backend, e, WORKING_SIDE) for e in query.examples],
+            {n: example.selection.crop for n, example in enumerate(query.examples)},
         )
+
+
+def _at_distance(found: Explanation, distance: float, *notes: str) -> Explanation:
+    """Return an explanation that has one share with this distance, and these notes first."""
+    shares = dict.fromkeys(found.shares, distance) if len(found.shares) == 1 else found.shares
+    return replace(found, shares=shares, notes=(*notes, *found.notes))
 
 
 @lru_cache(_QUERIES_KEPT)  # An index remembers its share of a set for as long as that lives.

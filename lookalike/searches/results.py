@@ -151,7 +151,8 @@ class Page:
     @property
     def ranking_note(self) -> str | None:
         """Say why `auto` or the default ranked by a weaker method than some collection has."""
-        return self.plan.ranking_note
+        notes = self.plan.ranking_note, self.plan.regions_note if self.could_locate else None
+        return " ".join(filter(None, notes)) or None
 
     @property
     def has_copy(self) -> bool | None:

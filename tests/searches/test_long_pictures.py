@@ -65,6 +65,10 @@ def test_a_part_is_found_and_located(engine, tmp_path, axis):
         assert list(vars(best.region).values()) == pytest.approx(expected, abs=0.02)
         assert page.total == len(page.results) == (1 if filters else 7)
     assert engine.searches.explain(page.search.id, best.picture.id).distance < 0.3
+    wide = engine.search("c", np.concatenate(panels[2:6], axis)).results[0]
+    expected = (0.25, 0, 0.75, 1) if axis else (0, 0.25, 1, 0.75)
+    assert list(vars(wide.region).values()) == pytest.approx(expected, abs=0.02)
+    assert wide.distance < 0.3
     assert engine.search("c", photo(999)).has_copy is False
     assert engine.duplicates.groups("c") == []
     assert [each.indexed for each in engine.collections.coverage("c")] == [7] * 3

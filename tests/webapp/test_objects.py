@@ -203,3 +203,8 @@ def test_the_method_is_offered_where_a_box_would_have_used_it(site, tmp_path):
 def test_a_tap_needs_a_collection_with_the_method(make_site):
     visitor = make_site(public=True).stranger
     assert visitor.get("/api/v1/pictures/1/region?x=0&y=0").status_code == 409
+
+
+def test_the_page_says_which_method_ranked(site):
+    page = site.owner.get(f"/searches/{for_the_clock(site)['id']}", follow_redirects=True)
+    assert page.text.count("Ranked by “Object”.") == 1

@@ -21,10 +21,12 @@ _OPTIONAL_MARKS = (
     r"(?!(?<=[\u0438\u0443])\u0306|(?<=\u0456)\u0308)"
     r"[[\p{M}&&[\u0300-\u036f\u0590-\u06ff]]\u0640[\p{Default_Ignorable_Code_Point}--\u200b]]"
 )
-_PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "\u0131": "i"})
-# Arabic's teh marbuta is often typed as heh, and its yeh without dots. Persian keyboards have their
-# own yeh and kaf.
-_PLAIN_LETTERS |= str.maketrans("\u0629\u0649\u06cc\u06a9", "\u0647\u064a\u064a\u0643")
+_PLAIN_LETTERS = str.maketrans(
+    {"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "\u0131": "i"}
+    # Arabic's teh marbuta is often typed as heh, and its yeh without dots. Persian keyboards have
+    # their own yeh and kaf.
+    | {"\u0629": "\u0647", "\u0649": "\u064a", "\u06cc": "\u064a", "\u06a9": "\u0643"}
+)
 _PART = 12
 """A longer word is looked up in parts of this length, which bounds the suffixes that are stored."""
 

@@ -78,7 +78,7 @@ class PartVerifier:
         if agreement.distinctive < _LEAST_DISTINCTIVE or agreement.quality < _LEAST_QUALITY:
             return None
         likeness = Likeness.PICTURE if self._is_crop(fit) else Likeness.SCENE
-        return match_by(self._probe, region, fit.matrix @ self._to_small, likeness)
+        return match_by(self._probe, region, fit.matrix @ self._to_small, likeness, all_agrees=True)
 
     def match_in(self, region: Pixels) -> Match | None:
         """Find the match again in a region that was cut closely around it."""

@@ -58,6 +58,8 @@ class Match:
     """Whether the picture that was found is print, a screen, or something on a flat ground."""
     tile: str | None = None
     """The box in which it was found: a very long picture's tile, or a region seen closely."""
+    is_partial: bool = False
+    """Whether the two overlap widely, but agree only within the outline, as in a shared logo."""
 
     @property
     def region(self) -> Box | None:
@@ -88,13 +90,17 @@ class Match:
 
     @property
     def is_small(self) -> bool:
-        """Return whether it is only a small part of the picture that was found."""
-        return self.share < _OBJECT
+        """Return whether the query is only a small part of the picture that was found."""
+        return self.share < _OBJECT and not self.is_partial
 
     @property
     def share(self) -> float:
         """Return how much of the picture that was found lies within the outline."""
         return cv2.contourArea(np.array(self.outline, np.float32))
+
+    @property
+    def outline_in_query(self) -> Array:
+        return mapped(np.linalg.inv(self.transform), np.array(self.outline))
 
     def matrix(self, query: Pixels, other: Pixels) -> Array:
         """Return the homography between the two pictures' pixels at these sizes."""
@@ -103,9 +109,10 @@ class Match:
         )
 
     @classmethod
-    def of_itself(cls, example: int) -> Self:
+    def of_itself(cls, example: int, crop: Box | None = None) -> Self:
+        """Return an example's match with its own file, at the box that it was cropped to."""
         whole = [[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]]
-        return cls(Likeness.PICTURE, 1, 1, whole, np.eye(3).tolist(), example)
+        return cls(Likeness.PICTURE, 1, 1, whole, np.eye(3).tolist(), example).within(crop)
 
 
 def verify(probe: Probe, pixels: Pixels, aligned: Alignment | None) -> Match | None:
@@ -117,20 +124,26 @@ def verify(probe: Probe, pixels: Pixels, aligned: Alignment | None) -> Match | N
     return None
 
 
-def match_by(probe: Probe, pixels: Pixels, rough: Array, likeness: str) -> Match | None:
-    """Make a confirmed mapping exact, and describe what it shows."""
+def match_by(
+    probe: Probe, pixels: Pixels, rough: Array, likeness: str, *, all_agrees: bool = False
+) -> Match | None:
+    """Make a confirmed mapping exact, and describe what it shows.
+
+    `all_agrees` says that the whole query has been confirmed, and not just some part of it.
+    """
     matrix, overlay = _exact(probe.grey, pixels, rough, probe.visible)
     if overlay is None:
         return None
     shared, is_print = outline(probe.grey, pixels, matrix), is_page(pixels)
     differences = cache(partial(Differences, overlay))
-    if np.ptp(shared, axis=0).prod() < _OBJECT * pixels.size:
+    if is_small := np.ptp(shared, axis=0).prod() < _OBJECT * pixels.size:
         likeness = Likeness.SCENE
     elif (is_print or is_graphic(overlay.other[overlay.shared])) and (
         differences().has_other_print() or differences().has_other_photo()
     ):
         likeness = Likeness.FORM
-    if likeness == Likeness.PICTURE:
+    is_partial = likeness == Likeness.SCENE and not (is_small or all_agrees)
+    if likeness == Likeness.PICTURE or is_partial:
         shared = _trimmed(shared, overlay, differences().agreeing_box())
     transform = _to_fractions(pixels) @ matrix @ np.linalg.inv(_to_fractions(probe.grey))
     return Match(
@@ -141,6 +154,7 @@ def match_by(probe: Probe, pixels: Pixels, rough: Array, likeness: str) -> Match
         transform.tolist(),
         side=max(pixels.shape),
         is_page=is_print,
+        is_partial=is_partial,
     )
 
 
