@@ -19,6 +19,8 @@ _PACKAGE = Path(__file__).parent
 _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 # Python takes these from the system, and Windows's registry often calls a script plain text.
 _STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+# Not every system counts these videos among "video/*".
+_OTHER_QUERY_SUFFIXES = (".pdf", ".mkv", ".mts", ".m2ts", ".ts", ".flv", ".mxf", ".dv")
 
 
 def create_app(engine: Engine, listening_on: str = "127.0.0.1") -> Flask:
@@ -62,9 +64,10 @@ def create_app(engine: Engine, listening_on: str = "127.0.0.1") -> Flask:
         settings=settings,
         methods=LocalProxy(lambda: context.engine().methods),
         encodings=ENCODINGS,
-        picture_types=",".join(["image/*", *PICTURE_SUFFIXES]),
+        picture_types=",".join(["image/*", "video/*", *PICTURE_SUFFIXES, *_OTHER_QUERY_SUFFIXES]),
     )
     for function in (
+        formatting.clock,
         formatting.count,
         formatting.day,
         formatting.duration,

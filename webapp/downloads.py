@@ -4,7 +4,8 @@ import io
 from collections.abc import Iterator
 from typing import IO
 
-from flask import Response, send_file
+from flask import Response, request, send_file
+from werkzeug.exceptions import RequestedRangeNotSatisfiable
 
 _A_YEAR = 365 * 24 * 3600
 
@@ -23,6 +24,18 @@ def named_file(
     printable = "".join(char if char.isprintable() else "_" for char in name)
     response = send_file(stream, media_type, as_attachment=attachment, download_name=printable)
     response.headers["Cache-Control"] = "no-store"
+    return response
+
+
+def in_ranges(response: Response, size: int, version: str) -> Response:
+    """Narrow a file's response to the range of bytes that was asked for, so a player can seek."""
+    response.content_length, response.accept_ranges = size, "bytes"
+    response.set_etag(version)
+    try:
+        response.make_conditional(request, accept_ranges=True, complete_length=size)
+    except RequestedRangeNotSatisfiable:
+        response.close()
+        raise
     return response
 
 

@@ -25,7 +25,7 @@ _STATUSES = {
     UnavailableError: HTTPStatus.SERVICE_UNAVAILABLE,
     StorageError: HTTPStatus.SERVICE_UNAVAILABLE,
 }
-_KEPT_HEADERS = {"Allow", "Retry-After", "WWW-Authenticate"}
+_KEPT_HEADERS = {"Allow", "Content-Range", "Retry-After", "WWW-Authenticate"}
 
 
 def message_of(error: LookalikeError) -> str:

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pydantic import ByteSize
 
 from lookalike.engine import Outcome
+from lookalike.pictures import Position
 
 
 def count(number: int, noun: str = "", plural: str = "") -> str:
@@ -17,6 +18,11 @@ def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{max(round(seconds), 1)} s"
     return f"{round(seconds / 60)} min" if seconds < 90 * 60 else f"{seconds / 3600:.1f} h"
+
+
+def clock(seconds: float) -> str:
+    """Format a video's length as a player does, and never as 0:00."""
+    return str(Position(time=max(seconds, 1)))
 
 
 def size(number: int) -> str:

@@ -81,6 +81,12 @@ def show_results(page: Page) -> None:
     if page.plan.confirming:
         columns.append("Match")
         rows = [(*row, each.tier) for row, each in zip(rows, page.results, strict=True)]
+    if any(each.position for each in page.results):
+        columns += ["At", "Also at"]
+        rows = [
+            (*row, str(r.position or ""), ", ".join(str(h.position) for h in r.hits))
+            for row, r in zip(rows, page.results, strict=True)
+        ]
     if any(each.region for each in page.results):
         columns.append("Region")
         boxes = (",".join(f"{side:.3f}" for side in sides_of(r.region) or ()) for r in page.results)

@@ -34,6 +34,7 @@ from lookalike.originals.matching import Row
 from lookalike.retrieval.coverage import Coverage
 from lookalike.retrieval.limits import MAX_RESULTS
 from lookalike.retrieval.query import MAX_EXAMPLES, MAX_PICTURES, Example, Query
+from lookalike.searches.hits import Hit
 from lookalike.searches.marking import MAX_MARKS
 from lookalike.searches.results import TOP, Page, Result, sides_of
 from lookalike.searches.stored import Search
@@ -73,6 +74,7 @@ __all__ = [
     "Filters",
     "Group",
     "Health",
+    "Hit",
     "Job",
     "Kept",
     "Kind",

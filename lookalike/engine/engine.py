@@ -95,20 +95,23 @@ class Engine:
         top: int = TOP,
         options: Options = NO_OPTIONS,
         rerank: bool | None = None,
+        time: float | None = None,
+        page: int | None = None,
         **filters: Value,
     ) -> Page:
         """Find the `top` pictures most like these files, images, arrays or results, or `text`.
 
         `collection` is a name, several, or None for all. `filters` narrow that: `folder`, `label`,
-        `taken_from`, `taken_to`, `camera`, `place`, `rating`, and `q` for words. Without `method`,
-        the best one that they have answers. `selection` crops each file or ignores parts of it,
+        `taken_from`, `taken_to`, `camera`, `place`, `rating`, `kind`, and `q` for words. Without
+        `method`, the best one that they have answers. `time` or `page` takes one frame of each
+        video, or one page of each document. `selection` crops each file or ignores parts of it,
         `options` are the method's own, and `rerank` turns neighbourhood re-ranking on or off.
 
         >>> page = engine.search(None, "query.jpg", folder="city", top=2)
         >>> [result.picture.label for result in page.results], page.total
         (['city', 'city'], 3)
         """
-        examples = tuple(_example(each).selecting(selection) for each in pictures)
+        examples = tuple(_example(each).at(time, page).selecting(selection) for each in pictures)
         query = Query(examples, text, options, rerank)
         if Filters.of(**filters).needs_metadata and not self.backend.for_visitor:
             for job in self.imports.read_metadata():

@@ -1,7 +1,9 @@
 """`engine.pictures` browses pictures, reads their files, and removes and restores them."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import IO
 
 from lookalike.derived import thumbnails
@@ -18,9 +20,9 @@ from lookalike.library import (
     raw_pairs,
     removals,
 )
-from lookalike.library.filtering import browsing
+from lookalike.library.filtering import browsing, words
 from lookalike.library.filtering.browsing import Listing, Order
-from lookalike.library.filtering.filters import Value
+from lookalike.library.filtering.filters import Filters, Value
 from lookalike.library.filtering.matching import FACETS
 from lookalike.library.filtering.terms import Kind
 from lookalike.library.lookup import Entry
@@ -31,6 +33,7 @@ from lookalike.media.previews import PREVIEW_SIDE, preview_of_part
 from lookalike.methods import Locates
 from lookalike.pictures import Box, Position
 from lookalike.retrieval import grouping, locating
+from lookalike.retrieval.query import Example
 
 
 class Pictures(Service):
@@ -162,7 +165,19 @@ class Pictures(Service):
         with suppress(NotFoundError):  # A picture from an earlier release gets its tiles later.
             if tile is not None:
                 return thumbnails.read(self._backend, tiles[tile].hash)
-        return thumbnails.read_at(self._backend, entry.hash, Position.of(time, page))
+        return thumbnails.read_at(self._backend, entry.hash, self._position(entry, time, page))
+
+    def example(
+        self, picture_id: int, *, time: float | None = None, page: int | None = None
+    ) -> Example:
+        """Return a picture as an example for a query, or a frame or a page that its file has.
+
+        >>> engine.pictures.example(1, page=2)
+        Traceback (most recent call last):
+        lookalike.errors.InvalidInputError: 0.jpg is a picture. Only a document has pages.
+        """
+        entry = self._entry(picture_id)
+        return replace(Example.of_picture(entry), position=self._position(entry, time, page))
 
     def positions(self, picture_id: int) -> list[Position]:
         """Return the frames of a video or the pages of a document that have been indexed, in order.
@@ -182,6 +197,21 @@ class Pictures(Service):
         with self._backend.reading() as db:
             return lookup.page_texts(db, lookup.get(db, picture_id).hash)
 
+    def pages_with(self, picture_id: int, q: str, limit: int = 100) -> list[int]:
+        """Return a PDF's first pages with all these words, or else those with the most of them.
+
+        >>> engine.pictures.pages_with(1, "harbour")
+        []
+        """
+        wanted = words.to_look_up(Filters.of(q=q).q)
+        pages = defaultdict[int, list[int]](list)
+        for page, text in enumerate(self.text(picture_id), 1):
+            pages[words.count_in(text, wanted)].append(page)
+            if len(pages.get(len(wanted), ())) == limit:
+                break
+        pages[0] = []
+        return pages[max(pages)][:limit]
+
     def preview(
         self,
         picture_id: int,
@@ -200,7 +230,7 @@ class Pictures(Service):
         >>> engine.pictures.preview(1)[6:10]
         b'JFIF'
         """
-        entry, position = self._entry(picture_id), Position.of(time, page)
+        position = self._position(entry := self._entry(picture_id), time, page)
         data = thumbnails.original_or_thumbnail(
             self._backend, entry.collection_id, entry.hash, position
         )
@@ -233,7 +263,7 @@ class Pictures(Service):
         entry, in_use = self._entry(picture_id), methods_in_use(self._backend)
         if not any(isinstance(m, Locates) and m.name in in_use for m in self._backend.methods):
             raise ConflictError("No collection has a method that can find the thing at a point.")
-        return locating.box_at(self._backend, entry, x, y, Position.of(time, page))
+        return locating.box_at(self._backend, entry, x, y, self._position(entry, time, page))
 
     def original(self, picture_id: int) -> bytes:
         """Return a picture's file as it was imported.
@@ -247,12 +277,19 @@ class Pictures(Service):
     def open_original(self, picture_id: int) -> IO[bytes]:
         """Open a picture's file for reading, which suits a large one. The caller closes it.
 
+        A video or a PDF isn't hashed first: it need only have its size and time of change still.
+
         >>> with engine.pictures.open_original(1) as file:
         ...     file.read(2).hex()
         'ffd8'
         """
         entry = self._entry(picture_id)
-        if file := picture_files.open_verified(self._backend, entry.collection_id, entry.hash):
+        content = self._backend, entry.collection_id, entry.hash
+        if entry.is_streamed:
+            with suppress(OSError):
+                if path := picture_files.unchanged_path(*content):
+                    return path.open("rb")
+        elif file := picture_files.open_verified(*content):
             return file
         raise NotFoundError(f"{entry.full_path} is offline, or has changed since it was imported.")
 
@@ -317,6 +354,21 @@ class Pictures(Service):
     def _entry(self, picture_id: int) -> Entry:
         with self._backend.reading() as db:
             return lookup.get(db, picture_id)
+
+    def _position(self, entry: Entry, time: float | None, page: int | None) -> Position | None:
+        """Return the position that was asked for, and refuse one that the file doesn't have."""
+        position = Position.of(time, page)
+        if page is not None and entry.kind != "document":
+            raise InvalidInputError(f"{entry.name} is a {entry.kind}. Only a document has pages.")
+        if time is not None and entry.kind != "video":
+            raise InvalidInputError(f"{entry.name} is a {entry.kind}. Only a video has times.")
+        if page and entry.pages and page > entry.pages:
+            raise InvalidInputError(f"{entry.name} ends at page {entry.pages}.")
+        # Some files have frames after the length that they state.
+        is_late = time and entry.duration and time > entry.duration + 1
+        if is_late and position not in self.positions(entry.id):
+            raise InvalidInputError(f"{entry.name} ends at {entry.duration:g} seconds.")
+        return position
 
 
 def _facet(name: str) -> Kind:

@@ -21,7 +21,7 @@ ALLOWED: Allowed = {
     "collections": _only("all get coverage methods sources labels folders cover"),
     "methods": _only("__iter__ __contains__ __getitem__ auto names options own"),
     "pictures": _only(
-        "get browse count counts listing copies thumbnail positions preview region_at"
+        "get browse count counts listing copies thumbnail example positions preview region_at"
     ),
     "searches": _only(
         "start preview revise get page neighbours methods compare limits "

@@ -13,7 +13,7 @@ from lookalike.errors import NotFoundError
 from lookalike.importing.uploads import clean_path
 from lookalike.library import picture_files
 from lookalike.library.lookup import Entry
-from lookalike.searches.results import Page, Result
+from lookalike.searches.results import FILE_FACTS, Page, Result
 from lookalike.spreadsheets import csv_pieces, to_csv
 from lookalike.storage.backend import Backend
 from lookalike.storage.files import chunks_of
@@ -47,26 +47,30 @@ def results_csv(
     columns = ["rank", "id", "path", "source", "label", "distance", "tier", "copies"]
     columns += ["collection", "mark"]
     fields = _field_names(entry for entry, _ in listed)
-    # The region comes last, so that every older column keeps its place.
+    # These come last, so that every older column keeps its place.
+    last = ["region", "time", "page", "hits", *FILE_FACTS]
     rows = (
-        [*cells(entry, result), *_facts(entry, fields), str((result and result.region) or "")]
+        [*cells(entry, result), *_facts(entry, fields), *_place(result), *_file_facts(entry)]
         for entry, result in listed
     )
-    return to_csv([_headings(columns, fields, last=["region"]), *rows])
+    return to_csv([_headings(columns, fields, last), *rows])
 
 
 def pictures_csv(entries: Callable[[], Iterable[Entry]]) -> Iterator[str]:
     """Write pictures as CSV. They are listed twice, since the first row names every field."""
     fields = _field_names(entries())
-    rows = ([each.full_path, each.id, each.collection, *_facts(each, fields)] for each in entries())
-    return csv_pieces(chain([_headings(["path", "id", "collection"], fields)], rows))
+    rows = (
+        [each.full_path, each.id, each.collection, *_facts(each, fields), *_file_facts(each)]
+        for each in entries()
+    )
+    return csv_pieces(chain([_headings(["path", "id", "collection"], fields, FILE_FACTS)], rows))
 
 
 def _field_names(entries: Iterable[Entry]) -> list[str]:
     return list(dict.fromkeys(name for each in entries for name in each.fields if name != "title"))
 
 
-def _headings(columns: list[str], fields: list[str], last: Sequence[str] = ()) -> list[str]:
+def _headings(columns: list[str], fields: list[str], last: Sequence[str]) -> list[str]:
     taken = {*columns, *_FACTS, *last}
     named = (f"{name} (record)" if name in taken else name for name in fields)
     return [*columns, *_FACTS, *named, *last]
@@ -76,6 +80,17 @@ def _facts(entry: Entry, fields: list[str]) -> list[object]:
     keywords = "; ".join(entry.metadata.get("keywords", ()))
     facts = {**entry.metadata, "title": entry.title, "keywords": keywords}
     return [*map(facts.get, _FACTS), *map(entry.fields.get, fields)]
+
+
+def _file_facts(entry: Entry) -> list[object]:
+    return [getattr(entry, name) for name in FILE_FACTS]
+
+
+def _place(result: Result | None) -> list[object]:
+    if not result:
+        return [None] * 4
+    hits = "; ".join(str(each.page or each.time) for each in result.hits)
+    return [str(result.region or ""), result.time, result.page, hits]
 
 
 def zip_of(backend: Backend, entries: Iterable[Entry], *, with_originals: bool) -> Iterator[bytes]:

@@ -24,6 +24,10 @@ class Hit:
     distance: float
     region: Box | None = None
 
+    @property
+    def position(self) -> Position:
+        return Position(self.time, self.page)
+
 
 def nearest(
     db: Connection, index: Index, query: EncodedQuery, parts: PartMap, content: str, limit: float

@@ -22,6 +22,7 @@ from lookalike.searches.hits import Hit
 from lookalike.searches.stored import Round, Search
 
 TOP = 20
+FILE_FACTS = ("kind", "duration", "pages", "damage")
 _SHOWN_IN_NOTEBOOK = 100
 
 
@@ -83,11 +84,12 @@ class Page:
 
     def to_rows(self) -> list[dict[str, object]]:
         """Return each result, for a data frame."""
-        facts = ("id", "collection", "path", "label", "taken", "camera", "title")
+        facts = ("id", "collection", "path", "label", "taken", "camera", "title", *FILE_FACTS)
         return [
             {"rank": each.rank, "distance": each.distance, "tier": each.tier}
             | {name: getattr(each.picture, name) for name in facts}
-            | {"region": sides_of(each.region)}
+            | {"region": sides_of(each.region), "time": each.time, "page": each.page}
+            | {"hits": [hit.page or hit.time for hit in each.hits]}
             for each in self.results
         ]
 

@@ -9,7 +9,7 @@ export function onKeys(keys, handle) {
 
 document.addEventListener("keydown", (event) => {
   const handle = shortcuts.get(event.key?.toLowerCase());
-  const isElsewhere = event.target.closest("input:not([data-parts]), select, .menu[open], dialog:not(#viewer)");
+  const isElsewhere = event.target.closest("input:not([data-parts], [data-seek]), select, .menu[open], dialog:not(#viewer)");
   if (!handle || isElsewhere || event.ctrlKey || event.metaKey || event.altKey) return;
   if (handle(event) !== false) event.preventDefault();
 });

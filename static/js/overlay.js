@@ -8,8 +8,9 @@ const controls = viewer.querySelector(".overlay-controls");
 const slider = controls.querySelector("input");
 let match;
 
-export function showMatchOf(card) {
-  match = card.dataset.match && JSON.parse(card.dataset.match);
+/** `size` has the proportions of the picture that is shown. Without a card, nothing is laid over it. */
+export function showMatchOf(card, size) {
+  match = card?.dataset.match && { ...JSON.parse(card.dataset.match), size };
   overlay.hidden = controls.hidden = !match;
   if (match) overlay.querySelector("div").style.backgroundImage = `url("${match.query}")`;
   place();

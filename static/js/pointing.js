@@ -3,8 +3,9 @@
 
 import { attempt, call, onClick, pause, queryOf, report, search } from "./api.js";
 import { methodsIn, scopeAround } from "./ask.js";
-import { cornersOf, pixelsOf, regionOf } from "./regions.js";
-import { currentCard, showOutline, step, viewer, zoom } from "./viewer.js";
+import { pausePlayer, shownPosition, turn } from "./player.js";
+import { cornersOf, regionOf } from "./regions.js";
+import { currentCard, shownPixels, showOutline, step, viewer, zoom } from "./viewer.js";
 
 const TAP_PIXELS = 8;
 const SWIPE_PIXELS = 50;
@@ -37,6 +38,7 @@ function showBox(sides) {
 function setMode(wanted) {
   [mode, drag, tap] = [wanted, null, null];
   showBox(null);
+  if (mode === "move") zoom.reset({ animate: false }); // The right thing may lie outside an enlarged part.
   zoom.setOptions({ disablePan: Boolean(mode) });
   stage.dataset.mode = mode;
   for (const button of viewer.querySelectorAll("[data-point][aria-pressed]")) button.ariaPressed = String(button.dataset.point === mode);
@@ -61,7 +63,7 @@ function choose(sides) {
   setMode("");
   showBox(sides);
   if (isMoving) return move(card, sides);
-  attempt(() => search({ ...scopeForParts(), picture_id: card.dataset.id, crop: sides.join() }));
+  attempt(() => search({ ...scopeForParts(), picture_id: card.dataset.id, ...shownPosition(), crop: sides.join() }));
 }
 
 /** It isn't an `attempt`, since a key that refines meanwhile would count as a double click. */
@@ -74,7 +76,7 @@ async function move(card, sides) {
 
 /** In fractions of the picture, which lies in the middle of `zoomed`. They may lie outside it. */
 function pointOf({ clientX, clientY }) {
-  const [{ left, top, width, height }, pixels] = [zoomed.getBoundingClientRect(), pixelsOf(currentCard())];
+  const [{ left, top, width, height }, pixels] = [zoomed.getBoundingClientRect(), shownPixels()];
   const scale = Math.min(width / pixels[0], height / pixels[1]);
   return [clientX - left - width / 2, clientY - top - height / 2].map((offset, axis) => 0.5 + offset / (scale * pixels[axis]));
 }
@@ -85,7 +87,7 @@ async function tapAt([x, y]) {
   await pause(DOUBLE_TAP_MILLISECONDS);
   if (tap !== own) return;
   stage.ariaBusy = "true";
-  const answer = await call("GET", `/api/v1/pictures/${currentCard().dataset.id}/region?${queryOf({ x, y })}`).catch(report);
+  const answer = await call("GET", `/api/v1/pictures/${currentCard().dataset.id}/region?${queryOf({ x, y, ...shownPosition() })}`).catch(report);
   stage.ariaBusy = null;
   if (answer && tap === own) choose(answer.region.map((side) => clamp(side)));
 }
@@ -101,6 +103,9 @@ function boxTo(event) {
   return x0 !== x1 && y0 !== y1 ? [Math.min(x0, x1), Math.min(y0, y1), Math.max(x0, x1), Math.max(y0, y1)] : null;
 }
 
+/** A swipe turns a document's pages, and past its ends goes on to the next file. */
+const swipe = (by) => (currentCard().dataset.kind === "document" && turn(by)) || step(by);
+
 // It captures, so that it can stop the panning before that starts.
 stage.addEventListener(
   "pointerdown",
@@ -108,12 +113,13 @@ stage.addEventListener(
     const isSecondTap = Boolean(tap);
     tap = drag = null;
     if (!zoomed.contains(event.target)) return;
+    const wasPlaying = pausePlayer(); // Then a tap only pauses.
     showBox(null);
     if (!event.isPrimary || event.button) return;
     const [isWhole, insists] = [zoom.getScale() === 1, Boolean(mode) || event.shiftKey];
     const draws = insists || (isWhole && event.pointerType === "mouse");
     const swipes = isWhole && !insists && !currentCard().dataset.tile;
-    drag = { start: event, point: pointOf(event), draws, swipes, taps: !isSecondTap };
+    drag = { start: event, point: pointOf(event), draws, swipes, taps: !isSecondTap && !wasPlaying };
     zoom.setOptions({ disablePan: insists });
     zoomed.setPointerCapture(event.pointerId);
   },
@@ -130,7 +136,7 @@ zoomed.addEventListener("pointerup", (event) => {
   drag = null;
   zoom.setOptions({ disablePan: Boolean(mode) });
   if (drawn) choose(drawn);
-  else if (swipes && Math.abs(across) > Math.max(SWIPE_PIXELS, Math.abs(down))) step(-Math.sign(across));
+  else if (swipes && Math.abs(across) > Math.max(SWIPE_PIXELS, Math.abs(down))) swipe(-Math.sign(across));
   else if (swipes && down > 2 * SWIPE_PIXELS) viewer.close();
   else if (taps) tapAt(point);
 });
@@ -157,4 +163,5 @@ onClick("[data-reset-region]", () => {
   part("[data-point=move]").focus(); // This button is about to be hidden.
   move(currentCard(), null);
 });
+viewer.addEventListener("moved", () => setMode(mode === "move" ? "" : mode));
 for (const type of ["viewed", "close"]) viewer.addEventListener(type, () => setMode(""));

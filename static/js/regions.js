@@ -66,6 +66,21 @@ export function setRegion(card, region, isMoved) {
   showPart(card);
 }
 
+/** A document's card starts out with the size of its first page, which the page it shows may not have. */
+function fitToPage(image) {
+  const card = image.matches?.(".card[data-page] .frame > img:first-child") && image.naturalWidth && image.closest(".card");
+  if (!card) return;
+  const [width, height] = pixelsOf(card);
+  const stretch = image.naturalHeight / image.naturalWidth / (height / width);
+  if (Math.abs(stretch - 1) < 0.02) return;
+  card.dataset.pixels = [width, height * stretch];
+  const outline = card.querySelector(".shared");
+  if (!outline) return;
+  for (const point of outline.firstElementChild.points) point.y *= stretch;
+  outline.setAttribute("viewBox", (outline.dataset.whole = `0 0 ${width} ${height * stretch}`));
+  if (regionOf(card)) showPart(card);
+}
+
 function switchParts(isOn) {
   rememberView("parts", Number(root.toggleAttribute("data-parts", isOn)));
   for (const input of document.querySelectorAll("input[data-parts]")) input.checked = isOn;
@@ -76,4 +91,6 @@ function switchParts(isOn) {
 on("input", "input[data-parts]", ({ checked }) => switchParts(checked));
 onKeys(["p"], () => Boolean(document.querySelector(".card[data-region]")) && switchParts(!showsParts()));
 document.addEventListener("cards", showParts);
+document.addEventListener("load", ({ target }) => fitToPage(target), { capture: true });
+document.querySelectorAll(".card[data-page] img").forEach(fitToPage);
 showParts();

@@ -8,6 +8,7 @@ import "./gallery.js";
 import { onKeys } from "./keys.js";
 import { here, isSaved, recordClicks, save, takeUpMarks } from "./marks.js";
 import { watchForMore } from "./more.js";
+import { shownPosition } from "./player.js";
 import { scopeOf, searched, showScope } from "./scope.js";
 import { currentCard } from "./viewer.js";
 
@@ -153,7 +154,7 @@ onClick("#refine", () => go(() => call("POST", `${here().api}/feedback`, { round
 onClick("[data-go]", ({ dataset }) => go(() => call("POST", `${here().api}/${dataset.go}`)));
 onClick("[data-better]", ({ dataset }) => revise({ method: dataset.better }));
 onClick("[data-unfilter]", ({ dataset }) => revise(Object.fromEntries(dataset.unfilter.split(" ").map((name) => [name, null]))));
-onClick("[data-add-example]", () => revise({ picture_id: currentCard().dataset.id }));
+onClick("[data-add-example]", () => revise({ picture_id: currentCard().dataset.id, ...shownPosition() }));
 onClick("[data-drop]", (button) => revise({ drop: button.closest("li").dataset.example }));
 onClick("[data-edit]", (button) => {
   const { example, selection } = button.closest("li").dataset;

@@ -3,6 +3,7 @@
 import { attempt, call, on, onClick, search, toast } from "./api.js";
 import { scopeAround } from "./ask.js";
 import { keepLive } from "./live.js";
+import { positionOf } from "./positions.js";
 
 function perform(element, request, body) {
   const { confirm: question, then } = element.dataset;
@@ -31,7 +32,7 @@ on("submit", "[data-send]", (form, event) => {
   perform(form, form.dataset.send, "asJson" in form.dataset ? Object.fromEntries(fields) : fields);
 });
 
-onClick("[data-like]", (button) => attempt(() => search({ ...scopeAround(button), picture_id: button.dataset.like })));
+onClick("[data-like]", (button) => attempt(() => search({ ...scopeAround(button), picture_id: button.dataset.like, ...positionOf(button) })));
 onClick("[data-expand]", (button) => (button.ariaExpanded = String(button.ariaExpanded !== "true")));
 
 // Going back, unlike following the link, returns to the very place.

@@ -6,18 +6,30 @@ import { scopeAround } from "./ask.js";
 import { onKeys } from "./keys.js";
 import { loadMore } from "./more.js";
 import { flip, showMatchOf } from "./overlay.js";
-import { pixelsOf, regionOf, showsParts } from "./regions.js";
+import { nearestIndexed, openInPlayer, shownPosition, showsFile } from "./player.js";
+import { addressAt, isSame, positionOf, setPosition } from "./positions.js";
+import { cornersOf, pixelsOf, regionOf, showsParts } from "./regions.js";
+import { showScrollMap } from "./scroll-map.js";
 
 const PART_SHARE = 0.8; // Of the stage, when only the part that matches is shown.
+const SETTLING_MILLISECONDS = 150; // While the user scrubs, only thumbnails are fetched.
 export const viewer = document.getElementById("viewer");
 const part = (selector) => viewer.querySelector(selector);
 const [stage, zoomed, picture, outline] = [".stage", ".zoomed", ".zoomed > img", ".shared"].map(part);
 export const zoom = Panzoom(zoomed, { minScale: 1, maxScale: 12, step: 0.5, contain: "outside", panOnlyWhenZoomed: true, cursor: "" });
 let viewed;
 let wanted;
+let settling;
 
 /** The card in the viewer, or else the one with the focus. */
 export const currentCard = () => (viewer.open ? viewed : document.activeElement.closest(".card"));
+
+/** The proportions of what is shown. A document's pages may differ in theirs. */
+export const shownPixels = () =>
+  viewed.dataset.kind === "document" && picture.naturalWidth ? [picture.naturalWidth, picture.naturalHeight] : pixelsOf(viewed);
+
+/** The card, or the one of its hits, whose frame or page is shown. */
+const shownPlace = () => [viewed, ...viewed.querySelectorAll("[data-hit]")].find((each) => isSame(positionOf(each), shownPosition()));
 
 /** The marks in their drawer are a list of their own. */
 function neighbour(card, by) {
@@ -38,6 +50,7 @@ export function mirrorMark() {
 }
 
 const addressOf = (card) => card.querySelector("[data-view]").dataset.view;
+const shownAddress = () => (viewed.dataset.kind ? addressAt(viewed, "preview", shownPosition()) : addressOf(viewed));
 const load = (src) => Object.assign(new Image(), { src });
 
 /** What is shown stays until the sharper one has loaded. */
@@ -46,16 +59,18 @@ function sharpen(address) {
   load((wanted = address)).onload = () => wanted === address && (picture.src = address);
 }
 
-function view(card) {
+function view(card, position = positionOf(card)) {
   viewed = card;
+  openInPlayer(card, position);
   const { id, raw } = card.dataset;
   const { currentSrc, src, alt } = card.querySelector("img");
-  Object.assign(picture, { src: card.dataset.tile ? addressOf(card) : currentSrc || src, alt });
+  const first = isSame(position, positionOf(card)) ? currentSrc || src : addressAt(card, "thumbnail", position);
+  Object.assign(picture, { src: card.dataset.tile ? addressOf(card) : first, alt });
   wanted = null;
-  sharpen(addressOf(card));
+  clearTimeout(settling);
+  sharpen(shownAddress());
   viewer.dataset.scope = JSON.stringify(scopeAround(card));
   part("[data-like]").dataset.like = id;
-  part("[data-own-page]").href = `/pictures/${id}`;
   part("[data-collect]")?.setAttribute("data-collect", id);
   part("[data-explain]")?.toggleAttribute("hidden", !card.querySelector("[data-why]"));
   if (part("[data-original]")) {
@@ -66,22 +81,62 @@ function view(card) {
   mirrorMark();
   if (!viewer.open) open();
   viewer.dispatchEvent(new Event("viewed"));
-  showOutline();
+  showPosition();
   frame(card);
-  showMatchOf(card);
   showFacts(card);
   prepareNeighbours(card);
 }
 
-/** Copies the card's outline, and offers the controls that apply to it. */
+/** Points the buttons at the frame or page that is shown, and draws what lies on that one. */
+function showPosition() {
+  const query = String(new URLSearchParams(shownPosition()));
+  part("[data-own-page]").href = `/pictures/${viewed.dataset.id}${query && `?${query}`}`;
+  setPosition(part("[data-like]"), shownPosition());
+  showOutline();
+  showMatchOf(shownPlace() === viewed ? viewed : null, shownPixels());
+}
+
+function followPlayer() {
+  wanted = null;
+  clearTimeout(settling);
+  if (!showsFile()) {
+    picture.src = addressAt(viewed, "thumbnail", nearestIndexed());
+    settling = setTimeout(() => showsFile() || sharpenFor(zoom.getScale()) || sharpen(shownAddress()), SETTLING_MILLISECONDS);
+  }
+  showPosition();
+  if (showsParts() && regionOf(viewed)) frame(viewed); // The enlarged part belongs to one frame or page.
+}
+
+function polygonAround(region, className = "") {
+  const polygon = document.createElementNS(outline.namespaceURI, "polygon");
+  polygon.setAttribute("points", cornersOf(viewed, region));
+  polygon.setAttribute("class", className);
+  return polygon;
+}
+
+/** The tile by which a very long picture was ranked, unless more is known of where it matches. */
+const matchedTile = () => ("matchedTile" in viewed.dataset && !regionOf(viewed) ? viewed.dataset.tile.split(",").map(Number) : null);
+
+function polygonsOf(place) {
+  if (matchedTile()) return [polygonAround(matchedTile(), "tile")];
+  if (place === viewed) return [...viewed.querySelectorAll(".shared polygon")].map((each) => each.cloneNode());
+  return place && regionOf(place) ? [polygonAround(regionOf(place))] : [];
+}
+
+/** Draws the outline of the frame or page that is shown, and offers the controls that apply to it. */
 export function showOutline() {
-  outline.setAttribute("viewBox", `0 0 ${pixelsOf(viewed).join(" ")}`);
-  outline.firstElementChild.replaceChildren(...[...viewed.querySelectorAll(".shared polygon")].map((each) => each.cloneNode()));
-  const canMove = Boolean(viewed.closest("[data-locates]"));
+  const [place, shown, own] = [shownPlace(), shownPixels(), pixelsOf(viewed)];
+  outline.setAttribute("viewBox", `0 0 ${shown.join(" ")}`);
+  for (const each of outline.children) each.setAttribute("transform", `scale(${shown[0] / own[0]} ${shown[1] / own[1]})`);
+  outline.firstElementChild.replaceChildren(...polygonsOf(place));
+  showScrollMap(viewed, regionOf(viewed) ?? matchedTile());
+  // A mark counts for the frame or page that was ranked, so only its outline can be moved.
+  const isRanked = place === viewed && !(viewed.dataset.kind && isSame(positionOf(viewed), {}));
+  const canMove = isRanked && Boolean(viewed.closest("[data-locates]"));
   part("[data-region-controls]").hidden = !(canMove || regionOf(viewed));
   part(".parts-switch").hidden = !regionOf(viewed);
   part("[data-point=move]")?.toggleAttribute("hidden", !canMove);
-  part("[data-reset-region]")?.toggleAttribute("hidden", !("moved" in viewed.dataset));
+  part("[data-reset-region]")?.toggleAttribute("hidden", !(isRanked && "moved" in viewed.dataset));
 }
 
 function zoomToPart(card) {
@@ -100,7 +155,12 @@ function zoomToPart(card) {
   sharpenFor(scale);
 }
 
-const sharpenFor = (scale) => scale > 1.4 && sharpen(`${addressOf(viewed)}&size=zoom`);
+/** Returns whether the scale calls for a larger picture. */
+function sharpenFor(scale) {
+  const isEnlarged = scale > 1.4 && !showsFile();
+  if (isEnlarged) sharpen(`${shownAddress()}&size=zoom`);
+  return isEnlarged;
+}
 
 /** A very long picture is as large as is legible, and scrolls along its length to the card's part. */
 function frame(card) {
@@ -111,10 +171,11 @@ function frame(card) {
   const across = aspect < 1 ? Math.min(stage.clientWidth, 0.8 * stage.clientHeight) : 0.8 * stage.clientHeight;
   const [width, height] = aspect < 1 ? [across, across / aspect] : [across * aspect, across];
   Object.assign(zoomed.style, tile ? { width: `${width}px`, height: `${height}px` } : { width: "", height: "" });
-  if (!tile) return showsParts() && regionOf(card) && zoomToPart(card);
+  if (!tile) return showsParts() && regionOf(card) && shownPlace() === card && zoomToPart(card);
   const [left, top, right, bottom] = tile.split(",").map(Number);
   const start = (from, to, length, shown) => (from ? (length * (from + to) - shown) / 2 : 0);
   zoomed.parentElement.scrollTo(start(left, right, width, stage.clientWidth), start(top, bottom, height, stage.clientHeight));
+  showOutline();
 }
 
 function open() {
@@ -145,10 +206,10 @@ async function prepareNeighbours(card) {
 
 const zoomBy = (direction) => viewer.open && (direction > 0 ? zoom.zoomIn() : zoom.zoomOut());
 
-onClick("[data-view]", (link, event) => {
+onClick("[data-view], [data-hit]", (link, event) => {
   if (event.defaultPrevented || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
-  view(link.closest(".card"));
+  view(link.closest(".card"), positionOf(link.closest("[data-hit], .card")));
 });
 onClick("[data-step]", (button) => step(Number(button.dataset.step)));
 onClick("[data-zoom]", (button) => zoomBy(Number(button.dataset.zoom)));
@@ -164,6 +225,8 @@ onClick("[data-copy-path]", () =>
 onKeys(["+", "="], () => zoomBy(1));
 onKeys(["-"], () => zoomBy(-1));
 onKeys(["f"], flip);
+viewer.addEventListener("moved", followPlayer);
+picture.addEventListener("load", () => viewer.open && viewed.dataset.kind === "document" && showPosition());
 viewer.addEventListener("close", () => {
   viewed.querySelector(".frame").focus();
   if (history.state?.viewer) history.back();

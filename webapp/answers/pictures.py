@@ -23,6 +23,15 @@ class PictureAnswer(BaseModel):
     height: int
     size: int
     offline: bool
+    kind: str = Field(description="picture, video or document.")
+    duration: float | None = Field(description="A video's length, in seconds.")
+    pages: int | None = Field(description="How many a document has.")
+    damage: str | None = Field(description="Why only a part of it could be read, if that is so.")
+    text: str | None = Field(
+        None,
+        description="A PDF's own text, with a form feed between pages. "
+        "For the owner only, and only from /pictures/{id}.",
+    )
     taken: str | None = Field(description="ISO 8601, in the camera's local time.")
     date_source: DateSource | None = Field(None, description="Where `taken` came from.")
     is_utc: bool = Field(False, description="No local time is known, so `taken` is in UTC.")
@@ -44,6 +53,14 @@ class PictureAnswer(BaseModel):
 
 class RegionAnswer(BaseModel):
     region: list[float] = Field(description="Left, top, right and bottom, in fractions.")
+
+
+class TimesAnswer(BaseModel):
+    times: list[float] = Field(description="In seconds, and in order.")
+
+
+class PagesAnswer(BaseModel):
+    pages: list[int] = Field(description="From 1, and in order.")
 
 
 class PicturesAnswer(BaseModel):

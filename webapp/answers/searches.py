@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from lookalike.arrays import Array
 from lookalike.engine import (
+    Hit,
     Match,
     Page,
     Result,
@@ -18,6 +19,17 @@ from webapp.answers.common import Done, attributes
 from webapp.answers.pictures import PictureAnswer
 
 
+class HitAnswer(BaseModel):
+    time: float | None
+    page: int | None
+    distance: float
+    region: list[float] | None
+
+    @classmethod
+    def of(cls, hit: Hit) -> Self:
+        return cls(**attributes(hit, cls) | {"region": sides_of(hit.region)})
+
+
 class ResultAnswer(PictureAnswer):
     rank: int
     distance: float = Field(description="The method's own; it need not rise down an SVM's order.")
@@ -27,13 +39,16 @@ class ResultAnswer(PictureAnswer):
     region: list[float] | None = Field(
         description="The part that matched, as left, top, right and bottom in fractions."
     )
+    time: float | None = Field(description="A video's best moment, in seconds.")
+    page: int | None = Field(description="A document's best page, from 1.")
+    hits: list[HitAnswer] = Field(description="The file's other good moments or pages, in order.")
 
     @classmethod
     def of_result(cls, result: Result) -> Self:
         picture, *copies = map(PictureAnswer.of, [result.picture, *result.copies])
-        place = {"rank": result.rank, "distance": result.distance, "tier": result.tier}
-        region = sides_of(result.region)
-        return cls(**dict(picture), **place, copies=copies, match=result.match, region=region)
+        hits, region = list(map(HitAnswer.of, result.hits)), sides_of(result.region)
+        converted = {"copies": copies, "hits": hits, "region": region}
+        return cls(**dict(picture) | attributes(result, cls) | converted)
 
 
 class PreviewAnswer(BaseModel):

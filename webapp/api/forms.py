@@ -33,6 +33,11 @@ class Form(Body):
         return tidy
 
 
+class PositionForm(Form):
+    time: float | None = Field(None, description="This frame of a video, in seconds.")
+    page: int | None = Field(None, description="This page of a document, from 1.")
+
+
 class FiltersForm(Form):
     folder: str | None = Field(None, description="Only this folder, with its subfolders.")
     label: str | None = None
@@ -41,6 +46,7 @@ class FiltersForm(Form):
     camera: str | None = Field(None, description="Its name, or else a part of it.")
     place: str | None = Field(None, description="A town, region or country; for the owner only.")
     rating: str | None = Field(None, description="At least 1 to 5 stars, or -1 for rejected.")
+    kind: str | None = Field(None, description="picture, video or document.")
     q: str | None = Field(None, description="Words in the path, title, keywords or fields.")
 
     @property

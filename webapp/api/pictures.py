@@ -8,17 +8,19 @@ from flask import Blueprint
 from pydantic import Field
 
 from lookalike.engine import MAX_TABLE_BYTES
-from webapp.access import FORM_BYTES, for_visitors, takes_up_to
+from webapp.access import FORM_BYTES, for_visitors, is_owner, takes_up_to
 from webapp.answers.common import CountsAnswer, Done
 from webapp.answers.pictures import (
     AttachmentAnswer,
     BrowseAnswer,
+    PagesAnswer,
     PictureAnswer,
     PicturesAnswer,
     RegionAnswer,
+    TimesAnswer,
 )
 from webapp.api.collections import SameCollection
-from webapp.api.forms import FiltersForm, Form, Upload
+from webapp.api.forms import FiltersForm, Form, PositionForm, Upload
 from webapp.api.openapi import endpoint
 from webapp.context import engine
 
@@ -36,16 +38,21 @@ class ScopedBrowseQuery(BrowseQuery):
 
 
 class CountsQuery(FiltersForm):
-    by: Literal["folder", "date", "camera", "place", "rating", "label"]
+    by: Literal["folder", "date", "camera", "place", "rating", "label", "kind"]
     collection: list[str] = Field([], description="By default, all.")
     within: str = Field("", description="A folder, a year, a month or a place.")
     after: str = Field("", description="The previous page's last name.")
     limit: int = Field(1000, ge=1, le=10_000)
 
 
-class PointQuery(Form):
+class PointQuery(PositionForm):
     x: float = Field(description="From the left, as a fraction of the picture's width.")
     y: float = Field(description="From the top, as a fraction of its height.")
+
+
+class WordsQuery(Form):
+    q: str = Field(description="Words, as for the filter.")
+    limit: int = Field(100, ge=1, le=10_000)
 
 
 class RecordsForm(Form):
@@ -100,7 +107,27 @@ def counts(query: CountsQuery) -> CountsAnswer:
 @endpoint
 def one(picture_id: int) -> PictureAnswer:
     """Get one picture. Its files are at /pictures/{id}/thumbnail, /preview and /original."""
-    return PictureAnswer.of(engine().pictures.get(picture_id))
+    answer = PictureAnswer.of(engine().pictures.get(picture_id))
+    if is_owner() and answer.pages:
+        text = "\f".join(engine().pictures.text(picture_id))
+        answer.text = text if text.strip() else None
+    return answer
+
+
+@blueprint.get("/pictures/<int:picture_id>/frames")
+@for_visitors
+@endpoint
+def frames(picture_id: int) -> TimesAnswer:
+    """List the frames of a video that have been indexed. Any other file has none."""
+    positions = engine().pictures.positions(picture_id)
+    return TimesAnswer(times=[each.time for each in positions if each.time is not None])
+
+
+@blueprint.get("/pictures/<int:picture_id>/pages")
+@endpoint
+def pages_with(picture_id: int, query: WordsQuery) -> PagesAnswer:
+    """List the pages of a PDF that have all these words, or else the most of them."""
+    return PagesAnswer(pages=engine().pictures.pages_with(picture_id, query.q, query.limit))
 
 
 @blueprint.get("/pictures/<int:picture_id>/copies")
@@ -118,7 +145,9 @@ def copies(picture_id: int) -> PicturesAnswer:
 @endpoint
 def region_at(picture_id: int, query: PointQuery) -> RegionAnswer:
     """Return the box around the thing at a point, which a search can take as its crop."""
-    box = engine().pictures.region_at(picture_id, query.x, query.y)
+    box = engine().pictures.region_at(
+        picture_id, query.x, query.y, time=query.time, page=query.page
+    )
     return RegionAnswer(region=list(astuple(box)))
 
 

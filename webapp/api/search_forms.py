@@ -7,8 +7,8 @@ from pydantic import ConfigDict, Field, StrictInt, StringConstraints, create_mod
 from lookalike.engine import MAX_EXAMPLES, MAX_MARKS, MAX_PICTURES, TOP, Example, Query
 from lookalike.errors import InvalidInputError
 from lookalike.methods import installed_methods
-from lookalike.pictures import Selection
-from webapp.api.forms import Body, FiltersForm, Form, Upload
+from lookalike.pictures import Position, Selection
+from webapp.api.forms import Body, FiltersForm, Form, PositionForm, Upload
 from webapp.context import engine
 
 _OPTION_FIELDS: dict[str, Any] = {
@@ -40,7 +40,7 @@ class OptionsForm(_WithOptions):
         return options
 
 
-class SearchForm(OptionsForm, FiltersForm):
+class SearchForm(OptionsForm, FiltersForm, PositionForm):
     model_config = ConfigDict(extra="allow")
 
     image: list[Upload] = Field([], max_length=MAX_EXAMPLES)
@@ -62,9 +62,15 @@ class SearchForm(OptionsForm, FiltersForm):
         return Query(self.examples(), self.text, options, self.rerank)
 
     def examples(self) -> tuple[Example, ...]:
-        chosen = [Example.of_picture(engine().pictures.get(each)) for each in self.picture_id]
+        time, page = self.time, self.page
+        if Position.of(time, page) and not (self.picture_id or self.image):
+            raise InvalidInputError("A time or a page goes with a picture_id or an image.")
+        chosen = [engine().pictures.example(each, time=time, page=page) for each in self.picture_id]
         chosen += engine().albums.examples(self.album) if self.album is not None else []
-        uploaded = [Example.of_upload(file.read(), file.filename or "") for file in self.image]
+        uploaded = [
+            Example.of_upload(file.read(), file.filename or "").at(time, page)
+            for file in self.image
+        ]
         return tuple(example.selecting(self.selection) for example in uploaded + chosen)
 
 

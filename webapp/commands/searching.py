@@ -10,7 +10,7 @@ import click
 from lookalike.engine import TOP, Engine, Filters
 from lookalike.errors import InvalidInputError
 from lookalike.methods import installed_methods
-from lookalike.pictures import Selection
+from lookalike.pictures import Position, Selection
 from webapp import terminal
 from webapp.answers.jobs import OriginalsAnswer
 from webapp.answers.searches import SearchAnswer
@@ -35,10 +35,13 @@ def _method_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--camera", help="Only this camera: its name, or else a part of it.")
 @click.option("--place", help="Only this town, region or country.")
 @click.option("--rating", metavar="STARS", help="Only pictures with at least so many stars.")
+@click.option("--kind", help="Only this kind of file: picture, video or document.")
 @click.option("--words", "q", help="Only pictures with these in their path, title or fields.")
 @common.method
 @click.option("--top", default=TOP, show_default=True)
 @click.option("--text", help="Search by these words.")
+@click.option("--time", type=float, metavar="SECONDS", help="Search by this frame of a video.")
+@click.option("--page", "page_number", type=int, help="Search by this page of a document.")
 @click.option("--crop", metavar="L,T,R,B", help="Search by this part, in fractions of the picture.")
 @click.option("--ignore", metavar="L,T,R,B", multiple=True, help="Ignore this part. May repeat.")
 @_method_options
@@ -52,6 +55,8 @@ def search(
     method: str | None,
     top: int,
     text: str | None,
+    time: float | None,
+    page_number: int | None,
     crop: str | None,
     ignore: tuple[str, ...],
     rerank: bool | None,
@@ -62,8 +67,9 @@ def search(
     given = {name: value for name, value in options.items() if value is not None}
     if as_csv and as_json:
         raise InvalidInputError("Give either --csv or --json.")
+    position = Position.of(time, page_number)
     if each:
-        if text or crop or ignore or given or rerank or top != TOP or not picture:
+        if position or text or crop or ignore or given or rerank or top != TOP or not picture:
             raise InvalidInputError(
                 "--each takes whole pictures, folders and archives, and gives one result for each."
             )
@@ -84,6 +90,8 @@ def search(
         top=top,
         options=given,
         rerank=rerank,
+        time=time,
+        page=page_number,
         **filters,
     )
     for name, reason in page.not_searched.items():

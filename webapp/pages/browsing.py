@@ -11,14 +11,14 @@ from lookalike.engine import Collection, Entry, Filters, Kind
 from lookalike.errors import InvalidInputError
 from webapp.access import for_visitors, is_owner
 from webapp.context import engine, of_each_collection, site
-from webapp.pages.frame import shown
+from webapp.pages.frame import asked_position, shown
 
 blueprint = Blueprint("browsing", __name__)
 _PICTURES_PER_PAGE = 80
 _COVER_PICTURES = 6
 _NEIGHBOURS = 21
 _LISTED = 100
-_FACETS = ("folder", "date", "place", "rating", "camera")
+_FACETS = ("kind", "folder", "date", "place", "rating", "camera")
 _ADDING = (Kind.IMPORT, Kind.INDEX)
 
 
@@ -117,6 +117,7 @@ def _has_labels_beyond_folders(among: Sequence[Collection]) -> bool:
 def picture(picture_id: int) -> str:
     return render_template(
         "picture.html",
+        position=engine().pictures.example(picture_id, **asked_position()).position,
         entry=engine().pictures.get(picture_id),
         copies=engine().pictures.copies(picture_id),
         albums=engine().albums.holding(picture_id),

@@ -6,6 +6,7 @@ from typing import Any
 from flask import Blueprint, g, request
 
 from lookalike.engine import Collection
+from lookalike.errors import InvalidInputError
 from lookalike.methods import Locates, Method
 from webapp.context import engine
 
@@ -51,6 +52,17 @@ def searchable() -> dict[Collection, list[str]]:
 
 def page_number() -> int:
     return min(max(request.args.get("page", 1, int), 1), 10**6)
+
+
+def asked_position() -> dict[str, Any]:
+    """Return the `time` or the `page` in the address of a picture, as the engine takes it."""
+    kinds = {"time": float, "page": int}
+    try:
+        return {key: kinds[key](text) for key in kinds if (text := request.args.get(key))}
+    except ValueError:
+        raise InvalidInputError(
+            "A time is a number of seconds, and a page a whole number."
+        ) from None
 
 
 def shown(at_first: int) -> int:

@@ -6,6 +6,7 @@ from lookalike.pictures import Box
 from webapp import downloads
 from webapp.access import for_visitors
 from webapp.context import engine
+from webapp.pages.frame import asked_position
 
 blueprint = Blueprint("media", __name__, url_prefix="/pictures/<int:picture_id>")
 _SIDES = {"card": 896, "screen": 1600, "zoom": 4000}
@@ -14,7 +15,9 @@ _SIDES = {"card": 896, "screen": 1600, "zoom": 4000}
 @blueprint.get("/thumbnail")
 @for_visitors
 def thumbnail(picture_id: int) -> Response:
-    data = engine().pictures.thumbnail(picture_id, request.args.get("tile", type=int))
+    data = engine().pictures.thumbnail(
+        picture_id, request.args.get("tile", type=int), **asked_position()
+    )
     return downloads.image(data, lasting="v" in request.args)
 
 
@@ -25,12 +28,13 @@ def preview(picture_id: int) -> Response:
     # An offline picture's thumbnail stands in, and must not be remembered.
     lasting = "v" in request.args and not engine().pictures.get(picture_id).offline
     crop = Box.parse(request.args["crop"]) if request.args.get("crop") else None
-    return downloads.image(engine().pictures.preview(picture_id, side, crop), lasting=lasting)
+    return downloads.image(
+        engine().pictures.preview(picture_id, side, crop, **asked_position()), lasting=lasting
+    )
 
 
 @blueprint.get("/original")
 def original(picture_id: int) -> Response:
     entry, file = engine().pictures.get(picture_id), engine().pictures.open_original(picture_id)
     response = downloads.named_file(file, entry.name, entry.media_type, attachment=False)
-    response.content_length = entry.size
-    return response
+    return downloads.in_ranges(response, entry.size, entry.hash)

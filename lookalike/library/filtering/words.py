@@ -53,6 +53,13 @@ def to_look_up(text: str) -> list[str]:
     return [part for word in split(text) for part in _parts(word, _PART)]
 
 
+def count_in(text: str, wanted: Iterable[str]) -> int:
+    """Return how many of the words from `to_look_up` would find a text."""
+    found = split(text)
+    starts, joined = set[str]().union(*map(prefixes, found)), " ".join(found)
+    return sum(word in (starts if is_short(word) else joined) for word in wanted)
+
+
 def is_short(word: str) -> bool:
     """Tell whether a typed word is looked up among the `prefixes`, and not among the `suffixes`."""
     return len(word) < _least_length(word)
