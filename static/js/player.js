@@ -180,7 +180,7 @@ async function playFrames() {
   else pausePlayer();
 }
 
-function togglePlaying() {
+export function togglePlaying() {
   if (pausePlayer()) return;
   setPlaying(true);
   if (!hasFile()) return playFrames();

@@ -6,7 +6,7 @@ import { scopeAround } from "./ask.js";
 import { onKeys } from "./keys.js";
 import { loadMore } from "./more.js";
 import { flip, showMatchOf } from "./overlay.js";
-import { nearestIndexed, openInPlayer, shownPosition, showsFile } from "./player.js";
+import { nearestIndexed, openInPlayer, shownPosition, showsFile, togglePlaying } from "./player.js";
 import { addressAt, isSame, positionOf, setPosition } from "./positions.js";
 import { cornersOf, pixelsOf, regionOf, showsParts } from "./regions.js";
 import { showScrollMap } from "./scroll-map.js";
@@ -210,6 +210,7 @@ onClick("[data-view], [data-hit]", (link, event) => {
   if (event.defaultPrevented || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
   view(link.closest(".card"), positionOf(link.closest("[data-hit], .card")));
+  if (link.querySelector(".play-sign")) togglePlaying();
 });
 onClick("[data-step]", (button) => step(Number(button.dataset.step)));
 onClick("[data-zoom]", (button) => zoomBy(Number(button.dataset.zoom)));

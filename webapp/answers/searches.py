@@ -47,8 +47,9 @@ class ResultAnswer(PictureAnswer):
     def of_result(cls, result: Result) -> Self:
         picture, *copies = map(PictureAnswer.of, [result.picture, *result.copies])
         hits, region = list(map(HitAnswer.of, result.hits)), sides_of(result.region)
-        converted = {"copies": copies, "hits": hits, "region": region}
-        return cls(**dict(picture) | attributes(result, cls) | converted)
+        plain = ("rank", "distance", "tier", "match", "time", "page")
+        found = {name: getattr(result, name) for name in plain}
+        return cls(**dict(picture), **found, copies=copies, hits=hits, region=region)
 
 
 class PreviewAnswer(BaseModel):
