@@ -34,3 +34,25 @@ def test_the_card_shows_the_matching_tile_and_the_viewer_opens_there(site, page,
     page.mouse.wheel(*((0, 200), (200, 0))[axis])
     edge = f"document.querySelector('.zoomed').getBoundingClientRect().{start}"
     page.wait_for_function(f"() => {edge} < {whole[start] - 150}")
+
+
+def test_an_unconfirmed_tile_is_outlined_and_a_phone_shows_the_badge(site, open_page, tmp_path):
+    panels = [photo(n, (300, 300)) for n in range(4)]
+    strip = encoded(Image.fromarray(np.concatenate(panels)), "JPEG")
+    site.engine.import_path(write_files(tmp_path, {"strip.jpg": strip}), "Alike", ["neural"])
+    files = {"image": ("part.png", encoded(panels[3]))}
+    found = site.api.post("/collections/Alike/searches", files=files).json()
+    page = open_page(site, viewport={"width": 375, "height": 700}, has_touch=True, is_mobile=True)
+    page.goto(found["url"])
+    badge, circle = (page.locator(each).bounding_box() for each in (".badges span", ".pick"))
+    assert any(badge[a] >= circle[a] + circle[b] for a, b in (("x", "width"), ("y", "height")))
+
+    page.locator(".card .frame").press("Enter")
+    expect(page.locator(".zoomed polygon.tile")).to_be_in_viewport()
+    bar, seen, matched = (
+        page.locator(f".scroll-map {each}").bounding_box() for each in ("", ".seen", ".matched")
+    )
+    assert (matched["y"] - bar["y"]) / bar["height"] == pytest.approx(
+        found["results"][0]["region"][1], abs=0.01
+    )
+    assert bar["y"] + bar["height"] / 2 < seen["y"] < matched["y"] + matched["height"]

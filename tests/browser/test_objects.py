@@ -115,6 +115,9 @@ def test_seeing_only_the_parts_and_moving_one(page, site, pictures):
         "() => document.querySelector('#viewer g').getBoundingClientRect().height > 400"
     )
     expect(page.locator("#viewer g polygon")).to_be_in_viewport(ratio=1)
+    page.get_by_role("button", name="Move the outline").click()
+    expect(page.locator(".zoomed")).to_have_css("transform", "matrix(1, 0, 0, 1, 0, 0)")
+    page.keyboard.press("Escape")
     page.keyboard.press("p")
     expect(part).to_have_count(0)
 

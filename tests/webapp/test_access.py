@@ -20,7 +20,7 @@ PUBLIC = {
     *("searches.gallery", "searches.compare", "searches.why", "api_openapi.document"),
     *(f"api_collections.{name}" for name in ("methods", "every", "one", "folders")),
     *(f"api_pictures.{name}" for name in ("browse", "browse_anywhere", "counts", "one", "copies")),
-    *("browsing.everything", "browsing.picture", "browsing.facts"),
+    *("browsing.everything", "browsing.picture", "browsing.facts", "api_pictures.frames"),
     *(f"api_searches.{name}" for name in ("start", "revise", "page", "refine", "mark", "marks")),
     *(f"api_searches.{name}" for name in ("undo", "start_over", "compare", "explain", "example")),
     *("api_searches.refresh", "api_searches.move_regions", "api_pictures.region_at"),
@@ -57,6 +57,7 @@ def routes(site):
     queries = dict.fromkeys(comparing, f"?id={values['job_id']}")
     queries["api_pictures.counts"] = "?by=date"
     queries["api_pictures.region_at"] = "?x=0&y=0"
+    queries["api_pictures.pages_with"] = "?q=harbour"
     site.engine.collections.add_method("c", "keypoints")
     matching = {"job_id": site.engine.originals.find([site.folder]).id}
     for rule in site.app.url_map.iter_rules():

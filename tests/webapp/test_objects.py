@@ -74,7 +74,7 @@ def test_every_output_has_the_region(site, capsys):
     expected, page = list(regions(answer).values()), site.engine.searches.page(answer["id"])
     assert [row["region"] for row in page.to_rows()] == expected
     text = site.owner.get(f"/api/v1/searches/{answer['id']}/results.csv").text
-    assert [row[-1] for row in csv.reader(text.splitlines())] == ["region", *map(written, expected)]
+    assert [row["region"] for row in csv.DictReader(text.splitlines())] == [*map(written, expected)]
     terminal.show_results(page)
     assert ",".join(f"{side:.3f}" for side in expected[1]) in capsys.readouterr().out
     corners = np.array(answer["results"][0]["match"]["outline"])
