@@ -8,7 +8,7 @@ import asyncio
 import io
 import logging
 import sys
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from functools import partial
@@ -62,7 +62,7 @@ class Gateway:
 
     async def _answer(self, request: web.BaseRequest) -> web.StreamResponse:
         environ, response = _environ_of(request), web.Response()
-        read = partial(next, _call_app(self.app, environ, response))
+        read = partial(next, parts := _call_app(self.app, environ, response))
         with ExitStack() as storage:
             try:
                 self.proxies.apply(environ)
@@ -78,12 +78,16 @@ class Gateway:
             response.body = data  # One packet with the headers, which is quicker.
             return response
         stream = web.StreamResponse(status=response.status, headers=response.headers)
-        await stream.prepare(request)
-        while has_more:
-            await stream.write(data)
-            with self.connections.serving(request):
-                data, has_more = await self.limiter.run(read)
-        await stream.write_eof(data)
+        try:
+            await stream.prepare(request)
+            while has_more:
+                await stream.write(data)
+                with self.connections.serving(request):
+                    data, has_more = await self.limiter.run(read)
+            await stream.write_eof(data)
+        except ConnectionError:  # A player hangs up at every seek, and its file must be closed.
+            await self.limiter.run(parts.close)
+            raise
         return stream
 
     async def _store_body(
@@ -142,7 +146,7 @@ def _environ_of(request: web.BaseRequest) -> Environ:
 
 def _call_app(
     app: Flask, environ: Environ, response: web.StreamResponse
-) -> Iterator[tuple[bytes, bool]]:
+) -> Generator[tuple[bytes, bool], None, None]:
     """Set the response's status and headers, and yield each part with whether more follow."""
 
     def start_response(status: str, headers: list[tuple[str, str]], *_: object) -> Any:
