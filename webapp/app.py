@@ -68,6 +68,7 @@ def create_app(engine: Engine, listening_on: str = "127.0.0.1") -> Flask:
         formatting.count,
         formatting.day,
         formatting.duration,
+        formatting.extent,
         formatting.moment,
         formatting.size,
         formatting.tally,

@@ -5,7 +5,8 @@ from datetime import UTC, datetime
 
 from pydantic import ByteSize
 
-from lookalike.engine import Outcome
+from lookalike.engine import Entry, Outcome
+from lookalike.pictures import Position
 
 
 def count(number: int, noun: str = "", plural: str = "") -> str:
@@ -19,8 +20,21 @@ def duration(seconds: float) -> str:
     return f"{round(seconds / 60)} min" if seconds < 90 * 60 else f"{seconds / 3600:.1f} h"
 
 
+def clock(seconds: float) -> str:
+    """Format a video's length as a player does, and never as 0:00."""
+    return str(Position(time=max(seconds, 1)))
+
+
 def size(number: int) -> str:
     return ByteSize(number).human_readable(decimal=True, separator=" ")
+
+
+def extent(entry: Entry) -> str:
+    """Say how long a video is and whether it has sound, or how many pages a document has."""
+    if entry.kind != "video":
+        return count(entry.pages, "page") if entry.pages else ""
+    sound = "with sound" if entry.has_sound else "no sound"
+    return f"{clock(entry.duration)}, {sound}" if entry.duration else sound
 
 
 def moment(timestamp: float) -> str:

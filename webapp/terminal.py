@@ -13,6 +13,7 @@ from lookalike.engine import (
     Cell,
     Comparison,
     Engine,
+    Entry,
     Group,
     Job,
     Page,
@@ -107,15 +108,20 @@ def show_plan(groups: Sequence[Group]) -> None:
         state = ", accepted" if group.is_accepted else ""
         click.secho(f"Group {number} frees {formatting.size(group.freed)}{state}", bold=True)
         for kept in group.kept:
-            say(f"  keep   {kept.picture.full_path}  {kept.reason}")
+            say(f"  keep   {_with_extent(kept.picture)}  {kept.reason}")
         for spare in group.spares:
-            say(f"  spare  {spare.picture.full_path}")
+            say(f"  spare  {_with_extent(spare.picture)}")
     spares = [spare for group in groups for spare in group.spares]
     say(
         f"{formatting.count(len(groups), 'group')} with {formatting.count(len(spares), 'spare')}, "
         f"{sum(spare.is_accepted for spare in spares):,} accepted. "
         f"The whole plan frees {formatting.size(sum(spare.freed for spare in spares))}."
     )
+
+
+def _with_extent(entry: Entry) -> str:
+    extent = formatting.extent(entry)
+    return f"{entry.full_path} ({extent})" if extent else entry.full_path
 
 
 def show_attachment(answer: AttachmentAnswer) -> None:

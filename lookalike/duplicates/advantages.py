@@ -16,6 +16,10 @@ SAME_DENSITY = 1.03
 WIDER_CANVAS = 1.1
 MORE_SCENE, MORE_PIXELS = "It shows more of the scene.", "It has more pixels."
 OTHER_LOOK = "Its tones differ, and either may be the edited one."
+_MORE_BITS = "It has more bits for each colour."
+_HIGHER_RATE, _AMPLE_SAMPLE_RATE, _MORE_SOUND_BITS = 1.02, 44_100, 1.5
+_CODEC_EFFICIENCY = {"h264": 2, "vp8": 2, "hevc": 3.5, "vp9": 3.5, "av1": 4.5}
+"""How many bytes an older codec takes for the quality of one byte in these."""
 _FINER_QUANTISATION = 0.9
 _MORE_BYTES = 1.25
 _EFFICIENCY = {"image/jpeg": 1, "image/webp": 1.3}
@@ -42,6 +46,10 @@ def in_metadata(file: File, keeper: File, record: Mapping[str, str]) -> Iterator
             yield "It has yet to be checked against its copies."
         elif kinds := _missing_facts(file.traits, keeper.traits):
             yield f"It has {_listed(kinds)}."
+        else:
+            yield from _in_time(file.traits, keeper.traits)
+        if file.entry.pages and file.member.look != keeper.member.look:
+            yield "Its pages aren't exactly the same, and either may be the better one."
     if keeper.is_link:
         yield "It is a real file, and the other is reached through a link."
     if keeper.entry.stored and not file.entry.stored:
@@ -68,6 +76,10 @@ def in_pixels(file: File, keeper: File) -> Iterator[str]:
     ours, theirs = file.traits, keeper.traits
     if file.entry.hash == keeper.entry.hash or not (ours and theirs):
         return
+    if file.entry.pages:  # Pages are exactly the same, or both files are kept.
+        if ours.bits > theirs.bits:
+            yield _MORE_BITS
+        return
     if not _is_within(file, keeper):
         is_wider = (file.member.view or 0) * SAME_VIEW > (keeper.member.view or 0)
         yield MORE_SCENE if is_wider else "It shows another part of the scene."
@@ -87,7 +99,9 @@ def in_pixels(file: File, keeper: File) -> Iterator[str]:
     if ours.has_transparency and not theirs.has_transparency:
         yield "It has transparency."
     if ours.bits > theirs.bits:
-        yield "It has more bits for each colour."
+        yield _MORE_BITS
+    if theirs.sound_bit_rate and ours.sound_bit_rate > _MORE_SOUND_BITS * theirs.sound_bit_rate:
+        yield "Its sound is less compressed."
     is_derived = is_enlarged or (theirs.has_camera_data and not ours.has_camera_data)
     is_as_dense = density * SAME_DENSITY > 1
     if ours.encoding == Encoding.MASTER:
@@ -112,6 +126,18 @@ def enlarges(large: File, small: File) -> Enlarged:
 def canvas(file: File) -> float:
     """Return the file's area for a unit of scene. In a group, only borders make it differ."""
     return file.entry.width * file.entry.height / file.member.density / (file.member.view or 1)
+
+
+def _in_time(ours: Traits, theirs: Traits) -> Iterator[str]:
+    """Yield a video's advantages in length, frames and sound."""
+    if ours.frame_rate and ours.seconds > theirs.seconds + 0.75 / ours.frame_rate:
+        yield "It is longer."
+    if ours.frame_rate > _HIGHER_RATE * theirs.frame_rate:
+        yield "It has a higher frame rate."
+    if ours.sound_channels > theirs.sound_channels:
+        yield "It has more channels of sound."
+    if min(ours.sample_rate, _AMPLE_SAMPLE_RATE) > theirs.sample_rate:
+        yield "Its sound has a higher sample rate."
 
 
 def _is_within(file: File, keeper: File) -> bool:
@@ -146,6 +172,8 @@ def _is_less_compressed(file: File, keeper: File) -> bool:
 def _jpeg_bytes_per_pixel(file: File) -> float:
     is_modern = file.traits and file.traits.encoding == Encoding.MODERN
     efficiency = _MODERN_EFFICIENCY if is_modern else _EFFICIENCY.get(file.entry.media_type, 1)
+    if file.traits and file.traits.frame_rate:  # Videos are only compared with one another.
+        efficiency = _CODEC_EFFICIENCY.get(file.traits.codec, 1)
     return efficiency * file.entry.size / (file.entry.width * file.entry.height)
 
 

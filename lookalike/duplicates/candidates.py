@@ -2,24 +2,26 @@
 
 import io
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cache, lru_cache, partial
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cache, cached_property, lru_cache, partial
 
 import numpy as np
 from PIL import Image
 from sqlalchemy import Connection, bindparam, delete, func, select
 
-from lookalike.arrays import Pixels
+from lookalike.arrays import Array, Pixels
 from lookalike.derived import thumbnails
 from lookalike.derived.index_readers import Indexes
 from lookalike.duplicates.comparison import Kind, Relation, alignment, relate
 from lookalike.duplicates.pairs import FileUnavailableError, Subject
+from lookalike.duplicates.sequences import pending
+from lookalike.duplicates.sequences.pending import IS_SEQUENCE, Outline, Pair
 from lookalike.duplicates.tables import compared, relations
 from lookalike.errors import LookalikeError
-from lookalike.indexes import EVERYTHING, ContentSet, EncodedQuery, IdFilter
+from lookalike.indexes import EVERYTHING, ContentSet, EncodedQuery, IdFilter, Ids
 from lookalike.library import index_log, items, lookup, picture_files
 from lookalike.library.index_log import Log
-from lookalike.library.tables import contents, index_rows, members
+from lookalike.library.tables import IS_UNSAMPLED, contents, index_rows, members
 from lookalike.media import decode
 from lookalike.media.metadata import read_exposure
 from lookalike.media.perceptual_hash import HASH_BYTES
@@ -29,8 +31,6 @@ from lookalike.methods.keypoints.probe import grey_of
 from lookalike.storage.backend import Backend
 from lookalike.storage.database import insert_new, insert_or_update
 
-Pair = tuple[str, str]
-"""Two contents' hashes, the lower first."""
 _BY_VOTES, _BY_HASH = 10, 6
 _MIN_VOTES = 600
 """More than one point can give."""
@@ -39,7 +39,10 @@ _MAY_HOLD_MORE = {f"image/{each}" for each in ("tiff", "gif", "png", "webp", "av
 
 
 class Comparer:
-    """A Comparer finds candidates, by keypoints' votes or perceptual hash, and compares them."""
+    """A Comparer finds candidates, by keypoints' votes or perceptual hash, and compares them.
+
+    Videos and documents are candidates only for others of their length, and it leaves them pending.
+    """
 
     def __init__(self, backend: Backend, log: Log) -> None:
         self._backend = backend
@@ -49,9 +52,13 @@ class Comparer:
         with backend.reading() as db:
             self._index = Indexes(backend).snapshot(db, [log])
             rows = db.execute(query.where(*is_member).order_by(contents.c.hash)).all()
+            self.outlines = Outline.all_in(db, log.collection_id)
+        self._poster_bits = {hash: int.from_bytes(b) for hash, b in rows if hash in self.outlines}
+        rows = [row for row in rows if row[0] not in self.outlines]
         self._hashes = [hash for hash, _ in rows]
         self._ids = items.ids_of(self._hashes)
-        self._scope = IdFilter(ContentSet(self._ids)) if log.parts else EVERYTHING  # Not tiles.
+        has_only_stills = not (log.parts or self.outlines)
+        self._scope = EVERYTHING if has_only_stills else IdFilter(ContentSet(self._ids))
         self._bits = np.frombuffer(b"".join(bits for _, bits in rows), np.uint64)
         self.subject = lru_cache(64)(self._read_subject)
         self._larger = lru_cache(4)(self._read_larger)
@@ -59,13 +66,16 @@ class Comparer:
 
     def relations_of(self, hash: str, known: set[Pair]) -> Iterator[tuple[Pair, Relation]]:
         """Yield a content's relations to its candidates, adding each compared pair to `known`."""
-        for other, has_same_hash in self._candidates(hash).items():
+        candidates = self._peers(hash) if hash in self.outlines else self._candidates(hash)
+        for other, has_same_hash in candidates.items():
             if (pair := (min(hash, other), max(hash, other))) not in known:
                 known.add(pair)
                 if relation := self.relation(*pair, unaligned_too=has_same_hash):
                     yield pair, relation
 
     def relation(self, one: str, other: str, *, unaligned_too: bool = True) -> Relation | None:
+        if one in self.outlines or other in self.outlines:
+            return pending.first_relation(self._backend, *map(self.outlines.get, (one, other)))
         if not ((aligned := alignment(self._points(one), self._points(other))) or unaligned_too):
             return None
         first, second = self.subject(one), self.subject(other)
@@ -81,15 +91,43 @@ class Comparer:
         item_id = items.id_of(hash)
         if item_id not in self._ids[(place := int(np.searchsorted(self._ids, item_id))) :][:1]:
             return {}
-        hits = self._index.search(
-            EncodedQuery([self._points(hash).rows]), _BY_VOTES + 1, self._scope
-        )
-        voted = np.searchsorted(self._ids, hits.ids[hits.distances < 1 / _MIN_VOTES])
+        voted = np.searchsorted(self._ids, self._voted(hash, _BY_VOTES + 1, self._scope))
         differing = np.bitwise_count(self._bits ^ self._bits[place])
         close = np.flatnonzero(differing <= _MAX_DIFFERING_BITS)
         close = close[np.argsort(differing[close], kind="stable")][: _BY_HASH + 1]
         places = {*voted.tolist(), *close.tolist()} - {place, len(self._ids)}
         return {self._hashes[at]: at in close for at in sorted(places)}
+
+    def _peers(self, hash: str) -> dict[str, bool]:
+        """Return the candidates of a video or a document, among those of its length.
+
+        Two encodings may have different posters, so its poster votes among all their frames.
+        """
+        ours, bits = self.outlines[hash], self._poster_bits
+        lengths, outlines = self._by_length
+        start, stop = np.searchsorted(lengths, ours.length + np.array([-0.5, 0.5]))
+        peers = [e.hash for e in outlines[start:stop] if e is not ours and ours.may_be_copy_of(e)]
+        nearest = sorted(peers, key=lambda each: (bits[each] ^ bits[hash]).bit_count())[:_BY_HASH]
+        if len(peers) > len(nearest):
+            by_id = {items.id_of(each): each for each in peers}
+            scope = IdFilter(ContentSet(np.sort(self._parts.with_parts(items.ids_of(peers)))))
+            voted = self._parts.contents_of(self._voted(hash, 10 * _BY_VOTES, scope))
+            nearest += [by_id[each] for each in dict.fromkeys(voted.tolist())][:_BY_VOTES]
+        return dict.fromkeys(nearest, True)
+
+    def _voted(self, hash: str, count: int, scope: IdFilter) -> Ids:
+        hits = self._index.search(EncodedQuery([self._points(hash).rows]), count, scope)
+        return hits.ids[hits.distances < 1 / _MIN_VOTES]
+
+    @cached_property
+    def _by_length(self) -> tuple[Array, list[Outline]]:
+        outlines = sorted(self.outlines.values(), key=lambda each: (each.length, each.hash))
+        return np.array([each.length for each in outlines]), outlines
+
+    @cached_property
+    def _parts(self) -> items.PartMap:
+        with self._backend.reading() as db:
+            return items.PartMap.read(db)
 
     def _read_points(self, hash: str) -> Points:
         return Points(self._index.features(items.ids_of([hash]))[0])
@@ -112,7 +150,7 @@ class Comparer:
         )
 
     def _holds_more(self, hash: str) -> bool:
-        """Return whether a file has further pages or frames, which nothing here has compared."""
+        """Return whether a file has further pages or frames, which haven't been sampled yet."""
         with self._backend.reading() as db:
             media_type = db.scalar(select(contents.c.media_type).where(contents.c.hash == hash))
         if media_type not in _MAY_HOLD_MORE:
@@ -146,6 +184,20 @@ def uncompared(db: Connection, log: Log, limit: int | None = None) -> Sequence[s
     return db.scalars(wholes.where(*is_live, ~done.exists()).limit(limit)).all()
 
 
+def lacks(db: Connection, log: Log, *, stills: bool) -> bool:
+    """Return whether the index lacks any of its collection's stills, or else of the others."""
+    is_listed = select(index_rows.c.hash).where(
+        index_rows.c.index_id == log.id,
+        index_rows.c.hash == members.c.hash,
+        index_rows.c.retired_at.is_(None),
+    )
+    is_long = IS_SEQUENCE | IS_UNSAMPLED
+    query = select(members.c.hash).join(contents, contents.c.hash == members.c.hash)
+    query = query.where(members.c.collection_id == log.collection_id, members.c.pictures > 0)
+    query = query.where(~is_long if stills else is_long, ~is_listed.exists())
+    return db.scalar(query.limit(1)) is not None
+
+
 def decidable(backend: Backend, collection_id: int) -> list[Pair]:
     """Return the undecided pairs whose files are both there now."""
     is_undecided = relations.c.collection_id == collection_id, relations.c.kind == Kind.UNDECIDED
@@ -165,9 +217,11 @@ def has_undecided(db: Connection, collection_id: int) -> bool:
     return db.scalar(select(relations.c.one).where(*is_undecided).limit(1)) is not None
 
 
-def known_pairs(db: Connection, collection_id: int, hashes: Sequence[str]) -> set[Pair]:
+def known_pairs(
+    db: Connection, collection_id: int, hashes: Sequence[str], kinds: Collection[Kind] = tuple(Kind)
+) -> set[Pair]:
     query = select(relations.c.one, relations.c.other).where(
-        relations.c.collection_id == collection_id
+        relations.c.collection_id == collection_id, relations.c.kind.in_(kinds)
     )
     return {
         (one, other)

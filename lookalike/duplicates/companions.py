@@ -1,4 +1,4 @@
-"""This module finds the files that belong to a picture, such as sidecars and videos beside it."""
+"""This module finds the files that belong to a picture, such as a sidecar or a motion clip."""
 
 import hashlib
 import os
@@ -17,6 +17,7 @@ _FINISHED_SUFFIXES = """
     .psb .psd .tif .tiff .webp
 """.split()  # noqa: SIM905
 _RAW_SUFFIXES = set(PICTURE_SUFFIXES) - set(_FINISHED_SUFFIXES)
+_SUBTITLE_SUFFIXES = {".ass", ".idx", ".srt", ".ssa", ".sub", ".sup", ".vtt"}
 _TAKEOUT_NAME_LENGTH = 46
 _SAMPLED_BYTES = 2**16
 
@@ -84,6 +85,8 @@ def _index(folder: Path) -> dict[str, list[str]]:
         keys = {stem}
         if not _is_finished_picture(folded):
             keys |= {folded, splitext(stem)[0] if "." in splitext(stem)[0] else stem}
+        if suffix in _SUBTITLE_SUFFIXES:  # Those of a.mp4 may be a.en.srt, or a.en.forced.srt.
+            keys |= {splitext(stem)[0], splitext(splitext(stem)[0])[0]}
         if suffix == ".aae":  # Apple names the edits of IMG_1.jpg IMG_O1.aae.
             keys.add(stem.replace("img_o", "img_"))
         if suffix == ".json":  # Google Takeout names that of a(1).jpg a.jpg(1).json.

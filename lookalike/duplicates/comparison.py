@@ -15,7 +15,7 @@ from lookalike.media.decoding import WORKING_SIDE
 from lookalike.methods.keypoints.agreement import Agreement, is_graphic
 from lookalike.methods.keypoints.alignment import Alignment, align, mapped
 from lookalike.methods.keypoints.differences import Differences
-from lookalike.methods.keypoints.overlay import Overlay, corners, outline, rescaled
+from lookalike.methods.keypoints.overlay import Overlay, corners, outline, rescaled, scaling, shrunk
 from lookalike.methods.keypoints.points import Points
 from lookalike.methods.keypoints.verification import SURE, whole_onto
 
@@ -35,7 +35,9 @@ class Kind(StrEnum):
     COPIES = COPIES
     SIMILAR = "similar"
     UNDECIDED = "undecided"
-    """A file that the comparison needs is offline."""
+    """A file that the comparison needs is offline, or has been read only in part."""
+    PENDING = "pending"
+    """They are two videos or documents that have yet to be compared to their ends."""
 
 
 class Relation(NamedTuple):
@@ -74,6 +76,26 @@ def relate(one: Subject, other: Subject, aligned: Alignment | None) -> Relation 
             return _between_copies(exact)
     is_scene = min(len(aligned), agreement.distinctive) >= SURE and not agreement.is_other_page
     return Relation(Kind.SIMILAR, pair.view) if is_scene and _shares_enough(pair) else None
+
+
+def have_same_print(one: Pixels, other: Pixels) -> bool:
+    """Return whether two pages in RGB, at FINE_SIDE, show the same when laid edge to edge."""
+    ones, others = (_page(each) for each in (one, other))
+    if whole_onto(ones.grey, others.grey) is None:
+        return False
+    pair = AlignedPair(ones, others, scaling(ones.grey.shape, others.grey.shape))
+    return bool(
+        pair.overlay
+        and _looks_alike(pair.overlay)
+        and _has_same_colours(pair)
+        and not _has_fine_changes(ones, others, pair.matrix)
+    )
+
+
+def _page(rgb: Pixels) -> Subject:
+    grey: Pixels = np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY))
+    small = shrunk(rgb, WORKING_SIDE / max(rgb.shape))
+    return Subject(small, rgb.size // 3, "", lambda: grey, dict)
 
 
 def _between_copies(pair: AlignedPair) -> Relation:

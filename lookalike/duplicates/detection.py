@@ -1,11 +1,19 @@
-"""This job compares a collection's new pictures with the rest, and then groups them all."""
+"""This job compares a collection's new pictures with the rest, and then groups them all.
 
+Videos and documents take long to compare, so they follow once the groups of stills are stored.
+"""
+
+import time
 from collections import Counter
 
 from sqlalchemy import Connection
 
 from lookalike.duplicates import candidates, grouping
 from lookalike.duplicates.candidates import Comparer
+from lookalike.duplicates.comparison import Kind as Related
+from lookalike.duplicates.comparison import Relation
+from lookalike.duplicates.sequences import pending
+from lookalike.duplicates.sequences.pending import Pair
 from lookalike.errors import ConflictError, TryLaterError
 from lookalike.importing.jobs import progress
 from lookalike.jobs import batches, queue
@@ -13,6 +21,7 @@ from lookalike.jobs.attempt import Attempt, LockScope, Step
 from lookalike.jobs.kinds import Kind
 from lookalike.jobs.outcomes import LEFT_OUT, Outcome
 from lookalike.jobs.queue import Job, Priority, State
+from lookalike.jobs.tables import jobs
 from lookalike.library import collections, index_log
 from lookalike.library.copy_groups import COPIES
 from lookalike.library.index_log import Log
@@ -20,12 +29,17 @@ from lookalike.methods.keypoints import Keypoints
 from lookalike.storage.backend import Backend
 from lookalike.storage.database import in_chunks
 
-_BATCH = 64
+_BATCH, _PENDING_BATCH = 64, 16
+_CARRY_ON = "compare sequences"
+SECONDS_A_BATCH, _SECONDS_A_ROUND = 3, 300
+"""Pending pairs are compared for so long at once, and for so long before all are grouped again."""
 
 
 def start(db: Connection, collection_id: int) -> int:
     """Start the job, and return its id. One that is still running takes in the new pictures."""
     if (job := latest(db, collection_id)) and job.is_running:
+        batches.drop(db, job.id, _CARRY_ON)  # Their progress is stored, and stills go first.
+        queue.change(db, job.id, priority=Priority.SLOW)
         batches.reopen(db, job.id, "find duplicates")
         batches.close_if_idle(db, job.id)
         return job.id
@@ -41,9 +55,13 @@ def start(db: Connection, collection_id: int) -> int:
 
 
 def keep_up(db: Connection, collection_id: int, parent: Job | None = None) -> None:
-    """Start the job if `keypoints` has seen every picture. Otherwise the end of indexing does."""
+    """Start the job if `keypoints` has seen every picture. Otherwise the end of indexing does.
+
+    That end may be far off if there are videos, so the job then starts, and waits for the stills.
+    """
     log = index_log.of_collection(db, collection_id).get(Keypoints.name)
-    if log and log.covered >= collections.by_id(db, collection_id).content_count:
+    count = collections.by_id(db, collection_id).content_count
+    if log and (log.covered >= count or candidates.lacks(db, log, stills=False)):
         queue.add_children(db, parent, [start(db, collection_id)])
 
 
@@ -84,10 +102,8 @@ def find(attempt: Attempt) -> None:
     """Queue the uncompared contents, or group all if none is left. It runs after each round."""
     backend, job = attempt.backend, attempt.job
     with backend.reading() as db:
-        indexing = progress.indexing_jobs(db, [attempt.collection_id], Keypoints.name)
-    # Indexing that waits for a drive starts this job again when it is done.
-    if any(not each.awaits_drive for each in indexing):
-        raise TryLaterError("Waiting until the pictures are indexed with keypoints.")
+        if _awaits_stills(db, attempt.collection_id):
+            raise TryLaterError("Waiting until the pictures are indexed with keypoints.")
     log = _log(attempt)
     with backend.reading() as db:
         waiting = candidates.uncompared(db, log)
@@ -106,15 +122,78 @@ def find(attempt: Attempt) -> None:
             grouping.save(db, attempt.collection_id, groups)
             kinds = Counter("groups" if each.kind == COPIES else "similar" for each in groups)
             queue.change(db, job.id, tally={"groups": 0} | kinds)
+            _queue_pending(db, job, pending.listed(db, attempt.collection_id))
+
+
+def _awaits_stills(db: Connection, collection_id: int) -> bool:
+    """Return whether stills are on their way. Any other indexing starts this job when it ends."""
+    indexing = progress.indexing_jobs(db, [collection_id], Keypoints.name)
+    if not (kinds := {each.kind for each in indexing if not each.awaits_drive}):
+        return False
+    log = index_log.of_collection(db, collection_id).get(Keypoints.name)
+    if Kind.IMPORT in kinds or not log or not candidates.lacks(db, log, stills=False):
+        return True
+    return candidates.lacks(db, log, stills=True)
+
+
+def _queue_pending(db: Connection, job: Job, pairs: list[Pair]) -> None:
+    if pairs:
+        batches.add(db, job.id, _CARRY_ON, in_chunks(pairs, _PENDING_BATCH))
+        params = job.params | {"regroup_at": time.time() + _SECONDS_A_ROUND}
+        queue.change(
+            db, job.id, closing_step="find duplicates", priority=Priority.LAST, params=params
+        )
 
 
 def compare(attempt: Attempt) -> None:
     comparer = _comparer(attempt, log := _log(attempt))
     with attempt.backend.reading() as db:
         known = candidates.known_pairs(db, log.collection_id, attempt.inputs)
-    found = dict(each for hash in attempt.inputs for each in comparer.relations_of(hash, known))
+        # An animation or a TIFF may have been compared while only its first picture was known.
+        sequences = [hash for hash in attempt.inputs if hash in comparer.outlines]
+        stale = candidates.known_pairs(
+            db, log.collection_id, sequences, [Related.SIMILAR, Related.UNDECIDED]
+        )
+    known -= stale
+    found: dict[Pair, Relation | None] = dict.fromkeys(stale)
+    found.update(each for hash in attempt.inputs for each in comparer.relations_of(hash, known))
     with attempt.finishing(LockScope.COLLECTION) as db:
         candidates.save(db, log, attempt.inputs, found)
+
+
+def carry_on(attempt: Attempt) -> None:
+    """Compare pending pairs for a few seconds, and put the unfinished ones back in the queue."""
+    backend, log = attempt.backend, _log(attempt)
+    pairs = [(one, other) for one, other in attempt.inputs]
+    with backend.reading() as db:
+        begun = pending.progress_of(db, log.collection_id, pairs)
+    outlines, found = _comparer(attempt, log).outlines, dict[Pair, Relation | None]()
+    deadline = time.monotonic() + SECONDS_A_BATCH
+    for pair, reached in begun.items():
+        one, other = map(outlines.get, pair)
+        found[pair] = (
+            pending.carry_on(backend, one, other, reached, deadline) if one and other else None
+        )
+        if time.monotonic() >= deadline:
+            break
+    unfinished = [pair for pair, each in found.items() if each and each.kind == Related.PENDING]
+    with attempt.finishing(LockScope.COLLECTION) as db:
+        candidates.save(db, log, [], found)
+        for pair in unfinished:
+            pending.save_progress(db, log.collection_id, pair, begun[pair])
+        left = [*(pair for pair in begun if pair not in found), *unfinished]
+        if left and time.time() < attempt.job.params["regroup_at"]:
+            batches.add(db, attempt.job.id, _CARRY_ON, [left])
+            counts = {"total": jobs.c.total - len(left), "done": jobs.c.done - len(left)}
+            queue.change(db, attempt.job.id, **counts)
+
+
+def give_up(attempt: Attempt) -> None:
+    """Take a pair that keeps crashing its process for two different files."""
+    found = dict.fromkeys((one, other) for one, other in attempt.inputs)
+    log = _log(attempt)
+    with attempt.finishing(LockScope.COLLECTION) as db:
+        candidates.save(db, log, [], found)
 
 
 def _decide_again(attempt: Attempt, log: Log) -> None:
@@ -137,4 +216,8 @@ def _comparer(attempt: Attempt, log: Log) -> Comparer:
     return attempt.cached(lambda: Comparer(attempt.backend, log), version=log)
 
 
-STEPS = {"find duplicates": Step(find), "compare": Step(compare)}
+STEPS = {
+    "find duplicates": Step(find),
+    "compare": Step(compare),
+    _CARRY_ON: Step(carry_on, give_up),
+}

@@ -6,13 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from sqlalchemy import Connection, select
+
 from lookalike.duplicates.companions import Companion, Companions
+from lookalike.duplicates.sequences.pending import IS_SEQUENCE
 from lookalike.library import picture_files
 from lookalike.library.disk import folders
 from lookalike.library.lookup import Entry
+from lookalike.library.tables import contents, pictures
 from lookalike.media.traits import Traits
 from lookalike.storage.backend import Backend
-from lookalike.storage.names import to_file_name
+from lookalike.storage.names import to_file_name, to_text
 
 SAME_VIEW = 0.985
 
@@ -66,6 +70,7 @@ def present(backend: Backend, entries: Sequence[Entry]) -> list[Entry]:
 
 def examine(
     backend: Backend,
+    db: Connection,
     entries: Sequence[Entry],
     members: Mapping[str, Member],
     traits: Mapping[str, Traits],
@@ -84,7 +89,7 @@ def examine(
             real, root = path.resolve(), Path(to_file_name(entry.location or ""))
             file = File(
                 *known,
-                companions.of(path),
+                _without_sequences(db, entry, companions.of(path)),
                 is_readable=os.access(path, os.R_OK),
                 is_link=real != root.resolve() / to_file_name(entry.path),
                 is_link_target=str(real) in targets,
@@ -94,6 +99,18 @@ def examine(
             file = File(*known, is_readable=False)
         files.append(file)
     return files
+
+
+def _without_sequences(db: Connection, entry: Entry, found: list[Companion]) -> list[Companion]:
+    """Leave out the videos and documents that are pictures of the collection in their own right."""
+    if not found:
+        return found
+    folder = entry.path.removesuffix(entry.name)
+    by_path = {folder + to_text(each.path.name): each for each in found}
+    query = select(pictures.c.path).join(contents, contents.c.hash == pictures.c.hash)
+    query = query.where(pictures.c.source_id == entry.source_id, pictures.c.path.in_(by_path))
+    separate = set(db.scalars(query.where(~pictures.c.hidden, IS_SEQUENCE)))
+    return [each for path, each in by_path.items() if path not in separate]
 
 
 def _is_as_imported(entry: Entry, path: Path) -> bool:

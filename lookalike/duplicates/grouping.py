@@ -1,7 +1,7 @@
 """This module turns related pairs into groups. Each member is related to its group's centre."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection, delete, func, insert, select
@@ -44,7 +44,9 @@ class Grouper:
         self._related: dict[str, dict[str, Relation]] = defaultdict(dict)
         with backend.reading() as db:
             rows = db.execute(
-                select(relations).where(relations.c.collection_id == collection_id)
+                select(*relations.c["one", "other", *Relation._fields]).where(
+                    relations.c.collection_id == collection_id, relations.c.kind != Kind.PENDING
+                )
             ).all()
             is_repeated = members.c.collection_id == collection_id, members.c.pictures > 1
             repeated = db.scalars(select(members.c.hash).where(*is_repeated))
@@ -53,7 +55,7 @@ class Grouper:
             # A shot's RAW file is no spare copy of its JPEG.
             paired = raw_pairs.among(db, Scope((collection_id,)), named).keys()
             self._dismissals = Dismissals(db, collection_id)
-        for _, one, other, *relation in rows:
+        for one, other, *relation in rows:
             if {one, other} <= self._entries.keys() and not {one, other} & paired:
                 self._related[other][one] = Relation(*relation)
                 self._related[one][other] = Relation(*relation).reversed()
@@ -112,10 +114,16 @@ class Grouper:
                     relation
                     and relation.kind == kind
                     and not self._dismissals.separate_any(hash, star)
+                    and (hash not in self._comparer.outlines or self._is_copy_of_all(hash, star))
                 ):
                     star[hash] = relation
                     queue.append(hash)
         return star
+
+    def _is_copy_of_all(self, hash: str, others: Iterable[str]) -> bool:
+        """Check a video against a whole group, since a silent one agrees with any two sounds."""
+        relations = (self._related[hash].get(each) for each in others)
+        return all(each and each.kind == Kind.COPIES for each in relations)
 
     def _relation(self, one: str, other: str) -> Relation | None:
         return self._related[other].get(one) or self._comparer.relation(one, other)
@@ -198,6 +206,7 @@ def _comparisons(db: Connection, collection_id: int) -> str:
     contents = select(func.count(), func.sum(compared.c.position))
     count, positions = db.execute(contents.where(compared.c.collection_id == collection_id)).one()
     kinds = select(relations.c.kind, func.count()).where(relations.c.collection_id == collection_id)
+    kinds = kinds.where(relations.c.kind != Kind.PENDING)
     counts = db.execute(kinds.group_by(relations.c.kind).order_by(relations.c.kind))
     return " ".join([f"{count}:{positions}", *(f"{kind}:{number}" for kind, number in counts)])
 

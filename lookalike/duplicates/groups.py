@@ -158,15 +158,33 @@ def plan_csv(groups: Iterable[Group]) -> str:
     def cells(entry: Entry) -> tuple[object, ...]:
         return entry.id, entry.full_path, entry.source, entry.width, entry.height, entry.size
 
+    def extent(entry: Entry) -> tuple[object, ...]:
+        sound = ("yes" if entry.has_sound else "no") if entry.kind == "video" else ""
+        return entry.duration or "", sound, entry.pages or ""
+
     columns = ["group", "accepted", "action", "id", "path", "source"]
     columns += ["width", "height", "bytes", "reason", "keeper", "freed"]
+    columns += ["seconds", "sound", "pages"]
     rows: list[Sequence[object]] = [columns]
     for number, group in enumerate(groups, 1):
         start = number, "yes" if group.is_accepted else "no"
-        rows += [(*start, "keep", *cells(each.picture), each.reason, "", 0) for each in group.kept]
+        rows += [
+            (*start, "keep", *cells(each.picture), each.reason, "", 0, *extent(each.picture))
+            for each in group.kept
+        ]
         for spare in group.spares:
             start = number, "yes" if spare.is_accepted else "no"
-            rows.append((*start, "spare", *cells(spare.picture), "", spare.keeper.id, spare.freed))
+            rows.append(
+                (
+                    *start,
+                    "spare",
+                    *cells(spare.picture),
+                    "",
+                    spare.keeper.id,
+                    spare.freed,
+                    *extent(spare.picture),
+                )
+            )
     return to_csv(rows)
 
 
@@ -196,7 +214,7 @@ def assemble(
     def planned(members: Sequence[Member]) -> Group | None:
         entries = [entry for each in members for entry in copies.get(each.hash, [])]
         by_hash = {each.hash: each for each in members}
-        found = files.examine(backend, entries, by_hash, traits, companions)
+        found = files.examine(backend, db, entries, by_hash, traits, companions)
         if len(found) < 2:
             return None
         kept, spares = Planner(found, choices, preferred).plan()

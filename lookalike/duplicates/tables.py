@@ -23,6 +23,7 @@ relations = Table(
     required("view", Double),
     required("density", Double, server_default="1"),
     flag("is_retouched"),
+    Column("progress", JSON(none_as_null=True)),  # How far a pending comparison has got.
 )
 # What each content holds, as `media.traits.Traits` says. Only near copies have a row.
 traits = Table(

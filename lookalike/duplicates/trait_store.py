@@ -14,7 +14,7 @@ from lookalike.errors import LookalikeError
 from lookalike.library import lookup, picture_files
 from lookalike.media import decode
 from lookalike.media.enlargement import Enlarged, judge_enlargement
-from lookalike.media.traits import Traits, read_traits
+from lookalike.media.traits import Traits, read_streamed_traits, read_traits
 from lookalike.storage.backend import Backend
 from lookalike.storage.database import insert_or_update, rows_in
 
@@ -33,8 +33,12 @@ def ensure(backend: Backend, hashes: Collection[str]) -> dict[str, Traits]:
         known = stored(db, hashes)
     for hash in hashes:
         with suppress(LookalikeError, MemoryError):
-            if hash not in known and (data := picture_files.read(backend, None, hash)):
-                known[hash] = read_traits(data)
+            if hash not in known and (data := picture_files.encoded(backend, None, hash)):
+                known[hash] = (
+                    read_traits(data)
+                    if isinstance(data, bytes)
+                    else read_streamed_traits(data, hash)
+                )
                 _save(backend, hash, known[hash])
     return known
 
@@ -55,7 +59,7 @@ def find_enlargements(backend: Backend, hash: str, known: Traits, smaller: Itera
 def _grey(backend: Backend, hash: str) -> Pixels | None:
     """Return all its pixels; none if they are too many; or None if its file can't be read."""
     with suppress(LookalikeError, MemoryError):
-        if data := picture_files.read(backend, None, hash):
+        if data := picture_files.encoded(backend, None, hash):
             picture = decode(data, side=_LARGEST_SIDE)
             is_whole = max(picture.rgb.shape[:2]) == max(picture.full_size)
             grey: Pixels = np.asarray(cv2.cvtColor(picture.rgb, cv2.COLOR_RGB2GRAY))

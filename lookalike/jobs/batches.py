@@ -74,6 +74,13 @@ def reopen(db: Connection, job_id: int, closing_step: str) -> None:
     queue.change(db, job_id, closing_step=closing_step, **running)
 
 
+def drop(db: Connection, job_id: int, step: str) -> None:
+    """Take a step's batches out of a job, even those that are being worked on."""
+    of_step = delete(batches).where(batches.c.job_id == job_id, batches.c.step == step)
+    if weight := sum(db.scalars(of_step.returning(batches.c.weight))):
+        queue.change(db, job_id, total=jobs.c.total - weight)
+
+
 def set_crash_reason(db: Connection, batch: Batch, reason: str | None) -> None:
     """Record the reason to report for the batch's file if its process dies now."""
     payload = batch.payload | {_CRASH_REASON: reason}

@@ -4,17 +4,21 @@ import hashlib
 import io
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 import cv2
 import numpy as np
 from PIL import ExifTags, Image
 
+from lookalike.errors import UnreadablePictureError
+from lookalike.media import sequences
 from lookalike.media.authored_tags import CAMERA, authored_tags
 from lookalike.media.decoders import RAW
-from lookalike.media.decoding import decode
+from lookalike.media.decoding import decode, reading
 from lookalike.media.embedded import embedded_parts
+from lookalike.media.sequences.base import VideoReader
 from lookalike.pictures import Bitmap
 
 _GREY_LEVELS = 10
@@ -43,6 +47,14 @@ class Traits:
     """Digests of its tags and embedded parts, by what they are in plain words."""
     enlarges: dict[str, int] = field(default_factory=dict)
     """By the hash of each smaller copy that was tried, whether this is `Enlarged` from it."""
+    codec: str = ""
+    """This and the rest are a video's."""
+    frame_rate: float = 0
+    seconds: float = 0
+    """From the start of its first frame to the end of its last."""
+    sound_channels: int = 0
+    sample_rate: int = 0
+    sound_bit_rate: int = 0
 
     @property
     def has_camera_data(self) -> bool:
@@ -53,22 +65,56 @@ def read_traits(data: bytes) -> Traits:
     """Read a picture file's traits. It fails as `decode` does."""
     picture = decode(data)
     image = _opened(data)
-    tags = (
-        (kind, text.encode(errors="backslashreplace")) for kind, text in authored_tags(data, image)
-    )
-    facts = defaultdict(set)
-    for kind, value in (*tags, *embedded_parts(data, image)):
-        facts[kind].add(hashlib.sha256(value).hexdigest()[:16])
     tables = getattr(image, "quantization", None)
-    small = cv2.resize(picture.rgb, (128, 128), interpolation=cv2.INTER_AREA)
     return Traits(
         _encoding(data, picture, image),
         _bits(data, image),
-        has_colour=bool(np.ptp(small, axis=2).max() > _GREY_LEVELS),
+        has_colour=_has_colour(picture),
         has_transparency=picture.alpha is not None,
         quantisation=sum(tables[min(tables)]) if tables else None,
-        facts={kind: sorted(digests) for kind, digests in facts.items()},
+        facts=_digests([*authored_tags(data, image), *embedded_parts(data, image)]),
     )
+
+
+def read_streamed_traits(still: sequences.Still, hash: str) -> Traits:
+    """Read the traits of a video or a PDF. A part that can't be compared equals no other file's."""
+    poster = decode(still)
+    with reading(), sequences.opened(still.file) as (_, reader):
+        if reader is None:
+            raise UnreadablePictureError("It is neither a video nor a document.")
+        parts, codec, bits = reader.inventory()
+        facts = _digests((kind, hash if text is None else text) for kind, text in parts)
+        found = Traits(Encoding.LOSSY, bits, _has_colour(poster), False, None, facts, codec=codec)
+        return _with_timing(found, reader) if isinstance(reader, VideoReader) else found
+
+
+def _with_timing(traits: Traits, video: VideoReader) -> Traits:
+    rate, (channels, sample_rate, bit_rate) = video.frame_rate or 1, video.sound or (0, 0, 0)
+    first = video.at(0).time
+    last = max(
+        (each.time for each in video.frames_around(video.facts.duration or 0)), default=first
+    )
+    return replace(
+        traits,
+        frame_rate=rate,
+        seconds=last - first + 1 / rate,
+        sound_channels=channels,
+        sample_rate=sample_rate,
+        sound_bit_rate=bit_rate,
+    )
+
+
+def _digests(parts: Iterable[tuple[str, str | bytes]]) -> dict[str, list[str]]:
+    facts = defaultdict(set)
+    for kind, value in parts:
+        data = value.encode(errors="backslashreplace") if isinstance(value, str) else value
+        facts[kind].add(hashlib.sha256(data).hexdigest()[:16])
+    return {kind: sorted(digests) for kind, digests in facts.items()}
+
+
+def _has_colour(picture: Bitmap) -> bool:
+    small = cv2.resize(picture.rgb, (128, 128), interpolation=cv2.INTER_AREA)
+    return bool(np.ptp(small, axis=2).max() > _GREY_LEVELS)
 
 
 def _opened(data: bytes) -> Image.Image | None:

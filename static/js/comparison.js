@@ -19,7 +19,7 @@ function show(side) {
   const sharp = Object.assign(new Image(), { src: `${card.querySelector("[data-view]").dataset.view}&size=zoom` });
   sharp.onload = () => card === cards[side.choice.selectedIndex] && (side.image.src = sharp.src);
   Object.assign(side.image, { src: card.querySelector("img").src, alt: textOf(card, "name") });
-  side.note.textContent = textOf(card, "measures") + (card.querySelector(".keeper") ? " · Keeper" : "");
+  side.note.textContent = [...card.querySelectorAll("[data-measures], [data-extent], .keeper")].map((each) => each.textContent).join(" · ");
   side.keep.hidden = !keepButtonOf(side);
 }
 

@@ -5,12 +5,24 @@ from typing import Self
 from pydantic import BaseModel, Field
 
 from lookalike.engine import (
+    Entry,
     Group,
     Removal,
 )
 from webapp.answers.common import attributes
 from webapp.answers.jobs import JobAnswer
 from webapp.answers.pictures import PictureAnswer
+
+
+class GroupedPictureAnswer(PictureAnswer):
+    duration: float | None = Field(description="A video's length, in seconds.")
+    pages: int | None = Field(description="How many a document has.")
+    has_sound: bool
+
+    @classmethod
+    def of(cls, entry: Entry) -> Self:
+        extent = {"duration": entry.duration, "pages": entry.pages, "has_sound": entry.has_sound}
+        return cls(**dict(PictureAnswer.of(entry)) | extent)
 
 
 class KeptAnswer(BaseModel):
@@ -29,7 +41,7 @@ class GroupAnswer(BaseModel):
     id: str = Field(description="It changes whenever the group's pictures or plan do.")
     kind: str = Field(description="copies, similar or dismissed.")
     exact: bool
-    pictures: list[PictureAnswer]
+    pictures: list[GroupedPictureAnswer]
     keeper: int | None = Field(description="The id of the first picture to keep.")
     reason: str
     accepted: bool
@@ -43,7 +55,7 @@ class GroupAnswer(BaseModel):
             id=group.id,
             kind=group.kind,
             exact=group.is_exact,
-            pictures=list(map(PictureAnswer.of, group.pictures)),
+            pictures=list(map(GroupedPictureAnswer.of, group.pictures)),
             keeper=group.keeper.id if group.keeper else None,
             reason=group.reason,
             accepted=group.is_accepted,

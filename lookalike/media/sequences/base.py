@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
-from lookalike.arrays import Pixels
+from lookalike.arrays import Floats, Pixels
 from lookalike.errors import InvalidInputError, TooLargeError, UnreadablePictureError
 from lookalike.media.decoders import Frame, Request
 from lookalike.media.metadata import Stated
@@ -46,6 +46,25 @@ class Facts:
             raise TooLargeError(f"The document has more than the limit of {MAX_PAGES:,} pages.")
 
 
+Part = tuple[str, str | None]
+"""What a part of a file is in plain words, and its value; None if it can't be compared."""
+
+
+class Inventory(NamedTuple):
+    """An Inventory lists what a file holds besides the pictures that it shows."""
+
+    parts: list[Part]
+    codec: str = ""
+    bits: int = 8
+
+
+class Sound(NamedTuple):
+    channels: int
+    sample_rate: int
+    bit_rate: int
+    """It is 0 if the file doesn't say."""
+
+
 class Reader(ABC):
     facts: Facts
     damage: str | None = None
@@ -62,6 +81,10 @@ class Reader(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
+    def inventory(self) -> Inventory:
+        """List the parts of a streamed file. Those of any other are read as a picture's are."""
+        return Inventory([])
+
 
 class TimedFrame(Protocol):
     @property
@@ -76,6 +99,14 @@ class TimedFrame(Protocol):
 class VideoReader(Reader):
     seconds_at_once: float = 120
     """How much of it takes a few seconds to decode."""
+    frame_rate: float | None = None
+    """None for an animation."""
+    sound: Sound | None = None
+    """Its first sound track."""
+
+    def samples(self, start: float, seconds: float, rate: int, *, mixed: bool) -> Floats:
+        """Return a stretch of its sound, with a row for each channel or one for all."""
+        raise InvalidInputError("It has no sound.")
 
     @abstractmethod
     def frames_around(self, time: float, *, every: bool = True) -> Iterator[TimedFrame]:

@@ -1,5 +1,6 @@
 """This module draws the pages of PDF files, and reads their text. It runs none of their scripts."""
 
+import hashlib
 import io
 import threading
 from contextlib import closing
@@ -11,7 +12,8 @@ from lookalike.errors import UnreadablePictureError
 from lookalike.media.decoders import Frame, Request
 from lookalike.media.decoders.base import fit
 from lookalike.media.metadata.containers import read_pdf_tags
-from lookalike.media.sequences.base import DocumentReader, Facts, Kind
+from lookalike.media.sequences.base import DocumentReader, Facts, Inventory, Kind
+from lookalike.media.sequences.pdf_inventory import parts_of, parts_on
 
 _PIXELS_PER_POINT = 300 / 72
 _MAX_SIDE = 4096
@@ -28,6 +30,7 @@ def reader_of(file: IO[bytes]) -> DocumentReader:
 
 class _Pdf(DocumentReader):
     def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
         file.seek(max(file.seek(0, io.SEEK_END) - _END_BYTES, 0))
         if b"%%EOF" not in file.read():
             self.damage = "Its end is missing, so it may lack some pages or pictures."
@@ -68,6 +71,16 @@ class _Pdf(DocumentReader):
         with _TURN, closing(self._page(number)) as page, closing(page.get_textpage()) as text:
             # PDFium marks the hyphen of a word that is split across two lines.
             return str(text.get_text_bounded()).replace("\ufffe", "").replace("\x02", "")
+
+    def inventory(self) -> Inventory:
+        with _TURN:
+            parts = list(parts_of(self._document, self._file))
+        for number in range(1, len(self._document) + 1):
+            with _TURN, closing(self._page(number)) as page:
+                for kind, text in parts_on(self._document, page):
+                    named = f"{number} {text}".encode(errors="backslashreplace")
+                    parts.append((kind, text and hashlib.sha256(named).hexdigest()))
+        return Inventory(parts)
 
     def _page(self, number: int) -> pdfium.PdfPage:
         try:

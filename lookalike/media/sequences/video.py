@@ -14,7 +14,7 @@ from av.stream import Disposition
 from av.video.reformatter import Colorspace, Interpolation, VideoReformatter
 from PIL import Image
 
-from lookalike.arrays import Pixels
+from lookalike.arrays import Floats, Pixels
 from lookalike.errors import UnreadablePictureError
 from lookalike.media.cicp import Cicp
 from lookalike.media.decoders import (
@@ -26,7 +26,16 @@ from lookalike.media.decoders import (
 )
 from lookalike.media.decoders.base import MAX_PIXELS, fit, unsupported
 from lookalike.media.metadata.containers import read_video_tags
-from lookalike.media.sequences.base import SKETCH_SIZE, Facts, Kind, TimedFrame, VideoReader
+from lookalike.media.sequences.base import (
+    SKETCH_SIZE,
+    Facts,
+    Inventory,
+    Kind,
+    TimedFrame,
+    VideoReader,
+)
+from lookalike.media.sequences.sound import read_sound
+from lookalike.media.sequences.video_inventory import START_BYTES, inventory_of, sound_of
 
 _ORIENTATIONS = {90: 8, 180: 3, 270: 6}
 """EXIF's numbers, by the angle that a frame must be turned anticlockwise."""
@@ -56,6 +65,7 @@ class _Video(VideoReader):
             seconds = float(stream.duration * stream.time_base)
         self._start = (container.start_time or 0) / av.time_base
         self._rate = float(stream.average_rate or stream.guessed_rate or 25)
+        self.frame_rate, self.sound = self._rate, sound_of(container)
         pixel_rate = max(stream.width * stream.height * self._rate, 1)
         self.seconds_at_once = float(np.clip(_PIXELS_AT_ONCE / pixel_rate, 5, 120))
         self.facts = Facts(
@@ -72,7 +82,11 @@ class _Video(VideoReader):
                 self._file,
                 "r",
                 format=self._format,
-                container_options={"protocol_whitelist": "none", "format_whitelist": self._format},
+                container_options={
+                    "protocol_whitelist": "none",
+                    "format_whitelist": self._format,
+                    "export_xmp": "1",
+                },
                 metadata_errors="replace",
             )
         except av.FFmpegError as error:
@@ -92,6 +106,17 @@ class _Video(VideoReader):
     def close(self) -> None:
         self._container.close()
 
+    def inventory(self) -> Inventory:
+        position = self._file.tell()
+        self._file.seek(0)
+        start = self._file.read(START_BYTES)
+        self._file.seek(position)
+        return inventory_of(self._container, self._stream, start)
+
+    def samples(self, start: float, seconds: float, rate: int, *, mixed: bool) -> Floats:
+        self._rewind()
+        return read_sound(self._container, start, seconds, rate, mixed=mixed)
+
     def frames_around(self, time: float, *, every: bool = True) -> Iterator[TimedFrame]:
         skipped = "DEFAULT" if every or self._rate < _SKIPPABLE_RATE else "NONREF"
         for back in (each for each in _SECONDS_BACK if each < time):
@@ -103,11 +128,15 @@ class _Video(VideoReader):
             frames = self._frames(skipped, after_seek=True)
             if (first := next(frames, None)) and first.time <= time:
                 return chain([first], frames)
+        self._rewind()
+        return self._frames(skipped, after_seek=False)
+
+    def _rewind(self) -> None:
+        """Get ready to read from the very start, which a seek doesn't always reach."""
         if not self._is_at_start:
             self.close()
             self._open()
         self._is_at_start = False
-        return self._frames(skipped, after_seek=False)
 
     def _frames(self, skipped: Any, *, after_seek: bool) -> Iterator[TimedFrame]:
         """Yield the frames in order. A seek may land among frames that lack their references."""
