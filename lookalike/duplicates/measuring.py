@@ -11,7 +11,7 @@ _PLAIN_LEVELS = 8
 _RETOUCHED_LEVELS = 3
 _SHARPER = 1.3
 _GREY = 6
-_LUMA = np.array([0.299, 0.587, 0.114])
+LUMA = np.array([0.299, 0.587, 0.114])
 
 
 def view_without_borders(pair: AlignedPair) -> float:
@@ -33,7 +33,7 @@ def is_retouched(pair: AlignedPair) -> bool:
     if not (ones.size and (overlay := pair.overlay)):
         return False
     is_grey = _is_colourless(pair.one.rgb) or _is_colourless(pair.other.rgb)
-    change = np.abs((ones - others) @ _LUMA if is_grey else ones - others)
+    change = np.abs((ones - others) @ LUMA if is_grey else ones - others)
     if np.quantile(change, 0.8) > _RETOUCHED_LEVELS or change.max() > 4 * _RETOUCHED_LEVELS:
         return True
     softer, sharper = sorted(

@@ -18,7 +18,7 @@ from lookalike.media.authored_tags import CAMERA, authored_tags
 from lookalike.media.decoders import RAW
 from lookalike.media.decoding import decode, reading
 from lookalike.media.embedded import embedded_parts
-from lookalike.media.sequences.base import VideoReader
+from lookalike.media.sequences.base import MAX_HOURS, VideoReader
 from lookalike.pictures import Bitmap
 
 _GREY_LEVELS = 10
@@ -90,10 +90,8 @@ def read_streamed_traits(still: sequences.Still, hash: str) -> Traits:
 
 def _with_timing(traits: Traits, video: VideoReader) -> Traits:
     rate, (channels, sample_rate, bit_rate) = video.frame_rate or 1, video.sound or (0, 0, 0)
-    first = video.at(0).time
-    last = max(
-        (each.time for each in video.frames_around(video.facts.duration or 0)), default=first
-    )
+    first, end = video.at(0).time, video.facts.duration or MAX_HOURS * 3600
+    last = max((each.time for each in video.frames_around(end)), default=first)
     return replace(
         traits,
         frame_rate=rate,

@@ -2,6 +2,7 @@
 
 import io
 import shutil
+import time
 
 import av
 import numpy as np
@@ -14,8 +15,8 @@ from lookalike.duplicates import detection
 from lookalike.duplicates.sequences import files
 from lookalike.duplicates.sequences.progress import Progress
 from lookalike.duplicates.tables import compared, relations
-from lookalike.engine import steps
-from lookalike.library.tables import contents
+from lookalike.engine import Target, steps
+from lookalike.library.tables import contents, features, items
 from tests.support import needs
 from tests.support.drawing import encoded, write_files
 from tests.support.filming import SIZE, held, page_with, paged, panned, photo, video
@@ -28,6 +29,16 @@ def plans(groups):
         (sorted(e.picture.name for e in group.kept), sorted(e.picture.name for e in group.spares))
         for group in groups
     )
+
+
+def run_until(engine, condition):
+    """Work a batch at a time. A job may be waiting for a moment."""
+    for _ in range(1000):
+        if condition():
+            return
+        if not steps.run_batch(engine.backend):
+            time.sleep(0.05)
+    pytest.fail("The work never got there.")
 
 
 def smaller(frames):
@@ -144,6 +155,14 @@ def test_a_spare_has_nothing_that_its_keeper_lacks(make_engine, take_in):
     assert reasons["d-placed.mp4"] == "It has a position."
 
 
+def test_votes_find_a_copy_among_many_clips_of_one_length(make_engine, take_in, monkeypatch):
+    monkeypatch.setattr("lookalike.duplicates.candidates._BY_HASH", 0)
+    made = {f"{n}.mp4": video([photo(n), photo(n + 1)], rate=1) for n in (100, 300, 500)}
+    made["300.mkv"] = video([photo(300), photo(301)], "matroska", rate=1)
+    (group,) = take_in(make_engine(), made)
+    assert sorted(each.name for each in group.pictures) == ["300.mkv", "300.mp4"]
+
+
 def invoice(total):
     page = page_with(photo(3))
     ImageDraw.Draw(page).text((600, 1000), total, "black", ImageFont.load_default(13))
@@ -201,10 +220,6 @@ def test_stills_are_grouped_while_long_videos_are_compared(engine, take_in, fold
     def names():
         return sorted(group.keeper.name for group in engine.duplicates.groups("c"))
 
-    def run_until(condition):
-        while not condition():
-            assert steps.run_batch(engine.backend)
-
     def is_begun():
         with engine.backend.reading() as db:
             return any(db.scalars(select(relations.c.progress)))
@@ -216,13 +231,33 @@ def test_stills_are_grouped_while_long_videos_are_compared(engine, take_in, fold
     monkeypatch.setattr(detection, "SECONDS_A_BATCH", 0)
     frames = smaller(held(photo(1), 100, 0.25) + held(photo(2), 400, 0.25))
     made = {"a.mp4": video(frames, rate=1), "b.mp4": video(frames, rate=1, tags={"comment": "b"})}
-    engine.imports.from_path(write_files(folder, made | jpegs(5)), "c", ["keypoints"])
-    run_until(is_begun)
+    engine.imports.from_path(
+        write_files(folder, made | jpegs(5)), Target("c", methods=["keypoints"])
+    )
+    run_until(engine, is_begun)
     assert names() == ["5.jpg"]
-    engine.imports.from_path(write_files(folder, jpegs(6)), "c", ["keypoints"])
-    run_until(lambda: len(names()) > 1)
+    engine.imports.from_path(write_files(folder, jpegs(6)), Target("c", methods=["keypoints"]))
+    run_until(engine, lambda: len(names()) > 1)
     assert names() == ["5.jpg", "6.jpg"]
-    run_until(lambda: len(names()) > 2)
+    run_until(engine, lambda: len(names()) > 2)
+
+
+@chiefly_on("sqlite")
+def test_stills_are_grouped_while_a_long_video_is_described(engine, folder, monkeypatch):
+    def count(table):
+        with engine.backend.reading() as db:
+            return len(db.scalars(select(table.c.hash)).all())
+
+    monkeypatch.setattr("lookalike.derived.features._FRAMES_AT_ONCE", 1)
+    monkeypatch.setattr("lookalike.jobs.execution.PAUSE_SECONDS", 0)
+    target = Target("c", methods=["keypoints"])
+    made = {"a.mp4": video([photo(n, (160, 96)) for n in range(100, 900, 40)], rate=1)}
+    engine.imports.from_path(write_files(folder, made), target)
+    run_until(engine, lambda: count(features))
+    made = {f"{q}.jpg": encoded(photo(5), "JPEG", quality=q) for q in (50, 90)}
+    engine.imports.from_path(write_files(folder, made), target)
+    run_until(engine, lambda: engine.duplicates.groups("c"))
+    assert count(features) < count(items)
 
 
 @chiefly_on("sqlite")

@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 
 from lookalike.arrays import Array, Pixels
+from lookalike.duplicates.measuring import LUMA
 from lookalike.duplicates.sequences import sounds
 from lookalike.duplicates.sequences.progress import MismatchError, Progress
 from lookalike.media.decoders import Decoder
@@ -25,7 +26,9 @@ _COARSE_SIDE, _FINE_SIDE = 128, 960
 _COARSE_LEVELS, _FINE_LEVELS, _LEVELS_PER_NOISE = 16, 32, 8
 """A spot may differ by one of the first two, and by the third for each level of noise."""
 _NOISE, _NOISE_IF_CRUSHED = 7, 15
-_RETOUCHED_LEVELS = 5
+_USUAL_BLOCK = 44
+"""The noise is that of the block with this rank, among 64, so that no local change adds to it."""
+_SHADE_LEVELS, _RETOUCHED_LEVELS = 2, 5
 _SLACK, _MAX_SLACK = 0.05, 0.3
 """Seconds by which two files may time a frame differently."""
 _FASTER = 1.1
@@ -149,8 +152,13 @@ class Comparison:
 
     def _agree(self, ones: Pixels, others: Pixels, levels: int) -> bool:
         """Return whether no spot differs by much more than compression has changed the rest."""
-        blocks = cv2.resize(cv2.absdiff(ones, others), (8, 8), interpolation=cv2.INTER_AREA)
-        noise = np.sort(blocks.mean(axis=2), axis=None)[44]
+        noise = np.sort(_blocks(cv2.absdiff(ones, others)).mean(axis=2), axis=None)[_USUAL_BLOCK]
+        # Compression keeps the mean shade of a block, and a shadow doesn't.
+        shades = (_blocks(ones) - _blocks(others)) @ LUMA
+        if np.abs(shades - shades.mean()).max() > _SHADE_LEVELS + noise * (
+            2 if noise > _NOISE else 1
+        ):
+            return False
         excess = max(
             cv2.subtract(each, cv2.dilate(rest, _CROSS)).max()
             for pair in ((ones, others), (~ones, ~others))
@@ -169,6 +177,10 @@ class Comparison:
             progress.frames += 1
         if time >= since + 2:
             self._anchors = time, greys
+
+
+def _blocks(pixels: Array) -> Array:
+    return np.asarray(cv2.resize(pixels.astype(np.float32), (8, 8), interpolation=cv2.INTER_AREA))
 
 
 def _has_same_motion(progress: Progress) -> bool:
