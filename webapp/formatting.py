@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from pydantic import ByteSize
 
-from lookalike.engine import Outcome
+from lookalike.engine import Entry, Outcome
 from lookalike.pictures import Position
 
 
@@ -27,6 +27,14 @@ def clock(seconds: float) -> str:
 
 def size(number: int) -> str:
     return ByteSize(number).human_readable(decimal=True, separator=" ")
+
+
+def extent(entry: Entry) -> str:
+    """Say how long a video is and whether it has sound, or how many pages a document has."""
+    if entry.kind != "video":
+        return count(entry.pages, "page") if entry.pages else ""
+    sound = "with sound" if entry.has_sound else "no sound"
+    return f"{clock(entry.duration)}, {sound}" if entry.duration else sound
 
 
 def moment(timestamp: float) -> str:
