@@ -36,6 +36,9 @@ def tally(counts: dict[str, int]) -> str:
         "video": lambda n: count(n, "video"),
         "sidecar": lambda n: count(n, "sidecar"),
         "document": lambda n: count(n, "document"),
+        "frames": lambda n: count(n, "frame"),
+        "pages": lambda n: count(n, "page"),
+        "partial": lambda n: f"{count(n, 'file')} read only in part",
         "other": lambda n: count(n, "other file"),
         "gone": lambda n: f"{n:,} no longer there",
     }

@@ -15,6 +15,7 @@ from lookalike.engine import (
     Engine,
     Group,
     Job,
+    Outcome,
     Page,
     Report,
     Row,
@@ -49,11 +50,12 @@ def wait_for(engine: Engine, job_id: int) -> None:
 
 def show_import(engine: Engine, job_id: int) -> None:
     jobs = engine.jobs.with_followers(job_id)
-    skipped = [file for job in jobs for file in engine.jobs.files(job.id, limit=_SKIPPED_SHOWN + 1)]
-    for file in skipped[:_SKIPPED_SHOWN]:
-        say(f"Skipped {file.path}: {file.detail}")
-    if skipped[_SKIPPED_SHOWN:]:
-        say("The admin page lists the other skipped files.")
+    for outcome, verb in ((Outcome.SKIPPED, "Skipped"), (Outcome.PARTIAL, "Read only a part of")):
+        files = [f for job in jobs for f in engine.jobs.files(job.id, outcome, _SKIPPED_SHOWN + 1)]
+        for file in files[:_SKIPPED_SHOWN]:
+            say(f"{verb} {file.path}: {file.detail}")
+        if files[_SKIPPED_SHOWN:]:
+            say(f"The admin page lists the other {outcome} files.")
     for job in jobs:
         if job.awaits_drive:
             say(f"{job.title}: {job.note}")

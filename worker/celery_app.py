@@ -59,7 +59,9 @@ def run_batch(task: Any, batch_id: int) -> None:
 def _engine_of(app: Celery) -> Engine:
     """Return the child process's engine, which is opened at its first task."""
     use_one_thread()
-    return Engine(app.conf.lookalike_settings)
+    engine = Engine(app.conf.lookalike_settings)
+    engine.runner.limit_decoding_time()
+    return engine
 
 
 def run_worker(settings: Settings) -> None:

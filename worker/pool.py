@@ -57,6 +57,7 @@ def _work(open_engine: Callable[[], Engine]) -> None:
         os.nice(_NICENESS)  # Searches come first.
     use_one_thread()
     runner, busy_at = open_engine().runner, time.monotonic()
+    runner.limit_decoding_time()
     while time.monotonic() < busy_at + _IDLE_SECONDS:
         with suppress(DatabaseError):  # The supervisor reports it.
             has_work = runner.has_work()

@@ -7,6 +7,7 @@ from sqlalchemy import delete
 
 from lookalike.derived import index_files, indexing
 from lookalike.derived.describing import FeatureProducer
+from lookalike.derived.sampling import SamplingProducer
 from lookalike.errors import ConflictError, NotFoundError
 from lookalike.jobs import queue
 from lookalike.jobs.kinds import Kind
@@ -23,7 +24,8 @@ def add(backend: Backend, collection_name: str, names: Iterable[str]) -> list[in
         collection = collections.named(db, collection_name)
         for method in methods:
             index_log.ensure(db, collection.id, method)
-        return indexing.catch_up(db, collection.id, map(FeatureProducer, methods))
+        describing = map(FeatureProducer, methods)
+        return indexing.catch_up(db, collection.id, [SamplingProducer(), *describing])
 
 
 def drop(backend: Backend, collection_name: str, name: str) -> None:

@@ -2,10 +2,12 @@
 
 import mmap
 from abc import ABC, abstractmethod
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
+from lookalike.derived import time_limit
 from lookalike.errors import NotFoundError
 from lookalike.library import lookup, picture_files, sources
 from lookalike.library.disk.drives import Drives
@@ -13,7 +15,7 @@ from lookalike.library.items import Item
 from lookalike.media import decode, sequences, tiles
 from lookalike.media.decoders import HEADER_BYTES, is_streamed
 from lookalike.media.decoding import WORKING_SIDE, Encoded, reading
-from lookalike.media.sequences import Facts, Still
+from lookalike.media.sequences import Facts, ReadError, Still
 from lookalike.pictures import WHOLE, Bitmap, Position, Selection
 from lookalike.storage.backend import Backend
 
@@ -38,8 +40,26 @@ class Content(ABC):
     @cached_property
     def facts(self) -> Facts | None:
         """Return what the header of a video or a document says. A single picture has none."""
-        with reading():
-            return sequences.facts_of(self.file)
+        file = self.file
+        with reading(), time_limit.applied():
+            return sequences.facts_of(file)
+
+    @contextmanager
+    def verifying(self) -> Iterator[None]:
+        """Discard what a block has made of a video or a PDF that changed or went meanwhile."""
+        fault = None
+        try:
+            yield
+        except ReadError as error:
+            fault = error
+            raise
+        finally:
+            if isinstance(vars(self).get("file"), Path):
+                self._verify(fault)
+
+    @abstractmethod
+    def _verify(self, fault: ReadError | None) -> None:
+        """Raise an error unless the file is still there and unchanged."""
 
     def encoded(self, position: Position | None = None) -> Encoded:
         """Return what to decode for the whole, or for a frame or a page."""
@@ -49,12 +69,16 @@ class Content(ABC):
     def pixels(self, side: int = WORKING_SIDE, item: Item | None = None) -> Bitmap:
         """Return the whole picture or one of its items, with no side longer than `side`."""
         if item and item.is_part and item.position:
-            return self._decode(self.encoded(item.position), Selection(item.box), side)
+            return self._decode_in_time(self.encoded(item.position), Selection(item.box), side)
         if item and item.box:
             return tiles.cut(self.pixels(tiles.side_for(item.box, side)), item.box, side)
         if side not in self._decoded:
-            self._decoded[side] = self._decode(self.encoded(), WHOLE, side)
+            self._decoded[side] = self._decode_in_time(self.encoded(), WHOLE, side)
         return self._decoded[side]
+
+    def _decode_in_time(self, data: Encoded, selection: Selection, side: int) -> Bitmap:
+        with time_limit.applied():
+            return self._decode(data, selection, side)
 
     def _decode(self, data: Encoded, selection: Selection, side: int) -> Bitmap:
         return decode(data, selection, side)
@@ -89,10 +113,19 @@ class StoredContent(Content):
     def _decode(self, data: Encoded, selection: Selection, side: int) -> Bitmap:
         return self._backend.decode(data, selection=selection, side=side)
 
+    def _verify(self, fault: ReadError | None) -> None:
+        if picture_files.unchanged_path(self._backend, None, self.hash) != self.file:
+            raise self._absence()
+        if fault:
+            self._wait_if_offline()
+
     def _absence(self) -> NotFoundError:
+        self._wait_if_offline()
+        return NotFoundError("The file has gone or changed since it was imported. Rescan.")
+
+    def _wait_if_offline(self) -> None:
         with self._backend.reading() as db:
             entries = lookup.copies(db, None, [self.hash], to_open=True).get(self.hash, [])
             places = [(sources.get(db, e.source_id), e.path) for e in entries if not e.stored]
         for source, path in places:
             Drives(self._backend, source).wait_if_offline(path)
-        return NotFoundError("The file has gone or changed since it was imported. Rescan.")

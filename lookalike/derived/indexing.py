@@ -58,7 +58,8 @@ def catch_up(
     """Start a job for each of the producers that is behind, and return the jobs' ids.
 
     An unfinished job is replaced, so that it takes in the new contents; `unless_begun` leaves it.
-    A running job that reads facts always stays, since new contents come with theirs.
+    A running job that reads facts always stays. Most new contents come with theirs; for others, it
+    plans again.
     """
     begun, started, running = unfinished(db, collection_id), [], []
     for producer in (each for each in among if each.is_behind(db, collection_id)):
@@ -67,6 +68,9 @@ def catch_up(
             started.append(start(db, collection_id, producer))
         elif job.is_running:
             running.append(job.id)
+            if not (unless_begun or producer.runs_on_import):
+                batches.reopen(db, job.id, "close index")
+                batches.add(db, job.id, "plan index", [[]])
             if job.awaits_drive:  # It may be back.
                 queue.change(db, job.id, awaits_drive=False, not_before=0)
     queue.add_children(db, parent, started + running)
@@ -135,7 +139,9 @@ def produce(attempt: Attempt) -> None:
                 untouched.append(hash)
                 continue
             try:
-                made[hash] = producer.produce(StoredContent(attempt.backend, hash))
+                with (content := StoredContent(attempt.backend, hash)).verifying():
+                    output = producer.produce(content)
+                made[hash] = output
             except (InvalidInputError, TooLargeError) as error:
                 refused[hash] = str(error)
             except (NotFoundError, MethodError) as error:

@@ -30,6 +30,8 @@ class Producer(ABC, Generic[Output]):
     batch_size = 16
     lock_scope = LockScope.GLOBAL
     """The lock that `save` starts with."""
+    runs_on_import = True
+    """Whether an import makes its output too, as it reads a new file."""
 
     @abstractmethod
     def is_behind(self, db: Connection, collection_id: int) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, func, select, update
 
-from lookalike.derived import features
+from lookalike.derived import features, time_limit
 from lookalike.derived.content import Content
 from lookalike.derived.decoding import DECODING, columns_of, save_items
 from lookalike.derived.producer import FactProducer
@@ -21,6 +21,7 @@ from lookalike.media.sampling import Stretch, next_stretch
 from lookalike.storage.database import rows_in
 
 _UNREADABLE = "The rest of it can't be read."
+_CRASHED = "The rest of it crashed or stalled the decoder."
 _STATES = select(*contents.c["hash", "sampling"]).where(IS_UNSAMPLED)
 
 
@@ -35,6 +36,7 @@ class SamplingProducer(FactProducer[Stretch | None]):
     inputs = (DECODING.name,)
     priority = Priority.LAST
     is_outdated = IS_UNSAMPLED
+    runs_on_import = False
 
     def is_behind(self, db: Connection, collection_id: int) -> bool:
         is_allowed = not collections.by_id(db, collection_id).awaits_consent
@@ -54,7 +56,9 @@ class SamplingProducer(FactProducer[Stretch | None]):
     def produce(self, content: Content) -> Stretch | None:
         if content.hash not in self._states:
             return None
-        stretch = next_stretch(content.file, self._states[content.hash])
+        file = content.file
+        with time_limit.applied():
+            stretch = next_stretch(file, self._states[content.hash])
         self._has_worked = stretch is not None
         return stretch
 
@@ -77,13 +81,17 @@ class SamplingProducer(FactProducer[Stretch | None]):
         return tally
 
     def reject(self, attempt: Attempt, db: Connection, hashes: Iterable[str]) -> None:
-        self.give_up(attempt, db, hashes)
+        _stop_short(attempt, db, hashes, _UNREADABLE)
 
     def give_up(self, attempt: Attempt, db: Connection, hashes: Iterable[str]) -> None:
-        """Keep what has been read of the contents, and say that it is only a part."""
-        for hash in _states(db, hashes):
-            _change(db, hash, damage=func.coalesce(contents.c.damage, _UNREADABLE))
-            _finish(attempt, db, hash)
+        _stop_short(attempt, db, hashes, _CRASHED)
+
+
+def _stop_short(attempt: Attempt, db: Connection, hashes: Iterable[str], reason: str) -> None:
+    """Keep what has been read of the contents, and say that it is only a part."""
+    for hash in _states(db, hashes):
+        _change(db, hash, damage=reason)
+        _finish(attempt, db, hash)
 
 
 def _states(db: Connection, hashes: Iterable[str]) -> dict[str, dict[str, Any]]:
@@ -118,6 +126,7 @@ def _finish(attempt: Attempt, db: Connection, hash: str) -> None:
             index_log.discard_vectors(db, key, [hash])
     entries = lookup.copies(db, attempt.collection_id, [hash]).get(hash, []) if damage else []
     outcomes = {each.path: FileOutcome(each.path, Outcome.PARTIAL, damage) for each in entries}
+    report.withdraw(db, attempt.job.id, Outcome.SKIPPED, outcomes)
     report.record(db, attempt.job.id, list(outcomes.values()))
 
 

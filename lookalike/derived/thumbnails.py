@@ -86,6 +86,7 @@ def original_or_thumbnail(
 
 def read_at(backend: Backend, hash: str, position: Position | None) -> bytes:
     """Return a content's thumbnail, or that of its frame or page that is nearest to a position."""
+    position = picture_files.permitted(backend, hash, position)
     with backend.reading() as db:
         item = shown_at(db, hash, position)
     return read(backend, item.hash)

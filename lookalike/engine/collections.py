@@ -4,6 +4,7 @@ from sqlalchemy import Connection
 
 from lookalike.derived import collection_methods
 from lookalike.engine.service import Service
+from lookalike.importing.jobs import consent
 from lookalike.jobs.queue import Job
 from lookalike.library import collections, index_log, lookup, sources
 from lookalike.library.collections import Collection
@@ -54,13 +55,30 @@ class Collections(Service):
     ) -> Collection:
         """Let visitors search and browse a collection, or make it private again.
 
+        Making it private also ends any wait for `consent`.
+
         >>> engine.collections.publish("holiday").public
         True
         """
         with self._backend.writing() as db:
-            collections.publish(db, collections.named(db, name, expected_id), public=public)
+            collection = collections.named(db, name, expected_id)
+            collections.publish(db, collection, public=public)
+            if not public:
+                consent.end_wait(self._backend, db, collection)
             self._update_published_hint(db)
             return collections.named(db, name)
+
+    def consent(self, name: str, *, expected_id: int | None = None) -> list[Job]:
+        """Let a collection that `awaits_consent` take in videos and documents, and return its jobs.
+
+        Visitors will see their frames and pages. Any other collection takes them in anyway.
+
+        >>> engine.collections.consent("holiday")
+        []
+        """
+        with self._backend.writing() as db:
+            job_ids = consent.end_wait(self._backend, db, collections.named(db, name, expected_id))
+        return list(map(self._job, job_ids))
 
     def refresh_public_hint(self) -> None:
         """Bring `may_be_public` up to date after an upgrade or a restore, as a server does.

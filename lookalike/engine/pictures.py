@@ -171,7 +171,8 @@ class Pictures(Service):
         []
         """
         with self._backend.reading() as db:
-            return items.positions(db, lookup.get(db, picture_id).hash)
+            entry = lookup.get(db, picture_id)
+            return [] if entry.kind == "picture" else items.positions(db, entry.hash)
 
     def text(self, picture_id: int) -> list[str]:
         """Return a PDF's own text, page by page. Any other file has none.

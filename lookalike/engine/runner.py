@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable, Set
 from pathlib import Path
 
-from lookalike.derived import collection_methods, indexing
+from lookalike.derived import collection_methods, indexing, time_limit
 from lookalike.duplicates import detection
 from lookalike.engine import steps
 from lookalike.engine.service import Service
@@ -18,6 +18,9 @@ from lookalike.maintenance import upkeep
 from lookalike.storage.locks import Lock
 from lookalike.storage.names import to_file_name, to_text
 
+_WORKERS_PATIENCE = 10
+"""A worker may decode for so many times as long as a query may, since nobody waits for it."""
+
 
 class Runner(Service):
     heartbeat_seconds = health.HEARTBEAT_SECONDS
@@ -29,6 +32,10 @@ class Runner(Service):
     def run_batch(self, batch_id: int | None = None) -> bool:
         """Run that batch, or else the next one. Return False if there was none to claim."""
         return steps.run_batch(self._backend, batch_id)
+
+    def limit_decoding_time(self) -> None:
+        """Make this process exit if a decoder hangs. It is for a worker that will be replaced."""
+        time_limit.set_for_process(_WORKERS_PATIENCE * self._backend.settings.decode_seconds)
 
     def drain(self) -> None:
         """Work in this process until every job has ended."""

@@ -18,6 +18,8 @@ from lookalike.library import collections, items, lookup, picture_files
 from lookalike.library.index_log import Log
 from lookalike.library.items import PartMap, hashes_of, id_of
 from lookalike.media import decode
+from lookalike.media.decoding import Encoded
+from lookalike.media.previews import PREVIEW_SIDE, encode_png
 from lookalike.methods import Method
 from lookalike.methods.keypoints import Probe
 from lookalike.pictures import WHOLE, Bitmap, Box, Selection
@@ -175,9 +177,8 @@ class Dataset:
             return self._unchanged(id_of(hash))
         if not crop and is_stored:
             raise NothingToDescribeError
-        data = (
-            self._original(hash) if is_stored else self.backend.stored_files.path(hash).read_bytes()
-        )
+        path = self.backend.stored_files.path(hash)
+        data = self._original(hash) if is_stored else _as_picture(picture_files.encoded_at(path))
         return self.prepare(data, Selection.parse(crop, ()))
 
     def prepare(self, data: bytes, selection: Selection = WHOLE) -> PreparedSearch:
@@ -228,10 +229,9 @@ class Dataset:
 
     def _original(self, hash: str) -> bytes:
         """Read a picture's file, or fail: a run over fewer queries would measure something else."""
-        if data := picture_files.read(self.backend, None, hash) or picture_files.read_removed(
-            self.backend, hash
-        ):
-            return data
+        data = picture_files.encoded(self.backend, None, hash)
+        if data := data or picture_files.encoded_removed(self.backend, hash):
+            return _as_picture(data)
         ids = self.ids[self.contents == id_of(hash or "0")].tolist()
         with self.backend.reading() as db:
             name = next(iter(lookup.paths_ever(db, ids).values()), "A picture")
@@ -323,3 +323,8 @@ class Dataset:
         """Return the contents, with where each one's pictures start and how many they are."""
         contents, starts, counts = np.unique(self.contents, return_index=True, return_counts=True)
         return ContentSet(contents), starts, counts
+
+
+def _as_picture(data: Encoded) -> bytes:
+    """Return a picture's file, or a PNG of the poster of a video or a PDF."""
+    return data if isinstance(data, bytes) else encode_png(decode(data, side=PREVIEW_SIDE).rgb)

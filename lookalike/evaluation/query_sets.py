@@ -124,7 +124,11 @@ def _boxes(text: str, queries: NameFinder, known: Collection[File]) -> dict[File
 
 def _size(backend: Backend, staged: Staged | None, hash: str) -> tuple[int, int] | None:
     """Return the picture's size, which also shows whether the file can be decoded."""
-    data = staged.path.read_bytes() if staged else picture_files.read(backend, None, hash)
+    data = (
+        picture_files.encoded_at(staged.path)
+        if staged
+        else picture_files.encoded(backend, None, hash)
+    )
     return backend.decode(data, WHOLE, 64).full_size if data else None
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 
+import numpy as np
 from sqlalchemy import Connection, delete, insert, select
 
 from lookalike.derived.decoding import DECODING
@@ -25,7 +26,7 @@ from lookalike.jobs.attempt import Attempt, LockScope, Step
 from lookalike.jobs.kinds import Kind
 from lookalike.jobs.queue import Job
 from lookalike.jobs.tables import job_outputs
-from lookalike.library import collections, holds, index_log
+from lookalike.library import collections, holds, index_log, items
 from lookalike.library.index_log import Log
 from lookalike.retrieval.planner import Planner
 from lookalike.storage.backend import Backend
@@ -181,6 +182,13 @@ def report(attempt: Attempt) -> None:
     found = protocol.report(dataset, measured)
     found.snapshot, size = attempt.job.params["snapshot"], len(dataset.snapshot.pictures)
     found.notes += attempt.job.params.get("notes", [])
+    with attempt.backend.reading() as db:
+        sequences = np.isin(dataset.contents, items.sequence_ids(db)).sum()
+    if sequences:
+        found.notes.append(
+            "Videos and documents, each of which is one result, and as a query is its poster or "
+            f"its first page: {sequences:,}."
+        )
     locating = [dataset.plan.locating.method] if dataset.plan.locating else []
     keys = " or ".join(dict.fromkeys(each.key for each in [dataset.method, *locating]))
     found.notes.append(

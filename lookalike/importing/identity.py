@@ -15,6 +15,7 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ from sqlalchemy import ColumnElement, Connection, Select, func, select
 
 from lookalike.arrays import Floats
 from lookalike.importing.appearance import Appearance, appearances, is_surely_edit, may_be_edit
-from lookalike.library import membership, sources, versions
+from lookalike.library import membership, picture_files, sources, versions
 from lookalike.library.disk.other_files import BACKUP_ENDING
 from lookalike.library.membership import Placement
 from lookalike.library.sources import Source
@@ -95,6 +96,8 @@ class FileMatcher:
 
     def match_all(self) -> Identified:
         """Identify every file. No other file may be left that could be one of the same pictures."""
+        if not self._source.can_rescan:
+            return self.match_unambiguous()
         self._pair_in_place()
         self._pair_elsewhere([each for each in self._files if not _is_backup(each)])
         self._pair_backed_up()
@@ -281,7 +284,11 @@ class FileMatcher:
         return rows_in(self._db, select(pictures).where(in_collection, *more), column, values)
 
     def _read_appearance(self, hash: str) -> Appearance | None:
-        return appearances(self._backend, self._db, [hash]).get(hash)
+        return appearances(self._backend, self._db, [hash], self._paths).get(hash)
+
+    @cached_property
+    def _paths(self) -> dict[str, Path]:
+        return {f.hash: picture_files.path_in(self._backend, self._source, f) for f in self._files}
 
 
 def _grouped(values: Iterable[Any], key: Callable[[Any], Hashable]) -> dict[Hashable, list[Any]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lookalike.errors import InvalidInputError
-from lookalike.library.disk.other_files import ARCHIVE_SUFFIXES, PICTURE_SUFFIXES, is_clutter
+from lookalike.library.disk.other_files import ARCHIVE_SUFFIXES, IMPORTED_SUFFIXES, is_clutter
 from lookalike.storage.names import to_text
 
 _MAX_LISTED = 1000
@@ -19,7 +19,7 @@ class Listing:
     """Their paths by their names, for the first 1,000."""
     archives: dict[str, str]
     pictures: int
-    """Going by their names, and without those in subfolders."""
+    """With videos and PDFs, going by their names, and without those in subfolders."""
 
 
 def list_folder(path: Path, avoid: Path) -> Listing:
@@ -42,5 +42,5 @@ def list_folder(path: Path, avoid: Path) -> Listing:
         None if folder.parent == folder else to_text(folder.parent),
         by_name([each for each in entries if os.path.isdir(each)]),  # noqa: PTH112  (it never raises)
         by_name([each for each in entries if each.name.lower().endswith(ARCHIVE_SUFFIXES)]),
-        sum(each.name.lower().endswith(tuple(PICTURE_SUFFIXES)) for each in entries),
+        sum(each.name.lower().endswith(IMPORTED_SUFFIXES) for each in entries),
     )

@@ -21,16 +21,17 @@ from lookalike.derived.metadata import METADATA
 from lookalike.errors import InvalidInputError, MethodError, TooLargeError, UnreadablePictureError
 from lookalike.importing.changes import label_for
 from lookalike.jobs.outcomes import FileOutcome
-from lookalike.library import items, lookup
+from lookalike.library import collections, items, lookup
 from lookalike.library.disk import folders
 from lookalike.library.disk.drives import Drives
-from lookalike.library.disk.other_files import left_out
+from lookalike.library.disk.other_files import AWAITING_CONSENT, left_out
 from lookalike.library.disk.source_files import Queued
 from lookalike.library.items import Item
 from lookalike.library.membership import Placement
 from lookalike.library.sources import Source
-from lookalike.media.decoders import HEADER_BYTES, check_header, is_streamed
+from lookalike.media.decoders import HEADER_BYTES, check_header
 from lookalike.media.metadata import Stated
+from lookalike.media.sequences import ReadError
 from lookalike.methods import Method
 from lookalike.storage.backend import Backend
 from lookalike.storage.files import too_large
@@ -72,9 +73,11 @@ def read_batch(
     """
     hashed, read, skipped = [], [], list[FileOutcome]()
     drives = cache(partial(Drives, backend, source))
+    with backend.reading() as db:
+        waits = collections.by_id(db, source.collection_id).awaits_consent
     for file in files:
         with _skipping(file.path, skipped):
-            hashed.append(_FileContent(backend, source, file, drives))
+            hashed.append(_FileContent(backend, source, file, drives, awaits_consent=waits))
     with backend.reading() as db:
         hashes = {each.hash for each in hashed}
         known = items.of_contents(db, lookup.known_contents(db, hashes))
@@ -83,7 +86,7 @@ def read_batch(
     with Describer(backend, hashes, [*methods, *slow_methods]) as describer:
         while hashed:
             content = hashed.pop(0)  # So that its bytes and pixels are freed in turn.
-            with _skipping(content.placement.path, skipped):
+            with _skipping(content.placement.path, skipped), content.verifying():
                 if (hash := content.hash) not in done:
                     is_sound = hash in known.keys() - outdated and thumbnails.stored(backend, hash)
                     decoded = None if is_sound else DECODING.produce(content)
@@ -115,12 +118,21 @@ class _FileContent(Content):
     """This is the content of a queued file. Making one hashes the file."""
 
     def __init__(
-        self, backend: Backend, source: Source, queued: Queued, drives: Callable[[], Drives]
+        self,
+        backend: Backend,
+        source: Source,
+        queued: Queued,
+        drives: Callable[[], Drives],
+        *,
+        awaits_consent: bool,
     ) -> None:
         self._backend, self._source, self._queued, self._drives = backend, source, queued, drives
         with self._open() as file:
             self._status = status = os.fstat(file.fileno())
-            self.is_streamed = is_streamed(file.peek(HEADER_BYTES)[:HEADER_BYTES])
+            decoder = check_header(file.peek(HEADER_BYTES)[:HEADER_BYTES])
+            if awaits_consent and decoder.streams:
+                raise InvalidInputError(AWAITING_CONSENT[decoder])
+            self.is_streamed = decoder.streams
             super().__init__(queued.stored_hash or hashlib.file_digest(file, "sha256").hexdigest())
         is_stored = queued.stored_hash is not None
         label = label_for(source, queued.path, self.hash)
@@ -131,6 +143,14 @@ class _FileContent(Content):
 
     @cached_property
     def file(self) -> bytes | Path:
+        return self._unchanged_file()
+
+    def _verify(self, fault: ReadError | None) -> None:
+        self._unchanged_file()
+        if fault:
+            raise UnreadablePictureError(str(fault))
+
+    def _unchanged_file(self) -> bytes | Path:
         with self._open() as file:
             data = Path(file.name) if self.is_streamed else file.read()
             status = os.fstat(file.fileno())

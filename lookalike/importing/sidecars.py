@@ -7,6 +7,8 @@ from typing import IO
 from sqlalchemy import Connection
 
 from lookalike.library import side_files
+from lookalike.library.disk import folders
+from lookalike.library.disk.other_files import CLIP
 from lookalike.library.disk.parts import Part
 from lookalike.library.disk.source_files import MAX_PATH_BYTES, MAX_SIDECAR_BYTES, SourceFile
 from lookalike.library.side_files import SideFile
@@ -41,7 +43,20 @@ class SideFiles:
         self._unseen = set(self._known)
 
     def is_as_before(self, file: SourceFile) -> bool:
-        return self._known.get(file.path) == SideFile(file.size, file.modified)
+        """Tell whether a side file is unchanged. If it is a clip, so must its still be."""
+        known = self._known.get(file.path)
+        if not known or (known.size, known.modified) != (file.size, file.modified):
+            return False
+        still = known.still
+        return not still or folders.stamp(self._source.root, str(still[0])) == still
+
+    def with_clips_marked(self, files: list[SourceFile]) -> list[SourceFile]:
+        """Return the files, with a problem for each known clip, which needn't be read again."""
+        clips = {f.path for f in files if (known := self._known.get(f.path)) and known.still}
+        return [
+            each._replace(problem=CLIP) if each.path in clips and self.is_as_before(each) else each
+            for each in files
+        ]
 
     def changed_sidecars(self, files: list[SourceFile]) -> dict[str, SideFile]:
         self._unseen.difference_update(file.path for file in files)

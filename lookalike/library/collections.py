@@ -101,6 +101,11 @@ def publish(db: Connection, collection: Collection, *, public: bool) -> None:
     db.execute(update(collections).where(collections.c.id == collection.id).values(public=public))
 
 
+def record_consent(db: Connection, collection: Collection) -> None:
+    statement = update(collections).where(collections.c.id == collection.id)
+    db.execute(statement.values(awaits_consent=False, revision=collections.c.revision + 1))
+
+
 def private_ids(db: Connection) -> set[int]:
     return set(db.scalars(select(collections.c.id).where(~collections.c.public)))
 

@@ -10,13 +10,12 @@ from typing import NamedTuple, Self
 from sqlalchemy import Connection, select
 
 from lookalike.library import sources
-from lookalike.library.disk.other_files import PICTURE_SUFFIXES
+from lookalike.library.disk.other_files import IMPORTED_SUFFIXES
 from lookalike.library.lookup import present_in
 from lookalike.library.tables import pictures
 from lookalike.storage.names import composed
 
 _ABSOLUTE = re.compile(r"/|~|[a-z]:/|file:", re.IGNORECASE)
-_SUFFIXES = tuple(PICTURE_SUFFIXES)
 _NUMBER = re.compile(r"(0|[1-9]\d*)(?:[.,]0+)?", re.ASCII)
 _ROUNDED_NUMBER = re.compile(r"\d(?:[.,]\d+)?E\+\d+", re.IGNORECASE)
 _LEADING_ZEROS = re.compile(r"^0+(?=\d)")
@@ -113,7 +112,7 @@ class FileNames:
 
 
 def has_picture_suffix(cell: str) -> bool:
-    return cell.lower().endswith(_SUFFIXES)
+    return cell.lower().endswith(IMPORTED_SUFFIXES)
 
 
 def zeros_note(cell: str, file: File) -> str:

@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, Connection, and_, bindparam, delete, inser
 
 from lookalike.errors import NotFoundError
 from lookalike.library import items
-from lookalike.library.tables import features, index_rows, indexes, members
+from lookalike.library.tables import collections, features, index_rows, indexes, members
 from lookalike.methods import Method, Registry
 from lookalike.storage.database import in_chunks, insert_new, rows_in
 
@@ -113,13 +113,25 @@ def extend(db: Connection, log: Log, hashes: Collection[str]) -> None:
     if not new:
         return
     described = select(features.c.hash).where(features.c.method_key == log.method_key)
-    wanted = (each.hash for each in items.parts(db, new))
+    wanted = (each.hash for each in _parts_to_list(db, log, new))
     parts = sorted(row.hash for row in rows_in(db, described, features.c.hash, wanted))
     # The lineage id tells this history from another that grew out of the same backup.
     shared = {"index_id": log.id, "lineage": secrets.randbits(63)}
     numbered = enumerate([*new, *parts], log.length)
     db.execute(insert(index_rows), [{**shared, "position": at, "hash": h} for at, h in numbered])
     _change(db, log, length=log.length + len(new) + len(parts), parts=indexes.c.parts + len(parts))
+
+
+def _parts_to_list(db: Connection, log: Log, hashes: Collection[str]) -> list[items.Item]:
+    """Return the contents' parts, but no frames or pages for a collection that awaits consent.
+
+    Another collection with the same file may have had those read.
+    """
+    parts = items.parts(db, hashes)
+    awaits = select(collections.c.awaits_consent).where(collections.c.id == log.collection_id)
+    if any(each.position for each in parts) and db.scalar(awaits):
+        return [each for each in parts if not each.position]
+    return parts
 
 
 def retire(db: Connection, log: Log, hashes: Collection[str]) -> bool:

@@ -139,6 +139,11 @@ def areas_of(db: Connection, ids: Iterable[int]) -> dict[int, int]:
     return {id_of(hash): width * height for hash, width, height in rows}
 
 
+def sequence_ids(db: Connection) -> Ids:
+    """Return the ids of the contents that are videos or documents."""
+    return ids_of(db.scalars(select(contents.c.hash).where(contents.c.kind != "picture")))
+
+
 def parts(db: Connection, hashes: Iterable[str]) -> list[Item]:
     """Return the parts of these contents."""
     return [_item(*row) for row in rows_in(db, _PARTS, items.c.part_of, hashes)]

@@ -148,6 +148,7 @@ _VISIBLE = (
         pictures.c.details,
         records.c.fields,
         *sources.c["offline", "offline_folders", "withheld_folders"],
+        collections.c.awaits_consent,
     )
     .select_from(pictures.join(sources).join(contents, contents.c.hash == pictures.c.hash))
     .join(collections, collections.c.id == pictures.c.collection_id)
@@ -166,11 +167,13 @@ def _entries(
     """Yield the pictures that may be seen. A visitor gets no place, person or server path."""
     is_visitor = visibility.is_visitor(db)
     for row in db.execute(query, values | visibility.parameters(db)).all():
-        *plain, metadata, fields, is_offline, offline_folders, withheld_folders = row
+        *plain, metadata, fields, is_offline, offline_folders, withheld_folders, waits = row
         if not (is_visitor and row.path.startswith(tuple(withheld_folders or ()))):
             is_offline = is_offline or row.path.startswith(tuple(offline_folders or ()))
             arguments: list[Any] = [*plain, metadata or {}, fields or {}, is_offline]
             entry = Entry(*arguments)
+            if is_visitor and waits:  # They get only the first picture of an animation or a TIFF.
+                entry = replace(entry, kind="picture", duration=None, pages=None, damage=None)
             if is_visitor and not to_open:
                 public: Any = {key: v for key, v in entry.metadata.items() if key not in _PRIVATE}
                 if hidden := entry.metadata.get("private_keywords"):
@@ -221,6 +224,13 @@ def copies(
     for entries in found.values():
         entries.sort(key=lambda entry: (entry.offline, entry.path, entry.source, entry.collection))
     return dict(found)
+
+
+def withholds_positions(db: Connection, hash: str) -> bool:
+    """Tell whether this user is a visitor who may see none of a content's frames or pages."""
+    if not visibility.is_visitor(db):
+        return False
+    return all(each.kind == "picture" for each in copies(db, None, [hash]).get(hash, ()))
 
 
 def known_contents(db: Connection, hashes: Iterable[str]) -> set[str]:

@@ -12,7 +12,10 @@ from sqlalchemy import select
 from lookalike.library import lookup
 from lookalike.library.disk import folders
 from lookalike.library.lookup import Entry
+from lookalike.library.membership import Placement
+from lookalike.library.sources import Source
 from lookalike.library.tables import pictures, sources
+from lookalike.media.decoders import HEADER_BYTES, is_streamed
 from lookalike.media.decoding import Encoded
 from lookalike.media.sequences import Still
 from lookalike.pictures import Position
@@ -26,6 +29,13 @@ def path_of(backend: Backend, entry: Entry) -> Path:
     if entry.stored:
         return backend.stored_files.path(entry.hash)
     return Path(to_file_name(entry.full_path))
+
+
+def path_in(backend: Backend, source: Source, file: Placement) -> Path:
+    """Return where a source's file is."""
+    if file.stored:
+        return backend.stored_files.path(file.hash)
+    return source.root / to_file_name(file.path)
 
 
 def paths_of(backend: Backend, collection_id: int | None, hash: str) -> Iterator[Path]:
@@ -53,10 +63,24 @@ def unchanged_path(backend: Backend, collection_id: int | None, hash: str) -> Pa
     return None
 
 
+def permitted(backend: Backend, hash: str, position: Position | None) -> Position | None:
+    """Return the position, or None if this user gets only the picture that stands for the file."""
+    if position is None:
+        return None
+    with backend.reading() as db:
+        return None if lookup.withholds_positions(db, hash) else position
+
+
+def encoded_at(path: Path) -> Encoded:
+    """Return what to decode for any file. A video or a PDF isn't loaded."""
+    return Still(path) if _is_streamed(path) else path.read_bytes()
+
+
 def encoded(
     backend: Backend, collection_id: int | None, hash: str, position: Position | None = None
 ) -> Encoded | None:
     """Return what to decode for a content, or for one of its frames or pages."""
+    position = permitted(backend, hash, position)
     if data := read(backend, collection_id, hash):
         return Still(data, position) if position else data
     with backend.reading() as db:
@@ -86,8 +110,8 @@ def read(backend: Backend, collection_id: int | None, hash: str) -> bytes | None
     return _first_with(hash, (path for entry, path in files if not entry.is_streamed))
 
 
-def read_removed(backend: Backend, hash: str) -> bytes | None:
-    """Return the bytes of a picture that the owner has removed, whose file may well be there."""
+def encoded_removed(backend: Backend, hash: str) -> Encoded | None:
+    """Return what to decode for a picture that the owner has removed, whose file may be there."""
     query = select(pictures.c.stored, pictures.c.path, sources.c.location).join_from(
         pictures, sources
     )
@@ -97,7 +121,16 @@ def read_removed(backend: Backend, hash: str) -> bytes | None:
         backend.stored_files.path(hash) if is_stored else Path(to_file_name(f"{location}/{path}"))
         for is_stored, path, location in rows
     )
-    return _first_with(hash, paths)
+    for path in paths:
+        with suppress(OSError), path.open("rb") as file:
+            if hashlib.file_digest(file, "sha256").hexdigest() == hash:
+                return encoded_at(path)
+    return None
+
+
+def _is_streamed(path: Path) -> bool:
+    with path.open("rb") as file:
+        return is_streamed(file.read(HEADER_BYTES))
 
 
 def _first_with(hash: str, paths: Iterator[Path]) -> bytes | None:

@@ -17,13 +17,15 @@ class SideFile(NamedTuple):
     size: int
     modified: int
     details: Stated | None = None
+    still: list[str | int] | None = None
+    """Of a Live Photo's clip: the path, size and time of its still."""
 
 
 def stamps(db: Connection, source_id: int, where: ColumnElement[bool]) -> dict[str, SideFile]:
     """Return the side files' sizes and times, by path, without their metadata."""
-    query = select(*side_files.c["path", "size", "modified"])
+    query = select(*side_files.c["path", "size", "modified", "still"])
     rows = db.execute(query.where(side_files.c.source_id == source_id, where))
-    return {path: SideFile(size, modified) for path, size, modified in rows}
+    return {path: SideFile(size, modified, still=still) for path, size, modified, still in rows}
 
 
 def save(db: Connection, source_id: int, files: Mapping[str, SideFile | None]) -> set[str]:

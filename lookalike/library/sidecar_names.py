@@ -12,7 +12,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from lookalike.library.disk.other_files import PICTURE_SUFFIXES
+from lookalike.library.disk.other_files import IMPORTED_SUFFIXES
 from lookalike.media.metadata import Stated
 from lookalike.storage.names import composed
 
@@ -65,7 +65,7 @@ def range_of_pictures(target: str) -> tuple[str, str]:
     """Return the first and last folded path that a picture with this target may have."""
     stem, ending = posixpath.splitext(target)
     is_cut = len(posixpath.basename(target)) == _CUT
-    if not any(each.startswith(ending) if is_cut else each == ending for each in PICTURE_SUFFIXES):
+    if not any(each.startswith(ending) if is_cut else each == ending for each in IMPORTED_SUFFIXES):
         stem = target  # The dot belongs to the name, as in an accession number.
     return stem, stem + ("/" if len(posixpath.basename(target)) < _CUT else "\U0010ffff")
 

@@ -116,6 +116,8 @@ side_files = Table(
     required("modified", BigInteger),
     Column("details", JSON(none_as_null=True)),
     Column("target", NAME),  # Of a sidecar: the folded name by which its pictures look it up.
+    # Of a Live Photo's clip: the path, size and time of its still.
+    Column("still", JSON(none_as_null=True)),
     Index(None, "source_id", "target"),
 )
 # Rows of attached spreadsheets.
@@ -219,6 +221,7 @@ contents = Table(
     # Where to read on for its frames or pages: {} for the start, and null once all are items.
     Column("sampling", JSON(none_as_null=True)),
     Index("ix_contents_unsampled", "hash", sqlite_where=_UNSAMPLED, postgresql_where=_UNSAMPLED),
+    _partial_index("duration", "IS NOT NULL"),
 )
 IS_UNSAMPLED = contents.c.sampling.is_not(None)
 # What methods describe. Each content has an item with its own hash, and may have parts.

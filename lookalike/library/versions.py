@@ -26,6 +26,8 @@ _SAME_PIXELS = (
     .join(_other_item, _other_item.c.thumbnail_checksum == _item.c.thumbnail_checksum)
     .join(_other, _other.c.hash == _other_item.c.hash)
     .where(_other.c.hash != contents.c.hash)
+    # Videos and documents that begin alike may go on differently.
+    .where(contents.c.kind == "picture", _other.c.kind == "picture")
     .where(*(_other.c[name] == contents.c[name] for name in ("perceptual_hash", "width", "height")))
 )
 

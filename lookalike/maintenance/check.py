@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from lookalike.derived import collection_methods, features, index_files, thumbnails
 from lookalike.errors import LookalikeError
 from lookalike.jobs import queue
-from lookalike.library import collections, index_log, picture_files, sources
+from lookalike.library import collections, index_log, items, picture_files, sources
 from lookalike.library.collections import Collection
 from lookalike.library.filtering import browsing
 from lookalike.library.filtering.matching import Matches
@@ -21,6 +21,7 @@ from lookalike.methods import KeepsFiles
 from lookalike.methods.features import from_bytes
 from lookalike.storage.backend import Backend
 from lookalike.storage.database import in_chunks
+from lookalike.storage.files import chunks_of, stage
 
 _PAGE = 1000
 _Finding = tuple[str, Callable[[], object] | None]
@@ -122,6 +123,15 @@ def _files(backend: Backend, db: Connection, collection: Collection) -> Iterator
             if thumbnails.stored(backend, entry.hash) is None:
                 mend = partial(thumbnails.remake, backend, entry.hash)
                 yield f"{entry.full_path}: its thumbnail is missing or damaged.", mend
+            parts = items.parts(db, [entry.hash]) if entry.kind != "picture" else []
+            if lost := [p.hash for p in parts if thumbnails.stored(backend, p.hash) is None]:
+                fault = f"the thumbnails of {len(lost)} frames or pages are missing or damaged."
+                yield f"{entry.full_path}: {fault}", partial(_remake_thumbnails, backend, lost)
+
+
+def _remake_thumbnails(backend: Backend, hashes: list[str]) -> None:
+    for hash in hashes:
+        thumbnails.remake(backend, hash)
 
 
 def _fault_of_file(backend: Backend, entry: Entry) -> str | None:
@@ -138,9 +148,11 @@ def _fault_of_file(backend: Backend, entry: Entry) -> str | None:
 
 
 def _restore_stored_copy(backend: Backend, entry: Entry) -> None:
-    if (data := picture_files.read(backend, None, entry.hash)) is None:
+    if (file := picture_files.open_verified(backend, None, entry.hash)) is None:
         raise LookalikeError(
             "No folder has a copy. Import the file or its archive again, or restore a backup."
         )
+    with file:
+        staged = stage(backend.incoming, chunks_of(file), entry.size)
     with backend.writing():
-        backend.stored_files.put(entry.hash, data)
+        backend.stored_files.adopt(staged)

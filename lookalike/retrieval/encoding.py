@@ -23,6 +23,7 @@ from lookalike.storage.files import content_hash
 
 def data_of(backend: Backend, example: Example) -> Encoded:
     """Return what to decode. Only the owner gets a kept search's copy of a hidden picture."""
+    example = _permitted(backend, example)
 
     def positioned(data: bytes) -> Encoded:
         return Still(data, example.position) if example.position else data
@@ -36,8 +37,11 @@ def data_of(backend: Backend, example: Example) -> Encoded:
     is_visible = _is_visible(backend, example)
     if is_visible and (own := picture_files.encoded(backend, None, example.hash, example.position)):
         return own
-    if (is_visible or not backend.for_visitor) and (data := backend.queries.read(example.hash)):
-        return positioned(data)
+    if is_visible or not backend.for_visitor:
+        if data := backend.queries.read(example.hash):
+            return positioned(data)
+        if example.copy_hash and (data := backend.queries.read(example.copy_hash)):
+            return data
     if is_visible:
         return thumbnails.read_at(backend, example.hash, example.position)
     raise NotFoundError("An example of this search is no longer in any collection.")
@@ -103,12 +107,21 @@ def _naming(example: Example, query: Query) -> Iterator[None]:
         raise
 
 
+def _permitted(backend: Backend, example: Example) -> Example:
+    """Return the example without its frame or page, if this visitor may not see those."""
+    if example.collection_id is None or not example.position:
+        return example
+    is_permitted = picture_files.permitted(backend, example.hash, example.position)
+    return example if is_permitted else example.at()
+
+
 def _is_visible(backend: Backend, example: Example) -> bool:
     with backend.reading() as db:
         return bool(lookup.copies(db, None, [example.hash]))
 
 
 def _encode(backend: Backend, method: Method, example: Example, options: Options) -> Array:
+    example = _permitted(backend, example)
     if example.collection_id is not None and not _is_visible(backend, example):
         data_of(backend, example)  # Its features may outlive it.
     key = features.cache_key(method, example.hash)

@@ -34,6 +34,8 @@ class Example:
     """The bytes of an upload that hasn't been stored yet."""
     position: Position | None = None
     """Which frame or page of its file it is; None for the one that stands for the file."""
+    copy_hash: str | None = field(default=None, repr=False, compare=False)
+    """The hash of a kept search's copy of that frame or page, if the file is a video or a PDF."""
 
     @classmethod
     def of_file(cls, path: str | os.PathLike[str]) -> Self:
@@ -68,7 +70,7 @@ class Example:
 
     def at(self, time: float | None = None, page: int | None = None) -> Self:
         """Return the example of a video's frame at a time in seconds, or of a document's page."""
-        return replace(self, position=Position.of(time, page))
+        return replace(self, position=Position.of(time, page), copy_hash=None)
 
     @property
     def is_whole(self) -> bool:
@@ -79,6 +81,7 @@ class Example:
         crop, ignore = self.selection.crop, self.selection.ignore
         plain = {key: vars(self)[key] for key in ("hash", "name", "collection_id", "picture_id")}
         plain |= vars(self.position) if self.position else {}
+        plain |= {"copy_hash": self.copy_hash} if self.copy_hash else {}
         return plain | {"crop": crop and str(crop), "ignore": [str(box) for box in ignore]}
 
     @classmethod

@@ -2,12 +2,15 @@
 
 import unicodedata
 from contextlib import suppress
+from dataclasses import replace
 
-from lookalike.errors import InvalidInputError, NotFoundError
+from lookalike.errors import InvalidInputError, NotFoundError, TooLargeError
 from lookalike.library import picture_files
+from lookalike.media import preview
 from lookalike.searches import stored
 from lookalike.searches.stored import Search
 from lookalike.storage.backend import Backend
+from lookalike.storage.files import content_hash
 from lookalike.storage.locks import Lock
 
 MAX_NAME_LENGTH = 100
@@ -44,7 +47,23 @@ def copy_missing_examples(backend: Backend) -> None:
 def _copy_examples(backend: Backend, search: Search) -> None:
     with backend.reading() as db:
         copied = stored.files_of(db, search.id)
-    for hash in {example.hash for example in search.query.examples} - copied:
-        if data := picture_files.read(backend, None, hash):
+    for number, example in enumerate(search.query.examples):
+        if not copied.isdisjoint({example.hash, example.copy_hash}):
+            continue
+        if data := picture_files.read(backend, None, example.hash):
             with backend.writing(Lock.SEARCHES) as db:
-                stored.add_files(backend, db, stored.get(backend, db, search.id).id, {hash: data})
+                search_id = stored.get(backend, db, search.id).id
+                stored.add_files(backend, db, search_id, {example.hash: data})
+        elif still := picture_files.encoded(backend, None, example.hash, example.position):
+            with suppress(InvalidInputError, TooLargeError):  # Its thumbnail may still do.
+                _add_frame(backend, search.id, number, preview(still, backend.decode))
+
+
+def _add_frame(backend: Backend, search_id: str, number: int, data: bytes) -> None:
+    """Store the frame or the page that an example shows, since its file may be huge."""
+    with backend.writing(Lock.SEARCHES) as db:
+        query = stored.get(backend, db, search_id).query
+        stored.add_files(backend, db, search_id, {(hash := content_hash(data)): data})
+        examples = list(query.examples)
+        examples[number] = replace(examples[number], copy_hash=hash)
+        stored.change(db, search_id, query=replace(query, examples=examples).to_json())

@@ -17,7 +17,7 @@ export function setUpBrowsing(form, onChosen) {
       ...(listing.parent ? [button(["Up one folder", listing.parent], "up")] : []),
       ...Object.entries(listing.folders).map((each) => button(each, "folder")),
       ...Object.entries(listing.archives).map((each) => button(each, "archive")),
-      element("p", { className: "muted" }, `Pictures right in this folder: ${listing.pictures.toLocaleString()}`),
+      element("p", { className: "muted" }, `Pictures, videos and PDFs right in this folder: ${listing.pictures.toLocaleString()}`),
     );
     opener.ariaExpanded = String(!(list.hidden = false));
     list.querySelector("button")?.focus();

@@ -156,7 +156,7 @@ def test_a_folder_is_chosen_by_browsing_and_a_name_is_suggested(site, page, tmp_
     page.get_by_label("Folder, zip or tar").fill(f"{tmp_path} ")
     for name in ("Browse", "photos", "b"):
         page.get_by_role("button", name=re.compile(f"^{name}( ›)?$")).click()
-    expect(page.get_by_text("Pictures right in this folder: 3")).to_be_visible()
+    expect(page.get_by_text("Pictures, videos and PDFs right in this folder: 3")).to_be_visible()
     press(page, "Import")
     expect(page.locator(".job").first).to_contain_text(re.compile(r"· b.*3 imported", re.DOTALL))
 

@@ -18,10 +18,11 @@ from tests.support.marks import chiefly_on
 def test_other_kinds_are_counted_apart_from_failures(engine, tmp_path):
     files = {"a.jpg": jpeg(1), "cut.jpg": jpeg(2)[:900], "logo.svg": b"<svg/>", "empty": b""}
     files |= dict.fromkeys(["a.MOV", "b.mp4", "a.jpg.xmp", "list.pdf", "song.mp3"], b"something")
+    files |= dict.fromkeys(["notes.txt", "code.ts", "GL01.LRV"], b"something")
     job = engine.import_path(write_files(tmp_path / "photos", files), "c", ["roi"])
-    kinds = {"video": 2, "sidecar": 1, "document": 1, "other": 1}
-    assert job.tally == {"imported": 1, "skipped": 3, **kinds}
-    assert [each.path for each in engine.jobs.files(job.id, Outcome.VIDEO)] == ["a.MOV", "b.mp4"]
+    assert job.tally == {"imported": 1, "skipped": 6, "sidecar": 1, "document": 1, "other": 2}
+    reasons = {each.path: each.detail for each in engine.jobs.files(job.id, Outcome.SKIPPED)}
+    assert all("Not a picture, video" in reasons[each] for each in ("a.MOV", "b.mp4", "list.pdf"))
 
 
 @chiefly_on("sqlite")

@@ -36,6 +36,9 @@ class CollectionAnswer(BaseModel):
     id: int
     name: str
     public: bool
+    awaits_consent: bool | None = Field(
+        description="Whether it leaves out videos and documents for now. For the owner only."
+    )
     pictures: int
     different_pictures: int
     indexed: dict[str, int] = Field(description="By method, the default first.")
@@ -49,6 +52,7 @@ class CollectionAnswer(BaseModel):
             id=collection.id,
             name=collection.name,
             public=collection.public,
+            awaits_consent=None if sources is None else collection.awaits_consent,
             pictures=collection.picture_count,
             different_pictures=collection.content_count,
             indexed={each.method.name: each.indexed for each in coverages},

@@ -79,6 +79,13 @@ def change(name: str, json: Changes, query: SameCollection) -> CollectionAnswer:
     return _answer(collections.get(name))
 
 
+@blueprint.post("/collections/<name>/consent")
+@endpoint
+def consent(name: str, query: SameCollection) -> JobsAnswer:
+    """Let a collection that awaits consent take in its videos and documents, and rescan it."""
+    return JobsAnswer.of(engine().collections.consent(name, expected_id=query.id))
+
+
 @blueprint.delete("/collections/<name>")
 @endpoint
 def delete(name: str, query: SameCollection) -> Done:

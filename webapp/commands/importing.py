@@ -1,11 +1,13 @@
 """These commands import pictures and records."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 
 import click
 
 from lookalike.engine import Target
+from lookalike.errors import NotFoundError
 from webapp import terminal
 from webapp.answers.pictures import AttachmentAnswer
 from webapp.commands import common
@@ -16,12 +18,30 @@ from webapp.commands import common
 @common.collection
 @click.option("--methods", metavar="A,B", help="By default, a new collection gets all but text.")
 @click.option("--wang", is_flag=True, help="This is a re-encoded copy of the Wang data set.")
-def import_(path: Path, collection: str, methods: str | None, wang: bool) -> None:
+@click.option(
+    "--consent",
+    is_flag=True,
+    help="Let a collection that was public before the upgrade take in videos and documents.",
+)
+def import_(path: Path, collection: str, methods: str | None, wang: bool, consent: bool) -> None:
     engine = common.engine()
+    rescans = []
+    if consent:
+        with suppress(NotFoundError):  # A new collection needs none.
+            rescans = engine.collections.consent(collection)
+    for rescan in rescans:
+        with suppress(NotFoundError):  # A later job may have taken its place.
+            terminal.wait_for(engine, rescan.id)
+            terminal.show_import(engine, rescan.id)
     names = None if methods is None else methods.replace(",", " ").split()
     job = engine.imports.from_path(path, Target(collection, names, wang))
     terminal.wait_for(engine, job.id)
     terminal.show_import(engine, job.id)
+    if engine.collections.get(collection).awaits_consent:
+        terminal.say(
+            "This public collection leaves out videos and documents, since visitors would see "
+            "their frames and pages. To take them in, import with --consent."
+        )
     engine.jobs.wait(job.id)
 
 

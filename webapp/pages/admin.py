@@ -78,12 +78,14 @@ def job(job_id: int) -> ResponseReturnValue:
         return redirect(url_for("evaluations.run", job_id=job_id))
     if first.kind == Kind.MATCHING:
         return redirect(url_for("originals.run", job_id=job_id))
-    outcome = request.args.get("outcome", Outcome.SKIPPED, Outcome)
+    usual = Outcome.PARTIAL if Outcome.PARTIAL in first.tally else Outcome.SKIPPED
+    outcome = request.args.get("outcome", usual, Outcome)
     after = request.args.get("after", "")
     files = engine().jobs.files(job_id, outcome, _FILES_PER_PAGE + 1, after=after)
     return render_template(
         "admin/job.html",
         job=first,
+        collection=first.collection and engine().collections.get(first.collection),
         followers=followers,
         outcome=outcome,
         files=files[:_FILES_PER_PAGE],

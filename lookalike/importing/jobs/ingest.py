@@ -5,7 +5,7 @@ from sqlalchemy import Connection
 from lookalike.derived import index_files, indexing
 from lookalike.derived.describing import SLOWEST_SECONDS, FeatureProducer
 from lookalike.importing import departures, saving
-from lookalike.importing.jobs import file_queue, history, placing, uploading
+from lookalike.importing.jobs import clips, file_queue, history, placing, uploading
 from lookalike.importing.reading import DecodedFile, read_batch
 from lookalike.jobs.attempt import Attempt, LockScope, Step
 from lookalike.jobs.outcomes import FileOutcome, Outcome
@@ -54,8 +54,9 @@ def read(attempt: Attempt) -> None:
 def _remember_left_out(
     db: Connection, source: Source, files: list[Queued], outcomes: list[FileOutcome]
 ) -> None:
-    """Record a folder's skipped files, so that the watcher doesn't take them for changes again."""
-    skipped = {each.path for each in outcomes if each.outcome == Outcome.SKIPPED}
+    """Record a folder's left-out files, so that the watcher doesn't take them for changes again."""
+    kinds = {Outcome.SKIPPED, Outcome.VIDEO, Outcome.DOCUMENT, Outcome.OTHER}
+    skipped = {each.path for each in outcomes if each.outcome in kinds}
     stamps = {
         each.path: SideFile(each.size, each.modified) for each in files if each.path in skipped
     }
@@ -90,6 +91,7 @@ def give_up(attempt: Attempt) -> None:
 def close(attempt: Attempt) -> None:
     uploading.wait_for_the_rest(attempt)
     placing.place_deferred(attempt)
+    clips.take_out_earlier(attempt)
     placing.finish_departures(attempt)
     index_files.write_missing(attempt.backend, attempt.collection_id)
     with attempt.finishing() as db:

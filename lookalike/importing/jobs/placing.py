@@ -1,7 +1,8 @@
 """These functions give each file that an import has read to its picture, or to a new one.
 
 Most are placed batch by batch. One that may be an edited or moved picture waits until all have been
-read, since another file may have the better claim.
+read, since another file may have the better claim. So does a short video, which may be a Live
+Photo's clip.
 """
 
 from collections.abc import Sequence
@@ -10,9 +11,9 @@ from dataclasses import astuple
 from sqlalchemy import Connection, delete, insert, select
 
 from lookalike.errors import TryLaterError
-from lookalike.importing import departures, links, saving
+from lookalike.importing import departures, links, live_photos, saving
 from lookalike.importing.identity import FileMatcher
-from lookalike.importing.jobs import file_queue
+from lookalike.importing.jobs import clips, file_queue
 from lookalike.jobs import queue, report
 from lookalike.jobs.attempt import Attempt, LockScope
 from lookalike.jobs.kinds import Kind
@@ -54,6 +55,8 @@ def place_or_defer(
     files = [each for each in files if each.path not in aliases]
     overwritten = attempt.job.params.get("overwritten", ())
     identified = _matcher(attempt, db, source, files, overwritten).match_unambiguous()
+    for path in live_photos.short_videos(db, files):
+        identified.pop(path, None)
     if deferred := [astuple(each) for each in files if each.path not in identified]:
         row = {"job_id": attempt.job.id, "number": attempt.batch.id, "data": deferred}
         db.execute(insert(job_outputs), row)
@@ -67,7 +70,7 @@ def place_or_defer(
 
 
 def place_deferred(attempt: Attempt) -> None:
-    """Identify the deferred files together, and place them."""
+    """Identify the deferred files together, and place them. Clips must wait for their stills."""
     backend, job = attempt.backend, attempt.job
     of_job = job_outputs.c.job_id == job.id
     with backend.reading() as db:
@@ -77,7 +80,21 @@ def place_deferred(attempt: Attempt) -> None:
             return
         pending = report.pending_paths(db, job.id)
         files = [Placement(*values) for values in deferred if values[0] in pending]
-        attempt.progress("Matching changed files with their pictures")
+        clip_paths = live_photos.possible_clips(db, source, files)
+    videos = [each for each in files if each.path in clip_paths]
+    _place_together(attempt, source, [each for each in files if each.path not in clip_paths])
+    left_out = clips.leave_out_new(attempt, source, videos)
+    _place_together(attempt, source, [each for each in videos if each.path not in left_out])
+    with attempt.writing(LockScope.JOB) as db:
+        db.execute(delete(job_outputs).where(of_job))
+
+
+def _place_together(attempt: Attempt, source: Source, files: Sequence[Placement]) -> None:
+    if not files:
+        return
+    backend, job = attempt.backend, attempt.job
+    attempt.progress("Matching changed files with their pictures")
+    with backend.reading() as db:
         identified = _matcher(attempt, db, source, files).match_all()
     # Known pictures go first, so that a copy of one is seen to be that.
     for chunk in in_chunks(sorted(files, key=lambda each: not identified[each.path])):
@@ -90,8 +107,6 @@ def place_deferred(attempt: Attempt) -> None:
             ]
             outcomes += saving.place(db, source, [f for f in chunk if f.hash in known], identified)
             file_queue.record(backend, db, job.id, outcomes)
-    with attempt.writing(LockScope.JOB) as db:
-        db.execute(delete(job_outputs).where(of_job))
 
 
 def finish_departures(attempt: Attempt) -> None:
@@ -99,8 +114,6 @@ def finish_departures(attempt: Attempt) -> None:
 
     By now they can't have merely moved. Of several imports, the last to place its files does this
     for all.
-
-    Of several imports, the last to place its files does this for all.
     """
     job = attempt.job
     while True:

@@ -14,7 +14,7 @@ from lookalike.library.membership import Placement
 from lookalike.library.sources import Source, SourceKind
 from lookalike.library.tables import HAS_FILE, pictures
 from lookalike.storage.backend import Backend
-from lookalike.storage.names import Numbering, to_file_name
+from lookalike.storage.names import Numbering
 
 
 def restore(
@@ -51,8 +51,4 @@ def _give_free_name(db: Connection, source: Source, row: Any) -> None:
 
 
 def _is_unchanged(source: Source, row: Any) -> bool:
-    try:
-        status = (source.root / to_file_name(row.path)).stat()
-    except OSError:
-        return False
-    return (status.st_size, folders.modified(status)) == (row.size, row.modified)
+    return folders.stamp(source.root, row.path) == [row.path, row.size, row.modified]

@@ -194,7 +194,7 @@ def _compare(
                         attempt.backend,
                         db,
                         attempt.job.id,
-                        changed,
+                        others.with_clips_marked(changed),
                         deferred=not comparison.is_first,
                     )
             if source.kind != SourceKind.FOLDER:

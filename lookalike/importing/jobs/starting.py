@@ -149,11 +149,17 @@ def from_samples(backend: Backend) -> int:
 
 def rescan(backend: Backend, collection_name: str) -> list[int]:
     with backend.reading() as db:
-        all_sources = sources.of_collection(db, collections.named(db, collection_name).id)
-        ids = sorted({_scanner_of(db, each).id for each in all_sources if each.can_rescan})
+        ids = [each.id for each in rescannable(db, collections.named(db, collection_name).id)]
     if not ids:
         raise ConflictError("This collection has no folder or archive on the server to rescan.")
     return [rescan_source(backend, source_id) for source_id in ids]
+
+
+def rescannable(db: Connection, collection_id: int) -> list[Source]:
+    """Return the sources whose scans cover all of a collection's folders and archives."""
+    all_sources = sources.of_collection(db, collection_id)
+    ids = {_scanner_of(db, each).id for each in all_sources if each.can_rescan}
+    return [each for each in all_sources if each.id in ids]
 
 
 def rescan_source(backend: Backend, source_id: int, *, forget_offline: bool = False) -> int:

@@ -84,6 +84,15 @@ def modified(status: os.stat_result) -> int:
     return status.st_mtime_ns % 2**63
 
 
+def stamp(root: Path, path: str) -> list[str | int] | None:
+    """Return a file's path, size and time, or None if it isn't there."""
+    try:
+        status = (root / to_file_name(path)).stat()
+    except OSError:
+        return None
+    return [path, status.st_size, modified(status)]
+
+
 def _as_file(entry: os.DirEntry[str], path: str) -> SourceFile | None:
     try:
         status = entry.stat()

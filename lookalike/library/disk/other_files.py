@@ -4,7 +4,7 @@ import posixpath
 import re
 
 from lookalike.jobs.outcomes import FileOutcome, Outcome
-from lookalike.media.decoders import NOT_A_PICTURE
+from lookalike.media.decoders import NOT_A_PICTURE, PDF, VIDEO
 
 _CLUTTER = {
     "__MACOSX",
@@ -14,7 +14,7 @@ _CLUTTER = {
     "System Volume Information",
     "#recycle",
 }
-_THUMBNAIL_ENDINGS = ("thumbs.db", ".thm", ".cot", ".cop")
+_THUMBNAIL_ENDINGS = ("thumbs.db", ".thm", ".cot", ".cop", ".lrv", ".lrf")
 _PREVIEW_FOLDER = re.compile(
     r"\.photoslibrary/(.+/)?(resources|private|internal|database|external)/"  # Apple Photos
     r"|\.(photos|photo|migratedphoto|ap)library/(Thumbnails|Previews|Data|Data\.noindex)/"
@@ -30,17 +30,30 @@ PICTURE_SUFFIXES = """
     .jpe .jpeg .jpg .jxl .kdc .mef .mos .mrw .nef .nrw .orf .pbm .pef .pgm .png .pnm .ppm .psb .psd
     .raf .raw .rw2 .rwl .sr2 .srf .srw .tif .tiff .webp .x3f
 """.split()  # noqa: SIM905
+_VIDEO_SUFFIXES = """
+    .3g2 .3gp .asf .avi .dv .flv .insv .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .mxf .ogv .tod .vob
+    .webm .wmv
+""".split()  # noqa: SIM905
+_SHARED_SUFFIXES = (".mod", ".mp", ".ts")
+"""Videos have these, but so do source code and music."""
+IMPORTED_SUFFIXES = (*PICTURE_SUFFIXES, *_VIDEO_SUFFIXES, *_SHARED_SUFFIXES, ".pdf")
+"""Those of pictures, videos and documents."""
+AWAITING_CONSENT = {VIDEO: "A video, awaiting consent.", PDF: "A PDF, awaiting consent."}
+CLIP = "The clip of a Live Photo."
 _SUFFIXES = {
-    Outcome.VIDEO: ".3g2 .3gp .asf .avi .dv .flv .insv .lrv .m2ts .m4v .mkv .mod .mov .mp4 .mpeg "
-    ".mpg .mts .mxf .ogv .tod .ts .vob .webm .wmv",
     Outcome.SIDECAR: ".aae .acr .arp .cof .comask .cos .dop .json .on1 .pp3 .xml .xmp .yaml .yml",
     Outcome.DOCUMENT: ".csv .doc .docx .epub .htm .html .key .md .numbers .odp .ods .odt .pages "
-    ".pdf .ppt .pptx .rtf .txt .xls .xlsx",
-    # Whatever these hold, their owner took them for pictures.
+    ".ppt .pptx .rtf .txt .xls .xlsx",
+    # Whatever these hold, their owner took them for pictures, videos or PDFs.
     Outcome.SKIPPED: ".ai .dds .eps .exr .fits .hdr .jxr .pam .pcx .qoi .svg .svgz .tga .xcf "
-    + " ".join(PICTURE_SUFFIXES),
+    + " ".join([*PICTURE_SUFFIXES, *_VIDEO_SUFFIXES, ".pdf"]),
 }
 _KINDS = {suffix: kind for kind, listed in _SUFFIXES.items() for suffix in listed.split()}
+_KINDS_BY_REASON = {
+    AWAITING_CONSENT[VIDEO]: Outcome.VIDEO,
+    AWAITING_CONSENT[PDF]: Outcome.DOCUMENT,
+    CLIP: Outcome.SIDECAR,
+}
 
 
 def is_clutter(name: str) -> bool:
@@ -59,7 +72,7 @@ def is_passed_over(path: str, root: str = "") -> bool:
 
 def left_out(path: str, reason: str) -> FileOutcome:
     """Return the outcome of a file that isn't imported. Only a would-be picture is "skipped"."""
-    kind = Outcome.SKIPPED
+    kind = _KINDS_BY_REASON.get(reason, Outcome.SKIPPED)
     if reason == NOT_A_PICTURE:
         kind = _KINDS.get(posixpath.splitext(path)[1].lower(), Outcome.OTHER)
     return FileOutcome(path, kind, reason if kind == Outcome.SKIPPED else "")

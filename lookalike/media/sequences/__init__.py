@@ -6,13 +6,13 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import IO
 
 from lookalike.media.decoders import HEADER_BYTES, Decoder, check_header, decoder_for
 from lookalike.media.sequences.base import Facts, Kind, Reader
+from lookalike.media.sequences.files import ReadError, open_checked
 from lookalike.pictures import Position
 
-__all__ = ["Facts", "Kind", "Reader", "Still", "facts_of", "opened"]
+__all__ = ["Facts", "Kind", "ReadError", "Reader", "Still", "facts_of", "opened"]
 
 _MODULES = {"video": "video", "pdf": "pdf", "tiff": "tiff"}
 _MODULES |= dict.fromkeys(["gif", "png", "webp", "heif"], "animation")
@@ -30,8 +30,7 @@ class Still:
 @contextmanager
 def opened(file: Path | bytes) -> Iterator[tuple[Decoder, Reader | None]]:
     """Yield a file's decoder, and its reader. A single picture has no reader."""
-    stream: IO[bytes] = file.open("rb") if isinstance(file, Path) else io.BytesIO(file)
-    with stream:
+    with open_checked(file) if isinstance(file, Path) else io.BytesIO(file) as stream:
         if not (decoder := check_header(stream.read(HEADER_BYTES))).streams:
             stream.seek(0)
             decoder = decoder_for(file if isinstance(file, bytes) else stream.read())

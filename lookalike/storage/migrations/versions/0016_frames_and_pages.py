@@ -22,6 +22,11 @@ def upgrade() -> None:
     op.create_index(
         "ix_contents_unsampled", "contents", ["hash"], sqlite_where=where, postgresql_where=where
     )
+    where = sa.text("duration IS NOT NULL")
+    op.create_index(
+        "ix_contents_duration", "contents", ["duration"], sqlite_where=where, postgresql_where=where
+    )
+    op.add_column("side_files", sa.Column("still", sa.JSON(none_as_null=True)))
     op.add_column("items", sa.Column("time", sa.Double))
     op.add_column("items", sa.Column("page", sa.Integer))
     op.add_column(
