@@ -27,7 +27,7 @@ def clip(number, seconds=2, **tags):
 
 def upload(engine, files):
     streams = [(name, io.BytesIO(data)) for name, data in files.items()]
-    return engine.jobs.wait(engine.imports.from_uploads(streams, Target("c", ["global"])).id).tally
+    return engine.jobs.wait(engine.imports.from_files(streams, Target("c", ["global"])).id).tally
 
 
 @chiefly_on("sqlite")

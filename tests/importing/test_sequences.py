@@ -14,13 +14,19 @@ from lookalike.derived import sampling
 from lookalike.engine import Example, Outcome, Query, Target
 from lookalike.jobs import execution
 from lookalike.library.disk import folders
+from lookalike.maintenance.backup import back_up
+from lookalike.maintenance.restore import restore
 from lookalike.media import decode
 from lookalike.media.sequences import files as sequence_files
+from lookalike.settings import Settings
+from tests.support.deployment import PASSWORD
 from tests.support.drawing import encoded, write_files
 from tests.support.filming import held, paged, photo, video
 from tests.support.looking import entries, paths, skipped, stored_files
+from tests.support.marks import thorough
 from tests.support.tagging import xmp
 from webapp import terminal
+from webapp.app import create_app
 
 
 @cache
@@ -42,13 +48,14 @@ def engine(make_engine, monkeypatch):
     read_bytes = Path.read_bytes
 
     def refuse_videos(path):
-        assert (data := read_bytes(path))[4:8] != b"ftyp", "a video was loaded whole"
+        data = read_bytes(path)
+        assert data[4:8] != b"ftyp", "a video was loaded whole"
         return data
 
     monkeypatch.setattr(Path, "read_bytes", refuse_videos)
     monkeypatch.setattr(execution, "PAUSE_SECONDS", 0.01)
     monkeypatch.setattr(folders, "SETTLING_SECONDS", 0)
-    return make_engine(max_file_bytes=30_000)
+    return make_engine(max_file_bytes=30_000, admin_password=PASSWORD)
 
 
 @pytest.fixture
@@ -76,7 +83,7 @@ def test_the_watcher_takes_each_once(engine, take, tmp_path):
     folder = write_files(tmp_path / "photos", files)
     assert look(busy=["b.mp4"]) == [{"imported": 1, "sidecar": 1, "skipped": 1}]
     assert (look(), look()) == ([{"imported": 1}], [])
-    assert engine.imports.listing(folder).pictures == 5
+    assert engine.imports.list_folder(folder).pictures == 5
     (folder / "a.jpg").unlink()
     assert (look(), look()) == ([{"imported": 1, "gone": 1}], [])
 
@@ -103,7 +110,7 @@ def test_sidecars_and_records_fit_and_an_archives_video_may_be_large(engine, tmp
         (lambda: {"a.mp4": None, "b/moved.mp4": film(100, 300, 700, 900)}, "b/moved.mp4"),
         (lambda: {"a.mp4": film(700, 900)}, "a.mp4"),
         (lambda: {"a.mp4": None, "b.mp4": film(300, 700, 900, size=(240, 144))}, "b.mp4"),
-        (lambda: {"a.mp4": film(500, 600)}, None),
+        thorough(lambda: {"a.mp4": film(500, 600)}, None),
         (lambda: {"a.mp4": None, "b.mp4": film(100, 400, 500, 600)}, None),
         (lambda: {"a.mp4": None, "a.jpg": encoded(photo(100), "JPEG")}, None),
         (lambda: {"a.mp4": encoded(photo(100), "JPEG")}, None),
@@ -138,7 +145,7 @@ def test_a_purged_video_is_read_again_when_it_is_restored(engine, take):
 
 def test_repair_and_backup_keep_a_video_whole(engine, take, tmp_path, make_engine):
     take({"a.mp4": (data := film(100, 300, 700))})
-    job = engine.imports.from_uploads([("up.mp4", io.BytesIO(data))], Target("up", ["global"]))
+    job = engine.imports.from_files([("up.mp4", io.BytesIO(data))], Target("up", ["global"]))
     engine.jobs.wait(job.id)
     entry, root = entries(engine, "up")["up.mp4"], engine.settings.data_dir
     thumbnails = {each: each.read_bytes() for each in root.glob("thumbnails/*/*")}
@@ -147,9 +154,9 @@ def test_repair_and_backup_keep_a_video_whole(engine, take, tmp_path, make_engin
     assert [each.repaired for each in engine.maintenance.check(repair=True)] == [True] * 3
     assert {each: each.read_bytes() for each in root.glob("thumbnails/*/*")} == thumbnails
 
-    engine.maintenance.backup(tmp_path / "backup")
+    back_up(engine.settings, tmp_path / "backup")
+    restore(Settings(data_dir=tmp_path / "other"), tmp_path / "backup")
     other = make_engine(data_dir=tmp_path / "other")
-    other.maintenance.restore(tmp_path / "backup")
     assert other.pictures.original(entry.id) == data
     assert other.search("up", photo(700)).results[0].time == 6
     assert list(other.maintenance.check()) == []
@@ -160,8 +167,8 @@ def test_a_video_has_one_vector_to_import_and_export(engine, take, tmp_path):
     np.savez(tmp_path / "v.npz", paths=["a.mp4", "b.pdf"], vectors=np.eye(2))
     engine.own_methods.import_vectors("c", "mine", tmp_path / "v.npz")
     take({"c.mp4": film(500, 600)})
-    assert engine.own_methods.vectors("c", "mine").paths.tolist() == ["a.mp4", "b.pdf"]
-    assert len(engine.own_methods.vectors("c", "global").paths) == 3
+    export = engine.own_methods.export_vectors
+    assert [export("c", each, tmp_path / "out.npz") for each in ("mine", "global")] == [2, 3]
     query = Query([Example.of_picture(entries(engine)["b.pdf"])])
     assert paths(engine.searches.start(query, "c", method="mine")) == ["b.pdf", "a.mp4"]
     assert list(engine.maintenance.check()) == []
@@ -176,11 +183,20 @@ def test_a_kept_search_outlives_the_video_of_its_frame(engine, take):
     assert np.abs(shown - np.asarray(photo(300), float)).mean() < 10
 
 
-def test_evaluations_count_files(engine, take):
+@pytest.mark.parametrize(
+    ("method", "protocols"),
+    [
+        ("global", ["standard", "occlusion"]),
+        thorough("auto", ["standard", "feedback", "originals", "invariance"]),
+    ],
+)
+def test_evaluations_count_files(engine, take, method, protocols):
     stills = {f"{n // 100}/{n}.jpg": encoded(photo(n), "JPEG") for n in (400, 401, 600)}
     take(stills | {"4/a.mp4": film(402, 403, 404), "6/b.pdf": book(601, 602)})
-    for protocol in ("standard", "feedback", "occlusion", "originals"):
-        job = engine.evaluations.start("c", method="global", protocol=protocol, k=2)
+    if method == "auto":
+        engine.jobs.wait(engine.collections.add_method("c", "keypoints")[0].id)
+    for protocol in protocols:
+        job = engine.evaluations.start("c", method=method, protocol=protocol, k=2)
         report = engine.evaluations.report(engine.jobs.wait(job.id).id)
         assert any(note.endswith("its first page: 2.") for note in report.notes)
         if protocol == "standard":
@@ -246,3 +262,7 @@ def test_a_partial_file_is_reported_with_its_reason(engine, take, capsys):
     (file,) = engine.jobs.files(reading.id, Outcome.PARTIAL)
     terminal.show_import(engine, job.id)
     assert f"Read only a part of cut.mkv: {file.detail}" in capsys.readouterr().out
+    owner = create_app(engine).test_client()
+    owner.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {PASSWORD}"
+    assert "could be read only in part" in owner.get(f"/admin/jobs/{job.id}").text
+    assert file.detail in owner.get(f"/admin/jobs/{reading.id}").text
