@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 import click
@@ -56,13 +57,16 @@ def show_import(engine: Engine, job_id: int) -> None:
             say(f"{verb} {file.path}: {file.detail}")
         if files[_SKIPPED_SHOWN:]:
             say(f"The admin page lists the other {outcome} files.")
+    # A method runs again whenever some more videos are ready for it.
+    tallies: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for job in jobs:
+        if job.state == State.DONE:
+            tallies[job.title, job.note].update(job.tally)
+    for (title, note), tally in tallies.items():
+        say(f"{title}: {formatting.tally(tally) or 'nothing to do'}. {note}".strip())
     for job in jobs:
         if job.awaits_drive:
             say(f"{job.title}: {job.note}")
-        elif job.state == State.DONE:
-            say(
-                f"{job.title}: {formatting.tally(job.tally) or 'nothing to do'}. {job.note}".strip()
-            )
 
 
 def show_table(columns: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:

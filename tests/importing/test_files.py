@@ -88,7 +88,7 @@ def test_the_report_accounts_for_every_file(make_engine, tmp_path):
 def test_each_file_is_decoded_once_and_only_for_new_content(engine, tmp_path, monkeypatch):
     decoded, decode = [], content.decode
     monkeypatch.setattr(
-        content, "decode", lambda data, **size: decoded.append(data) or decode(data, **size)
+        content, "decode", lambda data, *rest: decoded.append(data) or decode(data, *rest)
     )
     engine.import_path(folder := album(tmp_path / "photos"), "c", QUICK)
     assert len(decoded) == 6

@@ -261,7 +261,9 @@ def test_a_partial_file_is_reported_with_its_reason(engine, take, capsys):
     reading = engine.jobs.with_followers(job.id)[1]
     (file,) = engine.jobs.files(reading.id, Outcome.PARTIAL)
     terminal.show_import(engine, job.id)
-    assert f"Read only a part of cut.mkv: {file.detail}" in capsys.readouterr().out
+    said = capsys.readouterr().out
+    assert f"Read only a part of cut.mkv: {file.detail}" in said
+    assert said.count("Index with global") == 1
     owner = create_app(engine).test_client()
     owner.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {PASSWORD}"
     assert "could be read only in part" in owner.get(f"/admin/jobs/{job.id}").text

@@ -81,7 +81,7 @@ def test_a_fault_in_saving_loses_no_upload(engine, monkeypatch, error):
 )
 def test_a_file_that_the_decoder_cannot_survive_is_skipped(engine, monkeypatch, error, reason):
     monkeypatch.setattr(
-        content, "decode", lambda data, side: raising(error)() if data == jpeg(3) else decode(data)
+        content, "decode", lambda data, *_: raising(error)() if data == jpeg(3) else decode(data)
     )
     job_id = upload_five(engine)
     drain_through_deaths(engine)

@@ -435,14 +435,14 @@ def test_a_cr3_states_its_length(mdat):
     [
         b"BMW parts list, second edition, with prices",
         b"P1 is the first of our priorities",
-        b"\0\0\0\x18ftypmp42" + bytes(40),
-        b"%PDF-1.7" + bytes(40),
+        b"\0\0\0\x18ftypM4A " + bytes(40),
+        b"%!PS-Adobe-3.0" + bytes(40),
         imagecodecs.jpeg8_encode(deep(RGB, 4095), bitspersample=12),
         tiff(GREY).replace(
             struct.pack("<HHIH", 259, 3, 1, 1), struct.pack("<HHIH", 259, 3, 1, 34661)
         ),
     ],
-    ids=["BM", "P1", "video", "PDF", "12-bit JPEG", "JBIG"],
+    ids=["BM", "P1", "sound", "PostScript", "12-bit JPEG", "JBIG"],
 )
 def test_a_sound_file_that_is_not_read_is_never_called_damaged(data):
     with pytest.raises(UnreadablePictureError, match=r"Not a picture|doesn't read"):
