@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 import click
@@ -16,6 +17,7 @@ from lookalike.engine import (
     Entry,
     Group,
     Job,
+    Outcome,
     Page,
     Report,
     Row,
@@ -50,18 +52,22 @@ def wait_for(engine: Engine, job_id: int) -> None:
 
 def show_import(engine: Engine, job_id: int) -> None:
     jobs = engine.jobs.with_followers(job_id)
-    skipped = [file for job in jobs for file in engine.jobs.files(job.id, limit=_SKIPPED_SHOWN + 1)]
-    for file in skipped[:_SKIPPED_SHOWN]:
-        say(f"Skipped {file.path}: {file.detail}")
-    if skipped[_SKIPPED_SHOWN:]:
-        say("The admin page lists the other skipped files.")
+    for outcome, verb in ((Outcome.SKIPPED, "Skipped"), (Outcome.PARTIAL, "Read only a part of")):
+        files = [f for job in jobs for f in engine.jobs.files(job.id, outcome, _SKIPPED_SHOWN + 1)]
+        for file in files[:_SKIPPED_SHOWN]:
+            say(f"{verb} {file.path}: {file.detail}")
+        if files[_SKIPPED_SHOWN:]:
+            say(f"The admin page lists the other {outcome} files.")
+    # A method runs again whenever some more videos are ready for it.
+    tallies: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for job in jobs:
+        if job.state == State.DONE:
+            tallies[job.title, job.note].update(job.tally)
+    for (title, note), tally in tallies.items():
+        say(f"{title}: {formatting.tally(tally) or 'nothing to do'}. {note}".strip())
     for job in jobs:
         if job.awaits_drive:
             say(f"{job.title}: {job.note}")
-        elif job.state == State.DONE:
-            say(
-                f"{job.title}: {formatting.tally(job.tally) or 'nothing to do'}. {job.note}".strip()
-            )
 
 
 def show_table(columns: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
