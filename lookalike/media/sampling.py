@@ -87,7 +87,7 @@ def _add_frames(
             return
     if not (stated := video.facts.duration):
         stretch.duration = round(last + min(longest_gap, 1), 3)
-    elif last + longest_gap + _SECONDS_SHORT < stated:
+    elif max(last + longest_gap, video.reached) + _SECONDS_SHORT < stated:
         stretch.duration = last
         stretch.damage = f"It is cut off at {Position(last)} of {Position(stated)}."
 

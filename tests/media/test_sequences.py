@@ -159,6 +159,11 @@ def test_what_is_left_of_a_cut_off_video_is_read():
         decode(video(frames)[:100_000])
 
 
+@pytest.mark.parametrize("format", ["matroska", "mp4", "mpegts", "flv"])
+def test_a_video_whose_sound_goes_on_is_not_cut_off(format):
+    assert stretches(video(held(photo(1), 2), format, sound=4))[-1].damage is None
+
+
 def test_no_playlist_is_followed(tmp_path):
     (secret := tmp_path / "secret.ts").write_bytes(video(held(photo(1), 1), "mpegts"))
     for text in (f"#EXTM3U\n#EXTINF:1,\n{secret}\n", f"ffconcat version 1.0\nfile '{secret}'\n"):

@@ -38,7 +38,10 @@ def video(
     set_up=None,
     **options,
 ):
-    """`set_up` may change the stream before anything is encoded. `options` are the muxer's."""
+    """A `sound` of 2 is twice as long as the frames.
+
+    `set_up` may change the stream before anything is encoded. `options` are the muxer's.
+    """
     with av.open(file := io.BytesIO(), "w", format=format, options=options) as container:
         container.metadata.update(tags or {})
         stream = container.add_stream(codec, rate)
@@ -56,7 +59,7 @@ def video(
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
         if audio:
-            tone = np.sin(np.arange(int(8000 * len(frames) / rate)) / 3, dtype=np.float32)
+            tone = np.sin(np.arange(int(8000 * sound * len(frames) / rate)) / 3, dtype=np.float32)
             samples = av.AudioFrame.from_ndarray(tone[None] / 2, "fltp", "mono")
             samples.sample_rate, samples.pts = 8000, 0
             container.mux([*audio.encode(samples), *audio.encode()])

@@ -99,6 +99,8 @@ class TimedFrame(Protocol):
 class VideoReader(Reader):
     seconds_at_once: float = 120
     """How much of it takes a few seconds to decode."""
+    reached: float = 0
+    """Up to which second it has found data. The sound may go on after the last frame."""
     frame_rate: float | None = None
     """None for an animation."""
     sound: Sound | None = None

@@ -160,7 +160,12 @@ class _Video(VideoReader):
 
     def _packets(self) -> Iterator[Any]:
         try:
-            yield from self._container.demux(self._stream)
+            for packet in self._container.demux():
+                if packet.pts is not None and packet.time_base:
+                    end = float((packet.pts + (packet.duration or 0)) * packet.time_base)
+                    self.reached = max(self.reached, end - self._start)
+                if packet.stream is self._stream:
+                    yield packet
         except av.FFmpegError:
             self.damage = "It is damaged, and can't be read to its end."
 
