@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 import click
@@ -13,8 +14,10 @@ from lookalike.engine import (
     Cell,
     Comparison,
     Engine,
+    Entry,
     Group,
     Job,
+    Outcome,
     Page,
     Report,
     Row,
@@ -49,18 +52,22 @@ def wait_for(engine: Engine, job_id: int) -> None:
 
 def show_import(engine: Engine, job_id: int) -> None:
     jobs = engine.jobs.with_followers(job_id)
-    skipped = [file for job in jobs for file in engine.jobs.files(job.id, limit=_SKIPPED_SHOWN + 1)]
-    for file in skipped[:_SKIPPED_SHOWN]:
-        say(f"Skipped {file.path}: {file.detail}")
-    if skipped[_SKIPPED_SHOWN:]:
-        say("The admin page lists the other skipped files.")
+    for outcome, verb in ((Outcome.SKIPPED, "Skipped"), (Outcome.PARTIAL, "Read only a part of")):
+        files = [f for job in jobs for f in engine.jobs.files(job.id, outcome, _SKIPPED_SHOWN + 1)]
+        for file in files[:_SKIPPED_SHOWN]:
+            say(f"{verb} {file.path}: {file.detail}")
+        if files[_SKIPPED_SHOWN:]:
+            say(f"The admin page lists the other {outcome} files.")
+    # A method runs again whenever some more videos are ready for it.
+    tallies: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for job in jobs:
+        if job.state == State.DONE:
+            tallies[job.title, job.note].update(job.tally)
+    for (title, note), tally in tallies.items():
+        say(f"{title}: {formatting.tally(tally) or 'nothing to do'}. {note}".strip())
     for job in jobs:
         if job.awaits_drive:
             say(f"{job.title}: {job.note}")
-        elif job.state == State.DONE:
-            say(
-                f"{job.title}: {formatting.tally(job.tally) or 'nothing to do'}. {job.note}".strip()
-            )
 
 
 def show_table(columns: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
@@ -81,6 +88,12 @@ def show_results(page: Page) -> None:
     if page.plan.confirming:
         columns.append("Match")
         rows = [(*row, each.tier) for row, each in zip(rows, page.results, strict=True)]
+    if any(each.position for each in page.results):
+        columns += ["At", "Also at"]
+        rows = [
+            (*row, str(r.position or ""), ", ".join(str(h.position) for h in r.hits))
+            for row, r in zip(rows, page.results, strict=True)
+        ]
     if any(each.region for each in page.results):
         columns.append("Region")
         boxes = (",".join(f"{side:.3f}" for side in sides_of(r.region) or ()) for r in page.results)
@@ -111,15 +124,20 @@ def show_plan(groups: Sequence[Group]) -> None:
         state = ", accepted" if group.is_accepted else ""
         click.secho(f"Group {number} frees {formatting.size(group.freed)}{state}", bold=True)
         for kept in group.kept:
-            say(f"  keep   {kept.picture.full_path}  {kept.reason}")
+            say(f"  keep   {_with_extent(kept.picture)}  {kept.reason}")
         for spare in group.spares:
-            say(f"  spare  {spare.picture.full_path}")
+            say(f"  spare  {_with_extent(spare.picture)}")
     spares = [spare for group in groups for spare in group.spares]
     say(
         f"{formatting.count(len(groups), 'group')} with {formatting.count(len(spares), 'spare')}, "
         f"{sum(spare.is_accepted for spare in spares):,} accepted. "
         f"The whole plan frees {formatting.size(sum(spare.freed for spare in spares))}."
     )
+
+
+def _with_extent(entry: Entry) -> str:
+    extent = formatting.extent(entry)
+    return f"{entry.full_path} ({extent})" if extent else entry.full_path
 
 
 def show_attachment(answer: AttachmentAnswer) -> None:

@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from sqlalchemy import Connection, delete
+from sqlalchemy import Connection
 
 from lookalike.derived import index_files
 from lookalike.derived.content import StoredContent
@@ -58,7 +58,8 @@ def catch_up(
     """Start a job for each of the producers that is behind, and return the jobs' ids.
 
     An unfinished job is replaced, so that it takes in the new contents; `unless_begun` leaves it.
-    A running job that reads facts always stays, since new contents come with theirs.
+    A running job that reads facts always stays. Most new contents come with theirs; for others, it
+    plans again.
     """
     begun, started, running = unfinished(db, collection_id), [], []
     for producer in (each for each in among if each.is_behind(db, collection_id)):
@@ -67,6 +68,9 @@ def catch_up(
             started.append(start(db, collection_id, producer))
         elif job.is_running:
             running.append(job.id)
+            if not (unless_begun or producer.runs_on_import):
+                batches.reopen(db, job.id, "close index")
+                batches.add(db, job.id, "plan index", [[]])
             if job.awaits_drive:  # It may be back.
                 queue.change(db, job.id, awaits_drive=False, not_before=0)
     queue.add_children(db, parent, started + running)
@@ -89,8 +93,12 @@ def catch_up_everywhere(backend: Backend, among: Iterable[Producer[Any]]) -> Non
 
 
 def start(db: Connection, collection_id: int, producer: Producer[Any]) -> int:
-    """Start a producer's job, in place of any unfinished one, and return its id."""
-    job_id = queue.start(
+    """Start a producer's job, and return its id. An unfinished one starts over, under its id."""
+    if old := unfinished(db, collection_id).get(producer.name):
+        batches.start_over(db, old.id, "plan index", "close index")
+        queue.change(db, old.id, title=producer.title, priority=producer.priority)
+        return old.id
+    return queue.start(
         db,
         collection_id,
         Kind.INDEX,
@@ -101,11 +109,6 @@ def start(db: Connection, collection_id: int, producer: Producer[Any]) -> int:
         priority=producer.priority,
         requires=producer.requires,
     )
-    for old in _unfinished(db, collection_id):
-        if old.params["producer"] == producer.name and old.id != job_id:
-            queue.inherit_parents(db, old.id, job_id)
-            db.execute(delete(jobs).where(jobs.c.id == old.id))
-    return job_id
 
 
 def unfinished(db: Connection, collection_id: int) -> dict[str, Job]:
@@ -135,7 +138,9 @@ def produce(attempt: Attempt) -> None:
                 untouched.append(hash)
                 continue
             try:
-                made[hash] = producer.produce(StoredContent(attempt.backend, hash))
+                with (content := StoredContent(attempt.backend, hash)).verifying():
+                    output = producer.produce(content)
+                made[hash] = output
             except (InvalidInputError, TooLargeError) as error:
                 refused[hash] = str(error)
             except (NotFoundError, MethodError) as error:

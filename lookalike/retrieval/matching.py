@@ -15,7 +15,7 @@ from lookalike.methods import Locates
 from lookalike.methods.keypoints import REGIONS, Match, Probe, SmallMatches, in_order
 from lookalike.methods.keypoints.probe import ENOUGH_POINTS
 from lookalike.pictures import Box
-from lookalike.retrieval import clips, confirming
+from lookalike.retrieval import clips, confirming, joining
 from lookalike.retrieval.confirming import Findings
 from lookalike.retrieval.plan import Plan
 from lookalike.retrieval.request import Corpus, Request
@@ -35,15 +35,15 @@ def confirm(plan: Plan, corpus: Corpus, request: Request, index: Index, suggeste
     moment_finder = confirming.moment_finder_for(corpus.backend, finder)
     has_unchecked = False
 
-    def large_matches(probe: Probe, *, exactly: bool) -> dict[int, Match]:
+    def large_matches(probe: Probe, own: Ids) -> dict[int, Match]:
         nonlocal has_unchecked
         if probe.clip:
-            by_time = {at: large_matches(each, exactly=exactly) for at, each in probe.clip.items()}
+            by_time = {at: large_matches(each, own) for at, each in probe.clip.items()}
             return clips.joined(corpus.backend, by_time)
         found = finder.matches(probe, within, suggested)
-        if not (exactly and corpus.parts):
+        if not corpus.parts:
             return found
-        moments = moment_finder.matches(probe, within, suggested, found)
+        moments = moment_finder.matches(probe, within, suggested, found, own)
         has_unchecked |= moments.has_unchecked
         return found | moments.matches
 
@@ -51,13 +51,13 @@ def confirm(plan: Plan, corpus: Corpus, request: Request, index: Index, suggeste
         return part_finder.matches(probe, within, _regions(plan, corpus, index, query))
 
     is_here = index.contents(within).find(examples)[0] | np.isin(examples, suggested)
-    uncropped = dict.fromkeys(request.whole) | dict(request.positions)
-    themselves = [number for number in probes if number in uncropped and is_here[number]]
+    themselves = [number for number in probes if is_here[number]]
     every = list[tuple[int, Match]]()
     for number, probe in probes.items():
-        found = large_matches(probe, exactly=number not in themselves)
         own = corpus.parts.with_parts(examples[[number]])
-        if number not in themselves and all(m.is_small or id in own for id, m in found.items()):
+        found = large_matches(probe, own)
+        is_whole_file = number in themselves and number in request.whole
+        if not is_whole_file and all(m.is_small or id in own for id, m in found.items()):
             small = small_matches(probe, _part_query(plan, request, number))
             found |= small.matches
             has_unchecked |= bool(small.unchecked - found.keys())
@@ -68,11 +68,13 @@ def confirm(plan: Plan, corpus: Corpus, request: Request, index: Index, suggeste
             found |= small_matches(mark.probe, mark.part).matches
         every += [(id, match.of_mark()) for id, match in found.items() if id not in request.marked]
     matches = dict(sorted(every, key=lambda pair: pair[1].merit))
-    matches = confirming.by_content(corpus.backend, matches)
-    for number in themselves:
-        itself, content = Match.of_itself(number, uncropped[number]), int(examples[number])
-        if itself.position and (best := matches.get(content)):
-            itself = replace(itself, others=[vars(replace(best, others=[])), *best.others])
+    best = confirming.by_content(corpus.backend, matches)
+    matches = joining.across_tiles(corpus.backend, best, matches) if corpus.parts else best
+    for number in sorted(themselves, key=lambda each: each in request.whole):
+        content, position = int(examples[number]), request.positions.get(number)
+        itself = Match.of_itself(number, request.crops.get(number), position)
+        if position and (other := best.get(content)):
+            itself = replace(itself, others=[vars(replace(other, others=[])), *other.others])
         matches[content] = itself
     has_detail = min((len(each.points) for each in probes.values()), default=0) >= ENOUGH_POINTS
     ordered = in_order(matches, confirming.areas_of(corpus.backend, matches))

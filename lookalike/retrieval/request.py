@@ -15,7 +15,7 @@ from lookalike.indexes import (
 from lookalike.library.items import NO_PARTS, PartMap
 from lookalike.library.scopes import Scope
 from lookalike.methods.keypoints import Probe
-from lookalike.pictures import Bitmap, Position
+from lookalike.pictures import Bitmap, Box, Position
 from lookalike.retrieval.coverage import Retriever
 from lookalike.retrieval.feedback import Marks
 from lookalike.storage.backend import Backend
@@ -63,5 +63,7 @@ class Request:
     """Gives the relevant marks that matches are confirmed with too."""
     pictures: Callable[[], Sequence[Bitmap]] = list
     """Gives what is selected of each example, if the plan rescores."""
-    positions: Mapping[int, Position] = field(default_factory=dict)
-    """Those of the examples, by number, that show all of a certain frame or page."""
+    crops: Mapping[int, Box | None] = field(default_factory=dict)
+    """The box that each example is cropped to, by its number."""
+    positions: Mapping[int, Position | None] = field(default_factory=dict)
+    """The frame or page that each example shows, by its number."""

@@ -28,6 +28,10 @@ class Hit:
     distance: float
     region: Box | None = None
 
+    @property
+    def position(self) -> Position:
+        return Position(self.time, self.page)
+
 
 def confirmed(best: Match, position: Position) -> list[Hit]:
     """Return the other places at which a file's match was confirmed."""

@@ -80,16 +80,24 @@ class MomentFinder:
     deadline: float = field(default_factory=lambda: time.monotonic() + _SECONDS)
 
     def matches(
-        self, probe: Probe, within: ContentSet | None, suggested: Ids, known: Mapping[int, Match]
+        self,
+        probe: Probe,
+        within: ContentSet | None,
+        suggested: Ids,
+        known: Mapping[int, Match],
+        own: Ids,
     ) -> Moments:
-        """Look around the `known` matches, and around the index's and the `suggested` frames."""
+        """Look around the `known` matches, and around the index's and the `suggested` frames.
+
+        The items of the query's `own` file need no look.
+        """
         found = Moments()
         read = defaultdict[str, list[tuple[float, float]]](list)
         # Once a video has the picture, only a frame with about as many inliers is worth a look.
         needed = defaultdict[str, float](float)
         for item, (video, at), inliers in self._promising(probe, within, suggested, known, found):
             start, stop = _unread(at, read[video])
-            if inliers < needed[video] or stop - start < _LEAST_SECONDS:
+            if item in own or inliers < needed[video] or stop - start < _LEAST_SECONDS:
                 continue
             if sum(map(len, read.values())) >= _MOST_EXCERPTS or time.monotonic() > self.deadline:
                 found.has_unchecked = True
