@@ -21,7 +21,7 @@ from lookalike.library.tables import IS_UNSAMPLED, contents
 from lookalike.media import decode
 from lookalike.media.decoder_process import DecoderProcess
 from lookalike.media.decoders import MAX_PIXELS
-from lookalike.media.decoding import WORKING_SIDE
+from lookalike.media.decoding import WORKING_SIDE, decode_within
 from lookalike.media.metadata import Stated
 from lookalike.media.perceptual_hash import perceptual_hash, sketch_of
 from lookalike.media.sequences import Kind, Still
@@ -114,7 +114,8 @@ class Appearance(_View):
         with closing(DecoderProcess(settings.decode_memory, settings.decode_seconds)) as process:
             for still in (Still(self.file, each) for each in positions):
                 with suppress(LookalikeError, MemoryError, TimeoutError):
-                    views.append(_View.of(process.decode(still, WHOLE, WORKING_SIDE, MAX_PIXELS)))
+                    picture = process.run(decode_within, still, WHOLE, WORKING_SIDE, MAX_PIXELS)
+                    views.append(_View.of(picture))
         return views
 
 
