@@ -4,15 +4,17 @@ import io
 import subprocess
 import sys
 import tempfile
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import psutil
 import pypdfium2 as pdfium
 from numpy.random import Generator
 from PIL import Image
@@ -30,7 +32,7 @@ _NEAR, _EXACT = 2, 0.1
 _CLIP_SECONDS = 2.5
 _LONG_SHOTS, _LONG_RATE, _LONG_TIMES = 5, 30, 10
 _INDEXING = """
-import resource, sys, time
+import sys, time
 from worker.threads import use_one_thread
 use_one_thread()
 from lookalike.engine import Engine
@@ -41,8 +43,6 @@ started = time.process_time()
 engine.import_path(sys.argv[3], "timed")
 (video,) = engine.pictures.browse("timed")
 print(video.duration, len(engine.pictures.positions(video.id)), time.process_time() - started)
-unit = 1 if sys.platform == "darwin" else 1024
-print(unit * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 """
 
 
@@ -213,11 +213,23 @@ def indexing(workshop: Workshop) -> str:
     for path in (short, long):
         with tempfile.TemporaryDirectory(dir=workshop.work) as data:
             line = [sys.executable, "-c", _INDEXING, data, str(root / "carphone"), str(path.parent)]
-            length, count, seconds, memory = map(float, subprocess.check_output(line).split())
+            printed, memory = _run_watched(line)
+        length, count, seconds = map(float, printed.split())
         rate = 8e-6 * path.stat().st_size / length
         rows.append([round(length), rate, int(count), seconds, length / seconds, int(memory / 1e6)])
     columns = ["Length, s", "Mbit/s", "Frames indexed", "CPU seconds", "Times its playing speed"]
     return table([*columns, "Peak memory, MB"], rows, 1)
+
+
+def _run_watched(line: Sequence[str]) -> tuple[bytes, int]:
+    """Return a program's output and its peak memory. The kernel's count includes the parent's."""
+    peak = 0
+    with psutil.Popen(line, stdout=subprocess.PIPE) as process:
+        while process.poll() is None:
+            with suppress(psutil.NoSuchProcess):
+                peak = max(peak, process.memory_info().rss)
+            time.sleep(0.01)
+        return process.stdout.read(), peak
 
 
 def _videos(archive: Archive) -> Iterator[tuple[str, Path, list[str]]]:
