@@ -15,7 +15,7 @@ from lookalike.derived import thumbnails
 from lookalike.derived.content import StoredContent
 from lookalike.errors import LookalikeError
 from lookalike.indexes import Hits, Ids, Index
-from lookalike.library import items
+from lookalike.library import items, lookup
 from lookalike.library.items import Item
 from lookalike.library.scopes import Scope
 from lookalike.media.excerpts import Excerpt
@@ -160,13 +160,16 @@ def _grey_original(
 
 
 def _moments(backend: Backend, ids: Ids) -> dict[int, Moment]:
+    """Return where the items lie that are frames, in videos whose frames this user may see."""
     with backend.reading() as db:
-        found = items.by_ids(db, set(ids.tolist()))
-    return {
-        id: Moment(item.content, item.position.time)
-        for id, item in found.items()
-        if item.position and item.position.time is not None
-    }
+        moments = {
+            id: Moment(item.content, item.position.time)
+            for id, item in items.by_ids(db, set(ids.tolist())).items()
+            if item.position and item.position.time is not None
+        }
+        videos = {each.video for each in moments.values()}
+        withheld = {each for each in videos if lookup.withholds_positions(db, each)}
+    return {id: each for id, each in moments.items() if each.video not in withheld}
 
 
 def _excerpt(backend: Backend, video: str, start: float, stop: float) -> Excerpt | None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from sqlalchemy import Connection
 
-from lookalike.library import items
+from lookalike.library import items, lookup
 from lookalike.library.items import Item
 from lookalike.library.lookup import Entry
 from lookalike.media.sequences import Kind
@@ -36,10 +36,15 @@ def with_positions(db: Connection, round: Round, entries: Iterable[Entry]) -> Ro
 
 
 def items_of(db: Connection, round: Round, hashes: Collection[str]) -> dict[str, list[Item]]:
-    """Return each content's items: all, or those of the frame or page that is recorded for it."""
+    """Return each content's items: all, or those of the frame or page that is recorded for it.
+
+    A visitor gets no frames or pages that await consent.
+    """
     every = items.of_contents(db, hashes)
-    for hash in every.keys() & round.positions.keys():
-        whole = items.shown_at(db, hash, round.position_of(hash))
-        on_it = (each for each in every[hash] if each.box and each.position == whole.position)
-        every[hash] = [whole, *on_it]
+    for hash, its in every.items():
+        if any(each.position for each in its) and lookup.withholds_positions(db, hash):
+            every[hash] = [each for each in its if not (each.is_part and each.position)]
+        elif position := round.position_of(hash):
+            whole = items.shown_at(db, hash, position)
+            every[hash] = [whole, *(e for e in its if e.box and e.position == whole.position)]
     return every

@@ -9,15 +9,18 @@ import numpy as np
 import pypdfium2 as pdfium
 import pytest
 from PIL import Image, ImageOps
+from sqlalchemy import update
 
 from lookalike.engine import Engine, Example, Query
 from lookalike.errors import TooLargeError
 from lookalike.library.items import id_of
+from lookalike.library.tables import collections
 from lookalike.media import decode, excerpts
 from lookalike.media.isolation import IsolatedDecoder
 from lookalike.methods.keypoints import Likeness
 from lookalike.pictures import Box, Position
-from lookalike.searches import marking
+from lookalike.searches import marking, shown
+from lookalike.searches.stored import Round
 from lookalike.settings import Settings
 from tests.support import needs
 from tests.support.drawing import encoded, write_files
@@ -184,3 +187,28 @@ def test_a_moved_region_lies_on_the_frame_that_was_shown(make_engine, frames, tm
     (mark,) = marking.probes(engine.backend, prepared.plan, round, prepared.query)
     expected = np.asarray(photo(HORSE).crop((80, 48, 240, 144)).convert("L"), int)
     assert np.abs(mark.probe.grey - expected).mean() < 8
+
+
+def test_frames_that_await_consent_are_not_searched_for_a_visitor(make_engine, tmp_path):
+    frames = panned([0, 200], 1)
+    engine, folder, methods = make_engine(), tmp_path / "files", ["roi", "keypoints"]
+    # A long picture's tiles make the search look at parts.
+    write_files(folder, {"long.jpg": encoded(photo(BUS, (1000, 200)), "JPEG")})
+    engine.import_path(folder, "c", methods)
+    with engine.backend.writing() as db:
+        db.execute(update(collections).values(awaits_consent=True))
+    engine.collections.publish("c")
+    write_files(folder, {"loop.gif": paged(frames, "GIF")})
+    for name in ("private", "c"):
+        engine.import_path(folder, name, methods)
+    hash = entries(engine)["loop.gif"].hash
+
+    def sees_later_frames(user):
+        """Whether a match lies on one, and whether a mark may count by one."""
+        times = [each.time for each in search(user, frames[5]).results if each.match]
+        backend = engine.backend if user is engine else engine.backend.for_visitors(lambda _: [])
+        with backend.reading() as db:
+            return 0.5 in times, len(shown.items_of(db, Round(), [hash])[hash]) > 1
+
+    assert sees_later_frames(engine) == (True, True)
+    assert sees_later_frames(engine.for_visitors()) == (False, False)
