@@ -25,8 +25,9 @@ _OPTION_NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")
 # An option becomes a field of a search request and a flag of the command, beside these.
 _TAKEN_BY_SEARCHES = frozenset(
     "as_csv as_json collection crop csv drop drop_marks drop_text each everywhere example folder "  # noqa: SIM905
-    "help ignore image json method no_rerank options picture picture_id rerank round selection "
-    "text top album camera drop_filters kind label place q rating taken_from taken_to words".split()
+    "help ignore image json method no_rerank options page page_number picture picture_id rerank "
+    "round selection text time top "
+    "album camera drop_filters kind label place q rating taken_from taken_to words".split()
 )
 
 log = logging.getLogger(__name__)
