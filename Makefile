@@ -48,7 +48,7 @@ $(BIN)/uv: | $(BIN)/pip
 	$(BIN)/python $(PIP) --quiet --constraint requirements-dev.lock uv
 
 .venv/installed: pyproject.toml requirements.lock | $(BIN)/uv
-	@echo 'Installing about 1 GB of libraries into .venv'
+	@echo 'Installing about 1.3 GB of libraries into .venv'
 	@$(INSTALL) --requirements=requirements.lock --editable .
 	@$(BIN)/python -c 'import webapp.server, numba, onnxruntime, sklearn.svm'
 	@$(BIN)/python -m compileall -q lookalike webapp worker
