@@ -8,7 +8,7 @@ from flask import Flask
 from flask_wtf.csrf import generate_csrf
 from werkzeug.local import LocalProxy
 
-from lookalike.engine import ENCODINGS, PICTURE_SUFFIXES, Engine, show
+from lookalike.engine import ENCODINGS, IMPORTED_SUFFIXES, Engine, show
 from webapp import access, api, context, errors, formatting, guards, pages, sign_ins
 from webapp.attempts import PasswordLimiter
 from webapp.context import Site
@@ -19,8 +19,6 @@ _PACKAGE = Path(__file__).parent
 _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 # Python takes these from the system, and Windows's registry often calls a script plain text.
 _STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
-# Not every system counts these videos among "video/*".
-_OTHER_QUERY_SUFFIXES = (".pdf", ".mkv", ".mts", ".m2ts", ".ts", ".flv", ".mxf", ".dv")
 
 
 def create_app(engine: Engine, listening_on: str = "127.0.0.1") -> Flask:
@@ -64,7 +62,7 @@ def create_app(engine: Engine, listening_on: str = "127.0.0.1") -> Flask:
         settings=settings,
         methods=LocalProxy(lambda: context.engine().methods),
         encodings=ENCODINGS,
-        picture_types=",".join(["image/*", "video/*", *PICTURE_SUFFIXES, *_OTHER_QUERY_SUFFIXES]),
+        picture_types=",".join(["image/*", "video/*", *IMPORTED_SUFFIXES]),
     )
     for function in (
         formatting.clock,

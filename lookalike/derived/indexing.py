@@ -154,16 +154,9 @@ def produce(attempt: Attempt) -> None:
         _skip(attempt, db, refused | failed)
         producer.reject(attempt, db, refused)
         unfinished = [hash for hash in made if not producer.is_finished(hash, made[hash])]
-        _queue_again(attempt, db, "produce", untouched, *([hash] for hash in unfinished))
-        _queue_again(attempt, db, "await drive", list(offline))
+        batches.requeue(db, attempt.job.id, "produce", [untouched, *([e] for e in unfinished)])
+        batches.requeue(db, attempt.job.id, "await drive", [list(offline)])
         _release_early(attempt, db, len(made) - len(unfinished))
-
-
-def _queue_again(attempt: Attempt, db: Connection, step: str, *groups: list[str]) -> None:
-    """Put contents at the back of the job's queue, so that all the others have their turn first."""
-    if count := sum(map(len, groups)):
-        batches.add(db, attempt.job.id, step, filter(None, groups))
-        queue.change(db, attempt.job.id, total=jobs.c.total - count, done=jobs.c.done - count)
 
 
 def _release_early(attempt: Attempt, db: Connection, finished: int) -> None:

@@ -15,13 +15,13 @@ from lookalike.derived.index_readers import Indexes
 from lookalike.duplicates.comparison import Kind, Relation, alignment, relate
 from lookalike.duplicates.pairs import FileUnavailableError, Subject
 from lookalike.duplicates.sequences import pending
-from lookalike.duplicates.sequences.pending import IS_SEQUENCE, Outline, Pair
+from lookalike.duplicates.sequences.pending import Outline, Pair
 from lookalike.duplicates.tables import compared, relations
 from lookalike.errors import LookalikeError
 from lookalike.indexes import EVERYTHING, ContentSet, EncodedQuery, IdFilter, Ids
 from lookalike.library import index_log, items, lookup, picture_files
 from lookalike.library.index_log import Log
-from lookalike.library.tables import IS_UNSAMPLED, contents, index_rows, members
+from lookalike.library.tables import IS_SEQUENCE, IS_UNSAMPLED, contents, index_rows, members
 from lookalike.media import decode
 from lookalike.media.metadata import read_exposure
 from lookalike.media.perceptual_hash import HASH_BYTES
@@ -191,10 +191,10 @@ def lacks(db: Connection, log: Log, *, stills: bool) -> bool:
         index_rows.c.hash == members.c.hash,
         index_rows.c.retired_at.is_(None),
     )
-    is_long = IS_SEQUENCE | IS_UNSAMPLED
+    may_be_sequence = IS_SEQUENCE | IS_UNSAMPLED
     query = select(members.c.hash).join(contents, contents.c.hash == members.c.hash)
     query = query.where(members.c.collection_id == log.collection_id, members.c.pictures > 0)
-    query = query.where(~is_long if stills else is_long, ~is_listed.exists())
+    query = query.where(~may_be_sequence if stills else may_be_sequence, ~is_listed.exists())
     return db.scalar(query.limit(1)) is not None
 
 

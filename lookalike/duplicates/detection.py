@@ -21,7 +21,6 @@ from lookalike.jobs.attempt import Attempt, LockScope, Step
 from lookalike.jobs.kinds import Kind
 from lookalike.jobs.outcomes import LEFT_OUT, Outcome
 from lookalike.jobs.queue import Job, Priority, State
-from lookalike.jobs.tables import jobs
 from lookalike.library import collections, index_log
 from lookalike.library.copy_groups import COPIES
 from lookalike.library.index_log import Log
@@ -182,10 +181,8 @@ def carry_on(attempt: Attempt) -> None:
         for pair in unfinished:
             pending.save_progress(db, log.collection_id, pair, begun[pair])
         left = [*(pair for pair in begun if pair not in found), *unfinished]
-        if left and time.time() < attempt.job.params["regroup_at"]:
-            batches.add(db, attempt.job.id, _CARRY_ON, [left])
-            counts = {"total": jobs.c.total - len(left), "done": jobs.c.done - len(left)}
-            queue.change(db, attempt.job.id, **counts)
+        if time.time() < attempt.job.params["regroup_at"]:
+            batches.requeue(db, attempt.job.id, _CARRY_ON, [left])
 
 
 def give_up(attempt: Attempt) -> None:

@@ -9,11 +9,10 @@ from typing import NamedTuple
 from sqlalchemy import Connection, select
 
 from lookalike.duplicates.companions import Companion, Companions
-from lookalike.duplicates.sequences.pending import IS_SEQUENCE
 from lookalike.library import picture_files
 from lookalike.library.disk import folders
 from lookalike.library.lookup import Entry
-from lookalike.library.tables import contents, pictures
+from lookalike.library.tables import IS_SEQUENCE, contents, pictures
 from lookalike.media.traits import Traits
 from lookalike.storage.backend import Backend
 from lookalike.storage.names import to_file_name, to_text

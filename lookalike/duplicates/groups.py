@@ -174,17 +174,8 @@ def plan_csv(groups: Iterable[Group]) -> str:
         ]
         for spare in group.spares:
             start = number, "yes" if spare.is_accepted else "no"
-            rows.append(
-                (
-                    *start,
-                    "spare",
-                    *cells(spare.picture),
-                    "",
-                    spare.keeper.id,
-                    spare.freed,
-                    *extent(spare.picture),
-                )
-            )
+            plan = "", spare.keeper.id, spare.freed
+            rows.append((*start, "spare", *cells(spare.picture), *plan, *extent(spare.picture)))
     return to_csv(rows)
 
 

@@ -21,7 +21,7 @@ from lookalike.jobs.outcomes import FileOutcome, Outcome
 from lookalike.jobs.queue import Job, State
 from lookalike.library.albums import Album
 from lookalike.library.collections import Collection
-from lookalike.library.disk.other_files import PICTURE_SUFFIXES
+from lookalike.library.disk.other_files import IMPORTED_SUFFIXES
 from lookalike.library.filtering.filters import Filters
 from lookalike.library.lookup import Entry
 from lookalike.library.records import Attachment
@@ -48,13 +48,13 @@ __all__ = [
     "CONVENTIONS",
     "DISK_FULL",
     "ENCODINGS",
+    "IMPORTED_SUFFIXES",
     "MAX_COMPARED",
     "MAX_EXAMPLES",
     "MAX_MARKS",
     "MAX_PICTURES",
     "MAX_RESULTS",
     "MAX_TABLE_BYTES",
-    "PICTURE_SUFFIXES",
     "PROTOCOLS",
     "RETAINED_DAYS",
     "TOP",

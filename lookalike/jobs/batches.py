@@ -62,6 +62,13 @@ def add(
         queue.change(db, job_id, total=jobs.c.total + sum(row["weight"] for row in rows))
 
 
+def requeue(db: Connection, job_id: int, step: str, groups: Sequence[Sequence[Any]]) -> None:
+    """Put a finishing batch's unfinished inputs at the back of the queue, as not yet done."""
+    if count := sum(map(len, groups)):
+        add(db, job_id, step, filter(None, groups))
+        queue.change(db, job_id, total=jobs.c.total - count, done=jobs.c.done - count)
+
+
 def release(db: Connection, job_id: int) -> None:
     of_job = update(batches).where(batches.c.job_id == job_id, batches.c.deferred)
     db.execute(of_job.values(deferred=False))

@@ -13,7 +13,7 @@ import numpy as np
 from sqlalchemy import Connection, Select, bindparam, delete, func, select, update
 
 from lookalike.indexes import NO_IDS, ContentSet, Ids
-from lookalike.library.tables import ITEM_ID_DIGITS, contents, item_prefix, items
+from lookalike.library.tables import IS_SEQUENCE, ITEM_ID_DIGITS, contents, item_prefix, items
 from lookalike.pictures import Box, Position
 from lookalike.storage.database import in_chunks, insert_new, rows_in
 from lookalike.storage.files import content_hash
@@ -148,7 +148,7 @@ def areas_of(db: Connection, ids: Iterable[int]) -> dict[int, int]:
 
 def sequence_ids(db: Connection) -> Ids:
     """Return the ids of the contents that are videos or documents."""
-    return ids_of(db.scalars(select(contents.c.hash).where(contents.c.kind != "picture")))
+    return ids_of(db.scalars(select(contents.c.hash).where(IS_SEQUENCE)))
 
 
 def parts(db: Connection, hashes: Iterable[str]) -> list[Item]:

@@ -18,6 +18,7 @@ from lookalike.library.sources import Source
 from lookalike.library.tables import (
     HAS_FILE,
     IS_GONE,
+    IS_SEQUENCE,
     collections,
     contents,
     features,
@@ -214,7 +215,7 @@ def _free_purged(backend: Backend, db: Connection, hashes: Collection[str]) -> N
         for chunk in in_chunks(item_hashes):
             db.execute(delete(features).where(features.c.hash.in_(chunk)))
         backend.thumbnails.delete(item_hashes)
-        is_sequence = contents.c.hash.in_(purged), contents.c.kind != "picture"
+        is_sequence = contents.c.hash.in_(purged), IS_SEQUENCE
         db.execute(update(contents).where(*is_sequence).values(text=None, sampling={}))
 
 

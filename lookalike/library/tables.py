@@ -223,6 +223,7 @@ contents = Table(
     Index("ix_contents_unsampled", "hash", sqlite_where=_UNSAMPLED, postgresql_where=_UNSAMPLED),
     _partial_index("duration", "IS NOT NULL"),
 )
+IS_SEQUENCE = contents.c.kind != "picture"  # A video or a document.
 IS_UNSAMPLED = contents.c.sampling.is_not(None)
 # What methods describe. Each content has an item with its own hash, and may have parts.
 items = Table(

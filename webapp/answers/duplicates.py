@@ -15,14 +15,11 @@ from webapp.answers.pictures import PictureAnswer
 
 
 class GroupedPictureAnswer(PictureAnswer):
-    duration: float | None = Field(description="A video's length, in seconds.")
-    pages: int | None = Field(description="How many a document has.")
     has_sound: bool
 
     @classmethod
     def of(cls, entry: Entry) -> Self:
-        extent = {"duration": entry.duration, "pages": entry.pages, "has_sound": entry.has_sound}
-        return cls(**dict(PictureAnswer.of(entry)) | extent)
+        return cls(**dict(PictureAnswer.of(entry)), has_sound=entry.has_sound)
 
 
 class KeptAnswer(BaseModel):

@@ -13,13 +13,12 @@ from lookalike.duplicates.sequences.progress import Progress
 from lookalike.duplicates.tables import relations
 from lookalike.errors import LookalikeError
 from lookalike.library import picture_files
-from lookalike.library.tables import IS_UNSAMPLED, contents, members
+from lookalike.library.tables import IS_SEQUENCE, IS_UNSAMPLED, contents, members
 from lookalike.media.decoders import STREAMED_KEYS
 from lookalike.storage.backend import Backend
 
 Pair = tuple[str, str]
 """Two contents' hashes, the lower first."""
-IS_SEQUENCE = contents.c.kind != "picture"
 _SAME_SECONDS, _SAME_ANIMATED_SECONDS = 0.35, 0.011
 """A video's stated length may include the padding of its sound."""
 _SAME_SHAPE = 1.03

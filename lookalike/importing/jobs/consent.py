@@ -7,7 +7,7 @@ from lookalike.importing.jobs import starting
 from lookalike.library import collections, index_log
 from lookalike.library.collections import Collection
 from lookalike.library.sources import SourceKind
-from lookalike.library.tables import contents, members
+from lookalike.library.tables import IS_SEQUENCE, contents, members
 from lookalike.storage.backend import Backend
 from lookalike.storage.database import in_chunks
 
@@ -31,7 +31,7 @@ def _list_frames_and_pages(db: Connection, collection_id: int) -> None:
     query = (
         select(contents.c.hash)
         .join(members, members.c.hash == contents.c.hash)
-        .where(members.c.collection_id == collection_id, contents.c.kind != "picture")
+        .where(members.c.collection_id == collection_id, IS_SEQUENCE)
     )
     for hashes in in_chunks(db.scalars(query).all()):
         for change in (index_log.retire, index_log.extend):
