@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from sqlalchemy import Connection, Row, select, update
 
+from lookalike.derived import time_limit
 from lookalike.duplicates.comparison import Kind, Relation
 from lookalike.duplicates.sequences import files
 from lookalike.duplicates.sequences.progress import Progress
@@ -95,7 +96,8 @@ def carry_on(
     if not (paths := _paths(backend, one, other)):
         return Relation(Kind.UNDECIDED)
     try:
-        agree = files.carry_on(*paths, min(one.size, other.size), progress, deadline)
+        with time_limit.applied():
+            agree = files.carry_on(*paths, min(one.size, other.size), progress, deadline)
     except LookalikeError:
         agree = False
     if _paths(backend, one, other) != paths:
