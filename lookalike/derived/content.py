@@ -15,7 +15,7 @@ from lookalike.library.items import Item
 from lookalike.media import decode, sequences, tiles
 from lookalike.media.decoders import HEADER_BYTES, is_streamed
 from lookalike.media.decoding import WORKING_SIDE, Encoded, reading
-from lookalike.media.sequences import Facts, ReadError, Still
+from lookalike.media.sequences import Facts, FrameRef, ReadError
 from lookalike.pictures import WHOLE, Bitmap, Position, Selection
 from lookalike.storage.backend import Backend
 
@@ -64,7 +64,7 @@ class Content(ABC):
     def encoded(self, position: Position | None = None) -> Encoded:
         """Return what to decode for the whole, or for a frame or a page."""
         file = self.file
-        return Still(file, position) if position or isinstance(file, Path) else file
+        return FrameRef(file, position) if position or isinstance(file, Path) else file
 
     def pixels(self, side: int = WORKING_SIDE, item: Item | None = None) -> Bitmap:
         """Return the whole picture or one of its items, with no side longer than `side`."""
@@ -98,7 +98,7 @@ class StoredContent(Content):
     def file(self) -> bytes | Path:
         if (data := picture_files.encoded(self._backend, None, self.hash)) is None:
             raise self._absence()
-        return data.file if isinstance(data, Still) else data
+        return data.file if isinstance(data, FrameRef) else data
 
     @property
     def mapped(self) -> mmap.mmap | Path:

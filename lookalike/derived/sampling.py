@@ -26,8 +26,9 @@ _STATES = select(*contents.c["hash", "sampling"]).where(IS_UNSAMPLED)
 
 
 class SamplingProducer(FactProducer[Stretch | None]):
-    """How far it has got is stored with each content, so any job can carry on from there.
+    """This producer reads the next stretch of a video or a document.
 
+    How far it has got is stored with each content, so any job can carry on from there.
     It holds a batch's state, so each batch needs a new one.
     """
 

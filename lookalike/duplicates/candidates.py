@@ -15,7 +15,7 @@ from lookalike.derived.index_readers import Indexes
 from lookalike.duplicates.comparison import Kind, Relation, alignment, relate
 from lookalike.duplicates.pairs import FileUnavailableError, Subject
 from lookalike.duplicates.sequences import pending
-from lookalike.duplicates.sequences.pending import Outline, Pair
+from lookalike.duplicates.sequences.pending import Pair, Summary
 from lookalike.duplicates.tables import compared, relations
 from lookalike.errors import LookalikeError
 from lookalike.indexes import EVERYTHING, ContentSet, EncodedQuery, IdFilter, Ids
@@ -52,12 +52,12 @@ class Comparer:
         with backend.reading() as db:
             self._index = Indexes(backend).snapshot(db, [log])
             rows = db.execute(query.where(*is_member).order_by(contents.c.hash)).all()
-            self.outlines = Outline.all_in(db, log.collection_id)
-        self._poster_bits = {hash: int.from_bytes(b) for hash, b in rows if hash in self.outlines}
-        rows = [row for row in rows if row[0] not in self.outlines]
+            self.summaries = Summary.all_in(db, log.collection_id)
+        self._poster_bits = {hash: int.from_bytes(b) for hash, b in rows if hash in self.summaries}
+        rows = [row for row in rows if row[0] not in self.summaries]
         self._hashes = [hash for hash, _ in rows]
         self._ids = items.ids_of(self._hashes)
-        has_only_stills = not (log.parts or self.outlines)
+        has_only_stills = not (log.parts or self.summaries)
         self._scope = EVERYTHING if has_only_stills else IdFilter(ContentSet(self._ids))
         self._bits = np.frombuffer(b"".join(bits for _, bits in rows), np.uint64)
         self.subject = lru_cache(64)(self._read_subject)
@@ -66,7 +66,7 @@ class Comparer:
 
     def relations_of(self, hash: str, known: set[Pair]) -> Iterator[tuple[Pair, Relation]]:
         """Yield a content's relations to its candidates, adding each compared pair to `known`."""
-        candidates = self._peers(hash) if hash in self.outlines else self._candidates(hash)
+        candidates = self._peers(hash) if hash in self.summaries else self._candidates(hash)
         for other, has_same_hash in candidates.items():
             if (pair := (min(hash, other), max(hash, other))) not in known:
                 known.add(pair)
@@ -74,8 +74,8 @@ class Comparer:
                     yield pair, relation
 
     def relation(self, one: str, other: str, *, unaligned_too: bool = True) -> Relation | None:
-        if one in self.outlines or other in self.outlines:
-            return pending.first_relation(self._backend, *map(self.outlines.get, (one, other)))
+        if one in self.summaries or other in self.summaries:
+            return pending.first_relation(self._backend, *map(self.summaries.get, (one, other)))
         if not ((aligned := alignment(self._points(one), self._points(other))) or unaligned_too):
             return None
         first, second = self.subject(one), self.subject(other)
@@ -103,10 +103,10 @@ class Comparer:
 
         Two encodings may have different posters, so its poster votes among all their frames.
         """
-        ours, bits = self.outlines[hash], self._poster_bits
-        lengths, outlines = self._by_length
+        ours, bits = self.summaries[hash], self._poster_bits
+        lengths, summaries = self._by_length
         start, stop = np.searchsorted(lengths, ours.length + np.array([-0.5, 0.5]))
-        peers = [e.hash for e in outlines[start:stop] if e is not ours and ours.may_be_copy_of(e)]
+        peers = [e.hash for e in summaries[start:stop] if e is not ours and ours.may_be_copy_of(e)]
         nearest = sorted(peers, key=lambda each: (bits[each] ^ bits[hash]).bit_count())[:_BY_HASH]
         if len(peers) > len(nearest):
             by_id = {items.id_of(each): each for each in peers}
@@ -120,9 +120,9 @@ class Comparer:
         return hits.ids[hits.distances < 1 / _MIN_VOTES]
 
     @cached_property
-    def _by_length(self) -> tuple[Array, list[Outline]]:
-        outlines = sorted(self.outlines.values(), key=lambda each: (each.length, each.hash))
-        return np.array([each.length for each in outlines]), outlines
+    def _by_length(self) -> tuple[Array, list[Summary]]:
+        summaries = sorted(self.summaries.values(), key=lambda each: (each.length, each.hash))
+        return np.array([each.length for each in summaries]), summaries
 
     @cached_property
     def _parts(self) -> items.PartMap:

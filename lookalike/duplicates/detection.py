@@ -149,7 +149,7 @@ def compare(attempt: Attempt) -> None:
     with attempt.backend.reading() as db:
         known = candidates.known_pairs(db, log.collection_id, attempt.inputs)
         # An animation or a TIFF may have been compared while only its first picture was known.
-        sequences = [hash for hash in attempt.inputs if hash in comparer.outlines]
+        sequences = [hash for hash in attempt.inputs if hash in comparer.summaries]
         stale = candidates.known_pairs(
             db, log.collection_id, sequences, [Related.SIMILAR, Related.UNDECIDED]
         )
@@ -166,10 +166,10 @@ def carry_on(attempt: Attempt) -> None:
     pairs = [(one, other) for one, other in attempt.inputs]
     with backend.reading() as db:
         begun = pending.progress_of(db, log.collection_id, pairs)
-    outlines, found = _comparer(attempt, log).outlines, dict[Pair, Relation | None]()
+    summaries, found = _comparer(attempt, log).summaries, dict[Pair, Relation | None]()
     deadline = time.monotonic() + SECONDS_A_BATCH
     for pair, reached in begun.items():
-        one, other = map(outlines.get, pair)
+        one, other = map(summaries.get, pair)
         found[pair] = (
             pending.carry_on(backend, one, other, reached, deadline) if one and other else None
         )

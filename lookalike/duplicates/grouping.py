@@ -114,7 +114,7 @@ class Grouper:
                     relation
                     and relation.kind == kind
                     and not self._dismissals.separate_any(hash, star)
-                    and (hash not in self._comparer.outlines or self._is_copy_of_all(hash, star))
+                    and (hash not in self._comparer.summaries or self._is_copy_of_all(hash, star))
                 ):
                     star[hash] = relation
                     queue.append(hash)

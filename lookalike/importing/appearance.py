@@ -24,7 +24,7 @@ from lookalike.media.decoders import MAX_PIXELS
 from lookalike.media.decoding import WORKING_SIDE, decode_within
 from lookalike.media.metadata import Stated
 from lookalike.media.perceptual_hash import perceptual_hash, sketch_of
-from lookalike.media.sequences import Kind, Still
+from lookalike.media.sequences import FrameRef, Kind
 from lookalike.methods.keypoints import Likeness, Match, Probe
 from lookalike.methods.keypoints.agreement import is_graphic
 from lookalike.methods.keypoints.overlay import shrunk
@@ -112,9 +112,9 @@ class Appearance(_View):
             return []
         settings, views = self.backend.settings, []
         with closing(DecoderProcess(settings.decode_memory, settings.decode_seconds)) as process:
-            for still in (Still(self.file, each) for each in positions):
+            for frame in (FrameRef(self.file, each) for each in positions):
                 with suppress(LookalikeError, MemoryError, TimeoutError):
-                    picture = process.run(decode_within, still, WHOLE, WORKING_SIDE, MAX_PIXELS)
+                    picture = process.run(decode_within, frame, WHOLE, WORKING_SIDE, MAX_PIXELS)
                     views.append(_View.of(picture))
         return views
 

@@ -17,7 +17,7 @@ from lookalike.library.sources import Source
 from lookalike.library.tables import pictures, sources
 from lookalike.media.decoders import HEADER_BYTES, is_streamed
 from lookalike.media.decoding import Encoded
-from lookalike.media.sequences import Still
+from lookalike.media.sequences import FrameRef
 from lookalike.pictures import Position
 from lookalike.storage.backend import Backend
 from lookalike.storage.files import content_hash
@@ -73,7 +73,7 @@ def permitted(backend: Backend, hash: str, position: Position | None) -> Positio
 
 def encoded_at(path: Path) -> Encoded:
     """Return what to decode for any file. A video or a PDF isn't loaded."""
-    return Still(path) if _is_streamed(path) else path.read_bytes()
+    return FrameRef(path) if _is_streamed(path) else path.read_bytes()
 
 
 def encoded(
@@ -82,11 +82,11 @@ def encoded(
     """Return what to decode for a content, or for one of its frames or pages."""
     position = permitted(backend, hash, position)
     if data := read(backend, collection_id, hash):
-        return Still(data, position) if position else data
+        return FrameRef(data, position) if position else data
     with backend.reading() as db:
         entries = lookup.copies(db, collection_id, [hash]).get(hash, [])
     path = any(e.is_streamed for e in entries) and unchanged_path(backend, collection_id, hash)
-    return Still(path, position) if path else None
+    return FrameRef(path, position) if path else None
 
 
 def open_verified(backend: Backend, collection_id: int | None, hash: str) -> IO[bytes] | None:

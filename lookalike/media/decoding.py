@@ -21,10 +21,10 @@ from lookalike.media import sequences
 from lookalike.media.colour import flatten, to_scalable, to_srgb
 from lookalike.media.decoders import MAX_PIXELS, Decoder, Frame, Request, decoder_for
 from lookalike.media.decoders.base import fit
-from lookalike.media.sequences import Still
+from lookalike.media.sequences import FrameRef
 from lookalike.pictures import WHOLE, Bitmap, Selection
 
-Encoded: TypeAlias = bytes | Still
+Encoded: TypeAlias = bytes | FrameRef
 """Whatever can be decoded."""
 PIXELS_VERSION = 1
 """Part of every feature's key: raise it when this module would give other pixels for any file."""
@@ -45,7 +45,8 @@ _TO_UPRIGHT = {
 def decode(data: Encoded, selection: Selection = WHOLE, side: int = WORKING_SIDE) -> Bitmap:
     """Decode a picture, upright and in sRGB, with no side longer than `side`.
 
-    Of a video or a document, that is the one which stands for it, unless a `Still` names another.
+    Of a video or a document, that is the one which stands for it, unless a `FrameRef` names
+    another.
     """
     return decode_within(data, selection, side, MAX_PIXELS)
 
@@ -55,11 +56,11 @@ def decode_within(data: Encoded, selection: Selection, side: int, pixels: int) -
     with reading():
         if isinstance(data, bytes) and (decoder := decoder_for(data)).load:
             return bitmap_of(partial(decoder.load, data), decoder, selection, side, pixels)
-        still = data if isinstance(data, Still) else Still(data)
-        with sequences.opened(still.file) as (decoder, reader):
+        frame = data if isinstance(data, FrameRef) else FrameRef(data)
+        with sequences.opened(frame.file) as (decoder, reader):
             if reader is None:
                 raise InvalidInputError("That is a single picture, with no times or pages.")
-            position = still.position or reader.poster
+            position = frame.position or reader.poster
             bitmap = bitmap_of(partial(reader.frame, position), decoder, selection, side, pixels)
             return replace(bitmap, time=position.time, duration=reader.facts.duration)
 

@@ -19,7 +19,7 @@ PAGE_BREAK = "\f"
 _PAGES_AT_ONCE = 20
 _MAX_PAGE_TEXT = 20_000
 _SECONDS_SHORT = 1.5
-"""A sound video's last frame may begin this long before its stated end."""
+"""An undamaged video's last frame may begin this long before its stated end."""
 
 
 class Sample(NamedTuple):

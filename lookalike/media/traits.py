@@ -76,10 +76,10 @@ def read_traits(data: bytes) -> Traits:
     )
 
 
-def read_streamed_traits(still: sequences.Still, hash: str) -> Traits:
+def read_streamed_traits(whole: sequences.FrameRef, hash: str) -> Traits:
     """Read the traits of a video or a PDF. A part that can't be compared equals no other file's."""
-    poster = decode(still)
-    with reading(), sequences.opened(still.file) as (_, reader):
+    poster = decode(whole)
+    with reading(), sequences.opened(whole.file) as (_, reader):
         if reader is None:
             raise UnreadablePictureError("It is neither a video nor a document.")
         parts, codec, bits = reader.inventory()

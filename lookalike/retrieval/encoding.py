@@ -18,7 +18,7 @@ from lookalike.errors import (
 )
 from lookalike.library import lookup, picture_files
 from lookalike.media.decoding import Encoded
-from lookalike.media.sequences import Still
+from lookalike.media.sequences import FrameRef
 from lookalike.methods import Locates, Method, Options
 from lookalike.methods import features as codec
 from lookalike.methods.keypoints.probe import ENOUGH_POINTS, SIDE, Probe
@@ -38,7 +38,7 @@ def data_of(backend: Backend, example: Example) -> Encoded:
     example = _permitted(backend, example)
 
     def positioned(data: bytes) -> Encoded:
-        return Still(data, example.position) if example.position else data
+        return FrameRef(data, example.position) if example.position else data
 
     if example.upload is not None:
         return positioned(example.upload)
@@ -165,7 +165,7 @@ def _encode(backend: Backend, method: Method, example: Example, options: Options
     # A thumbnail that stood in for an offline original must not be taken for it later.
     if (
         example.collection_id is None
-        or isinstance(data, Still)
+        or isinstance(data, FrameRef)
         or content_hash(data) == example.hash
     ):
         backend.cache.put({key: described.tobytes()})

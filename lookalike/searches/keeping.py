@@ -54,9 +54,9 @@ def _copy_examples(backend: Backend, search: Search) -> None:
             with backend.writing(Lock.SEARCHES) as db:
                 search_id = stored.get(backend, db, search.id).id
                 stored.add_files(backend, db, search_id, {example.hash: data})
-        elif still := picture_files.encoded(backend, None, example.hash, example.position):
+        elif frame := picture_files.encoded(backend, None, example.hash, example.position):
             with suppress(InvalidInputError, TooLargeError):  # Its thumbnail may still do.
-                _add_frame(backend, search.id, number, preview(still, backend.decode))
+                _add_frame(backend, search.id, number, preview(frame, backend.decode))
 
 
 def _add_frame(backend: Backend, search_id: str, number: int, data: bytes) -> None:

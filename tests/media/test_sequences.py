@@ -10,7 +10,7 @@ from PIL import Image
 
 from lookalike.errors import InvalidInputError, TooLargeError, UnreadablePictureError
 from lookalike.media import decode, sampling
-from lookalike.media.sequences import Still, base, facts_of
+from lookalike.media.sequences import FrameRef, base, facts_of
 from lookalike.media.sequences import video as video_module
 from lookalike.pictures import Position
 from tests.support import needs
@@ -21,7 +21,7 @@ SHOTS = 100, 300, 700
 
 
 def difference(data, position, image):
-    found = decode(Still(data, position)).rgb
+    found = decode(FrameRef(data, position)).rgb
     return np.abs(found - np.asarray(image.resize(found.shape[1::-1]), float)).mean()
 
 
@@ -171,7 +171,7 @@ def test_no_playlist_is_followed(tmp_path):
         for start in (b"", b"\0\0\0\x08free", b"RIFF\0\0\0\0AVI "):
             (playlist := tmp_path / "playlist.mp4").write_bytes(start + text.encode())
             with pytest.raises(UnreadablePictureError):
-                decode(Still(playlist))
+                decode(FrameRef(playlist))
 
 
 def test_sound_alone_is_no_video(tmp_path):
@@ -181,7 +181,7 @@ def test_sound_alone_is_no_video(tmp_path):
         samples.sample_rate = 8000
         container.mux([*stream.encode(samples), *stream.encode()])
     with pytest.raises(UnreadablePictureError, match="Not a picture, video or document"):
-        decode(Still(path))
+        decode(FrameRef(path))
 
 
 def test_files_past_the_limits_are_refused(monkeypatch):
@@ -205,7 +205,7 @@ def test_every_page_and_the_figure_on_it_are_found(format):
     assert difference(data, Position(page=3), pages[2]) < 0.5
     for wrong in (Position(page=4), Position(time=1)):
         with pytest.raises(InvalidInputError, match="from 1 to 3"):
-            decode(Still(data, wrong))
+            decode(FrameRef(data, wrong))
 
 
 def test_real_pdfs_give_their_text_or_a_true_reason():
@@ -215,6 +215,6 @@ def test_real_pdfs_give_their_text_or_a_true_reason():
     assert stretch.text.startswith("Hello, here is some text without a meaning.")
     assert not any(each.box for each in stretch.samples)
     with pytest.raises(UnreadablePictureError, match="locked with a password"):
-        decode(Still(folder / "libreoffice-writer-password.pdf"))
+        decode(FrameRef(folder / "libreoffice-writer-password.pdf"))
     with pytest.raises(UnreadablePictureError, match="cut off"):
         decode((folder / "pdflatex-image.pdf").read_bytes()[:30_000])

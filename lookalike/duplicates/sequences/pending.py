@@ -26,8 +26,8 @@ _SAME_SHAPE = 1.03
 
 
 @dataclass(frozen=True)
-class Outline:
-    """An Outline is what the catalogue knows of a video or a document."""
+class Summary:
+    """A Summary is what the catalogue knows of a video or a document."""
 
     hash: str
     is_streamed: bool
@@ -61,7 +61,7 @@ class Outline:
             not (row.is_unsampled or row.damage),
         )
 
-    def may_be_copy_of(self, other: "Outline") -> bool:
+    def may_be_copy_of(self, other: "Summary") -> bool:
         """Return whether both have one kind, length and shape, and weren't filmed at two times."""
         if (self.pages, self.is_streamed) != (other.pages, other.is_streamed):
             return False
@@ -82,7 +82,7 @@ class Outline:
         return self.size[0] * self.size[1]
 
 
-def first_relation(backend: Backend, one: Outline | None, other: Outline | None) -> Relation | None:
+def first_relation(backend: Backend, one: Summary | None, other: Summary | None) -> Relation | None:
     """Return what can be said of two contents without reading them. None stands for a still."""
     if not (one and other and one.may_be_copy_of(other)):
         return None
@@ -90,7 +90,7 @@ def first_relation(backend: Backend, one: Outline | None, other: Outline | None)
 
 
 def carry_on(
-    backend: Backend, one: Outline, other: Outline, progress: Progress, deadline: float
+    backend: Backend, one: Summary, other: Summary, progress: Progress, deadline: float
 ) -> Relation | None:
     """Compare two files until a deadline, and return their relation as it then stands."""
     if not (paths := _paths(backend, one, other)):
@@ -132,7 +132,7 @@ def save_progress(db: Connection, collection_id: int, pair: Pair, progress: Prog
     db.execute(its_row.values(progress=asdict(progress)))
 
 
-def _paths(backend: Backend, one: Outline, other: Outline) -> tuple[Path, Path] | None:
+def _paths(backend: Backend, one: Summary, other: Summary) -> tuple[Path, Path] | None:
     if not (one.is_whole and other.is_whole):
         return None
     ours, theirs = (picture_files.unchanged_path(backend, None, each.hash) for each in (one, other))

@@ -12,15 +12,15 @@ from lookalike.media.sequences.base import Facts, Kind, Reader
 from lookalike.media.sequences.files import ReadError, open_checked
 from lookalike.pictures import Position
 
-__all__ = ["Facts", "Kind", "ReadError", "Reader", "Still", "facts_of", "opened"]
+__all__ = ["Facts", "FrameRef", "Kind", "ReadError", "Reader", "facts_of", "opened"]
 
 _MODULES = {"video": "video", "pdf": "pdf", "tiff": "tiff"}
 _MODULES |= dict.fromkeys(["gif", "png", "webp", "heif"], "animation")
 
 
 @dataclass(frozen=True)
-class Still:
-    """A Still names one frame or page of a file, and can be decoded in place of a file's bytes."""
+class FrameRef:
+    """A FrameRef names one frame or page of a file. It can be decoded in place of bytes."""
 
     file: Path | bytes
     position: Position | None = None

@@ -19,12 +19,12 @@ _PIXELS_PER_POINT = 300 / 72
 _LEAST_SIDE, _MAX_SIDE = 1344, 4096
 _END_BYTES = 2048
 _LOCKED = {pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY}
-_TURN = threading.RLock()
+_LOCK = threading.RLock()
 """PDFium may be used by only one thread at a time."""
 
 
 def reader_of(file: IO[bytes]) -> DocumentReader:
-    with _TURN:
+    with _LOCK:
         return _Pdf(file)
 
 
@@ -53,11 +53,11 @@ class _Pdf(DocumentReader):
             raise
 
     def close(self) -> None:
-        with _TURN:
+        with _LOCK:
             self._document.close()
 
     def page(self, number: int, request: Request) -> Frame:
-        with _TURN, closing(self._page(number)) as page:
+        with _LOCK, closing(self._page(number)) as page:
             points = page.get_size()
             width, height = (max(round(each * _PIXELS_PER_POINT), 1) for each in points)
             size = fit((width, height), _MAX_SIDE)
@@ -69,15 +69,15 @@ class _Pdf(DocumentReader):
                 return Frame(bitmap.to_pil().convert("RGB"), size, "application/pdf")
 
     def text(self, number: int) -> str:
-        with _TURN, closing(self._page(number)) as page, closing(page.get_textpage()) as text:
+        with _LOCK, closing(self._page(number)) as page, closing(page.get_textpage()) as text:
             # PDFium marks the hyphen of a word that is split across two lines.
             return str(text.get_text_bounded()).replace("\ufffe", "").replace("\x02", "")
 
     def inventory(self) -> Inventory:
-        with _TURN:
+        with _LOCK:
             parts = list(parts_of(self._document, self._file))
         for number in range(1, len(self._document) + 1):
-            with _TURN, closing(self._page(number)) as page:
+            with _LOCK, closing(self._page(number)) as page:
                 for kind, text in parts_on(self._document, page):
                     named = f"{number} {text}".encode(errors="backslashreplace")
                     parts.append((kind, text and hashlib.sha256(named).hexdigest()))
