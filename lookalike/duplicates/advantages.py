@@ -16,7 +16,6 @@ SAME_DENSITY = 1.03
 WIDER_CANVAS = 1.1
 MORE_SCENE, MORE_PIXELS = "It shows more of the scene.", "It has more pixels."
 OTHER_LOOK = "Its tones differ, and either may be the edited one."
-_MORE_BITS = "It has more bits for each colour."
 _HIGHER_RATE, _AMPLE_SAMPLE_RATE, _MORE_SOUND_BITS = 1.02, 44_100, 1.5
 _CODEC_EFFICIENCY = {"h264": 2, "vp8": 2, "hevc": 3.5, "vp9": 3.5, "av1": 4.5}
 """How many bytes an older codec takes for the quality of one byte in these."""
@@ -46,6 +45,8 @@ def in_metadata(file: File, keeper: File, record: Mapping[str, str]) -> Iterator
             yield "It has yet to be checked against its copies."
         elif kinds := _missing_facts(file.traits, keeper.traits):
             yield f"It has {_listed(kinds)}."
+        elif file.entry.kind != "picture" and not file.entry.is_streamed:
+            yield "Its frames or pages may hold more than was compared."
         else:
             yield from _in_time(file.traits, keeper.traits)
         if file.entry.pages and file.member.look != keeper.member.look:
@@ -77,8 +78,6 @@ def in_pixels(file: File, keeper: File) -> Iterator[str]:
     if file.entry.hash == keeper.entry.hash or not (ours and theirs):
         return
     if file.entry.pages:  # Pages are exactly the same, or both files are kept.
-        if ours.bits > theirs.bits:
-            yield _MORE_BITS
         return
     if not _is_within(file, keeper):
         is_wider = (file.member.view or 0) * SAME_VIEW > (keeper.member.view or 0)
@@ -99,7 +98,7 @@ def in_pixels(file: File, keeper: File) -> Iterator[str]:
     if ours.has_transparency and not theirs.has_transparency:
         yield "It has transparency."
     if ours.bits > theirs.bits:
-        yield _MORE_BITS
+        yield "It has more bits for each colour."
     if theirs.sound_bit_rate and ours.sound_bit_rate > _MORE_SOUND_BITS * theirs.sound_bit_rate:
         yield "Its sound is less compressed."
     is_derived = is_enlarged or (theirs.has_camera_data and not ours.has_camera_data)

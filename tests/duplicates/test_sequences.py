@@ -8,6 +8,7 @@ import av
 import numpy as np
 import pypdfium2 as pdfium
 import pytest
+import tifffile
 from PIL import ImageDraw, ImageFont
 from sqlalchemy import insert, select, update
 
@@ -194,6 +195,17 @@ def test_a_pdf_is_spare_only_if_nothing_is_lost(make_engine, take_in):
     assert plans(take_in(make_engine(), made)) == [
         (["attached.pdf", "other.pdf"], ["a.pdf", "b.pdf"])
     ]
+
+
+def test_a_stack_of_measurements_is_spare_only_of_an_identical_file(make_engine, take_in):
+    def stack(change):
+        pages = np.stack([np.asarray(photo(n), np.float32) / 255 for n in (1, 2)])
+        pages[1, 9, 9] += change  # Too little to show in 8 bits.
+        tifffile.imwrite(file := io.BytesIO(), pages, photometric="rgb", metadata=None)
+        return file.getvalue()
+
+    made = {"a.tif": stack(0), "b.tif": stack(1e-6)}
+    assert plans(take_in(make_engine(), made)) == [(["a.tif", "b.tif"], [])]
 
 
 def test_spare_videos_are_moved_and_put_back_and_stills_stay_apart(
