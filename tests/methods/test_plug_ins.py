@@ -5,12 +5,14 @@ import pytest
 
 from lookalike.engine import Engine, Target
 from lookalike.errors import InvalidInputError, MethodError
-from lookalike.methods import Method, Option
+from lookalike.methods import Method, Option, installed_methods
 from lookalike.settings import Settings
 from tests.support.catalogue import with_tables
 from tests.support.drawing import album, encoded, scene, write_files
 from tests.support.looking import paths
+from webapp.api.search_forms import OptionsForm, SearchForm
 from webapp.app import create_app
+from webapp.commands.searching import search
 
 
 class Mean(Method):
@@ -136,3 +138,11 @@ def test_bad_distances_are_the_methods_fault(tmp_path, folder, distances):
 def test_what_cannot_be_a_method_is_refused(tmp_path, given, words):
     with pytest.raises(InvalidInputError, match=words):
         engine_with(tmp_path, given)
+
+
+def test_no_option_may_have_a_name_that_searches_take():
+    taken = {*SearchForm.model_fields, *(each.name for each in search.params)}
+    for name in taken - OptionsForm.model_fields.keys():
+        clashing = type("Bad", (Mean,), {"options": (Option(name, "", "", 0, 1, "", 0),)})
+        with pytest.raises(InvalidInputError, match=f"option '{name}'"):
+            installed_methods(extra=[clashing])
