@@ -19,6 +19,7 @@ PARTS = (
     "objects",
     "small_parts",
     "videos",
+    "words",
     "overview",
     "describing",
     "formats",

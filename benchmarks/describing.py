@@ -8,9 +8,10 @@ import numpy as np
 from benchmarks.harness import Workshop, medians, table
 from benchmarks.reference import reference
 from lookalike.media import decode
-from lookalike.methods.neural import Neural, Text
+from lookalike.methods.neural import Neural
 from lookalike.methods.neural.method import Embedding
 from lookalike.methods.regions import Roi
+from lookalike.methods.text import Text
 from lookalike.pictures import Bitmap
 
 

@@ -12,10 +12,6 @@ from lookalike.importing.wang import CLASSES
 from worker import running_jobs
 
 _SETS = {"wang": "Wang", "mpeg7": "MPEG-7", "corel5k": "Corel-5K"}
-_DESCRIPTIONS = (
-    *("people in an African village", "a beach", "old buildings", "a bus", "a dinosaur"),
-    *("an elephant", "a flower", "horses", "mountains", "food"),
-)
 
 
 def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
@@ -29,7 +25,6 @@ def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
         yield from _occlusion(engine)
         yield from _feedback(engine, methods)
         yield from _invariance(engine)
-    yield "words", _words(engine)
 
 
 def _figures(first_columns: list[str], reports: dict[tuple[str, ...], Report]) -> str:
@@ -81,18 +76,3 @@ def _invariance(engine: Engine) -> Iterator[tuple[str, str]]:
     margins = report.tables[0]
     rows = [row[1:-1] for row in margins.rows if row[0] == "default" and row[3] in {0, 20, 40}]
     yield "margins", table(margins.columns[1:-1], rows)
-
-
-def _words(engine: Engine) -> str:
-    def precision(label: str, words: str) -> float:
-        found = engine.search("wang", text=words).results
-        return sum(result.picture.label == label for result in found) / len(found)
-
-    rows: list[list[Any]] = [
-        [words, *(precision(label, case(words)) for case in (str.lower, str.upper))]
-        for label, words in zip(CLASSES, _DESCRIPTIONS, strict=True)
-    ]
-    means = [sum(float(row[at]) for row in rows) / len(rows) for at in (1, 2)]
-    return table(
-        ["Description", "P@20, lower case", "P@20, upper case"], [*rows, ["Mean", *means]], 3
-    )

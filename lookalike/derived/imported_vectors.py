@@ -46,7 +46,7 @@ def gather(db: Connection, collection_id: int, method: Method) -> Vectors:
     log = index_log.of_collection(db, collection_id).get(method.name)
     if log is None or len(method.shape) > 1:
         raise InvalidInputError(f"The collection has no vectors of one length by {method.name}.")
-    entries, vectors, after = [], [np.empty((0, *method.shape), np.float32)], None
+    entries, vectors, after = [], [method.exported(np.empty((0, *method.shape)))], None
     while page := browsing.page(db, Matches(db, [collection_id]), _AT_ONCE, after=after):
         stored, after = features.of_contents(db, method, {each.hash for each in page}), page[-1].id
         is_sound, batch = from_bytes(method, [stored.get(each.hash) for each in page])

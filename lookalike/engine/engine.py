@@ -92,6 +92,8 @@ class Engine:
         collection: str | Sequence[str] | None,
         *pictures: str | os.PathLike[str] | Image | Array | Entry,
         text: str | None = None,
+        avoid: str | None = None,
+        text_weight: float | None = None,
         method: str | None = None,
         selection: Selection = WHOLE,
         top: int = TOP,
@@ -108,6 +110,8 @@ class Engine:
         `method`, the best one that they have answers. `time` or `page` takes one frame of each
         video, or one page of each document. `selection` crops each file or ignores parts of it,
         `options` are the method's own, and `rerank` turns neighbourhood re-ranking on or off.
+        `avoid` names things that the results shouldn't show, with commas between them, and
+        `text_weight` says how much `text` counts beside the pictures, from 0 to 1.
 
         >>> page = engine.search(None, "query.jpg", folder="city", top=2)
         >>> [result.picture.label for result in page.results], page.total
@@ -117,7 +121,7 @@ class Engine:
             name = min(misplaced)
             raise InvalidInputError(f"Give {name} as selection=Selection({name}=...).")
         examples = tuple(_example(each).at(time, page).selecting(selection) for each in pictures)
-        query = Query(examples, text, options, rerank)
+        query = Query(examples, text, options, rerank, avoid, text_weight)
         if Filters.of(**filters).needs_metadata and not self.backend.for_visitor:
             for job in self.imports.read_metadata():
                 self.jobs.wait(job.id)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self, TypeAlias
+from typing import NamedTuple, Self, TypeAlias
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -26,6 +26,14 @@ class EncodedQuery:
     example_ids: Ids = field(default_factory=lambda: NO_IDS)
     """The examples' own items."""
     options: Mapping[str, float] = field(default_factory=dict)
+    terms: Sequence["Term"] = ()
+    """The parts of a mixed query, which `retrieval.fusion` weighs. Indexes ignore them."""
+
+
+class Term(NamedTuple):
+    query: EncodedQuery
+    weight: float
+    """Negative for a thing to avoid."""
 
 
 @dataclass(frozen=True, eq=False)

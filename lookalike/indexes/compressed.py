@@ -70,13 +70,17 @@ class CompressedReader(RunReader[_Codes]):
         described = [rows for each in parts for rows in each.features]
         if self.count * len(described) < _LEAST_TO_TRAIN:
             return _Codes(ids, None)
-        # Spare places repeat a vector. Those of a row that is left out are never looked at.
-        padded = np.stack([np.resize(rows, (self.count, rows.shape[1])) for rows in described])
-        every = padded[(np.cumsum(ids != 0) - 1).clip(0)].reshape(-1, padded.shape[2])
-        index = _trained(self.vectors(every[:: len(every) // _ENOUGH_TO_TRAIN + 1]))
-        for chunk in np.array_split(every, len(firsts)):
-            index.add(self.vectors(chunk))
+        step = self.count * len(described) // _ENOUGH_TO_TRAIN + 1
+        index = _trained(self._padded_vectors(described[::step]))
+        # A row that is left out borrows a neighbour's vectors, which are never looked at.
+        for rows in np.array_split((np.cumsum(ids != 0) - 1).clip(0), len(firsts)):
+            index.add(self._padded_vectors([described[row] for row in rows]))
         return _Codes(ids, index)
+
+    def _padded_vectors(self, items: Sequence[Array]) -> Floats:
+        """Return `count` vectors for each item. Spare places repeat a vector."""
+        every = map(self.vectors, items)
+        return np.concatenate([np.resize(each, (self.count, each.shape[1])) for each in every])
 
     def _from_bytes(self, data: Array, row_count: int) -> _Codes:
         ids, rest = np.split(data, [8 * row_count])

@@ -198,6 +198,10 @@ class Method(ABC):
     def advice(self, query: Array) -> Advice | None:
         return None
 
+    def text_limit(self, nearest: float) -> float:
+        """Return the distance up to which pictures likely show some words, given the nearest's."""
+        return math.inf
+
     def baselines(self) -> Mapping[str, "Method"]:
         """Return simpler readings of the same features, by title, for evaluations."""
         return {}
@@ -234,8 +238,19 @@ class Explains(Protocol):
 
 
 @runtime_checkable
-class Locates(Protocol):
-    """Such a method matches a query with a part of each picture, and knows where that lies."""
+class HasRegions(Protocol):
+    """Such a method can say which part of a picture matched a query."""
+
+    def locate(self, query: Array, rows: Array) -> Box | None:
+        """Return where a picture with these features matches the query; None for as a whole."""
+
+    def part_in(self, rows: Array, box: Box) -> Array:
+        """Return the features by which a mark counts, if the user has put this box in it."""
+
+
+@runtime_checkable
+class Locates(HasRegions, Protocol):
+    """Such a method matches an example with a part of each picture."""
 
     def describe_query(
         self, read: Callable[[Selection, int], Bitmap], selection: Selection
@@ -244,9 +259,6 @@ class Locates(Protocol):
 
     def locate(self, query: Array, rows: Array) -> Box:
         """Return where a picture with these features matches the query."""
-
-    def part_in(self, rows: Array, box: Box) -> Array:
-        """Return the features of only what lies in a box, in the form of a query's."""
 
     def describe_part(self, picture: Bitmap) -> Floats:
         """Return a unit vector for something that has been cut out, to compare with others."""

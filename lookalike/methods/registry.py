@@ -14,10 +14,11 @@ from lookalike.methods.base import Method, Option
 from lookalike.methods.contour import Contour
 from lookalike.methods.keypoints import Keypoints
 from lookalike.methods.legendre import Legendre
-from lookalike.methods.neural import ModelStore, Neural, Text
+from lookalike.methods.neural import ModelStore, Neural
 from lookalike.methods.objects import Objects
 from lookalike.methods.own import MethodStore
 from lookalike.methods.regions import Global, Roi
+from lookalike.methods.text import Text
 
 ENTRY_POINT_GROUP = "lookalike.methods"
 _NAME = re.compile(r"[a-z][a-z0-9_-]{0,39}")
@@ -26,7 +27,7 @@ _OPTION_NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")
 _TAKEN_BY_SEARCHES = frozenset(
     "as_csv as_json collection crop csv drop drop_marks drop_text each everywhere example folder "  # noqa: SIM905
     "help ignore image json method no_rerank options page page_number picture picture_id rerank "
-    "round selection text time top "
+    "avoid drop_avoid round selection text text_weight time top "
     "album camera drop_filters kind label place q rating taken_from taken_to words".split()
 )
 

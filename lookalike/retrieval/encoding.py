@@ -64,7 +64,7 @@ def picture_of(backend: Backend, example: Example, side: int) -> Bitmap:
 
 
 def encode(backend: Backend, method: Method, query: Query) -> list[Array]:
-    """Return the features of each example. Words count as one more."""
+    """Return the features of each example, and then of each of the query's descriptions."""
     relevant = {option.name for option in method.options if option.changes_vector}
     options = {name: value for name, value in query.options.items() if name in relevant}
     limits_of(backend).check_examples(query)
@@ -75,9 +75,7 @@ def encode(backend: Backend, method: Method, query: Query) -> list[Array]:
             continue
         with _naming(example, query):
             encoded.append(_encode(backend, method, example, options))
-    if query.text:
-        encoded.append(codec.describe_text(method, query.text))
-    return encoded
+    return [*encoded, *(codec.describe_text(method, each) for each in query.descriptions)]
 
 
 def probes(backend: Backend, plan: Plan, query: Query) -> dict[int, Probe]:

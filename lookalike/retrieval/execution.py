@@ -15,7 +15,7 @@ from lookalike.indexes import (
     Index,
 )
 from lookalike.library.items import PartMap
-from lookalike.methods import Locates
+from lookalike.methods import Locates, Method
 from lookalike.methods.keypoints import SUGGESTED
 from lookalike.retrieval import grouping, matching, pipeline
 from lookalike.retrieval.confirming import Findings
@@ -24,6 +24,7 @@ from lookalike.retrieval.plan import Plan
 from lookalike.retrieval.request import Corpus, Request
 from lookalike.retrieval.rescoring import Rescoring
 
+LIKELY, UNLIKELY = "likely matches", "less likely"
 _NO_HITS = Hits(NO_IDS, np.empty(0, np.float32), 0)
 _FROM_SOURCES = WeakKeyDictionary[EncodedQuery, dict[tuple[tuple[int, int], ...], EncodedQuery]]()
 """An index keeps a query's distances while the query lives, which spares later rounds a scan."""
@@ -45,6 +46,8 @@ def run(
         if sources := followed_sources(plan, corpus, request, findings):
             ranked = _ranking(plan, corpus, request, sources)
         ranked = partial(_fused, findings, ranked, corpus.parts, request.marked)
+    if plan.draws_line and not (request.marks or plan.reranks):
+        ranked = partial(_with_line, plan.main_method, ranked)
     if not plan.groups:
         return ranked(k), findings
     with corpus.backend.reading() as db:
@@ -103,6 +106,16 @@ def _with_sources(query: EncodedQuery, index: Index, sources: Mapping[int, int])
         features[number], contents[number] = found, content
     changed = replace(query, features=features, example_ids=contents)
     return _FROM_SOURCES.setdefault(query, {}).setdefault(tuple(sources.items()), changed)
+
+
+def _with_line(method: Method, ranked: Ranking, k: int) -> Hits:
+    """Split a ranking by words where the likely matches end, if the method can tell."""
+    hits = ranked(k)
+    if not len(hits) or hits.tiers or np.isinf(limit := method.text_limit(hits.distances[0])):
+        return hits
+    likely = int(np.count_nonzero(hits.distances <= limit))
+    tiers = {LIKELY: 0} if likely else {}
+    return replace(hits, tiers=tiers | ({UNLIKELY: likely} if likely < len(hits) else {}))
 
 
 def _fused(findings: Findings, ranked: Ranking, parts: PartMap, marked: Ids, k: int) -> Hits:

@@ -11,7 +11,7 @@ from lookalike.errors import ConflictError
 from lookalike.indexes import EncodedQuery, Hits
 from lookalike.library.items import Item, PartMap, by_ids
 from lookalike.library.lookup import Entry
-from lookalike.methods import Locates, Method
+from lookalike.methods import HasRegions, Locates, Method
 from lookalike.methods.features import from_bytes
 from lookalike.methods.keypoints import Likeness
 from lookalike.pictures import Box, Position, Selection
@@ -28,7 +28,7 @@ _CLOSE_WHOLE, _FARTHEST_PART, _MARGIN = 0.5, 0.6, 0.1
 def is_boxed(query: Query) -> bool:
     """Tell whether the user has put a box around something in any example."""
     crops = (each.selection.crop for each in query.examples)
-    return not query.text and any(each and each.area <= _LARGEST_BOX for each in crops)
+    return not query.descriptions and any(each and each.area <= _LARGEST_BOX for each in crops)
 
 
 def distance_to_beat(whole: Hits) -> float | None:
@@ -59,17 +59,22 @@ def is_cut_out(findings: Findings, parts: PartMap) -> bool:
 def boxes(
     backend: Backend, method: Method, query: EncodedQuery, items: Sequence[Item]
 ) -> dict[str, Box]:
-    """Return where each item, by hash, matches its nearest example, in its whole picture."""
-    if not isinstance(method, Locates):
+    """Return where each item, by hash, matches the query, in its whole picture.
+
+    The nearest example or description that matches a region counts.
+    """
+    if not isinstance(method, HasRegions):
         return {}
     with backend.reading() as db:
         stored = features.of_contents(db, method, (each.hash for each in items))
     is_sound, batch = from_bytes(method, [stored.get(each.hash) for each in items])
-    nearest = np.array([method.distances(each, batch) for each in query.features]).argmin(axis=0)
-    return {
-        item.hash: method.locate(query.features[example], rows).within(item.box)
-        for item, rows, example in zip(compress(items, is_sound), batch, nearest, strict=True)
-    }
+    distances = np.array([method.distances(each, batch) for each in query.features])
+    found = {}
+    for item, rows, its in zip(compress(items, is_sound), batch, distances.T, strict=True):
+        located = (method.locate(query.features[each], rows) for each in its.argsort().tolist())
+        if box := next(filter(None, located), None):
+            found[item.hash] = box.within(item.box)
+    return found
 
 
 def box_at(backend: Backend, entry: Entry, x: float, y: float, position: Position | None) -> Box:

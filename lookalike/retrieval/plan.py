@@ -6,7 +6,7 @@ from functools import cached_property
 
 from lookalike.library.collections import SAMPLES
 from lookalike.library.index_log import Log
-from lookalike.methods import Locates, Method, NamedPlan
+from lookalike.methods import HasRegions, Locates, Method, NamedPlan
 from lookalike.retrieval.coverage import Coverage, Retriever
 
 _NEARLY_ALL = 0.9
@@ -28,6 +28,10 @@ class Plan:
     """Whether a picture and its copies take one place in the ranking."""
     locating: Retriever | None = None
     """It names regions that are worth confirming closely, even if another method ranks."""
+    by_words: bool = False
+    """Whether the query has a description."""
+    draws_line: bool = False
+    """Whether to mark where the likely matches end, as for a description without examples."""
 
     @property
     def confirming(self) -> Retriever | None:
@@ -48,6 +52,11 @@ class Plan:
     def locates(self) -> bool:
         """Tell whether it ranks pictures by their parts."""
         return bool(self.ranking and isinstance(self.ranking.method, Locates))
+
+    @property
+    def has_regions(self) -> bool:
+        """Tell whether each result says which of its parts matched."""
+        return self.locates or (self.by_words and isinstance(self.main_method, HasRegions))
 
     @property
     def rescores(self) -> bool:

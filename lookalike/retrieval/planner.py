@@ -88,6 +88,8 @@ class Planner:
         A plan that picks its ranking method keeps to the one with `ranking_key`, if it can.
         """
         methods = self._backend.methods
+        if for_text and name == methods.auto.name:
+            name = None
         if name is None and not self.plans:
             raise self._refusal(
                 "No method of that collection is installed. Add one on the admin page."

@@ -1,6 +1,7 @@
 """This module has what a user asks: examples or words, and the options of the method."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -20,6 +21,8 @@ MAX_EXAMPLES = 16
 MAX_PICTURES = 100
 """Pictures of a collection have been described already, so a search can take more of them."""
 MAX_TEXT_LENGTH = 1000
+MAX_AVOIDED = 8
+TEXT_WEIGHT = 0.6
 
 
 @dataclass(frozen=True)
@@ -105,9 +108,15 @@ class Query:
     options: Mapping[str, float] = field(default_factory=dict)
     rerank: bool | None = None
     """Whether to re-rank by neighbourhood. None leaves it to the method."""
+    avoid: str | None = None
+    """Things that the results shouldn't show, with commas between them."""
+    text_weight: float | None = None
+    """How much `text` counts beside the examples, from 0 to 1."""
 
     def __post_init__(self) -> None:
-        if not self.examples and not (self.text and self.text.strip()):
+        if self.text is not None and not self.text.strip():
+            object.__setattr__(self, "text", None)
+        if not (self.examples or self.text):
             raise InvalidInputError("Give a picture or some words to search by.")
         uploads = sum(each.collection_id is None for each in self.examples)
         if uploads > MAX_EXAMPLES or len(self.examples) > MAX_PICTURES:
@@ -115,8 +124,27 @@ class Query:
                 f"A search takes at most {MAX_EXAMPLES} uploads, "
                 f"and {MAX_PICTURES} examples in all."
             )
-        if len(self.text or "") > MAX_TEXT_LENGTH:
-            raise InvalidInputError(f"A description has at most {MAX_TEXT_LENGTH} characters.")
+        for words in filter(None, (self.text, self.avoid)):
+            if len(words) > MAX_TEXT_LENGTH:
+                raise InvalidInputError(f"A description has at most {MAX_TEXT_LENGTH} characters.")
+        if len(self.avoided) > MAX_AVOIDED:
+            raise InvalidInputError(f"Name at most {MAX_AVOIDED} things to avoid.")
+        if not 0 <= self.weight_of_text <= 1:
+            raise InvalidInputError("The weight of the words must be from 0 to 1.")
+
+    @property
+    def avoided(self) -> list[str]:
+        things = (each.strip() for each in re.split("[,;\uff0c\u3001\u060c]", self.avoid or ""))
+        return list(dict.fromkeys(filter(None, things)))
+
+    @property
+    def descriptions(self) -> list[str]:
+        """Return the text, if there is one, and then each thing to avoid."""
+        return [*filter(None, [self.text]), *self.avoided]
+
+    @property
+    def weight_of_text(self) -> float:
+        return TEXT_WEIGHT if self.text_weight is None else self.text_weight
 
     def example(self, number: int) -> Example:
         if not 0 <= number < len(self.examples):
@@ -148,5 +176,5 @@ class Query:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        examples = tuple(map(Example.from_json, stored["examples"]))
-        return cls(examples, stored["text"], stored["options"], stored.get("rerank"))
+        fields = dict(stored)
+        return cls(tuple(map(Example.from_json, fields.pop("examples"))), **fields)

@@ -41,14 +41,23 @@ def confirmed(best: Match, position: Position) -> list[Hit]:
 
 
 def similar(
-    corpus: Corpus, ranking: Retriever, query: EncodedQuery, best: Item, distance: float
+    corpus: Corpus,
+    ranking: Retriever,
+    query: EncodedQuery,
+    best: Item,
+    distance: float,
+    *,
+    by_words: bool,
 ) -> list[Hit]:
     """Return the places in a file that are nearly as near to the query as its best item."""
     if not (best.position and (index := corpus.index_of(ranking))):
         return []
     its_items = ContentSet.of(corpus.parts.with_parts(items.ids_of([best.content])))
     hits = index.search(query, _CANDIDATES, IdFilter(its_items))
-    hits = hits[hits.distances <= distance * _NEARLY_AS_NEAR + _SLACK]
+    limit = distance * _NEARLY_AS_NEAR + _SLACK
+    if by_words:  # All pictures are far from words, so a ratio would let every frame pass.
+        limit = min(limit, max(ranking.method.text_limit(distance), distance))
+    hits = hits[hits.distances <= limit]
     with corpus.backend.reading() as db:
         found = items.by_ids(db, hits.ids.tolist())
     pairs = zip(hits.ids.tolist(), hits.distances.tolist(), strict=True)

@@ -18,7 +18,7 @@ from lookalike.indexes import EncodedQuery, FeatureBatch
 from lookalike.library import items, lookup
 from lookalike.library.items import Item
 from lookalike.media.decoding import WORKING_SIDE
-from lookalike.methods import Locates, Method
+from lookalike.methods import HasRegions, Locates, Method
 from lookalike.methods.features import from_bytes, index_of
 from lookalike.pictures import Box, Selection
 from lookalike.retrieval import encoding, locating
@@ -188,7 +188,7 @@ def _described(
 
 def _counted(method: Method, query: EncodedQuery, described: _Described, box: Box | None) -> Array:
     """Return the features that a picture counts by: its box's, or else its nearest item's."""
-    if box and isinstance(method, Locates):
+    if box and isinstance(method, HasRegions):
         item, rows = min(described, key=lambda pair: _offset(pair[0], box))
         with suppress(InvalidInputError):  # The box lies outside that tile.
             return method.part_in(rows, box.relative_to(item.box) if item.box else box)

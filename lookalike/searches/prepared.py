@@ -22,10 +22,10 @@ from lookalike.library.items import Item, PartMap, id_of, ids_of
 from lookalike.library.lookup import Entry
 from lookalike.library.scopes import FilteredContents, Scope
 from lookalike.media.decoding import WORKING_SIDE
-from lookalike.methods import Explanation, Locates
+from lookalike.methods import Explanation
 from lookalike.methods.features import from_bytes
 from lookalike.pictures import Box, Position
-from lookalike.retrieval import encoding, execution, explaining, locating
+from lookalike.retrieval import encoding, execution, explaining, fusion, locating
 from lookalike.retrieval.confirming import SIMILAR, Findings
 from lookalike.retrieval.coverage import Retriever
 from lookalike.retrieval.limits import limits_of
@@ -88,7 +88,9 @@ class PreparedScope:
 
     def _planned(self, query: Query, method: str | None, ranking_key: str = "") -> "PreparedSearch":
         limits_of(self.backend).check_examples(query)
-        plan = self.planner.choose(method, for_text=bool(query.text), ranking_key=ranking_key)
+        plan = self.planner.choose(
+            method, for_text=bool(query.descriptions), ranking_key=ranking_key
+        )
         if len(query.examples) > MAX_EXAMPLES and plan.ranking:  # They are too many to confirm.
             plan = self.planner.plans[plan.ranking.method.name]
         if self._is_folder_empty:
@@ -177,7 +179,7 @@ class PreparedScope:
     def _prepared(self, search: Search, plan: Plan) -> "PreparedSearch":
         query, method = search.query, plan.main_method
         method.check_options(query.options)
-        if query.text and not plan.coverage.reads_text:
+        if query.descriptions and not plan.coverage.reads_text:
             raise InvalidInputError(
                 f"The method {plan.method.name} searches by picture, not by words."
             )
@@ -188,8 +190,9 @@ class PreparedScope:
             features = from_bytes(method, fresh)[1]
         contents = ids_of(example.hash for example in query.examples)
         latest = self.caches.latest_queries(search.id, method.key)
-        latest[:] = latest or [EncodedQuery(features, contents, query.options)]
-        plan = replace(plan, rerank=query.rerank)
+        latest[:] = latest or [fusion.encoded(query, features, contents)]
+        by_words = bool(query.text)
+        plan = replace(plan, rerank=query.rerank, by_words=by_words, draws_line=not query.examples)
         return PreparedSearch(self.backend, self.caches, self.planner, search, plan, latest[0])
 
 
@@ -316,18 +319,17 @@ class PreparedSearch:
             if not (logs := [log for log in retriever.logs.values() if log.id in lengths]):
                 return None
             with self.backend.reading() as db:
-                return self.caches.indexes.snapshot(db, logs, [lengths[log.id] for log in logs])
+                index = self.caches.indexes.snapshot(db, logs, [lengths[log.id] for log in logs])
+            return fusion.FusedIndex(index, self.query) if self.query.terms else index
 
         return Corpus(self.backend, scope, index_of, within, parts)
 
     def _located(self, results: list[Result], round: Round) -> list[Result]:
         """Give each unconfirmed result the region that matched, if the method knows it."""
-        if not isinstance(method := self.plan.main_method, Locates):
+        if not self.plan.has_regions:
             return results
-        unconfirmed = [each for each in results if not each.match]
-        boxes = locating.boxes(
-            self.backend, method, self.query, [each.item for each in unconfirmed]
-        )
+        unconfirmed = [each.item for each in results if not each.match]
+        boxes = locating.boxes(self.backend, self.plan.main_method, self.query, unconfirmed)
         boxes |= {
             each.item.hash: Box.parse(box)
             for each in results
@@ -344,7 +346,14 @@ class PreparedSearch:
             if each.position and each.match:
                 return replace(each, hits=other_hits.confirmed(each.match, each.position))
             if each.position and ranking:
-                found = other_hits.similar(corpus(), ranking, self.query, each.item, each.distance)
+                found = other_hits.similar(
+                    corpus(),
+                    ranking,
+                    self.query,
+                    each.item,
+                    each.distance,
+                    by_words=self.plan.by_words,
+                )
                 return replace(each, hits=found)
             return each
 

@@ -24,7 +24,7 @@ def regions_of(
         if (match := matches.get(items.id_of(each.hash)))
         if round.position_of(each.hash) in (None, match.position)
     }
-    if prepared.plan.locates:
+    if prepared.plan.has_regions:
         known |= {hash: Box.parse(box) for hash, box in round.regions.items()}
         nearest = _nearest_items(prepared, round, {each.hash for each in entries} - known.keys())
         boxes = locating.boxes(prepared.backend, prepared.plan.main_method, prepared.query, nearest)

@@ -133,7 +133,9 @@ class Page:
         is_confirmed = found and found.matches.keys() - set(left_out.tolist())
         if not (ranking and self.total and len(distances)) or self.round.marks or is_confirmed:
             return False
-        return bool(distances.min() > ranking.method.poor_distance)
+        nearest, method = float(distances.min()), ranking.method
+        is_unlikely = self.plan.draws_line and nearest > method.text_limit(nearest)
+        return is_unlikely or nearest > method.poor_distance
 
     @property
     def could_locate(self) -> bool:

@@ -94,4 +94,5 @@ def _extended(prepared: PreparedSearch, old: Round, fresh: Round) -> Round:
     more = fresh.ranking[~np.isin(fresh.ranking["id"], old.ranking["id"])]
     ranking = np.concatenate([old.ranking, more])
     total = len(ranking) if len(fresh.ranking) == fresh.total else old.total
-    return replace(old, ranking=ranking, total=total)
+    later = {name: max(start, len(old.ranking)) for name, start in fresh.tiers.items()}
+    return replace(old, ranking=ranking, total=total, tiers=later | old.tiers)

@@ -45,7 +45,7 @@ class Search:
     method_key: str = field(repr=False)
     """The key of the method that ranks. With the plan's name, `method`, it rebuilds the plan."""
     features: list[bytes] = field(repr=False)
-    """Of each example, and then of the words."""
+    """Of each example, and then of each description."""
     by_visitor: bool
     current_round: int = 0
     kept: bool = False

@@ -37,7 +37,7 @@ async function display(url, onArrival = () => {}) {
   byId("ask").querySelector(".ticks").replaceWith(page.querySelector("#ask .ticks")); // Names may have changed.
   askIn(JSON.parse((byId("ask").dataset.page = page.getElementById("ask").dataset.page)));
   byId("options").open = Boolean(menu);
-  const again = id.startsWith("option-") ? byId(id) : ["method", "rerank"].includes(name) && byId("query").elements[name];
+  const again = id.startsWith("option-") ? byId(id) : ["method", "rerank", "text_weight"].includes(name) && byId("query").elements[name];
   (again || document.querySelector("#results h1")).focus({ preventScroll: true });
 }
 
@@ -80,7 +80,8 @@ const options = () => Object.fromEntries([...document.querySelectorAll(".option 
 /** Marks come along. Options belong to a method, so they stay behind when it changes. */
 function revise(changes = {}) {
   const form = byId("query");
-  const { method: chosen, text, rerank } = form.elements;
+  const { method: chosen, text, avoid, text_weight: weight, rerank } = form.elements;
+  const needsReader = (text?.value.trim() || avoid?.value.trim()) && !chosen.selectedOptions[0].matches("[data-reads-text]");
   const { collection, ...filters } = scopeOf(form);
   // Names are sent only if they were changed here: another tab may have renamed a collection.
   const hasMoved = String(collection) !== String(shown().collection);
@@ -90,7 +91,10 @@ function revise(changes = {}) {
     drop_filters: true,
     text: text?.value,
     drop_text: text?.value === "",
-    method: chosen.value,
+    avoid: avoid?.value,
+    drop_avoid: avoid?.value === "",
+    text_weight: weight?.value,
+    method: (needsReader ? chosen.querySelector("[data-reads-text]") : chosen).value,
     ...changes,
   };
   if (hasMoved && !searched(form).some((box) => box.dataset.methods.split(" ").includes(fields.method))) delete fields.method;
@@ -98,7 +102,7 @@ function revise(changes = {}) {
   go(async () => {
     const answer = await call("POST", `${here().api}/revisions`, formOf({ ...fields, ...own, round: here().round }));
     if (hasMoved) rememberScope(form);
-    if (fields.method && !own) rememberMethod(fields.method);
+    if (fields.method && !own && !needsReader) rememberMethod(fields.method);
     return answer;
   }, showSettingsInUse);
 }
@@ -119,7 +123,7 @@ let isTyping = false;
 on("keydown", "#query", () => (isTyping = true));
 on("pointerdown", "#query", () => (isTyping = false));
 on("change", "#query :is(select, [type=range])", (control) => {
-  if (isTyping) control.closest(".method, .menu").querySelector("[data-apply]").hidden = false;
+  if (isTyping) (control.closest(".method, .menu") ?? control.form).querySelector("[data-apply]").hidden = false;
   else revise();
 });
 on("change", "#query [name=rerank]", () => revise());

@@ -98,7 +98,7 @@ def test_four_bits_keep_a_direction_and_the_box_only_grows(seed):
     sides = np.sort(random.random((2, 2)), axis=0).ravel()
     rows = codes.encode(vector, [Box(*sides)])
     assert (codes.vectors(rows) @ vector.T).item() / np.linalg.norm(vector) > 0.98
-    growth = (codes.boxes(rows)[0] - sides) * [-1, -1, 1, 1]
+    growth = (codes.region_boxes(rows)[0] - sides) * [-1, -1, 1, 1]
     assert ((growth >= 0) & (growth < 1 / 255)).all()
 
 

@@ -47,6 +47,8 @@ class SearchForm(OptionsForm, FiltersForm, PositionForm):
     picture_id: list[int] = Field([], max_length=MAX_PICTURES)
     album: int | None = Field(None, description="Its pictures are the examples.")
     text: Annotated[str, StringConstraints(strip_whitespace=True)] | None = None
+    avoid: str | None = Field(None, description="Things not to show, with commas between them.")
+    text_weight: float | None = Field(None, description="Of text beside pictures, from 0 to 1.")
     method: str | None = None
     rerank: bool | None = Field(None, description="By neighbourhood. By default, only for contour.")
     top: int = TOP
@@ -59,7 +61,7 @@ class SearchForm(OptionsForm, FiltersForm, PositionForm):
 
     def query(self) -> Query:
         options = self.options
-        return Query(self.examples(), self.text, options, self.rerank)
+        return Query(self.examples(), self.text, options, self.rerank, self.avoid, self.text_weight)
 
     def examples(self) -> tuple[Example, ...]:
         time, page = self.time, self.page
@@ -90,6 +92,7 @@ class RevisionForm(SearchForm):
     drop_marks: bool = Field(False, description="Leave the marks behind.")
     example: int | None = Field(None, description="Give this example the crop and ignored boxes.")
     drop: int | None = Field(None, description="Leave this example out.")
+    drop_avoid: bool = Field(False, description="Avoid nothing any more.")
     drop_text: bool = Field(False, description="Leave the search's words out.")
 
 

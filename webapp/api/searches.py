@@ -93,7 +93,9 @@ def revise(search_id: str, form: RevisionForm) -> SearchAnswer:
     old, keeps_method = search.query, form.method in {None, search.method}
     rerank = old.rerank if form.rerank is None and keeps_method else form.rerank
     text = form.text or (None if form.drop_text else old.text)
-    query = Query((*old.examples, *form.examples()), text, options, rerank)
+    avoid = form.avoid or (None if form.drop_avoid else old.avoid)
+    weight = old.text_weight if form.text_weight is None else form.text_weight
+    query = Query((*old.examples, *form.examples()), text, options, rerank, avoid, weight)
     if form.example is not None:
         query = query.with_selection(form.example, form.selection)
     elif (form.crop or form.ignore) and not (form.image or form.picture_id):

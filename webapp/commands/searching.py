@@ -39,7 +39,9 @@ def _method_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--words", "q", help="Only pictures with these in their path, title or fields.")
 @common.method
 @click.option("--top", default=TOP, show_default=True)
-@click.option("--text", help="Search by these words.")
+@click.option("--text", help="Search by this description.")
+@click.option("--avoid", metavar="THINGS", help="Things not to show, with commas between them.")
+@click.option("--text-weight", type=float, help="How much --text counts beside a picture, 0 to 1.")
 @click.option("--time", type=float, metavar="SECONDS", help="Search by this frame of a video.")
 @click.option("--page", "page_number", type=int, help="Search by this page of a document.")
 @click.option("--crop", metavar="L,T,R,B", help="Search by this part, in fractions of the picture.")
@@ -55,6 +57,8 @@ def search(
     method: str | None,
     top: int,
     text: str | None,
+    avoid: str | None,
+    text_weight: float | None,
     time: float | None,
     page_number: int | None,
     crop: str | None,
@@ -69,7 +73,17 @@ def search(
         raise InvalidInputError("Give either --csv or --json.")
     position = Position.of(time, page_number)
     if each:
-        if position or text or crop or ignore or given or rerank or top != TOP or not picture:
+        if (
+            position
+            or text
+            or avoid
+            or crop
+            or ignore
+            or given
+            or rerank
+            or top != TOP
+            or not picture
+        ):
             raise InvalidInputError(
                 "--each takes whole pictures, folders and archives, and gives one result for each."
             )
@@ -85,6 +99,8 @@ def search(
         collection or None,
         *picture,
         text=text,
+        avoid=avoid,
+        text_weight=text_weight,
         method=method,
         selection=selection,
         top=top,
@@ -103,7 +119,8 @@ def search(
     if page.better_method:
         say(f"Try --method {page.better_method}.", err=True)
     if page.is_poor:
-        say("Nothing here is much like the query.", err=True)
+        verdict = "fits those words" if page.plan.draws_line else "is much like the query"
+        say(f"Nothing here {verdict}.", err=True)
     elif page.is_only_in_examples:
         say("Nothing else here is close to it.", err=True)
     if not page.coverage.is_complete:

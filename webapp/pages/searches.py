@@ -40,7 +40,7 @@ def gallery(search_id: str) -> ResponseReturnValue:
     relevant, irrelevant = (
         engine().searches.marked(search_id, round) if page.round.marks_now else ([], [])
     )
-    located = [each.id for each in (*relevant, *irrelevant) if page.plan.locates]
+    located = [each.id for each in (*relevant, *irrelevant) if page.plan.has_regions]
     return render_template(
         "search.html",
         page=page,

@@ -1,4 +1,4 @@
-"""This module has the methods `neural` and `text`, which run vision transformers."""
+"""This module has the method `neural`, and the base of all that run vision transformers."""
 
 import threading
 from functools import cached_property
@@ -37,10 +37,10 @@ SIGLIP2 = Model(
     download_bytes=1_535_163_943,
     builder="build_siglip2",
     grid=(14, 14),
+    build=2,
 )
 IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 """The means and deviations of the colours that DINOv2 was trained on."""
-TEXT_TOKENS = 64
 UNIT = np.iinfo(np.int16).max
 """Vectors are stored at this length in 16 bits, which halves the bytes that a search reads."""
 
@@ -133,38 +133,6 @@ class Neural(Embedding):
     model = DINOV2
     patch = 14
     mean, deviation = IMAGENET
-
-
-class Text(Embedding):
-    name = "text"
-    title = "Words"
-    good_for = "finding pictures from a typed description, in many languages"
-    shape = (768,)
-    cost = Cost(SIGLIP2.download_bytes, seconds_per_picture=0.15)
-    model = SIGLIP2
-    patch = 16
-    mean = deviation = (0.5, 0.5, 0.5)
-
-    def describe_text(self, text: str) -> Array:
-        words = np.load(self.folder / "vocabulary.npy", mmap_mode="r")[self.tokens(text)]
-        return self.stored(self.run("text", {"words": words[None].astype(np.float32)}).ravel())
-
-    def tokens(self, text: str) -> list[int]:
-        """Return the text's token ids, lower-cased and padded as in training.
-
-        Otherwise the model silently answers nonsense.
-        """
-        return list(self._tokenizer.encode(" ".join(text.lower().split())).ids)
-
-    @cached_property
-    def _tokenizer(self) -> Any:
-        # Here, so that all else works beside a library that needs an older release of it.
-        from tokenizers import Padding, Tokenizer, Truncation  # noqa: PLC0415
-
-        tokenizer = Tokenizer.from_file(str(self.folder / "tokenizer.json"))
-        tokenizer.padding = Padding(length=TEXT_TOKENS)
-        tokenizer.truncation = Truncation(TEXT_TOKENS)
-        return tokenizer.compile()
 
 
 def open_session(graph: Path | bytes) -> Any:

@@ -67,20 +67,28 @@ def dinov2(weights: Weights, grid: Grid) -> onnx.ModelProto:
 
 
 def siglip_picture(weights: Weights) -> onnx.ModelProto:
+    """Build the picture tower. It gives the picture's embedding, and then every patch's token."""
     graph, weights = Graph(heads=12, tanh_gelu=True), weights.under("vision_model")
     projection = weights.affine("embeddings.patch_embedding")
     tokens = _embed_patches(graph, projection, weights["embeddings.position_embedding.weight"])
     tokens = graph.encoder(tokens, _siglip_blocks(weights))
     tokens = graph.norm(tokens, weights.affine("post_layernorm"))
 
-    head = weights.under("head")
-    packed = (np.split(head[f"attention.in_proj_{part}"], 3) for part in ("weight", "bias"))
-    (to_query, query_bias), key, value = zip(*packed, strict=True)
+    (to_query, query_bias), key, value = _attention_layers(head := weights.under("head"))
     probe = head["probe"] @ to_query.T + query_bias
     pooled = graph.attention(probe, graph.linear(tokens, key), graph.linear(tokens, value))
-    pooled = graph.linear(pooled, head.affine("attention.out_proj"))
-    layers = map(head.affine, ("layernorm", "mlp.fc1", "mlp.fc2"))
-    return graph.model(graph.feed_forward(pooled, *layers))
+    return graph.model(graph.op("Concat", _after_pooling(graph, head, pooled), tokens, axis=1))
+
+
+def siglip_regions(weights: Weights) -> onnx.ModelProto:
+    """Build the pooling head for regions. Its input `means` has each region's mean token.
+
+    That is equal attention within the region, after Xiao and others, "TextRegion".
+    """
+    graph, head = Graph(heads=12, tanh_gelu=True), weights.under("vision_model.head")
+    *_, value = _attention_layers(head)
+    means = graph.input("means", np.float32, [1, "count", len(value[0])])
+    return graph.model(_after_pooling(graph, head, graph.linear(means, value)))
 
 
 def siglip_text(weights: Weights) -> onnx.ModelProto:
@@ -116,6 +124,7 @@ def build_siglip2(files: Mapping[str, Path], _grid: Grid, folder: Path) -> None:
     weights = Weights(files["model.safetensors"])
     picture = quantised(siglip_picture(weights), in_blocks=has_outliers)
     onnx.save(picture, folder / "picture.onnx")
+    onnx.save(quantised(siglip_regions(weights), in_blocks=lambda _: True), folder / "regions.onnx")
     onnx.save(quantised(siglip_text(weights), in_blocks=lambda _: True), folder / "text.onnx")
     np.save(folder / "vocabulary.npy", siglip_vocabulary(weights))
     shutil.copyfile(files["tokenizer.json"], folder / "tokenizer.json")
@@ -152,6 +161,17 @@ def _dino_block(weights: Weights) -> Block:
     block = Block(*map(weights.affine, _DINO_BLOCK))
     output, contract = scaled(block.output, "layer_scale1"), scaled(block.contract, "layer_scale2")
     return replace(block, output=output, contract=contract)
+
+
+def _attention_layers(head: Weights) -> list[Affine]:
+    """Return the query, key and value layers of SigLIP's pooling head."""
+    packed = (np.split(head[f"attention.in_proj_{part}"], 3) for part in ("weight", "bias"))
+    return list(zip(*packed, strict=True))
+
+
+def _after_pooling(graph: Graph, head: Weights, pooled: str) -> str:
+    pooled = graph.linear(pooled, head.affine("attention.out_proj"))
+    return graph.feed_forward(pooled, *map(head.affine, ("layernorm", "mlp.fc1", "mlp.fc2")))
 
 
 def _siglip_blocks(weights: Weights) -> list[Block]:

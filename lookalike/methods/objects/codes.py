@@ -1,13 +1,13 @@
 """These functions store a region as a row of bytes: four bits for each number, and then its box."""
 
 from collections.abc import Sequence
-from dataclasses import astuple
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from lookalike.arrays import Array, Floats
+from lookalike.methods.objects import boxes
 from lookalike.methods.objects.regions import unit
 from lookalike.pictures import Box
 
@@ -33,11 +33,9 @@ def packed(vectors: Floats) -> Array:
     return np.asarray(low | high << 4)
 
 
-def encode(vectors: Floats, boxes: Sequence[Box]) -> Array:
+def encode(vectors: Floats, around: Sequence[Box]) -> Array:
     """Return a row for each whitened vector."""
-    sides = np.array(list(map(astuple, boxes))) * 255
-    outwards = np.hstack([np.floor(sides[:, :2]), np.ceil(sides[:, 2:])]).astype(np.uint8)
-    return np.hstack([packed(vectors), outwards])
+    return np.hstack([packed(vectors), boxes.encode(around)])
 
 
 def vectors(rows: Array) -> Floats:
@@ -49,6 +47,5 @@ def vectors(rows: Array) -> Floats:
     return found
 
 
-def boxes(rows: Array) -> Floats:
-    """Return the rows' left, top, right and bottom sides, in fractions."""
-    return np.asarray(rows[:, -4:] / 255)
+def region_boxes(rows: Array) -> Floats:
+    return boxes.decode(rows[:, -4:])

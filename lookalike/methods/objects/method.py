@@ -1,7 +1,7 @@
 """This module has the method `objects`."""
 
 from collections.abc import Callable
-from dataclasses import astuple, replace
+from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 
 import numpy as np
@@ -14,7 +14,7 @@ from lookalike.methods.base import Cost
 from lookalike.methods.explanation import Explanation
 from lookalike.methods.neural.method import DINOV2, IMAGENET, Transformer
 from lookalike.methods.neural.positions import positions_for
-from lookalike.methods.objects import codes, explaining, regions
+from lookalike.methods.objects import boxes, codes, explaining, regions
 from lookalike.methods.objects.regions import unit
 from lookalike.pictures import Bitmap, Box, Selection
 
@@ -24,7 +24,6 @@ _PATCHES_OF_OBJECT, _PATCHES_AROUND, _PATCHES_OF_WHOLE = 100, 156, 256
 """A query is described more coarsely, since what it is to find is small."""
 _LEAST_CONTEXT_SIDE, _MAX_SIDE = 224, 2048
 _MAX_ASPECT = 6
-_NEARLY_AS_GOOD = 0.8
 _PICTURES_AT_ONCE = 32
 """Few enough that their vectors stay in the processor's cache."""
 _ALL = Box(0, 0, 1, 1)
@@ -48,8 +47,8 @@ class Objects(Transformer):
     def describe(self, picture: Bitmap) -> Array:
         tokens, visible = self._centred_tokens(picture, _PATCHES)
         labels = regions.cluster(tokens, visible, _REGIONS)
-        means, boxes = zip(*regions.pooled(tokens, labels), strict=True)
-        return codes.encode(np.array(means) @ codes.whitening()[1], boxes)
+        means, around = zip(*regions.pooled(tokens, labels), strict=True)
+        return codes.encode(np.array(means) @ codes.whitening()[1], around)
 
     def describe_query(
         self, read: Callable[[Selection, int], Bitmap], selection: Selection
@@ -95,20 +94,12 @@ class Objects(Transformer):
         return found
 
     def locate(self, query: Array, rows: Array) -> Box:
-        """Return the box of the nearest region, with those beside it that fit nearly as well."""
-        cosines, boxes = codes.vectors(rows) @ self.query_vector(query), codes.boxes(rows)
-        best = boxes[np.argmax(cosines)]
-        touches = (boxes[:, :2] <= best[2:]).all(axis=1) & (boxes[:, 2:] >= best[:2]).all(axis=1)
-        chosen = np.vstack([best, boxes[touches & (cosines >= _NEARLY_AS_GOOD * cosines.max())]])
-        sides = np.r_[chosen[:, :2].min(axis=0), chosen[:, 2:].max(axis=0)]
-        return Box(*sides.round(4).tolist())
+        cosines = codes.vectors(rows) @ self.query_vector(query)
+        return boxes.around_best(codes.region_boxes(rows), cosines)
 
     def part_in(self, rows: Array, box: Box) -> Array:
         """Return one row for what lies in a box: the regions, each by its overlap with it."""
-        boxes, sides = codes.boxes(rows), np.array(astuple(box))
-        common = np.minimum(boxes[:, 2:], sides[2:]) - np.maximum(boxes[:, :2], sides[:2])
-        shared, areas = common.clip(0).prod(axis=1), (boxes[:, 2:] - boxes[:, :2]).prod(axis=1)
-        weights = (shared / (areas + box.area - shared)) ** 2 + 1e-12
+        weights = boxes.overlaps(codes.region_boxes(rows), box)
         return codes.encode(weights[None] @ codes.vectors(rows), [box])
 
     def describe_part(self, picture: Bitmap) -> Floats:
@@ -122,8 +113,8 @@ class Objects(Transformer):
         rows = self.describe(match)
         cosines = codes.vectors(rows) @ self.query_vector(query)
         fits = cosines[regions.cluster(tokens, visible, _REGIONS) - 1]
-        box = self.locate(query, rows)
-        return explaining.explanation(shown.rgb, match.rgb, fits, box, cosines, codes.boxes(rows))
+        box, around = self.locate(query, rows), codes.region_boxes(rows)
+        return explaining.explanation(shown.rgb, match.rgb, fits, box, cosines, around)
 
     def tokens(self, picture: Bitmap, patches: int) -> tuple[Floats, Mask]:
         """Return about so many tokens, as (down, across, width), and which of them are visible."""
