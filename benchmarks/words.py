@@ -102,8 +102,8 @@ def _absent(engine: Engine, boxes: _Boxes, pages: dict[str, Page]) -> str:
     limit = engine.methods["text"].text_limit
 
     def verdicts(name: str) -> tuple[bool, bool]:
-        others = (e.distance for e in pages[name].results if e.picture.name not in boxes[name])
-        return (nearest := min(others)) > limit(nearest), pages[name].is_poor
+        others = [e.distance for e in pages[name].results if e.picture.name not in boxes[name]]
+        return others[0] > limit(others[0], len(others)), pages[name].is_poor
 
     def share(outcomes: Sequence[bool]) -> str:
         return f"{sum(outcomes)} of {len(outcomes)}"

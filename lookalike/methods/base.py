@@ -198,8 +198,11 @@ class Method(ABC):
     def advice(self, query: Array) -> Advice | None:
         return None
 
-    def text_limit(self, nearest: float) -> float:
-        """Return the distance up to which pictures likely show some words, given the nearest's."""
+    def text_limit(self, nearest: float, count: int) -> float:
+        """Return the distance up to which pictures likely show some words.
+
+        `nearest` is the least distance among the `count` pictures that were searched.
+        """
         return math.inf
 
     def baselines(self) -> Mapping[str, "Method"]:

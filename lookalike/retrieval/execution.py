@@ -110,8 +110,9 @@ def _with_sources(query: EncodedQuery, index: Index, sources: Mapping[int, int])
 
 def _with_line(method: Method, ranked: Ranking, k: int) -> Hits:
     """Split a ranking by words where the likely matches end, if the method can tell."""
-    hits = ranked(k)
-    if not len(hits) or hits.tiers or np.isinf(limit := method.text_limit(hits.distances[0])):
+    if not len(hits := ranked(k)) or hits.tiers:
+        return hits
+    if np.isinf(limit := method.text_limit(float(hits.distances[0]), hits.total or 1)):
         return hits
     likely = int(np.count_nonzero(hits.distances <= limit))
     tiers = {LIKELY: 0} if likely else {}

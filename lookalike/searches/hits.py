@@ -56,7 +56,7 @@ def similar(
     hits = index.search(query, _CANDIDATES, IdFilter(its_items))
     limit = distance * _NEARLY_AS_NEAR + _SLACK
     if by_words:  # All pictures are far from words, so a ratio would let every frame pass.
-        limit = min(limit, max(ranking.method.text_limit(distance), distance))
+        limit = min(limit, max(ranking.method.text_limit(distance, len(its_items.ids)), distance))
     hits = hits[hits.distances <= limit]
     with corpus.backend.reading() as db:
         found = items.by_ids(db, hits.ids.tolist())

@@ -17,6 +17,7 @@ from lookalike.methods.keypoints import Match
 from lookalike.pictures import Box, Position
 from lookalike.retrieval import grouping, locating
 from lookalike.retrieval.coverage import Coverage
+from lookalike.retrieval.execution import UNLIKELY
 from lookalike.retrieval.plan import Plan
 from lookalike.searches.hits import Hit
 from lookalike.searches.stored import Round, Search
@@ -133,9 +134,8 @@ class Page:
         is_confirmed = found and found.matches.keys() - set(left_out.tolist())
         if not (ranking and self.total and len(distances)) or self.round.marks or is_confirmed:
             return False
-        nearest, method = float(distances.min()), ranking.method
-        is_unlikely = self.plan.draws_line and nearest > method.text_limit(nearest)
-        return is_unlikely or nearest > method.poor_distance
+        nothing_fits = self.round.tiers.get(UNLIKELY) == 0
+        return nothing_fits or bool(distances.min() > ranking.method.poor_distance)
 
     @property
     def could_locate(self) -> bool:

@@ -32,7 +32,7 @@ class Colours(Method):
             return np.abs(features[:, 0] - query[0])
         return query[3] - 0.01 * features[:, int(query[1])]
 
-    def text_limit(self, nearest):
+    def text_limit(self, nearest, count):
         return 0.995
 
 

@@ -25,7 +25,9 @@ _NEUTRAL_WORDS, _NEUTRAL_WEIGHT = ("object", "photo"), 0.85
 _WORDS_UNIT = UNIT // 2
 """What is left of a description can be nearly twice as long as a unit vector."""
 _WORDS_KEPT = 256
-_SOMETHING_FITS, _LEEWAY = 0.943, 0.015
+_SIZES, _SOMETHING_FITS = (2, 4), (0.947, 0.928)
+"""By the logarithm of the number of pictures. Among many, some come near to any words by chance."""
+_LOOSEST = 0.958
 
 
 class Text(Embedding):
@@ -58,9 +60,10 @@ class Text(Embedding):
         vector = np.rint(_WORDS_UNIT * (self.embed_text(text) - _NEUTRAL_WEIGHT * neutral))
         return np.pad(vector.astype(self.dtype), (0, codes.LENGTH - DIMENSIONS))
 
-    def text_limit(self, nearest: float) -> float:
+    def text_limit(self, nearest: float, count: int) -> float:
         """Return the limit. The surer the best picture is, the more of the others are believed."""
-        return _SOMETHING_FITS + float(np.clip(_SOMETHING_FITS - nearest, 0, _LEEWAY))
+        limit = np.interp(np.log10(count), _SIZES, _SOMETHING_FITS)
+        return float(np.clip(2 * limit - nearest, limit, _LOOSEST))
 
     def distances(self, query: Array, features: FeatureBatch) -> Floats:
         """Return 1 − the cosine. For words, that is the mean of the whole's and a region's."""
