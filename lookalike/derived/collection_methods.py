@@ -24,8 +24,14 @@ def add(backend: Backend, collection_name: str, names: Iterable[str]) -> list[in
         collection = collections.named(db, collection_name)
         for method in methods:
             index_log.ensure(db, collection.id, method)
-        describing = map(FeatureProducer, methods)
-        return indexing.catch_up(db, collection.id, [SamplingProducer(), *describing])
+        describing = list(map(FeatureProducer, methods))
+        started = indexing.catch_up(db, collection.id, [SamplingProducer(), *describing])
+        for each in describing:
+            # A search never fetches such a model, so a job does, even with no picture to describe.
+            is_missing = each.method.awaits_download and collection.content_count
+            if is_missing and not each.is_behind(db, collection.id):
+                started.append(indexing.start(db, collection.id, each))
+        return started
 
 
 def drop(backend: Backend, collection_name: str, name: str) -> None:

@@ -121,6 +121,11 @@ class Method(ABC):
         return bool(self.cost and self.cost.download_bytes) and not self.is_prepared
 
     @property
+    def awaits_download(self) -> bool:
+        """Tell whether it needs a download that only turning it on may start, and no search."""
+        return not self.by_default and self.needs_download
+
+    @property
     def query_side(self) -> int:
         """Return the size of the query that `explain` is given."""
         return self.side

@@ -6,7 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lookalike.arrays import Array, Mask
-from lookalike.errors import InvalidInputError, MethodError, NothingToDescribeError
+from lookalike.errors import (
+    InvalidInputError,
+    MethodError,
+    NothingToDescribeError,
+    UnavailableError,
+)
 from lookalike.indexes import FeatureBatch, Index, MemoryLog
 from lookalike.methods.base import NO_OPTIONS, Locates, Method, Options, ReadsText
 from lookalike.methods.probing import blaming
@@ -24,6 +29,7 @@ def describe_query(
     options: Options = NO_OPTIONS,
 ) -> Array:
     """Describe a selection of a picture. A method that locates also sees what surrounds it."""
+    _refuse_download(method)
     if isinstance(method, Locates):
         return _checked(method, lambda: method.describe_query(read, selection))
     return describe(method, read(selection, method.side), options)
@@ -32,7 +38,17 @@ def describe_query(
 def describe_text(method: Method, text: str) -> Array:
     if not isinstance(method, ReadsText):
         raise InvalidInputError(f"The method {method.name} searches by picture, not by words.")
+    _refuse_download(method)
     return _checked(method, lambda: method.describe_text(text))
+
+
+def _refuse_download(method: Method) -> None:
+    """Keep a query from fetching a model that only the owner may ask for, by turning it on."""
+    if method.awaits_download:
+        raise UnavailableError(
+            f"The model of the method {method.name} hasn't been downloaded to this machine. "
+            "Download it on the collection's admin page."
+        )
 
 
 def _checked(method: Method, compute: Callable[[], ArrayLike]) -> Array:

@@ -8,7 +8,6 @@ import { setUpSketching } from "./sketch.js";
 
 const form = document.getElementById("ask");
 const methodsOf = (box) => box.dataset.methods.split(" ");
-const canDescribe = () => searched(form).some((box) => methodsOf(box).includes("text"));
 
 /** Where, and with which method, a search from this element looks. */
 export function scopeAround(element) {
@@ -43,19 +42,13 @@ function offerMethods(chosen = recall("ask")?.method) {
   form.querySelector("span[data-about]").textContent = method.selectedOptions[0]?.dataset.about;
 }
 
-function askByWords(reading) {
-  const words = form.elements.text.value.trim();
-  const { collection, ...filters } = scopeOf(form);
-  if (reading === "text") return attempt(() => search({ ...filters, collection, q: null, text: words }));
-  const isOne = collection.length === 1;
-  const address = isOne ? `/collections/${encodeURIComponent(collection[0])}` : "/pictures";
+function askByWords() {
   const order = new URLSearchParams(location.search).get("order");
-  location.assign(`${address}?${queryOf({ ...filters, order, q: words, collection: isOne ? [] : collection })}`);
+  location.assign(`/find?${queryOf({ ...scopeOf(form), q: form.elements.text.value.trim(), order })}`);
 }
 
 function setUp() {
   const { image, method, text } = form.elements;
-  const readings = form.querySelector(".readings");
   const byPictures = (files) => {
     rememberScope(form);
     attempt(() => search({ ...scopeAround(), image: files }));
@@ -64,9 +57,7 @@ function setUp() {
 
   // On the document, so that the scope's own handler has run.
   document.addEventListener("input", ({ target }) => {
-    if (target.form !== form) return;
-    readings.hidden = !(text.value.trim() && canDescribe());
-    if (target === text) return;
+    if (target.form !== form || target === text) return;
     if (target === method) rememberMethod(method.value);
     else rememberScope(form);
     offerMethods(target === method ? method.value : undefined);
@@ -74,11 +65,9 @@ function setUp() {
   form.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || !event.target.matches("input:not([type=file])") || event.isComposing) return;
     event.preventDefault();
-    if (event.target !== text) return (form.querySelector("details").open = false);
-    const looksLikeName = /^\S*[\d_.]\S*$/.test(text.value.trim());
-    askByWords(text.value.trim() && canDescribe() && !looksLikeName ? "text" : "words");
+    if (event.target === text) askByWords();
+    else form.querySelector("details").open = false;
   });
-  for (const button of readings.children) button.onclick = () => askByWords(button.dataset.reading);
   onChosen(image, byPictures);
   onDroppedOrPasted(byPictures);
   setUpSketching(form.querySelector("[data-draw]"), form);

@@ -13,10 +13,13 @@ const knownId = () =>
   form.dataset.collectionId ?? [...form.querySelectorAll("datalist option")].find(({ value }) => value === form.elements.collection.value.trim())?.dataset.id;
 
 function showChoices() {
-  const methods = form.querySelector("[data-if-new]");
-  if (methods) form.querySelector("[data-if-known]").hidden = !(methods.disabled = Boolean(knownId()));
-  const titles = [...form.querySelectorAll("[name=methods]:checked")].map((box) => box.dataset.title);
-  if (methods) form.querySelector("[data-methods]").textContent = knownId() ? "as they are" : titles.join(", ");
+  const methods = form.querySelectorAll("[data-if-new]");
+  for (const part of methods) part.disabled = Boolean(knownId());
+  if (methods.length) {
+    const titles = [...form.querySelectorAll("[name=methods]:checked")].map((box) => box.dataset.title);
+    form.querySelector("[data-if-known]").hidden = !knownId();
+    form.querySelector("[data-methods]").textContent = knownId() ? "as they are" : titles.join(", ");
+  }
   for (const part of form.querySelectorAll("[data-from]")) {
     part.disabled = part.dataset.from !== form.elements.from.value;
   }

@@ -1,4 +1,5 @@
 // Parts of a page marked [data-live] are fetched again for as long as the server marks them so.
+// The event "fetched" gives each fresh page to scripts that update other parts in their own way.
 
 import { fetchPage, pause } from "./api.js";
 
@@ -12,13 +13,14 @@ export async function keepLive() {
       document.querySelector("#unreachable span").textContent = error.message;
     });
     document.body.classList.toggle("unreachable", !page); // It may only be restarting, so go on.
+    if (page) document.dispatchEvent(new CustomEvent("fetched", { detail: page }));
     for (const part of page ? document.querySelectorAll("[data-live]") : []) {
       swap(part, page.getElementById(part.id));
     }
   }
 }
 
-function swap(old, fresh) {
+export function swap(old, fresh) {
   if (!fresh || old.isEqualNode(fresh) || old.querySelector(":active")) return;
   const focused = [...old.querySelectorAll(FOCUSABLE)].find((each) => each === document.activeElement);
   old.replaceWith(fresh);

@@ -9,7 +9,9 @@ function perform(element, request, body) {
   const { confirm: question, then } = element.dataset;
   if (question && !confirm(question)) return;
   attempt(async () => {
-    const answer = await call(...request.split(" "), body);
+    const [verb, ...addresses] = request.split(" ");
+    let answer;
+    for (const address of addresses) answer = await call(verb, address, body);
     if (answer?.message) sessionStorage.setItem("message", answer.message);
     if (then === "reload") location.reload();
     else location.assign(then === "follow" ? answer.url : then);

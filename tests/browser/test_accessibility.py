@@ -34,6 +34,7 @@ def test_no_page_has_a_serious_fault_or_scrolls_sideways(open_page, site, scheme
         "/",
         own,
         "/pictures?order=newest&q=a",
+        "/find?q=stars",
         "/pictures/20",
         "/albums",
         f"/albums/{site.engine.albums.create(scheme, [20, 21]).id}",

@@ -17,6 +17,7 @@ from webapp.app import create_app
 OPEN = {"static", "sign_in.form", "sign_in.submit", "sign_in.as_owner", "admin.healthz"}
 PUBLIC = {
     *("browsing.home", "browsing.collection", "media.thumbnail", "media.preview"),
+    *("words.answers", "words.showing"),
     *("searches.gallery", "searches.compare", "searches.why", "api_openapi.document"),
     *(f"api_collections.{name}" for name in ("methods", "every", "one", "folders")),
     *(f"api_pictures.{name}" for name in ("browse", "browse_anywhere", "counts", "one", "copies")),
@@ -57,7 +58,7 @@ def routes(site):
     queries = dict.fromkeys(comparing, f"?id={values['job_id']}")
     queries["api_pictures.counts"] = "?by=date"
     queries["api_pictures.region_at"] = "?x=0&y=0"
-    queries["api_pictures.pages_with"] = "?q=harbour"
+    queries["words.answers"] = queries["api_pictures.pages_with"] = "?q=harbour"
     site.engine.collections.add_method("c", "keypoints")
     matching = {"job_id": site.engine.originals.find([site.folder]).id}
     for rule in site.app.url_map.iter_rules():

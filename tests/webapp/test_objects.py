@@ -191,7 +191,7 @@ def test_the_method_is_offered_where_a_box_would_have_used_it(site, tmp_path):
     whole = site.search(picture_id=site.ids[STREET], collection="old").json["url"]
     for url in (boxed, "/admin/collections/old"):
         assert offer in (page := site.owner.get(url).text)
-        assert "for its 4 pictures" in page
+        assert "for 4 pictures" in page
     for client, url in [(site.stranger, boxed), (site.owner, whole)]:
         assert offer not in client.get(url).text
     (job,) = site.engine.collections.add_method("old", "objects")

@@ -11,6 +11,7 @@ from webapp.pages import (
     originals,
     searches,
     sign_in,
+    words,
 )
 
 _MODULES = (
@@ -21,6 +22,7 @@ _MODULES = (
     albums,
     media,
     searches,
+    words,
     originals,
     admin,
     evaluations,

@@ -3,10 +3,11 @@
 from flask import Blueprint, Response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from lookalike.engine import RETAINED_DAYS, Kind, Outcome, storage_fault
+from lookalike.engine import RETAINED_DAYS, Job, Kind, Outcome, storage_fault
 from webapp import downloads
 from webapp.access import for_anyone
 from webapp.context import engine, site
+from webapp.pages.word_methods import statuses
 
 blueprint = Blueprint("admin", __name__)
 _FILES_PER_PAGE = 200
@@ -82,16 +83,25 @@ def job(job_id: int) -> ResponseReturnValue:
     outcome = request.args.get("outcome", usual, Outcome)
     after = request.args.get("after", "")
     files = engine().jobs.files(job_id, outcome, _FILES_PER_PAGE + 1, after=after)
+    collection = engine().collections.get(first.collection) if first.collection else None
+    offered = statuses([collection]) if collection and _is_first_import(first) else {}
+    shown = {each.id for each in followers}
+    followers += [each for one in offered.values() for each in one.jobs if each.id not in shown]
     return render_template(
         "admin/job.html",
         job=first,
-        collection=first.collection and engine().collections.get(first.collection),
+        collection=collection,
         followers=followers,
+        statuses=offered,
         outcome=outcome,
         files=files[:_FILES_PER_PAGE],
         has_later=len(files) > _FILES_PER_PAGE,
         health=engine().jobs.health(),
     )
+
+
+def _is_first_import(job: Job) -> bool:
+    return job.kind == Kind.IMPORT and not engine().jobs.recent(job.collection, 1, before=job.id)
 
 
 @blueprint.get("/healthz")

@@ -54,8 +54,7 @@ def _browse(among: Sequence[Collection], **more: Any) -> str:
     except InvalidInputError as error:  # If the dates aren't at fault, it is raised again.
         filters = Filters.of(**(asked | {"taken_from": None, "taken_to": None}))
         date_problem = str(error)
-    is_dated = filters.taken_from or filters.taken_to or filters.camera or filters.place
-    order = arguments.get("order") or ("newest" if is_dated else "path")
+    order = arguments.get("order") or usual_order(filters)
     after, before = (arguments.get(key, type=int) for key in ("after", "before"))
     count = shown(_PICTURES_PER_PAGE)
     listing = engine().pictures.listing(
@@ -98,6 +97,12 @@ def _browse(among: Sequence[Collection], **more: Any) -> str:
         is_reading_metadata=any(job.kind == Kind.INDEX and not job.requires for job in running),
         **more,
     )
+
+
+def usual_order(filters: Filters) -> str:
+    """Return the order in which to list pictures, if the user hasn't chosen one."""
+    is_dated = filters.taken_from or filters.taken_to or filters.camera or filters.place
+    return "newest" if is_dated else "path"
 
 
 def _by_month(entries: Sequence[Entry]) -> dict[str, list[Entry]]:

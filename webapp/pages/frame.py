@@ -9,6 +9,7 @@ from lookalike.engine import Collection
 from lookalike.errors import InvalidInputError
 from lookalike.methods import Locates, Method
 from webapp.context import engine
+from webapp.pages.word_methods import word_methods
 
 blueprint = Blueprint("frame", __name__)
 ROW_HEIGHTS = (84, 116, 170, 250, 360)
@@ -35,7 +36,12 @@ def _frame() -> dict[str, Any]:
     size = request.cookies.get("lookalike-size", 1, int)
     details, parts = (request.cookies.get(f"lookalike-{n}") == "1" for n in ("details", "parts"))
     view = View(size if 0 <= size < len(ROW_HEIGHTS) else 1, details, parts)
-    return {"view": view, "searchable": searchable, "locating_methods": locating_methods}
+    return {
+        "view": view,
+        "searchable": searchable,
+        "locating_methods": locating_methods,
+        "word_methods": word_methods,
+    }
 
 
 def locating_methods() -> list[Method]:
