@@ -1,4 +1,4 @@
-"""Typed words, from the offer of a method to a refined search. The tests run the jobs themselves."""
+"""Typed words, from the offer of a method to a refined search. The tests run the jobs."""
 
 import threading
 from types import SimpleNamespace

@@ -57,7 +57,11 @@ class Question:
         return "" if self.is_phrase else " ".join(re.sub(f"[{_QUOTES}]", " ", self.words).split())
 
     def address(self, endpoint: str = "words.answers", **changes: Any) -> str:
-        asked = {"q": self.words or None, "collection": self.names, "order": self.order}
+        asked: dict[str, Any] = {
+            "q": self.words or None,
+            "collection": self.names,
+            "order": self.order,
+        }
         return url_for(endpoint, **(asked | self.filters.given | changes))
 
     @property
