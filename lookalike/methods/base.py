@@ -122,8 +122,12 @@ class Method(ABC):
 
     @property
     def awaits_download(self) -> bool:
-        """Tell whether it needs a download that only turning it on may start, and no search."""
-        return not self.by_default and self.needs_download
+        """Tell whether it needs a download that only turning it on may start, and no search.
+
+        A method without its own `is_prepared` can't tell, so it is never held back.
+        """
+        can_tell = type(self).is_prepared is not Method.is_prepared
+        return can_tell and not self.by_default and self.needs_download
 
     @property
     def query_side(self) -> int:

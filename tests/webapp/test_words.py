@@ -5,7 +5,7 @@ from html import unescape
 
 import pytest
 
-from tests.support.colour_words import in_place_of_text, plain
+from tests.support.colour_words import ColourWords, in_place_of_text, plain
 from tests.support.drawing import write_files
 
 FILES = {
@@ -104,6 +104,12 @@ def test_only_the_owners_click_starts_the_download(site, method):
     assert "Downloads 1.5 GB once." in sections(site.owner, q="red", collection="c")[0]
     turn_on(site, "c")
     assert len(names(sections(site.owner, q="red", collection="c")[1])) == 6
+
+
+def test_a_plug_in_that_cannot_tell_whether_it_has_its_model_is_searched(site, monkeypatch):
+    monkeypatch.delattr(ColourWords, "is_prepared")
+    turn_on(site, "c")
+    assert site.search(text="red").status_code == 200
 
 
 def test_only_the_first_imports_report_offers_descriptions(site):
