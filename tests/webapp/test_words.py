@@ -6,7 +6,7 @@ from html import unescape
 import pytest
 
 from tests.support.colour_words import ColourWords, in_place_of_text, plain
-from tests.support.drawing import write_files
+from tests.support.drawing import jpeg, write_files
 
 FILES = {
     "a/rose.png": plain(250, 0, 0),
@@ -89,7 +89,7 @@ def test_only_the_owners_click_starts_the_download(site, method):
             sections(client, q="red", collection="c")
             assert "couldn't be searched" in unescape(client.get("/find/showing?q=red").text)
             assert site.search(client, text="red").status_code in {409, 503}
-            assert site.search(client, method="text").status_code in {409, 503}
+            assert site.search(client, jpeg(99), method="text").status_code in {409, 503}
         assert not method.has_model
 
     ask_in_every_way()
