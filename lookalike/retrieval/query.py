@@ -22,7 +22,7 @@ MAX_PICTURES = 100
 """Pictures of a collection have been described already, so a search can take more of them."""
 MAX_TEXT_LENGTH = 1000
 MAX_AVOIDED = 8
-TEXT_WEIGHT = 0.6
+TEXT_WEIGHT = 0.5
 
 
 @dataclass(frozen=True)

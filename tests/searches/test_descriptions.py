@@ -69,7 +69,7 @@ def test_a_picture_with_words_heeds_both_by_their_weights(engine):
 def test_the_fused_order_is_that_of_the_standardised_sum(engine, monkeypatch):
     page = search(engine, "100-0-0.png", text="green")
     red, green, _ = np.array([colour(each) for each in paths(page)], float).T
-    expected = 0.4 * abs(red - 100) / abs(red - 100).std() - 0.6 * green / green.std()
+    expected = abs(red - 100) / abs(red - 100).std() - green / green.std()
     assert np.corrcoef(expected, [each.distance for each in page.results])[0, 1] > 0.9999
     assert not any(each.tier for each in page.results)
     monkeypatch.setattr(fusion, "_CANDIDATES", 10)
