@@ -19,6 +19,7 @@ PARTS = (
     "objects",
     "small_parts",
     "videos",
+    "ocr",
     "overview",
     "describing",
     "formats",

@@ -35,8 +35,8 @@ def drop(backend: Backend, collection_name: str, name: str) -> None:
         logs = index_log.of_collection(db, collection.id)
         if name not in logs:
             backend.methods[name]  # One that is no longer installed can still be turned off.
-        if logs.keys() == {name}:
-            raise ConflictError("A collection needs at least one method.")
+        if {each for each, log in logs.items() if not log.transcribes} == {name}:
+            raise ConflictError("A collection needs at least one method that ranks.")
         if job := indexing.unfinished(db, collection.id).get(name):
             db.execute(delete(jobs).where(jobs.c.id == job.id))
         index_log.drop(db, collection.id, name)

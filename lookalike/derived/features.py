@@ -8,13 +8,13 @@ from sqlalchemy import Connection, bindparam, select
 
 from lookalike.derived import thumbnails
 from lookalike.derived.content import Content
+from lookalike.derived.legible import LegiblePixels
 from lookalike.errors import LookalikeError, MethodError, NothingToDescribeError
-from lookalike.library.items import Item
+from lookalike.library.items import Item, whole
 from lookalike.library.tables import features
-from lookalike.media import decode, thumbnail
 from lookalike.media.decoders import EDITION
 from lookalike.media.decoding import WORKING_SIDE
-from lookalike.methods import Method
+from lookalike.methods import Method, Transcribes
 from lookalike.methods import features as codec
 from lookalike.pictures import Bitmap
 from lookalike.storage.backend import Backend
@@ -26,6 +26,8 @@ Vectors = dict[str, dict[str, bytes]]
 """Features by an item's hash, and then by a method's key."""
 
 _FRAMES_AT_ONCE = 64
+_COST_OF_READING = 4
+"""A frame or a page whose text is read counts as so many."""
 
 log = logging.getLogger(__name__)
 
@@ -106,21 +108,27 @@ class Describer:
                 }
             parts = [each for each in parts if each.hash not in known]
         made: dict[str, bytes] = {}
+        legible = LegiblePixels(self._backend, content)
+
+        def features_of(item: Item) -> bytes:
+            if isinstance(method, Transcribes):
+                picture = legible.of(item, method)
+                return compute(method, picture) if picture else NOTHING
+            return compute(method, self._pixels(content, item, method.side))
+
         for item in parts:
-            if item.position and not self.frames_left:
+            if item.position and self.frames_left <= 0:
                 return made
-            self.frames_left -= bool(item.position)
-            made[item.hash] = compute(method, self._pixels(content, item, method.side))
+            self.frames_left -= bool(item.position) * (1 if method.ranks else _COST_OF_READING)
+            made[item.hash] = features_of(item)
         if not is_sound(method, vector := self._cached.get(key)) or vector is None:
-            vector = self._made[key] = compute(method, content.pixels(method.side))
+            vector = self._made[key] = features_of(whole(content.hash))
         return {content.hash: vector} | made
 
     def _pixels(self, content: Content, item: Item, side: int) -> Bitmap:
         """Return a part's pixels. A frame's thumbnail spares decoding its video once more."""
         if item.position and side <= WORKING_SIDE:
-            if not (data := thumbnails.stored(self._backend, item.hash)):
-                data = thumbnail(content.pixels(item=item))
-            return decode(data, side=side)
+            return thumbnails.pixels(self._backend, content, item, side)
         return content.pixels(side, item)
 
 

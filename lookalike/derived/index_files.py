@@ -19,6 +19,8 @@ from lookalike.storage.backend import Backend
 
 
 def damaged(backend: Backend, db: Connection, log: Log) -> Sequence[Path]:
+    if log.transcribes:
+        return []
     return reader_for(backend, log).damaged_files(StoredLog(backend, db, log))
 
 
@@ -28,7 +30,7 @@ def write_missing(backend: Backend, collection_id: int) -> None:
         for log in index_log.of_collection(db, collection_id).values():
             # The method may have been turned off meanwhile, or be broken. A search will say so.
             with suppress(NotFoundError, MethodError):
-                if log.is_usable(backend.methods):
+                if _has_index(backend, log):
                     reader_for(backend, log).persist(StoredLog(backend, db, log))
 
 
@@ -38,12 +40,16 @@ def without_graph(backend: Backend) -> list[Log]:
     with backend.reading() as db:
         logs = index_log.of_collections(db, [each.id for each in collections.every(db)])
     found = []
-    for log in (each for each in logs if each.length and each.is_usable(backend.methods)):
+    for log in (each for each in logs if each.length and _has_index(backend, each)):
         with suppress(MethodError):
             reader = reader_for(backend, log)
             if isinstance(reader, PgvectorReader) and not reader.table.has_graph():
                 found.append(log)
     return found
+
+
+def _has_index(backend: Backend, log: Log) -> bool:
+    return log.is_usable(backend.methods) and not log.transcribes
 
 
 def delete_unused(backend: Backend) -> None:

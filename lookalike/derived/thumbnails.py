@@ -7,14 +7,14 @@ from contextlib import suppress
 import xxhash
 from sqlalchemy import Connection, bindparam, select, update
 
-from lookalike.derived.content import StoredContent
+from lookalike.derived.content import Content, StoredContent
 from lookalike.errors import NotFoundError, OfflineError
 from lookalike.library import lookup, picture_files
-from lookalike.library.items import by_ids, id_of, known, shown_at
+from lookalike.library.items import Item, by_ids, id_of, known, shown_at
 from lookalike.library.tables import items
-from lookalike.media import thumbnail
-from lookalike.media.decoding import Encoded
-from lookalike.pictures import Position
+from lookalike.media import decode, thumbnail
+from lookalike.media.decoding import WORKING_SIDE, Encoded
+from lookalike.pictures import Bitmap, Position
 from lookalike.storage.backend import Backend
 
 _CHECKSUM = select(items.c.thumbnail_checksum).where(items.c.hash == bindparam("hash"))
@@ -53,6 +53,11 @@ def stored(backend: Backend, hash: str) -> bytes | None:
     else:
         is_sound = checksum == checksum_of(data)
     return data if is_sound else None
+
+
+def pixels(backend: Backend, content: Content, item: Item, side: int = WORKING_SIDE) -> Bitmap:
+    """Return the pixels of an item's thumbnail. They are the same if that isn't stored."""
+    return decode(stored(backend, item.hash) or thumbnail(content.pixels(item=item)), side=side)
 
 
 def read(backend: Backend, hash: str) -> bytes:

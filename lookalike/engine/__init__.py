@@ -24,6 +24,7 @@ from lookalike.library.collections import Collection
 from lookalike.library.disk.other_files import IMPORTED_SUFFIXES
 from lookalike.library.filtering.filters import Filters
 from lookalike.library.lookup import Entry
+from lookalike.library.picture_text import Passage
 from lookalike.library.records import Attachment
 from lookalike.library.removals import RETAINED_DAYS, Removal
 from lookalike.library.sources import Source
@@ -82,6 +83,7 @@ __all__ = [
     "Moved",
     "Outcome",
     "Page",
+    "Passage",
     "Problem",
     "Query",
     "Removal",

@@ -15,6 +15,7 @@ from lookalike.library.sources import Source
 from lookalike.maintenance import deletion
 from lookalike.retrieval.coverage import Coverage
 from lookalike.retrieval.planner import Planner
+from lookalike.searches import stored
 
 _MAX_LISTED = 500
 
@@ -68,6 +69,23 @@ class Collections(Service):
             self._update_published_hint(db)
             return collections.named(db, name)
 
+    def publish_text(
+        self, name: str, public: bool = True, *, expected_id: int | None = None
+    ) -> Collection:
+        """Let a public collection's visitors search and see the text read in it, or stop that.
+
+        Stopping it deletes the visitors' searches that filtered the collection by words.
+
+        >>> engine.collections.publish_text("holiday").public_text
+        True
+        """
+        with self._backend.writing() as db:
+            collection = collections.named(db, name, expected_id)
+            collections.publish_text(db, collection, public=public)
+            if collection.public_text and not public:
+                stored.delete_visitors_with_words(self._backend, db, collection.id)
+            return collections.named(db, name)
+
     def consent(self, name: str, *, expected_id: int | None = None) -> list[Job]:
         """Let a collection that `awaits_consent` take in videos and documents, and return its jobs.
 
@@ -109,14 +127,17 @@ class Collections(Service):
     def coverage(self, name: str) -> list[Coverage]:
         """Return a collection's methods, the default first, each with how much it has indexed.
 
+        One that reads text, and so gives no ranking, comes last.
+
         >>> [(each.method.name, each.indexed) for each in engine.collections.coverage("holiday")]
         [('roi', 6), ('legendre', 6)]
         """
         with self._backend.reading() as db:
-            return Planner.of(self._backend, db, [collections.named(db, name)]).coverages
+            planner = Planner.of(self._backend, db, [collections.named(db, name)])
+        return [*planner.coverages, *planner.transcribing]
 
     def methods(self) -> dict[Collection, list[str]]:
-        """Return every collection, with the names of its methods, the default first.
+        """Return every collection, with the names of its methods that rank, the default first.
 
         >>> list(engine.collections.methods().values())
         [['roi', 'legendre']]

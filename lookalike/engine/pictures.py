@@ -1,6 +1,5 @@
 """`engine.pictures` browses pictures, reads their files, and removes and restores them."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -17,15 +16,18 @@ from lookalike.library import (
     items,
     lookup,
     picture_files,
+    picture_text,
     raw_pairs,
     removals,
 )
-from lookalike.library.filtering import browsing, words
+from lookalike.library.filtering import browsing
 from lookalike.library.filtering.browsing import Listing, Order
 from lookalike.library.filtering.filters import Filters, Value
 from lookalike.library.filtering.matching import FACETS
+from lookalike.library.filtering.phrases import Wanted
 from lookalike.library.filtering.terms import Kind
 from lookalike.library.lookup import Entry
+from lookalike.library.picture_text import Passage
 from lookalike.library.removals import Removal
 from lookalike.library.scopes import Scope
 from lookalike.media import preview
@@ -190,28 +192,46 @@ class Pictures(Service):
             return [] if entry.kind == "picture" else items.positions(db, entry.hash)
 
     def text(self, picture_id: int) -> list[str]:
-        """Return a PDF's own text, page by page. Any other file has none.
+        """Return the text of each page, of each frame with new words, or of a single picture.
+
+        It is a PDF's own, or else what `ocr` has read. A visitor gets only the latter, and only
+        if the collection has `public_text`.
 
         >>> engine.pictures.text(1)
         []
         """
         with self._backend.reading() as db:
-            return lookup.page_texts(db, lookup.get(db, picture_id).hash)
+            return picture_text.texts(db, lookup.get(db, picture_id))
+
+    def passage(
+        self, picture_id: int, q: str = "", *, time: float | None = None, page: int | None = None
+    ) -> Passage:
+        """Return the text of a picture, a frame or a page, and where it has the words of `q`.
+
+        >>> engine.pictures.passage(1, "harbour").highlights
+        []
+        """
+        position = self._position(entry := self._entry(picture_id), time, page)
+        with self._backend.reading() as db:
+            return picture_text.passage(db, entry, position, Wanted.parse(Filters.of(q=q).q))
+
+    def positions_with(self, picture_id: int, q: str, limit: int = 100) -> list[Position]:
+        """Return the first frames or pages with all these words, or else with the most of them.
+
+        >>> engine.pictures.positions_with(1, "harbour")
+        []
+        """
+        wanted = Wanted.parse(Filters.of(q=q).q)
+        with self._backend.reading() as db:
+            return picture_text.positions_with(db, lookup.get(db, picture_id), wanted)[:limit]
 
     def pages_with(self, picture_id: int, q: str, limit: int = 100) -> list[int]:
-        """Return a PDF's first pages with all these words, or else those with the most of them.
+        """Return the numbers of a document's pages that `positions_with` gives.
 
         >>> engine.pictures.pages_with(1, "harbour")
         []
         """
-        wanted = words.to_look_up(Filters.of(q=q).q)
-        pages = defaultdict[int, list[int]](list)
-        for page, text in enumerate(self.text(picture_id), 1):
-            pages[words.count_in(text, wanted)].append(page)
-            if len(pages.get(len(wanted), ())) == limit:
-                break
-        pages[0] = []
-        return pages[max(pages)][:limit]
+        return [each.page for each in self.positions_with(picture_id, q, limit) if each.page]
 
     def preview(
         self,

@@ -1,24 +1,24 @@
 """This module fills the columns that a picture is filtered and found by.
 
-They come from its file's metadata, its sidecar and its record, and are made again whenever one of
-those changes.
+They come from its file's metadata, its sidecar, its record and the text in it, and are made again
+whenever one of those changes.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, bindparam, select, update
 
-from lookalike.library import side_files, sidecar_names
+from lookalike.library import side_files, sidecar_names, transcripts
 from lookalike.library.filtering import postings, terms
 from lookalike.library.side_files import SideFile
 from lookalike.library.tables import collections, contents, pictures, records
 from lookalike.media import metadata
 from lookalike.media.metadata import Metadata, Stated
-from lookalike.storage.database import in_chunks
+from lookalike.storage.database import in_chunks, rows_in
 
-_DERIVED = ("taken", "folded_path", "details", "words")
+_DERIVED = ("taken", "folded_path", "details", "words", "recognised")
 _WITH_INPUTS = (
     select(*pictures.c["id", "collection_id", "source_id", "path", "label", "hash", *_DERIVED])
     .add_columns(contents.c.details.label("embedded"), records.c.fields)
@@ -57,6 +57,22 @@ def refresh(db: Connection, *where: ColumnElement[bool]) -> None:
         db.execute(statement.values(revision=collections.c.revision + 1))
 
 
+def refresh_text(db: Connection, collection_id: int, hashes: Collection[str] | None = None) -> None:
+    """Refresh the pictures of these contents that have, or had, recognised text.
+
+    Without `hashes`, refresh all that had some.
+    """
+    is_ours = pictures.c.collection_id == collection_id
+    had = select(pictures.c.hash).where(is_ours, pictures.c.recognised.is_not(None))
+    if hashes is None:
+        changed = set(db.scalars(had))
+    else:
+        changed = {row.hash for row in rows_in(db, had, pictures.c.hash, hashes)}
+        changed.update(transcripts.of_contents(db, collection_id, hashes))
+    for chunk in in_chunks(changed):
+        refresh(db, is_ours, pictures.c.hash.in_(chunk))
+
+
 def save_embedded(db: Connection, by_hash: Mapping[str, Stated]) -> None:
     if by_hash:
         rows = [{"content": hash, "details": details} for hash, details in by_hash.items()]
@@ -85,6 +101,10 @@ def _remake(db: Connection, rows: Sequence[Any]) -> list[Annotated]:
         )
         for source_id in {row.source_id for row in rows}
     }
+    read = {
+        id: transcripts.of_contents(db, id, {row.hash for row in rows if row.collection_id == id})
+        for id in {row.collection_id for row in rows}
+    }
     annotated, changed = [], []
     for row in rows:
         name = row.path.rpartition("/")[2]
@@ -93,9 +113,12 @@ def _remake(db: Connection, rows: Sequence[Any]) -> list[Annotated]:
         )
         if row.kind != "picture":
             details["kind"] = row.kind
-        words = terms.words_of(row.path, row.label, details, row.fields, row.text or "")
-        made = details.get("taken", ""), sidecar_names.folded(row.path), details or None, words
-        if made != (row.taken, row.folded_path, row.details, row.words):
+        recognised = transcripts.joined(read[row.collection_id].get(row.hash, {}))
+        texts = row.text or "", recognised or ""
+        words = terms.words_of(row.path, row.label, details, row.fields, *texts)
+        folded_path = sidecar_names.folded(row.path)
+        made = details.get("taken", ""), folded_path, details or None, words, recognised
+        if made != (row.taken, row.folded_path, row.details, row.words, row.recognised):
             changed.append({"picture": row.id, **dict(zip(_DERIVED, made, strict=True))})
         annotated.append(
             Annotated(row.id, row.source_id, row.hash, row.path, row.label, details, words)

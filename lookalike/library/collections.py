@@ -29,6 +29,8 @@ class Collection:
     public: bool
     awaits_consent: bool = field(default=False, repr=False)
     """Whether it leaves out videos and documents, since it was published before those were read."""
+    public_text: bool = field(default=False, repr=False)
+    """Whether, while it is public, visitors may search and see the text read in its pictures."""
 
 
 _VISIBLE = select(*(collections.c[each.name] for each in fields(Collection))).where(
@@ -99,6 +101,11 @@ def rename(db: Connection, collection: Collection, name: str) -> None:
 
 def publish(db: Connection, collection: Collection, *, public: bool) -> None:
     db.execute(update(collections).where(collections.c.id == collection.id).values(public=public))
+
+
+def publish_text(db: Connection, collection: Collection, *, public: bool) -> None:
+    statement = update(collections).where(collections.c.id == collection.id)
+    db.execute(statement.values(public_text=public, revision=collections.c.revision + 1))
 
 
 def record_consent(db: Connection, collection: Collection) -> None:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, fields
 from sqlalchemy import ColumnElement, Connection, and_, bindparam, delete, insert, select, update
 
 from lookalike.errors import NotFoundError
-from lookalike.library import items
+from lookalike.library import annotations, items
 from lookalike.library.tables import collections, features, index_rows, indexes, members
 from lookalike.methods import Method, Registry
 from lookalike.storage.database import in_chunks, insert_new, rows_in
@@ -29,6 +29,8 @@ class Log:
     retired: int
     parts: int = 0
     """How many of its live rows are parts of pictures."""
+    transcribes: bool = False
+    """Whether its method reads text. Its rows then give the pictures' words, and no index."""
 
     @property
     def covered(self) -> int:
@@ -69,13 +71,18 @@ def with_key(db: Connection, method_key: str) -> list[Log]:
 def ensure(db: Connection, collection_id: int, method: Method) -> None:
     """Give the collection this method, starting afresh if it had another version of it."""
     is_log = and_(indexes.c.collection_id == collection_id, indexes.c.method == method.name)
-    db.execute(delete(indexes).where(is_log, indexes.c.method_key != method.key))
+    _delete(db, collection_id, is_log, indexes.c.method_key != method.key)
     row = {"collection_id": collection_id, "method": method.name, "method_key": method.key}
-    insert_new(db, indexes, [row])
+    insert_new(db, indexes, [row | {"transcribes": not method.ranks}])
 
 
 def drop(db: Connection, collection_id: int, method: str) -> None:
-    db.execute(delete(indexes).filter_by(collection_id=collection_id, method=method))
+    _delete(db, collection_id, indexes.c.collection_id == collection_id, indexes.c.method == method)
+
+
+def _delete(db: Connection, collection_id: int, *where: ColumnElement[bool]) -> None:
+    if any(db.scalars(delete(indexes).where(*where).returning(indexes.c.transcribes)).all()):
+        annotations.refresh_text(db, collection_id)
 
 
 def unlisted(db: Connection, log: Log, page: int) -> Iterator[list[tuple[str, bool]]]:
@@ -120,6 +127,8 @@ def extend(db: Connection, log: Log, hashes: Collection[str]) -> None:
     numbered = enumerate([*new, *parts], log.length)
     db.execute(insert(index_rows), [{**shared, "position": at, "hash": h} for at, h in numbered])
     _change(db, log, length=log.length + len(new) + len(parts), parts=indexes.c.parts + len(parts))
+    if log.transcribes:
+        annotations.refresh_text(db, log.collection_id, new)
 
 
 def _parts_to_list(db: Connection, log: Log, hashes: Collection[str]) -> list[items.Item]:
@@ -143,6 +152,8 @@ def retire(db: Connection, log: Log, hashes: Collection[str]) -> bool:
         is_listed = index_rows.c.index_id == log.id, index_rows.c.position.in_(positions)
         db.execute(update(index_rows).where(*is_listed).values(retired_at=retired))
     _change(db, log, retired=retired, parts=indexes.c.parts - len(listed.keys() - set(hashes)))
+    if log.transcribes:
+        annotations.refresh_text(db, log.collection_id, hashes)
     return True
 
 

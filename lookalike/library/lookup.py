@@ -16,6 +16,7 @@ from sqlalchemy import (
     Select,
     and_,
     bindparam,
+    case,
     false,
     func,
     or_,
@@ -80,6 +81,8 @@ class Entry:
     fields: dict[str, str] = field(compare=False, repr=False)
     """Its columns in attached spreadsheets."""
     offline: bool
+    text: str | None = field(default=None, compare=False, repr=False)
+    """What was read in a single picture. `pictures.text` has that of any kind of file."""
 
     @property
     def taken(self) -> str | None:
@@ -137,6 +140,7 @@ _IS_VISIBLE = and_(
     # Not IS NOT NULL, which would tempt SQLite to start from the collections' names.
     func.coalesce(collections.c.name, "") != "",
 )
+_MAY_READ_TEXT = or_(collections.c.public_text, visibility.SEES_ALL)
 _VISIBLE = (
     select(
         *pictures.c["id", "collection_id", "source_id", "path", "label", "hash", "size", "stored"],
@@ -149,6 +153,7 @@ _VISIBLE = (
         records.c.fields,
         *sources.c["offline", "offline_folders", "withheld_folders"],
         collections.c.awaits_consent,
+        case((and_(contents.c.kind == "picture", _MAY_READ_TEXT), pictures.c.recognised)),
     )
     .select_from(pictures.join(sources).join(contents, contents.c.hash == pictures.c.hash))
     .join(collections, collections.c.id == pictures.c.collection_id)
@@ -167,10 +172,10 @@ def _entries(
     """Yield the pictures that may be seen. A visitor gets no place, person or server path."""
     is_visitor = visibility.is_visitor(db)
     for row in db.execute(query, values | visibility.parameters(db)).all():
-        *plain, metadata, fields, is_offline, offline_folders, withheld_folders, waits = row
+        *plain, metadata, fields, is_offline, offline_folders, withheld_folders, waits, text = row
         if not (is_visitor and row.path.startswith(tuple(withheld_folders or ()))):
             is_offline = is_offline or row.path.startswith(tuple(offline_folders or ()))
-            arguments: list[Any] = [*plain, metadata or {}, fields or {}, is_offline]
+            arguments: list[Any] = [*plain, metadata or {}, fields or {}, is_offline, text]
             entry = Entry(*arguments)
             if is_visitor and waits:  # They get only the first picture of an animation or a TIFF.
                 entry = replace(entry, kind="picture", duration=None, pages=None, damage=None)

@@ -215,6 +215,8 @@ def _free_purged(backend: Backend, db: Connection, hashes: Collection[str]) -> N
         for chunk in in_chunks(item_hashes):
             db.execute(delete(features).where(features.c.hash.in_(chunk)))
         backend.thumbnails.delete(item_hashes)
+        is_purged = pictures.c.hash.in_(purged), pictures.c.hidden == true()
+        db.execute(update(pictures).where(*is_purged).values(words="", recognised=None))
         is_sequence = contents.c.hash.in_(purged), IS_SEQUENCE
         db.execute(update(contents).where(*is_sequence).values(text=None, sampling={}))
 

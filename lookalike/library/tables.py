@@ -29,6 +29,7 @@ collections = numbered(
     # Counts every change to its pictures, except that of adding one under a new id.
     required("revision", BigInteger, server_default="0"),
     flag("public"),
+    flag("public_text"),  # Visitors may search and see the text that was read in its pictures.
     flag("awaits_consent"),  # It was public before videos and documents were read.
     # The work of the pictures that had gone by this time has been passed on.
     required("settled_until", Double, server_default="0"),
@@ -82,11 +83,12 @@ pictures = numbered(
     Column("removal_id", Integer),  # Its own removal, or that of a picture that it is a copy of.
     required("hidden", Boolean),  # It is gone or removed. `membership` keeps this in step.
     Column("target", Text),  # The file's real path, if it was reached through a link.
-    # `annotations` makes the next four from its content, its sidecar and its record.
+    # `annotations` makes the next five from its content, its sidecar and its record.
     required("taken", NAME, server_default=""),
     required("folded_path", NAME, server_default=""),  # For sidecars, whose case may differ.
     Column("details", JSON(none_as_null=True)),
     required("words", Text, server_default=""),
+    Column("recognised", Text),  # What was read in it, with a form feed between frames or pages.
     UniqueConstraint("source_id", "path", "gone_at"),
     _partial_index("gone_at", "> 0"),
     _partial_index("removal_id", "IS NOT NULL"),
@@ -265,6 +267,7 @@ indexes = numbered(
     required("retired", Integer, default=0),
     required("parts", Integer, server_default="0"),  # Its live rows that are no whole pictures.
     flag("damaged"),  # Vectors were discarded, and no job has been started to redo them.
+    flag("transcribes"),  # Its features are the text in the pictures, and make no index.
     UniqueConstraint("collection_id", "method"),
 )
 index_rows = Table(

@@ -4,7 +4,8 @@ from sqlalchemy import Boolean, Connection, bindparam, or_, select
 
 from lookalike.library.tables import collections, sources
 
-COLLECTION_IS_VISIBLE = or_(collections.c.public, bindparam("sees_all", type_=Boolean))
+SEES_ALL = bindparam("sees_all", type_=Boolean)
+COLLECTION_IS_VISIBLE = or_(collections.c.public, SEES_ALL)
 """Every statement that finds collections or pictures has this, and takes `parameters`."""
 
 

@@ -14,6 +14,7 @@ from lookalike.methods.base import (
     Previews,
     Progress,
     ReadsText,
+    Transcribes,
 )
 from lookalike.methods.explanation import Explanation, Listing, Panel
 from lookalike.methods.registry import NamedPlan, Registry, installed_methods
@@ -41,5 +42,6 @@ __all__ = [
     "Registry",
     "Reranker",
     "SearchContext",
+    "Transcribes",
     "installed_methods",
 ]

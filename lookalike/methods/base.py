@@ -120,6 +120,11 @@ class Method(ABC):
         """Tell whether the download in its `cost` is still to come."""
         return bool(self.cost and self.cost.download_bytes) and not self.is_prepared
 
+    @cached_property
+    def ranks(self) -> bool:
+        """Tell whether a search can use it. One that only gives words has no index."""
+        return not isinstance(self, Transcribes)
+
     @property
     def query_side(self) -> int:
         """Return the size of the query that `explain` is given."""
@@ -225,6 +230,17 @@ class Method(ABC):
 class ReadsText(Protocol):
     def describe_text(self, text: str) -> Array:
         """Return a query vector for the words."""
+
+
+@runtime_checkable
+class Transcribes(Protocol):
+    """Such a method gives words, and no ranking. Its `describe` gives a `Transcript`'s features."""
+
+    def side_to_read(self, thumbnail: Bitmap) -> int:
+        """Return the longer side at which to describe a picture, or 0 if it shows no text.
+
+        The thumbnail has the `full_size` and the `media_type` of its file.
+        """
 
 
 @runtime_checkable

@@ -10,6 +10,7 @@ from lookalike.errors import InvalidInputError, MethodError, NothingToDescribeEr
 from lookalike.indexes import FeatureBatch, Index, MemoryLog
 from lookalike.methods.base import NO_OPTIONS, Locates, Method, Options, ReadsText
 from lookalike.methods.probing import blaming
+from lookalike.methods.transcript import Transcript
 from lookalike.pictures import Bitmap, Selection
 
 
@@ -66,7 +67,11 @@ def from_bytes(method: Method, stored: Sequence[bytes | None]) -> tuple[Mask, Fe
     is_sound, batch = (sizes > 0) & (sizes % row_bytes == 0), []
     for at in np.flatnonzero(is_sound).tolist():
         rows = np.frombuffer(stored[at] or b"", method.dtype).reshape(-1, width)
-        is_sound[at] = np.isfinite(rows).all()
+        is_sound[at] = (
+            np.isfinite(rows).all()
+            if method.ranks
+            else Transcript.from_bytes(rows.tobytes()).lines != ()
+        )
         batch += [rows] if is_sound[at] else []
     return is_sound, batch
 

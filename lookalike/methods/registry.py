@@ -16,6 +16,7 @@ from lookalike.methods.keypoints import Keypoints
 from lookalike.methods.legendre import Legendre
 from lookalike.methods.neural import ModelStore, Neural, Text
 from lookalike.methods.objects import Objects
+from lookalike.methods.ocr import Ocr
 from lookalike.methods.own import MethodStore
 from lookalike.methods.regions import Global, Roi
 
@@ -42,6 +43,7 @@ class NamedPlan:
     good_for: str
     requires: str
     """The method that a collection is indexed with when this name is asked for."""
+    ranks: bool = True
 
 
 class Registry:
@@ -105,6 +107,15 @@ class Registry:
         """Return the method that a collection must be indexed with, to be searched by that name."""
         return self[self.auto.requires if name == self.auto.name else name]
 
+    def to_rank(self, name: str) -> Method:
+        """Return what `to_index` does, but refuse a method that gives no ranking."""
+        if not (method := self.to_index(name)).ranks:
+            raise InvalidInputError(
+                f"The method {name} reads the text in pictures, and ranks nothing. "
+                "Find that text with the filter for words, and choose another method to rank."
+            )
+        return method
+
     @property
     def options(self) -> list[Option]:
         """Return the options of all methods, each once."""
@@ -141,9 +152,8 @@ def installed_methods(
 
 def _built_in(models: ModelStore) -> Registry:
     shapes = Legendre(), Contour()
-    return Registry(
-        [Neural(models), Roi(), Global(), *shapes, Text(models), Keypoints(), Objects(models)]
-    )
+    slow = Text(models), Keypoints(), Objects(models), Ocr()
+    return Registry([Neural(models), Roi(), Global(), *shapes, *slow])
 
 
 @cache

@@ -71,7 +71,7 @@ class Row:
 
 def start(backend: Backend, db: Connection, scope: Scope, method: str | None) -> int:
     among = scope.collections(db)
-    needed = backend.methods.to_index(method := method or backend.methods.auto.name).name
+    needed = backend.methods.to_rank(method := method or backend.methods.auto.name).name
     if needed not in Planner.of(backend, db, among).plans:
         raise ConflictError(
             f"This needs the method {needed}. Turn it on for a collection on its admin page, "

@@ -39,6 +39,11 @@ class Planner:
         for log in logs:
             by_method[log.method][log.collection_id] = log
         methods = [each for each in backend.methods if each.name in by_method]
+        self.transcribing: list[Coverage] = [
+            retriever(backend, m, among, by_method[m.name], unread) for m in methods if not m.ranks
+        ]
+        """How far the methods that read text have got. They are in no plan."""
+        methods = [each for each in methods if each.ranks]
         found, votes = (
             {m.name: retriever(backend, m, some, by_method[m.name], unread) for m in methods}
             for some in (among, self._deciding)
@@ -100,7 +105,7 @@ class Planner:
         elif name in self.plans:
             plan = self.plans[name]
         else:
-            method = methods.to_index(name)
+            method = methods.to_rank(name)
             plan = Plan(method, (retriever(self._backend, method, self._among, {}, {}),))
         if not plan.logs:
             reasons = list(plan.coverage.not_searched.values())

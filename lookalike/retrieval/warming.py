@@ -11,7 +11,7 @@ from lookalike.methods.probing import probe_picture
 
 
 def warm_up(methods: Iterable[Method]) -> None:
-    for method in methods:
+    for method in (each for each in methods if each.ranks):
         ones = np.ones((1, *map(abs, method.shape)), method.dtype)
         index_of(method, ones).search(EncodedQuery(ones), 1)
         if method.refiner:

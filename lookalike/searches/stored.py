@@ -11,7 +11,7 @@ import numpy as np
 from sqlalchemy import Connection, bindparam, func, insert, literal, select, update
 
 from lookalike.arrays import Array
-from lookalike.errors import NotFoundError
+from lookalike.errors import InvalidInputError, NotFoundError
 from lookalike.library import collections, lookup, versions
 from lookalike.library.scopes import Scope
 from lookalike.library.tables import members, pictures
@@ -195,14 +195,33 @@ def get(backend: Backend, db: Connection, search_id: str) -> Search:
 
 
 def _reveals_places(db: Connection, search: Search) -> bool:
-    """Return whether the owner's filters chose its pictures by their places or people."""
+    """Return whether the owner's filters chose its pictures by words or places that are private."""
     filters = search.scope.filters
     if search.by_visitor or not (filters.place or filters.q):
         return False
-    matches = search.scope.matches(db)
-    return bool(filters.place) or matches.with_words(private=True) != matches.with_words(
-        private=False
-    )
+    if filters.place:
+        return True
+    try:
+        matches = search.scope.matches(db)
+        return matches.with_words(private=True) != matches.with_words(private=False)
+    except InvalidInputError:  # A phrase is too common to be checked for a visitor.
+        return True
+
+
+def delete_visitors_with_words(backend: Backend, db: Connection, collection_id: int) -> None:
+    """Delete the visitors' searches that were filtered by words in a collection.
+
+    All of them go, since which ones stayed would tell what the pictures' words are.
+    """
+    rows = db.execute(select(*searches.c["id", "scope"]).where(searches.c.by_visitor))
+    scopes = {id: Scope.from_json(scope) for id, scope in rows}
+    ids = [
+        id
+        for id, scope in scopes.items()
+        if scope.filters.q and collection_id in (scope.collection_ids or [collection_id])
+    ]
+    for chunk in in_chunks(ids):
+        expiry.delete_where(backend, db, searches.c.id.in_(chunk))
 
 
 def _reveals_private(db: Connection, search: Search) -> bool:

@@ -2,13 +2,13 @@
 // turn its pages, and send the viewer a "moved" event for each new position.
 
 import { call, element, onClick, queryOf, report } from "./api.js";
-import { scopeAround } from "./ask.js";
 import { onKeys } from "./keys.js";
 import { addressAt, clock, isSame, positionOf, setPosition } from "./positions.js";
+import { wordsFor } from "./text.js";
 
 const FRAME_MILLISECONDS = 800;
 const ROUNDING = 0.001; // Times are stored in milliseconds, so one may lie just before its frame.
-const PAGES_WITH_WORDS = 20;
+const PLACES_WITH_WORDS = 20;
 const viewer = document.getElementById("viewer");
 const [player, video, slider, strip, playButton, muteButton, unplayable] = [
   ".player", "video", "[data-seek]", ".places", "[data-play]", "[data-mute]", "[data-unplayable]",
@@ -56,7 +56,7 @@ export function openInPlayer(opened, start = {}) {
   }
   showPlaces([card, ...card.querySelectorAll("[data-hit]")].map(positionOf).filter((each) => !isSame(each, {})));
   if (isVideo()) timesLoaded = loadVideo().catch(report);
-  else if (!start.page) turnToWords().catch(report);
+  if (isSame(start, {})) turnToWords().catch(report);
 }
 
 async function loadVideo() {
@@ -72,14 +72,16 @@ async function loadVideo() {
   showControls();
 }
 
-/** A document that is listed for some words opens where it has them. */
+/** A file that is listed for some words opens where it has them. */
 async function turnToWords() {
-  const [own, start, { q }] = [card, position, scopeAround(card)];
-  if (!q || !("readsText" in player.dataset)) return;
-  const { pages } = await call("GET", `/api/v1/pictures/${card.dataset.id}/pages?${queryOf({ q, limit: PAGES_WITH_WORDS })}`);
-  if (card !== own || !pages.length) return;
-  showPlaces(pages.map((page) => ({ page })));
-  if (position === start) goTo({ page: pages[0] });
+  const [own, start, q] = [card, position, wordsFor(card)];
+  if (!q) return;
+  const asked = isVideo() ? `frames?${queryOf({ q })}` : `pages?${queryOf({ q, limit: PLACES_WITH_WORDS })}`;
+  const answer = await call("GET", `/api/v1/pictures/${card.dataset.id}/${asked}`);
+  const places = answer.pages?.map((page) => ({ page })) ?? answer.times.map((time) => ({ time }));
+  if (card !== own || !places.length) return;
+  showPlaces(places.slice(0, PLACES_WITH_WORDS));
+  if (position === start && !isPlaying) goTo(places[0]);
 }
 
 /** Ends the download too. */

@@ -1,7 +1,7 @@
 // The viewer: one picture, large, with its facts and the query beside it.
 
 import Panzoom from "../vendor/panzoom.js";
-import { attempt, fetchPage, onClick, toast } from "./api.js";
+import { attempt, fetchPage, onClick, queryOf, toast } from "./api.js";
 import { scopeAround } from "./ask.js";
 import { onKeys } from "./keys.js";
 import { loadMore } from "./more.js";
@@ -10,6 +10,7 @@ import { nearestIndexed, openInPlayer, shownPosition, showsFile, togglePlaying }
 import { addressAt, isSame, positionOf, setPosition } from "./positions.js";
 import { cornersOf, pixelsOf, regionOf, showsParts } from "./regions.js";
 import { showScrollMap } from "./scroll-map.js";
+import { clearText, showText, wordsFor } from "./text.js";
 
 const PART_SHARE = 0.8; // Of the stage, when only the part that matches is shown.
 const SETTLING_MILLISECONDS = 150; // While the user scrubs, only thumbnails are fetched.
@@ -20,6 +21,7 @@ export const zoom = Panzoom(zoomed, { minScale: 1, maxScale: 12, step: 0.5, cont
 let viewed;
 let wanted;
 let settling;
+let reading;
 
 /** The card in the viewer, or else the one with the focus. */
 export const currentCard = () => (viewer.open ? viewed : document.activeElement.closest(".card"));
@@ -84,19 +86,28 @@ function view(card, position = positionOf(card)) {
   showPosition();
   frame(card);
   showFacts(card);
+  followText(0);
   prepareNeighbours(card);
 }
 
 /** Points the buttons at the frame or page that is shown, and draws what lies on that one. */
 function showPosition() {
-  const query = String(new URLSearchParams(shownPosition()));
+  const query = String(queryOf({ ...shownPosition(), q: wordsFor(viewed) }));
   part("[data-own-page]").href = `/pictures/${viewed.dataset.id}${query && `?${query}`}`;
   setPosition(part("[data-like]"), shownPosition());
   showOutline();
   showMatchOf(shownPlace() === viewed ? viewed : null, shownPixels());
 }
 
+/** Shows the text of the frame or page, once that has stayed for a moment. */
+function followText(delay) {
+  clearText();
+  clearTimeout(reading);
+  reading = setTimeout(() => viewer.open && !viewer.hasAttribute("data-playing") && showText(viewed, shownPosition()), delay);
+}
+
 function followPlayer() {
+  followText(SETTLING_MILLISECONDS);
   wanted = null;
   clearTimeout(settling);
   if (!showsFile()) {

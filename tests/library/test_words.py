@@ -2,7 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lookalike.errors import NotFoundError
+from lookalike.errors import InvalidInputError, NotFoundError
+from lookalike.library.filtering import word_matching, words
+from lookalike.library.filtering.phrases import Wanted
 from tests.support.drawing import jpeg, write_files
 from tests.support.looking import entries
 from tests.support.marks import chiefly_on
@@ -114,3 +116,62 @@ def test_a_name_is_private_even_as_a_plain_keyword_or_when_a_sidecar_knows_it(en
     for name in private:
         assert (engine.pictures.count(q=name), visitor.count(q=name)) == (1, 0), name
     assert visitor.browse(q="heron")[0].metadata["keywords"] == ["Heron", "Mine"]
+
+
+def test_quotation_marks_ask_for_whole_words_in_their_order(engine, tmp_path):
+    titles = [
+        "A red bus, Café-Noir",
+        "The bus is red",
+        "Red buses 0025",
+        "我们在北京的长城上",
+        "长城 北京的",
+    ]
+    found = titled(engine, tmp_path, titles)
+    for q, numbers in {
+        '"red bus"': [0],
+        "„RED BUS“ noir": [0],
+        "«bus cafe noir»": [0],
+        '"bus red"': [],
+        '"bus"': [0, 1],
+        '"ed bus"': [],
+        '"red bus': [0, 1, 2],
+        '"is red" "the bus"': [1],
+        '"" buses': [2],
+        '"25"': [],
+        '"buses 0025"': [2],
+        '"jpg a red"': [],
+        "「北京的长城」": [3],
+    }.items():
+        assert found(q) == {titles[each] for each in numbers}, q
+
+
+@chiefly_on("sqlite")
+def test_a_visitors_phrase_reads_no_private_text_and_only_so_many_pictures(
+    engine, tmp_path, monkeypatch
+):
+    named = b'{"photoTakenTime": {"timestamp": "1"}, "people": [{"name": "Mirela Rose"}]}'
+    files = {"rose and mirela.jpg": jpeg(0), "rose and mirela.jpg.json": named}
+    engine.import_path(write_files(tmp_path / "photos", files), "c", ["global"])
+    engine.collections.publish("c")
+    both = engine.pictures, engine.for_visitors().pictures
+    assert [each.count(q='"mirela rose"') for each in both] == [1, 0]
+    monkeypatch.setattr(word_matching, "MAX_READ_FOR_VISITOR", 0)
+    assert both[0].count(q='"rose and"') == 1
+    with pytest.raises(InvalidInputError, match="rarer word"):
+        both[1].count(q='"rose and"')
+
+
+@pytest.mark.parametrize(
+    ("text", "q", "marked"),
+    [
+        ("Große Straße 7", "strasse", ["Straße"]),
+        ("THANKYOU, thank\nyou", '"thank you"', ["THANKYOU", "thank\nyou"]),
+        ("9.00 900", '"9 00"', ["9.00"]),
+        ("more infor-\nmation", '"information"', ["infor-\nmation"]),
+        ("into Tokyo", "to", ["To"]),
+        ("在北\n京的", "北京", ["北\n京"]),
+    ],
+)
+def test_matches_in_recognised_text_are_marked_and_indexed(text, q, marked):
+    assert [text[start:stop] for start, stop in Wanted.parse(q).spans_in(text)] == marked
+    assert all(each in " ".join(words.to_index([text])) for each in words.to_look_up(q))

@@ -88,7 +88,7 @@ def test_every_method_works_through_a_server_and_a_worker(versions, redis, postg
 
         # The same pixels in another file, so that the server must describe them itself.
         query = {"image": ("query.png", encoded(Image.open(folder / "b/3.jpg")))}
-        for method in methods:
+        for method in (each.name for each in installed_methods() if each.ranks):
             assert search(query, method=method)["results"][0]["path"] == "b/3.jpg"
         found = search(text="a red bus")
         first, *_, last = (each["id"] for each in found["results"])

@@ -3,13 +3,17 @@
 import os
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
+from lookalike.engine import Engine
 from lookalike.methods.neural.method import DINOV2, SIGLIP2
+from lookalike.settings import Settings
 from tests.support import needs
 from tests.support.drawing import album, jpeg
 from tests.support.models import built, weights_of
+from tests.support.writing import written
 
 
 @pytest.fixture
@@ -49,12 +53,15 @@ def test_importing_quantising_and_searching_contact_nobody(watched, tmp_path):
     (tmp_path / "cache").mkdir()
     (tmp_path / "cache" / SIGLIP2.version).symlink_to(built(SIGLIP2))
     (tmp_path / "query.jpg").write_bytes(jpeg(99))
+    written("Flight LH4417").save(album(tmp_path / "photos") / "ticket.png")
     for arguments in (
-        ["import", album(tmp_path / "photos"), "--methods=neural,text,roi,global,legendre"],
+        ["import", "photos", "--methods=neural,text,roi,global,legendre,ocr"],
         ["search", "query.jpg", "--method=neural"],
         ["search", "--text=a red bus"],
     ):
         assert watched("-m", "webapp", *arguments, "--collection=c") == []
+    with closing(Engine(Settings(data_dir=tmp_path / "data"))) as engine:
+        assert engine.pictures.count(q="LH4417") == 1
     assert (tmp_path / "cache" / DINOV2.version).is_dir()
     assert [path for path in (tmp_path / "home").rglob("*") if path.is_file()] == []
 

@@ -23,6 +23,7 @@ PUBLIC = {
     *("browsing.everything", "browsing.picture", "browsing.facts", "api_pictures.frames"),
     *(f"api_searches.{name}" for name in ("start", "revise", "page", "refine", "mark", "marks")),
     *(f"api_searches.{name}" for name in ("undo", "start_over", "compare", "explain", "example")),
+    *("browsing.text", "api_pictures.passage", "api_pictures.pages_with"),
     *("api_searches.refresh", "api_searches.move_regions", "api_pictures.region_at"),
     *(
         f"api_searches.{name}"

@@ -123,7 +123,7 @@ def test_only_the_owner_gets_a_documents_text_and_only_for_one_picture(site):
     assert site.owner.get(f"/api/v1/pictures/{site.ids['scans.pdf']}").json["text"] is None
     assert {each["text"] for each in site.owner.get("/api/v1/pictures").json["pictures"]} == {None}
     assert site.stranger.get(address).json["text"] is None
-    assert site.stranger.get(f"{address}/pages?q=hello").status_code == 401
+    assert site.stranger.get(f"{address}/pages?q=hello").json["pages"] == []
 
     for words, found in {"HELLO 3": [3], "ello zebra&limit=2": [1, 2], "zebra": []}.items():
         assert site.owner.get(f"{address}/pages?q={words}").json["pages"] == found

@@ -21,6 +21,7 @@ class MethodAnswer(BaseModel):
     cost: Cost | None
     options: list[Option]
     reads_text: bool
+    ranks: bool = Field(description="False if it only gives words, so that no search can name it.")
 
     @classmethod
     def of(cls, method: Method | NamedPlan) -> Self:
@@ -36,6 +37,7 @@ class CollectionAnswer(BaseModel):
     id: int
     name: str
     public: bool
+    public_text: bool = Field(description="Whether visitors get the text that ocr has read.")
     awaits_consent: bool | None = Field(
         description="Whether it leaves out videos and documents for now. For the owner only."
     )
@@ -52,6 +54,7 @@ class CollectionAnswer(BaseModel):
             id=collection.id,
             name=collection.name,
             public=collection.public,
+            public_text=collection.public_text,
             awaits_consent=None if sources is None else collection.awaits_consent,
             pictures=collection.picture_count,
             different_pictures=collection.content_count,

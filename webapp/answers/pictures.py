@@ -9,6 +9,7 @@ from lookalike.engine import (
     Attachment,
     DateSource,
     Entry,
+    Passage,
 )
 from webapp.answers.common import attributes
 
@@ -29,8 +30,8 @@ class PictureAnswer(BaseModel):
     damage: str | None = Field(description="Why only a part of it could be read, if that is so.")
     text: str | None = Field(
         None,
-        description="A PDF's own text, with a form feed between pages. "
-        "For the owner only, and only from /pictures/{id}.",
+        description="What was read in it, or a PDF's own text. Only /pictures/{id} has that of a "
+        "video or a document, with a form feed between frames or pages.",
     )
     taken: str | None = Field(description="ISO 8601, in the camera's local time.")
     date_source: DateSource | None = Field(None, description="Where `taken` came from.")
@@ -53,6 +54,22 @@ class PictureAnswer(BaseModel):
 
 class RegionAnswer(BaseModel):
     region: list[float] = Field(description="Left, top, right and bottom, in fractions.")
+
+
+class LineAnswer(BaseModel):
+    text: str
+    outline: list[list[float]] = Field(description="Four corners, in fractions of the picture.")
+
+
+class PassageAnswer(BaseModel):
+    text: str
+    lines: list[LineAnswer] = Field(description="Those that ocr has read.")
+    highlights: list[list[list[float]]] = Field(description="The outlines of the matches of `q`.")
+
+    @classmethod
+    def of(cls, passage: Passage) -> Self:
+        lines = [attributes(each, LineAnswer) for each in passage.transcript.lines]
+        return cls.model_validate(attributes(passage, cls) | {"lines": lines})
 
 
 class TimesAnswer(BaseModel):

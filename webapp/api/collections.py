@@ -28,6 +28,9 @@ class Changes(Body):
     public: StrictBool | None = Field(
         None, description="Whether visitors may search and browse it."
     )
+    public_text: StrictBool | None = Field(
+        None, description="Whether they may also search and see the text that ocr has read."
+    )
 
 
 class SameCollection(Form):
@@ -68,12 +71,14 @@ def one(name: str) -> CollectionAnswer:
 @blueprint.patch("/collections/<name>")
 @endpoint
 def change(name: str, json: Changes, query: SameCollection) -> CollectionAnswer:
-    """Rename a collection, publish it, or make it private."""
-    if json.name is None and json.public is None:
-        raise InvalidInputError("Send a new name, or whether it is public.")
+    """Rename a collection, or make it or the text in its pictures public or private."""
+    if json.name is None and json.public is None and json.public_text is None:
+        raise InvalidInputError("Send a new name, or whether it or its text is public.")
     collections = engine().collections
     if json.name is not None:
         name = collections.rename(name, json.name, expected_id=query.id).name
+    if json.public_text is not None:
+        collections.publish_text(name, json.public_text, expected_id=query.id)
     if json.public is not None:
         collections.publish(name, json.public, expected_id=query.id)
     return _answer(collections.get(name))

@@ -8,12 +8,13 @@ from flask import Blueprint
 from pydantic import Field
 
 from lookalike.engine import MAX_TABLE_BYTES
-from webapp.access import FORM_BYTES, for_visitors, is_owner, takes_up_to
+from webapp.access import FORM_BYTES, for_visitors, takes_up_to
 from webapp.answers.common import CountsAnswer, Done
 from webapp.answers.pictures import (
     AttachmentAnswer,
     BrowseAnswer,
     PagesAnswer,
+    PassageAnswer,
     PictureAnswer,
     PicturesAnswer,
     RegionAnswer,
@@ -53,6 +54,14 @@ class PointQuery(PositionForm):
 class WordsQuery(Form):
     q: str = Field(description="Words, as for the filter.")
     limit: int = Field(100, ge=1, le=10_000)
+
+
+class FramesQuery(Form):
+    q: str = Field("", description="Only the first 100 with all these words, or else the most.")
+
+
+class PassageQuery(PositionForm):
+    q: str = Field("", description="Words to highlight, as for the filter.")
 
 
 class RecordsForm(Form):
@@ -108,7 +117,7 @@ def counts(query: CountsQuery) -> CountsAnswer:
 def one(picture_id: int) -> PictureAnswer:
     """Get one picture. Its files are at /pictures/{id}/thumbnail, /preview and /original."""
     answer = PictureAnswer.of(engine().pictures.get(picture_id))
-    if is_owner() and answer.pages:
+    if answer.kind != "picture":
         text = "\f".join(engine().pictures.text(picture_id))
         answer.text = text if text.strip() else None
     return answer
@@ -117,17 +126,30 @@ def one(picture_id: int) -> PictureAnswer:
 @blueprint.get("/pictures/<int:picture_id>/frames")
 @for_visitors
 @endpoint
-def frames(picture_id: int) -> TimesAnswer:
+def frames(picture_id: int, query: FramesQuery) -> TimesAnswer:
     """List the frames of a video that have been indexed. Any other file has none."""
-    positions = engine().pictures.positions(picture_id)
+    pictures = engine().pictures
+    positions = (
+        pictures.positions_with(picture_id, query.q) if query.q else pictures.positions(picture_id)
+    )
     return TimesAnswer(times=[each.time for each in positions if each.time is not None])
 
 
 @blueprint.get("/pictures/<int:picture_id>/pages")
+@for_visitors
 @endpoint
 def pages_with(picture_id: int, query: WordsQuery) -> PagesAnswer:
-    """List the pages of a PDF that have all these words, or else the most of them."""
+    """List the pages of a document that have all these words, or else the most of them."""
     return PagesAnswer(pages=engine().pictures.pages_with(picture_id, query.q, query.limit))
+
+
+@blueprint.get("/pictures/<int:picture_id>/text")
+@for_visitors
+@endpoint
+def passage(picture_id: int, query: PassageQuery) -> PassageAnswer:
+    """Get the text of a picture, a frame or a page, with where its lines and some words lie."""
+    found = engine().pictures.passage(picture_id, query.q, time=query.time, page=query.page)
+    return PassageAnswer.of(found)
 
 
 @blueprint.get("/pictures/<int:picture_id>/copies")

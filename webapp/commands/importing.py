@@ -16,7 +16,9 @@ from webapp.commands import common
 @click.command("import")
 @click.argument("path", type=click.Path(path_type=Path))
 @common.collection
-@click.option("--methods", metavar="A,B", help="By default, a new collection gets all but text.")
+@click.option(
+    "--methods", metavar="A,B", help="By default, a new collection gets all but text and ocr."
+)
 @click.option("--wang", is_flag=True, help="This is a re-encoded copy of the Wang data set.")
 @click.option(
     "--consent",

@@ -115,14 +115,27 @@ def _has_labels_beyond_folders(among: Sequence[Collection]) -> bool:
 @blueprint.get("/pictures/<int:picture_id>")
 @for_visitors
 def picture(picture_id: int) -> str:
+    words, at = request.args.get("q", ""), asked_position()
+    if not at and (first := engine().pictures.positions_with(picture_id, words, 1)):
+        at = vars(first[0])
     return render_template(
         "picture.html",
-        position=engine().pictures.example(picture_id, **asked_position()).position,
+        words=words,
+        passage=engine().pictures.passage(picture_id, words, **at),
+        position=engine().pictures.example(picture_id, **at).position,
         entry=engine().pictures.get(picture_id),
         copies=engine().pictures.copies(picture_id),
         albums=engine().albums.holding(picture_id),
         neighbours=engine().searches.neighbours(picture_id, _NEIGHBOURS),
     )
+
+
+@blueprint.get("/pictures/<int:picture_id>/text")
+@for_visitors
+def text(picture_id: int) -> str:
+    """Render the text in a picture, and its highlights, for the viewer."""
+    passage = engine().pictures.passage(picture_id, request.args.get("q", ""), **asked_position())
+    return render_template("parts/text.html", passage=passage)
 
 
 @blueprint.get("/pictures/<int:picture_id>/facts")

@@ -23,7 +23,10 @@ def overview(problem: str = "") -> str:
     runs = engine().evaluations.all(limit=200)
     return render_template(
         "evaluations/overview.html",
-        coverages={collection.name: methods for collection, methods in coverages.items()},
+        coverages={
+            collection.name: [each for each in own if each.method.ranks]
+            for collection, own in coverages.items()
+        },
         protocols=PROTOCOLS.values(),
         conventions=CONVENTIONS,
         runs=runs,

@@ -257,6 +257,8 @@ def _source(
         names = [method.name for method in backend.methods if method.by_default]
     elif not (names := target.methods):
         raise InvalidInputError("Choose at least one method.")
+    elif not any(backend.methods.to_index(name).ranks for name in names):
+        names = [*names, *(m.name for m in backend.methods if m.by_default and m.cost is None)]
     for name in sorted(names):
         index_log.ensure(db, collection.id, backend.methods.to_index(name))
     source = sources.ensure(db, collection.id, kind, location, title)

@@ -30,7 +30,10 @@ class Filters:
     camera: str = ""
     """Its name in any case; or else, a part of its name."""
     q: str = ""
-    """Each of these words must be in its path, title, caption, keywords, place or fields."""
+    """Each of these words must be in its path, title, caption, keywords, place, fields or text.
+
+    Words in quotation marks must stand together, as an exact phrase.
+    """
     place: str = ""
     """A town, a region or a country; or a path such as "Japan/Tokyo"."""
     rating: str = ""

@@ -9,10 +9,12 @@ from pyroaring import BitMap
 from sqlalchemy import Connection, select
 
 from lookalike.library import visibility
-from lookalike.library.filtering import terms, words
+from lookalike.library.filtering import terms
 from lookalike.library.filtering.filters import NO_FILTERS, Filters
+from lookalike.library.filtering.phrases import Wanted
 from lookalike.library.filtering.postings import Postings, union
 from lookalike.library.filtering.terms import Kind
+from lookalike.library.filtering.word_matching import WordMatcher
 from lookalike.library.tables import sources
 from lookalike.storage.names import composed, spellings
 
@@ -28,7 +30,7 @@ class Matches:
         self, db: Connection, collection_ids: Sequence[int], filters: Filters = NO_FILTERS
     ) -> None:
         self.postings, self._is_visitor = Postings(db, collection_ids), visibility.is_visitor(db)
-        self.collection_ids, self._filters = collection_ids, filters
+        self._db, self.collection_ids, self._filters = db, collection_ids, filters
         self._passing: dict[str, BitMap] = {"": self._shown(db, collection_ids)}
         if filters.folder:
             self._passing[Kind.FOLDER] = self._named(Kind.FOLDER, *spellings(filters.folder))
@@ -88,17 +90,8 @@ class Matches:
 
     def with_words(self, *, private: bool) -> BitMap:
         """Return the pictures with all the filter's words, perhaps among their private ones."""
-        found: BitMap | None = None
-        for word in words.to_look_up(self._filters.q):
-            having = union(self._with_word(word, each) for each in {False, private})
-            if not (found := having if found is None else found & having):
-                break
-        return found or BitMap()
-
-    def _with_word(self, word: str, private: bool) -> BitMap:
-        if words.is_short(word):
-            return self.postings.with_any([terms.START_KINDS[private] + word])
-        return self.postings.with_suffix(word, terms.WORD_KINDS[private])
+        matcher = WordMatcher(self._db, self.collection_ids, private=private)
+        return matcher.having(Wanted.parse(self._filters.q))
 
     def _shown(self, db: Connection, collection_ids: Sequence[int]) -> BitMap:
         """Return all the pictures, less those that a visitor isn't shown while they are offline."""

@@ -11,10 +11,28 @@ from typing import Any, Protocol
 
 from lookalike.library.filtering import words
 
-_PRIVATE = "@"
-"""It marks a word that visitors can't find a picture by."""
-WORD_KINDS = {False: "word:", True: "private word:"}
-START_KINDS = {False: "start:", True: "private start:"}
+
+class Origin(StrEnum):
+    """An Origin says who may find a picture by a word. Its value starts the word's terms."""
+
+    PUBLIC = ""
+    PRIVATE = "private "
+    RECOGNISED = "recognised "
+    """It was read in the picture. Each collection says whether visitors may use it."""
+
+    @property
+    def word_kind(self) -> str:
+        return f"{self}word:"
+
+    @property
+    def start_kind(self) -> str:
+        return f"{self}start:"
+
+
+_MARKS = {Origin.PUBLIC: "", Origin.PRIVATE: "@", Origin.RECOGNISED: "#"}
+"""What a word starts with in a picture's column `words`."""
+_KINDS_BY_MARK = {mark: (each.word_kind, each.start_kind) for each, mark in _MARKS.items()}
+_WORD_KINDS = tuple(each.word_kind for each in Origin)
 
 
 class Indexed(Protocol):
@@ -84,9 +102,10 @@ def of(picture: Indexed) -> Iterator[str]:
     for kind, each in names.items():
         yield from (kind.term(str(name)) for name in each if name)
     for marked in picture.words.split():
-        word, is_private = marked.removeprefix(_PRIVATE), marked[0] == _PRIVATE
-        yield WORD_KINDS[is_private] + word
-        yield from (START_KINDS[is_private] + start for start in words.prefixes(word))
+        mark = marked[0] if marked[0] in _KINDS_BY_MARK else ""
+        (word_kind, start_kind), word = _KINDS_BY_MARK[mark], marked[len(mark) :]
+        yield word_kind + word
+        yield from (start_kind + start for start in words.prefixes(word))
 
 
 def name_in(term: str) -> str:
@@ -95,23 +114,36 @@ def name_in(term: str) -> str:
 
 def suffixes_of(term: str) -> set[str]:
     """Return the suffixes by which the middle of a word is found. Other terms have none."""
-    return words.suffixes(name_in(term)) if term.startswith(tuple(WORD_KINDS.values())) else set()
+    return words.suffixes(name_in(term)) if term.startswith(_WORD_KINDS) else set()
 
 
 def place_name(name: str) -> str:
     return " ".join(words.split(name))
 
 
-def words_of(path: str, label: str, details: Any, fields: Any, text: str = "") -> str:
-    """Return the value of a picture's column `words`.
+def texts_of(
+    path: str, label: str, details: Any, fields: Any, text: str
+) -> tuple[list[str], list[str]]:
+    """Return the texts that anybody can find a picture by, and those that only the owner can.
 
     Places and people are private. So is a document's text, which may not all show on its pages.
     """
     details, fields = details or {}, fields or {}
-    texts = [path, label, details.get("title", ""), details.get("caption", "")]
-    hidden = set(details.get("private_keywords", ()))
-    texts += [each for each in details.get("keywords", ()) if each not in hidden]
-    texts += [fields[name] for name in fields if name != "url"]
-    named = [each for each in details.get("keywords", ()) if each in hidden]
-    private = words.to_index([details.get("place", ""), *details.get("people", ()), *named, text])
-    return " ".join([*words.to_index(texts), *(_PRIVATE + word for word in private)])
+    public = [path, label, details.get("title", ""), details.get("caption", "")]
+    private = [details.get("place", ""), *details.get("people", ())]
+    hidden = details.get("private_keywords", ())
+    for keyword in details.get("keywords", ()):
+        (private if keyword in hidden else public).append(keyword)
+    return [*public, *(fields[name] for name in fields if name != "url")], [*private, text]
+
+
+def words_of(
+    path: str, label: str, details: Any, fields: Any, text: str = "", recognised: str = ""
+) -> str:
+    """Return the value of a picture's column `words`."""
+    by_origin = zip(
+        Origin, (*texts_of(path, label, details, fields, text), [recognised]), strict=True
+    )
+    return " ".join(
+        _MARKS[key] + word for key, texts in by_origin for word in words.to_index(texts)
+    )

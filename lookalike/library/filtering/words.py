@@ -5,7 +5,7 @@ Where a script has no spaces, a whole run of its characters is one word, whose m
 
 import unicodedata
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 _UNSPACED = (
@@ -27,28 +27,46 @@ _PLAIN_LETTERS = str.maketrans(
     # their own yeh and kaf.
     | {"\u0629": "\u0647", "\u0649": "\u064a", "\u06cc": "\u064a", "\u06a9": "\u0643"}
 )
+_BREAK_IN_RUN = rf"(?<=[{_UNSPACED}])\n(?=[{_UNSPACED}])"
+_HYPHENATED = r"(?<![\p{L}\p{M}])[\p{L}\p{M}]++(?:-\n[\p{L}\p{M}]++)+"
 _PART = 12
 """A longer word is looked up in parts of this length, which bounds the suffixes that are stored."""
 
 
-@cache
-def _compiled(pattern: str) -> Any:
+@lru_cache(maxsize=256)
+def compiled(pattern: str) -> Any:
     import regex  # noqa: PLC0415  (slow to import, and most searches have no words)
 
     return regex.compile(pattern, regex.VERSION1)
 
 
+def fold(text: str) -> str:
+    """Return a text without capitals or accents."""
+    if (folded := text.casefold()).isascii():
+        return folded
+    apart = unicodedata.normalize("NFKD", folded).casefold().translate(_PLAIN_LETTERS)
+    return unicodedata.normalize("NFC", compiled(_OPTIONAL_MARKS).sub("", apart))
+
+
+def in_order(text: str) -> list[str]:
+    """Return all of a text's words."""
+    return list(compiled(_WORD).findall(fold(text)))
+
+
 def split(text: str) -> list[str]:
     """Return a text's distinct words."""
-    if not (folded := text.casefold()).isascii():
-        apart = unicodedata.normalize("NFKD", folded).casefold().translate(_PLAIN_LETTERS)
-        folded = unicodedata.normalize("NFC", _compiled(_OPTIONAL_MARKS).sub("", apart))
-    return list(dict.fromkeys(_compiled(_WORD).findall(folded)))
+    return list(dict.fromkeys(in_order(text)))
 
 
 def to_index(texts: Iterable[str]) -> list[str]:
-    """Return the words to find a picture by. A number is also there without leading zeros."""
-    words = [part for word in split(" ".join(texts)) for part in _parts(word, 2 * _PART)]
+    """Return the words to find a picture by.
+
+    A number is also there without leading zeros, and a word that two lines share is there whole.
+    """
+    if "\n" in (text := " ".join(texts)):
+        text = compiled(_BREAK_IN_RUN).sub("", text)
+        text += " " + " ".join(compiled(_HYPHENATED).findall(text)).replace("-\n", "")
+    words = [part for word in split(text) for part in _parts(word, 2 * _PART)]
     bare = (word.lstrip("0") for word in words if word[0] == "0")
     return list(dict.fromkeys([*words, *filter(None, bare)]))
 
@@ -58,11 +76,16 @@ def to_look_up(text: str) -> list[str]:
     return [part for word in split(text) for part in _parts(word, _PART)]
 
 
-def count_in(text: str, wanted: Iterable[str]) -> int:
-    """Return how many of the words from `to_look_up` would find a text."""
-    found = split(text)
-    starts, joined = set[str]().union(*map(prefixes, found)), " ".join(found)
-    return sum(word in (starts if is_short(word) else joined) for word in wanted)
+def characters_like(word: str) -> str:
+    """Return a pattern for what would make a word longer. A script without spaces has none."""
+    if _is_unspaced(word):
+        return ""
+    return r"\d" if word.isdecimal() else rf"[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]"
+
+
+def is_indexed_whole(word: str) -> bool:
+    """Tell whether a text with this very word has it as a term, which no other word gives."""
+    return len(word) < 2 * _PART and not _is_unspaced(word)
 
 
 def is_short(word: str) -> bool:
@@ -84,7 +107,7 @@ def _least_length(word: str) -> int:
 
 
 def _is_unspaced(word: str) -> bool:
-    return not word.isascii() and bool(_compiled(f"[{_UNSPACED}]").match(word))
+    return not word.isascii() and bool(compiled(f"[{_UNSPACED}]").match(word))
 
 
 def _parts(word: str, length: int) -> Iterator[str]:
