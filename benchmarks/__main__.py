@@ -20,6 +20,7 @@ PARTS = (
     "small_parts",
     "videos",
     "words",
+    "ocr",
     "overview",
     "describing",
     "formats",
