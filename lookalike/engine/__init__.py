@@ -23,6 +23,7 @@ from lookalike.library.albums import Album
 from lookalike.library.collections import Collection
 from lookalike.library.disk.other_files import IMPORTED_SUFFIXES
 from lookalike.library.filtering.filters import Filters
+from lookalike.library.filtering.phrases import QUOTATION_MARK
 from lookalike.library.lookup import Entry
 from lookalike.library.picture_text import Passage
 from lookalike.library.records import Attachment
@@ -57,6 +58,7 @@ __all__ = [
     "MAX_RESULTS",
     "MAX_TABLE_BYTES",
     "PROTOCOLS",
+    "QUOTATION_MARK",
     "RETAINED_DAYS",
     "TOP",
     "Album",

@@ -41,7 +41,7 @@ class ColourWords(Method):
         name = text.split()[0]
         return np.array(ImageColor.getrgb(name) if name in ImageColor.colormap else (999, 0, 999))
 
-    def text_limit(self, nearest):
+    def text_limit(self, nearest, count):
         return 100
 
 

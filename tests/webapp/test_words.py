@@ -6,7 +6,8 @@ from html import unescape
 import pytest
 
 from tests.support.colour_words import ColourWords, in_place_of_text, plain
-from tests.support.drawing import jpeg, write_files
+from tests.support.drawing import encoded, jpeg, write_files
+from tests.support.writing import written
 
 FILES = {
     "a/rose.png": plain(250, 0, 0),
@@ -110,6 +111,19 @@ def test_a_plug_in_that_cannot_tell_whether_it_has_its_model_is_searched(site, m
     monkeypatch.delattr(ColourWords, "is_prepared")
     turn_on(site, "c")
     assert site.search(text="red").status_code == 200
+
+
+def test_the_text_in_pictures_is_offered_and_then_found(site, tmp_path):
+    ticket = write_files(tmp_path / "scans", {"ticket.png": encoded(written("Flight LH4721"))})
+    site.engine.import_path(ticket, "e", ["roi"])
+    page = sections(site.owner, q="lh4721", collection="e")[0]
+    assert names(page) == []
+    assert site.owner.put(re.search(r'"PUT (\S+)"[^>]*>Read the text', page)[1]).status_code == 200
+    assert "<bdi>Text</bdi>:" in sections(site.owner, q="lh4721", collection="e")[0]
+    site.engine.runner.drain()
+    page = sections(site.owner, q="lh4721", collection="e")[0]
+    assert names(page) == ["ticket"]
+    assert "Read the text" not in page
 
 
 def test_only_the_first_imports_report_offers_descriptions(site):

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 from lookalike.engine import Collection, Job, Kind
 from lookalike.errors import NotFoundError
-from lookalike.methods import Method, ReadsText
+from lookalike.methods import Method, ReadsText, Transcribes
 from webapp.access import is_owner
 from webapp.context import engine
 
-_PROTOCOLS: dict[str, type] = {"descriptions": ReadsText}
+_PROTOCOLS: dict[str, type] = {"descriptions": ReadsText, "text": Transcribes}
 
 
 @dataclass

@@ -7,7 +7,7 @@ from typing import Any, Self
 from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from lookalike.engine import Collection, Filters, Query
+from lookalike.engine import QUOTATION_MARK, Collection, Filters, Query
 from lookalike.errors import InvalidInputError, LookalikeError, StorageError
 from webapp.access import for_visitors
 from webapp.context import engine
@@ -18,8 +18,6 @@ from webapp.pages.word_methods import importing_into, statuses
 blueprint = Blueprint("words", __name__, url_prefix="/find")
 _HAVING, _SHOWING = 20, 48
 """How many pictures each section starts with."""
-_QUOTES = '"“”„«»'
-_PHRASE = re.compile(f"[{_QUOTES}][^{_QUOTES}]*[{_QUOTES}]")
 
 
 @dataclass(frozen=True)
@@ -49,12 +47,12 @@ class Question:
 
     @property
     def is_phrase(self) -> bool:
-        return bool(_PHRASE.fullmatch(self.words))
+        return re.split(QUOTATION_MARK, self.words) == ["", self.words[1:-1], ""]
 
     @property
     def description(self) -> str:
         """Return the words without quotation marks, or nothing if they are one exact phrase."""
-        return "" if self.is_phrase else " ".join(re.sub(f"[{_QUOTES}]", " ", self.words).split())
+        return "" if self.is_phrase else " ".join(re.sub(QUOTATION_MARK, " ", self.words).split())
 
     def address(self, endpoint: str = "words.answers", **changes: Any) -> str:
         asked: dict[str, Any] = {
@@ -62,7 +60,8 @@ class Question:
             "collection": self.names,
             "order": self.order,
         }
-        return url_for(endpoint, **(asked | self.filters.given | changes))
+        asked |= self.filters.given | changes
+        return url_for(endpoint, **asked)
 
     @property
     def browsing_address(self) -> str:
@@ -87,13 +86,12 @@ def answers() -> ResponseReturnValue:
     listing, problem = None, ""
     try:
         filters = Filters.of(**replace(question.filters, q=question.words).given)
-    except InvalidInputError as error:  # A description may have more words than the filter takes.
-        problem = str(error)
-    else:
         order = question.order or usual_order(filters)
         listing = engine().pictures.listing(
             question.names, _HAVING, order=order, filters=filters.given
         )
+    except InvalidInputError as error:  # A description may have more words than the filter takes.
+        problem = str(error)
     return render_template(
         "words.html",
         question=question,

@@ -11,7 +11,7 @@ from lookalike.library.filtering import words
 
 BARRIER = "\f"
 """No phrase runs across it. It parts pages, frames and fields."""
-_QUOTES = '["“”„‟«»「」『』\uff02]'
+QUOTATION_MARK = '["“”„‟«»「」『』\uff02]'
 _GAP = r"[^\p{L}\p{Nl}\d\f]"
 
 
@@ -54,7 +54,7 @@ class Wanted:
     @classmethod
     def parse(cls, q: str) -> Self:
         """Read a filter. A quotation mark that isn't closed is ignored."""
-        pieces = re.split(_QUOTES, q)
+        pieces = re.split(QUOTATION_MARK, q)
         quoted = (tuple(words.in_order(each)) for each in pieces[1:-1:2])
         plain = words.to_look_up(" ".join([*pieces[:-1:2], pieces[-1]]))
         return cls(tuple(plain), tuple(Phrase(each) for each in dict.fromkeys(quoted) if each))
