@@ -23,7 +23,9 @@ from lookalike.library.albums import Album
 from lookalike.library.collections import Collection
 from lookalike.library.disk.other_files import IMPORTED_SUFFIXES
 from lookalike.library.filtering.filters import Filters
+from lookalike.library.filtering.phrases import QUOTATION_MARK
 from lookalike.library.lookup import Entry
+from lookalike.library.picture_text import Passage
 from lookalike.library.records import Attachment
 from lookalike.library.removals import RETAINED_DAYS, Removal
 from lookalike.library.sources import Source
@@ -56,6 +58,7 @@ __all__ = [
     "MAX_RESULTS",
     "MAX_TABLE_BYTES",
     "PROTOCOLS",
+    "QUOTATION_MARK",
     "RETAINED_DAYS",
     "TOP",
     "Album",
@@ -82,6 +85,7 @@ __all__ = [
     "Moved",
     "Outcome",
     "Page",
+    "Passage",
     "Problem",
     "Query",
     "Removal",
