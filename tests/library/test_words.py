@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lookalike.errors import InvalidInputError, NotFoundError
-from lookalike.library.filtering import word_matching, words
+from lookalike.library.filtering import terms, word_matching, words
 from lookalike.library.filtering.phrases import Wanted
 from tests.support.drawing import jpeg, write_files
 from tests.support.looking import entries
@@ -168,10 +168,13 @@ def test_a_visitors_phrase_reads_no_private_text_and_only_so_many_pictures(
         ("THANKYOU, thank\nyou", '"thank you"', ["THANKYOU", "thank\nyou"]),
         ("9.00 900", '"9 00"', ["9.00"]),
         ("more infor-\nmation", '"information"', ["infor-\nmation"]),
+        ("FlightLH4417leaves", "lh4417", ["LH4417"]),
+        ("on YouTube", '"youtube"', ["YouTube"]),
         ("into Tokyo", "to", ["To"]),
         ("在北\n京的", "北京", ["北\n京"]),
     ],
 )
 def test_matches_in_recognised_text_are_marked_and_indexed(text, q, marked):
     assert [text[start:stop] for start, stop in Wanted.parse(q).spans_in(text)] == marked
-    assert all(each in " ".join(words.to_index([text])) for each in words.to_look_up(q))
+    indexed = terms.words_of("", "", None, None, recognised=text)
+    assert all("#" * words.is_short(each) + each in indexed for each in words.to_look_up(q))

@@ -64,22 +64,26 @@ class Wanted:
 
     def count_in(self, text: str, *, is_recognised: bool) -> int:
         """Return how many of its words and phrases a text has."""
-        folded = words.fold(text)
+        folded = words.fold(words.with_lost_spaces(text) if is_recognised else text)
         return sum(bool(each.search(folded)) for each in self._patterns(is_recognised))
 
     def spans_in(self, text: str) -> list[tuple[int, int]]:
         """Return where each match in recognised text starts and stops. None overlap."""
         # Folding changes lengths, so each letter is folded by itself, with its marks.
         letters = [(words.fold(m[0]), m.span()) for m in words.compiled(r"\X").finditer(text)]
+        if lost := {m.start() for m in words.compiled(words.LOST_SPACE).finditer(text)}:
+            parted = [(" " * (span[0] in lost) + folded, span) for folded, span in letters]
+            letters += [(BARRIER, (0, 0)), *parted]
         origins = [span for folded, span in letters for _ in folded]
         whole, spans = "".join(folded for folded, _ in letters), list[tuple[int, int]]()
-        matches = (m.span() for each in self._patterns(True) for m in each.finditer(whole))
-        for first, last in sorted(matches):
-            start, stop = origins[first][0], origins[last - 1][1]
+        matches = (m for each in self._patterns(True) for m in each.finditer(whole))
+        for start, stop in sorted(
+            (origins[m.start()][0], origins[m.end() - 1][1]) for m in matches
+        ):
             if spans and start <= spans[-1][1]:
-                start, earlier_stop = spans.pop()
-                stop = max(stop, earlier_stop)
-            spans.append((start, stop))
+                spans[-1] = spans[-1][0], max(stop, spans[-1][1])
+            else:
+                spans.append((start, stop))
         return spans
 
     def _patterns(self, is_recognised: bool) -> Iterator[Any]:

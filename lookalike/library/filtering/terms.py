@@ -142,7 +142,9 @@ def words_of(
 ) -> str:
     """Return the value of a picture's column `words`."""
     by_origin = zip(
-        Origin, (*texts_of(path, label, details, fields, text), [recognised]), strict=True
+        Origin,
+        (*texts_of(path, label, details, fields, text), [words.with_lost_spaces(recognised)]),
+        strict=True,
     )
     return " ".join(
         _MARKS[key] + word for key, texts in by_origin for word in words.to_index(texts)

@@ -89,7 +89,8 @@ class WordMatcher:
         _, collection_id, path, label, details, recognised, fields, text = row
         public, private = terms.texts_of(path, label, details, fields, text or "")
         written = words.fold(BARRIER.join(public + private if self._is_private else public))
-        read = words.fold(recognised) if recognised and collection_id in self._with_text else ""
+        is_readable = recognised and collection_id in self._with_text
+        read = words.fold(words.with_lost_spaces(recognised)) if is_readable else ""
         return all(e.is_in(written) or e.is_in(read, is_recognised=True) for e in phrases)
 
 

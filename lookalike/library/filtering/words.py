@@ -29,6 +29,8 @@ _PLAIN_LETTERS = str.maketrans(
 )
 _BREAK_IN_RUN = rf"(?<=[{_UNSPACED}])\n(?=[{_UNSPACED}])"
 _HYPHENATED = r"(?<![\p{L}\p{M}])[\p{L}\p{M}]++(?:-\n[\p{L}\p{M}]++)+"
+LOST_SPACE = r"(?<=\p{Ll})(?=\p{Lu})"
+"""Where recognised text may lack a space, as in "FlightLH4417"."""
 _PART = 12
 """A longer word is looked up in parts of this length, which bounds the suffixes that are stored."""
 
@@ -56,6 +58,12 @@ def in_order(text: str) -> list[str]:
 def split(text: str) -> list[str]:
     """Return a text's distinct words."""
     return list(dict.fromkeys(in_order(text)))
+
+
+def with_lost_spaces(recognised: str) -> str:
+    """Return recognised text, and after a form feed the same with the spaces that it may lack."""
+    parted = compiled(LOST_SPACE).sub(" ", recognised) if recognised else ""
+    return recognised if parted == recognised else f"{recognised}\f{parted}"
 
 
 def to_index(texts: Iterable[str]) -> list[str]:
