@@ -70,9 +70,16 @@ def test_a_clip_comes_and_goes_with_its_still(engine, tmp_path, monkeypatch):
 
 
 @chiefly_on("sqlite")
-@pytest.mark.parametrize("order", [1, -1])
-def test_uploads_may_come_apart_and_under_a_taken_name(engine, order):
+def test_an_uploaded_clip_that_is_already_stored_is_never_dropped(engine):
+    upload(engine, {"a.mov": clip(300)})
+    upload(engine, {"a.jpg": still(300)})
+    upload(engine, {"a.jpg": still(300), "a.mov": clip(300)})
+    assert sorted(entries(engine)) == ["a.jpg", "a.mov"]
+
+
+@chiefly_on("sqlite")
+def test_an_uploaded_clip_finds_its_still_under_a_taken_name(engine):
     upload(engine, {"a.jpg": still(500)})
-    for name, data in [("a.jpg", still(300)), ("a.mov", clip(300))][::order]:
-        tally = upload(engine, {name: data})
+    upload(engine, {"a.jpg": still(300)})
+    tally = upload(engine, {"a.mov": clip(300)})
     assert (tally["sidecar"], sorted(entries(engine))) == (1, ["a (2).jpg", "a.jpg"])

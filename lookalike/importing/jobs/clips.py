@@ -37,11 +37,15 @@ def leave_out_new(attempt: Attempt, source: Source, videos: Sequence[Placement])
 
 
 def take_out_earlier(attempt: Attempt) -> None:
-    """Take out the clips that came in before this import brought their stills."""
+    """Take out the clips that came in before this import brought their stills.
+
+    An uploaded one stays, since there may be no other copy of it.
+    """
     job = attempt.job
     is_placed = job_files.c.job_id == job.id, job_files.c.outcome.in_(_PLACED)
     with attempt.backend.reading() as db:
-        source = sources.get(db, job.params["source"])
+        if (source := sources.get(db, job.params["source"])).kind == SourceKind.UPLOADS:
+            return
         with closing(db.scalars(select(job_files.c.path).where(*is_placed))) as placed:
             videos = list(map(Placement.of, live_photos.imported_beside(db, source, placed)))
         stills = live_photos.stills_of(attempt.backend, db, source, videos)
@@ -51,9 +55,9 @@ def take_out_earlier(attempt: Attempt) -> None:
             for outcome in _PLACED:
                 unlisted -= {*report.withdraw(db, job.id, outcome, unlisted)}
             _leave_out(attempt, db, source, chunk, stills)
-            if source.kind != SourceKind.UPLOADS:  # The scan has counted them as unchanged.
-                counted = sum(map(Part.of_job(job.params).covers, unlisted))
-                report.add_to_tally(db, job.id, Counter({Outcome.UNCHANGED.value: -counted}))
+            # The scan has counted them as unchanged.
+            counted = sum(map(Part.of_job(job.params).covers, unlisted))
+            report.add_to_tally(db, job.id, Counter({Outcome.UNCHANGED.value: -counted}))
 
 
 def _leave_out(
@@ -64,8 +68,9 @@ def _leave_out(
     stills: dict[str, str],
 ) -> None:
     clips = [each for each in videos if each.path in stills]
-    earlier = membership.at_paths(db, source.id, (each.path for each in clips))
-    membership.mark_gone(db, source.collection_id, [row.id for row in earlier.values()])
+    if source.kind != SourceKind.UPLOADS:
+        earlier = membership.at_paths(db, source.id, (each.path for each in clips))
+        membership.mark_gone(db, source.collection_id, [row.id for row in earlier.values()])
     outcomes = [FileOutcome(each.path, Outcome.SIDECAR) for each in clips]
     file_queue.record(attempt.backend, db, attempt.job.id, outcomes)
     if source.kind == SourceKind.FOLDER:
