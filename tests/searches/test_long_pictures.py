@@ -11,7 +11,7 @@ from PIL import Image
 from sqlalchemy import update
 
 from lookalike.engine import Target
-from lookalike.library import items, tables
+from lookalike.library import tables
 from lookalike.media.tiles import MAX_TILES, tiles_of
 from lookalike.methods import Method
 from lookalike.pictures import Box
@@ -130,7 +130,7 @@ def test_one_from_an_earlier_release_gets_its_tiles_in_every_collection(
     engine, panels = make_engine(), [photo(100 + n, (300, 300)) for n in range(24)]
     folder = write_files(tmp_path / "c", {"strip.jpg": strip(panels)})
     with monkeypatch.context() as earlier:
-        earlier.setattr(items, "tiles_of", lambda _: [])
+        earlier.setattr("lookalike.derived.decoding.tiles_of", lambda _: [])
         for name in "cd":
             engine.import_path(folder, name, ["roi", "keypoints"])
     with engine.backend.writing() as db:  # As the migration leaves it.
