@@ -21,5 +21,11 @@ def withholding(db: Connection) -> set[int]:
     return set(db.scalars(query) if is_visitor(db) else ())
 
 
+def awaiting_consent(db: Connection) -> set[int]:
+    """Return the ids of the collections in which this user sees every file as a single picture."""
+    query = select(collections.c.id).where(collections.c.awaits_consent)
+    return set(db.scalars(query) if is_visitor(db) else ())
+
+
 def parameters(db: Connection) -> dict[str, bool]:
     return {"sees_all": not is_visitor(db)}

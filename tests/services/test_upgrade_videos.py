@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from lookalike.engine import Example, Query, Target
+from lookalike.errors import InvalidInputError
 from lookalike.library.disk import folders
 from lookalike.media import decode
 from tests.support.deployment import PASSWORD, Deployment
@@ -26,6 +27,13 @@ def shows(jpeg, number):
     return np.abs(decode(jpeg).rgb - np.asarray(photo(number), float)).mean() < 15
 
 
+def gives(get, entry, at, number):
+    try:
+        return shows(get(entry.id, **at), number)
+    except InvalidInputError:  # To a visitor who must wait, the file is a single picture.
+        return False
+
+
 def visitors_get(engine):
     """Whether each way of asking gives a visitor a later frame or page."""
     visitor, found = engine.for_visitors(), []
@@ -36,9 +44,11 @@ def visitors_get(engine):
         best = visitor.search("open", photo(number)).results[0]
         found += [
             entry.kind != "picture",
+            entry not in visitor.pictures.browse("open", kind="picture"),
+            KINDS[path] in visitor.pictures.counts("open", "kind"),
             len(visitor.pictures.positions(entry.id)) > 1,
-            shows(visitor.pictures.thumbnail(entry.id, **at), number),
-            shows(visitor.pictures.preview(entry.id, **at), number),
+            gives(visitor.pictures.thumbnail, entry, at, number),
+            gives(visitor.pictures.preview, entry, at, number),
             shows(visitor.searches.example(search_id, 0), number),
             (best.time, best.page) == (at.get("time"), at.get("page")),
         ]

@@ -28,7 +28,7 @@ class Matches:
         self, db: Connection, collection_ids: Sequence[int], filters: Filters = NO_FILTERS
     ) -> None:
         self.postings, self._is_visitor = Postings(db, collection_ids), visibility.is_visitor(db)
-        self.collection_ids, self._filters = collection_ids, filters
+        self._db, self.collection_ids, self._filters = db, collection_ids, filters
         self._passing: dict[str, BitMap] = {"": self._shown(db, collection_ids)}
         if filters.folder:
             self._passing[Kind.FOLDER] = self._named(Kind.FOLDER, *spellings(filters.folder))
@@ -124,7 +124,8 @@ class Matches:
                 yield from self._between(first, last, period)
 
     def _by_kind(self) -> dict[str, BitMap]:
-        others = self.postings.by_name(Kind.KIND)
+        telling = set(self.collection_ids) - visibility.awaiting_consent(self._db)
+        others = Postings(self._db, sorted(telling)).by_name(Kind.KIND)
         return {"picture": self._passing[""] - union(others.values()), **others}
 
     def _by_camera(self, name: str) -> BitMap:
