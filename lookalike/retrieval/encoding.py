@@ -14,7 +14,6 @@ from lookalike.errors import (
     NotFoundError,
     TooLargeError,
     UnavailableError,
-    UnreadablePictureError,
 )
 from lookalike.library import lookup, picture_files
 from lookalike.media.decoding import Encoded
@@ -112,7 +111,7 @@ def probe_of(backend: Backend, example: Example, side: int = SIDE, frames: int =
         return probe
     clip, end = {picture.time: probe}, picture.duration or picture.time + _UNSTATED_SECONDS
     for time in np.linspace(picture.time, max(end - _FADE_SECONDS, picture.time), frames)[1:]:
-        with suppress(UnreadablePictureError):  # The clip may be cut off.
+        with suppress(InvalidInputError):  # The clip may be cut off, or shorter than guessed.
             frame = example.at(time=round(float(time), 3))
             if len((other := probe_of(backend, frame, side)).points) >= ENOUGH_POINTS:
                 clip.setdefault(round(float(time), 3), other)

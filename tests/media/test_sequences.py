@@ -60,7 +60,7 @@ def test_each_shot_gets_one_frame_and_any_moment_can_be_shown(format, codec, rat
     data = video(three_shots(rate), format, codec, rate=rate)
     assert facts_of(data).duration == pytest.approx(9, abs=0.5)
     assert times(data) == pytest.approx([0, 3, 6], abs=0.31)
-    for time, number in ((7.5, SHOTS[2]), (4.4, SHOTS[1]), (0, SHOTS[0]), (60, SHOTS[2])):
+    for time, number in ((7.5, SHOTS[2]), (4.4, SHOTS[1]), (0, SHOTS[0]), (9.4, SHOTS[2])):
         assert difference(data, Position(time), photo(number)) < 10
     assert stretches(data)[-1].damage is None
 
@@ -204,7 +204,7 @@ def test_every_page_and_the_figure_on_it_are_found(format):
     assert box.in_pixels(850, 1100) == pytest.approx((300, 500, 470, 610), abs=10)
     assert difference(data, Position(page=3), pages[2]) < 0.5
     for wrong in (Position(page=4), Position(time=1)):
-        with pytest.raises(InvalidInputError, match="from 1 to 3"):
+        with pytest.raises(InvalidInputError, match=r"ends at page 3|has no times"):
             decode(FrameRef(data, wrong))
 
 

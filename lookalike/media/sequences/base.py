@@ -105,6 +105,8 @@ class VideoReader(Reader):
     """None for an animation."""
     sound: Sound | None = None
     """Its first sound track."""
+    guesses_matrix: bool = False
+    """Whether the file leaves open if its colours are coded by BT.601 or by BT.709."""
 
     def samples(self, start: float, seconds: float, rate: int, *, mixed: bool) -> Floats:
         """Return a stretch of its sound, with a row for each channel or one for all."""
@@ -140,7 +142,11 @@ class VideoReader(Reader):
     def frame(self, position: Position, request: Request) -> Frame:
         if position.time is None:
             raise InvalidInputError("A video has no pages. Give a time.")
-        return self.at(position.time).frame(request)
+        shown, end = self.at(position.time), self.facts.duration or self.reached
+        # Some files have frames after the length that they state.
+        if position.time > max(end, self.reached, shown.time) + 1:
+            raise InvalidInputError(f"The video ends at {end:g} seconds.")
+        return shown.frame(request)
 
 
 class DocumentReader(Reader):
@@ -156,6 +162,8 @@ class DocumentReader(Reader):
         return ""
 
     def frame(self, position: Position, request: Request) -> Frame:
-        if position.page is None or position.page > (self.facts.pages or 0):
-            raise InvalidInputError(f"Give a page of this document, from 1 to {self.facts.pages}.")
+        if position.page is None:
+            raise InvalidInputError("A document has no times. Give a page.")
+        if position.page > (self.facts.pages or 0):
+            raise InvalidInputError(f"The document ends at page {self.facts.pages}.")
         return self.page(position.page, request)

@@ -66,6 +66,7 @@ class _Video(VideoReader):
         self._start = (container.start_time or 0) / av.time_base
         self._rate = float(stream.average_rate or stream.guessed_rate or 25)
         self.frame_rate, self.sound = self._rate, sound_of(container)
+        self.guesses_matrix = stream.codec_context.colorspace == _UNSPECIFIED
         pixel_rate = max(stream.width * stream.height * self._rate, 1)
         self.seconds_at_once = float(np.clip(_PIXELS_AT_ONCE / pixel_rate, 5, 120))
         self.facts = Facts(
