@@ -62,6 +62,8 @@ def show_import(engine: Engine, job_id: int) -> None:
     tallies: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for job in jobs:
         if job.state == State.DONE:
+            if "groups" in job.tally:  # Each run counts all the collection's groups again.
+                tallies.pop((job.title, job.note), None)
             tallies[job.title, job.note].update(job.tally)
     for (title, note), tally in tallies.items():
         say(f"{title}: {formatting.tally(tally) or 'nothing to do'}. {note}".strip())

@@ -5,6 +5,7 @@ Videos and documents take long to compare, so they follow once the groups of sti
 
 import time
 from collections import Counter
+from collections.abc import Mapping
 
 from sqlalchemy import Connection
 
@@ -38,7 +39,7 @@ def start(db: Connection, collection_id: int) -> int:
     """Start the job, and return its id. One that is still running takes in the new pictures."""
     if (job := latest(db, collection_id)) and job.is_running:
         batches.drop(db, job.id, _CARRY_ON)  # Their progress is stored, and stills go first.
-        queue.change(db, job.id, priority=Priority.SLOW)
+        queue.change(db, job.id, priority=Priority.SLOW, params=job.params | {"unread": []})
         batches.reopen(db, job.id, "find duplicates")
         batches.close_if_idle(db, job.id)
         return job.id
@@ -138,7 +139,7 @@ def _awaits_stills(db: Connection, collection_id: int) -> bool:
 def _queue_pending(db: Connection, job: Job, pairs: list[Pair]) -> None:
     if pairs:
         batches.add(db, job.id, _CARRY_ON, in_chunks(pairs, _PENDING_BATCH))
-        params = job.params | {"regroup_at": time.time() + _SECONDS_A_ROUND}
+        params = queue.get(db, job.id).params | {"regroup_at": time.time() + _SECONDS_A_ROUND}
         queue.change(
             db, job.id, closing_step="find duplicates", priority=Priority.LAST, params=params
         )
@@ -180,9 +181,17 @@ def carry_on(attempt: Attempt) -> None:
         candidates.save(db, log, [], found)
         for pair in unfinished:
             pending.save_progress(db, log.collection_id, pair, begun[pair])
+        _note_unread(db, attempt.job.id, found)
         left = [*(pair for pair in begun if pair not in found), *unfinished]
         if time.time() < attempt.job.params["regroup_at"]:
             batches.requeue(db, attempt.job.id, _CARRY_ON, [left])
+
+
+def _note_unread(db: Connection, job_id: int, found: Mapping[Pair, Relation | None]) -> None:
+    """Leave the pairs that couldn't be read to the next run, since a bad sector fails each time."""
+    if unread := [pair for pair, each in found.items() if each and each.kind == Related.UNDECIDED]:
+        params = queue.get(db, job_id).params
+        queue.change(db, job_id, params=params | {"unread": [*params.get("unread", ()), *unread]})
 
 
 def give_up(attempt: Attempt) -> None:
@@ -195,7 +204,9 @@ def give_up(attempt: Attempt) -> None:
 
 def _decide_again(attempt: Attempt, log: Log) -> None:
     """Make the comparisons that had to wait for a file, if it is back."""
-    for pairs in in_chunks(candidates.decidable(attempt.backend, log.collection_id), _BATCH):
+    unread = set(map(tuple, attempt.job.params.get("unread", ())))
+    decidable = candidates.decidable(attempt.backend, log.collection_id)
+    for pairs in in_chunks((pair for pair in decidable if pair not in unread), _BATCH):
         found = {pair: _comparer(attempt, log).relation(*pair) for pair in pairs}
         with attempt.writing(LockScope.COLLECTION) as db:
             candidates.save(db, log, [], found)

@@ -9,6 +9,7 @@ import numpy as np
 from sqlalchemy import Connection, select
 
 from lookalike.arrays import Pixels
+from lookalike.derived import time_limit
 from lookalike.duplicates.tables import traits
 from lookalike.errors import LookalikeError
 from lookalike.library import lookup, picture_files
@@ -34,11 +35,12 @@ def ensure(backend: Backend, hashes: Collection[str]) -> dict[str, Traits]:
     for hash in hashes:
         with suppress(LookalikeError, MemoryError):
             if hash not in known and (data := picture_files.encoded(backend, None, hash)):
-                known[hash] = (
-                    read_traits(data)
-                    if isinstance(data, bytes)
-                    else read_streamed_traits(data, hash)
-                )
+                with time_limit.applied():
+                    known[hash] = (
+                        read_traits(data)
+                        if isinstance(data, bytes)
+                        else read_streamed_traits(data, hash)
+                    )
                 _save(backend, hash, known[hash])
     return known
 

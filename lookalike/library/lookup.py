@@ -26,6 +26,7 @@ from sqlalchemy import (
 from lookalike.errors import InvalidInputError, NotFoundError
 from lookalike.library import visibility
 from lookalike.library.tables import (
+    IS_SEQUENCE,
     IS_UNSAMPLED,
     collections,
     contents,
@@ -236,6 +237,12 @@ def withholds_positions(db: Connection, hash: str) -> bool:
 def known_contents(db: Connection, hashes: Iterable[str]) -> set[str]:
     """Return those of a batch's hashes that the catalogue has, in any collection."""
     return set(db.scalars(_KNOWN, {"hashes": list(hashes)}))
+
+
+def sequences_among(db: Connection, hashes: Iterable[str]) -> set[str]:
+    """Return those of the contents that are videos or documents."""
+    query = select(contents.c.hash).where(IS_SEQUENCE)
+    return {row.hash for row in rows_in(db, query, contents.c.hash, hashes)}
 
 
 def awaiting_samples(db: Connection, hashes: Iterable[str]) -> set[str]:

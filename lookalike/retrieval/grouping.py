@@ -1,5 +1,6 @@
 """This module gives one place in a ranking to a picture's items, and to its copies."""
 
+from bisect import bisect
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
@@ -8,12 +9,14 @@ from sqlalchemy import Connection
 
 from lookalike.arrays import Integers
 from lookalike.indexes import NO_IDS, Hits, Ids
-from lookalike.library import copy_groups, items, raw_pairs
+from lookalike.library import copy_groups, items, lookup, raw_pairs
 from lookalike.library.items import PartMap, id_of
 from lookalike.library.scopes import Scope
 
 Ranking = Callable[[int], Hits]
 """It gives at least the best k hits."""
+_ITSELF = 0.001
+"""A hit that is no farther than this is the very file that the query came from."""
 
 
 def followers(db: Connection, scope: Scope, hashes: Collection[str]) -> dict[str, list[str]]:
@@ -42,11 +45,13 @@ def by_copies(
 ) -> Hits:
     """Return at least the best `k` of `rank`, with each group once, in its best member's place.
 
-    A RAW file is shown as its JPEG. A mark on one member takes the whole group out.
+    A RAW file is shown as its JPEG, and a video or a document as its keeper.
+    A mark on one member takes the whole group out.
     """
     if not ((has_pairs := raw_pairs.exist(db)) or copy_groups.exist(db)):
         return rank(k)
     jpegs: dict[int, int] = {}
+    best: dict[int, int] = {}
 
     def groups_of(ids: Ids) -> list[Ids]:
         contents = parts.contents_of(np.r_[ids, marked])
@@ -54,11 +59,41 @@ def by_copies(
             found = raw_pairs.among(db, scope, items.hashes_of(db, contents.tolist()).values())
             jpegs.update((id_of(raw), id_of(jpeg)) for raw, jpeg in found.items())
         shown = _replaced(contents, jpegs)
-        return np.split(_replaced(shown, masters(db, scope, shown)), [len(ids)])
+        best.update(masters(db, scope, shown))
+        return np.split(_replaced(shown, best), [len(ids)])
 
     hits, places = _first_of_each(rank, k, groups_of)
     total = (hits.total or 0) - len(hits) + len(places)
-    return _only(replace(hits, ids=_replaced(hits.ids, jpegs), total=total), places)
+    shown = jpegs | _keepers(db, hits, places, parts, best)
+    return _only(replace(hits, ids=_replaced(hits.ids, shown), total=total), places)
+
+
+def _keepers(
+    db: Connection, hits: Hits, places: Integers, parts: PartMap, best: Mapping[int, int]
+) -> dict[int, int]:
+    """Return, for the spare videos and documents at these places, their keepers' hits.
+
+    Unlike a still, which may be a crop, such a copy shows nothing that its keeper doesn't.
+    """
+    ids, contents = hits.ids.tolist(), parts.contents_of(hits.ids).tolist()
+    place_of, starts = {each: at for at, each in enumerate(contents)}, sorted(hits.tiers.values())
+    later = {
+        at: other
+        for at in places.tolist()
+        if (other := place_of.get(best.get(contents[at]), at)) > at
+        if hits.distances[at] > _ITSELF and bisect(starts, at) == bisect(starts, other)
+    }
+    if not later:
+        return {}
+    hashes = items.hashes_of(db, [contents[at] for at in later]).values()
+    spares = set(map(id_of, lookup.sequences_among(db, hashes)))
+    found = items.by_ids(db, [ids[each] for pair in later.items() for each in pair])
+    swaps = {ids[at]: ids[other] for at, other in later.items() if contents[at] in spares}
+    for spare, keeper in swaps.items():
+        # A confirmed match has its own position. Any other frame keeps the time that fitted best.
+        if {spare, keeper} <= found.keys() and found[spare].is_part and not found[spare].box:
+            swaps[spare] = items.shown_at(db, found[keeper].content, found[spare].position).id
+    return swaps
 
 
 def masters(db: Connection, scope: Scope, ids: Ids) -> dict[int, int]:

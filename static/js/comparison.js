@@ -8,9 +8,9 @@ const textOf = (card, name) => card.querySelector(`[data-${name}]`).textContent;
 let cards = [];
 
 const sides = [...dialog.querySelectorAll(".side")].map((side) => {
-  const [image, choice, keep, note] = ["img", "select", "[data-keep]", "p"].map((each) => side.querySelector(each));
+  const [image, choice, keep, note, link] = ["img", "select", "[data-keep]", "p", "a"].map((each) => side.querySelector(each));
   const zoom = Panzoom(image, { minScale: 1, maxScale: 32, step: 0.5, canvas: true, panOnlyWhenZoomed: true, animate: false });
-  return { image, choice, keep, note, zoom };
+  return { image, choice, keep, note, link, zoom };
 });
 const keepButtonOf = ({ choice }) => cards[choice.selectedIndex].querySelector("[data-key=t]");
 
@@ -20,6 +20,8 @@ function show(side) {
   sharp.onload = () => card === cards[side.choice.selectedIndex] && (side.image.src = sharp.src);
   Object.assign(side.image, { src: card.querySelector("img").src, alt: textOf(card, "name") });
   side.note.textContent = [...card.querySelectorAll("[data-measures], [data-extent], .keeper")].map((each) => each.textContent).join(" · ");
+  const { kind } = card.dataset;
+  Object.assign(side.link, { href: card.querySelector(".frame").href, textContent: kind === "video" ? "Play" : "Read", hidden: !kind });
   side.keep.hidden = !keepButtonOf(side);
 }
 

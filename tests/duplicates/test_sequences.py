@@ -1,27 +1,34 @@
 """Duplicates among videos and documents."""
 
 import io
+import math
 import shutil
 import time
+from unittest.mock import Mock
 
 import av
 import numpy as np
 import pypdfium2 as pdfium
 import pytest
 import tifffile
-from PIL import ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageEnhance, ImageFont
 from sqlalchemy import insert, select, update
 
-from lookalike.duplicates import detection
+from lookalike.derived import time_limit
+from lookalike.duplicates import detection, trait_store
 from lookalike.duplicates.sequences import files
 from lookalike.duplicates.sequences.progress import Progress
 from lookalike.duplicates.tables import compared, relations
-from lookalike.engine import Target, steps
+from lookalike.engine import Example, Query, Target, steps
+from lookalike.jobs import queue
 from lookalike.library.tables import contents, features, items
+from lookalike.media.sequences import ReadError
+from lookalike.media.traits import read_streamed_traits
 from tests.support import needs
 from tests.support.drawing import encoded, write_files
 from tests.support.filming import SIZE, held, page_with, paged, panned, photo, video
 from tests.support.marks import chiefly_on
+from webapp import terminal
 
 
 def plans(groups):
@@ -123,11 +130,78 @@ def test_sound_is_compared_across_codecs_and_to_its_end(agree):
     assert not agree(original, dubbed(silent, sound), (160, 96))
 
 
-def test_a_crushed_copy_of_a_real_clip_is_its_spare(make_engine, take_in):
+def test_a_crushed_copy_of_a_real_clip_is_its_spare_and_results_show_the_keeper(
+    make_engine, take_in
+):
     real = {path.name: path.read_bytes() for path in needs.data_set("video").glob("carphone*")}
-    assert plans(take_in(make_engine(), real)) == [
-        (["carphone_pristine.mp4"], ["carphone_distorted.mp4"])
+    (group,) = take_in(engine := make_engine(), real)
+    assert plans([group]) == [(["carphone_pristine.mp4"], ["carphone_distorted.mp4"])]
+    engine.jobs.wait(engine.collections.add_method("c", "roi")[0].id)
+    spare = group.spares[0].picture
+    near_spare = Image.open(io.BytesIO(engine.pictures.thumbnail(spare.id))).crop((2, 2, 190, 142))
+    (result,) = engine.search("c", near_spare, method="roi").results
+    assert (result.picture, result.copies) == (group.keeper, [spare])
+    own = engine.searches.start(Query([Example.of_picture(spare)]), "c", method="roi")
+    assert [each.picture for each in own.results] == [spare]
+
+
+def test_a_copy_in_the_other_colour_matrix_has_the_same_tones_and_a_graded_one_has_not(tmp_path):
+    def tones(frames):
+        write_files(tmp_path, {"one": original, "other": video(frames)})
+        progress = Progress()
+        agrees = files.carry_on(tmp_path / "one", tmp_path / "other", (160, 96), progress, math.inf)
+        return agrees and not progress.is_retouched
+
+    # Neither states its matrix, so the large one is read as BT.709 and the small one as BT.601.
+    green = [
+        Image.blend(each, Image.new("RGB", SIZE, "#20c020"), 0.6) for each in panned([1, 2], 0.3)
     ]
+    original, small = video([each.resize((1200, 720)) for each in green]), smaller(green)
+    assert tones(small)
+    for change in (ImageEnhance.Color, ImageEnhance.Brightness):
+        assert not any(tones([change(each).enhance(by) for each in small]) for by in (0.85, 1.15))
+
+
+def test_a_clock_that_was_never_set_is_no_date(make_engine, take_in):
+    frames = panned([1, 2], 0.5)
+    unset = video(smaller(frames), "matroska", tags={"date": "1970-01-01T00:00:00Z"})
+    assert plans(take_in(make_engine(), {"a.mp4": video(frames), "b.mkv": unset})) == [
+        (["a.mp4"], ["b.mkv"])
+    ]
+
+
+def test_a_read_error_leaves_a_pair_to_the_next_run(make_engine, take_in, monkeypatch):
+    def fail(*_):
+        raise ReadError("The file can't be read: Input/output error.")
+
+    engine, frames = make_engine(), smaller(panned([1, 2], 0.5))
+    with monkeypatch.context() as failing:
+        failing.setattr(files, "carry_on", fail)
+        assert not take_in(engine, {"a.mp4": video(frames), "b.mkv": video(frames, "matroska")})
+    assert take_in(engine, {})
+
+
+def test_a_videos_traits_are_read_under_the_time_limit(make_engine, take_in, monkeypatch):
+    def read(*arguments):
+        limits.append(timer.method_calls[-1][0])
+        return read_streamed_traits(*arguments)
+
+    limits, timer, frames = [], Mock(), smaller(panned([1, 2], 0.5))
+    monkeypatch.setattr(time_limit, "faulthandler", timer)
+    monkeypatch.setattr(time_limit, "_seconds", 60)
+    monkeypatch.setattr(trait_store, "read_streamed_traits", read)
+    take_in(make_engine(), {"a.mp4": video(frames), "b.mkv": video(frames, "matroska")})
+    assert limits == ["dump_traceback_later"] * 2
+
+
+def test_an_import_prints_the_last_count_of_groups(make_engine, take_in, folder, capsys):
+    engine = make_engine()
+    take_in(engine, {f"{q}.jpg": encoded(photo(5), "JPEG", quality=q) for q in (50, 90)})
+    again = engine.jobs.wait(engine.duplicates.find("c").id)
+    with engine.backend.writing() as db:
+        queue.add_children(db, engine.jobs.get(1), [again.id])
+    terminal.show_import(engine, 1)
+    assert "Find duplicates: 1 group of copies" in capsys.readouterr().out
 
 
 def test_a_spare_has_nothing_that_its_keeper_lacks(make_engine, take_in):

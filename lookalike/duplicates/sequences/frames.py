@@ -38,6 +38,16 @@ _SAME_MOTION, _MOTIONLESS = 0.6, 0.02
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
+def _to_ycbcr(red: float, blue: float) -> Array:
+    luma = np.array([red, 1 - red - blue, blue])
+    return np.array([luma, ((0, 0, 1) - luma) / (2 - 2 * blue), ((1, 0, 0) - luma) / (2 - 2 * red)])
+
+
+_BT_601, _BT_709 = _to_ycbcr(0.299, 0.114), _to_ycbcr(0.2126, 0.0722)
+_REREADINGS = np.linalg.solve(_BT_601, _BT_709), np.linalg.solve(_BT_709, _BT_601)
+"""These turn RGB that was decoded with one of the two matrices into what the other would give."""
+
+
 @dataclass(eq=False)
 class _Shown:
     """This is a frame of one of the two videos."""
@@ -73,6 +83,9 @@ class Comparison:
         self._rates = [each.frame_rate or math.inf for each in self._readers]
         self._is_animation = math.inf in self._rates
         self._slack = float(np.clip(1.05 / min(self._rates), _SLACK, _MAX_SLACK))
+        # A copy that is scaled from HD to SD often keeps its coding, and neither file states it.
+        is_guessed = any(each.guesses_matrix for each in self._readers)
+        self._rereadings = [np.eye(3), *(_REREADINGS if is_guessed else ())]
         self._anchors: tuple[float, list[Array]] = -math.inf, []
 
     def compare_next(self, progress: Progress) -> None:
@@ -136,12 +149,15 @@ class Comparison:
 
     def _match(self, one: _Shown, other: _Shown, progress: Progress, *, is_fine: bool) -> bool:
         pair = (other, one) if one.video else (one, other)
-        ones, others = (each.pixels(self._coarse) for each in pair)
+
+        def pixels(size: tuple[int, int], rereading: Array) -> tuple[Pixels, Pixels]:
+            return pair[0].pixels(size), np.asarray(cv2.transform(pair[1].pixels(size), rereading))
+
+        best = min(self._rereadings, key=lambda e: cv2.absdiff(*pixels(self._coarse, e)).sum())
+        ones, others = pixels(self._coarse, best)
         if not self._agree(ones, others, _COARSE_LEVELS):
             return False
-        if is_fine and not self._agree(
-            one.pixels(self._fine), other.pixels(self._fine), _FINE_LEVELS
-        ):
+        if is_fine and not self._agree(*pixels(self._fine, best), _FINE_LEVELS):
             return False
         if not (one.is_matched or other.is_matched):
             self._note_motion(one.time, [ones, others], progress)

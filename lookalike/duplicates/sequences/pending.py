@@ -16,6 +16,7 @@ from lookalike.errors import LookalikeError
 from lookalike.library import picture_files
 from lookalike.library.tables import IS_SEQUENCE, IS_UNSAMPLED, contents, members
 from lookalike.media.decoders import STREAMED_KEYS
+from lookalike.media.sequences import ReadError
 from lookalike.storage.backend import Backend
 
 Pair = tuple[str, str]
@@ -98,6 +99,8 @@ def carry_on(
     try:
         with time_limit.applied():
             agree = files.carry_on(*paths, min(one.size, other.size), progress, deadline)
+    except ReadError:
+        return Relation(Kind.UNDECIDED)
     except LookalikeError:
         agree = False
     if _paths(backend, one, other) != paths:

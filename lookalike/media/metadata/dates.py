@@ -47,6 +47,11 @@ def parse(text: str) -> str:
     return ""
 
 
+def is_unset(text: str) -> bool:
+    """Tell whether a tag has the time of a clock that was never set."""
+    return text.replace(" ", "T").startswith(_UNSET_CLOCKS)
+
+
 def parse_zoned(text: str) -> str:
     """Parse a date that may be written as in email, and end it in Z if it is in UTC."""
     with suppress(ValueError):

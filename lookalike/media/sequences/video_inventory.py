@@ -7,6 +7,7 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from lookalike.media.authored_tags import CAMERA, DATE
+from lookalike.media.metadata import dates
 from lookalike.media.sequences.base import Inventory, Part, Sound
 
 START_BYTES = 2**20
@@ -57,7 +58,8 @@ def _tags(container: InputContainer) -> Iterator[Part]:
         for key, text in tags.items():
             if text and not _TECHNICAL.match(name := key.lower()):
                 kind = next(kind for kind, pattern in _KINDS.items() if re.search(pattern, name))
-                yield kind, text  # Each container has its own names.
+                if not (kind == DATE and dates.is_unset(text)):
+                    yield kind, text  # Each container has its own names.
     for chapter in container.chapters():
         seconds = float(chapter["start"] * (chapter["time_base"] or 0))
         yield "chapters", f"{seconds:.1f} {sorted(chapter['metadata'].values())}"
