@@ -250,6 +250,10 @@ def _outcome(attempt: Attempt, path: str, page: Page, delays: Sequence[str]) -> 
     job, best = attempt.job, next(iter(page.results), None)
     must_confirm = attempt.backend.methods.to_index(job.params["method"]).confirms_matches
     position = vars(best.position) if best and best.position else {}
+    is_unchecked = page.round.findings and page.round.findings.has_unchecked
+    if best and best.time is not None and best.tier == Likeness.SCENE and is_unchecked:
+        note = f"It may be from {best.picture.path} at {best.position}, which couldn't be checked."
+        return FileOutcome(path, Outcome.UNKNOWN, " ".join([note, *delays]))
     if best and best.match:
         found = position | {
             "id": best.picture.id,

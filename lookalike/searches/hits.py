@@ -49,6 +49,7 @@ def similar(
     its_items = ContentSet.of(corpus.parts.with_parts(items.ids_of([best.content])))
     hits = index.search(query, _CANDIDATES, IdFilter(its_items))
     hits = hits[hits.distances <= distance * _NEARLY_AS_NEAR + _SLACK]
+    hits = hits[hits.distances <= ranking.method.poor_distance]
     with corpus.backend.reading() as db:
         found = items.by_ids(db, hits.ids.tolist())
     pairs = zip(hits.ids.tolist(), hits.distances.tolist(), strict=True)

@@ -17,7 +17,7 @@ from lookalike.library.items import id_of
 from lookalike.library.tables import collections
 from lookalike.media import decode, excerpts
 from lookalike.media.isolation import IsolatedDecoder
-from lookalike.methods.keypoints import Likeness
+from lookalike.methods.keypoints import Likeness, Match
 from lookalike.pictures import Box, Position
 from lookalike.searches import marking, shown
 from lookalike.searches.stored import Round
@@ -27,6 +27,7 @@ from tests.support.drawing import encoded, write_files
 from tests.support.filming import held, page_with, paged, panned, photo, video
 from tests.support.looking import entries
 from tests.support.marks import thorough
+from webapp.answers.searches import SearchAnswer
 
 BUS, HORSE, FIGURE, ABSENT = 300, 700, 500, 950
 
@@ -158,6 +159,26 @@ def test_a_batch_names_times_and_pages(engine, frames, tmp_path):
         (Likeness.PICTURE, "", "2"),
         ("none", "", ""),
     ]
+
+
+def test_a_batch_does_not_judge_a_clip_whose_video_is_away(engine, folder, frames, tmp_path):
+    queries = write_files(tmp_path / "queries", {"clip.mp4": video(frames[75:25:-1])})
+    away = (folder / "film.mp4").rename(tmp_path / "film.mp4")
+    try:
+        job = engine.jobs.wait(engine.originals.find([queries], "c").id)
+    finally:
+        away.rename(folder / "film.mp4")
+    (row,) = engine.originals.rows(job.id)
+    assert (row.verdict, "film.mp4 at 0:0" in row.note) == ("unknown", True)
+
+
+def test_the_api_keeps_a_matchs_workings_to_itself(engine, frames):
+    (result, *_) = SearchAnswer.of(search(engine, frames[0])).model_dump()["results"]
+    assert vars(Match.of_itself(0)).keys() - result["match"].keys() == {
+        "others",
+        "clip_time",
+        "frame_time",
+    }
 
 
 def test_a_mark_stands_for_the_frame_that_was_shown(engine, frames):

@@ -49,6 +49,11 @@ def test_a_file_is_one_result_at_its_best_moment(engine, method):
     assert (best.picture.path, best.time) == ("loop.gif", 0.5)
 
 
+def test_a_file_that_is_a_poor_match_lists_no_other_places(engine):
+    page = search(engine, photo(HORSE), "neural", q="letter")
+    assert (page.is_poor, paths(page), page.results[0].hits) == (True, ["letter.pdf"], [])
+
+
 def test_a_small_photo_finds_its_page(engine):
     page = search(engine, photo(FIGURE))
     best = page.results[0]

@@ -30,12 +30,33 @@ class HitAnswer(BaseModel):
         return cls(**attributes(hit, cls) | {"region": sides_of(hit.region)})
 
 
+class MatchAnswer(BaseModel):
+    """A match says where a picture shows the query, in fractions of each one's width and height."""
+
+    likeness: str
+    score: float = Field(description="The share of the query's detail that agrees.")
+    quality: float = Field(description="The share of the common part's detail that agrees.")
+    outline: list[list[float]] = Field(description="Of the shared part, in this picture.")
+    transform: list[list[float]] = Field(description="The homography from the cropped query.")
+    example: int | None = Field(description="Which example it matches; null for a relevant mark.")
+    side: int
+    is_page: bool
+    tile: str | None
+    is_partial: bool
+    time: float | None
+    page: int | None
+
+    @classmethod
+    def of(cls, match: Match) -> Self:
+        return cls(**attributes(match, cls))
+
+
 class ResultAnswer(PictureAnswer):
     rank: int
     distance: float = Field(description="The method's own; it need not rise down an SVM's order.")
     tier: str | None
     copies: list[PictureAnswer] = Field(description="Identical files, confirmed copies, RAW files.")
-    match: Match | None = Field(description="Where it shows the query, if that is confirmed.")
+    match: MatchAnswer | None = Field(description="Where it shows the query, if that is confirmed.")
     region: list[float] | None = Field(
         description="The part that matched, as left, top, right and bottom in fractions."
     )
@@ -47,8 +68,9 @@ class ResultAnswer(PictureAnswer):
     def of_result(cls, result: Result) -> Self:
         picture, *copies = map(PictureAnswer.of, [result.picture, *result.copies])
         hits, region = list(map(HitAnswer.of, result.hits)), sides_of(result.region)
-        plain = ("rank", "distance", "tier", "match", "time", "page")
+        plain = ("rank", "distance", "tier", "time", "page")
         found = {name: getattr(result, name) for name in plain}
+        found["match"] = result.match and MatchAnswer.of(result.match)
         return cls(**dict(picture), **found, copies=copies, hits=hits, region=region)
 
 
