@@ -116,7 +116,7 @@ class Position:
     def __str__(self) -> str:
         if self.time is None:
             return f"page {self.page}"
-        minutes, seconds = divmod(int(self.time), 60)
+        minutes, seconds = divmod(int(self.time + 0.5), 60)
         if minutes < 60:
             return f"{minutes}:{seconds:02}"
         return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"

@@ -17,6 +17,7 @@ from lookalike.library import (
     items,
     lookup,
     picture_files,
+    positions,
     raw_pairs,
     removals,
 )
@@ -358,18 +359,10 @@ class Pictures(Service):
 
     def _position(self, entry: Entry, time: float | None, page: int | None) -> Position | None:
         """Return the position that was asked for, and refuse one that the file doesn't have."""
-        position = Position.of(time, page)
-        if page is not None and entry.kind != "document":
-            raise InvalidInputError(f"{entry.name} is a {entry.kind}. Only a document has pages.")
-        if time is not None and entry.kind != "video":
-            raise InvalidInputError(f"{entry.name} is a {entry.kind}. Only a video has times.")
-        if page and entry.pages and page > entry.pages:
-            raise InvalidInputError(f"{entry.name} ends at page {entry.pages}.")
-        # Some files have frames after the length that they state.
-        is_late = time and entry.duration and time > entry.duration + 1
-        if is_late and position not in self.positions(entry.id):
-            raise InvalidInputError(f"{entry.name} ends at {entry.duration:g} seconds.")
-        return position
+        if not (position := Position.of(time, page)):
+            return None
+        with self._backend.reading() as db:
+            return positions.checked(db, entry, position)
 
 
 def _facet(name: str) -> Kind:

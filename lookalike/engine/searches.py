@@ -24,7 +24,7 @@ from lookalike.library.scopes import Scope
 from lookalike.media import preview
 from lookalike.media.previews import PREVIEW_SIDE
 from lookalike.methods import NO_OPTIONS, Explanation, Options
-from lookalike.pictures import Box
+from lookalike.pictures import Box, Position
 from lookalike.retrieval import encoding, explaining, warming
 from lookalike.retrieval.coverage import Coverage
 from lookalike.retrieval.limits import Limits, limits_of
@@ -206,10 +206,16 @@ class Searches(Service):
         return replace(prepared, search=search).page(new, 0, top)
 
     def mark(
-        self, search_id: str, clicks: Mapping[int, bool | None], round: int | None = None
+        self,
+        search_id: str,
+        clicks: Mapping[int, bool | None],
+        round: int | None = None,
+        *,
+        positions: Mapping[int, Position] | None = None,
     ) -> str:
         """Remember marks, by picture id, without ranking again; None takes one back.
 
+        A mark stands for the frame or page that its result shows, unless `positions` has another.
         Returns the id of the search that has them, which for a visitor may be a copy.
 
         >>> engine.searches.mark(page.search.id, {1: True, 2: False}) == page.search.id
@@ -217,7 +223,8 @@ class Searches(Service):
         """
         with rounds.changing(self._backend, search_id) as (db, search):
             old = stored.get_round(db, search, round)
-            stored.replace_round(db, search.id, old, marking.with_clicks(db, old, clicks))
+            new = marking.with_clicks(db, old, clicks, positions)
+            stored.replace_round(db, search.id, old, new)
         return search.id
 
     def move_regions(

@@ -20,7 +20,7 @@ from lookalike.library.items import Item
 from lookalike.media.decoding import WORKING_SIDE
 from lookalike.methods import Locates, Method
 from lookalike.methods.features import from_bytes, index_of
-from lookalike.pictures import Box, Selection
+from lookalike.pictures import Box, Position, Selection
 from lookalike.retrieval import encoding, locating
 from lookalike.retrieval.feedback import Marks
 from lookalike.retrieval.limits import limits_of
@@ -50,13 +50,15 @@ def clicks_of(relevant: Iterable[int], irrelevant: Iterable[int]) -> Clicks:
     return good | bad
 
 
-def with_clicks(db: Connection, round: Round, clicks: Clicks) -> Round:
+def with_clicks(
+    db: Connection, round: Round, clicks: Clicks, positions: Mapping[int, Position] | None = None
+) -> Round:
     if len(clicks) > MAX_MARKS:
         raise InvalidInputError(_TOO_MANY)
     entries = lookup.by_ids(db, clicks)
     # A picture may leave while a page still shows it. That must not cost the other marks.
     lookup.refuse_unknown(db, clicks.keys() - entries.keys())
-    round = shown.with_positions(db, round, entries.values())
+    round = shown.with_positions(db, round, entries.values(), positions)
     return with_draft(round, {entries[id].hash: clicks[id] for id in clicks if id in entries})
 
 

@@ -79,7 +79,7 @@ class Round:
     regions: dict[str, str] = field(default_factory=dict)
     """The boxes that the user has put around the object in marked contents, by hash."""
     positions: dict[str, dict[str, Any]] = field(default_factory=dict)
-    """The frame or page that a result showed when it was marked or boxed, by hash."""
+    """The frame or page that was on view when a file was marked or boxed, by hash."""
 
     def position_of(self, hash: str) -> Position | None:
         """Return the frame or page that a content's mark and box refer to."""

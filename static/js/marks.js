@@ -4,9 +4,11 @@
 import { call, element, onClick, report } from "./api.js";
 import { onKeys } from "./keys.js";
 import { recall, remember } from "./memory.js";
+import { shownPosition } from "./player.js";
 import { onRegionMoved } from "./pointing.js";
+import { isSame, moveCard, positionOf } from "./positions.js";
 import { setRegion } from "./regions.js";
-import { currentCard, mirrorMark, step } from "./viewer.js";
+import { currentCard, mirrorMark, step, viewer } from "./viewer.js";
 
 const RETRY_MILLISECONDS = 3000;
 const LATEST_SHOWN = 8;
@@ -19,6 +21,8 @@ const memoryKey = () => `marks:${here().api}:${here().round}`;
 
 /** By picture id: "relevant", "irrelevant", or "" for a mark that was taken back. */
 let unsaved = new Map();
+/** By picture id, the frame or page that was on view at its last click. */
+const positions = new Map();
 let isStuck = false;
 let saving = Promise.resolve();
 let retry;
@@ -37,10 +41,11 @@ async function send() {
   const sent = new Map(unsaved);
   if (!sent.size) return;
   const [key, marks] = [memoryKey(), [...sent].map(([id, mark]) => [id, mark ? mark === "relevant" : null])];
+  const sentAt = Object.fromEntries([...positions].filter(([id]) => sent.get(id)));
   try {
-    const { id } = await call("PATCH", `${here().api}/marks`, { marks: Object.fromEntries(marks), round: Number(here().round) });
+    const { id } = await call("PATCH", `${here().api}/marks`, { marks: Object.fromEntries(marks), positions: sentAt, round: Number(here().round) });
     if (key !== memoryKey()) return remember(key, null); // The user has gone back meanwhile.
-    for (const [picture, mark] of sent) if (unsaved.get(picture) === mark) unsaved.delete(picture);
+    for (const [picture, mark] of sent) if (unsaved.get(picture) === mark && (!mark || positions.get(picture) === sentAt[picture])) unsaved.delete(picture);
     remember(key, null);
     moveTo(id);
     isStuck = false;
@@ -62,13 +67,18 @@ async function send() {
 const saveQuietly = () => save().catch(() => {});
 
 /** It takes its turn among the marks, so that both reach the same search, and before any refining. */
-onRegionMoved(({ dataset: { id: picture } }, region) => {
+onRegionMoved((moved, region) => {
+  const picture = moved.dataset.id;
   const sendRegion = async () => {
     const key = memoryKey();
     const { id, regions } = await call("PATCH", `${here().api}/regions`, { regions: { [picture]: region }, round: Number(here().round) });
     if (key !== memoryKey()) return;
     moveTo(id);
-    for (const card of cardsOf(picture)) setRegion(card, regions[picture], Boolean(region));
+    for (const card of cardsOf(picture)) {
+      moveCard(card, positionOf(moved)); // The mark now stands for the outline's frame or page.
+      setRegion(card, regions[picture], Boolean(region));
+    }
+    showState();
   };
   return (saving = saving.then(sendRegion, sendRegion));
 });
@@ -88,6 +98,7 @@ function moveTo(id) {
 /** A card stays in the drawer when its mark is taken back, so that no other moves under the pointer. */
 function show(id, mark, card = cardsOf(id)[0]) {
   if (card && mark && !part(`.card[data-id="${id}"]`)) part(".gallery").append(card.cloneNode(true));
+  if (card && mark && positions.has(id)) moveCard(part(`.card[data-id="${id}"]`), positions.get(id));
   for (const each of cardsOf(id)) {
     each.dataset.mark = mark;
     for (const button of each.querySelectorAll("[data-toggle]")) button.ariaPressed = String(button.dataset.toggle === mark);
@@ -96,7 +107,7 @@ function show(id, mark, card = cardsOf(id)[0]) {
 }
 
 function showState() {
-  remember(memoryKey(), unsaved.size ? [...unsaved] : null);
+  remember(memoryKey(), unsaved.size ? [...unsaved].map(([id, mark]) => [id, mark, positions.get(id)]) : null);
   for (const card of document.querySelectorAll(".card.unsaved")) card.classList.remove("unsaved");
   for (const id of isStuck ? unsaved.keys() : []) for (const card of cardsOf(id)) card.classList.add("unsaved");
   const marked = [...part(".gallery").children].filter((card) => card.dataset.mark);
@@ -112,6 +123,9 @@ function showState() {
 
 function setMark(card, mark) {
   if (card?.dataset.mark === undefined) return;
+  const position = viewer.open ? shownPosition() : positionOf(card);
+  if (isSame(position, {})) positions.delete(card.dataset.id);
+  else positions.set(card.dataset.id, position);
   unsaved.set(card.dataset.id, mark);
   recorded.set(card.dataset.id, { mark, card });
   show(card.dataset.id, mark);
@@ -122,7 +136,9 @@ function setMark(card, mark) {
 
 /** For results that have just been put on the page. `lateClicks` were made while they loaded. */
 export function takeUpMarks(lateClicks = new Map()) {
-  unsaved = new Map(recall(memoryKey()));
+  const waiting = recall(memoryKey()) ?? [];
+  unsaved = new Map(waiting);
+  for (const [id, , position] of waiting) if (position && !lateClicks.has(id)) positions.set(id, position);
   for (const [id, { mark }] of lateClicks) unsaved.set(id, mark);
   for (const [id, mark] of unsaved) show(id, mark, cardsOf(id)[0] ?? lateClicks.get(id)?.card);
   showState();

@@ -4,11 +4,16 @@
 import { call, element, onClick, queryOf, report } from "./api.js";
 import { scopeAround } from "./ask.js";
 import { onKeys } from "./keys.js";
-import { addressAt, clock, isSame, positionOf, setPosition } from "./positions.js";
+import { addressAt, clock, isSame, positionOf, setPosition, shortName } from "./positions.js";
 
 const FRAME_MILLISECONDS = 800;
 const ROUNDING = 0.001; // Times are stored in milliseconds, so one may lie just before its frame.
 const PAGES_WITH_WORDS = 20;
+const REASONS = {
+  away: "The file is offline or has changed, so you see only its indexed frames.",
+  cutOff: "The file is cut off or damaged here. What could be read is shown frame by frame.",
+  format: "This browser can’t play the file, so you see it frame by frame.",
+};
 const viewer = document.getElementById("viewer");
 const [player, video, slider, strip, playButton, muteButton, unplayable] = [
   ".player", "video", "[data-seek]", ".places", "[data-play]", "[data-mute]", "[data-unplayable]",
@@ -90,18 +95,24 @@ function dropFile() {
   video.load();
 }
 
-function fallBackToFrames() {
+async function fallBackToFrames() {
   if (!hasFile()) return;
+  const [own, address, isCutOff] = [card, video.src, video.videoWidth > 0 && "partial" in card.dataset];
+  if (isCutOff) stopPlaying();
   dropFile();
-  unplayable.hidden = false;
   moveTo(position);
   if (isPlaying) playFrames();
+  // A browser reports a file that it can't get as one that it can't play.
+  const isThere = await fetch(address, { method: "HEAD", cache: "no-store" }).then(({ ok }) => ok, () => false);
+  if (card !== own) return;
+  unplayable.textContent = !isThere ? REASONS.away : isCutOff ? REASONS.cutOff : REASONS.format;
+  unplayable.hidden = false;
 }
 
 function showPlaces(places) {
   const buttons = places.toSorted((one, other) => along(one) - along(other)).map((place) => {
     const thumbnail = element("img", { src: addressAt(card, "thumbnail", place), alt: "" });
-    const button = element("button", { type: "button", onclick: () => goTo(place) }, thumbnail, element("span", {}, place.page ? `p. ${place.page}` : clock(place.time)));
+    const button = element("button", { type: "button", onclick: () => goTo(place) }, thumbnail, element("span", {}, shortName(place)));
     setPosition(button, place);
     return button;
   });

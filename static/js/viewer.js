@@ -130,8 +130,8 @@ export function showOutline() {
   for (const each of outline.children) each.setAttribute("transform", `scale(${shown[0] / own[0]} ${shown[1] / own[1]})`);
   outline.firstElementChild.replaceChildren(...polygonsOf(place));
   showScrollMap(viewed, regionOf(viewed) ?? matchedTile());
-  // A mark counts for the frame or page that was ranked, so only its outline can be moved.
-  const isRanked = place === viewed && !(viewed.dataset.kind && isSame(positionOf(viewed), {}));
+  // An outline can be moved only on the frame or page that was ranked.
+  const isRanked = place === viewed && !(viewed.dataset.kind && (viewed.closest(".drawer") || isSame(positionOf(viewed), {})));
   const canMove = isRanked && Boolean(viewed.closest("[data-locates]"));
   part("[data-region-controls]").hidden = !(canMove || regionOf(viewed));
   part(".parts-switch").hidden = !regionOf(viewed);

@@ -1,5 +1,8 @@
 """Playing videos and turning pages in the viewer."""
 
+import re
+from pathlib import Path
+
 import pytest
 from playwright.sync_api import expect
 
@@ -8,6 +11,7 @@ from tests.support.clicking import leading_on, press
 from tests.support.deployment import Deployment
 from tests.support.drawing import encoded, write_files
 from tests.support.filming import held, page_with, photo
+from tests.support.looking import entries
 
 OUTLINE, CLOCK, PICTURE = ".zoomed .shared g polygon", "[data-clock]", ".zoomed > img"
 
@@ -71,6 +75,36 @@ def test_a_file_that_the_browser_cannot_play_is_stepped_through(site, page):
     expect(page.locator(CLOCK)).to_have_text("0:02 / 0:04")
     press(page, "More like this", page.locator("#viewer"))
     assert example_of(site, page).position.time == pytest.approx(2, abs=0.5)
+
+
+def test_the_browser_is_not_blamed_for_a_file_that_is_away(site, page):
+    page.goto("/collections/c?q=clip")
+    path = Path(entries(site.engine)["clip.webm"].full_path)
+    away = path.rename(path.with_name(".away"))
+    try:
+        page.locator(".card .frame").click()
+        expect(page.get_by_text("The file is offline")).to_be_visible()
+    finally:
+        away.rename(path)
+    page.errors[:] = [each for each in page.errors if "404" not in each]
+
+
+def test_a_mark_in_the_viewer_stands_for_the_page_on_view(site, page):
+    def expect_first_page():
+        card = page.locator("#tray .card")
+        expect(card.locator(".position")).to_have_text("page 1")
+        expect(page.locator("#tray .latest img")).to_have_attribute("src", re.compile("page=1"))
+
+    page.goto(search_for(site, 310))
+    page.locator(".card .frame").click()
+    page.keyboard.press("PageUp")
+    with page.expect_response("**/marks"):
+        page.locator("#viewer").get_by_role("button", name="Relevant", exact=True).click()
+    page.keyboard.press("Escape")
+    expect_first_page()
+    press(page, "Refine")
+    page.reload()
+    expect_first_page()
 
 
 def test_a_visitor_steps_through_frames_and_never_asks_for_the_file(site, page):

@@ -4,8 +4,6 @@ import io
 import zipfile
 from functools import cache
 
-import pytest
-
 from lookalike.engine import Target
 from lookalike.importing import reading
 from tests.support.drawing import encoded, write_files

@@ -12,6 +12,7 @@ from click.testing import CliRunner
 from PIL import Image
 
 from lookalike.engine import Engine
+from lookalike.pictures import Position
 from lookalike.settings import Settings
 from tests.support import filming, needs
 from tests.support.catalogue import with_tables
@@ -76,6 +77,10 @@ def test_the_command_takes_a_page_and_a_kind(site, monkeypatch):
     monkeypatch.setattr(common, "engine", lambda: site.engine)
     arguments = [str(site.folder / "scans.pdf"), "--page=3", "--kind=video"]
     assert "0:08" in CliRunner().invoke(search, arguments).output
+    by_clock = [str(site.folder / "clip.mp4"), "--time=0:09", "--kind=document", "--json"]
+    assert json.loads(CliRunner().invoke(search, by_clock).stdout)["results"][0]["page"] == 3
+    assert "as in 1:23" in CliRunner().invoke(search, ["--time=1:75"]).output
+    assert "--text" in str(CliRunner().invoke(search, ["--words=hello"]).exception)
     (result,) = json.loads(CliRunner().invoke(search, [*arguments, "--json"]).stdout)["results"]
     assert result["time"] == pytest.approx(8, abs=0.5)
 
@@ -106,6 +111,33 @@ def test_a_position_that_the_file_lacks_is_refused(site, name, position, reason)
     for file in ("", "/thumbnail", "/preview"):
         answers.append(site.owner.get(f"/pictures/{site.ids[name]}{file}?{position}"))
     assert [(each.status_code, reason in each.text) for each in answers] == [(400, True)] * 4
+
+
+@pytest.mark.parametrize(
+    ("name", "position", "reason"),
+    [
+        ("clip.mp4", {"time": 99}, "ends at 16 seconds"),
+        ("scans.pdf", {"page": 4}, "ends at page 3"),
+    ],
+)
+def test_a_position_past_the_end_of_an_upload_is_refused(site, name, position, reason):
+    answer = site.search(image=(site.folder / name).read_bytes(), **position)
+    assert (answer.status_code, reason in answer.text) == (400, True)
+
+
+def test_a_mark_may_name_its_page_but_none_that_the_file_lacks(site):
+    search_id, scans = site.search(image=encoded(photo(400))).json["id"], site.ids["scans.pdf"]
+    for page, status in ((2, 200), (4, 400)):
+        body = {"marks": {scans: True}, "positions": {scans: {"page": page}}}
+        answer = site.owner.patch(f"/api/v1/searches/{search_id}/marks", json=body)
+        assert answer.status_code == status
+    assert [
+        each["page"] for each in site.engine.searches.refine(search_id).round.positions.values()
+    ] == [2]
+
+
+def test_a_time_is_shown_to_the_nearest_second():
+    assert [str(Position(each)) for each in (14.4, 14.973, 3599.5)] == ["0:14", "0:15", "1:00:00"]
 
 
 def test_kinds_are_counted_and_offered(site):

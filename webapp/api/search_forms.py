@@ -117,8 +117,18 @@ class Feedback(Body):
     round: int | None = Field(None, description="Build on this round, not the current one.")
 
 
+class MarkedPosition(Body):
+    time: float | None = None
+    page: int | None = None
+
+
 class Clicks(Body):
     marks: dict[int, bool | None] = Field(description="By picture id; null takes a mark back.")
+    positions: dict[int, MarkedPosition] = Field(
+        {},
+        max_length=MAX_MARKS,
+        description="The frame or page that a mark stands for. By default, it is its result's.",
+    )
     round: int | None = None
 
 

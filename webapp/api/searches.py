@@ -9,7 +9,7 @@ from flask import Blueprint, Response
 from lookalike.engine import Query, sides_of
 from lookalike.errors import InvalidInputError, LookalikeError
 from lookalike.media import encode_png
-from lookalike.pictures import Box
+from lookalike.pictures import Box, Position
 from webapp import downloads
 from webapp.access import for_visitors, takes_up_to
 from webapp.answers.common import Done
@@ -131,7 +131,9 @@ def refine(search_id: str, json: Feedback) -> SearchAnswer:
 @endpoint
 def mark(search_id: str, json: Clicks) -> MarkedAnswer:
     """Remember marks for the next round, without ranking again."""
-    return MarkedAnswer(id=engine().searches.mark(search_id, json.marks, json.round))
+    positions = {id: Position(each.time, each.page) for id, each in json.positions.items()}
+    search_id = engine().searches.mark(search_id, json.marks, json.round, positions=positions)
+    return MarkedAnswer(id=search_id)
 
 
 @blueprint.patch("/searches/<search_id>/regions")

@@ -1,6 +1,7 @@
 """This module has the `search` command."""
 
 import json
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,13 @@ def _method_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
+def _seconds(text: str) -> float:
+    """Read a time in seconds, or as results print it."""
+    if not re.fullmatch(r"\d{1,9}(:[0-5]\d){0,2}(\.\d*)?|\.\d+", text):
+        raise ValueError("Give seconds, as in 83.5, or a time, as in 1:23.")
+    return sum(float(part) * 60.0**at for at, part in enumerate(reversed(text.split(":"))))
+
+
 @click.command()
 @click.argument("picture", nargs=-1, type=click.Path(exists=True))
 @click.option("--each", is_flag=True, help="Find the original of each picture, folder or zip.")
@@ -40,7 +48,7 @@ def _method_options(command: Callable[..., None]) -> Callable[..., None]:
 @common.method
 @click.option("--top", default=TOP, show_default=True)
 @click.option("--text", help="Search by these words.")
-@click.option("--time", type=float, metavar="SECONDS", help="Search by this frame of a video.")
+@click.option("--time", type=_seconds, metavar="TIME", help="Search by this frame: 83.5 or 1:23.")
 @click.option("--page", "page_number", type=int, help="Search by this page of a document.")
 @click.option("--crop", metavar="L,T,R,B", help="Search by this part, in fractions of the picture.")
 @click.option("--ignore", metavar="L,T,R,B", multiple=True, help="Ignore this part. May repeat.")
@@ -79,6 +87,10 @@ def search(
         return
     if as_csv or any(Path(path).is_dir() for path in picture):
         raise InvalidInputError("A folder of queries, or --csv, needs --each.")
+    if filters.get("q") and not (picture or text):
+        raise InvalidInputError(
+            "--words only filters the results. Give a picture too, or describe one with --text."
+        )
     selection = Selection.parse(crop, ignore)
     (engine := common.engine()).searches.expect_only_one()
     page = engine.search(
