@@ -54,7 +54,7 @@ def similar(
         return []
     its_items = ContentSet.of(corpus.parts.with_parts(items.ids_of([best.content])))
     hits = index.search(query, _CANDIDATES, IdFilter(its_items))
-    limit = distance * _NEARLY_AS_NEAR + _SLACK
+    limit = min(distance * _NEARLY_AS_NEAR + _SLACK, ranking.method.poor_distance)
     if by_words:  # All pictures are far from words, so a ratio would let every frame pass.
         limit = min(limit, max(ranking.method.text_limit(distance, len(its_items.ids)), distance))
     hits = hits[hits.distances <= limit]

@@ -117,7 +117,8 @@ class Matches:
                 yield from self._between(first, last, period)
 
     def _by_kind(self) -> dict[str, BitMap]:
-        others = self.postings.by_name(Kind.KIND)
+        telling = set(self.collection_ids) - visibility.awaiting_consent(self._db)
+        others = Postings(self._db, sorted(telling)).by_name(Kind.KIND)
         return {"picture": self._passing[""] - union(others.values()), **others}
 
     def _by_camera(self, name: str) -> BitMap:
