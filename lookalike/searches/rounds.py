@@ -8,7 +8,7 @@ import numpy as np
 from sqlalchemy import Connection
 
 from lookalike.retrieval.limits import limits_of
-from lookalike.searches import expiry, marking, stored
+from lookalike.searches import expiry, marking, private_words, stored
 from lookalike.searches.prepared import PreparedSearch
 from lookalike.searches.results import Page
 from lookalike.searches.stored import Round, Search
@@ -48,7 +48,7 @@ def rank_anew(prepared: PreparedSearch, round: Round, k: int) -> Round:
     """Rank a round that is about to be stored, once its marked pictures have been described."""
     if prepared.plan.ranking and round.marks:
         marking.describe_missing(prepared.backend, prepared.plan.ranking.method, round.marks)
-    return prepared.rank(replace(round, snapshot=[]), k)
+    return _ranked(prepared, replace(round, snapshot=[]), k)
 
 
 def rank_further(prepared: PreparedSearch, shown: Round, k: int) -> Round:
@@ -56,7 +56,7 @@ def rank_further(prepared: PreparedSearch, shown: Round, k: int) -> Round:
 
     The owner and visitors see different pictures and words, so neither may add to the other's.
     """
-    backend, fresh = prepared.backend, prepared.rank(shown, k)
+    backend, fresh = prepared.backend, _ranked(prepared, shown, k)
     if backend.for_visitor != prepared.search.by_visitor:
         return _extended(prepared, shown, fresh)
     with backend.writing(Lock.SEARCHES) as db:
@@ -87,6 +87,15 @@ def changing(backend: Backend, search_id: str) -> Iterator[tuple[Connection, Sea
         expiry.make_room(backend, db, search.id)
 
 
+def _ranked(prepared: PreparedSearch, round: Round, k: int) -> Round:
+    """Rank a round, and note whether private words have had a say in it."""
+    if not (prepared.backend.for_visitor or round.used_private_words):
+        with prepared.backend.reading() as db:
+            is_private = private_words.are_used(db, prepared.search.scope)
+        round = replace(round, used_private_words=is_private)
+    return prepared.rank(round, k)
+
+
 def _extended(prepared: PreparedSearch, old: Round, fresh: Round) -> Round:
     """Add a deeper ranking to a round. What has been shown keeps its place, whatever has left."""
     if not prepared.plan.can_replay(old.snapshot):
@@ -95,4 +104,7 @@ def _extended(prepared: PreparedSearch, old: Round, fresh: Round) -> Round:
     ranking = np.concatenate([old.ranking, more])
     total = len(ranking) if len(fresh.ranking) == fresh.total else old.total
     later = {name: max(start, len(old.ranking)) for name, start in fresh.tiers.items()}
-    return replace(old, ranking=ranking, total=total, tiers=later | old.tiers)
+    used = old.used_private_words or fresh.used_private_words
+    return replace(
+        old, ranking=ranking, total=total, tiers=later | old.tiers, used_private_words=used
+    )

@@ -11,14 +11,14 @@ import numpy as np
 from sqlalchemy import Connection, bindparam, func, insert, literal, select, update
 
 from lookalike.arrays import Array
-from lookalike.errors import InvalidInputError, NotFoundError
+from lookalike.errors import NotFoundError
 from lookalike.library import collections, lookup, versions
 from lookalike.library.scopes import Scope
 from lookalike.library.tables import members, pictures
 from lookalike.pictures import Position
 from lookalike.retrieval.confirming import Findings
 from lookalike.retrieval.query import Query
-from lookalike.searches import expiry
+from lookalike.searches import expiry, private_words
 from lookalike.searches.tables import rounds, search_files, searches
 from lookalike.storage.backend import Backend
 from lookalike.storage.columns import is_id
@@ -80,6 +80,8 @@ class Round:
     """The boxes that the user has put around the object in marked contents, by hash."""
     positions: dict[str, dict[str, Any]] = field(default_factory=dict)
     """The frame or page that was on view when a file was marked or boxed, by hash."""
+    used_private_words: bool = field(default=False, repr=False)
+    """Whether its filter found some pictures only by words that visitors can't search."""
 
     def position_of(self, hash: str) -> Position | None:
         """Return the frame or page that a content's mark and box refer to."""
@@ -189,39 +191,18 @@ def get(backend: Backend, db: Connection, search_id: str) -> Search:
     if not backend.for_visitor:
         return search
     is_method_hidden = not search.by_visitor and search.method not in backend.methods
-    if is_method_hidden or _reveals_private(db, search) or _reveals_places(db, search):
+    if is_method_hidden or _reveals_private(db, search) or _has_private_filter(db, search):
         raise NotFoundError(_NO_SUCH_SEARCH)
     return replace(search, name="")
 
 
-def _reveals_places(db: Connection, search: Search) -> bool:
+def _has_private_filter(db: Connection, search: Search) -> bool:
     """Return whether the owner's filters chose its pictures by words or places that are private."""
-    filters = search.scope.filters
-    if search.by_visitor or not (filters.place or filters.q):
+    if search.by_visitor or not ((filters := search.scope.filters).place or filters.q):
         return False
-    if filters.place:
+    if filters.place or private_words.were_used(db, search.id):
         return True
-    try:
-        matches = search.scope.matches(db)
-        return matches.with_words(private=True) != matches.with_words(private=False)
-    except InvalidInputError:  # A phrase is too common to be checked for a visitor.
-        return True
-
-
-def delete_visitors_with_words(backend: Backend, db: Connection, collection_id: int) -> None:
-    """Delete the visitors' searches that were filtered by words in a collection.
-
-    All of them go, since which ones stayed would tell what the pictures' words are.
-    """
-    rows = db.execute(select(*searches.c["id", "scope"]).where(searches.c.by_visitor))
-    scopes = {id: Scope.from_json(scope) for id, scope in rows}
-    ids = [
-        id
-        for id, scope in scopes.items()
-        if scope.filters.q and collection_id in (scope.collection_ids or [collection_id])
-    ]
-    for chunk in in_chunks(ids):
-        expiry.delete_where(backend, db, searches.c.id.in_(chunk))
+    return private_words.are_used(db, search.scope)
 
 
 def _reveals_private(db: Connection, search: Search) -> bool:

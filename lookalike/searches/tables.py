@@ -62,6 +62,7 @@ rounds = Table(
     required("tiers", JSON),
     required("ranking", LargeBinary),
     Column("findings", JSON(none_as_null=True)),
+    flag("used_private_words"),
     # The latest picture when the round was saved. No mark was meant for a later one.
     required("last_picture_id", Integer, server_default="0"),
 )

@@ -68,7 +68,8 @@ def test_visitors_get_the_text_only_where_and_while_the_owner_allows_it(engine, 
         engine.collections.publish(name)
     engine.collections.publish_text("open")
     visitor, picture = engine.for_visitors(), entries(engine)["a.png"].id
-    owners = engine.search("c", folder / "b.jpg", q="oslo").search.id
+    earlier = engine.search("c", folder / "b.jpg", q="oslo").search.id
+    by_name = engine.search("c", folder / "b.jpg", q="png").search.id
 
     def learnt():
         return [
@@ -83,11 +84,14 @@ def test_visitors_get_the_text_only_where_and_while_the_owner_allows_it(engine, 
     assert found(visitor, "oslo") == found(visitor, '"from oslo"') == [("open", "a.png")]
     engine.collections.publish_text("c")
     assert all(learnt())
+    owners = engine.search("c", folder / "b.jpg", q="oslo").search.id
     assert visitor.searches.page(owners).total == 1
     theirs = visitor.search("c", folder / "b.jpg", q="oslo").search.id
     engine.collections.publish_text("c", False)
     assert not any(learnt())
-    for search in (owners, theirs):
+    engine.collections.drop_method("c", "ocr")  # The stored totals would still tell of its words.
+    assert visitor.searches.page(by_name).total == 1
+    for search in (earlier, owners, theirs):
         with pytest.raises(NotFoundError):
             visitor.searches.page(search)
 

@@ -117,8 +117,8 @@ class Matches:
                 yield from self._between(first, last, period)
 
     def _by_kind(self) -> dict[str, BitMap]:
-        telling = set(self.collection_ids) - visibility.awaiting_consent(self._db)
-        others = Postings(self._db, sorted(telling)).by_name(Kind.KIND)
+        consenting = set(self.collection_ids) - visibility.awaiting_consent(self._db)
+        others = Postings(self._db, sorted(consenting)).by_name(Kind.KIND)
         return {"picture": self._passing[""] - union(others.values()), **others}
 
     def _by_camera(self, name: str) -> BitMap:

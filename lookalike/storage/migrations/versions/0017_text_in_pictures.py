@@ -9,5 +9,6 @@ down_revision = "0016"
 
 def upgrade() -> None:
     op.add_column("pictures", sa.Column("recognised", sa.Text))
-    for table, name in (("collections", "public_text"), ("indexes", "transcribes")):
+    flags = {"collections": "public_text", "indexes": "transcribes", "rounds": "used_private_words"}
+    for table, name in flags.items():
         op.add_column(table, sa.Column(name, sa.Boolean, nullable=False, server_default=sa.false()))
