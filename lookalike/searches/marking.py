@@ -92,7 +92,7 @@ def describe_missing(backend: Backend, method: Method, marks: Mapping[str, bool]
         lacking = lookup.copies(db, None, marks.keys() - known.keys())
         latest = [hash for hash in marks if hash in lacking][-limits_of(backend).described_marks :]
         wanted = items.of_contents(db, set(latest) - lookup.outdated_contents(db, latest))
-    if not wanted:
+    if not wanted or method.awaits_download:
         return
     made: dict[str, bytes] = {}
     with features.Describer(backend, latest, [method]) as describer:

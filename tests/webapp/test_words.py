@@ -100,7 +100,11 @@ def test_only_the_owners_click_starts_the_download(site, method):
     ask_in_every_way()
     site.engine.jobs.wait(job.id)
 
+    site.engine.collections.publish("d")
+    visitor = site.engine.for_visitors()
+    page, undescribed = visitor.search("c", text="red"), visitor.pictures.browse("d")[0]
     method.has_model = False  # As after a restore on another machine.
+    visitor.refine(page, relevant=[undescribed.id])
     ask_in_every_way()
     assert "Downloads 1.5 GB once." in sections(site.owner, q="red", collection="c")[0]
     turn_on(site, "c")
