@@ -226,14 +226,6 @@ class Pictures(Service):
         with self._backend.reading() as db:
             return picture_text.positions_with(db, lookup.get(db, picture_id), wanted)[:limit]
 
-    def pages_with(self, picture_id: int, q: str, limit: int = 100) -> list[int]:
-        """Return the numbers of a document's pages that `positions_with` gives.
-
-        >>> engine.pictures.pages_with(1, "harbour")
-        []
-        """
-        return [each.page for each in self.positions_with(picture_id, q, limit) if each.page]
-
     def preview(
         self,
         picture_id: int,

@@ -22,7 +22,7 @@ ALLOWED: Allowed = {
     "methods": _only("__iter__ __contains__ __getitem__ auto names options own"),
     "pictures": _only(
         "get browse count counts listing copies thumbnail example positions preview region_at "
-        "text passage positions_with pages_with"
+        "text passage positions_with"
     ),
     "searches": _only(
         "start preview revise get page neighbours methods compare limits "

@@ -140,7 +140,8 @@ def frames(picture_id: int, query: FramesQuery) -> TimesAnswer:
 @endpoint
 def pages_with(picture_id: int, query: WordsQuery) -> PagesAnswer:
     """List the pages of a document that have all these words, or else the most of them."""
-    return PagesAnswer(pages=engine().pictures.pages_with(picture_id, query.q, query.limit))
+    positions = engine().pictures.positions_with(picture_id, query.q, query.limit)
+    return PagesAnswer(pages=[each.page for each in positions if each.page])
 
 
 @blueprint.get("/pictures/<int:picture_id>/text")
