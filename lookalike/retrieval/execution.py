@@ -46,7 +46,7 @@ def run(
         if sources := followed_sources(plan, corpus, request, findings):
             ranked = _ranking(plan, corpus, request, sources)
         ranked = partial(_fused, findings, ranked, corpus.parts, request.marked)
-    if plan.draws_line and not (request.marks or plan.reranks):
+    if plan.by_words_alone and not (request.marks or plan.reranks):
         ranked = partial(_with_line, plan.main_method, ranked)
     if not plan.groups:
         return ranked(k), findings

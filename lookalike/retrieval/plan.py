@@ -30,8 +30,8 @@ class Plan:
     """It names regions that are worth confirming closely, even if another method ranks."""
     by_words: bool = False
     """Whether the query has a description."""
-    draws_line: bool = False
-    """Whether to mark where the likely matches end, as for a description without examples."""
+    by_words_alone: bool = False
+    """Whether it has no examples. The ranking then marks where the likely matches end."""
 
     @property
     def confirming(self) -> Retriever | None:

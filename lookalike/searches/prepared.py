@@ -191,8 +191,9 @@ class PreparedScope:
         contents = ids_of(example.hash for example in query.examples)
         latest = self.caches.latest_queries(search.id, method.key)
         latest[:] = latest or [fusion.encoded(query, features, contents)]
-        by_words = bool(query.text)
-        plan = replace(plan, rerank=query.rerank, by_words=by_words, draws_line=not query.examples)
+        plan = replace(
+            plan, rerank=query.rerank, by_words=bool(query.text), by_words_alone=not query.examples
+        )
         return PreparedSearch(self.backend, self.caches, self.planner, search, plan, latest[0])
 
 

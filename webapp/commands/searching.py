@@ -81,17 +81,8 @@ def search(
         raise InvalidInputError("Give either --csv or --json.")
     position = Position.of(time, page_number)
     if each:
-        if (
-            position
-            or text
-            or avoid
-            or crop
-            or ignore
-            or given
-            or rerank
-            or top != TOP
-            or not picture
-        ):
+        for_one_search = position, text, avoid, text_weight, crop, ignore, given, rerank
+        if any(for_one_search) or top != TOP or not picture:
             raise InvalidInputError(
                 "--each takes whole pictures, folders and archives, and gives one result for each."
             )
@@ -131,7 +122,7 @@ def search(
     if page.better_method:
         say(f"Try --method {page.better_method}.", err=True)
     if page.is_poor:
-        verdict = "fits those words" if page.plan.draws_line else "is much like the query"
+        verdict = "fits those words" if page.plan.by_words_alone else "is much like the query"
         say(f"Nothing here {verdict}.", err=True)
     elif page.is_only_in_examples:
         say("Nothing else here is close to it.", err=True)
