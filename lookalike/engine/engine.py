@@ -92,7 +92,7 @@ class Engine:
         collection: str | Sequence[str] | None,
         *pictures: str | os.PathLike[str] | Image | Array | Entry,
         text: str | None = None,
-        avoid: str | None = None,
+        avoid: str | Iterable[str] = (),
         text_weight: float | None = None,
         method: str | None = None,
         selection: Selection = WHOLE,
@@ -121,7 +121,8 @@ class Engine:
             name = min(misplaced)
             raise InvalidInputError(f"Give {name} as selection=Selection({name}=...).")
         examples = tuple(_example(each).at(time, page).selecting(selection) for each in pictures)
-        query = Query(examples, text, options, rerank, avoid, text_weight)
+        things = avoid if isinstance(avoid, str) else ",".join(avoid)
+        query = Query(examples, text, options, rerank, things or None, text_weight)
         if Filters.of(**filters).needs_metadata and not self.backend.for_visitor:
             for job in self.imports.read_metadata():
                 self.jobs.wait(job.id)

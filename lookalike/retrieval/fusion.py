@@ -5,7 +5,7 @@ divided by its deviation over the collection before it is weighed.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,9 +14,10 @@ from lookalike.arrays import Floats
 from lookalike.indexes import ContentSet, EncodedQuery, FeatureBatch, Hits, IdFilter, Ids, Index
 from lookalike.indexes.base import EVERYTHING, Term
 from lookalike.indexes.top_k import top_k
+from lookalike.methods import Method, SearchContext
 from lookalike.retrieval.query import Query
 
-_AVOIDANCE = 0.5
+_AVOIDANCE = 2
 _CANDIDATES = 1500
 """Of each wanted term. A smaller scope is ranked exactly."""
 _SAMPLE = 500
@@ -42,12 +43,13 @@ def encoded(query: Query, features: FeatureBatch, example_ids: Ids) -> EncodedQu
 class FusedIndex(Index):
     """A FusedIndex answers one query by its terms, and leaves other queries to its base.
 
-    The distance is a weighted mean of the wanted terms'. A thing to avoid adds to it in those
-    pictures that are nearer to that thing than most, since being very unlike it is no merit.
+    The distance is a weighted mean of the wanted terms'. A thing to avoid adds to it only in the
+    pictures that likely show that thing, since being very unlike it is no merit.
     """
 
-    def __init__(self, base: Index, query: EncodedQuery) -> None:
-        self._base, self._query = base, query
+    def __init__(self, base: Index, method: Method, query: EncodedQuery) -> None:
+        self._base, self._method, self._query = base, method, query
+        self._weights = np.array([each.weight for each in query.terms])
 
     def search(self, query: EncodedQuery, k: int, scope: IdFilter = EVERYTHING) -> Hits:
         if query is not self._query:
@@ -80,16 +82,36 @@ class FusedIndex(Index):
         columns = [h.distances[np.intersect1d(h.ids, ids, return_indices=True)[1]] for h in every]
         return ids, np.column_stack(columns)
 
+    def showing_avoided(self, ids: Ids) -> Ids:
+        """Return those of the items that likely show a thing to avoid."""
+        ids, distances = self._distances(ContentSet.of(ids))
+        return ids[(distances < self._statistics[0])[:, self._weights < 0].any(axis=1)]
+
     def _fused(self, distances: Floats) -> Floats:
-        medians, deviations = self._statistics
-        weights = np.array([each.weight for each in self._query.terms]) / deviations
-        counted = np.where(weights > 0, distances, np.minimum(distances - medians, 0))
+        limits, deviations = self._statistics
+        weights = self._weights / deviations
+        counted = np.where(weights > 0, distances, np.minimum(distances - limits, 0))
         return np.asarray(counted @ weights / weights[weights > 0].sum(), np.float32)
 
     @cached_property
     def _statistics(self) -> Sequence[Floats]:
-        """Return each term's median and deviation in the collections, whatever the filters."""
+        """Return each term's limit of likely matches, and its deviation whatever the filters.
+
+        If the method knows no limit, the nearer half of the pictures count as likely.
+        """
         _, distances = self._distances(self._base.sample(_SAMPLE))
         if len(distances) < 2:
             distances = np.ones((1, len(self._query.terms)), np.float32)
-        return np.median(distances, axis=0), distances.std(axis=0).clip(1e-4)
+        limit, deviations = self._method.text_limit(0, 1), distances.std(axis=0).clip(1e-4)
+        return np.where(np.isinf(limit), np.median(distances, axis=0), limit), deviations
+
+
+@dataclass(frozen=True)
+class Avoiding:
+    """This re-ranker moves the things to avoid down again, after others have reordered the hits."""
+
+    index: FusedIndex
+    shortlist: int = 2500
+
+    def rerank(self, query: EncodedQuery, hits: Hits, context: SearchContext) -> Hits:
+        return hits.without(self.index.showing_avoided(hits.ids)).followed_by(hits)

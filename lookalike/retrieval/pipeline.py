@@ -8,6 +8,7 @@ from lookalike.indexes import ContentSet, EncodedQuery, Hits, IdFilter, Index
 from lookalike.methods import Method, Reranker, SearchContext
 from lookalike.methods.probing import blaming
 from lookalike.retrieval.feedback import Feedback, Marks
+from lookalike.retrieval.fusion import Avoiding, FusedIndex
 from lookalike.retrieval.neighbourhood import Neighbourhood
 
 
@@ -31,6 +32,8 @@ def rank(
     scope = IdFilter(within, marks.ids) if marks else IdFilter(within)
     if rerankers is None:
         rerankers = [*refiners, *_rerankers(method, marks, rerank)]
+        if rerankers and isinstance(index, FusedIndex) and any(e.weight < 0 for e in query.terms):
+            rerankers.append(Avoiding(index))
     context = SearchContext(
         query, index, scope, partial(method.feedback_features, query.features[0])
     )

@@ -143,6 +143,10 @@ class Query:
         return [*filter(None, [self.text]), *self.avoided]
 
     @property
+    def heeds_text(self) -> bool:
+        return bool(self.text and (self.weight_of_text or not self.examples))
+
+    @property
     def weight_of_text(self) -> float:
         return TEXT_WEIGHT if self.text_weight is None else self.text_weight
 

@@ -192,7 +192,7 @@ class PreparedScope:
         latest = self.caches.latest_queries(search.id, method.key)
         latest[:] = latest or [fusion.encoded(query, features, contents)]
         plan = replace(
-            plan, rerank=query.rerank, by_words=bool(query.text), by_words_alone=not query.examples
+            plan, rerank=query.rerank, by_words=query.heeds_text, by_words_alone=not query.examples
         )
         return PreparedSearch(self.backend, self.caches, self.planner, search, plan, latest[0])
 
@@ -321,7 +321,9 @@ class PreparedSearch:
                 return None
             with self.backend.reading() as db:
                 index = self.caches.indexes.snapshot(db, logs, [lengths[log.id] for log in logs])
-            return fusion.FusedIndex(index, self.query) if self.query.terms else index
+            if self.query.terms:
+                return fusion.FusedIndex(index, retriever.method, self.query)
+            return index
 
         return Corpus(self.backend, scope, index_of, within, parts)
 
@@ -353,7 +355,7 @@ class PreparedSearch:
                     self.query,
                     each.item,
                     each.distance,
-                    by_words=self.plan.by_words,
+                    by_words=self.plan.by_words_alone,
                 )
                 return replace(each, hits=found)
             return each

@@ -95,6 +95,7 @@ function revise(changes = {}) {
     drop_avoid: avoid?.value === "",
     text_weight: weight?.value,
     method: (needsReader ? chosen.querySelector("[data-reads-text]") : chosen).value,
+    ...(text?.defaultValue && !text.value.trim() && !avoid.value.trim() && { method: chosen.dataset.best }),
     ...changes,
   };
   if (hasMoved && !searched(form).some((box) => box.dataset.methods.split(" ").includes(fields.method))) delete fields.method;

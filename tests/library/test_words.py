@@ -28,6 +28,10 @@ FOUND_BY = {
     "مدرسه علي": ["مدرسة", "على"],
     "Новый ёжик": ["ежик", "новый"],
     "Łódź": ["lodz"],
+    "Gate B7, 9.00": ["b7", "9.00"],
+    "Bahru 07, 19 00": ["bahru"],
+    "O'Brien owes 1,249.50": ["obrien", "brien", "1249", "1249.50", "1,249"],
+    "Call 020 7946 0958": ["02079460958", "7946"],
 }
 
 
@@ -178,3 +182,7 @@ def test_matches_in_recognised_text_are_marked_and_indexed(text, q, marked):
     assert [text[start:stop] for start, stop in Wanted.parse(q).spans_in(text)] == marked
     indexed = terms.words_of("", "", None, None, recognised=text)
     assert all("#" * words.is_short(each) + each in indexed for each in words.to_look_up(q))
+
+
+def test_a_word_is_marked_across_its_separators():
+    assert Wanted.parse("1249 obrien").spans_in("O'Brien 1,249") == [(0, 7), (8, 13)]

@@ -83,8 +83,10 @@ def test_things_to_avoid_sink_in_every_round(engine, query):
     assert {colour(each)[2] for each in paths(page)[:5]} == {0}
     again = engine.searches.revise(page.search.id, folder=None, top=50)
     assert paths(again) == paths(page)
-    refined = engine.refine(page, relevant=[page.results[0].picture.id], top=3)
-    assert {colour(each)[2] for each in paths(refined)} == {0}
+    blue = [entries(engine)[f"{red}-200-200.png"].id for red in (0, 50)]
+    assert {colour(each)[2] for each in paths(engine.refine(page, blue, top=20))} == {0}
+    if query:  # The pictures without it are as likely as before.
+        assert len(page.tiers["likely matches"]) == 10
 
 
 def test_a_line_ends_the_likely_matches_even_on_a_later_page(engine, monkeypatch):

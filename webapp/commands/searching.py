@@ -102,7 +102,7 @@ def search(
         collection or None,
         *picture,
         text=text,
-        avoid=avoid,
+        avoid=avoid or (),
         text_weight=text_weight,
         method=method,
         selection=selection,

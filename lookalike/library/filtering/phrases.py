@@ -53,10 +53,12 @@ class Wanted:
 
     @classmethod
     def parse(cls, q: str) -> Self:
-        """Read a filter. A quotation mark that isn't closed is ignored."""
+        """Read a filter. A short code is a phrase too, and an unclosed quote is ignored."""
         pieces = re.split(QUOTATION_MARK, q)
-        quoted = (tuple(words.in_order(each)) for each in pieces[1:-1:2])
-        plain = words.to_look_up(" ".join([*pieces[:-1:2], pieces[-1]]))
+        unquoted = " ".join([*pieces[:-1:2], pieces[-1]]).split()
+        together = [*pieces[1:-1:2], *filter(_is_short_code, unquoted)]
+        quoted = (tuple(words.in_order(each)) for each in together)
+        plain = words.to_look_up(" ".join(each for each in unquoted if each not in together))
         return cls(tuple(plain), tuple(Phrase(each) for each in dict.fromkeys(quoted) if each))
 
     def __len__(self) -> int:
@@ -89,8 +91,11 @@ class Wanted:
     def _patterns(self, is_recognised: bool) -> Iterator[Any]:
         for word in self.words:
             # A number is also found without its leading zeros.
-            start = _start(word) + "0*" * word.isdecimal() if words.is_short(word) else ""
-            yield words.compiled(start + _spelt(word))
+            if words.is_short(word):
+                yield words.compiled(_start(word) + "0*" * word.isdecimal() + _spelt(word))
+            else:
+                within = words.SEPARATOR if word.isdecimal() else r"['\u2019]"
+                yield words.compiled(_spelt(word, f"{within}?"))
         yield from (each.pattern(is_recognised=is_recognised) for each in self.phrases)
 
 
@@ -98,8 +103,13 @@ def _start(word: str) -> str:
     return f"(?<!{kind})" if (kind := words.characters_like(word)) else ""
 
 
-def _spelt(word: str) -> str:
-    """Return a pattern for a word, which may be split across two lines."""
-    return (
-        "" if word.isdecimal() else r"(?:-\n)?" if words.characters_like(word) else r"\n?"
-    ).join(word)
+def _spelt(word: str, within: str = "") -> str:
+    """Return a pattern for a word, which may be split across two lines, or by what is `within`."""
+    wrap = "" if word.isdecimal() else r"(?:-\n)?" if words.characters_like(word) else r"\n?"
+    return (wrap + within).join(word)
+
+
+def _is_short_code(typed: str) -> bool:
+    """Tell whether it is like B7 or 9.00, whose parts would each be found almost anywhere."""
+    parts = words.in_order(typed)
+    return len(parts) > 1 and all(map(words.is_short, parts)) and any(map(str.isdecimal, parts))

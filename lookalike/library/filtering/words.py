@@ -31,6 +31,9 @@ _BREAK_IN_RUN = rf"(?<=[{_UNSPACED}])\n(?=[{_UNSPACED}])"
 _HYPHENATED = r"(?<![\p{L}\p{M}])[\p{L}\p{M}]++(?:-\n[\p{L}\p{M}]++)+"
 LOST_SPACE = r"(?<=\p{Ll})(?=\p{Lu})"
 """Where recognised text may lack a space, as in "FlightLH4417"."""
+_GROUPED = r"(?<!\d)\d{1,4}(?:[,.'\u2019 ]\d{3,4})+(?!\d)|\p{L}+(?:['\u2019]\p{L}{2,})+"
+"""People type 1,249, 020 7946 0958 and O'Brien without what lies between their parts."""
+SEPARATOR = r"[,.'\u2019 ]"
 _PART = 12
 """A longer word is looked up in parts of this length, which bounds the suffixes that are stored."""
 
@@ -70,10 +73,13 @@ def to_index(texts: Iterable[str]) -> list[str]:
     """Return the words to find a picture by.
 
     A number is also there without leading zeros, and a word that two lines share is there whole.
+    So is a number in groups, or a word with an apostrophe.
     """
     if "\n" in (text := " ".join(texts)):
         text = compiled(_BREAK_IN_RUN).sub("", text)
         text += " " + " ".join(compiled(_HYPHENATED).findall(text)).replace("-\n", "")
+    grouped = (compiled(SEPARATOR).sub("", each) for each in compiled(_GROUPED).findall(text))
+    text = " ".join([text, *grouped])
     words = [part for word in split(text) for part in _parts(word, 2 * _PART)]
     bare = (word.lstrip("0") for word in words if word[0] == "0")
     return list(dict.fromkeys([*words, *filter(None, bare)]))
