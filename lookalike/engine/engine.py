@@ -106,11 +106,11 @@ class Engine:
         """Find the `top` pictures most like these files, images, arrays or results, or `text`.
 
         `collection` is a name, several, or None for all. `filters` narrow that: `folder`, `label`,
-        `taken_from`, `taken_to`, `camera`, `place`, `rating`, `kind`, and `q` for words. Without
-        `method`, the best one that they have answers. `time` or `page` takes one frame of each
-        video, or one page of each document. `selection` crops each file or ignores parts of it,
-        `options` are the method's own, and `rerank` turns neighbourhood re-ranking on or off.
-        `avoid` names things that the results shouldn't show, with commas between them, and
+        `taken_from`, `taken_to`, `camera`, `place`, `rating`, `kind`, `tag`, `theme`, and `q` for
+        words. Without `method`, the best one that they have answers. `time` or `page` takes one
+        frame of each video, or one page of each document. `selection` crops each file or ignores
+        parts of it, `options` are the method's own, and `rerank` turns neighbourhood re-ranking on
+        or off. `avoid` names things that the results shouldn't show, with commas between them, and
         `text_weight` says how much `text` counts beside the pictures, from 0 to 1.
 
         >>> page = engine.search(None, "query.jpg", folder="city", top=2)

@@ -29,7 +29,8 @@ _TAKEN_BY_SEARCHES = frozenset(
     "as_csv as_json collection crop csv drop drop_marks drop_text each everywhere example folder "  # noqa: SIM905
     "help ignore image json method no_rerank options page page_number picture picture_id rerank "
     "avoid drop_avoid round selection text text_weight time top "
-    "album camera drop_filters kind label place q rating taken_from taken_to words".split()
+    "album camera drop_filters kind label place q rating tag theme taken_from taken_to "
+    "words".split()
 )
 
 log = logging.getLogger(__name__)

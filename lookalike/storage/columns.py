@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlalchemy import Boolean, Column, ForeignKey, Integer, MetaData, String, Table, Text, false
 
-REVISION = "0017"
+REVISION = "0019"
 """The format of the tables: the number of the latest migration."""
 
 metadata = MetaData(

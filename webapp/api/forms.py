@@ -47,6 +47,8 @@ class FiltersForm(Form):
     place: str | None = Field(None, description="A town, region or country; for the owner only.")
     rating: str | None = Field(None, description="At least 1 to 5 stars, or -1 for rejected.")
     kind: str | None = Field(None, description="picture, video or document.")
+    tag: str | None = Field(None, description="The name of a tag.")
+    theme: str | None = Field(None, description="The id of a theme.")
     q: str | None = Field(None, description="Words in the path, title, keywords or fields.")
 
     @property

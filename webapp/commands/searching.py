@@ -44,6 +44,8 @@ def _seconds(text: str) -> float:
 @click.option("--place", help="Only this town, region or country.")
 @click.option("--rating", metavar="STARS", help="Only pictures with at least so many stars.")
 @click.option("--kind", help="Only this kind of file: picture, video or document.")
+@click.option("--tag", metavar="NAME", help="Only pictures with this tag.")
+@click.option("--theme", metavar="ID", help="Only pictures of this theme.")
 @click.option("--words", "q", help="Only pictures with these in their path, title or fields.")
 @common.method
 @click.option("--top", default=TOP, show_default=True)

@@ -40,6 +40,10 @@ class Filters:
     """The least number of stars, or -1 for rejected pictures."""
     kind: str = ""
     """It is "picture", "video" or "document"."""
+    tag: str = ""
+    """The name of a tag."""
+    theme: str = ""
+    """The id of a theme."""
 
     @classmethod
     def of(cls, **given: Value) -> Self:
@@ -67,7 +71,7 @@ class Filters:
 
     @property
     def needs_metadata(self) -> bool:
-        return bool(self.given.keys() - {"folder", "label", "kind"})
+        return bool(self.given.keys() - {"folder", "label", "kind", "tag", "theme"})
 
     def __bool__(self) -> bool:
         return bool(self.given)
@@ -105,6 +109,7 @@ _TIDY: dict[str, Callable[[str], str]] = {
     "label": composed,
     "place": lambda text: composed(text).strip(" ,/"),
     "rating": _tidy_rating,
+    "tag": lambda text: composed(text).strip(),
     "taken_from": _tidy_date,
     "taken_to": _tidy_date,
 }

@@ -46,6 +46,9 @@ class Matches:
             self._passing[Kind.RATING] = self._named(Kind.RATING, filters.rating)
         if filters.kind:
             self._passing[Kind.KIND] = self._by_kind().get(filters.kind, BitMap())
+        for kind, name in ((Kind.TAG, filters.tag), (Kind.THEME, filters.theme)):
+            if name:
+                self._passing[kind] = BitMap() if self._is_visitor else self._named(kind, name)
         if filters.q:
             self._passing["q"] = self.with_words(private=not self._is_visitor)
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import TypeAlias
 
 from pyroaring import BitMap
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, select
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, or_, select
 
 from lookalike.library.filtering import terms
 from lookalike.library.tables import collections, postings, suffixes
@@ -26,6 +26,7 @@ Blocks: TypeAlias = dict[int, dict[str, BitMap]]
 """Bitmaps by block and term."""
 _BLOCK_BITS = 18
 _BITMAPS = select(*postings.c["term", "ids"])
+_IS_DERIVED = ~or_(*(starts_with(postings.c.term, kind.term("")) for kind in terms.ASSIGNED))
 
 
 def by_block(pictures: Iterable[terms.Indexed]) -> Blocks:
@@ -63,9 +64,21 @@ def update(
             _delete_unused_suffixes(db, collection_id, emptied)
 
 
+def assign(db: Connection, collection_id: int, bitmaps: Mapping[str, BitMap]) -> None:
+    """Give each of these terms, of the `ASSIGNED` kinds, exactly these pictures."""
+    statement = collections.update().where(collections.c.id == collection_id)
+    db.execute(statement.values(revision=collections.c.revision + 1))
+    is_ours = postings.c.collection_id == collection_id
+    db.execute(delete(postings).where(is_ours, is_in(db, postings.c.term, bitmaps)))
+    last = max((ids.max() for ids in bitmaps.values() if ids), default=0)
+    for block in range((last >> _BLOCK_BITS) + 1):
+        span = BitMap(range(block << _BLOCK_BITS, block + 1 << _BLOCK_BITS))
+        _save(db, collection_id, block, {term: ids & span for term, ids in bitmaps.items()})
+
+
 def rebuild(db: Connection, collection_id: int, pictures: Iterable[terms.Indexed]) -> None:
-    for table in (postings, suffixes):
-        db.execute(delete(table).where(table.c.collection_id == collection_id))
+    db.execute(delete(postings).where(postings.c.collection_id == collection_id, _IS_DERIVED))
+    db.execute(delete(suffixes).where(suffixes.c.collection_id == collection_id))
     for chunk in in_chunks(pictures, 50_000):
         update(db, collection_id, chunk, [])
 
@@ -74,7 +87,7 @@ def is_consistent(db: Connection, collection_id: int, pictures: Iterable[terms.I
     """Tell whether the index holds exactly these pictures."""
     due = by_block(pictures)
     due_suffixes = {(each, t) for ids in due.values() for t in ids for each in terms.suffixes_of(t)}
-    query = select(*postings.c["block", "term", "ids"])
+    query = select(*postings.c["block", "term", "ids"]).where(_IS_DERIVED)
     for block, term, ids in db.execute(query.where(postings.c.collection_id == collection_id)):
         with suppress(ValueError):
             if BitMap.deserialize(ids) == due[block].pop(term, BitMap()):

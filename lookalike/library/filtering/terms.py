@@ -60,6 +60,8 @@ class Kind(StrEnum):
     RATING = "rating"
     LABEL = "label"
     KIND = "kind"
+    TAG = "tag"
+    THEME = "theme"
     SOURCE = "source"
     PLACE_NAME = "place name"
 
@@ -81,6 +83,8 @@ class Kind(StrEnum):
         return list(accumulate(parts, lambda above, part: f"{above}{self.separator}{part}"))
 
 
+ASSIGNED = (Kind.TAG, Kind.THEME)
+"""A feature assigns these terms to pictures. They don't follow from a picture's columns."""
 _SEPARATORS = {Kind.FOLDER: "/", Kind.DATE: "-", Kind.PLACE: "/"}
 
 

@@ -1,0 +1,8 @@
+"""Tags, and the owner's marks for them."""
+
+revision = "0018"
+down_revision = "0017"
+
+
+def upgrade() -> None:
+    pass

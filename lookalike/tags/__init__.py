@@ -1,0 +1,1 @@
+"""A tag learns from marks which pictures belong to it."""
