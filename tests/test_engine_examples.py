@@ -10,6 +10,7 @@ import pytest
 
 import lookalike.engine as door
 from lookalike.engine.albums import Albums
+from lookalike.engine.audit import Audit
 from lookalike.engine.collections import Collections
 from lookalike.engine.duplicates import Duplicates
 from lookalike.engine.evaluations import Evaluations
@@ -29,6 +30,7 @@ from tests.support.onnx_models import tiny_model
 AREAS = (
     door.Engine,
     Albums,
+    Audit,
     Collections,
     Duplicates,
     Evaluations,

@@ -23,6 +23,7 @@ _COMMANDS = {
         "duplicates:duplicates",
         "Plan which copies to keep, move the accepted spares away, or put them back.",
     ),
+    "audit": ("audit:audit", "List the doubtful labels, and the pictures that are like no other."),
     "evaluate": ("evaluating:evaluate", "Measure a method on a labelled collection."),
     "compare": (
         "evaluating:compare",

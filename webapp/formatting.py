@@ -47,6 +47,8 @@ def tally(counts: dict[str, int]) -> str:
         "copy": lambda n: count(n, "copy", "copies"),
         "groups": lambda n: count(n, "group of copies", "groups of copies"),
         "similar": lambda n: count(n, "set of similar shots", "sets of similar shots"),
+        "mislabelled": lambda n: count(n, "doubtful label"),
+        "outliers": lambda n: count(n, "outlier"),
         "video": lambda n: count(n, "video"),
         "sidecar": lambda n: count(n, "sidecar"),
         "document": lambda n: count(n, "document"),

@@ -24,7 +24,7 @@ from lookalike.library.index_log import Log
 from lookalike.library.tables import IS_SEQUENCE, IS_UNSAMPLED, contents, index_rows, members
 from lookalike.media import decode
 from lookalike.media.metadata import read_exposure
-from lookalike.media.perceptual_hash import HASH_BYTES
+from lookalike.media.perceptual_hash import HASH_BYTES, MAX_DIFFERING_BITS
 from lookalike.methods.keypoints.differences import FINE_SIDE
 from lookalike.methods.keypoints.points import Points
 from lookalike.methods.keypoints.probe import grey_of
@@ -34,7 +34,6 @@ from lookalike.storage.database import insert_new, insert_or_update
 _BY_VOTES, _BY_HASH = 10, 6
 _MIN_VOTES = 600
 """More than one point can give."""
-_MAX_DIFFERING_BITS = 6
 _MAY_HOLD_MORE = {f"image/{each}" for each in ("tiff", "gif", "png", "webp", "avif")}
 
 
@@ -93,7 +92,7 @@ class Comparer:
             return {}
         voted = np.searchsorted(self._ids, self._voted(hash, _BY_VOTES + 1, self._scope))
         differing = np.bitwise_count(self._bits ^ self._bits[place])
-        close = np.flatnonzero(differing <= _MAX_DIFFERING_BITS)
+        close = np.flatnonzero(differing <= MAX_DIFFERING_BITS)
         close = close[np.argsort(differing[close], kind="stable")][: _BY_HASH + 1]
         places = {*voted.tolist(), *close.tolist()} - {place, len(self._ids)}
         return {self._hashes[at]: at in close for at in sorted(places)}

@@ -61,6 +61,22 @@ class Group:
         """Return the bytes that its spares take."""
         return sum(spare.freed for spare in self.spares)
 
+    def to_rows(self) -> list[dict[str, object]]:
+        """Return a row for each picture. Only a group of copies has an `action` for it."""
+        plans: dict[int, dict[str, object]] = {
+            each.picture.id: {"action": "keep", "reason": each.reason} for each in self.kept
+        }
+        for spare in self.spares:
+            plans[spare.picture.id] = {"action": "spare", "keeper": spare.keeper.id}
+            plans[spare.picture.id] |= {"accepted": spare.is_accepted, "freed": spare.freed}
+        blank = {"group": self.id, "group_kind": str(self.kind), "action": None, "reason": None}
+        shared: dict[str, object] = {**blank, "keeper": None, "accepted": False, "freed": 0}
+        return [
+            shared | plans.get(each.id, {}) | row
+            for each in self.pictures
+            for row in each.to_rows(reserved=shared)
+        ]
+
 
 def count(db: Connection, collection_id: int, kinds: Collection[str]) -> int:
     wanted = duplicates.c.collection_id == collection_id, duplicates.c.kind.in_(kinds)

@@ -33,9 +33,12 @@ from lookalike.maintenance.check import Problem
 from lookalike.media.metadata import DateSource
 from lookalike.methods.keypoints import Match
 from lookalike.originals.matching import Row
+from lookalike.overview.audit import Findings
+from lookalike.overview.neighbours import Neighbours
 from lookalike.retrieval.coverage import Coverage
 from lookalike.retrieval.limits import MAX_RESULTS
 from lookalike.retrieval.query import MAX_EXAMPLES, MAX_PICTURES, Example, Query
+from lookalike.row_lists import RowList
 from lookalike.searches.hits import Hit
 from lookalike.searches.marking import MAX_MARKS
 from lookalike.searches.results import TOP, Page, Result, sides_of
@@ -75,6 +78,7 @@ __all__ = [
     "Example",
     "FileOutcome",
     "Filters",
+    "Findings",
     "Group",
     "Health",
     "Hit",
@@ -83,6 +87,7 @@ __all__ = [
     "Kind",
     "Match",
     "Moved",
+    "Neighbours",
     "Outcome",
     "Page",
     "Passage",
@@ -92,6 +97,7 @@ __all__ = [
     "Report",
     "Result",
     "Row",
+    "RowList",
     "Search",
     "Setup",
     "Source",

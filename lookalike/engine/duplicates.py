@@ -15,6 +15,7 @@ from lookalike.engine.service import Service
 from lookalike.importing.jobs import starting
 from lookalike.jobs.queue import Job
 from lookalike.methods.keypoints import Keypoints
+from lookalike.row_lists import RowList
 
 _KINDS = {False: (Kind.COPIES,), True: (Kind.SIMILAR,)}
 
@@ -43,9 +44,9 @@ class Duplicates(Service):
             return detection.latest(db, collection_id)
 
     def groups(
-        self, collection: str, offset: int = 0, limit: int | None = 100, *, similar: bool = False
-    ) -> list[Group]:
-        """Return up to `limit` groups of copies, or of `similar` shots, from `offset` on.
+        self, collection: str, offset: int = 0, limit: int | None = None, *, similar: bool = False
+    ) -> RowList[Group]:
+        """Return the groups of copies, or of `similar` shots: all, or up to `limit` from `offset`.
 
         Copies that free most space come first.
 
@@ -55,7 +56,8 @@ class Duplicates(Service):
         ['beach/0.jpg', 'copy.jpg']
         """
         with self._reading(collection) as (db, collection_id):
-            return groups.listed(self._backend, db, collection_id, _KINDS[similar], offset, limit)
+            kinds = _KINDS[similar]
+            return RowList(groups.listed(self._backend, db, collection_id, kinds, offset, limit))
 
     def count(self, collection: str, *, similar: bool = False) -> int:
         """Return how many groups there are to page through.
@@ -137,15 +139,15 @@ class Duplicates(Service):
         with self._writing(collection) as (db, collection_id):
             groups.dismiss(db, groups.get(self._backend, db, collection_id, group_id))
 
-    def dismissed(self, collection: str, offset: int = 0, limit: int | None = 100) -> list[Group]:
-        """Return up to `limit` of the groups that were dismissed, from `offset` on.
+    def dismissed(self, collection: str, offset: int = 0, limit: int | None = None) -> RowList[Group]:
+        """Return the groups that were dismissed: all, or up to `limit` from `offset` on.
 
         >>> engine.duplicates.dismiss("holiday", group_of_two().id)
         >>> [len(group.pictures) for group in engine.duplicates.dismissed("holiday")]
         [2]
         """
         with self._reading(collection) as (db, collection_id):
-            return groups.dismissed(db, collection_id, offset, limit)
+            return RowList(groups.dismissed(db, collection_id, offset, limit))
 
     def count_dismissed(self, collection: str) -> int:
         """Return how many dismissed groups there are to page through.

@@ -11,6 +11,7 @@ from PIL.Image import Image
 from lookalike.arrays import Array
 from lookalike.engine import visitors
 from lookalike.engine.albums import Albums
+from lookalike.engine.audit import Audit
 from lookalike.engine.collections import Collections
 from lookalike.engine.duplicates import Duplicates
 from lookalike.engine.evaluations import Evaluations
@@ -47,7 +48,7 @@ class Engine:
 
     The calls here cover the commonest tasks, and wait for their jobs. All else is under
     `collections`, `pictures`, `imports`, `searches`, `albums`, `records`, `originals`,
-    `duplicates`, `evaluations`, `own_methods`, `jobs` and `maintenance`.
+    `duplicates`, `audit`, `evaluations`, `own_methods`, `jobs` and `maintenance`.
 
     >>> Engine(Settings(data_dir="elsewhere")).collections.all()
     []
@@ -62,7 +63,7 @@ class Engine:
         self.imports, self.jobs = Imports(backend), Jobs(backend)
         self.duplicates, self.evaluations = Duplicates(backend), Evaluations(backend)
         self.originals, self.records = Originals(backend), Records(backend)
-        self.own_methods = OwnMethods(backend)
+        self.own_methods, self.audit = OwnMethods(backend), Audit(backend)
         self.maintenance, self.runner = Maintenance(backend), Runner(backend)
         self.reopen: Callable[[], Engine] = partial(Engine, self.settings, handed_in)
         """Makes another engine like this one. It can be sent to another process."""

@@ -14,6 +14,7 @@ from lookalike.library.filtering.filters import Value
 from lookalike.library.scopes import Scope
 from lookalike.originals import matching
 from lookalike.originals.matching import Row
+from lookalike.row_lists import RowList
 
 
 class Originals(Service):
@@ -63,7 +64,7 @@ class Originals(Service):
         with self._backend.reading() as db:
             return queue.of_kind(db, Kind.MATCHING, limit=limit)
 
-    def rows(self, job_id: int, offset: int = 0, limit: int | None = None) -> list[Row]:
+    def rows(self, job_id: int, offset: int = 0, limit: int | None = None) -> RowList[Row]:
         """Return each query that has been answered so far, by name, with its best match.
 
         >>> job = engine.import_path("photos", "holiday", methods=["keypoints"])
@@ -72,7 +73,7 @@ class Originals(Service):
         [('same picture', 'city/4.jpg')]
         """
         with self._backend.reading() as db:
-            return matching.rows(db, job_id, offset, limit)
+            return RowList(matching.rows(db, job_id, offset, limit))
 
     def to_csv(self, rows: Iterable[Row]) -> str:
         """Return those rows as CSV.

@@ -37,6 +37,7 @@ from lookalike.methods import Locates
 from lookalike.pictures import Box, Position
 from lookalike.retrieval import grouping, locating
 from lookalike.retrieval.query import Example
+from lookalike.row_lists import RowList
 
 
 class Pictures(Service):
@@ -54,22 +55,24 @@ class Pictures(Service):
     def browse(
         self,
         collection: str | Sequence[str] | None = None,
-        limit: int = 100,
+        limit: int | None = None,
         *,
         order: str = Order.PATH,
         after: int | None = None,
         before: int | None = None,
         **filters: Value,
-    ) -> list[Entry]:
-        """Return up to `limit` pictures of one, several or all collections, next to a given id.
+    ) -> RowList[Entry]:
+        """Return the pictures of one, several or all collections: every one, or up to `limit`.
 
-        They come just `after` or `before` that id.
+        With an id, they come just `after` or `before` that picture.
         `order` is "path" or "newest", and `filters` are as for `Engine.search`.
 
         >>> [each.path for each in engine.pictures.browse("holiday", q="city", after=4)]
         ['city/4.jpg', 'city/5.jpg']
+        >>> engine.pictures.browse("holiday").to_rows()[0]["label"]
+        'beach'
         """
-        return self.listing(collection, limit, (), order, after, before, filters).pictures
+        return RowList(self.listing(collection, limit, (), order, after, before, filters).pictures)
 
     def count(self, collection: str | Sequence[str] | None = None, **filters: Value) -> int:
         """Return how many pictures pass the filters.
@@ -105,7 +108,7 @@ class Pictures(Service):
     def listing(
         self,
         collection: str | Sequence[str] | None,
-        limit: int,
+        limit: int | None,
         by: Sequence[str] = (),
         order: str = Order.PATH,
         after: int | None = None,
@@ -127,6 +130,7 @@ class Pictures(Service):
             raise InvalidInputError(f"There is no order {order!r}. Choose path or newest.")
         with self._backend.reading() as db:
             matches = Scope.of(db, collection, **filters or {}).matches(db)
+            limit = len(matches.ids()) if limit is None else limit
             entries = browsing.page(db, matches, limit, Order(order), after=after, before=before)
             counts = matches.open_levels(list(map(_facet, by)), folders_after, folder_limit)
             return Listing(entries, len(matches.ids()), counts)
@@ -327,9 +331,9 @@ class Pictures(Service):
                 removals.remove(db, each)
 
     def removed(
-        self, collection: str, limit: int = 100, *, before: int | None = None
+        self, collection: str, limit: int | None = None, *, before: int | None = None
     ) -> list[Removal]:
-        """Return up to `limit` removals, the latest first; with `before`, those before that id.
+        """Return all removals or up to `limit`, the latest first; with `before`, before that id.
 
         >>> engine.pictures.remove(1)
         >>> [each.path for each in engine.pictures.removed("holiday")]

@@ -24,11 +24,14 @@ from lookalike.library.scopes import Scope
 from lookalike.media import preview
 from lookalike.media.previews import PREVIEW_SIDE
 from lookalike.methods import NO_OPTIONS, Explanation, Options
+from lookalike.overview import neighbours
+from lookalike.overview.neighbours import Neighbours
 from lookalike.pictures import Box, Position
 from lookalike.retrieval import encoding, explaining, warming
 from lookalike.retrieval.coverage import Coverage
 from lookalike.retrieval.limits import Limits, limits_of
 from lookalike.retrieval.query import Example, Query
+from lookalike.row_lists import RowList
 from lookalike.searches import exports, keeping, marking, regions, results, rounds, stored
 from lookalike.searches.prepared import Caches, PreparedScope, PreparedSearch
 from lookalike.searches.results import TOP, Page, Result
@@ -355,6 +358,26 @@ class Searches(Service):
                 found = scope.new(query, name).first_page(top + 1).results
                 return [each for each in found if entry not in (each.picture, *each.copies)][:top]
         return []
+
+    def all_neighbours(
+        self,
+        collections: str | Sequence[str] | None = None,
+        top: int = 10,
+        *,
+        method: str | None = None,
+        **filters: Value,
+    ) -> RowList[Neighbours]:
+        """Return every picture that passes the filters, with its `top` nearest among those.
+
+        A picture's identical files and confirmed copies aren't among its neighbours.
+
+        >>> rows = engine.searches.all_neighbours("holiday", top=2).to_rows()
+        >>> len(rows), rows[1]["path"], rows[1]["rank"]
+        (12, 'beach/0.jpg', 2)
+        """
+        with self._backend.reading() as db:
+            scope = Scope.of(db, collections, **filters)
+        return neighbours.of_every_picture(self._backend, self._caches, scope, method, top)
 
     def keep(self, search_id: str, *, kept: bool = True, name: str | None = None) -> None:
         """Keep a search from expiring, with a copy of each example; or let it go.

@@ -15,6 +15,7 @@ from lookalike.jobs.kinds import Kind
 from lookalike.jobs.queue import Job, State
 from lookalike.maintenance import deletion
 from lookalike.originals import matching
+from lookalike.overview import audit
 from lookalike.storage.backend import Backend
 
 _MODULES = (
@@ -24,6 +25,7 @@ _MODULES = (
     indexing,
     detection,
     matching,
+    audit,
     runs,
     deletion,
 )

@@ -9,5 +9,6 @@ class Kind(StrEnum):
     """It brings one producer up to date."""
     DUPLICATES = "duplicates"
     MATCHING = "matching"
+    AUDIT = "audit"
     EVALUATION = "evaluation"
     DELETION = "deletion"

@@ -6,7 +6,7 @@ Every lookup starts from `_VISIBLE`, which is the one rule for whether a picture
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -46,6 +46,10 @@ from lookalike.storage.database import in_chunks, rows_in
 from lookalike.storage.names import spellings
 
 _PRIVATE = ("place", "area", "position", "people", "private_keywords")
+_ROW_FACTS = (
+    *("id", "collection", "path", "label", "taken", "camera", "title", "kind", "duration"),
+    *("pages", "damage", "width", "height", "size", "offline", "source", "full_path", "text"),
+)
 _LINK = re.compile(r"https?://[^\s/\\][^\x00-\x1f]*", re.IGNORECASE)
 
 
@@ -134,6 +138,31 @@ class Entry:
             else f"{self.location.rstrip('/')}/{self.path}"
         )
 
+    def without_private_facts(self) -> "Entry":
+        """Return it without its position, its place, its people and its path on the server."""
+        public: Any = {key: v for key, v in self.metadata.items() if key not in _PRIVATE}
+        if hidden := self.metadata.get("private_keywords"):
+            public["keywords"] = [k for k in public["keywords"] if k not in hidden]
+        return replace(self, source=None, location=None, metadata=public)
+
+    def to_rows(self, reserved: Container[str] = ()) -> list[dict[str, object]]:
+        """Return one row, with its facts and then its record's fields.
+
+        A field that has a fact's name, or a `reserved` one, is headed as in "label (record)".
+        """
+        known = self.metadata
+        latitude, longitude = known.get("position") or (None, None)
+        row: dict[str, object] = {name: getattr(self, name) for name in _ROW_FACTS}
+        row |= {name: known.get(name) for name in ("lens", "caption", "rating", "place")}
+        row |= {"keywords": known.get("keywords", []), "people": known.get("people", [])}
+        row |= {"latitude": latitude, "longitude": longitude}
+        fields = {
+            f"{name} (record)" if name in row or name in reserved else name: value
+            for name, value in self.fields.items()
+            if name != "title"
+        }
+        return [row | fields]
+
 
 _IS_VISIBLE = and_(
     pictures.c.hidden == false(),
@@ -180,12 +209,7 @@ def _entries(
             entry = Entry(*arguments)
             if is_visitor and waits:  # They get only the first picture of an animation or a TIFF.
                 entry = replace(entry, kind="picture", duration=None, pages=None, damage=None)
-            if is_visitor and not to_open:
-                public: Any = {key: v for key, v in entry.metadata.items() if key not in _PRIVATE}
-                if hidden := entry.metadata.get("private_keywords"):
-                    public["keywords"] = [k for k in public["keywords"] if k not in hidden]
-                entry = replace(entry, source=None, location=None, metadata=public)
-            yield entry
+            yield entry.without_private_facts() if is_visitor and not to_open else entry
 
 
 def is_any_visible(condition: ColumnElement[bool]) -> ColumnElement[bool]:

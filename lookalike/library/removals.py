@@ -123,7 +123,7 @@ def get(db: Connection, removal_id: int) -> Removal:
 
 
 def newest(
-    db: Connection, collection_id: int, limit: int, before: int | None = None
+    db: Connection, collection_id: int, limit: int | None, before: int | None = None
 ) -> list[Removal]:
     """Return the latest removals. One whose own file has gone names a hidden copy, if it can."""
     query = _REMOVALS.where(removals.c.collection_id == collection_id)

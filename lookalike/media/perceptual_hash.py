@@ -8,6 +8,8 @@ from lookalike.pictures import Bitmap
 
 _SKETCH_SIDE = 12
 HASH_BYTES = 8
+MAX_DIFFERING_BITS = 6
+"""Two pictures whose hashes differ in no more bits may be copies."""
 LENGTH = HASH_BYTES + 3 * _SKETCH_SIDE**2
 
 

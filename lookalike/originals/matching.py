@@ -63,10 +63,20 @@ class Row:
     time: float | None = None
     """The second at which a video shows the query, or at which a clip starts in it."""
     page: int | None = None
+    outline: list[list[float]] = field(default_factory=list)
+    """The corners of the part that it shares with the query, in fractions of the picture."""
 
     @property
     def position(self) -> Position | None:
         return Position.of(self.time, self.page)
+
+    def to_rows(self) -> list[dict[str, object]]:
+        """Return it as one row, whose columns are named as in the CSV."""
+        facts = "collection", "id", "path", "full_path", "label"
+        row: dict[str, object] = {"query": self.query, "match": str(self.verdict)}
+        row |= {name: self.picture and getattr(self.picture, name) for name in facts}
+        row |= {"score": self.score, "note": self.note, "time": self.time, "page": self.page}
+        return [row | {"copies": [each.full_path for each in self.copies]}]
 
 
 def start(backend: Backend, db: Connection, scope: Scope, method: str | None) -> int:
@@ -168,6 +178,7 @@ def rows(db: Connection, job_id: int, offset: int, limit: int | None) -> list[Ro
                 copies,
                 match.get("time"),
                 match.get("page"),
+                match.get("outline", []),
             )
         doubt = Outcome.UNKNOWN.value if detail else NONE
         return Row(path, doubt if outcome == Outcome.NOT_FOUND else outcome, note=detail)
@@ -259,6 +270,7 @@ def _outcome(attempt: Attempt, path: str, page: Page, delays: Sequence[str]) -> 
             "id": best.picture.id,
             "likeness": best.tier,
             "score": float(f"{1 - best.distance:.3f}"),
+            "outline": best.match.outline,
             "copies": [each.id for each in best.copies[:_MOST_COPIES]],
         }
         outcome = Outcome.SAME_FORM if best.tier == Likeness.FORM else Outcome.FOUND

@@ -44,7 +44,7 @@ from lookalike.storage.database import in_chunks
 MIN_RANKED = 240
 """So that the first pages need no second ranking."""
 _QUERIES_KEPT = 8
-_QUERIES_AT_ONCE = 32
+QUERIES_AT_ONCE = 32
 """Each holds a distance for every picture meanwhile."""
 _FAULTS_OF_QUERY = (InvalidInputError, TooLargeError)
 _BY_MARKS = (
@@ -152,7 +152,7 @@ class PreparedScope:
         self, queries: Iterable[Query], method: str | None, top: int
     ) -> Iterator[Page | LookalikeError]:
         """Yield each query's first page, or what is wrong with it. Several share each scan."""
-        for some in in_chunks(queries, _QUERIES_AT_ONCE):
+        for some in in_chunks(queries, QUERIES_AT_ONCE):
             every: list[PreparedSearch | LookalikeError] = []
             for query in some:
                 try:

@@ -2,6 +2,7 @@
 
 from webapp.api import (
     albums,
+    audit,
     collections,
     duplicates,
     evaluations,
@@ -23,6 +24,7 @@ _MODULES = (
     pictures,
     albums,
     duplicates,
+    audit,
     removals,
     imports,
     sources,

@@ -3,6 +3,7 @@
 from webapp.pages import (
     admin,
     albums,
+    audit,
     browsing,
     duplicates,
     evaluations,
@@ -19,6 +20,7 @@ _MODULES = (
     sign_in,
     browsing,
     duplicates,
+    audit,
     albums,
     media,
     searches,

@@ -79,6 +79,8 @@ def job(job_id: int) -> ResponseReturnValue:
         return redirect(url_for("evaluations.run", job_id=job_id))
     if first.kind == Kind.MATCHING:
         return redirect(url_for("originals.run", job_id=job_id))
+    if first.kind == Kind.AUDIT:
+        return redirect(url_for("audit.findings", name=first.collection))
     usual = Outcome.PARTIAL if Outcome.PARTIAL in first.tally else Outcome.SKIPPED
     outcome = request.args.get("outcome", usual, Outcome)
     after = request.args.get("after", "")

@@ -17,11 +17,11 @@ from lookalike.storage.database import in_chunks
 JOBS_KEPT = 50
 SKIPPED_LISTS_KEPT = 3
 _HOLDS_AT_ONCE = 1000
-_ROUTINE = [kind for kind in Kind if kind not in {Kind.EVALUATION, Kind.MATCHING}]
+_ROUTINE = [kind for kind in Kind if kind not in {Kind.AUDIT, Kind.EVALUATION, Kind.MATCHING}]
 
 
 def prune(db: Connection, collection_id: int) -> None:
-    """Delete a collection's old jobs, except evaluations, matchings and any that hold uploads."""
+    """Delete a collection's old jobs, except those with results and any that hold uploads."""
     is_routine = jobs.c.collection_id == collection_id, jobs.c.kind.in_(_ROUTINE)
     latest = queue.newest(db, *is_routine)
     old = [
