@@ -21,6 +21,7 @@ PARTS = (
     "videos",
     "words",
     "ocr",
+    "audit",
     "overview",
     "describing",
     "formats",

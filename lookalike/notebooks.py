@@ -19,10 +19,14 @@ def table(title: str, note: str, columns: Iterable[str], rows: Iterable[Iterable
     )
 
 
+def data_url(jpeg: bytes) -> str:
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
+
+
 def thumbnail(jpeg: bytes, caption: str) -> str:
     return (
         f'<figure style="{_FIGURE}"><img style="max-height:110px;max-width:170px" alt="" '
-        f'src="data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}">'
+        f'src="{data_url(jpeg)}">'
         f'<figcaption style="overflow-wrap:anywhere">{escape(caption)}</figcaption></figure>'
     )
 

@@ -14,6 +14,7 @@ from lookalike.engine.audit import Audit
 from lookalike.engine.collections import Collections
 from lookalike.engine.duplicates import Duplicates
 from lookalike.engine.evaluations import Evaluations
+from lookalike.engine.handover import Handover
 from lookalike.engine.imports import Imports
 from lookalike.engine.jobs import Jobs
 from lookalike.engine.maintenance import Maintenance
@@ -34,6 +35,7 @@ AREAS = (
     Collections,
     Duplicates,
     Evaluations,
+    Handover,
     Imports,
     Jobs,
     Maintenance,

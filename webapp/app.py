@@ -62,6 +62,7 @@ def create_app(engine: Engine, listening_on: str = "127.0.0.1") -> Flask:
         settings=settings,
         methods=LocalProxy(lambda: context.engine().methods),
         encodings=ENCODINGS,
+        handover_limits=api.handover.LIMITS,
         picture_types=",".join(["image/*", "video/*", *IMPORTED_SUFFIXES]),
     )
     for function in (

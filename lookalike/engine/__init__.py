@@ -8,12 +8,14 @@ from lookalike.duplicates.keepers import Kept, Spare
 from lookalike.duplicates.moving import Moved
 from lookalike.engine.engine import Engine
 from lookalike.engine.evaluations import MAX_COMPARED
+from lookalike.engine.handover import HANDED_OVER_RESULTS
 from lookalike.engine.maintenance import back_up, restore
 from lookalike.evaluation import PROTOCOLS
 from lookalike.evaluation.comparison import Comparison
 from lookalike.evaluation.dataset import Setup
 from lookalike.evaluation.judged import CONVENTIONS
 from lookalike.evaluation.report import Cell, Chart, Report, show
+from lookalike.handover.document import MAX_FIGURES, MAX_NOTE_LENGTH, MAX_TITLE_LENGTH, Document
 from lookalike.importing.jobs.starting import Target
 from lookalike.jobs.health import Health
 from lookalike.jobs.kinds import Kind
@@ -53,13 +55,17 @@ __all__ = [
     "CONVENTIONS",
     "DISK_FULL",
     "ENCODINGS",
+    "HANDED_OVER_RESULTS",
     "IMPORTED_SUFFIXES",
     "MAX_COMPARED",
     "MAX_EXAMPLES",
+    "MAX_FIGURES",
     "MAX_MARKS",
+    "MAX_NOTE_LENGTH",
     "MAX_PICTURES",
     "MAX_RESULTS",
     "MAX_TABLE_BYTES",
+    "MAX_TITLE_LENGTH",
     "PROTOCOLS",
     "QUOTATION_MARK",
     "RETAINED_DAYS",
@@ -73,6 +79,7 @@ __all__ = [
     "Coverage",
     "DatabaseError",
     "DateSource",
+    "Document",
     "Engine",
     "Entry",
     "Example",

@@ -139,7 +139,9 @@ class Duplicates(Service):
         with self._writing(collection) as (db, collection_id):
             groups.dismiss(db, groups.get(self._backend, db, collection_id, group_id))
 
-    def dismissed(self, collection: str, offset: int = 0, limit: int | None = None) -> RowList[Group]:
+    def dismissed(
+        self, collection: str, offset: int = 0, limit: int | None = None
+    ) -> RowList[Group]:
         """Return the groups that were dismissed: all, or up to `limit` from `offset` on.
 
         >>> engine.duplicates.dismiss("holiday", group_of_two().id)

@@ -15,6 +15,7 @@ from lookalike.engine.audit import Audit
 from lookalike.engine.collections import Collections
 from lookalike.engine.duplicates import Duplicates
 from lookalike.engine.evaluations import Evaluations
+from lookalike.engine.handover import Handover
 from lookalike.engine.imports import Imports
 from lookalike.engine.jobs import Jobs
 from lookalike.engine.maintenance import Maintenance
@@ -48,7 +49,7 @@ class Engine:
 
     The calls here cover the commonest tasks, and wait for their jobs. All else is under
     `collections`, `pictures`, `imports`, `searches`, `albums`, `records`, `originals`,
-    `duplicates`, `audit`, `evaluations`, `own_methods`, `jobs` and `maintenance`.
+    `duplicates`, `audit`, `handover`, `evaluations`, `own_methods`, `jobs` and `maintenance`.
 
     >>> Engine(Settings(data_dir="elsewhere")).collections.all()
     []
@@ -69,6 +70,7 @@ class Engine:
         """Makes another engine like this one. It can be sent to another process."""
         self._caches = Caches(backend)
         self._look_through(backend)
+        self.handover = Handover(backend, self.searches)
 
     def import_path(
         self,

@@ -41,7 +41,7 @@ def groups_of(db: Connection, scope: Scope, hashes: list[str], graph: Graph) -> 
 def _seem_copies(db: Connection, hashes: list[str], graph: Graph) -> Mask:
     """Tell which edges have next to no length, or are short and join like perceptual hashes."""
     query = select(contents.c.hash, func.substr(contents.c.perceptual_hash, 1, HASH_BYTES))
-    stored = {hash: bits for hash, bits in rows_in(db, query, contents.c.hash, hashes)}
+    stored = {row.hash: row[1] for row in rows_in(db, query, contents.c.hash, hashes)}
     bits = np.array([int.from_bytes(stored.get(each, b"")) for each in hashes], np.uint64)
     differing = np.bitwise_count(bits[graph.sources] ^ bits[graph.targets])
     usual = np.median(graph.distances) if len(graph.distances) else 0

@@ -43,6 +43,7 @@ class Neighbours:
             names = "id", "collection", "path", "label"
             return {prefix + name: entry and getattr(entry, name) for name in names}
 
+        ranked: list[tuple[int | None, Entry | None, float | None]]
         ranked = [(rank, *each) for rank, each in enumerate(self.nearest, 1)]
         return [
             facts(self.picture, "")

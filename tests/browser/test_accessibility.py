@@ -10,6 +10,7 @@ PAIR = [("files", (f"{quality}.jpg", jpeg(1, quality=quality))) for quality in (
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 360)])
 def test_no_page_has_a_serious_fault_or_scrolls_sideways(open_page, site, scheme, width):
     run = site.engine.evaluations.start("Samples", "roi").id
+    site.engine.audit.start("Samples", "roi")
     site.api.delete(f"/pictures/{width % 7 + 1}")
     site.api.post("/imports", data={"collection": "Pair", "methods": "roi,keypoints"}, files=PAIR)
     site.settle()
@@ -39,6 +40,7 @@ def test_no_page_has_a_serious_fault_or_scrolls_sideways(open_page, site, scheme
         "/albums",
         f"/albums/{site.engine.albums.create(scheme, [20, 21]).id}",
         "/collections/Pair/duplicates",
+        f"{own}/audit?outliers",
         "/originals",
         f"/originals/{many}",
         "/admin",

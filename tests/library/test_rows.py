@@ -28,7 +28,10 @@ def test_groups_and_originals_have_a_row_for_each_file(make_engine, tmp_path):
     folder = write_files(photos(tmp_path / "photos", 2), small)
     (engine := make_engine()).import_path(folder, "c", ["keypoints"])
     frame = pd.DataFrame(engine.duplicates.groups("c").to_rows())
-    assert frame[["path", "action"]].values.tolist() == [["a/0.jpg", "keep"], ["small.jpg", "spare"]]
+    assert frame[["path", "action"]].values.tolist() == [
+        ["a/0.jpg", "keep"],
+        ["small.jpg", "spare"],
+    ]
     assert (frame["group"].nunique(), frame["keeper"][1]) == (1, frame["id"][0])
 
     queries = {"known.png": encoded(photo(1)), "other.png": encoded(photo(9))}
