@@ -161,14 +161,14 @@ def find_neighbours(attempt: Attempt) -> None:
 
 def close(attempt: Attempt) -> None:
     backend, job = attempt.backend, attempt.job
+    poor_distance = backend.methods[job.requires or ""].poor_distance
     present = select(*pictures.c["id", "hash", "label"]).order_by(*pictures.c["path", "id"])
     with backend.reading() as db:
         rows = db.execute(present.where(lookup.present_in(attempt.collection_id))).all()
         hashes = sorted({row.hash for row in rows})
         graph = _graph(db, job.id, hashes)
-        groups = copies.groups_of(db, Scope((attempt.collection_id,)), hashes, graph)
+        groups = copies.groups_of(db, Scope((attempt.collection_id,)), hashes, graph, poor_distance)
     node_of = dict(zip(hashes, groups.tolist(), strict=True))
-    poor_distance = backend.methods[job.requires or ""].poor_distance
     found = _judged(graph.merged(groups), rows, node_of, poor_distance)
     tally = {name: len(found[name]) for name in ("mislabelled", "outliers")}
     compared = {hashes[node] for node in np.unique(graph.sources).tolist()}
