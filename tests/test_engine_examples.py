@@ -10,9 +10,11 @@ import pytest
 
 import lookalike.engine as door
 from lookalike.engine.albums import Albums
+from lookalike.engine.audit import Audit
 from lookalike.engine.collections import Collections
 from lookalike.engine.duplicates import Duplicates
 from lookalike.engine.evaluations import Evaluations
+from lookalike.engine.handover import Handover
 from lookalike.engine.imports import Imports
 from lookalike.engine.jobs import Jobs
 from lookalike.engine.maintenance import Maintenance
@@ -29,9 +31,11 @@ from tests.support.onnx_models import tiny_model
 AREAS = (
     door.Engine,
     Albums,
+    Audit,
     Collections,
     Duplicates,
     Evaluations,
+    Handover,
     Imports,
     Jobs,
     Maintenance,

@@ -11,9 +11,11 @@ from PIL.Image import Image
 from lookalike.arrays import Array
 from lookalike.engine import visitors
 from lookalike.engine.albums import Albums
+from lookalike.engine.audit import Audit
 from lookalike.engine.collections import Collections
 from lookalike.engine.duplicates import Duplicates
 from lookalike.engine.evaluations import Evaluations
+from lookalike.engine.handover import Handover
 from lookalike.engine.imports import Imports
 from lookalike.engine.jobs import Jobs
 from lookalike.engine.maintenance import Maintenance
@@ -47,7 +49,7 @@ class Engine:
 
     The calls here cover the commonest tasks, and wait for their jobs. All else is under
     `collections`, `pictures`, `imports`, `searches`, `albums`, `records`, `originals`,
-    `duplicates`, `evaluations`, `own_methods`, `jobs` and `maintenance`.
+    `duplicates`, `audit`, `handover`, `evaluations`, `own_methods`, `jobs` and `maintenance`.
 
     >>> Engine(Settings(data_dir="elsewhere")).collections.all()
     []
@@ -62,12 +64,13 @@ class Engine:
         self.imports, self.jobs = Imports(backend), Jobs(backend)
         self.duplicates, self.evaluations = Duplicates(backend), Evaluations(backend)
         self.originals, self.records = Originals(backend), Records(backend)
-        self.own_methods = OwnMethods(backend)
+        self.own_methods, self.audit = OwnMethods(backend), Audit(backend)
         self.maintenance, self.runner = Maintenance(backend), Runner(backend)
         self.reopen: Callable[[], Engine] = partial(Engine, self.settings, handed_in)
         """Makes another engine like this one. It can be sent to another process."""
         self._caches = Caches(backend)
         self._look_through(backend)
+        self.handover = Handover(backend, self.searches)
 
     def import_path(
         self,
@@ -106,11 +109,11 @@ class Engine:
         """Find the `top` pictures most like these files, images, arrays or results, or `text`.
 
         `collection` is a name, several, or None for all. `filters` narrow that: `folder`, `label`,
-        `taken_from`, `taken_to`, `camera`, `place`, `rating`, `kind`, and `q` for words. Without
-        `method`, the best one that they have answers. `time` or `page` takes one frame of each
-        video, or one page of each document. `selection` crops each file or ignores parts of it,
-        `options` are the method's own, and `rerank` turns neighbourhood re-ranking on or off.
-        `avoid` names things that the results shouldn't show, with commas between them, and
+        `taken_from`, `taken_to`, `camera`, `place`, `rating`, `kind`, `tag`, `theme`, and `q` for
+        words. Without `method`, the best one that they have answers. `time` or `page` takes one
+        frame of each video, or one page of each document. `selection` crops each file or ignores
+        parts of it, `options` are the method's own, and `rerank` turns neighbourhood re-ranking on
+        or off. `avoid` names things that the results shouldn't show, with commas between them, and
         `text_weight` says how much `text` counts beside the pictures, from 0 to 1.
 
         >>> page = engine.search(None, "query.jpg", folder="city", top=2)

@@ -2,9 +2,11 @@
 
 from webapp.api import (
     albums,
+    audit,
     collections,
     duplicates,
     evaluations,
+    handover,
     imports,
     jobs,
     openapi,
@@ -23,6 +25,8 @@ _MODULES = (
     pictures,
     albums,
     duplicates,
+    audit,
+    handover,
     removals,
     imports,
     sources,
