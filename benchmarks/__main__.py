@@ -21,6 +21,7 @@ PARTS = (
     "videos",
     "words",
     "ocr",
+    "themes",
     "overview",
     "describing",
     "formats",

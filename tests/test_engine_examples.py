@@ -17,6 +17,7 @@ from lookalike.engine.imports import Imports
 from lookalike.engine.jobs import Jobs
 from lookalike.engine.maintenance import Maintenance
 from lookalike.engine.originals import Originals
+from lookalike.engine.overview import Overview
 from lookalike.engine.own_methods import OwnMethods
 from lookalike.engine.pictures import Pictures
 from lookalike.engine.records import Records
@@ -36,6 +37,7 @@ AREAS = (
     Jobs,
     Maintenance,
     Originals,
+    Overview,
     OwnMethods,
     Pictures,
     Records,

@@ -17,6 +17,7 @@ from lookalike.engine import (
     Entry,
     Group,
     Job,
+    Kind,
     Outcome,
     Page,
     Report,
@@ -61,7 +62,7 @@ def show_import(engine: Engine, job_id: int) -> None:
     # A method runs again whenever some more videos are ready for it.
     tallies: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for job in jobs:
-        if job.state == State.DONE:
+        if job.state == State.DONE and job.kind != Kind.OVERVIEW:
             if "groups" in job.tally:  # Each run counts all the collection's groups again.
                 tallies.pop((job.title, job.note), None)
             tallies[job.title, job.note].update(job.tally)

@@ -33,6 +33,7 @@ from lookalike.maintenance.check import Problem
 from lookalike.media.metadata import DateSource
 from lookalike.methods.keypoints import Match
 from lookalike.originals.matching import Row
+from lookalike.overview.reading import Theme
 from lookalike.retrieval.coverage import Coverage
 from lookalike.retrieval.limits import MAX_RESULTS
 from lookalike.retrieval.query import MAX_EXAMPLES, MAX_PICTURES, Example, Query
@@ -98,6 +99,7 @@ __all__ = [
     "Spare",
     "State",
     "Target",
+    "Theme",
     "back_up",
     "connect_to_redis",
     "restore",

@@ -18,6 +18,7 @@ from lookalike.engine.imports import Imports
 from lookalike.engine.jobs import Jobs
 from lookalike.engine.maintenance import Maintenance
 from lookalike.engine.originals import Originals
+from lookalike.engine.overview import Overview
 from lookalike.engine.own_methods import OwnMethods
 from lookalike.engine.pictures import Pictures
 from lookalike.engine.records import Records
@@ -47,7 +48,7 @@ class Engine:
 
     The calls here cover the commonest tasks, and wait for their jobs. All else is under
     `collections`, `pictures`, `imports`, `searches`, `albums`, `records`, `originals`,
-    `duplicates`, `evaluations`, `own_methods`, `jobs` and `maintenance`.
+    `duplicates`, `evaluations`, `overview`, `own_methods`, `jobs` and `maintenance`.
 
     >>> Engine(Settings(data_dir="elsewhere")).collections.all()
     []
@@ -62,6 +63,7 @@ class Engine:
         self.imports, self.jobs = Imports(backend), Jobs(backend)
         self.duplicates, self.evaluations = Duplicates(backend), Evaluations(backend)
         self.originals, self.records = Originals(backend), Records(backend)
+        self.overview = Overview(backend)
         self.own_methods = OwnMethods(backend)
         self.maintenance, self.runner = Maintenance(backend), Runner(backend)
         self.reopen: Callable[[], Engine] = partial(Engine, self.settings, handed_in)

@@ -15,6 +15,7 @@ from lookalike.jobs.kinds import Kind
 from lookalike.jobs.queue import Job, State
 from lookalike.maintenance import deletion
 from lookalike.originals import matching
+from lookalike.overview import jobs as overview
 from lookalike.storage.backend import Backend
 
 _MODULES = (
@@ -24,6 +25,7 @@ _MODULES = (
     indexing,
     detection,
     matching,
+    overview,
     runs,
     deletion,
 )
@@ -31,6 +33,8 @@ STEPS = {name: step for module in _MODULES for name, step in module.STEPS.items(
 STEPS["close import"] = replace(STEPS["close import"], then=detection.after_import)
 STEPS["close index"] = replace(STEPS["close index"], then=detection.after_indexing)
 _POLL_SECONDS = 0.1
+for _name in ("close import", "close index"):
+    STEPS[_name] = STEPS[_name].followed_by(overview.after_indexing)
 
 
 def run_batch(backend: Backend, batch_id: int | None = None) -> bool:

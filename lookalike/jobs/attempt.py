@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Any, NoReturn, TypeVar
 
@@ -117,3 +117,13 @@ class Step:
     """Takes its place for a batch that has crashed too often."""
     then: Callable[[Connection, Job], None] | None = None
     """Runs in the step's last transaction, for a feature that the step itself knows nothing of."""
+
+    def followed_by(self, hook: Callable[[Connection, Job], None]) -> "Step":
+        """Return this step with one more hook, which runs after any that it has."""
+
+        def then(db: Connection, job: Job) -> None:
+            if self.then:
+                self.then(db, job)
+            hook(db, job)
+
+        return replace(self, then=then)

@@ -8,6 +8,8 @@ class Kind(StrEnum):
     INDEX = "index"
     """It brings one producer up to date."""
     DUPLICATES = "duplicates"
+    OVERVIEW = "overview"
+    """It brings the themes and the map up to date."""
     MATCHING = "matching"
     EVALUATION = "evaluation"
     DELETION = "deletion"

@@ -16,6 +16,8 @@ from lookalike.library import collections, visibility
 from lookalike.library.collections import Collection
 from lookalike.library.filtering.filters import NO_FILTERS, Filters, Value
 from lookalike.library.filtering.matching import Matches
+from lookalike.library.filtering.postings import Postings
+from lookalike.library.filtering.terms import Kind
 from lookalike.library.items import ids_of
 from lookalike.library.lookup import Entry
 from lookalike.library.tables import pictures
@@ -37,7 +39,12 @@ class Scope:
         if names is not None and not names:
             raise InvalidInputError("Name at least one collection.")
         ids = None if names is None else tuple(sorted({collections.named(db, n).id for n in names}))
-        return cls(ids, Filters.of(**filters))
+        scope = cls(ids, Filters.of(**filters))
+        if scope.filters.theme and not visibility.is_visitor(db):
+            every = Postings(db, cls().ids(db))
+            if not every.with_any([Kind.THEME.term(scope.filters.theme)]):
+                raise no_such_theme()
+        return scope
 
     def to_json(self) -> dict[str, Any]:
         return {"collection_ids": self.collection_ids, **self.filters.given}
@@ -75,6 +82,10 @@ class Scope:
         if not self.filters:
             return ids
         return set(self.matches(db).ids() & BitMap(ids))
+
+
+def no_such_theme() -> NotFoundError:
+    return NotFoundError("There is no such theme. The themes may have been found anew since.")
 
 
 class _Known(NamedTuple):

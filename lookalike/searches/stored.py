@@ -197,6 +197,8 @@ def get(backend: Backend, db: Connection, search_id: str) -> Search:
 def _reveals_places(db: Connection, search: Search) -> bool:
     """Return whether the owner's filters chose its pictures by words or places that are private."""
     filters = search.scope.filters
+    if filters.theme and not search.by_visitor:  # Themes are the owner's.
+        return True
     if search.by_visitor or not (filters.place or filters.q):
         return False
     if filters.place:

@@ -6,7 +6,7 @@ import { recall, remember } from "./memory.js";
 
 const dialog = document.getElementById("albums");
 
-/** `picks` is {pictures} or {search, round}, as the API takes them. */
+/** `picks` is {pictures}, {search, round} or {theme}, as the API takes them. */
 export async function collect(picks, onDone = () => {}) {
   const add = (url, more) =>
     attempt(async () => {

@@ -9,6 +9,8 @@ let toastTimer;
 /** A status of 0 means that no answer came. */
 const failure = (message, status) => Object.assign(new Error(message), { status });
 
+const refusal = ({ status }, answer) => failure(status === 401 ? SIGNED_OUT : (answer?.error?.message ?? `The server answered ${status}.`), status);
+
 const reach = (url, request) =>
   fetch(url, request).catch(() => {
     throw failure(navigator.onLine ? "The server can't be reached." : "You are offline.", 0);
@@ -28,7 +30,13 @@ export async function call(method, url, body, mayRenewToken = true) {
     token = tokenIn(await fetchPage("/")); // Another tab has signed in afresh.
     return call(method, url, body, false);
   }
-  throw failure(status === 401 ? SIGNED_OUT : (answer?.error?.message ?? `The server answered ${status}.`), status);
+  throw refusal(response, answer);
+}
+
+export async function fetchBytes(url) {
+  const response = await reach(url);
+  if (!response.ok) throw refusal(response, await response.json().catch(() => null));
+  return response.arrayBuffer();
 }
 
 export async function fetchPage(url) {

@@ -37,6 +37,7 @@ def test_no_page_has_a_serious_fault_or_scrolls_sideways(open_page, site, scheme
         "/find?q=stars",
         "/pictures/20",
         "/albums",
+        f"{own}/themes",
         f"/albums/{site.engine.albums.create(scheme, [20, 21]).id}",
         "/collections/Pair/duplicates",
         "/originals",

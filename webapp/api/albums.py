@@ -23,10 +23,12 @@ class Picks(Body):
     pictures: list[StrictInt] = Field([], description="Picture ids.")
     search: str | None = Field(None, description="Also this search's relevant pictures.")
     round: int | None = Field(None, description="Of that search. By default, the current one.")
+    theme: StrictInt | None = Field(None, description="Also the pictures of this theme.")
 
     def ids(self) -> list[int]:
         relevant = engine().searches.marked(self.search, self.round)[0] if self.search else []
-        return [*self.pictures, *(each.id for each in relevant)]
+        of_theme = [] if self.theme is None else engine().overview.picture_ids(self.theme)
+        return [*self.pictures, *(each.id for each in relevant), *of_theme]
 
 
 class Naming(Body):
