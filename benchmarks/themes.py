@@ -22,7 +22,7 @@ from lookalike.storage.files import content_hash
 _SETS = {"wang": "Wang", "corel5k": "Corel-5K"}
 _NEIGHBOURS, _LARGE, _NEW = 10, 100_000, 100
 _SWEEP = """async (frames) => {
-  const canvas = document.querySelector("canvas"), times = [];
+  const canvas = document.querySelector("#map canvas"), times = [];
   const { left, top, width, height } = canvas.getBoundingClientRect();
   const next = () => new Promise(requestAnimationFrame);
   for (let frame = 0; frame < frames; frame++) {

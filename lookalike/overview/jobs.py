@@ -99,7 +99,7 @@ def _start_if_due(backend: Backend, collection_id: int) -> None:
         if is_awaited or (adding and store.state(db, collection_id)):
             return
         counters = store.counters_of(db, collections.by_id(db, collection_id))
-        if job and job.params.get("counters") == counters and not store.state(db, collection_id):
+        if job and job.params.get("counters") == counters:
             return  # It found nothing to work with, and would again.
     with backend.writing() as db:
         start(db, collections.by_id(db, collection_id).id)

@@ -43,7 +43,7 @@ class Layout:
         anchors = sample[:MAX_ANCHORS]
         points = _t_sne(anchors) * (_WIDENING, 1 / _WIDENING)
         points -= points.mean(axis=0)
-        around = min(10, len(points) - 1)
+        around = min(10, len(points) // 6)
         radius = max(np.median(KDTree(points).query(points, [around + 1])[0]), 1e-9)
         cells_around = around * count / len(points) / _FILL
         scale = min(
@@ -98,6 +98,12 @@ def _t_sne(vectors: Floats) -> Floats:
     start = start / max(start.std(), 1e-9) + np.random.default_rng(0).normal(0, 0.01, start.shape)
     if (perplexity := min(_PERPLEXITY, (len(vectors) - 1) / 3)) < 2:
         return np.asarray(start)
-    t_sne = TSNE(perplexity=perplexity, max_iter=_ITERATIONS, init=start * 1e-4, random_state=0)
+    t_sne = TSNE(
+        perplexity=perplexity,
+        learning_rate=len(vectors) / 24,  # The default is at least 50, which scatters a few points.
+        max_iter=_ITERATIONS,
+        init=start * 1e-4,
+        random_state=0,
+    )
     with threadpool_limits(cores.count(), "openmp"):
         return np.asarray(t_sne.fit_transform(vectors), np.float64)

@@ -5,6 +5,7 @@ the collection has changed a great deal, if a better method has come, or if the 
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,8 @@ import numpy as np
 from pyroaring import BitMap
 from sqlalchemy import Connection, select
 
-from lookalike.arrays import Array, Floats, Mask
+from lookalike.arrays import Array, Floats
+from lookalike.errors import UnavailableError
 from lookalike.library import collections, index_log, items, lookup
 from lookalike.library.filtering.matching import Matches
 from lookalike.library.tables import members, pictures
@@ -57,9 +59,9 @@ class Update:
             with self.backend.reading() as db:
                 model = store.load(db, self.collection_id)
         waiting = self._unplaced(model) if model else []
-        if not model or self._is_outgrown(model, len(waiting)):
+        if not model or self._is_outgrown(model):
             self.progress("Finding themes", 0, 0)
-            if not (found := self._sample(None)):
+            if not (self._present and (found := self._sample(None))):
                 return
             projection, sample = found
             model = Model(projection, clustering.learn(sample), len(self._present))
@@ -95,7 +97,9 @@ class Update:
         able = (m for m in self._suitable if m.key == key or self._logs[m.name].covered > most / 2)
         return next(able, None)
 
-    def _is_outgrown(self, model: Model, new: int) -> bool:
+    def _is_outgrown(self, model: Model) -> bool:
+        """Tell whether more pictures have come than it was learnt from, or half have gone."""
+        new = len(self._present - store.as_bitmap(model.placed["id"]))
         return model.added + new > model.learnt or len(self._present) < model.learnt / 2
 
     def _pictures(self, ids: BitMap) -> list[tuple[int, str]]:
@@ -142,12 +146,16 @@ class Update:
             if model.layout:
                 points[rows] = model.layout.locate(vectors)
         new, points = new[is_described], points[is_described]
-        is_replaced: Mask = np.isin(model.placed["id"], new["id"])
+        is_replaced = np.isin(model.placed["id"], new["id"])
         old, kept = model.placed[is_replaced], model.placed[~is_replaced]
-        if model.layout and len(new):
-            new["cell"] = layout.free_cells(points, kept["cell"])
-        if len(model.placed):
-            model.added += int((~np.isin(new["content"], model.placed["content"])).sum())
+        # An edit that leaves a picture in its themes leaves it in its cell too.
+        edited = np.searchsorted(new["id"], old["id"])
+        stays = (new["themes"][edited] == old["themes"]).all(axis=1)
+        new["cell"][edited[stays]] = old["cell"][stays]
+        if model.layout and (lacks_cell := new["cell"][:, 0] == 0).any():
+            taken = np.concat([kept["cell"], new["cell"]])
+            new["cell"][lacks_cell] = layout.free_cells(points[lacks_cell], taken)
+        model.added += len(new) - len(old) if len(model.placed) else 0
         model.placed = (every := np.concat([kept, new]))[every["id"].argsort()]
         return np.concat([old, new])
 
@@ -175,11 +183,11 @@ class Update:
         with self.backend.reading() as db:
             entries = lookup.by_ids(db, set[int]().union(*sampled))
             samples = [[entries[id] for id in ids if id in entries] for ids in sampled]
-            if (reader := next(filter(self._can_describe, self._suitable), None)) and (
-                reader.key != model.words_key
-            ):
-                naming.describe(db, reader, model.clusters, samples)
-                model.words_key = reader.key
+            reader = next(filter(self._can_describe, self._suitable), None)
+            if reader and reader.key != model.words_key:
+                with suppress(UnavailableError):  # They get other names until it works.
+                    naming.describe(db, reader, model.clusters, samples)
+                    model.words_key = reader.key
         naming.name(model.clusters, samples)
 
     def _can_describe(self, method: Method) -> bool:

@@ -42,9 +42,10 @@ export class Grid {
     return this.#levels.get(span);
   }
 
-  /** Selects or deselects all the pictures of some tiles of a level. */
+  /** Selects or deselects the pictures of some tiles of a level. If some are lit, only those are selected. */
   select(level, tiles, isOn) {
-    for (let at = 0; at < this.count; at++) if (tiles.has(level.tileOf(at))) this.selected[at] = isOn;
+    const onlyLit = isOn && [...tiles].some((tile) => this.lit[level.shown[tile]]);
+    for (let at = 0; at < this.count; at++) if (tiles.has(level.tileOf(at)) && (this.lit[at] || !onlyLit)) this.selected[at] = isOn;
     this.noteSelection();
   }
 

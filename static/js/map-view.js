@@ -137,7 +137,7 @@ export class MapView {
     }
     context.globalAlpha = 1;
     if (this.lasso.length) context.stroke(this.#lassoPath());
-    else if (level.span > 1 && this.scale < 3 * this.#fittingScale) this.#drawLabels();
+    else if (!this.dimsUnlit && level.span > 1 && this.scale < 3 * this.#fittingScale) this.#drawLabels();
     if (this.canvas.matches(":focus-visible")) this.#drawCursor();
 
     const remoteness = ({ x, y, at }) => Math.hypot(x - this.x, y - this.y) - 1e5 * grid.lit[at];

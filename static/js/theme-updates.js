@@ -1,6 +1,6 @@
 // A list of themes that is behind its collection asks for an update, and is then drawn again.
 
-import { call, fetchPage, pause } from "./api.js";
+import { call, fetchPage, pause, report } from "./api.js";
 import { swap } from "./live.js";
 
 const list = () => document.getElementById("themes");
@@ -13,5 +13,5 @@ async function update() {
   }
 }
 
-// An opened theme has gone if they were found anew. Otherwise the page is of use as it is.
-update().catch(({ status }) => status === 404 && location.reload());
+// Leaving the page cuts a request off, which is nothing to report.
+update().catch((error) => error.status && report(error));

@@ -18,6 +18,17 @@ def into_new_album(page, site, name):
     return {each.id for each in site.engine.albums.pictures(album.id)}
 
 
+def lasso(page, share):
+    """Draw around that share of the map's width, from the left."""
+    box = page.locator("#map canvas").bounding_box()
+    control(page, "Lasso").click()
+    page.mouse.move(box["x"] + 5, box["y"] + 5)
+    page.mouse.down()
+    for across, down in ((share, 0), (share, 1), (0, 1)):
+        page.mouse.move(box["x"] + across * box["width"], box["y"] + down * box["height"])
+    page.mouse.up()
+
+
 def test_a_theme_filters_opens_and_fills_an_album(page, site):
     page.goto("/collections/Samples")
     with leading_on(page):
@@ -36,17 +47,20 @@ def test_the_map_lights_results_and_a_lasso_selects_what_it_encloses(page, site)
     page.wait_for_selector(DRAWN)
     expect(page.locator("#count")).to_contain_text(re.compile(r"^\d\d+ of \d+ pictures lit"))
     assert Axe().run(page).response["violations"] == []
-    box, points = page.locator("canvas").bounding_box(), site.engine.overview.map("Samples")
-    control(page, "Lasso").click()
-    page.mouse.move(box["x"] + 1, box["y"] + 1)
-    page.mouse.down()
-    for across, down in ((0.5, 0), (0.5, 1), (0, 1)):
-        page.mouse.move(box["x"] + across * box["width"], box["y"] + down * box["height"])
-    page.mouse.up()
+    page.goto("/collections/Samples/map")
+    page.wait_for_selector(DRAWN)
+    lasso(page, 0.5)
+    points = site.engine.overview.map("Samples")
     middle = (int(points["x"].min()) + int(points["x"].max())) / 2
     selected = into_new_album(page, site, "Left")
     assert set(points["id"][points["x"] < middle - 2].tolist()) <= selected
     assert selected <= set(points["id"][points["x"] < middle + 2].tolist())
+
+    page.goto("/collections/Samples/map?label=shape/stars")
+    page.wait_for_selector(DRAWN)
+    lasso(page, 1)
+    stars = site.engine.pictures.browse("Samples", label="shape/stars")
+    assert into_new_album(page, site, "Lit") == {each.id for each in stars}
 
 
 def test_on_a_phone_a_pinch_zooms_and_a_tap_opens_the_picture_that_it_hits(open_page, site):
@@ -62,7 +76,7 @@ def test_on_a_phone_a_pinch_zooms_and_a_tap_opens_the_picture_that_it_hits(open_
     page.add_init_script(f"history.state || history.replaceState({state}, '')")
     page.goto("/collections/Samples/map?q=")
     page.wait_for_selector(DRAWN)
-    box, touch = page.locator("canvas").bounding_box(), page.context.new_cdp_session(page)
+    box, touch = page.locator("#map canvas").bounding_box(), page.context.new_cdp_session(page)
     x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
     for kind, apart in (("touchStart", 20), ("touchMove", 50), ("touchMove", 80), ("touchEnd", 0)):
         fingers = [{"x": x + side * apart, "y": y} for side in (-1, 1) if apart]
@@ -73,5 +87,5 @@ def test_on_a_phone_a_pinch_zooms_and_a_tap_opens_the_picture_that_it_hits(open_
     page.go_back()
     page.wait_for_selector(DRAWN)
     assert round(page.evaluate("history.state.scale")) == 80
-    page.locator("canvas").press("s")
+    page.locator("#map canvas").press("s")
     expect(page.locator("#selection strong")).to_have_text("1 selected")

@@ -61,22 +61,25 @@ def test_pictures_join_themes_and_the_map_without_moving_the_others(engine, tmp_
         assert len(parts) > 1
         assert sorted(name for part in parts for name in part) == sorted(before[theme.id])
 
-    edited, removed = engine.pictures.browse("c", 2, folder="red")
+    replaced, removed, edited = engine.pictures.browse("c", 3, folder="red")
+    Image.open(folder / edited.path).save(folder / edited.path, compress_level=0)
     engine.pictures.remove(removed.id)
-    write_files(folder, files([20]) | {edited.path: tinted("blue", 30)})
+    write_files(folder, files([20]) | {replaced.path: tinted("blue", 30)})
     engine.import_path(folder, "c")
     assert engine.overview.is_current("c")
+    assert engine.pictures.get(edited.id).hash != edited.hash
     after, now = groups(engine), cells(engine)
     for theme_id, names in before.items():
         (colour,) = colours(names)
-        due = names - {edited.name, removed.name} | {f"{colour}-20.png"}
-        assert after[theme_id] == due | ({edited.name} if colour == "blue" else set())
-    assert {id for id in places if now.get(id) != places[id]} == {edited.id, removed.id}
+        due = names - {replaced.name, removed.name} | {f"{colour}-20.png"}
+        assert after[theme_id] == due | ({replaced.name} if colour == "blue" else set())
+    assert {id for id in places if now.get(id) != places[id]} == {replaced.id, removed.id}
     assert len(set(now.values())) == len(now) == 29
-    labels = [engine.pictures.get(id).label if id != edited.id else "blue" for id in now]
+    placed = map(engine.pictures.get, now)
+    labels = [each.label if each.path != replaced.path else "blue" for each in placed]
     nearest = KDTree(points := list(now.values())).query(points, [2])[1].ravel()
     assert [labels[each] for each in nearest] == labels
-    assert engine.maintenance.check() == []
+    assert list(engine.maintenance.check()) == []
 
     engine.import_path(write_files(folder, files(range(40, 50))), "c")
     assert not groups(engine).keys() & before.keys()
