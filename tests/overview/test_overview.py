@@ -82,11 +82,14 @@ def test_pictures_join_themes_and_the_map_without_moving_the_others(engine, tmp_
     assert list(engine.maintenance.check()) == []
 
     engine.import_path(write_files(folder, files(range(40, 50))), "c")
-    assert not groups(engine).keys() & before.keys()
+    assert not (anew := groups(engine)).keys() & before.keys()
     for stale in (min(before), "nonsense"):
         with pytest.raises(NotFoundError, match="found anew"):
             engine.pictures.count("c", theme=stale)
-    engine.jobs.wait(engine.collections.delete("c").id)
+    engine.collections.delete("c")
+    engine.runner.drain()
+    with pytest.raises(NotFoundError):
+        engine.overview.theme(min(anew))
 
 
 def test_names_come_from_keywords_then_descriptions_and_never_shape_the_themes(
