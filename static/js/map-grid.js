@@ -71,7 +71,7 @@ export class Grid {
   }
 }
 
-/** Square tiles of `span` cells. A lit picture stands for its tile, or else the oldest, so that new ones change little. */
+/** Square tiles of `span` cells. A lit picture stands for its tile, or else the one with the lowest checksum: a fair and lasting choice. */
 class Level {
   constructor(grid, span) {
     const { left, top, right, bottom } = grid.bounds;
@@ -80,9 +80,10 @@ class Level {
     this.rows = Math.ceil(bottom / span) - this.top;
     this.shown = new Int32Array(this.columns * this.rows).fill(-1);
     this.sizes = new Uint32Array(this.shown.length);
+    const rank = (at) => grid.versions[at] - 2 ** 16 * grid.lit[at];
     for (let at = 0; at < grid.count; at++) {
       const tile = this.tileOf(at);
-      if (!this.sizes[tile]++ || grid.lit[at] > grid.lit[this.shown[tile]]) this.shown[tile] = at;
+      if (!this.sizes[tile]++ || rank(at) < rank(this.shown[tile])) this.shown[tile] = at;
     }
     this.markSelected();
   }

@@ -82,7 +82,8 @@ def test_pictures_join_themes_and_the_map_without_moving_the_others(engine, tmp_
     assert list(engine.maintenance.check()) == []
 
     engine.import_path(write_files(folder, files(range(40, 50))), "c")
-    assert not (anew := groups(engine)).keys() & before.keys()
+    anew = groups(engine)
+    assert not anew.keys() & before.keys()
     for stale in (min(before), "nonsense"):
         with pytest.raises(NotFoundError, match="found anew"):
             engine.pictures.count("c", theme=stale)
