@@ -22,6 +22,7 @@ PARTS = (
     "words",
     "ocr",
     "audit",
+    "themes",
     "overview",
     "describing",
     "formats",

@@ -37,6 +37,7 @@ from lookalike.methods.keypoints import Match
 from lookalike.originals.matching import Row
 from lookalike.overview.audit import Findings
 from lookalike.overview.neighbours import Neighbours
+from lookalike.overview.reading import Theme
 from lookalike.retrieval.coverage import Coverage
 from lookalike.retrieval.limits import MAX_RESULTS
 from lookalike.retrieval.query import MAX_EXAMPLES, MAX_PICTURES, Example, Query
@@ -111,6 +112,7 @@ __all__ = [
     "Spare",
     "State",
     "Target",
+    "Theme",
     "back_up",
     "connect_to_redis",
     "restore",

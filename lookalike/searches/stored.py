@@ -197,10 +197,12 @@ def get(backend: Backend, db: Connection, search_id: str) -> Search:
 
 
 def _has_private_filter(db: Connection, search: Search) -> bool:
-    """Return whether the owner's filters chose its pictures by words or places that are private."""
-    if search.by_visitor or not ((filters := search.scope.filters).place or filters.q):
+    """Return whether the owner's filters chose its pictures by something that is private."""
+    if search.by_visitor or not (
+        (filters := search.scope.filters).place or filters.theme or filters.q
+    ):
         return False
-    if filters.place or private_words.were_used(db, search.id):
+    if filters.place or filters.theme or private_words.were_used(db, search.id):
         return True
     return private_words.are_used(db, search.scope)
 
