@@ -11,7 +11,7 @@ from sqlalchemy import func, select
 
 from benchmarks import drawings
 from lookalike.engine import Engine, Example, Query
-from lookalike.errors import ConflictError, InvalidInputError
+from lookalike.errors import ConflictError
 from lookalike.evaluation.edits import EDITS, edited
 from lookalike.pictures import Box, Selection
 from lookalike.searches.tables import searches
@@ -112,7 +112,7 @@ def test_marks_paging_and_scopes_work_with_matches(archive):
     assert archive.searches.revise(page.search.id, folder="a").has_copy is False
     (listing,) = archive.searches.explain(page.search.id, page.results[0].picture.id).listings
     assert listing.rows[0][1] > 50
-    with pytest.raises(InvalidInputError, match="not by words"):
+    with pytest.raises(ConflictError, match="with the method text"):
         archive.search("c", text="a bus", method="auto")
 
 
