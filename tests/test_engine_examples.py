@@ -21,6 +21,7 @@ from lookalike.engine.own_methods import OwnMethods
 from lookalike.engine.pictures import Pictures
 from lookalike.engine.records import Records
 from lookalike.engine.searches import Searches
+from lookalike.engine.tags import Tags
 from lookalike.methods import Method
 from lookalike.settings import Settings
 from tests.support.drawing import jpeg, write_files
@@ -40,6 +41,7 @@ AREAS = (
     Pictures,
     Records,
     Searches,
+    Tags,
 )
 CALLS = [
     *(

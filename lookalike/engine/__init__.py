@@ -29,6 +29,7 @@ from lookalike.library.picture_text import Passage
 from lookalike.library.records import Attachment
 from lookalike.library.removals import RETAINED_DAYS, Removal
 from lookalike.library.sources import Source
+from lookalike.library.tags import Estimate, Tag, Verdict
 from lookalike.maintenance.check import Problem
 from lookalike.media.metadata import DateSource
 from lookalike.methods.keypoints import Match
@@ -45,6 +46,7 @@ from lookalike.storage.cache import connect_to_redis
 from lookalike.storage.faults import DISK_FULL, storage_fault
 from lookalike.storage.files import too_large
 from lookalike.storage.redis_tls import with_certificate_checks
+from lookalike.tags.teaching import Question
 
 __all__ = [
     "CONVENTIONS",
@@ -72,6 +74,7 @@ __all__ = [
     "DateSource",
     "Engine",
     "Entry",
+    "Estimate",
     "Example",
     "FileOutcome",
     "Filters",
@@ -88,6 +91,7 @@ __all__ = [
     "Passage",
     "Problem",
     "Query",
+    "Question",
     "Removal",
     "Report",
     "Result",
@@ -97,7 +101,9 @@ __all__ = [
     "Source",
     "Spare",
     "State",
+    "Tag",
     "Target",
+    "Verdict",
     "back_up",
     "connect_to_redis",
     "restore",

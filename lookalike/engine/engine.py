@@ -23,6 +23,7 @@ from lookalike.engine.pictures import Pictures
 from lookalike.engine.records import Records
 from lookalike.engine.runner import Runner
 from lookalike.engine.searches import Searches
+from lookalike.engine.tags import Tags
 from lookalike.errors import InvalidInputError
 from lookalike.evaluation.report import Report
 from lookalike.importing.jobs.starting import Target
@@ -46,7 +47,7 @@ class Engine:
     instances, beside the built-in and the installed ones.
 
     The calls here cover the commonest tasks, and wait for their jobs. All else is under
-    `collections`, `pictures`, `imports`, `searches`, `albums`, `records`, `originals`,
+    `collections`, `pictures`, `imports`, `searches`, `albums`, `tags`, `records`, `originals`,
     `duplicates`, `evaluations`, `own_methods`, `jobs` and `maintenance`.
 
     >>> Engine(Settings(data_dir="elsewhere")).collections.all()
@@ -191,6 +192,7 @@ class Engine:
         self.collections, self.pictures = Collections(backend), Pictures(backend)
         self.albums = Albums(backend)
         self.searches = Searches(backend, self._caches)
+        self.tags = Tags(backend, self._caches)
 
 
 def _example(picture: str | os.PathLike[str] | Image | Array | Entry) -> Example:

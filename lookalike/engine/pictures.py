@@ -90,7 +90,7 @@ class Pictures(Service):
         limit: int = 1000,
         **filters: Value,
     ) -> dict[str, int]:
-        """Count the pictures by "folder", "date", "camera", "place", "rating", "label" or "kind".
+        """Count the pictures by folder, date, camera, place, rating, label, kind or tag.
 
         `within` is a folder, a year, a month or a place, and the counts are of what lies one level
         below, in the order of the names. They heed every filter but that of `by` itself.

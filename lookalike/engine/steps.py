@@ -16,6 +16,7 @@ from lookalike.jobs.queue import Job, State
 from lookalike.maintenance import deletion
 from lookalike.originals import matching
 from lookalike.storage.backend import Backend
+from lookalike.tags import applying
 
 _MODULES = (
     scanning,
@@ -23,14 +24,29 @@ _MODULES = (
     source_removal,
     indexing,
     detection,
+    applying,
     matching,
     runs,
     deletion,
 )
 STEPS = {name: step for module in _MODULES for name, step in module.STEPS.items()}
-STEPS["close import"] = replace(STEPS["close import"], then=detection.after_import)
-STEPS["close index"] = replace(STEPS["close index"], then=detection.after_indexing)
+_FOLLOWERS = (detection, applying)
+"""These features start their own jobs when an import or indexing ends."""
 _POLL_SECONDS = 0.1
+
+
+def _after_import(db: Connection, job: Job) -> None:
+    for feature in _FOLLOWERS:
+        feature.after_import(db, job)
+
+
+def _after_indexing(db: Connection, job: Job) -> None:
+    for feature in _FOLLOWERS:
+        feature.after_indexing(db, job)
+
+
+STEPS["close import"] = replace(STEPS["close import"], then=_after_import)
+STEPS["close index"] = replace(STEPS["close index"], then=_after_indexing)
 
 
 def run_batch(backend: Backend, batch_id: int | None = None) -> bool:

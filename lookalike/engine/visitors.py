@@ -29,6 +29,7 @@ ALLOWED: Allowed = {
         "refine mark move_regions regions marked undo start_over refresh kept new_pictures "
         "explain example method_preview to_csv relevant_zip"
     ),
+    "tags": _only("verdicts"),
 }
 
 

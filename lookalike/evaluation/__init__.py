@@ -9,6 +9,7 @@ from lookalike.evaluation.occlusion import Occlusion
 from lookalike.evaluation.originals import Originals
 from lookalike.evaluation.protocol import EvaluationProtocol
 from lookalike.evaluation.standard import Standard
+from lookalike.evaluation.tags import Tags
 
 PROTOCOLS: dict[str, EvaluationProtocol] = {
     protocol.name: protocol
@@ -17,6 +18,7 @@ PROTOCOLS: dict[str, EvaluationProtocol] = {
         Occlusion(),
         Invariance(),
         Feedback(),
+        Tags(),
         Originals(),
         Objects(),
         Judged(),

@@ -258,7 +258,7 @@ class Dataset:
 
         So marks act on the ranking, but matches aren't confirmed with them.
         """
-        marks = self._marks(query.plan.main_method, is_relevant) if is_relevant else None
+        marks = self.marks(query.plan.main_method, is_relevant) if is_relevant else None
         scope = self.scope.scope
         corpus = Corpus(
             self.backend, scope, lambda each: self.indexes[each.method.name], None, self.parts
@@ -273,7 +273,8 @@ class Dataset:
         )
         return execution.run(query.plan, corpus, request, k)
 
-    def _marks(self, method: Method, is_relevant: Mapping[int, bool]) -> Marks:
+    def marks(self, method: Method, is_relevant: Mapping[int, bool]) -> Marks:
+        """Return marks, by content, with their features."""
         index = self.indexes[method.name]
         sides = [
             np.array([each for each in is_relevant if is_relevant[each] == side], np.int64)

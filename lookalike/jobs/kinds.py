@@ -8,6 +8,7 @@ class Kind(StrEnum):
     INDEX = "index"
     """It brings one producer up to date."""
     DUPLICATES = "duplicates"
+    TAGS = "tags"
     MATCHING = "matching"
     EVALUATION = "evaluation"
     DELETION = "deletion"

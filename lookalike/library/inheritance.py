@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping
 
 from sqlalchemy import ColumnElement, Connection, or_, select, update
 
-from lookalike.library import annotations, lookup, versions
+from lookalike.library import annotations, lookup, tags, versions
 from lookalike.library.tables import (
     acceptances,
     album_items,
@@ -17,6 +17,7 @@ from lookalike.library.tables import (
     pictures,
     records,
     sources,
+    tag_marks,
 )
 from lookalike.storage.database import in_chunks, insert_new, insert_or_update
 
@@ -25,13 +26,14 @@ _DECISIONS = (
     dismissals.c.picture_id,
     acceptances.c.picture_id,
     acceptances.c.keeper_id,
+    tag_marks.c.picture_id,
 )
 _IN_ALBUMS = album_items.c["picture_id", "stand_in_id"]
 _REFERENCES = (records.c.picture_id, *_IN_ALBUMS, *_DECISIONS)
 HAS_WORK: ColumnElement[bool] = or_(
     *(select(column).where(column == pictures.c.id).exists() for column in _REFERENCES)
 )
-"""The picture has a record, a place in an album, or a decision about its duplicates."""
+"""The picture has a record, a place in an album, a tag's mark, or a decision about duplicates."""
 _LEAVING = select(sources.c.id).where(sources.c.leaving)
 
 
@@ -71,6 +73,7 @@ def pass_on(db: Connection, heirs: Mapping[int, int]) -> None:
             decisions = db.execute(select(column.table).where(column == picture_id)).mappings()
             changes = {column.name: heir} | ({"inherited": True} if column.table is keepers else {})
             insert_new(db, column.table, [{**row, **changes} for row in decisions])
+    tags.apply_marks_of(db, list(heirs.values()))
 
 
 def _pass_record(db: Connection, picture_id: int, heir: int) -> bool:

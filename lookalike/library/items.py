@@ -13,9 +13,16 @@ import numpy as np
 from sqlalchemy import Connection, Select, bindparam, delete, func, select, update
 
 from lookalike.indexes import NO_IDS, ContentSet, Ids
-from lookalike.library.tables import IS_SEQUENCE, ITEM_ID_DIGITS, contents, item_prefix, items
+from lookalike.library.tables import (
+    IS_SEQUENCE,
+    ITEM_ID_DIGITS,
+    contents,
+    item_prefix,
+    items,
+    pictures,
+)
 from lookalike.pictures import Box, Position
-from lookalike.storage.database import in_chunks, insert_new, rows_in
+from lookalike.storage.database import as_rows, in_chunks, insert_new, rows_in
 from lookalike.storage.files import content_hash
 
 _CUT_SEEN_LATE = 0.1
@@ -144,6 +151,14 @@ def areas_of(db: Connection, ids: Iterable[int]) -> dict[int, int]:
     query = select(*contents.c["hash", "width", "height"])
     rows = rows_in(db, query, contents.c.hash, hashes_of(db, ids).values())
     return {id_of(hash): width * height for hash, width, height in rows}
+
+
+def pictures_with(db: Connection, ids: Ids) -> Sequence[Any]:
+    """Return the id and collection of each picture with one of these contents, hidden or not."""
+    prefixes = as_rows(db, [f"{each - 1:0{ITEM_ID_DIGITS}x}" for each in ids.tolist()])
+    has_prefix = (pictures.c.hash >= prefixes.c.value) & (pictures.c.hash < prefixes.c.value + "g")
+    query = select(*pictures.c["id", "collection_id"]).join_from(prefixes, pictures, has_prefix)
+    return db.execute(query).all()
 
 
 def sequence_ids(db: Connection) -> Ids:

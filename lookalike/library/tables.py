@@ -7,9 +7,11 @@ from sqlalchemy import (
     Column,
     Double,
     ForeignKey,
+    ForeignKeyConstraint,
     Index,
     Integer,
     LargeBinary,
+    String,
     Table,
     Text,
     UniqueConstraint,
@@ -156,6 +158,35 @@ album_items = numbered(
     Column("stand_in_id", Integer, index=True),  # A copy to show while the picture is hidden.
     required("hash", HASH, index=True),  # The picture's latest content.
     Index(None, "album_id", "id"),
+)
+tags = numbered(
+    "tags",
+    required("name", NAME, unique=True),
+    flag("public"),
+    required("scope", JSON),
+    required("method", Text),
+    Column("estimate", JSON(none_as_null=True)),
+    required("note", Text, server_default=""),
+    # Its seed: a kept copy of its search, which no list shows. It has the query and its examples.
+    required("search_id", String(32)),
+    ForeignKeyConstraint(["search_id"], ["searches.id"], ondelete="CASCADE"),
+    # It counts the changes that call for new guesses, and which of them the guesses have seen.
+    required("version", Integer, server_default="0"),
+    required("applied_version", Integer, server_default="0"),
+    required("seen_until", Integer),  # Its guesses with later picture ids are new.
+)
+# The owner's yes or no.
+tag_marks = Table(
+    "tag_marks",
+    metadata,
+    owned_by("tag_id", "tags.id", primary_key=True),
+    owned_by("picture_id", "pictures.id", primary_key=True, index=True),
+    required("relevant", Boolean),
+    required("marked_at", Double),
+    # The part, frame or page that it teaches by, if that is known.
+    Column("box", Text),
+    Column("time", Double),
+    Column("page", Integer),
 )
 removals = numbered(
     "removals",

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Boolean, Connection, bindparam, or_, select
 
-from lookalike.library.tables import collections, sources
+from lookalike.library.tables import collections, sources, tags
 
 SEES_ALL = bindparam("sees_all", type_=Boolean)
 COLLECTION_IS_VISIBLE = or_(collections.c.public, SEES_ALL)
@@ -26,6 +26,11 @@ def awaiting_consent(db: Connection) -> set[int]:
     """Return the ids of the collections in which this user sees every file as a single picture."""
     query = select(collections.c.id).where(collections.c.awaits_consent)
     return set(db.scalars(query) if is_visitor(db) else ())
+
+
+def public_tags(db: Connection) -> set[str]:
+    """Return the names of the tags that visitors may use."""
+    return set(db.scalars(select(tags.c.name).where(tags.c.public)))
 
 
 def parameters(db: Connection) -> dict[str, bool]:

@@ -4,7 +4,7 @@ import io
 import posixpath
 import time
 import zipfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import IO
 
@@ -56,14 +56,22 @@ def results_csv(
     return to_csv([_headings(columns, fields, last), *rows])
 
 
-def pictures_csv(entries: Callable[[], Iterable[Entry]]) -> Iterator[str]:
-    """Write pictures as CSV. They are listed twice, since the first row names every field."""
-    fields = _field_names(entries())
+def pictures_csv(
+    entries: Callable[[], Iterable[Entry]],
+    more: Mapping[str, Callable[[Entry], object]] | None = None,
+) -> Iterator[str]:
+    """Write pictures as CSV, with `more` columns at the end.
+
+    They are listed twice, since the first row names every field.
+    """
+    fields, more = _field_names(entries()), more or {}
     rows = (
         [each.full_path, each.id, each.collection, *_facts(each, fields), *_file_facts(each)]
+        + [cell(each) for cell in more.values()]
         for each in entries()
     )
-    return csv_pieces(chain([_headings(["path", "id", "collection"], fields, FILE_FACTS)], rows))
+    headings = _headings(["path", "id", "collection"], fields, [*FILE_FACTS, *more])
+    return csv_pieces(chain([headings], rows))
 
 
 def _field_names(entries: Iterable[Entry]) -> list[str]:
@@ -110,6 +118,15 @@ def zip_of(backend: Backend, entries: Iterable[Entry], *, with_originals: bool) 
                 for chunk in chunks_of(file):
                     target.write(chunk)
                     yield pipe.take()
+    yield pipe.take()
+
+
+def zip_of_files(files: Iterable[tuple[str, bytes]]) -> Iterator[bytes]:
+    """Yield a zip of small files, each with its path, in pieces."""
+    with zipfile.ZipFile(pipe := _Pipe(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for path, data in files:
+            archive.writestr(path, data)
+            yield pipe.take()
     yield pipe.take()
 
 

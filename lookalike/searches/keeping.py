@@ -38,7 +38,7 @@ def _checked_name(name: str) -> str:
 def copy_missing_examples(backend: Backend) -> None:
     """Copy the examples that were offline when their search was kept."""
     with backend.reading() as db:
-        every = stored.kept(db)
+        every = stored.kept(db, with_seeds=True)
     for search in every:
         with suppress(NotFoundError):
             _copy_examples(backend, search)

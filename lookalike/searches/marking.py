@@ -103,14 +103,21 @@ def describe_missing(backend: Backend, method: Method, marks: Mapping[str, bool]
         features.save(db, {hash: {method.key: made[hash]} for hash in items.known(db, made)})
 
 
-def encode(backend: Backend, method: Method, round: Round, query: EncodedQuery) -> Marks:
+def encode(
+    backend: Backend,
+    method: Method,
+    round: Round,
+    query: EncodedQuery,
+    *,
+    with_hidden: bool = False,
+) -> Marks:
     """Return the features of the marked pictures that are still there and have been described.
 
     A picture with several items counts by the one that is nearest to the query, as its result did.
     A video or a document counts by the frame or page that was shown. If the user has put a box
-    around the object, it counts by that.
+    around the object, it counts by that. `with_hidden` includes pictures that have left.
     """
-    described = _described(backend, method, round, round.marks)
+    described = _described(backend, method, round, round.marks, with_hidden=with_hidden)
     sides = (
         [
             _counted(method, query, described[hash], _moved_box(round, hash))
@@ -175,11 +182,17 @@ def _moved_box(round: Round, hash: str) -> Box | None:
 
 
 def _described(
-    backend: Backend, method: Method, round: Round, hashes: Collection[str]
+    backend: Backend,
+    method: Method,
+    round: Round,
+    hashes: Collection[str],
+    *,
+    with_hidden: bool = False,
 ) -> dict[str, _Described]:
     """Return the items that count and have sound features, for each content that is still there."""
     with backend.reading() as db:
-        every = [*chain(*shown.items_of(db, round, lookup.copies(db, None, hashes)).values())]
+        present = hashes if with_hidden else lookup.copies(db, None, hashes)
+        every = [*chain(*shown.items_of(db, round, present).values())]
         stored = features.of_contents(db, method, (each.hash for each in every))
     is_sound, batch = from_bytes(method, [stored.get(each.hash) for each in every])
     found: dict[str, _Described] = {}

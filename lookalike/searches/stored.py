@@ -8,13 +8,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, bindparam, func, insert, literal, select, update
+from sqlalchemy import Connection, Table, bindparam, func, insert, literal, select, update
 
 from lookalike.arrays import Array
 from lookalike.errors import InvalidInputError, NotFoundError
-from lookalike.library import collections, lookup, versions
+from lookalike.library import collections, lookup, versions, visibility
 from lookalike.library.scopes import Scope
-from lookalike.library.tables import members, pictures
+from lookalike.library.tables import members, pictures, tags
 from lookalike.pictures import Position
 from lookalike.retrieval.confirming import Findings
 from lookalike.retrieval.query import Query
@@ -170,15 +170,31 @@ def _store_files(
 
 def copy_for_visitor(db: Connection, search: Search) -> str:
     """Copy a search with every round and mark. Uploads are shared, and charged to both."""
+    return _copy(db, search.id, (rounds, search_files), kept=False, by_visitor=True)
+
+
+def copy_as_seed(db: Connection, search: Search) -> str:
+    """Keep a copy of a search's query and scope for a tag, without its rounds."""
+    scope = search.scope.to_json()
+    return _copy(db, search.id, (search_files,), kept=True, by_visitor=False, scope=scope)
+
+
+def _copy(db: Connection, search_id: str, tables: Sequence[Table], **changes: Any) -> str:
     copy_id = new_id()
-    row = db.execute(_SEARCH, {"search": search.id}).one()
-    changes = {"id": copy_id, "kept": False, "by_visitor": True, "name": "", "used_at": time.time()}
+    row = db.execute(_SEARCH, {"search": search_id}).one()
+    changes |= {"id": copy_id, "name": "", "used_at": time.time()}
     db.execute(insert(searches), row._asdict() | changes)
-    for table in (rounds, search_files):
+    for table in tables:
         rest = [column for column in table.c if column.name != "search_id"]
-        rows = select(literal(copy_id), *rest).where(table.c.search_id == search.id)
+        rows = select(literal(copy_id), *rest).where(table.c.search_id == search_id)
         db.execute(insert(table).from_select([table.c.search_id, *rest], rows))
     return copy_id
+
+
+def save_features(db: Connection, search: Search) -> None:
+    """Store a search's features, after another method or version has made them."""
+    features, sizes = b"".join(search.features), list(map(len, search.features))
+    change(db, search.id, method_key=search.method_key, features=features, feature_sizes=sizes)
 
 
 def get(backend: Backend, db: Connection, search_id: str) -> Search:
@@ -195,8 +211,10 @@ def get(backend: Backend, db: Connection, search_id: str) -> Search:
 
 
 def _reveals_places(db: Connection, search: Search) -> bool:
-    """Return whether the owner's filters chose its pictures by words or places that are private."""
+    """Return whether the owner's filters chose its pictures by private words, places or tags."""
     filters = search.scope.filters
+    if filters.tag and not search.by_visitor and filters.tag not in visibility.public_tags(db):
+        return True
     if search.by_visitor or not (filters.place or filters.q):
         return False
     if filters.place:
@@ -213,13 +231,34 @@ def delete_visitors_with_words(backend: Backend, db: Connection, collection_id: 
 
     All of them go, since which ones stayed would tell what the pictures' words are.
     """
-    rows = db.execute(select(*searches.c["id", "scope"]).where(searches.c.by_visitor))
-    scopes = {id: Scope.from_json(scope) for id, scope in rows}
     ids = [
         id
-        for id, scope in scopes.items()
+        for id, scope in _scopes(db, by_visitor=True).items()
         if scope.filters.q and collection_id in (scope.collection_ids or [collection_id])
     ]
+    _delete(backend, db, ids)
+
+
+def delete_visitors_with_tag(backend: Backend, db: Connection, name: str) -> None:
+    """Delete the visitors' searches that were filtered by a tag which they may no longer use."""
+    scopes = _scopes(db, by_visitor=True)
+    _delete(backend, db, [id for id, scope in scopes.items() if scope.filters.tag == name])
+
+
+def rename_tag(db: Connection, old: str, new: str) -> None:
+    """Let the owner's searches that are filtered by a tag follow its new name."""
+    for id, scope in _scopes(db, by_visitor=False).items():
+        if scope.filters.tag == old:
+            renamed = scope.to_json() | {"tag": new}
+            db.execute(update(searches).where(searches.c.id == id).values(scope=renamed))
+
+
+def _scopes(db: Connection, *, by_visitor: bool) -> dict[str, Scope]:
+    query = select(*searches.c["id", "scope"]).where(searches.c.by_visitor == by_visitor)
+    return {id: Scope.from_json(scope) for id, scope in db.execute(query)}
+
+
+def _delete(backend: Backend, db: Connection, ids: Sequence[str]) -> None:
     for chunk in in_chunks(ids):
         expiry.delete_where(backend, db, searches.c.id.in_(chunk))
 
@@ -244,8 +283,11 @@ def _reveals_private(db: Connection, search: Search) -> bool:
     return False
 
 
-def kept(db: Connection, limit: int | None = None) -> list[Search]:
+def kept(db: Connection, limit: int | None = None, *, with_seeds: bool = False) -> list[Search]:
+    """Return the kept searches, the last used first. The seeds of tags come only if asked for."""
     query = select(searches).where(searches.c.kept).order_by(searches.c.used_at.desc()).limit(limit)
+    if not with_seeds:
+        query = query.where(searches.c.id.not_in(select(tags.c.search_id)))
     return [_search(row) for row in db.execute(query)]
 
 

@@ -13,8 +13,10 @@ from typing import Any, Self, TypeVar
 from filelock import FileLock
 from sqlalchemy import (
     URL,
+    Column,
     ColumnElement,
     Connection,
+    FromClause,
     Integer,
     Select,
     Table,
@@ -227,6 +229,15 @@ def is_in(db: Connection, column: ColumnElement[Any], values: Iterable[Any]) -> 
         return column.in_(select(listed.table_valued("value").c.value))
     kind = Integer if column.type.python_type is int else Text
     return column == any_(literal(list(values), postgresql.ARRAY(kind)))
+
+
+def as_rows(db: Connection, texts: Sequence[str]) -> FromClause:
+    """Return any number of texts as a table with the column `value`, sent as one parameter."""
+    value = Column("value", Text)
+    if db.dialect.name == "sqlite":
+        return func.json_each(json.dumps(texts, ensure_ascii=False)).table_valued(value)
+    listed = func.unnest(literal(texts, postgresql.ARRAY(Text)))
+    return listed.table_valued(value).render_derived()
 
 
 def starts_with(column: ColumnElement[str], prefix: str) -> ColumnElement[bool]:

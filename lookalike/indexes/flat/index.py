@@ -101,7 +101,8 @@ class _FlatIndex(ExhaustiveIndex):
         first = self._tiles[0]
         numbers, within = np.divmod(rows, len(first) * LANES)
         result = np.empty((len(rows), first.shape[1]), first.dtype)
-        for number in np.unique(numbers):
-            in_run = numbers == number
+        order = np.argsort(rows)  # Rows that share cache lines are then read together.
+        runs, starts = np.unique(numbers[order], return_index=True)
+        for number, in_run in zip(runs, np.split(order, starts)[1:], strict=True):
             result[in_run] = from_tiles(self._tiles[number], within[in_run])
         return result

@@ -18,7 +18,16 @@ from lookalike.library.filtering.word_matching import WordMatcher
 from lookalike.library.tables import sources
 from lookalike.storage.names import composed, spellings
 
-FACETS = (Kind.FOLDER, Kind.DATE, Kind.CAMERA, Kind.PLACE, Kind.RATING, Kind.LABEL, Kind.KIND)
+FACETS = (
+    Kind.FOLDER,
+    Kind.DATE,
+    Kind.CAMERA,
+    Kind.PLACE,
+    Kind.RATING,
+    Kind.LABEL,
+    Kind.KIND,
+    Kind.TAG,
+)
 """What pictures can be counted by."""
 _SOURCES = select(*sources.c["id", "leaving", "withheld_folders"])
 
@@ -49,6 +58,8 @@ class Matches:
         for kind, name in ((Kind.TAG, filters.tag), (Kind.THEME, filters.theme)):
             if name:
                 self._passing[kind] = BitMap() if self._is_visitor else self._named(kind, name)
+        if self._is_visitor and filters.tag and filters.tag in visibility.public_tags(db):
+            self._passing[Kind.TAG] = self._named(Kind.TAG, filters.tag)
         if filters.q:
             self._passing["q"] = self.with_words(private=not self._is_visitor)
 
@@ -65,7 +76,8 @@ class Matches:
         ids, spelt = self.ids(besides=kind), defaultdict(list)
         parents = spellings(parent) if ids else ()
         children = self._by_kind() if kind == Kind.KIND else self.postings.by_name(kind, parents)
-        for name in children:
+        is_limited = kind == Kind.TAG and self._is_visitor
+        for name in visibility.public_tags(self._db) & set(children) if is_limited else children:
             spelt[composed(name)].append(name)
         counts = (
             (name, sum(ids.intersection_cardinality(children[each]) for each in spelt[name]))

@@ -1,0 +1,127 @@
+"""These functions write a tag as a keyword into XMP sidecars, for a zip.
+
+Unpacked over a folder, a sidecar replaces the one that is there. So it starts as a copy of that.
+"""
+
+import posixpath
+from collections.abc import Iterable, Iterator, Mapping
+from enum import StrEnum
+from pathlib import Path
+from xml.dom import minidom
+from xml.parsers.expat import ExpatError
+
+from lookalike.errors import InvalidInputError
+from lookalike.importing.uploads import clean_path
+from lookalike.library.disk.source_files import MAX_SIDECAR_BYTES
+from lookalike.library.lookup import Entry
+from lookalike.storage.names import to_file_name
+
+_RDF, _DC = "http://www.w3.org/1999/02/22-rdf-syntax-ns#", "http://purl.org/dc/elements/1.1/"
+_HIERARCHIES = {
+    ("http://ns.adobe.com/lightroom/1.0/", "hierarchicalSubject"): "|",
+    ("http://www.digikam.org/ns/1.0/", "TagsList"): "/",
+}
+"""Where a sidecar has one of these lists, its program reads that in place of the flat one."""
+_EMPTY = (
+    f'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="{_RDF}">'
+    '<rdf:Description rdf:about=""/></rdf:RDF></x:xmpmeta>'
+).encode()
+_LEFT_OUT = "Left out.txt"
+
+
+class Style(StrEnum):
+    """A Style says how sidecars are named."""
+
+    DIGIKAM = "digikam"
+    """As in a.cr2.xmp."""
+    LIGHTROOM = "lightroom"
+    """As in a.xmp."""
+
+    def stem_of(self, path: str) -> str:
+        return posixpath.splitext(path)[0] if self == Style.LIGHTROOM else path
+
+
+def files(
+    entries: Iterable[Entry], keyword: str, style: Style, folders: Mapping[int, str]
+) -> Iterator[tuple[str, bytes]]:
+    """Yield each sidecar's path and bytes. `folders` has each source's folder in the zip, by id."""
+    written, left_out = set[str](), []
+    for entry in entries:
+        try:
+            suffix, old = _present_sidecar(entry, style)
+            # A reader takes a sidecar's keywords in place of the file's own.
+            data = with_keyword(old or _EMPTY, keyword, entry.metadata.get("keywords", ()))
+        except (InvalidInputError, OSError) as error:
+            reason = error.strerror if isinstance(error, OSError) else error
+            left_out.append(f"{entry.full_path}: {reason}\n")
+            continue
+        path = clean_path(style.stem_of(entry.path).replace("\\", "_") + suffix)
+        if path and (path := posixpath.join(folders[entry.source_id], path)) not in written:
+            written.add(path)
+            yield path, data
+    if left_out:
+        yield _LEFT_OUT, "".join(left_out).encode()
+
+
+def with_keyword(sidecar: bytes, keyword: str, inherited: Iterable[str] = ()) -> bytes:
+    """Return a sidecar with one more keyword. If it has none yet, it gets `inherited` too."""
+    try:
+        if b"<!DOCTYPE" in sidecar.replace(b"\0", b""):
+            raise ExpatError
+        document = minidom.parseString(sidecar)  # noqa: S318  (it declares no entities)
+    except (ExpatError, LookupError, ValueError):
+        raise InvalidInputError("Its sidecar can't be read, and would have been lost.") from None
+    if not (descriptions := document.getElementsByTagNameNS(_RDF, "Description")):
+        raise InvalidInputError("Its sidecar holds no XMP, and would have been lost.")
+    top = [each for each in descriptions if each.parentNode is descriptions[0].parentNode]
+
+    def lists(namespace: str, name: str) -> list[minidom.Element]:
+        return [e for e in document.getElementsByTagNameNS(namespace, name) if e.parentNode in top]
+
+    if flat := lists(_DC, "subject"):
+        _add(document, flat[0], [keyword])
+    else:
+        (subject := document.createElementNS(_DC, "dc:subject")).setAttribute("xmlns:dc", _DC)
+        top[0].appendChild(subject)
+        _add(document, subject, [*inherited, keyword])
+    for (namespace, name), separator in _HIERARCHIES.items():
+        for each in lists(namespace, name):
+            _add(document, each, [keyword.replace(separator, "-")])
+    return document.toxml("utf-8")
+
+
+def _add(document: minidom.Document, parent: minidom.Element, keywords: list[str]) -> None:
+    """Add to a property's list the keywords that it lacks."""
+    bag = next((each for each in parent.childNodes if isinstance(each, minidom.Element)), None)
+    if bag is None:  # It is new, or holds one keyword as plain text.
+        keywords, bag = [_text(parent), *keywords], document.createElementNS(_RDF, "rdf:Bag")
+        bag.setAttribute("xmlns:rdf", _RDF)
+        del parent.childNodes[:]
+        parent.appendChild(bag)
+    known = {"", *map(_text, bag.getElementsByTagNameNS(_RDF, "li"))}
+    for keyword in (each for each in dict.fromkeys(keywords) if each not in known):
+        item = document.createElementNS(_RDF, f"{bag.prefix}:li" if bag.prefix else "li")
+        item.appendChild(document.createTextNode("".join(filter(_is_xml, keyword))))
+        bag.appendChild(item)
+
+
+def _is_xml(character: str) -> bool:
+    return character >= " " and character not in "\ufffe\uffff"
+
+
+def _text(element: minidom.Element) -> str:
+    return "".join(e.data for e in element.childNodes if isinstance(e, minidom.Text)).strip()
+
+
+def _present_sidecar(entry: Entry, style: Style) -> tuple[str, bytes | None]:
+    """Return the suffix that a picture's sidecar should have, and the bytes to start from."""
+    if entry.stored:
+        return ".xmp", None
+    if entry.offline or not Path(to_file_name(entry.full_path)).exists():
+        raise InvalidInputError("It is offline or has moved, so its own sidecar can't be read.")
+    for each in sorted(Style, key=lambda other: other != style):
+        for suffix in (".xmp", ".XMP"):
+            if (path := Path(to_file_name(each.stem_of(entry.full_path) + suffix))).is_file():
+                with path.open("rb") as file:
+                    return suffix if each == style else ".xmp", file.read(MAX_SIDECAR_BYTES)
+    return ".xmp", None

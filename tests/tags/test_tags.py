@@ -1,0 +1,172 @@
+import csv
+import io
+import json
+import shutil
+import subprocess
+import zipfile
+
+import numpy as np
+import pytest
+
+from lookalike.engine import Engine
+from lookalike.errors import ConflictError, NotFoundError
+from lookalike.methods import Method
+from lookalike.tags import applying, pool
+from tests.support import needs
+from tests.support.colour_words import in_place_of_text, plain
+from tests.support.drawing import write_files
+from tests.support.looking import entries
+from webapp.app import create_app
+
+COLOURS = {"red": (220, 20, 20), "green": (20, 200, 20), "blue": (20, 20, 220)}
+REDS = {f"red/{n}.png" for n in range(8)}
+
+
+class Colour(Method):
+    name, shape = "colour", (3,)
+
+    def describe(self, picture):
+        return picture.rgb.mean(axis=(0, 1))
+
+
+def shade(name, number):
+    noise = np.random.default_rng(number).integers(-18, 19, 3)
+    return plain(*(COLOURS[name] + noise).tolist())
+
+
+@pytest.fixture
+def folder(tmp_path):
+    files = {f"{name}/{n}.png": shade(name, n) for name in COLOURS for n in range(8)}
+    return write_files(tmp_path / "photos", files)
+
+
+def start(engine, folder):
+    """Return an engine with the method colour, and a tag that an upload has started."""
+    engine = Engine(engine.settings, [Colour])
+    engine.import_path(folder, "c", ["colour"])
+    (query := folder.parent / "query.png").write_bytes(shade("red", 99))
+    engine.tags.create("Red", engine.search("c", query).search.id)
+    return engine
+
+
+def tagged(engine, name="Red"):
+    return {each.path for each in engine.pictures.browse(tag=name)}
+
+
+def mark(engine, yes=(), no=(), cleared=()):
+    known = entries(engine)
+    return engine.tags.mark("Red", *([known[p].id for p in side] for side in (yes, no, cleared)))
+
+
+def test_marks_win_and_outlive_edits_moves_and_the_model(engine, folder):
+    engine = start(engine, folder)
+    assert set() < tagged(engine) <= REDS
+    asked = [each.picture.path for each in engine.tags.questions("Red", 18)]
+    tag = mark(engine, REDS.intersection(asked), set(asked) - REDS)
+    assert tagged(engine) == REDS
+    assert tag.estimate.precision[1] == 1
+    assert len(engine.tags.questions("Red")) == 6
+
+    mark(engine, ["blue/0.png"], ["red/0.png"])
+    shutil.copy(folder / "red/0.png", folder / "copy.png")
+    (folder / "blue/0.png").rename(folder / "moved.png")
+    write_files(folder, {"new/red.png": shade("red", 50), "new/green.png": shade("green", 50)})
+    engine.import_path(folder, "c")
+    (folder / "moved.png").write_bytes((folder / "moved.png").read_bytes() + b"edited")
+    (folder / "red/0.png").unlink()
+    engine.import_path(folder, "c")
+    expected = REDS - {"red/0.png"} | {"moved.png", "new/red.png"}
+    assert tagged(engine) == expected
+    assert [each.path for each in engine.tags.pictures("Red", "new")] == ["new/red.png"]
+    assert engine.tags.change("Red", seen=True).new == 0
+
+    class Inverted(Colour):
+        version = "2"
+
+        def describe(self, picture):
+            return 255 - super().describe(picture)
+
+    engine = Engine(engine.settings.model_copy(update={"search_days": 0}), [Inverted])
+    engine.runner.tidy()
+    engine.import_path(write_files(folder, {"later.png": shade("red", 51)}), "c", ["colour"])
+    assert tagged(engine) == expected | {"later.png"}
+    assert engine.pictures.counts("c", "tag") == {"Red": len(expected) + 1}
+    mark(engine, cleared=["copy.png"])
+    assert "copy.png" in tagged(engine)
+    assert (engine.searches.kept(), list(engine.maintenance.check())) == ([], [])
+    engine.tags.delete("Red")
+    assert tagged(engine) == set()
+    assert not [
+        each for each in (engine.settings.data_dir / "queries").rglob("*") if each.is_file()
+    ]
+
+
+def test_a_large_scope_is_applied_by_a_job_from_rankings(make_engine, folder, monkeypatch):
+    for name, value in {"WHOLE_UP_TO": 0, "_SAMPLED": 10, "_NEAREST": 2}.items():
+        monkeypatch.setattr(pool, name, value)
+    monkeypatch.setattr(applying, "AT_ONCE_UP_TO", 0)
+    engine = start(make_engine(), folder)
+    assert mark(engine, ["red/1.png", "red/2.png"], ["green/0.png", "blue/0.png"]).is_updating
+    assert tagged(engine) == {"red/1.png", "red/2.png"}
+    engine.runner.drain()
+    assert (tagged(engine), engine.tags.get("Red").is_updating) == (REDS, False)
+
+
+def test_words_start_at_the_line_after_the_likely_matches(make_engine, folder, monkeypatch):
+    in_place_of_text(monkeypatch)
+    (engine := make_engine()).import_path(folder, "c", ["text", "global"])
+    search = engine.search("c", text="red").search.id
+    engine.tags.create("Red", search)
+    assert tagged(engine) == REDS
+    with pytest.raises(ConflictError):
+        engine.tags.create(" Red", search)
+    engine.collections.drop_method("c", "text")
+    assert "reads words" in mark(engine, no=["red/0.png"]).note
+    assert tagged(engine) == REDS - {"red/0.png"}
+
+
+def test_visitors_get_only_published_tags(make_engine, folder):
+    engine = start(make_engine(), folder)
+    mark(engine, REDS)
+    engine.collections.publish("c", True)
+    visitor, client = engine.for_visitors(), create_app(engine).test_client()
+    red = entries(engine)["red/0.png"]
+    owners = engine.search("c", red, tag="Red").search.id
+
+    def seen():
+        pages = (client.get(each).text for each in ("/collections/c", f"/pictures/{red.id}"))
+        return tagged(visitor), visitor.pictures.counts("c", "tag"), ["=Red" in p for p in pages]
+
+    assert seen() == (set(), {}, [False, False])
+    assert visitor.search("c", red, tag="Red").total == 0
+    engine.tags.change("Red", public=True)
+    assert seen() == (REDS, {"Red": 8}, [True, True])
+    page = visitor.search("c", red, tag="Red")
+    assert page.total == visitor.searches.page(owners).total == 8
+    engine.tags.change("Red", public=False, new_name="Crimson")
+    for each in (page.search.id, owners):
+        with pytest.raises(NotFoundError):
+            visitor.searches.page(each)
+    assert engine.searches.refresh(owners).total == 8
+
+
+def test_exports_keep_what_the_owners_sidecars_hold(make_engine, folder, tmp_path):
+    exiftool = needs.program("exiftool", hint="apt install libimage-exiftool-perl")
+    own = ["-Subject=old", "-HierarchicalSubject=a|old", "-XMP-crs:Exposure2012=0.5"]
+    subprocess.run([exiftool, "-q", *own, folder / "red/0.xmp"], check=True)
+    (folder / "red/1.xmp").write_text("<broken")
+    engine = start(make_engine(), folder)
+    mark(engine, ["red/0.png", "red/1.png", "red/2.png"], ["blue/0.png"])
+    engine.tags.change("Red", new_name=(name := "=赤 <&>"))
+    rows = list(csv.DictReader(io.StringIO("".join(engine.tags.to_csv(name)))))
+    assert sorted(row["tagged_by"] for row in rows) == 5 * ["guess"] + 3 * ["owner"]
+    with zipfile.ZipFile(
+        io.BytesIO(b"".join(engine.tags.to_xmp_zip(name, "lightroom")))
+    ) as archive:
+        archive.extractall(out := tmp_path / "out")
+    assert "red/1.png" in (out / "Left out.txt").read_text()
+    files = sorted(out.glob("red/*"))
+    assert [each.name for each in files] == [f"{n}.xmp" for n in range(8) if n != 1]
+    merged, fresh = json.loads(subprocess.check_output([exiftool, "-j", *files[:2]]))
+    assert (merged["Subject"], fresh["Subject"]) == (["old", name], name)
+    assert (merged["HierarchicalSubject"], merged["Exposure2012"]) == (["a|old", name], 0.5)
