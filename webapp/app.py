@@ -71,6 +71,7 @@ def create_app(engine: Engine, listening_on: str = "127.0.0.1") -> Flask:
         formatting.duration,
         formatting.extent,
         formatting.moment,
+        formatting.shares,
         formatting.size,
         formatting.tally,
         show,

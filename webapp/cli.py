@@ -19,6 +19,7 @@ _COMMANDS = {
         "Attach catalogue records: a CSV file in which a column names the picture.",
     ),
     "search": ("searching:search", "List the pictures that are most like the given ones."),
+    "tags": ("tags:tags", "Make, teach and export tags."),
     "duplicates": (
         "duplicates:duplicates",
         "Plan which copies to keep, move the accepted spares away, or put them back.",

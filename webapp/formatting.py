@@ -14,6 +14,12 @@ def count(number: int, noun: str = "", plural: str = "") -> str:
     return f"{number:,} {word}".strip()
 
 
+def shares(ends: tuple[float, float]) -> str:
+    """Format a range of shares as percentages."""
+    low, high = (f"{each:.0%}" for each in ends)
+    return high if low == high else f"{low.removesuffix('%')} to {high}"
+
+
 def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{max(round(seconds), 1)} s"
@@ -50,6 +56,7 @@ def tally(counts: dict[str, int]) -> str:
         "video": lambda n: count(n, "video"),
         "sidecar": lambda n: count(n, "sidecar"),
         "document": lambda n: count(n, "document"),
+        "tags": lambda n: count(n, "tag"),
         "frames": lambda n: count(n, "frame"),
         "pages": lambda n: count(n, "page"),
         "partial": lambda n: f"{count(n, 'file')} read only in part",

@@ -5,6 +5,7 @@ import { onKeys } from "./keys.js";
 import { rememberView } from "./memory.js";
 import "./pointing.js";
 import "./selection.js";
+import "./teaching.js";
 import { currentCard, step, viewer } from "./viewer.js";
 
 /** To the nearest card in the row above or below. */

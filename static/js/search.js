@@ -10,6 +10,7 @@ import { here, isSaved, recordClicks, save, takeUpMarks } from "./marks.js";
 import { watchForMore } from "./more.js";
 import { shownPosition } from "./player.js";
 import { scopeOf, searched, showScope } from "./scope.js";
+import { saveAsTag } from "./tagging.js";
 import { currentCard } from "./viewer.js";
 
 const byId = (id) => document.getElementById(id);
@@ -167,6 +168,9 @@ onClick("[data-edit]", (button) => {
 });
 onClick("[data-collect-relevant]", () =>
   attempt(() => save().then(() => collect({ search: here().api.split("/").pop(), round: Number(here().round) }))),
+);
+onClick("[data-save-as-tag]", ({ dataset }) =>
+  attempt(() => save().then(() => saveAsTag(here().api.split("/").pop(), { name: dataset.saveAsTag, round: Number(here().round) }))),
 );
 onClick("[data-saving]", (link, event) => {
   if (isSaved()) return;

@@ -6,6 +6,5 @@ import { call, follow } from "./api.js";
 export async function saveAsTag(searchId, { name: suggested = "", round } = {}) {
   const name = prompt("A name for the tag:", suggested);
   if (!name?.trim()) return;
-  const tag = await call("POST", "/api/v1/tags", { name, search: searchId, round });
-  await follow({ url: tag.teaching_url });
+  await follow(call("POST", "/api/v1/tags", { name, search: searchId, round }));
 }

@@ -51,6 +51,7 @@ def routes(site):
         "kind": "csv",
         "filename": "logo.svg",
     }
+    site.engine.tags.create("c", values["search_id"])
     comparing = (
         "evaluations.compare",
         "api_evaluations.compare",

@@ -14,6 +14,7 @@ from webapp.api import (
     removals,
     searches,
     sources,
+    tags,
 )
 
 _MODULES = (
@@ -22,6 +23,7 @@ _MODULES = (
     collections,
     pictures,
     albums,
+    tags,
     duplicates,
     removals,
     imports,

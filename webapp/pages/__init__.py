@@ -11,6 +11,7 @@ from webapp.pages import (
     originals,
     searches,
     sign_in,
+    tags,
     words,
 )
 
@@ -20,6 +21,7 @@ _MODULES = (
     browsing,
     duplicates,
     albums,
+    tags,
     media,
     searches,
     words,

@@ -1,6 +1,7 @@
 """These views serve the home page, browsing, and a picture's page."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import groupby
 from typing import Any
 from unicodedata import normalize
@@ -8,7 +9,7 @@ from unicodedata import normalize
 from flask import Blueprint, render_template, request, url_for
 
 from lookalike.engine import Collection, Entry, Filters, Kind
-from lookalike.errors import InvalidInputError
+from lookalike.errors import InvalidInputError, NotFoundError
 from webapp.access import for_visitors, is_owner
 from webapp.context import engine, of_each_collection, site
 from webapp.pages.frame import asked_position, shown
@@ -18,7 +19,7 @@ _PICTURES_PER_PAGE = 80
 _COVER_PICTURES = 6
 _NEIGHBOURS = 21
 _LISTED = 100
-_FACETS = ("kind", "folder", "date", "place", "rating", "camera")
+_FACETS = ("kind", "tag", "folder", "date", "place", "rating", "camera")
 _ADDING = (Kind.IMPORT, Kind.INDEX)
 
 
@@ -93,10 +94,19 @@ def _browse(among: Sequence[Collection], **more: Any) -> str:
         total=listing.total,
         counts=listing.counts,
         listed=_LISTED,
+        **_tag_to_correct(filters.tag),
         is_busy=bool(adding),
         is_reading_metadata=any(job.kind == Kind.INDEX and not job.requires for job in running),
         **more,
     )
+
+
+def _tag_to_correct(name: str) -> dict[str, Any]:
+    """Return what lets the owner say yes or no to the listed pictures of a tag."""
+    with suppress(NotFoundError):
+        if name and is_owner():
+            return {"tag": engine().tags.get(name), "tag_marks": engine().tags.marks(name)}
+    return {}
 
 
 def usual_order(filters: Filters) -> str:
@@ -130,6 +140,7 @@ def picture(picture_id: int) -> str:
         position=engine().pictures.example(picture_id, **at).position,
         entry=engine().pictures.get(picture_id),
         copies=engine().pictures.copies(picture_id),
+        verdicts=engine().tags.verdicts(picture_id),
         albums=engine().albums.holding(picture_id),
         neighbours=engine().searches.neighbours(picture_id, _NEIGHBOURS),
     )
@@ -147,4 +158,5 @@ def text(picture_id: int) -> str:
 @for_visitors
 def facts(picture_id: int) -> str:
     """Render a picture's facts for the viewer."""
-    return render_template("parts/facts.html", entry=engine().pictures.get(picture_id))
+    entry, verdicts = engine().pictures.get(picture_id), engine().tags.verdicts(picture_id)
+    return render_template("parts/facts.html", entry=entry, verdicts=verdicts)
