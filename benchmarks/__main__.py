@@ -20,6 +20,7 @@ PARTS = (
     "small_parts",
     "videos",
     "words",
+    "tags",
     "ocr",
     "overview",
     "describing",
