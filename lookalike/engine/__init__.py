@@ -31,6 +31,7 @@ from lookalike.library.picture_text import Passage
 from lookalike.library.records import Attachment
 from lookalike.library.removals import RETAINED_DAYS, Removal
 from lookalike.library.sources import Source
+from lookalike.library.tags import Estimate, Tag, Verdict
 from lookalike.maintenance.check import Problem
 from lookalike.media.metadata import DateSource
 from lookalike.methods.keypoints import Match
@@ -51,6 +52,7 @@ from lookalike.storage.cache import connect_to_redis
 from lookalike.storage.faults import DISK_FULL, storage_fault
 from lookalike.storage.files import too_large
 from lookalike.storage.redis_tls import with_certificate_checks
+from lookalike.tags.teaching import Question
 
 __all__ = [
     "CONVENTIONS",
@@ -83,6 +85,7 @@ __all__ = [
     "Document",
     "Engine",
     "Entry",
+    "Estimate",
     "Example",
     "FileOutcome",
     "Filters",
@@ -101,6 +104,7 @@ __all__ = [
     "Passage",
     "Problem",
     "Query",
+    "Question",
     "Removal",
     "Report",
     "Result",
@@ -111,8 +115,10 @@ __all__ = [
     "Source",
     "Spare",
     "State",
+    "Tag",
     "Target",
     "Theme",
+    "Verdict",
     "back_up",
     "connect_to_redis",
     "restore",

@@ -10,6 +10,7 @@ class Kind(StrEnum):
     DUPLICATES = "duplicates"
     OVERVIEW = "overview"
     """It brings the themes and the map up to date."""
+    TAGS = "tags"
     MATCHING = "matching"
     AUDIT = "audit"
     EVALUATION = "evaluation"

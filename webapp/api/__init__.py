@@ -17,6 +17,7 @@ from webapp.api import (
     removals,
     searches,
     sources,
+    tags,
 )
 
 _MODULES = (
@@ -25,6 +26,7 @@ _MODULES = (
     collections,
     pictures,
     albums,
+    tags,
     duplicates,
     audit,
     handover,

@@ -13,6 +13,7 @@ from webapp.pages import (
     overview,
     searches,
     sign_in,
+    tags,
     words,
 )
 
@@ -24,6 +25,7 @@ _MODULES = (
     audit,
     overview,
     albums,
+    tags,
     media,
     searches,
     words,
