@@ -113,7 +113,7 @@ class Learner:
         relative = relative_distances(distances, self._pool.is_sampled)
         ordered = np.sort(distances), np.sort(relative)
         limit = np.inf
-        if self.plan.draws_line:
+        if self.plan.by_words_alone:
             limit = self.space.method.text_limit(float(distances.min()), count)
         if np.isinf(limit):
             limit = float(np.interp(_LINE, *ordered[::-1]))
@@ -122,7 +122,7 @@ class Learner:
 
     @property
     def _margin(self) -> float:
-        return 0 if self.plan.draws_line else _SURER
+        return 0 if self.plan.by_words_alone else _SURER
 
     @cached_property
     def _is_unmarked(self) -> Mask:
