@@ -34,25 +34,13 @@ _MODULES = (
     deletion,
 )
 STEPS = {name: step for module in _MODULES for name, step in module.STEPS.items()}
-_FOLLOWERS = (detection, applying)
-"""These features start their own jobs when an import or indexing ends."""
+_FOLLOW_UPS = {
+    "close import": (detection.after_import, applying.after_import, overview.after_indexing),
+    "close index": (detection.after_indexing, applying.after_indexing, overview.after_indexing),
+}
+"""With these, features start their own jobs when an import or indexing ends."""
+STEPS |= {name: replace(STEPS[name], then=hooks) for name, hooks in _FOLLOW_UPS.items()}
 _POLL_SECONDS = 0.1
-for _name in ("close import", "close index"):
-    STEPS[_name] = STEPS[_name].followed_by(overview.after_indexing)
-
-
-def _after_import(db: Connection, job: Job) -> None:
-    for feature in _FOLLOWERS:
-        feature.after_import(db, job)
-
-
-def _after_indexing(db: Connection, job: Job) -> None:
-    for feature in _FOLLOWERS:
-        feature.after_indexing(db, job)
-
-
-STEPS["close import"] = replace(STEPS["close import"], then=_after_import)
-STEPS["close index"] = replace(STEPS["close index"], then=_after_indexing)
 
 
 def run_batch(backend: Backend, batch_id: int | None = None) -> bool:

@@ -1,9 +1,9 @@
 """A step of a job is a function that is given an `Attempt`."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, NoReturn, TypeVar
 
@@ -40,7 +40,7 @@ class Attempt:
     backend: Backend
     batch: Batch
     job: Job
-    then: Callable[[Connection, Job], None] | None = None
+    then: Sequence[Callable[[Connection, Job], None]] = ()
     _noted_at: float = 0
 
     @property
@@ -89,8 +89,8 @@ class Attempt:
         """Yield the last transaction, which also ends the batch, so that results count once."""
         with self.writing(lock) as db:
             yield db
-            if self.then:
-                self.then(db, self.job)
+            for follow_up in self.then:
+                follow_up(db, self.job)
             batches.complete(db, self.batch)
 
     def lock_collection(self, db: Connection) -> None:
@@ -115,15 +115,5 @@ class Step:
     run: Callable[[Attempt], None]
     give_up: Callable[[Attempt], None] = Attempt.fail_for_crashing
     """Takes its place for a batch that has crashed too often."""
-    then: Callable[[Connection, Job], None] | None = None
-    """Runs in the step's last transaction, for a feature that the step itself knows nothing of."""
-
-    def followed_by(self, hook: Callable[[Connection, Job], None]) -> "Step":
-        """Return this step with one more hook, which runs after any that it has."""
-
-        def then(db: Connection, job: Job) -> None:
-            if self.then:
-                self.then(db, job)
-            hook(db, job)
-
-        return replace(self, then=then)
+    then: Sequence[Callable[[Connection, Job], None]] = ()
+    """These run in the step's last transaction, for features that the step itself knows nothing of."""
