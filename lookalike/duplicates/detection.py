@@ -95,7 +95,7 @@ def start_wherever_needed(backend: Backend) -> None:
 
 
 def latest(db: Connection, collection_id: int) -> Job | None:
-    return next(iter(queue.of_kind(db, Kind.DUPLICATES, collection_id, limit=1)), None)
+    return queue.latest(db, Kind.DUPLICATES, collection_id)
 
 
 def find(attempt: Attempt) -> None:

@@ -41,7 +41,7 @@ class Audit(Service):
         None
         """
         with self._reading(collection) as (db, collection_id):
-            return next(iter(queue.of_kind(db, Kind.AUDIT, collection_id, limit=1)), None)
+            return queue.latest(db, Kind.AUDIT, collection_id)
 
     def findings(
         self, collection: str, offset: int = 0, limit: int | None = None

@@ -141,6 +141,10 @@ def of_kind(
     return newest(db, jobs.c.kind == kind, *(_of(collection_id) or [is_alive]), limit=limit)
 
 
+def latest(db: Connection, kind: str, collection_id: int) -> Job | None:
+    return next(iter(of_kind(db, kind, collection_id, limit=1)), None)
+
+
 def running(db: Connection, collection_id: int | None = None) -> list[Job]:
     return newest(db, jobs.c.state == State.RUNNING, *_of(collection_id))
 

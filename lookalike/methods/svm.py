@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lookalike.arrays import Floats, Integers, Mask
+from lookalike.methods.distances import squared_distances
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,12 +42,6 @@ def decision_values(
 
 def total_variance(vectors: Floats) -> float:
     return max(float(vectors.var(axis=0).sum()), 1e-9)
-
-
-def squared_distances(rows: Floats, columns: Floats) -> Floats:
-    squares: Floats = np.einsum("ij,ij->i", rows, rows)[:, None] - rows @ (2 * columns.T)
-    squares += np.einsum("ij,ij->i", columns, columns)
-    return squares
 
 
 def kernel(rows: Floats, columns: Floats, gamma: float) -> Floats:

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from lookalike import cores
 from lookalike.arrays import Floats, Integers
-from lookalike.overview.projection import squared_distances
+from lookalike.methods.distances import squared_distances
 
 _MAX_THEMES, _MAX_PARTS = 48, 8
 _LEAST_TO_SPLIT = 8

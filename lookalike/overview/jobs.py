@@ -70,7 +70,7 @@ def start(db: Connection, collection_id: int, *, anew: bool = False) -> int:
 
 
 def latest(db: Connection, collection_id: int) -> Job | None:
-    return next(iter(queue.of_kind(db, Kind.OVERVIEW, collection_id, limit=1)), None)
+    return queue.latest(db, Kind.OVERVIEW, collection_id)
 
 
 def after_indexing(db: Connection, job: Job) -> None:

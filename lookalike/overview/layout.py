@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from lookalike import cores
 from lookalike.arrays import Floats, Integers
-from lookalike.overview.projection import squared_distances
+from lookalike.methods.distances import squared_distances
 
 SIDE = 8192
 """Of the grid, in cells. The map grows from its middle, and row and column 0 stay empty."""

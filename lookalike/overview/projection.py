@@ -55,10 +55,3 @@ class Projection:
 
     def of_features(self, method: Method, batch: FeatureBatch) -> Floats:
         return self.of_vectors(method.feedback_features(self.reference, batch))
-
-
-def squared_distances(rows: Floats, columns: Floats) -> Floats:
-    squares: Floats = rows @ (-2 * columns.T)
-    squares += np.einsum("ij,ij->i", rows, rows)[:, None]
-    squares += np.einsum("ij,ij->i", columns, columns)
-    return np.maximum(squares, 0, out=squares)

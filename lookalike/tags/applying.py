@@ -95,13 +95,13 @@ def _keep_up(db: Connection, parent: Job, among: list[StoredTag]) -> None:
 
 
 def _start(db: Connection, collection_id: int) -> int:
-    """Set the collection's one such job running, so that rounds don't fill the list of jobs."""
-    if not (found := queue.of_kind(db, Kind.TAGS, collection_id, limit=1)):
+    """Start the collection's job, or reopen its last one so that rounds don't fill the list."""
+    if not (job := queue.latest(db, Kind.TAGS, collection_id)):
         return queue.start(db, collection_id, Kind.TAGS, "Apply tags", {}, first_step=_STEP)
-    if not found[0].is_running:
-        batches.reopen(db, found[0].id, _STEP)
-        batches.close_if_idle(db, found[0].id)
-    return found[0].id
+    if not job.is_running:
+        batches.reopen(db, job.id, _STEP)
+        batches.close_if_idle(db, job.id)
+    return job.id
 
 
 def _guesses(teaching: Teaching) -> dict[int, BitMap]:

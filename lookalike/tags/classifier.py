@@ -8,6 +8,7 @@ import numpy as np
 
 from lookalike.arrays import Floats, Integers, Mask
 from lookalike.methods import svm
+from lookalike.methods.distances import squared_distances
 
 _PENALTY, _GAMMA = 10, 1.0
 _CUT = -0.35
@@ -117,5 +118,5 @@ def _far_from(positives: Floats, sample: Floats) -> Floats:
     """Return those of the sample that resemble no positive, however many of it the tag holds."""
     if not len(sample):
         return sample
-    distances = svm.squared_distances(sample, positives).min(axis=1)
+    distances = squared_distances(sample, positives).min(axis=1)
     return sample[relative_distances(distances, np.ones(len(sample), bool)) > _FAR_FROM]
