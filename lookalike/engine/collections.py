@@ -15,7 +15,7 @@ from lookalike.library.sources import Source
 from lookalike.maintenance import deletion
 from lookalike.retrieval.coverage import Coverage
 from lookalike.retrieval.planner import Planner
-from lookalike.searches import private_words
+from lookalike.searches import private_filters
 
 _MAX_LISTED = 500
 
@@ -83,7 +83,7 @@ class Collections(Service):
             collection = collections.named(db, name, expected_id)
             collections.publish_text(db, collection, public=public)
             if collection.public_text and not public:
-                private_words.withdraw_searches(self._backend, db, collection.id)
+                private_filters.withdraw_words(self._backend, db, collection.id)
             return collections.named(db, name)
 
     def consent(self, name: str, *, expected_id: int | None = None) -> list[Job]:

@@ -15,7 +15,7 @@ from lookalike.library.filtering.matching import Matches
 from lookalike.library.filtering.terms import Kind
 from lookalike.library.lookup import Entry
 from lookalike.library.tags import Sides, StoredTag, Tag, Verdict
-from lookalike.searches import expiry, exports, marking, stored
+from lookalike.searches import expiry, exports, marking, private_filters
 from lookalike.searches.prepared import Caches
 from lookalike.searches.tables import searches
 from lookalike.storage import locks
@@ -170,9 +170,9 @@ class Tags(Service):
                 tags.publish(db, tag, public=public)
             name = tag.name if new_name is None else tags.rename(db, tag, new_name)
             if tag.public and (public is False or name != tag.name):
-                stored.delete_visitors_with_tag(self._backend, db, tag.name)
+                private_filters.withdraw_tag(self._backend, db, tag.name)
             if name != tag.name:
-                stored.rename_tag(db, tag.name, name)
+                private_filters.rename_tag(db, tag.name, name)
         return self.get(name)
 
     def delete(self, name: str) -> None:
@@ -184,7 +184,7 @@ class Tags(Service):
             locks.take(db, Lock.SEARCHES)
             tags.drop(db, tag := tags.named(db, name))
             if tag.public:
-                stored.delete_visitors_with_tag(self._backend, db, tag.name)
+                private_filters.withdraw_tag(self._backend, db, tag.name)
             expiry.delete_where(self._backend, db, searches.c.id == tag.search_id)
 
     def to_csv(self, name: str) -> Iterator[str]:

@@ -8,7 +8,7 @@ import numpy as np
 from sqlalchemy import Connection
 
 from lookalike.retrieval.limits import limits_of
-from lookalike.searches import expiry, marking, private_words, stored
+from lookalike.searches import expiry, marking, private_filters, stored
 from lookalike.searches.prepared import PreparedSearch
 from lookalike.searches.results import Page
 from lookalike.searches.stored import Round, Search
@@ -91,7 +91,7 @@ def _ranked(prepared: PreparedSearch, round: Round, k: int) -> Round:
     """Rank a round, and note whether private words have had a say in it."""
     if not (prepared.backend.for_visitor or round.used_private_words):
         with prepared.backend.reading() as db:
-            is_private = private_words.are_used(db, prepared.search.scope)
+            is_private = private_filters.has_private_words(db, prepared.search.scope)
         round = replace(round, used_private_words=is_private)
     return prepared.rank(round, k)
 

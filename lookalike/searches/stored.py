@@ -12,13 +12,13 @@ from sqlalchemy import Connection, Table, bindparam, func, insert, literal, sele
 
 from lookalike.arrays import Array
 from lookalike.errors import NotFoundError
-from lookalike.library import collections, lookup, versions, visibility
+from lookalike.library import collections, lookup, versions
 from lookalike.library.scopes import Scope
 from lookalike.library.tables import members, pictures, tags
 from lookalike.pictures import Position
 from lookalike.retrieval.confirming import Findings
 from lookalike.retrieval.query import Query
-from lookalike.searches import expiry, private_words
+from lookalike.searches import expiry, private_filters
 from lookalike.searches.tables import rounds, search_files, searches
 from lookalike.storage.backend import Backend
 from lookalike.storage.columns import is_id
@@ -206,48 +206,13 @@ def get(backend: Backend, db: Connection, search_id: str) -> Search:
     search = _search(row)
     if not backend.for_visitor:
         return search
-    is_method_hidden = not search.by_visitor and search.method not in backend.methods
-    if is_method_hidden or _reveals_private(db, search) or _has_private_filter(db, search):
+    is_owners_alone = not search.by_visitor and (
+        search.method not in backend.methods
+        or private_filters.were_used(db, search.id, search.scope)
+    )
+    if is_owners_alone or _reveals_private(db, search):
         raise NotFoundError(_NO_SUCH_SEARCH)
     return replace(search, name="")
-
-
-def _has_private_filter(db: Connection, search: Search) -> bool:
-    """Return whether the owner's filters chose its pictures by something that is private."""
-    if search.by_visitor:
-        return False
-    filters = search.scope.filters
-    if filters.place or filters.theme:
-        return True
-    if filters.tag and filters.tag not in visibility.public_tags(db):
-        return True
-    return bool(filters.q) and (
-        private_words.were_used(db, search.id) or private_words.are_used(db, search.scope)
-    )
-
-
-def delete_visitors_with_tag(backend: Backend, db: Connection, name: str) -> None:
-    """Delete the visitors' searches that were filtered by a tag which they may no longer use."""
-    scopes = _scopes(db, by_visitor=True)
-    _delete(backend, db, [id for id, scope in scopes.items() if scope.filters.tag == name])
-
-
-def rename_tag(db: Connection, old: str, new: str) -> None:
-    """Let the owner's searches that are filtered by a tag follow its new name."""
-    for id, scope in _scopes(db, by_visitor=False).items():
-        if scope.filters.tag == old:
-            renamed = scope.to_json() | {"tag": new}
-            db.execute(update(searches).where(searches.c.id == id).values(scope=renamed))
-
-
-def _scopes(db: Connection, *, by_visitor: bool) -> dict[str, Scope]:
-    query = select(*searches.c["id", "scope"]).where(searches.c.by_visitor == by_visitor)
-    return {id: Scope.from_json(scope) for id, scope in db.execute(query)}
-
-
-def _delete(backend: Backend, db: Connection, ids: Sequence[str]) -> None:
-    for chunk in in_chunks(ids):
-        expiry.delete_where(backend, db, searches.c.id.in_(chunk))
 
 
 def _reveals_private(db: Connection, search: Search) -> bool:

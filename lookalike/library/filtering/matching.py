@@ -55,11 +55,12 @@ class Matches:
             self._passing[Kind.RATING] = self._named(Kind.RATING, filters.rating)
         if filters.kind:
             self._passing[Kind.KIND] = self._by_kind().get(filters.kind, BitMap())
-        for kind, name in ((Kind.TAG, filters.tag), (Kind.THEME, filters.theme)):
-            if name:
-                self._passing[kind] = BitMap() if self._is_visitor else self._named(kind, name)
-        if self._is_visitor and filters.tag and filters.tag in visibility.public_tags(db):
-            self._passing[Kind.TAG] = self._named(Kind.TAG, filters.tag)
+        if filters.tag:
+            is_hidden = self._is_visitor and filters.tag not in visibility.public_tags(db)
+            self._passing[Kind.TAG] = BitMap() if is_hidden else self._named(Kind.TAG, filters.tag)
+        if filters.theme:
+            in_theme = self._named(Kind.THEME, filters.theme)
+            self._passing[Kind.THEME] = BitMap() if self._is_visitor else in_theme
         if filters.q:
             self._passing["q"] = self.with_words(private=not self._is_visitor)
 
