@@ -16,8 +16,8 @@ Outline: TypeAlias = Sequence[Sequence[float]]
 """The corners of a polygon, in fractions of the picture."""
 
 _MARKS = {True: "Relevant", False: "Irrelevant"}
-_PRIVATE_FILTERS = {"place", "q"}
-"""Words may name a place or a person."""
+_PRIVATE_FILTERS = {"place", "q", "tag"}
+"""Words and tags may name a place or a person."""
 
 
 @dataclass(frozen=True)
@@ -104,11 +104,11 @@ def of_originals(rows: Iterable[Row], *, private: bool) -> list[Section]:
 
 
 def described(filters: Filters, *, private: bool) -> dict[str, str]:
-    """Return the filters as facts for the top of a file."""
+    """Return the filters as facts for the top of a file. A theme's id says nothing there."""
     return {
         "Words" if name == "q" else name.replace("_", " ").capitalize(): value
         for name, value in filters.given.items()
-        if private or name not in _PRIVATE_FILTERS
+        if name != "theme" and (private or name not in _PRIVATE_FILTERS)
     }
 
 

@@ -148,6 +148,8 @@ def test_visitors_get_only_published_tags(make_engine, folder):
         with pytest.raises(NotFoundError):
             visitor.searches.page(each)
     assert engine.searches.refresh(owners).total == 8
+    for private in (False, True):
+        assert ("Crimson" in "".join(engine.handover.search(owners, private=private))) == private
 
 
 def test_exports_keep_what_the_owners_sidecars_hold(make_engine, folder, tmp_path):
