@@ -27,6 +27,11 @@ _EMPTY = (
     '<rdf:Description rdf:about=""/></rdf:RDF></x:xmpmeta>'
 ).encode()
 _LEFT_OUT = "Left out.txt"
+_FOR_UPLOADS = "Only for files without a sidecar"
+"""Uploads' sidecars go into this folder, since the ones that they would replace are unknown."""
+_WHITE_SPACE = {"\t": "\x01", "\n": "\x02"}
+"""In an attribute, minidom writes these so that they are read as spaces. Each has a stand-in that
+XML forbids."""
 
 
 class Style(StrEnum):
@@ -56,7 +61,8 @@ def files(
             left_out.append(f"{entry.full_path}: {reason}\n")
             continue
         path = clean_path(style.stem_of(entry.path).replace("\\", "_") + suffix)
-        if path and (path := posixpath.join(folders[entry.source_id], path)) not in written:
+        folder = posixpath.join(_FOR_UPLOADS if entry.stored else "", folders[entry.source_id])
+        if path and (path := posixpath.join(folder, path)) not in written:
             written.add(path)
             yield path, data
     if left_out:
@@ -87,7 +93,19 @@ def with_keyword(sidecar: bytes, keyword: str, inherited: Iterable[str] = ()) ->
     for (namespace, name), separator in _HIERARCHIES.items():
         for each in lists(namespace, name):
             _add(document, each, [keyword.replace(separator, "-")])
-    return document.toxml("utf-8")
+    return _to_bytes(document)
+
+
+def _to_bytes(document: minidom.Document) -> bytes:
+    """Serialise a document, without losing the tabs and line breaks in its values."""
+    for element in document.getElementsByTagName("*"):
+        for name, value in element.attributes.items():
+            if (kept := (value or "").translate(str.maketrans(_WHITE_SPACE))) != (value or ""):
+                element.setAttribute(name, kept)
+    data = document.toxml("utf-8").replace(b"\r", b"&#13;")
+    for character, stand_in in _WHITE_SPACE.items():
+        data = data.replace(stand_in.encode(), b"&#%d;" % ord(character))
+    return data
 
 
 def _add(document: minidom.Document, parent: minidom.Element, keywords: list[str]) -> None:

@@ -4,6 +4,8 @@ import json
 import shutil
 import subprocess
 import zipfile
+from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -11,7 +13,7 @@ import pytest
 from lookalike.engine import Engine
 from lookalike.errors import ConflictError, NotFoundError
 from lookalike.methods import Method
-from lookalike.tags import applying, pool
+from lookalike.tags import applying, pool, sidecars
 from tests.support import needs
 from tests.support.colour_words import in_place_of_text, plain
 from tests.support.drawing import write_files
@@ -172,3 +174,18 @@ def test_exports_keep_what_the_owners_sidecars_hold(make_engine, folder, tmp_pat
     merged, fresh = json.loads(subprocess.check_output([exiftool, "-j", *files[:2]]))
     assert (merged["Subject"], fresh["Subject"]) == (["old", name], name)
     assert (merged["HierarchicalSubject"], merged["Exposure2012"]) == (["a|old", name], 0.5)
+
+
+def test_a_sidecar_keeps_the_line_breaks_in_its_attributes():
+    rdf = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+    old = f'<r:RDF xmlns:r="{rdf}"><r:Description xmlns:a="a" a:b="1&#xD;&#xA;&#9;2"/></r:RDF>'
+    (description,) = ElementTree.XML(sidecars.with_keyword(old.encode(), "Red"))
+    assert (description.attrib, "".join(description.itertext())) == ({"{a}b": "1\r\n\t2"}, "Red")
+
+
+def test_the_sidecars_of_an_archive_cannot_replace_those_beside_its_originals(make_engine, folder):
+    engine = start(make_engine(), Path(shutil.make_archive(folder, "zip", folder)))
+    with zipfile.ZipFile(io.BytesIO(b"".join(engine.tags.to_xmp_zip("Red")))) as archive:
+        names = set(archive.namelist())
+    assert names == {f"Only for files without a sidecar/{path}.xmp" for path in tagged(engine)}
+    assert names
