@@ -15,6 +15,7 @@ from lookalike.library.filtering.matching import Matches
 from lookalike.library.filtering.terms import Kind
 from lookalike.library.lookup import Entry
 from lookalike.library.tags import Sides, StoredTag, Tag, Verdict
+from lookalike.row_lists import RowList
 from lookalike.searches import expiry, exports, marking, private_filters
 from lookalike.searches.prepared import Caches
 from lookalike.searches.tables import searches
@@ -110,9 +111,9 @@ class Tags(Service):
         return self.get(name)
 
     def pictures(
-        self, name: str, which: str = "tagged", limit: int = 100, after: int = 0
-    ) -> list[Entry]:
-        """Return up to `limit` of its "tagged", "relevant", "irrelevant" or "new" pictures.
+        self, name: str, which: str = "tagged", limit: int | None = None, after: int = 0
+    ) -> RowList[Entry]:
+        """Return its "tagged", "relevant", "irrelevant" or "new" pictures: all, or up to `limit`.
 
         They are in the order of their ids, from the one `after` that id.
 
@@ -125,7 +126,8 @@ class Tags(Service):
                 f"There is no list {which!r}. Choose {', '.join(Sides._fields)}."
             )
         ids: BitMap = getattr(self._sides(name), which)
-        return list(self._entries(islice((each for each in ids if each > after), max(limit, 0))))
+        later = (each for each in ids if each > after)
+        return RowList(self._entries(islice(later, None if limit is None else max(limit, 0))))
 
     def marks(self, name: str) -> dict[int, bool]:
         """Return the owner's yes or no, by picture id.

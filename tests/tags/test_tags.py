@@ -79,7 +79,7 @@ def test_marks_win_and_outlive_edits_moves_and_the_model(engine, folder):
     engine.import_path(folder, "c")
     expected = REDS - {"red/0.png"} | {"moved.png", "new/red.png"}
     assert tagged(engine) == expected
-    assert [each.path for each in engine.tags.pictures("Red", "new")] == ["new/red.png"]
+    assert [row["path"] for row in engine.tags.pictures("Red", "new").to_rows()] == ["new/red.png"]
     assert engine.tags.change("Red", seen=True).new == 0
 
     class Inverted(Colour):
