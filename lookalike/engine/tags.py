@@ -14,7 +14,7 @@ from lookalike.library import lookup, sources, tags
 from lookalike.library.filtering.matching import Matches
 from lookalike.library.filtering.terms import Kind
 from lookalike.library.lookup import Entry
-from lookalike.library.tags import Sides, StoredTag, Tag, Verdict
+from lookalike.library.tags import PictureIds, StoredTag, Tag, Verdict
 from lookalike.row_lists import RowList
 from lookalike.searches import expiry, exports, marking, private_filters
 from lookalike.searches.prepared import Caches
@@ -121,11 +121,11 @@ class Tags(Service):
         >>> [each.id for each in engine.tags.pictures("Sand", "irrelevant")]
         [6]
         """
-        if which not in Sides._fields:
+        if which not in PictureIds._fields:
             raise InvalidInputError(
-                f"There is no list {which!r}. Choose {', '.join(Sides._fields)}."
+                f"There is no list {which!r}. Choose {', '.join(PictureIds._fields)}."
             )
-        ids: BitMap = getattr(self._sides(name), which)
+        ids: BitMap = getattr(self._picture_ids(name), which)
         later = (each for each in ids if each > after)
         return RowList(self._entries(islice(later, None if limit is None else max(limit, 0))))
 
@@ -136,8 +136,8 @@ class Tags(Service):
         >>> engine.tags.marks("Sand")
         {1: True, 6: False}
         """
-        sides = self._sides(name)
-        return dict.fromkeys(sides.relevant, True) | dict.fromkeys(sides.irrelevant, False)
+        known = self._picture_ids(name)
+        return dict.fromkeys(known.relevant, True) | dict.fromkeys(known.irrelevant, False)
 
     def verdicts(self, picture_id: int) -> dict[str, Verdict]:
         """Return what each tag says of a picture. A visitor learns only which public ones it has.
@@ -196,12 +196,12 @@ class Tags(Service):
         >>> "".join(engine.tags.to_csv("Sand")).split()[-1].endswith(",Sand,owner")
         True
         """
-        sides, name = self._sides(name), self._named(name).name
+        known, name = self._picture_ids(name), self._named(name).name
         return exports.pictures_csv(
-            partial(self._entries, sides.tagged),
+            partial(self._entries, known.tagged),
             {
                 "tag": lambda _: name,
-                "tagged_by": lambda each: "owner" if each.id in sides.relevant else "guess",
+                "tagged_by": lambda each: "owner" if each.id in known.relevant else "guess",
             },
         )
 
@@ -216,7 +216,11 @@ class Tags(Service):
         """
         if style not in list(Style):
             raise InvalidInputError(f"There is no style {style!r}. Choose {' or '.join(Style)}.")
-        tag, ids, names = self._named(name), self._sides(name).tagged, Numbering(key=str.casefold)
+        tag, ids, names = (
+            self._named(name),
+            self._picture_ids(name).tagged,
+            Numbering(key=str.casefold),
+        )
         with self._backend.reading() as db:
             held = Matches(db, tag.scope.ids(db)).postings.by_name(Kind.SOURCE)
             used = [sources.get(db, int(each)) for each in held if held[each].intersect(ids)]
@@ -230,9 +234,9 @@ class Tags(Service):
         with self._backend.reading() as db:
             return tags.named(db, name)
 
-    def _sides(self, name: str) -> Sides:
+    def _picture_ids(self, name: str) -> PictureIds:
         with self._backend.reading() as db:
-            return tags.sides_of(db, tags.named(db, name))
+            return tags.picture_ids(db, tags.named(db, name))
 
     def _entries(self, ids: Iterable[int]) -> Iterator[Entry]:
         for chunk in in_chunks(ids):

@@ -74,8 +74,8 @@ class Tag(StoredTag):
     """How many of its guesses have arrived since the owner last looked."""
 
 
-class Sides(NamedTuple):
-    """Sides has the ids of the pictures that are in each state for one tag."""
+class PictureIds(NamedTuple):
+    """PictureIds has the ids of a tag's pictures, of its marks, and of its new guesses."""
 
     tagged: BitMap
     relevant: BitMap
@@ -122,19 +122,19 @@ def counted(db: Connection, some: Iterable[StoredTag]) -> list[Tag]:
     shown = Scope().matches(db)
     found = []
     for tag in some:
-        size, yes, no, new = map(len, sides_of(db, tag, shown))
+        size, yes, no, new = map(len, picture_ids(db, tag, shown))
         found.append(Tag(**vars(tag), size=size, relevant=yes, irrelevant=no, new=new))
     return found
 
 
-def sides_of(db: Connection, tag: StoredTag, among: Matches | None = None) -> Sides:
+def picture_ids(db: Connection, tag: StoredTag, among: Matches | None = None) -> PictureIds:
     """Return its pictures that can be seen just now."""
     shown = (among := among or Scope().matches(db)).ids()
     tagged = among.postings.with_any([Kind.TAG.term(tag.name)]) & shown
     yes, no = (each & shown for each in _marked(db, tag))
     new = tagged - yes
     new.remove_range(0, tag.seen_until + 1)
-    return Sides(tagged, yes, no, new)
+    return PictureIds(tagged, yes, no, new)
 
 
 def verdicts(db: Connection, entry: Entry) -> dict[str, Verdict]:
@@ -175,7 +175,7 @@ def publish(db: Connection, tag: StoredTag, *, public: bool) -> None:
 
 def note_seen(db: Connection, tag: StoredTag) -> None:
     """Stop counting its present pictures as new. Those that it has yet to judge will count."""
-    tagged = sides_of(db, tag).tagged
+    tagged = picture_ids(db, tag).tagged
     change(db, tag, seen_until=max(tagged.max() if tagged else 0, tag.seen_until))
 
 

@@ -22,7 +22,7 @@ from lookalike.storage.backend import Backend
 SMALL = 2000
 """A collection of up to so many pictures is updated while the caller waits."""
 _STEP = "update overview"
-_turns = defaultdict[int, threading.Lock](threading.Lock)
+_locks = defaultdict[int, threading.Lock](threading.Lock)
 """By collection, so that requests that come together don't each do the same work."""
 
 
@@ -39,7 +39,7 @@ def is_current(db: Connection, collection: Collection, *, with_map: bool = False
 
 def catch_up(backend: Backend, collection_id: int, *, with_map: bool = False) -> None:
     """Update a small collection now. For a large one, start the job if it is due."""
-    with _turns[collection_id]:
+    with _locks[collection_id]:
         while True:
             with backend.reading() as db:
                 collection = collections.by_id(db, collection_id)

@@ -30,8 +30,8 @@ def relative_distances(distances: Floats, is_sampled: Mask) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
-    """A Lesson has the vectors that a classifier learns from."""
+class TrainingSet:
+    """A TrainingSet has the vectors that a classifier learns from."""
 
     examples: Floats
     relevant: Floats
@@ -57,17 +57,17 @@ class Classifier:
     mark_count: int
 
     @classmethod
-    def of(cls, lesson: Lesson) -> Self | None:
-        """Return the lesson's classifier, or None if it lacks either side."""
-        sample = lesson.unmarked[lesson.is_sampled][: 2 * _WEAK_NEGATIVES]
-        centre = np.concatenate([sample, lesson.relevant, lesson.irrelevant]).mean(axis=0)
+    def of(cls, training: TrainingSet) -> Self | None:
+        """Return the classifier for a training set, or None if that lacks either side."""
+        sample = training.unmarked[training.is_sampled][: 2 * _WEAK_NEGATIVES]
+        centre = np.concatenate([sample, training.relevant, training.irrelevant]).mean(axis=0)
         examples, relevant, irrelevant, sample = (
             _centred(each, centre)
-            for each in (lesson.examples, lesson.relevant, lesson.irrelevant, sample)
+            for each in (training.examples, training.relevant, training.irrelevant, sample)
         )
         fading = max(1 - len(relevant) / _ENOUGH_POSITIVES, 0)
-        likely = svm.spread(lesson.likely, _WEAK_POSITIVES if fading else 0)
-        near = _centred(lesson.unmarked[likely], centre)
+        likely = svm.spread(training.likely, _WEAK_POSITIVES if fading else 0)
+        near = _centred(training.unmarked[likely], centre)
         if not len(positives := np.concatenate([examples, relevant, near])):
             return None
         far = _far_from(positives, sample)[:_WEAK_NEGATIVES]

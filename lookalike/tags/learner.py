@@ -16,7 +16,7 @@ from lookalike.methods import svm
 from lookalike.retrieval.feedback import Marks
 from lookalike.retrieval.plan import Plan
 from lookalike.tags import estimate
-from lookalike.tags.classifier import Classifier, Lesson, relative_distances
+from lookalike.tags.classifier import Classifier, TrainingSet, relative_distances
 from lookalike.tags.pool import Pool, Space
 
 PAGE, MAX_QUESTIONS = 20, 200
@@ -32,6 +32,8 @@ _STEP, _TAIL = 4000, 2000
 
 @dataclass(frozen=True, eq=False)
 class Learner:
+    """A Learner judges a scope's items by one query and its marks. It trains when first asked."""
+
     plan: Plan
     space: Space
     parts: PartMap
@@ -138,7 +140,7 @@ class Learner:
         if not (len(marks.relevant) + len(marks.irrelevant) and len(pool.ids)):
             return None
         by_query = self._line[1][self._is_unmarked]
-        lesson = Lesson(
+        training = TrainingSet(
             space.vectors_of(space.query.features[: len(space.query.example_ids)]),
             space.vectors_of(marks.relevant),
             space.vectors_of(marks.irrelevant),
@@ -146,7 +148,7 @@ class Learner:
             pool.is_sampled[self._is_unmarked],
             np.argsort(-by_query, kind="stable")[: np.count_nonzero(by_query > self._margin)],
         )
-        return Classifier.of(lesson)
+        return Classifier.of(training)
 
     @cached_property
     def _scores(self) -> Floats:

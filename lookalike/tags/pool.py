@@ -54,6 +54,8 @@ class Space:
 
 @dataclass(frozen=True, eq=False)
 class Pool:
+    """A Pool has the items that a round scores, with their vectors."""
+
     ids: Ids
     """In rising order, which is as good as random."""
     vectors: Floats

@@ -74,10 +74,10 @@ class Teaching:
         learner, tag = self.learner, self.tag
         ids = learner.questions(2 * top).tolist()  # Some may have marks that no longer teach.
         with self.backend.reading() as db:
-            found, sides = items.by_ids(db, ids), tags.sides_of(db, tag)
+            found, known = items.by_ids(db, ids), tags.picture_ids(db, tag)
             copies = lookup.copies(db, None, (each.content for each in found.values()))
             in_scope = tag.scope.ids_among(db, (e for its in copies.values() for e in its))
-        wanted = in_scope.difference(sides.relevant, sides.irrelevant)
+        wanted = in_scope.difference(known.relevant, known.irrelevant)
         asked = [
             (item, entries[0])
             for item in filter(None, map(found.get, ids))
