@@ -54,6 +54,16 @@ def test_a_box_or_a_single_object_is_ranked_by_regions_and_a_scene_is_not(engine
     assert [each.ranked_by for each in pages] == ["objects", "objects", "neural", "neural"]
 
 
+def test_a_tag_from_a_box_asks_about_regions_and_learns_the_object(engine):
+    page = engine.search("c", scene(DINOSAUR, (BUS + 17, PLACE)), selection=Selection(PLACE))
+    assert engine.tags.create("Bus", page.search.id).method == "objects"
+    asked = {each.picture.path: each for each in engine.tags.questions("Bus")}
+    assert asked["both.jpg"].region.middle == pytest.approx(PLACE.middle, abs=0.1)
+    engine.tags.mark("Bus", [asked["both.jpg"].picture.id], [asked["flower.jpg"].picture.id])
+    assert {each.path for each in engine.tags.pictures("Bus")} == {"both.jpg", "bus.jpg"}
+    engine.tags.delete("Bus")
+
+
 def test_nothing_is_close_to_an_object_that_is_not_there(engine):
     query = Query([Example.of_file(file(DINOSAUR)).selecting(Selection(Box(0.1, 0.1, 0.9, 0.9)))])
     assert engine.searches.start(query, "c").is_poor

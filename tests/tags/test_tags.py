@@ -9,14 +9,17 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from lookalike.engine import Engine
 from lookalike.errors import ConflictError, NotFoundError
 from lookalike.methods import Method
+from lookalike.pictures import Position
 from lookalike.tags import applying, pool, sidecars
 from tests.support import needs
 from tests.support.colour_words import in_place_of_text, plain
 from tests.support.drawing import write_files
+from tests.support.filming import paged
 from tests.support.looking import entries
 from webapp.app import create_app
 
@@ -125,6 +128,20 @@ def test_words_start_at_the_line_after_the_likely_matches(make_engine, folder, m
     engine.collections.drop_method("c", "text")
     assert "reads words" in mark(engine, no=["red/0.png"]).note
     assert tagged(engine) == REDS - {"red/0.png"}
+
+
+def test_a_document_is_judged_and_teaches_by_its_best_page(make_engine, folder):
+    def book(*pages):
+        return paged([Image.open(io.BytesIO(shade(*each))) for each in pages], "TIFF")
+
+    books = {"with.tif": book(("blue", 20), ("red", 21), ("green", 22))}
+    books["without.tif"] = book(("green", 23), ("blue", 24))
+    engine = start(make_engine(), write_files(folder, books))
+    asked = {each.picture.path: each.position for each in engine.tags.questions("Red", 30)}
+    assert asked["with.tif"] == Position(page=2)
+    mark(engine, [*REDS, "with.tif"], ["green/0.png", "blue/0.png"])
+    engine.import_path(write_files(folder, {"new.tif": book(("green", 25), ("red", 26))}), "c")
+    assert tagged(engine) == REDS | {"with.tif", "new.tif"}
 
 
 def test_visitors_get_only_published_tags(make_engine, folder):
