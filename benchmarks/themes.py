@@ -16,7 +16,7 @@ from lookalike.arrays import Array
 from lookalike.engine import Engine, Entry, Theme
 from lookalike.library import items, membership, sources
 from lookalike.library.membership import Placement
-from lookalike.overview.projection import squared_distances
+from lookalike.methods.distances import squared_distances
 from lookalike.storage.files import content_hash
 
 _SETS = {"wang": "Wang", "corel5k": "Corel-5K"}

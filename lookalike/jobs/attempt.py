@@ -116,4 +116,4 @@ class Step:
     give_up: Callable[[Attempt], None] = Attempt.fail_for_crashing
     """Takes its place for a batch that has crashed too often."""
     then: Sequence[Callable[[Connection, Job], None]] = ()
-    """These run in the step's last transaction, for features that the step itself knows nothing of."""
+    """These run in the step's last transaction, for features that the step knows nothing of."""
