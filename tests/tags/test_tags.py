@@ -4,17 +4,22 @@ import json
 import shutil
 import subprocess
 import zipfile
+from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from lookalike.engine import Engine
 from lookalike.errors import ConflictError, NotFoundError
 from lookalike.methods import Method
-from lookalike.tags import applying, pool
+from lookalike.pictures import Position
+from lookalike.tags import applying, pool, sidecars
 from tests.support import needs
 from tests.support.colour_words import in_place_of_text, plain
 from tests.support.drawing import write_files
+from tests.support.filming import paged
 from tests.support.looking import entries
 from webapp.app import create_app
 
@@ -77,7 +82,7 @@ def test_marks_win_and_outlive_edits_moves_and_the_model(engine, folder):
     engine.import_path(folder, "c")
     expected = REDS - {"red/0.png"} | {"moved.png", "new/red.png"}
     assert tagged(engine) == expected
-    assert [each.path for each in engine.tags.pictures("Red", "new")] == ["new/red.png"]
+    assert [row["path"] for row in engine.tags.pictures("Red", "new").to_rows()] == ["new/red.png"]
     assert engine.tags.change("Red", seen=True).new == 0
 
     class Inverted(Colour):
@@ -125,6 +130,20 @@ def test_words_start_at_the_line_after_the_likely_matches(make_engine, folder, m
     assert tagged(engine) == REDS - {"red/0.png"}
 
 
+def test_a_document_is_judged_and_teaches_by_its_best_page(make_engine, folder):
+    def book(*pages):
+        return paged([Image.open(io.BytesIO(shade(*each))) for each in pages], "TIFF")
+
+    books = {"with.tif": book(("blue", 20), ("red", 21), ("green", 22))}
+    books["without.tif"] = book(("green", 23), ("blue", 24))
+    engine = start(make_engine(), write_files(folder, books))
+    asked = {each.picture.path: each.position for each in engine.tags.questions("Red", 30)}
+    assert asked["with.tif"] == Position(page=2)
+    mark(engine, [*REDS, "with.tif"], ["green/0.png", "blue/0.png"])
+    engine.import_path(write_files(folder, {"new.tif": book(("green", 25), ("red", 26))}), "c")
+    assert tagged(engine) == REDS | {"with.tif", "new.tif"}
+
+
 def test_visitors_get_only_published_tags(make_engine, folder):
     engine = start(make_engine(), folder)
     mark(engine, REDS)
@@ -148,6 +167,8 @@ def test_visitors_get_only_published_tags(make_engine, folder):
         with pytest.raises(NotFoundError):
             visitor.searches.page(each)
     assert engine.searches.refresh(owners).total == 8
+    for private in (False, True):
+        assert ("Crimson" in "".join(engine.handover.search(owners, private=private))) == private
 
 
 def test_exports_keep_what_the_owners_sidecars_hold(make_engine, folder, tmp_path):
@@ -170,3 +191,18 @@ def test_exports_keep_what_the_owners_sidecars_hold(make_engine, folder, tmp_pat
     merged, fresh = json.loads(subprocess.check_output([exiftool, "-j", *files[:2]]))
     assert (merged["Subject"], fresh["Subject"]) == (["old", name], name)
     assert (merged["HierarchicalSubject"], merged["Exposure2012"]) == (["a|old", name], 0.5)
+
+
+def test_a_sidecar_keeps_the_line_breaks_in_its_attributes():
+    rdf = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+    old = f'<r:RDF xmlns:r="{rdf}"><r:Description xmlns:a="a" a:b="1&#xD;&#xA;&#9;2"/></r:RDF>'
+    (description,) = ElementTree.XML(sidecars.with_keyword(old.encode(), "Red"))
+    assert (description.attrib, "".join(description.itertext())) == ({"{a}b": "1\r\n\t2"}, "Red")
+
+
+def test_the_sidecars_of_an_archive_cannot_replace_those_beside_its_originals(make_engine, folder):
+    engine = start(make_engine(), Path(shutil.make_archive(folder, "zip", folder)))
+    with zipfile.ZipFile(io.BytesIO(b"".join(engine.tags.to_xmp_zip("Red")))) as archive:
+        names = set(archive.namelist())
+    assert names == {f"Only for files without a sidecar/{path}.xmp" for path in tagged(engine)}
+    assert names
