@@ -4,8 +4,8 @@ import unicodedata
 from contextlib import suppress
 from dataclasses import replace
 
-from lookalike.errors import InvalidInputError, NotFoundError, TooLargeError
-from lookalike.library import picture_files
+from lookalike.errors import ConflictError, InvalidInputError, NotFoundError, TooLargeError
+from lookalike.library import picture_files, tags
 from lookalike.media import preview
 from lookalike.searches import stored
 from lookalike.searches.stored import Search
@@ -21,6 +21,8 @@ def keep(backend: Backend, search_id: str, *, kept: bool, name: str | None) -> N
     named = {} if name is None else {"name": _checked_name(name)}
     with backend.writing(Lock.SEARCHES) as db:
         search = stored.get(backend, db, search_id)
+        if not kept and any(tag.search_id == search.id for tag in tags.every(db)):
+            raise ConflictError("A tag learns from this search, so it is kept until the tag goes.")
         stored.change(db, search.id, kept=kept, by_visitor=False, **named)
     if kept:
         _copy_examples(backend, search)

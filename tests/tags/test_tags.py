@@ -206,3 +206,9 @@ def test_the_sidecars_of_an_archive_cannot_replace_those_beside_its_originals(ma
         names = set(archive.namelist())
     assert names == {f"Only for files without a sidecar/{path}.xmp" for path in tagged(engine)}
     assert names
+
+
+def test_the_search_that_a_tag_learns_from_cannot_be_let_go(make_engine, folder):
+    engine = start(make_engine(), folder)
+    with pytest.raises(ConflictError, match="A tag learns"):
+        engine.searches.keep(engine.tags.get("Red").search_id, kept=False)
