@@ -3,11 +3,12 @@ from axe_playwright_python.sync_playwright import Axe
 
 from tests.support.clicking import mark, press, search_like
 from tests.support.drawing import jpeg
+from tests.support.marks import thorough
 
 PAIR = [("files", (f"{quality}.jpg", jpeg(1, quality=quality))) for quality in (60, 90)]
 
 
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 360)])
+@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), thorough("dark", 360)])
 def test_no_page_has_a_serious_fault_or_scrolls_sideways(open_page, site, scheme, width):
     run = site.engine.evaluations.start("Samples", "roi").id
     site.engine.audit.start("Samples", "roi")

@@ -59,6 +59,7 @@ def test_dinov2_agrees_with_transformers():
     assert cosine(method.describe(picture), expected) >= 0.97
 
 
+@pytest.mark.thorough
 def test_siglip_agrees_with_transformers():
     method, picture = Text(STORE), photo(317)
     with reference(SIGLIP2) as ask:

@@ -112,6 +112,7 @@ def test_a_model_that_cannot_work_is_refused(make_engine, model, settings, cause
     assert engine.methods.own == []
 
 
+@pytest.mark.thorough
 def test_the_recipe_wraps_a_model_of_transformers(folder, tmp_path):
     (tmp_path / "pretrained.py").write_text(example("plug-ins.md", "pretrained.py"))
     script = f"""

@@ -90,7 +90,7 @@ def has_ended(pid):
     return True
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, thorough(signal.SIGTERM), signal.SIGINT])
+@pytest.mark.parametrize("how", [signal.SIGKILL, thorough(signal.SIGTERM), thorough(signal.SIGINT)])
 def test_the_server_is_killed(deploy, stall, ends_well, how):
     (site := deploy()).serve()
     child = stall(site)
