@@ -74,7 +74,7 @@ class Engine:
         """Makes another engine like this one. It can be sent to another process."""
         self._caches = Caches(backend)
         self._look_through(backend)
-        self.handover = Handover(backend, self.searches)
+        self.handover = Handover(backend, self.searches, self.tags)
 
     def import_path(
         self,

@@ -8,6 +8,7 @@ from lookalike.engine.originals import Originals
 from lookalike.engine.pictures import Pictures
 from lookalike.engine.searches import Searches
 from lookalike.engine.service import Service
+from lookalike.engine.tags import Tags
 from lookalike.errors import InvalidInputError
 from lookalike.handover import figures
 from lookalike.handover.document import MAX_FIGURES, Document, check_size
@@ -26,6 +27,7 @@ class Handover(Service):
     """
 
     _searches: Searches
+    _tags: Tags
 
     def album(
         self, album_id: int, *, title: str = "", note: str = "", private: bool = False
@@ -62,7 +64,9 @@ class Handover(Service):
         entries = pictures.listing(collections, None, order=order, filters=filters).pictures
         facts = figures.described(given, private=private) | {"Pictures": f"{len(entries):,}"}
         title = title or given.tag or (collections if isinstance(collections, str) else "Pictures")
-        return Document(self._backend, title, note, facts, figures.of_pictures(entries), private)
+        positions = self._tags.positions(given.tag, entries) if given.tag else None
+        sections = figures.of_pictures(entries, positions)
+        return Document(self._backend, title, note, facts, sections, private)
 
     def search(
         self,

@@ -14,7 +14,9 @@ from lookalike.library import lookup, sources, tags
 from lookalike.library.filtering.matching import Matches
 from lookalike.library.filtering.terms import Kind
 from lookalike.library.lookup import Entry
+from lookalike.library.scopes import Scope
 from lookalike.library.tags import PictureIds, StoredTag, Tag, Verdict
+from lookalike.pictures import Position
 from lookalike.row_lists import RowList
 from lookalike.searches import expiry, exports, marking, private_filters
 from lookalike.searches.prepared import Caches
@@ -129,6 +131,17 @@ class Tags(Service):
         later = (each for each in ids if each > after)
         return RowList(self._entries(islice(later, None if limit is None else max(limit, 0))))
 
+    def positions(self, name: str, pictures: Iterable[Entry]) -> dict[int, Position]:
+        """Return, by id, the frame or page by which it judges each video or document among these.
+
+        That is the one that the owner's mark stands for, or else the one that matches best.
+
+        >>> tag = engine.tags.create("Sand", page.search.id)
+        >>> engine.tags.positions("Sand", engine.tags.pictures("Sand"))
+        {}
+        """
+        return teaching.positions(self._backend, self._caches, self._named(name), pictures)
+
     def marks(self, name: str) -> dict[int, bool]:
         """Return the owner's yes or no, by picture id.
 
@@ -193,15 +206,20 @@ class Tags(Service):
         """Return its pictures for a spreadsheet, in pieces. `tagged_by` is "owner" or "guess".
 
         >>> tag = engine.tags.create("Sand", engine.refine(page, [1], range(2, 7)).search.id)
-        >>> "".join(engine.tags.to_csv("Sand")).split()[-1].endswith(",Sand,owner")
+        >>> "".join(engine.tags.to_csv("Sand")).split()[-1].endswith(",Sand,owner,,")
         True
         """
         known, name = self._picture_ids(name), self._named(name).name
+        with self._backend.reading() as db:
+            stills = Scope.of(db, None, kind="picture").matches(db).ids()
+        at = self.positions(name, self._entries(known.tagged - stills))
         return exports.pictures_csv(
             partial(self._entries, known.tagged),
             {
                 "tag": lambda _: name,
                 "tagged_by": lambda each: "owner" if each.id in known.relevant else "guess",
+                "time": lambda each: at[each.id].time if each.id in at else None,
+                "page": lambda each: at[each.id].page if each.id in at else None,
             },
         )
 

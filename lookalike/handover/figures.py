@@ -41,8 +41,12 @@ class Section:
     figures: Sequence[Figure]
 
 
-def of_pictures(entries: Iterable[Entry]) -> list[Section]:
-    return [Section("", list(map(Figure, entries)))]
+def of_pictures(
+    entries: Iterable[Entry], positions: Mapping[int, Position] | None = None
+) -> list[Section]:
+    """Return one section. `positions` has the frames and pages to show, by picture id."""
+    at = positions or {}
+    return [Section("", [Figure(each, position=at.get(each.id)) for each in entries])]
 
 
 def of_search(

@@ -214,12 +214,12 @@ def set_marks(db: Connection, tag: StoredTag, marks: Mapping[Entry, Mark | None]
     assign(db, tag, dict.fromkeys(tag.scope.ids(db)))
 
 
-def latest_marks(db: Connection, tag: StoredTag, limit: int) -> dict[str, Mark]:
+def latest_marks(db: Connection, tag: StoredTag, limit: int | None = None) -> dict[str, Mark]:
     """Return the latest marks by content, oldest first, even of pictures that are hidden."""
     query = _MARKS.where(tag_marks.c.tag_id == tag.id)
     rows = db.execute(query.order_by(tag_marks.c.marked_at, pictures.c.hash))
     found = {row.hash: Mark(row.relevant, row.box, Position.of(row.time, row.page)) for row in rows}
-    return dict(list(found.items())[-limit:])
+    return dict(list(found.items())[-limit:]) if limit else found
 
 
 def stored_ids(db: Connection, tag: StoredTag, collection_id: int) -> BitMap:

@@ -1,6 +1,6 @@
 """These functions start a tag from a search, take its marks, and ask its questions."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Self
@@ -127,19 +127,36 @@ def mark(
     with backend.reading() as db:
         entries = lookup.by_ids(db, clicks)
         lookup.refuse_unknown(db, clicks.keys() - entries.keys())
-    positions = {}
-    if files := [each for each in entries.values() if each.kind != "picture"]:
-        with suppress(LookalikeError):  # A mark counts even while the tag can't learn.
-            teaching = Teaching.of(backend, caches, tag)
-            positions = {each.id: teaching.position_in(each) for each in files}
+    shown = positions(backend, caches, tag, entries.values())
     marks = {
-        entry: None if (side := clicks[id]) is None else Mark(side, position=positions.get(id))
+        entry: None if (side := clicks[id]) is None else Mark(side, position=shown.get(id))
         for id, entry in entries.items()
     }
     with backend.writing() as db:
         if present := tags.by_id(db, tag.id):
             remaining = lookup.paths_ever(db, entries)
             tags.set_marks(db, present, {e: marks[e] for e in marks if e.id in remaining})
+
+
+def positions(
+    backend: Backend, caches: Caches, tag: StoredTag, entries: Iterable[Entry]
+) -> dict[int, Position]:
+    """Return, by picture id, the frame or page that a file's mark stands for, or else its best."""
+    if not (files := [each for each in entries if each.kind != "picture"]):
+        return {}
+    with backend.reading() as db:
+        marks = tags.latest_marks(db, tag)
+        # An edit may have taken the marked frame or page away.
+        found = {
+            each.id: items.shown_at(db, each.hash, mark.position).position
+            for each in files
+            if (mark := marks.get(each.hash)) and mark.position
+        }
+    if others := [each for each in files if each.id not in found]:
+        with suppress(LookalikeError):  # A tag is listed and marked even while it can't learn.
+            teaching = Teaching.of(backend, caches, tag)
+            found |= {each.id: teaching.position_in(each) for each in others}
+    return {id: position for id, position in found.items() if position}
 
 
 def _marks_of(db: Connection, tag: StoredTag, round: Round) -> dict[Entry, Mark | None]:

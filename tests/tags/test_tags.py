@@ -1,6 +1,8 @@
+import base64
 import csv
 import io
 import json
+import re
 import shutil
 import subprocess
 import zipfile
@@ -18,6 +20,7 @@ from lookalike.pictures import Position
 from lookalike.tags import applying, pool, sidecars
 from tests.support import needs
 from tests.support.colour_words import in_place_of_text, plain
+from tests.support.deployment import PASSWORD
 from tests.support.drawing import write_files
 from tests.support.filming import paged
 from tests.support.looking import entries
@@ -52,6 +55,13 @@ def start(engine, folder):
     (query := folder.parent / "query.png").write_bytes(shade("red", 99))
     engine.tags.create("Red", engine.search("c", query).search.id)
     return engine
+
+
+def clients(engine):
+    """Return the owner's client, and a visitor's."""
+    owner, visitor = (app := create_app(engine)).test_client(), app.test_client()
+    owner.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {PASSWORD}"
+    return owner, visitor
 
 
 def tagged(engine, name="Red"):
@@ -136,12 +146,29 @@ def test_a_document_is_judged_and_teaches_by_its_best_page(make_engine, folder):
 
     books = {"with.tif": book(("blue", 20), ("red", 21), ("green", 22))}
     books["without.tif"] = book(("green", 23), ("blue", 24))
-    engine = start(make_engine(), write_files(folder, books))
+    engine = start(make_engine(admin_password=PASSWORD), write_files(folder, books))
     asked = {each.picture.path: each.position for each in engine.tags.questions("Red", 30)}
     assert asked["with.tif"] == Position(page=2)
     mark(engine, [*REDS, "with.tif"], ["green/0.png", "blue/0.png"])
     engine.import_path(write_files(folder, {"new.tif": book(("green", 25), ("red", 26))}), "c")
     assert tagged(engine) == REDS | {"with.tif", "new.tif"}
+
+    rows = csv.DictReader(io.StringIO("".join(engine.tags.to_csv("Red"))))
+    assert [row["page"] for row in rows if row["kind"] == "document"] == ["2", "2"]
+    handed = "".join(engine.handover.pictures(tag="Red", kind="document"))
+    shown = [base64.b64decode(each) for each in re.findall('base64,([^"]+)', handed)]
+    colours = [Image.open(io.BytesIO(each)).getpixel((5, 5)) for each in shown]
+    assert np.argmax(colours, axis=1).tolist() == [0, 0]
+    engine.collections.publish("c", True)
+    engine.tags.change("Red", public=True)
+    owner, visitor = clients(engine)
+    for client, address, path in (
+        (visitor, "/collections/c?tag=Red", "new.tif"),
+        (owner, "/pictures?tag=Red", "with.tif"),
+        (owner, "/tags/Red?show=relevant", "with.tif"),
+        (owner, "/tags/Red?show=new", "new.tif"),
+    ):
+        assert f'href="/pictures/{entries(engine)[path].id}?page=2"' in client.get(address).text
 
 
 def test_visitors_get_only_published_tags(make_engine, folder):

@@ -10,6 +10,7 @@ from flask import Blueprint, render_template, request, url_for
 
 from lookalike.engine import Collection, Entry, Filters, Kind
 from lookalike.errors import InvalidInputError, NotFoundError
+from lookalike.pictures import Position
 from webapp.access import for_visitors, is_owner
 from webapp.context import engine, of_each_collection, site
 from webapp.pages.frame import asked_position, shown
@@ -95,6 +96,7 @@ def _browse(among: Sequence[Collection], **more: Any) -> str:
         counts=listing.counts,
         listed=_LISTED,
         **_tag_to_correct(filters.tag),
+        positions=_positions_by_tag(filters.tag, entries),
         is_busy=bool(adding),
         is_reading_metadata=any(job.kind == Kind.INDEX and not job.requires for job in running),
         **more,
@@ -107,6 +109,11 @@ def _tag_to_correct(name: str) -> dict[str, Any]:
         if name and is_owner():
             return {"tag": engine().tags.get(name), "tag_marks": engine().tags.marks(name)}
     return {}
+
+
+def _positions_by_tag(name: str, entries: Sequence[Entry]) -> dict[int, Position]:
+    """Return the frames and pages to show. A visitor has entries only if the tag is public."""
+    return site().engine.tags.positions(name, entries) if name and entries else {}
 
 
 def usual_order(filters: Filters) -> str:

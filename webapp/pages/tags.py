@@ -16,7 +16,8 @@ _COVER_PICTURES = 6
 def overview() -> str:
     tags = engine().tags
     covers = {each: tags.pictures(each.name, limit=_COVER_PICTURES) for each in tags.all()}
-    return render_template("tags/overview.html", covers=covers)
+    positions = {each: tags.positions(each.name, entries) for each, entries in covers.items()}
+    return render_template("tags/overview.html", covers=covers, positions=positions)
 
 
 @blueprint.get("/<name>")
@@ -35,6 +36,7 @@ def tag(name: str) -> str:
         tag_marks=tags.marks(name),
         which=which,
         entries=entries,
+        positions=tags.positions(name, entries),
         questions=questions,
         problem=problem,
         count=count,
