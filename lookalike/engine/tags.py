@@ -1,6 +1,6 @@
 """This module provides `engine.tags`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -169,8 +169,11 @@ class Tags(Service):
         new_name: str | None = None,
         public: bool | None = None,
         seen: bool = False,
+        drop_filters: Collection[str] = (),
     ) -> Tag:
         """Rename a tag, publish or withdraw it, or with `seen`, stop counting its pictures as new.
+
+        `drop_filters` names those of its `filters` that it should no longer keep to.
 
         >>> tag = engine.tags.create("Sand", page.search.id)
         >>> engine.tags.change("Sand", new_name="Dunes", public=True).name
@@ -179,6 +182,8 @@ class Tags(Service):
         with self._backend.writing() as db:
             locks.take(db, Lock.SEARCHES)
             tag = tags.named(db, name)
+            if drop_filters:
+                teaching.drop_filters(db, tag, drop_filters)
             if seen:
                 tags.note_seen(db, tag)
             if public is not None:
@@ -188,6 +193,8 @@ class Tags(Service):
                 private_filters.withdraw_tag(self._backend, db, tag.name)
             if name != tag.name:
                 private_filters.rename_tag(db, tag.name, name)
+        if drop_filters:
+            applying.apply_soon(self._backend, self._caches, tag.id)
         return self.get(name)
 
     def delete(self, name: str) -> None:

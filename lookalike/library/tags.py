@@ -72,6 +72,13 @@ class Tag(StoredTag):
     irrelevant: int
     new: int
     """How many of its guesses have arrived since the owner last looked."""
+    collections: tuple[str, ...] | None = field(repr=False)
+    """The names of those that it looks in, or None for all."""
+
+    @property
+    def filters(self) -> dict[str, str]:
+        """Return the filters that a picture must pass to be guessed."""
+        return self.scope.filters.given
 
 
 class PictureIds(NamedTuple):
@@ -123,7 +130,11 @@ def counted(db: Connection, some: Iterable[StoredTag]) -> list[Tag]:
     found = []
     for tag in some:
         size, yes, no, new = map(len, picture_ids(db, tag, shown))
-        found.append(Tag(**vars(tag), size=size, relevant=yes, irrelevant=no, new=new))
+        among = collections.every(db, tag.scope.collection_ids)
+        names = tag.scope.collection_ids and tuple(each.name for each in among)
+        found.append(
+            Tag(**vars(tag), size=size, relevant=yes, irrelevant=no, new=new, collections=names)
+        )
     return found
 
 

@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from lookalike.errors import ConflictError, InvalidInputError, LookalikeError
 from lookalike.library import index_log, items, lookup, tags
+from lookalike.library.filtering.filters import Filters
 from lookalike.library.lookup import Entry
 from lookalike.library.tags import Mark, StoredTag
 from lookalike.pictures import Box, Position
@@ -116,6 +117,15 @@ def create(
         tags.set_marks(db, tag, _marks_of(db, tag, shown))
     keeping.keep(backend, seed_id, kept=True, name=None)
     return tag
+
+
+def drop_filters(db: Connection, tag: StoredTag, names: Iterable[str]) -> None:
+    """Take some filters off a tag and its seed. Its guesses are then out of date."""
+    filters = Filters.of(**tag.scope.filters.given | dict.fromkeys(names))
+    scope = replace(tag.scope, filters=filters).to_json()
+    stored.change(db, tag.search_id, scope=scope)
+    tags.change(db, tag, scope=scope)
+    tags.outdate(db, tag)
 
 
 def mark(

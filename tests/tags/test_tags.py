@@ -239,3 +239,18 @@ def test_the_search_that_a_tag_learns_from_cannot_be_let_go(make_engine, folder)
     engine = start(make_engine(), folder)
     with pytest.raises(ConflictError, match="A tag learns"):
         engine.searches.keep(engine.tags.get("Red").search_id, kept=False)
+
+
+def test_a_tag_says_where_it_looks_and_its_filters_come_off(make_engine, folder):
+    write_files(folder, {"red/odd.png": shade("blue", 50), "new/red.png": shade("red", 50)})
+    engine = start(make_engine(admin_password=PASSWORD), folder)
+    search = engine.search("c", entries(engine)["red/0.png"], folder="red", kind="picture").search
+    engine.tags.delete("Red")
+    engine.tags.create("Red", search.id)
+    mark(engine, REDS, ["red/odd.png", "green/0.png"])
+    owner, api = clients(engine)[0], "/api/v1/tags/Red"
+    assert (tagged(engine), owner.get(api).json["filters"]["folder"]) == (REDS, "red")
+    assert owner.patch(api, json={"drop_filters": ["fodler"]}).status_code == 400
+    tag = owner.patch(api, json={"drop_filters": ["folder"]}).json
+    assert (tag["collections"], tag["filters"]) == (["c"], {"kind": "picture"})
+    assert tagged(engine) == REDS | {"new/red.png"}

@@ -19,6 +19,8 @@ class TagAnswer(BaseModel):
     name: str
     public: bool
     method: str = Field(description="The method that ranked its search.")
+    collections: list[str] | None = Field(description="Those that it looks in, or null for all.")
+    filters: dict[str, str] = Field(description="It guesses only pictures that pass these.")
     size: int = Field(description="How many pictures have it.")
     relevant: int = Field(description="How many you have said yes to. The others are guesses.")
     irrelevant: int

@@ -23,6 +23,7 @@ class TagChanges(Body):
     name: str | None = None
     public: StrictBool | None = Field(None, description="Whether visitors may filter by it.")
     seen: StrictBool = Field(False, description="Stop counting its present pictures as new.")
+    drop_filters: list[str] = Field([], description="The names of the filters to take off.")
 
 
 class TagMarks(Body):
@@ -63,8 +64,10 @@ def one(name: str) -> TagAnswer:
 @blueprint.patch("/tags/<name>")
 @endpoint
 def change(name: str, json: TagChanges) -> TagAnswer:
-    """Rename or publish a tag, or say that you have seen its new pictures."""
-    changed = engine().tags.change(name, new_name=json.name, public=json.public, seen=json.seen)
+    """Rename or publish a tag, take filters off it, or say that you have seen its new pictures."""
+    changed = engine().tags.change(
+        name, new_name=json.name, public=json.public, seen=json.seen, drop_filters=json.drop_filters
+    )
     return TagAnswer.of(changed)
 
 

@@ -66,9 +66,19 @@ def mark(name: str, yes: tuple[int, ...], no: tuple[int, ...], clear: tuple[int,
 @click.option("--rename", metavar="NAME")
 @click.option("--public/--private", default=None, help="Whether visitors may filter by it.")
 @click.option("--seen", is_flag=True, help="Stop counting its present pictures as new.")
-def change(name: str, rename: str | None, public: bool | None, seen: bool) -> None:
-    """Rename or publish a tag."""
-    _show(common.engine().tags.change(name, new_name=rename, public=public, seen=seen))
+@click.option("--drop-filter", multiple=True, metavar="NAME", help="Such as folder.")
+def change(
+    name: str, rename: str | None, public: bool | None, seen: bool, drop_filter: tuple[str, ...]
+) -> None:
+    """Rename or publish a tag, or take filters off it."""
+    engine = common.engine()
+    tag = engine.tags.change(
+        name, new_name=rename, public=public, seen=seen, drop_filters=drop_filter
+    )
+    if drop_filter:
+        _show_applied(engine, tag)
+    else:
+        _show(tag)
 
 
 @tags.command()
@@ -97,6 +107,11 @@ def _show_applied(engine: Engine, tag: Tag) -> None:
     _show(engine.tags.apply(tag.name) if tag.is_updating else tag)
 
 
+def _scope_of(tag: Tag) -> str:
+    filters = (f"{name}: {value}" for name, value in tag.filters.items())
+    return "; ".join([", ".join(tag.collections or ["all collections"]), *filters])
+
+
 def _show(*some: Tag) -> None:
     columns = ["Tag", "Pictures", "New", "Your yes", "Your no", "Seen by", "Right", "Found"]
     rows = [
@@ -104,9 +119,10 @@ def _show(*some: Tag) -> None:
             *(each.name, each.size, each.new, each.relevant, each.irrelevant),
             "visitors" if each.public else "you",
             *(map(formatting.shares, each.estimate) if each.estimate else ("", "")),
+            _scope_of(each),
         ]
         for each in some
     ]
-    terminal.show_table(columns, rows)
+    terminal.show_table([*columns, "Looks in"], rows)
     for each in (each for each in some if each.note):
         say(f"{each.name}: {each.note}")
