@@ -27,7 +27,7 @@ from lookalike.storage.locks import Lock
 from lookalike.storage.names import Numbering
 from lookalike.tags import applying, sidecars, teaching
 from lookalike.tags.learner import MAX_QUESTIONS, PAGE
-from lookalike.tags.sidecars import Style
+from lookalike.tags.sidecars import SidecarZip, Style
 from lookalike.tags.teaching import Question, Teaching
 
 
@@ -230,13 +230,14 @@ class Tags(Service):
             },
         )
 
-    def to_xmp_zip(self, name: str, style: str = Style.DIGIKAM) -> Iterator[bytes]:
-        """Return a zip, in pieces, with an XMP sidecar for each picture that has it as a keyword.
+    def to_xmp_zip(self, name: str, style: str = Style.DIGIKAM) -> SidecarZip:
+        """Return a zip with an XMP sidecar for each picture that has it as a keyword.
 
-        `style` is "digikam" for names like a.cr2.xmp, or "lightroom" for a.xmp.
+        `style` is "digikam" for names like a.cr2.xmp, or "lightroom" for a.xmp. If not one sidecar
+        can be written, a ConflictError says why.
 
         >>> tag = engine.tags.create("Sand", engine.refine(page, relevant=[1]).search.id)
-        >>> b"beach/0.jpg.xmp" in b"".join(engine.tags.to_xmp_zip("Sand"))
+        >>> b"beach/0.jpg.xmp" in engine.tags.to_xmp_zip("Sand").data
         True
         """
         if style not in list(Style):
@@ -251,9 +252,7 @@ class Tags(Service):
             used = [sources.get(db, int(each)) for each in held if held[each].intersect(ids)]
         titles = {each.id: clean_path(each.title) or "Pictures" for each in used}
         folders = {id: names.claim(titles[id]) if used[1:] else "" for id in sorted(titles)}
-        return exports.zip_of_files(
-            sidecars.files(self._entries(ids), tag.name, Style(style), folders)
-        )
+        return sidecars.to_zip(self._entries(ids), tag.name, Style(style), folders)
 
     def _named(self, name: str) -> StoredTag:
         with self._backend.reading() as db:

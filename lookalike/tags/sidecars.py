@@ -5,15 +5,17 @@ Unpacked over a folder, a sidecar replaces the one that is there. So it starts a
 
 import posixpath
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 from xml.dom import minidom
 from xml.parsers.expat import ExpatError
 
-from lookalike.errors import InvalidInputError
+from lookalike.errors import ConflictError, InvalidInputError
 from lookalike.importing.uploads import clean_path
 from lookalike.library.disk.source_files import MAX_SIDECAR_BYTES
 from lookalike.library.lookup import Entry
+from lookalike.searches.exports import zip_of_files
 from lookalike.storage.names import to_file_name
 
 _RDF, _DC = "http://www.w3.org/1999/02/22-rdf-syntax-ns#", "http://purl.org/dc/elements/1.1/"
@@ -46,11 +48,41 @@ class Style(StrEnum):
         return posixpath.splitext(path)[0] if self == Style.LIGHTROOM else path
 
 
-def files(
+@dataclass(frozen=True)
+class SidecarZip:
+    """A SidecarZip is a zip of sidecars, with how many it holds and lacks."""
+
+    data: bytes = field(repr=False)
+    written: int
+    left_out: int
+    """How many pictures have no sidecar in it. Its "Left out.txt" says why."""
+
+
+def to_zip(
     entries: Iterable[Entry], keyword: str, style: Style, folders: Mapping[int, str]
+) -> SidecarZip:
+    """Zip the pictures' sidecars, or refuse if none can be written.
+
+    `folders` has each source's folder in the zip, by id.
+    """
+    written, left_out = set[str](), list[str]()
+    data = b"".join(zip_of_files(_files(entries, keyword, style, folders, written, left_out)))
+    if not written:
+        reason = left_out[0] if left_out else "The tag has no pictures."
+        more = f" {len(left_out):,} pictures were left out in all." if left_out[1:] else ""
+        raise ConflictError(f"No sidecar could be written. {reason.rstrip('.')}.{more}")
+    return SidecarZip(data, len(written), len(left_out))
+
+
+def _files(
+    entries: Iterable[Entry],
+    keyword: str,
+    style: Style,
+    folders: Mapping[int, str],
+    written: set[str],
+    left_out: list[str],
 ) -> Iterator[tuple[str, bytes]]:
-    """Yield each sidecar's path and bytes. `folders` has each source's folder in the zip, by id."""
-    written, left_out = set[str](), []
+    """Yield each file's path and bytes, and add each sidecar to `written` or `left_out`."""
     for entry in entries:
         try:
             suffix, old = _present_sidecar(entry, style)
@@ -58,7 +90,7 @@ def files(
             data = with_keyword(old or _EMPTY, keyword, entry.metadata.get("keywords", ()))
         except (InvalidInputError, OSError) as error:
             reason = error.strerror if isinstance(error, OSError) else error
-            left_out.append(f"{entry.full_path}: {reason}\n")
+            left_out.append(f"{entry.full_path}: {reason}")
             continue
         path = clean_path(style.stem_of(entry.path).replace("\\", "_") + suffix)
         folder = posixpath.join(_FOR_UPLOADS if entry.stored else "", folders[entry.source_id])
@@ -66,7 +98,7 @@ def files(
             written.add(path)
             yield path, data
     if left_out:
-        yield _LEFT_OUT, "".join(left_out).encode()
+        yield _LEFT_OUT, "".join(f"{line}\n" for line in left_out).encode()
 
 
 def with_keyword(sidecar: bytes, keyword: str, inherited: Iterable[str] = ()) -> bytes:

@@ -33,11 +33,13 @@ export async function call(method, url, body, mayRenewToken = true) {
   throw refusal(response, answer);
 }
 
-export async function fetchBytes(url) {
+export async function fetchFile(url) {
   const response = await reach(url);
   if (!response.ok) throw refusal(response, await response.json().catch(() => null));
-  return response.arrayBuffer();
+  return response;
 }
+
+export const fetchBytes = async (url) => (await fetchFile(url)).arrayBuffer();
 
 export async function fetchPage(url) {
   const response = await reach(url);

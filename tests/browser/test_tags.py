@@ -1,3 +1,5 @@
+import zipfile
+
 from playwright.sync_api import expect
 
 
@@ -21,6 +23,13 @@ def test_a_search_becomes_a_tag_that_keys_and_fingers_teach(open_page, site):
     expect(page.get_by_role("link", name="18 no")).to_be_visible()
     expect(page.locator("[data-estimate]")).to_contain_text("Probably")
     expect(page.locator(f".card[data-id='{asked[2]}']")).to_have_count(0)
+    page.locator("#actions summary").click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="XMP for digiKam").click()
+    with zipfile.ZipFile(download.value.path()) as archive:
+        count = len(archive.namelist())
+    expect(page.locator("#toast")).to_have_text(f"Wrote {count} sidecars, and left out 0.")
+    page.locator("#actions summary").click()
 
     page.locator("#tag-state").get_by_role("link", name="pictures").click()
     expect(page.locator(".card[data-mark=relevant]")).to_have_count(2)

@@ -208,9 +208,9 @@ def test_exports_keep_what_the_owners_sidecars_hold(make_engine, folder, tmp_pat
     engine.tags.change("Red", new_name=(name := "=赤 <&>"))
     rows = list(csv.DictReader(io.StringIO("".join(engine.tags.to_csv(name)))))
     assert sorted(row["tagged_by"] for row in rows) == 5 * ["guess"] + 3 * ["owner"]
-    with zipfile.ZipFile(
-        io.BytesIO(b"".join(engine.tags.to_xmp_zip(name, "lightroom")))
-    ) as archive:
+    made = engine.tags.to_xmp_zip(name, "lightroom")
+    assert (made.written, made.left_out) == (7, 1)
+    with zipfile.ZipFile(io.BytesIO(made.data)) as archive:
         archive.extractall(out := tmp_path / "out")
     assert "red/1.png" in (out / "Left out.txt").read_text()
     files = sorted(out.glob("red/*"))
@@ -218,6 +218,9 @@ def test_exports_keep_what_the_owners_sidecars_hold(make_engine, folder, tmp_pat
     merged, fresh = json.loads(subprocess.check_output([exiftool, "-j", *files[:2]]))
     assert (merged["Subject"], fresh["Subject"]) == (["old", name], name)
     assert (merged["HierarchicalSubject"], merged["Exposure2012"]) == (["a|old", name], 0.5)
+    folder.rename(tmp_path / "away")
+    with pytest.raises(ConflictError, match=r"No sidecar .* offline .* 8 pictures"):
+        engine.tags.to_xmp_zip(name)
 
 
 def test_a_sidecar_keeps_the_line_breaks_in_its_attributes():
@@ -229,7 +232,7 @@ def test_a_sidecar_keeps_the_line_breaks_in_its_attributes():
 
 def test_the_sidecars_of_an_archive_cannot_replace_those_beside_its_originals(make_engine, folder):
     engine = start(make_engine(), Path(shutil.make_archive(folder, "zip", folder)))
-    with zipfile.ZipFile(io.BytesIO(b"".join(engine.tags.to_xmp_zip("Red")))) as archive:
+    with zipfile.ZipFile(io.BytesIO(engine.tags.to_xmp_zip("Red").data)) as archive:
         names = set(archive.namelist())
     assert names == {f"Only for files without a sidecar/{path}.xmp" for path in tagged(engine)}
     assert names

@@ -27,8 +27,9 @@ def test_programs_teach_a_tag_by_the_api_and_the_commands(site, monkeypatch, tmp
     assert run("questions", "Birds").splitlines()[2].split()[0] == str(rest[1])
     assert "visitors" in run("list")
     assert run("export", "Birds").count(",Birds,owner") == 2
-    run("export", "Birds", "--xmp", tmp_path / "out.zip")
+    said = run("export", "Birds", "--xmp", tmp_path / "out.zip")
     listed = site.owner.get("/api/v1/pictures?tag=Birds").json["pictures"]
+    assert said == f"Wrote {len(listed)} sidecars, and left out 0.\n"
     with zipfile.ZipFile(tmp_path / "out.zip") as archive:
         assert set(archive.namelist()) == {f"{each['path']}.xmp" for each in listed}
     run("delete", "Birds")

@@ -114,6 +114,13 @@ def to_csv(name: str) -> Response:
 @blueprint.get("/tags/<name>/sidecars.zip")
 @endpoint
 def to_xmp_zip(name: str, query: SidecarsQuery) -> Response:
-    """Download XMP sidecars that give a tag's pictures its name as a keyword."""
-    pieces = engine().tags.to_xmp_zip(name, query.style)
-    return downloads.streamed_file(pieces, f"{name} (XMP).zip", "application/zip")
+    """Download XMP sidecars that give a tag's pictures its name as a keyword.
+
+    The headers `Sidecars-Written` and `Sidecars-Left-Out` count them. If none can be written, the
+    answer is a 409 with the reason.
+    """
+    made = engine().tags.to_xmp_zip(name, query.style)
+    response = downloads.named_file(made.data, f"{name} (XMP).zip", "application/zip")
+    response.headers["Sidecars-Written"] = str(made.written)
+    response.headers["Sidecars-Left-Out"] = str(made.left_out)
+    return response

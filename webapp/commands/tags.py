@@ -88,9 +88,11 @@ def change(
 def export(name: str, xmp: Path | None, style: str) -> None:
     """Print a tag's pictures as CSV, or write XMP sidecars into a zip."""
     if xmp:
-        pieces = common.engine().tags.to_xmp_zip(name, style)
-        with xmp.open("wb") as file:
-            file.writelines(pieces)
+        made = common.engine().tags.to_xmp_zip(name, style)
+        xmp.write_bytes(made.data)
+        why = ' "Left out.txt" in the zip says why.' if made.left_out else ""
+        written = formatting.count(made.written, "sidecar")
+        say(f"Wrote {written}, and left out {made.left_out:,}.{why}")
     else:
         for piece in common.engine().tags.to_csv(name):
             click.echo(piece.removeprefix("\ufeff"), nl=False)
