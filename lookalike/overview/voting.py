@@ -79,16 +79,21 @@ def doubtful_labels(graph: Graph, nodes: Integers, labels: Integers) -> list[Dou
     ballots = _normalised(has_label)
     is_labelled = has_label.sum(axis=1) > 0
     graph = graph.only(is_labelled[graph.sources] & is_labelled[graph.targets])
-    # A label that few others have would lose any vote of ten, so fewer neighbours are asked.
+    votes = (graph.weighted(_VOTERS, offset=1) @ ballots)[nodes]
+    suggested = np.ravel(votes.argmax(axis=1))
+    is_doubted = votes.max(axis=1).toarray().ravel() > _entries(
+        votes, np.arange(len(nodes)), labels
+    )
+    # A label that few others have would lose any vote of ten, so it must also lose among fewer.
+    # Those few don't choose its rival, since one misfiled neighbour would decide that.
     voter_counts = np.minimum(2 * (has_label.sum(axis=0)[labels] - 1), _VOTERS)
-    suggested = labels.copy()
-    for count in np.unique(voter_counts[voter_counts > 0]):
-        asked = np.flatnonzero(voter_counts == count)
-        votes = (graph.weighted(count, offset=1) @ ballots)[nodes[asked]]
-        own = _entries(votes, np.arange(len(asked)), labels[asked])
-        is_outvoted = votes.max(axis=1).toarray().ravel() > own
-        suggested[asked[is_outvoted]] = np.ravel(votes.argmax(axis=1))[is_outvoted]
-    if not len(doubted := np.flatnonzero(suggested != labels)):
+    is_doubted &= voter_counts > 0
+    for count in np.unique(voter_counts[is_doubted]):
+        asked = np.flatnonzero(is_doubted & (voter_counts == count))
+        nearest = graph.weighted(count, offset=1) @ ballots
+        own, rival = (_entries(nearest, nodes[asked], each[asked]) for each in (labels, suggested))
+        is_doubted[asked] = (rival > own) | (own == 0)
+    if not len(doubted := np.flatnonzero(is_doubted)):
         return []
     support = _support(graph, ballots, nodes[doubted], labels[doubted])
     holders = has_label.tolil().rows

@@ -8,6 +8,7 @@ from click.testing import CliRunner
 from PIL import Image
 
 from lookalike.errors import ConflictError, InvalidInputError
+from lookalike.overview import voting
 from tests.support.drawing import album, encoded, jpeg, photo, photos, scene, write_files
 from webapp.cli import main
 
@@ -53,6 +54,22 @@ def test_an_audit_names_wrong_labels_and_outliers_whatever_their_copies_say(engi
     assert engine.audit.findings("c") == later
     again = engine.audit.run("c")
     assert [job.id for job in engine.jobs.recent("c") if job.kind == "audit"] == [again.job.id]
+
+
+@pytest.mark.parametrize(
+    ("pair", "stray", "expected"),
+    [((4.4, 15.4), 4.5, {20: 0, 21: 0}), ((-30, -29), -30.1, {})],
+    ids=["among the large class", "a class of their own"],
+)
+def test_one_misfiled_neighbour_does_not_decide_for_a_small_label(pair, stray, expected):
+    places = np.array([*range(20), *pair, *range(100, 120), stray])
+    labels = np.repeat([0, 1, 2], [20, 2, 21])
+    distances, nodes = np.abs(places[:, None] - places), np.arange(len(places))
+    sources, targets = np.repeat(nodes, 10), np.argsort(distances)[:, 1:11].ravel()
+    graph = voting.Graph(len(places), sources, targets, distances[sources, targets])
+    found = {each.picture: each.suggested for each in voting.doubtful_labels(graph, nodes, labels)}
+    assert found.pop(42) in {0, 1}
+    assert found == expected
 
 
 def test_the_command_finds_outliers_without_labels(make_engine, tmp_path):
