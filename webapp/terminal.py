@@ -12,6 +12,7 @@ from tqdm import tqdm
 from lookalike.engine import (
     ENCODINGS,
     Cell,
+    Collection,
     Comparison,
     Engine,
     Entry,
@@ -65,12 +66,29 @@ def show_import(engine: Engine, job_id: int) -> None:
         if job.state == State.DONE and job.kind != Kind.OVERVIEW:
             if "groups" in job.tally:  # Each run counts all the collection's groups again.
                 tallies.pop((job.title, job.note), None)
-            tallies[job.title, job.note].update(job.tally)
+            # Any job may describe a picture, so what is indexed is counted by method, below.
+            rest = {name: count for name, count in job.tally.items() if name != "described"}
+            if rest or job.note or not (job.kind == Kind.INDEX and job.requires):
+                tallies[job.title, job.note].update(rest)
     for (title, note), tally in tallies.items():
         say(f"{title}: {formatting.tally(tally) or 'nothing to do'}. {note}".strip())
     for job in jobs:
         if job.awaits_drive:
             say(f"{job.title}: {job.note}")
+    for collection in engine.collections.all():
+        if collection.id == jobs[0].collection_id and collection.picture_count:
+            _show_coverage(engine, collection)
+
+
+def _show_coverage(engine: Engine, collection: Collection) -> None:
+    every = engine.collections.coverage(collection.name)
+    methods = {each.method.name: each for each in every if each.method is not engine.methods.auto}
+    if complete := [name for name, each in methods.items() if each.is_complete]:
+        pictures = formatting.count(collection.picture_count, "picture")
+        say(f"{collection.name} has {pictures}, fully indexed with {', '.join(complete)}.")
+    for name, each in methods.items():
+        if not each.is_complete:
+            say(f"{name} has indexed {each.indexed:,} of {each.total:,} so far.")
 
 
 def show_table(columns: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
