@@ -26,12 +26,13 @@ from lookalike.overview.voting import Graph
 from lookalike.row_lists import RowList
 from lookalike.searches.prepared import Caches
 from lookalike.storage.backend import Backend
-from lookalike.storage.database import in_chunks
+from lookalike.storage.database import in_chunks, rows_in
 
 NEIGHBOURS = 32
 """These are more than vote, since some turn out to be copies or to have no label."""
 _BATCH = 256
 _SHOWN = 3
+_LISTS = ("mislabelled", "outliers")
 _FINDINGS = -1
 """The number of the job's output that holds them."""
 
@@ -76,6 +77,8 @@ class Findings:
     """How many different labels the pictures had."""
     mislabelled: RowList[Mislabelled]
     outliers: RowList[Outlier]
+    totals: dict[str, int]
+    """The length of each whole list, by its name."""
 
 
 def start(backend: Backend, db: Connection, collection_id: int, method: str | None) -> int:
@@ -108,16 +111,11 @@ def findings(db: Connection, collection_id: int, offset: int, limit: int | None)
     is_wanted = job_outputs.c.job_id == job.id, job_outputs.c.number == _FINDINGS
     if not (stored := db.scalar(select(job_outputs.c.data).where(*is_wanted))):
         return None
-    doubts, outliers = (stored[name][offset:][:limit] for name in ("mislabelled", "outliers"))
+    current = {name: _unchanged(db, collection_id, stored[name]) for name in _LISTS}
+    doubts, outliers = (each[offset:][:limit] for each in current.values())
     entries = lookup.by_ids(
         db, {id for each in (*doubts, *outliers) for id in (each["id"], *each["near"])}
     )
-
-    def is_current(each: dict[str, Any]) -> bool:
-        entry = entries.get(each["id"])
-        return bool(
-            entry and entry.hash == each["hash"] and each.get("label") in {None, entry.label}
-        )
 
     def near(each: dict[str, Any]) -> list[Entry]:
         return [entries[id] for id in each["near"] if id in entries]
@@ -128,13 +126,28 @@ def findings(db: Connection, collection_id: int, offset: int, limit: int | None)
         stored["labels"],
         RowList(
             Mislabelled(entries[each["id"]], each["suggested"], each["support"], near(each))
-            for each in filter(is_current, doubts)
+            for each in doubts
+            if each["id"] in entries
         ),
         RowList(
             Outlier(entries[each["id"]], each["distance"], near(each))
-            for each in filter(is_current, outliers)
+            for each in outliers
+            if each["id"] in entries
         ),
+        {name: len(each) for name, each in current.items()},
     )
+
+
+def _unchanged(db: Connection, collection_id: int, found: list[Any]) -> list[Any]:
+    """Return the findings whose pictures are still there, with the same content and label."""
+    present = select(*pictures.c["id", "hash", "label"]).where(lookup.present_in(collection_id))
+    rows = {row.id: row for row in rows_in(db, present, pictures.c.id, [e["id"] for e in found])}
+    return [
+        each
+        for each in found
+        if (row := rows.get(each["id"]))
+        and (row.hash, row.label) == (each["hash"], each.get("label", row.label))
+    ]
 
 
 def plan(attempt: Attempt) -> None:
@@ -170,7 +183,7 @@ def close(attempt: Attempt) -> None:
         groups = copies.groups_of(db, Scope((attempt.collection_id,)), hashes, graph, poor_distance)
     node_of = dict(zip(hashes, groups.tolist(), strict=True))
     found = _judged(graph.merged(groups), rows, node_of, poor_distance)
-    tally = {name: len(found[name]) for name in ("mislabelled", "outliers")}
+    tally = {name: len(found[name]) for name in _LISTS}
     compared = {hashes[node] for node in np.unique(graph.sources).tolist()}
     if left_out := sum(row.hash not in compared for row in rows):
         tally["not compared"] = left_out

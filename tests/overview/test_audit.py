@@ -50,6 +50,9 @@ def test_an_audit_names_wrong_labels_and_outliers_whatever_their_copies_say(engi
     engine.pictures.remove(found.outliers[0].picture.id)
     later = engine.audit.findings("c")
     assert (len(later.mislabelled), later.outliers) == (len(wrong), found.outliers[1:])
+    first = engine.audit.findings("c", limit=1)
+    assert first.totals == {"mislabelled": len(wrong), "outliers": len(later.outliers)}
+    assert first.outliers == later.outliers[:1]
     assert engine.audit.start("c").id == engine.audit.start("c").id
     assert engine.audit.findings("c") == later
     again = engine.audit.run("c")

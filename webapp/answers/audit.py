@@ -27,6 +27,7 @@ class AuditAnswer(BaseModel):
     method: str | None = None
     mislabelled: list[MislabelledAnswer] = []
     outliers: list[OutlierAnswer] = []
+    totals: dict[str, int] = Field({}, description="The length of each whole list.")
 
     @classmethod
     def of(cls, job: Job | None, found: Findings | None) -> Self:
@@ -38,4 +39,5 @@ class AuditAnswer(BaseModel):
             method=found.method,
             mislabelled=found.mislabelled.to_rows(),
             outliers=found.outliers.to_rows(),
+            totals=found.totals,
         )

@@ -31,6 +31,6 @@ def start(name: str, json: NewAudit) -> JobAnswer:
 @blueprint.get("/collections/<name>/audit")
 @endpoint
 def findings(name: str, query: FindingsQuery) -> AuditAnswer:
-    """List what the last audit found, the worst first. Its job's `tally` has the lists' lengths."""
+    """List what the last audit found, the worst first."""
     audit = engine().audit
     return AuditAnswer.of(audit.latest_job(name), audit.findings(name, query.offset, query.limit))

@@ -23,6 +23,6 @@ def findings(name: str) -> str:
         has_labels=has_labels,
         tab=tab,
         number=number,
-        has_later=found is not None and found.job.tally[tab] > number * _PER_PAGE,
+        has_later=found is not None and found.totals[tab] > number * _PER_PAGE,
         health=engine().jobs.health(),
     )
