@@ -40,6 +40,7 @@ from lookalike.overview.audit import Findings
 from lookalike.overview.neighbours import Neighbours
 from lookalike.overview.reading import Theme
 from lookalike.retrieval.coverage import Coverage
+from lookalike.retrieval.execution import LIKELY, UNLIKELY
 from lookalike.retrieval.limits import MAX_RESULTS
 from lookalike.retrieval.query import MAX_EXAMPLES, MAX_PICTURES, Example, Query
 from lookalike.row_lists import RowList
@@ -60,6 +61,7 @@ __all__ = [
     "ENCODINGS",
     "HANDED_OVER_RESULTS",
     "IMPORTED_SUFFIXES",
+    "LIKELY",
     "MAX_COMPARED",
     "MAX_EXAMPLES",
     "MAX_FIGURES",
@@ -73,6 +75,7 @@ __all__ = [
     "QUOTATION_MARK",
     "RETAINED_DAYS",
     "TOP",
+    "UNLIKELY",
     "Album",
     "Attachment",
     "Cell",

@@ -177,3 +177,22 @@ def test_the_api_gives_them_to_the_owner_alone(make_engine, tmp_path):
     for address in ("/collections/c?theme=", "/api/v1/collections/c/themes?within="):
         assert owner.get(f"{address}{reds['id']}").status_code == 404
     assert owner.get(f"/searches/{search['id']}?round=0").status_code == 200
+
+
+def test_a_search_lights_its_likely_matches_and_never_most_of_the_map(
+    make_engine, tmp_path, monkeypatch
+):
+    in_place_of_text(monkeypatch)
+    engine = make_engine(admin_password=PASSWORD)
+    engine.import_path(write_files(tmp_path / "p", files(range(8), "{}s")), "c", ["text", "roi"])
+    owner = create_app(engine).test_client()
+    owner.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {PASSWORD}"
+
+    def lit(page):
+        data = owner.get(f"/api/v1/collections/c/map?search={page.search.id}").data
+        return {id for id, *_, on in np.frombuffer(data, "<u4,<u4,<u2,<u2,<u2,<u2").tolist() if on}
+
+    reds = engine.pictures.browse("c", folder="reds")
+    assert lit(engine.search("c", text="red")) == {each.id for each in reds}
+    page = engine.search("c", reds[0], method="roi")
+    assert lit(page) == {each.picture.id for each in page.results[:6]}

@@ -1,18 +1,21 @@
 """These calls give a collection's themes and its map."""
 
+from collections.abc import Iterable
 from typing import Self
 
 from flask import Blueprint, Response
 from pydantic import BaseModel, Field
 
-from lookalike.engine import Theme
+from lookalike.engine import LIKELY, UNLIKELY, Entry, Page, Result, Theme
 from webapp.answers.jobs import JobAnswer
 from webapp.api.forms import FiltersForm
 from webapp.api.openapi import endpoint
 from webapp.context import engine
 
 blueprint = Blueprint("api_overview", __name__)
-LIT_RESULTS = 100
+_LIT_RESULTS = 100
+_LIKELY_SHARE, _RESULTS_SHARE = 0.5, 0.25
+"""At most these shares of a collection are lit: by likely matches, and by a plain ranking."""
 
 
 class ThemeAnswer(BaseModel):
@@ -43,16 +46,31 @@ class ThemesQuery(FiltersForm):
 class MapQuery(FiltersForm):
     search: str | None = Field(None, description="Light up this search's best results.")
     round: int | None = Field(None, description="Of that search. By default, the current one.")
-    top: int = Field(LIT_RESULTS, ge=1, le=1000, description="How many of its results.")
+    top: int | None = Field(
+        None, ge=1, le=1000, description="How many of its results. By default, the good ones."
+    )
 
-    def lit(self) -> list[int] | None:
+    def lit(self, collection: str) -> list[int] | None:
         """Return the ids of the search's results, their copies, and its relevant marks."""
         if not self.search:
             return None
-        results = engine().searches.page(self.search, self.round, top=self.top).results
+        page = engine().searches.page(self.search, self.round, top=self.top or _LIT_RESULTS)
         relevant, _ = engine().searches.marked(self.search, self.round)
-        found = (each for result in results for each in (result.picture, *result.copies))
+        found = _pictures_of(page.results) if self.top else _best(page, collection)
         return [each.id for each in (*relevant, *found)]
+
+
+def _pictures_of(results: Iterable[Result]) -> list[Entry]:
+    return [each for result in results for each in (result.picture, *result.copies)]
+
+
+def _best(page: Page, name: str) -> list[Entry]:
+    """Return the likely matches or else the first results, but never most of a collection."""
+    collection = engine().collections.get(name)
+    found = _pictures_of(each for each in page.results if each.tier != UNLIKELY)
+    share = _LIKELY_SHARE if LIKELY in page.round.tiers else _RESULTS_SHARE
+    most = max(int(share * collection.picture_count), 1)
+    return [each for each in found if each.collection_id == collection.id][:most]
 
 
 @blueprint.get("/collections/<name>/themes")
@@ -83,5 +101,5 @@ def points(name: str, query: MapQuery) -> Response:
     They are its id and its theme's, in 32 bits each, and then in 16 bits each its column, its
     row, a checksum of its content, and 1 if the filters or the search light it up.
     """
-    found = engine().overview.map(name, query.lit(), **query.filters)
+    found = engine().overview.map(name, query.lit(name), **query.filters)
     return Response(found.tobytes(), mimetype="application/octet-stream")

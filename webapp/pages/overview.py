@@ -7,7 +7,6 @@ from flask import Blueprint, render_template, request
 from lookalike.engine import Collection, Filters, Theme
 from lookalike.errors import NotFoundError
 from webapp.access import is_owner
-from webapp.api.overview import LIT_RESULTS
 from webapp.context import engine
 
 blueprint = Blueprint("overview", __name__, url_prefix="/collections/<name>")
@@ -41,7 +40,6 @@ def map_page(name: str) -> str:
         filters=filters,
         search=engine().searches.get(search_id) if search_id else None,
         lit={**filters.given, "search": search_id, "round": round if search_id else None},
-        lit_results=LIT_RESULTS,
         method=engine().overview.method(name),
     )
 
