@@ -53,6 +53,7 @@ from lookalike.storage.cache import connect_to_redis
 from lookalike.storage.faults import DISK_FULL, storage_fault
 from lookalike.storage.files import too_large
 from lookalike.storage.redis_tls import with_certificate_checks
+from lookalike.tags.estimate import marks_needed
 from lookalike.tags.teaching import Question
 
 __all__ = [
@@ -124,6 +125,7 @@ __all__ = [
     "Verdict",
     "back_up",
     "connect_to_redis",
+    "marks_needed",
     "restore",
     "show",
     "sides_of",

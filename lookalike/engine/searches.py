@@ -20,7 +20,7 @@ from lookalike.errors import (
 from lookalike.library import items, lookup
 from lookalike.library.filtering.filters import Filters, Value
 from lookalike.library.lookup import Entry
-from lookalike.library.scopes import Scope
+from lookalike.library.scopes import Scope, refuse_unknown
 from lookalike.media import preview
 from lookalike.media.previews import PREVIEW_SIDE
 from lookalike.methods import NO_OPTIONS, Explanation, Options
@@ -143,6 +143,9 @@ class Searches(Service):
             search = stored.get(self._backend, db, search_id)
             chain = stored.chain(db, search, round)
             scope = search.scope if collections is UNCHANGED else Scope.of(db, collections)
+            # A search keeps a tag or a theme that has gone, but gets no unknown one.
+            given = Filters.of(**filters).given.items()
+            refuse_unknown(db, Filters(**dict(given - search.scope.filters.given.items())))
         scope = replace(scope, filters=Filters.of(**{**search.scope.filters.given, **filters}))
         method = search.method if method is UNCHANGED else method
         prepared = self._prepare(scope).like(search, method, query)

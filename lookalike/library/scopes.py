@@ -20,7 +20,7 @@ from lookalike.library.filtering.postings import Postings
 from lookalike.library.filtering.terms import Kind
 from lookalike.library.items import ids_of
 from lookalike.library.lookup import Entry
-from lookalike.library.tables import pictures
+from lookalike.library.tables import pictures, tags
 from lookalike.storage.database import is_in
 
 _REMEMBERED = 32
@@ -40,10 +40,7 @@ class Scope:
             raise InvalidInputError("Name at least one collection.")
         ids = None if names is None else tuple(sorted({collections.named(db, n).id for n in names}))
         scope = cls(ids, Filters.of(**filters))
-        if scope.filters.theme and not visibility.is_visitor(db):
-            every = Postings(db, cls().ids(db))
-            if not every.with_any([Kind.THEME.term(scope.filters.theme)]):
-                raise no_such_theme()
+        refuse_unknown(db, scope.filters)
         return scope
 
     def to_json(self) -> dict[str, Any]:
@@ -82,6 +79,22 @@ class Scope:
         if not self.filters:
             return ids
         return set(self.matches(db).ids() & BitMap(ids))
+
+
+def refuse_unknown(db: Connection, filters: Filters) -> None:
+    """Tell the owner if a tag or a theme doesn't exist. A visitor must not learn which do."""
+    if visibility.is_visitor(db):
+        return
+    if filters.tag and not db.scalar(select(tags.c.id).where(tags.c.name == filters.tag)):
+        raise no_such_tag(filters.tag)
+    if filters.theme:
+        every = Postings(db, Scope().ids(db))
+        if not every.with_any([Kind.THEME.term(filters.theme)]):
+            raise no_such_theme()
+
+
+def no_such_tag(name: str) -> NotFoundError:
+    return NotFoundError(f"There is no tag named {name!r}.")
 
 
 def no_such_theme() -> NotFoundError:

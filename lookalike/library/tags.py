@@ -12,14 +12,14 @@ from typing import Any, NamedTuple
 from pyroaring import BitMap
 from sqlalchemy import Connection, delete, func, insert, select, update
 
-from lookalike.errors import ConflictError, InvalidInputError, NotFoundError
+from lookalike.errors import ConflictError, InvalidInputError
 from lookalike.library import collections, visibility
 from lookalike.library.filtering import postings
 from lookalike.library.filtering.matching import Matches
 from lookalike.library.filtering.postings import Postings
 from lookalike.library.filtering.terms import Kind
 from lookalike.library.lookup import Entry
-from lookalike.library.scopes import Scope
+from lookalike.library.scopes import Scope, no_such_tag
 from lookalike.library.tables import pictures, tag_marks, tags
 from lookalike.pictures import Position
 from lookalike.storage.database import insert_new, insert_or_update, is_in, rows_in
@@ -74,6 +74,8 @@ class Tag(StoredTag):
     """How many of its guesses have arrived since the owner last looked."""
     collections: tuple[str, ...] | None = field(repr=False)
     """The names of those that it looks in, or None for all."""
+    has_public_collection: bool = field(repr=False)
+    """Without one, visitors see nothing of it, even if it is public."""
 
     @property
     def filters(self) -> dict[str, str]:
@@ -121,7 +123,7 @@ def named(db: Connection, name: str) -> StoredTag:
     except InvalidInputError:
         row = None
     if row is None:
-        raise NotFoundError(f"There is no tag named {name!r}.")
+        raise no_such_tag(name)
     return _stored(row)
 
 
@@ -132,9 +134,9 @@ def counted(db: Connection, some: Iterable[StoredTag]) -> list[Tag]:
         size, yes, no, new = map(len, picture_ids(db, tag, shown))
         among = collections.every(db, tag.scope.collection_ids)
         names = tag.scope.collection_ids and tuple(each.name for each in among)
-        found.append(
-            Tag(**vars(tag), size=size, relevant=yes, irrelevant=no, new=new, collections=names)
-        )
+        counts = {"size": size, "relevant": yes, "irrelevant": no, "new": new}
+        is_shown = any(each.public for each in among)
+        found.append(Tag(**vars(tag), **counts, collections=names, has_public_collection=is_shown))
     return found
 
 
@@ -297,7 +299,9 @@ def _checked(name: str) -> str:
 
 
 def _free_name(db: Connection, name: str, renamed: StoredTag | None = None) -> str:
-    holder = db.scalar(select(tags.c.id).where(tags.c.name == (name := _checked(name))))
-    if holder not in {None, renamed and renamed.id}:
-        raise ConflictError(f"There is already a tag named {name!r}.")
+    """Return a name as it is stored, unless another tag has it, in whatever case."""
+    name = _checked(name)
+    for id, taken in db.execute(select(*tags.c["id", "name"])).all():
+        if taken.casefold() == name.casefold() and not (renamed and renamed.id == id):
+            raise ConflictError(f"There is already a tag named {taken!r}.")
     return name

@@ -25,8 +25,14 @@ _STEPS = 20
 """A range is rounded outwards, to twentieths."""
 
 
+def marks_needed(relevant: int, irrelevant: int) -> tuple[int, int, int]:
+    """Return how many more marks an estimate needs: yes, no, and then of either kind."""
+    yes, no = (max(MIN_OF_EACH_SIDE - each, 0) for each in (relevant, irrelevant))
+    return yes, no, max(MIN_MARKS - relevant - irrelevant - yes - no, 0)
+
+
 def is_possible(relevant: int, irrelevant: int) -> bool:
-    return relevant + irrelevant >= MIN_MARKS and min(relevant, irrelevant) >= MIN_OF_EACH_SIDE
+    return not any(marks_needed(relevant, irrelevant))
 
 
 def estimate(held_out: Floats, is_relevant: Mask, scores: Floats, weights: Floats) -> Estimate:

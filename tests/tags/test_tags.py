@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import zipfile
+from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -110,7 +111,7 @@ def test_marks_win_and_outlive_edits_moves_and_the_model(engine, folder):
     assert "copy.png" in tagged(engine)
     assert (engine.searches.kept(), list(engine.maintenance.check())) == ([], [])
     engine.tags.delete("Red")
-    assert tagged(engine) == set()
+    assert engine.pictures.counts("c", "tag") == {}
     assert not [
         each for each in (engine.settings.data_dir / "queries").rglob("*") if each.is_file()
     ]
@@ -134,7 +135,9 @@ def test_words_start_at_the_line_after_the_likely_matches(make_engine, folder, m
     engine.tags.create("Red", search)
     assert tagged(engine) == REDS
     with pytest.raises(ConflictError):
-        engine.tags.create(" Red", search)
+        engine.tags.create(" rED", search)
+    assert engine.tags.change("Red", new_name="RED").name == "RED"
+    engine.tags.change("RED", new_name="Red")
     engine.collections.drop_method("c", "text")
     assert "reads words" in mark(engine, no=["red/0.png"]).note
     assert tagged(engine) == REDS - {"red/0.png"}
@@ -197,6 +200,11 @@ def test_visitors_get_only_published_tags(make_engine, folder):
     for private in (False, True):
         assert ("Crimson" in "".join(engine.handover.search(owners, private=private))) == private
 
+    for ask in (partial(engine.search, "c", red), partial(engine.searches.revise, owners)):
+        with pytest.raises(NotFoundError, match="no tag named 'Typo'"):
+            ask(tag="Typo")
+    assert visitor.search("c", red, tag="Typo").total == 0
+
 
 def test_exports_keep_what_the_owners_sidecars_hold(make_engine, folder, tmp_path):
     exiftool = needs.program("exiftool", hint="apt install libimage-exiftool-perl")
@@ -257,3 +265,21 @@ def test_a_tag_says_where_it_looks_and_its_filters_come_off(make_engine, folder)
     tag = owner.patch(api, json={"drop_filters": ["folder"]}).json
     assert (tag["collections"], tag["filters"]) == (["c"], {"kind": "picture"})
     assert tagged(engine) == REDS | {"new/red.png"}
+
+
+def test_pages_say_what_a_tag_lacks_and_outlive_it(make_engine, folder):
+    engine = start(make_engine(admin_password=PASSWORD), folder)
+    mark(engine, ["red/0.png"], entries(engine).keys() - REDS)
+    engine.tags.change("Red", public=True)
+    owner, _ = clients(engine)
+    text = owner.get("/tags/Red").text
+    assert "needs 1 more answer: 1 yes." in text
+    assert "Visitors see nothing" in text
+    engine.collections.publish("c", True)
+    assert "Visitors see nothing" not in owner.get("/tags/Red").text
+
+    search = engine.search("c", entries(engine)["red/0.png"], tag="Red").search.id
+    engine.tags.delete("Red")
+    assert owner.get(f"/searches/{search}?round=0").status_code == 200
+    assert engine.searches.revise(search, tag="Red").total == 0
+    assert owner.get("/pictures?tag=Red").status_code == 404

@@ -18,6 +18,7 @@ class EstimateAnswer(BaseModel):
 class TagAnswer(BaseModel):
     name: str
     public: bool
+    has_public_collection: bool = Field(description="Without one, visitors see nothing of it.")
     method: str = Field(description="The method that ranked its search.")
     collections: list[str] | None = Field(description="Those that it looks in, or null for all.")
     filters: dict[str, str] = Field(description="It guesses only pictures that pass these.")

@@ -128,3 +128,5 @@ def _show(*some: Tag) -> None:
     terminal.show_table([*columns, "Looks in"], rows)
     for each in (each for each in some if each.note):
         say(f"{each.name}: {each.note}")
+    for each in (each for each in some if each.public and not each.has_public_collection):
+        say(f"{each.name}: Visitors see nothing of it yet, since its collections are private.")

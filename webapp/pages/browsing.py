@@ -1,7 +1,6 @@
 """These views serve the home page, browsing, and a picture's page."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import groupby
 from typing import Any
 from unicodedata import normalize
@@ -9,7 +8,7 @@ from unicodedata import normalize
 from flask import Blueprint, render_template, request, url_for
 
 from lookalike.engine import Collection, Entry, Filters, Kind
-from lookalike.errors import InvalidInputError, NotFoundError
+from lookalike.errors import InvalidInputError
 from lookalike.pictures import Position
 from webapp.access import for_visitors, is_owner
 from webapp.context import engine, of_each_collection, site
@@ -105,9 +104,8 @@ def _browse(among: Sequence[Collection], **more: Any) -> str:
 
 def _tag_to_correct(name: str) -> dict[str, Any]:
     """Return what lets the owner say yes or no to the listed pictures of a tag."""
-    with suppress(NotFoundError):
-        if name and is_owner():
-            return {"tag": engine().tags.get(name), "tag_marks": engine().tags.marks(name)}
+    if name and is_owner():
+        return {"tag": engine().tags.get(name), "tag_marks": engine().tags.marks(name)}
     return {}
 
 

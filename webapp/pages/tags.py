@@ -2,7 +2,7 @@
 
 from flask import Blueprint, render_template, request
 
-from lookalike.engine import Question
+from lookalike.engine import Question, marks_needed
 from lookalike.errors import ConflictError, NotFoundError, UnavailableError
 from webapp.context import engine
 from webapp.pages.frame import shown
@@ -34,6 +34,7 @@ def tag(name: str) -> str:
         "tags/tag.html",
         tag=found,
         tag_marks=tags.marks(name),
+        needed=marks_needed(found.relevant, found.irrelevant),
         which=which,
         entries=entries,
         positions=tags.positions(name, entries),
