@@ -69,6 +69,8 @@ def test_on_a_phone_a_pinch_zooms_and_a_tap_opens_the_picture_that_it_hits(open_
     page.wait_for_selector(DRAWN)
     for target in page.locator("main :is(a, button):visible").all():
         assert min(target.bounding_box()[side] for side in ("width", "height")) >= 44
+    buttons, canvas = (page.locator(f"#map {e}").bounding_box() for e in (".controls", "canvas"))
+    assert buttons["y"] + buttons["height"] <= canvas["y"]
     points = site.engine.overview.map("Samples")
     # The map stands upright on a phone. It returns to where the history says.
     place = {"isUpright": True, "x": int(points[7]["y"]) + 0.5, "y": int(points[7]["x"]) + 0.5}
