@@ -15,6 +15,7 @@ from lookalike.library.scopes import Scope, no_such_theme
 from lookalike.overview import jobs, reading, store
 from lookalike.overview.projection import suitable_methods
 from lookalike.overview.reading import POINT, Theme
+from lookalike.row_lists import RowList
 from lookalike.storage.columns import is_id
 
 
@@ -27,7 +28,7 @@ class Overview(Service):
 
     def themes(
         self, collection: str, within: int | None = None, *, update: bool = True, **filters: Value
-    ) -> list[Theme]:
+    ) -> RowList[Theme]:
         """Return a collection's themes, or the smaller ones `within` a theme; the largest first.
 
         Their sizes heed the filters, except for `theme`. Without `update`, they are as last stored.
@@ -35,13 +36,16 @@ class Overview(Service):
         >>> themes = engine.overview.themes("holiday")
         >>> sum(each.size for each in themes), engine.pictures.count(theme=themes[0].id) > 0
         (6, True)
+        >>> list(themes.to_rows()[0])
+        ['id', 'name', 'size', 'collection', 'parent', 'parts', 'typical']
         """
         collection_id = self._updated(collection) if update else self._id_of(collection)
         with self._backend.reading() as db:
             name = collections.by_id(db, collection_id).name
             if within is not None and reading.get(db, within).collection != name:
                 raise no_such_theme()
-            return reading.listed(db, collection_id, within, Scope.of(db, name, **filters).filters)
+            given = Scope.of(db, name, **filters).filters
+            return RowList(reading.listed(db, collection_id, within, given))
 
     def theme(self, theme_id: int) -> Theme:
         """Return a theme. Its id lasts until the themes are found anew, and is never used again.

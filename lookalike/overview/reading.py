@@ -47,6 +47,9 @@ class Theme:
     typical: list[Entry] = field(repr=False)
     """Its pictures that are nearest to its centre, the nearest first."""
 
+    def to_rows(self) -> list[dict[str, object]]:
+        return [vars(self) | {"typical": [each.id for each in self.typical]}]
+
 
 def listed(
     db: Connection, collection_id: int, parent: int | None, filters: Filters = NO_FILTERS
