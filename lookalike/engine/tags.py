@@ -169,11 +169,11 @@ class Tags(Service):
         new_name: str | None = None,
         public: bool | None = None,
         seen: bool = False,
-        drop_filters: Collection[str] = (),
+        remove_filters: Collection[str] = (),
     ) -> Tag:
         """Rename a tag, publish or withdraw it, or with `seen`, stop counting its pictures as new.
 
-        `drop_filters` names those of its `filters` that it should no longer keep to.
+        `remove_filters` names those of its `filters` that it should no longer keep to.
 
         >>> tag = engine.tags.create("Sand", page.search.id)
         >>> engine.tags.change("Sand", new_name="Dunes", public=True).name
@@ -182,8 +182,8 @@ class Tags(Service):
         with self._backend.writing() as db:
             locks.take(db, Lock.SEARCHES)
             tag = tags.named(db, name)
-            if drop_filters:
-                teaching.drop_filters(db, tag, drop_filters)
+            if remove_filters:
+                teaching.remove_filters(db, tag, remove_filters)
             if seen:
                 tags.note_seen(db, tag)
             if public is not None:
@@ -193,7 +193,7 @@ class Tags(Service):
                 private_filters.withdraw_tag(self._backend, db, tag.name)
             if name != tag.name:
                 private_filters.rename_tag(db, tag.name, name)
-        if drop_filters:
+        if remove_filters:
             applying.apply_soon(self._backend, self._caches, tag.id)
         return self.get(name)
 

@@ -133,10 +133,18 @@ def counted(db: Connection, some: Iterable[StoredTag]) -> list[Tag]:
     for tag in some:
         size, yes, no, new = map(len, picture_ids(db, tag, shown))
         among = collections.every(db, tag.scope.collection_ids)
-        names = tag.scope.collection_ids and tuple(each.name for each in among)
-        counts = {"size": size, "relevant": yes, "irrelevant": no, "new": new}
-        is_shown = any(each.public for each in among)
-        found.append(Tag(**vars(tag), **counts, collections=names, has_public_collection=is_shown))
+        names = tuple(each.name for each in among) if tag.scope.collection_ids else None
+        found.append(
+            Tag(
+                **vars(tag),
+                size=size,
+                relevant=yes,
+                irrelevant=no,
+                new=new,
+                collections=names,
+                has_public_collection=any(each.public for each in among),
+            )
+        )
     return found
 
 

@@ -119,7 +119,7 @@ def create(
     return tag
 
 
-def drop_filters(db: Connection, tag: StoredTag, names: Iterable[str]) -> None:
+def remove_filters(db: Connection, tag: StoredTag, names: Iterable[str]) -> None:
     """Take some filters off a tag and its seed. Its guesses are then out of date."""
     filters = Filters.of(**tag.scope.filters.given | dict.fromkeys(names))
     scope = replace(tag.scope, filters=filters).to_json()

@@ -261,8 +261,8 @@ def test_a_tag_says_where_it_looks_and_its_filters_come_off(make_engine, folder)
     mark(engine, REDS, ["red/odd.png", "green/0.png"])
     owner, api = clients(engine)[0], "/api/v1/tags/Red"
     assert (tagged(engine), owner.get(api).json["filters"]["folder"]) == (REDS, "red")
-    assert owner.patch(api, json={"drop_filters": ["fodler"]}).status_code == 400
-    tag = owner.patch(api, json={"drop_filters": ["folder"]}).json
+    assert owner.patch(api, json={"remove_filters": ["fodler"]}).status_code == 400
+    tag = owner.patch(api, json={"remove_filters": ["folder"]}).json
     assert (tag["collections"], tag["filters"]) == (["c"], {"kind": "picture"})
     assert tagged(engine) == REDS | {"new/red.png"}
 

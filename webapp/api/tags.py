@@ -23,7 +23,7 @@ class TagChanges(Body):
     name: str | None = None
     public: StrictBool | None = Field(None, description="Whether visitors may filter by it.")
     seen: StrictBool = Field(False, description="Stop counting its present pictures as new.")
-    drop_filters: list[str] = Field([], description="The names of the filters to take off.")
+    remove_filters: list[str] = Field([], description="The names of the filters to take off.")
 
 
 class TagMarks(Body):
@@ -66,7 +66,11 @@ def one(name: str) -> TagAnswer:
 def change(name: str, json: TagChanges) -> TagAnswer:
     """Rename or publish a tag, take filters off it, or say that you have seen its new pictures."""
     changed = engine().tags.change(
-        name, new_name=json.name, public=json.public, seen=json.seen, drop_filters=json.drop_filters
+        name,
+        new_name=json.name,
+        public=json.public,
+        seen=json.seen,
+        remove_filters=json.remove_filters,
     )
     return TagAnswer.of(changed)
 

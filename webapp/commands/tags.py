@@ -66,16 +66,16 @@ def mark(name: str, yes: tuple[int, ...], no: tuple[int, ...], clear: tuple[int,
 @click.option("--rename", metavar="NAME")
 @click.option("--public/--private", default=None, help="Whether visitors may filter by it.")
 @click.option("--seen", is_flag=True, help="Stop counting its present pictures as new.")
-@click.option("--drop-filter", multiple=True, metavar="NAME", help="Such as folder.")
+@click.option("--remove-filter", multiple=True, metavar="NAME", help="Such as folder.")
 def change(
-    name: str, rename: str | None, public: bool | None, seen: bool, drop_filter: tuple[str, ...]
+    name: str, rename: str | None, public: bool | None, seen: bool, remove_filter: tuple[str, ...]
 ) -> None:
     """Rename or publish a tag, or take filters off it."""
     engine = common.engine()
     tag = engine.tags.change(
-        name, new_name=rename, public=public, seen=seen, drop_filters=drop_filter
+        name, new_name=rename, public=public, seen=seen, remove_filters=remove_filter
     )
-    if drop_filter:
+    if remove_filter:
         _show_applied(engine, tag)
     else:
         _show(tag)

@@ -46,7 +46,7 @@ class Filters:
     """The id of a theme."""
 
     @classmethod
-    def of(cls, **given: Value) -> Self:
+    def of(cls, /, **given: Value) -> Self:
         if unknown := given.keys() - set(NAMES):
             raise InvalidInputError(f"There is no filter {min(unknown)}.")
         texts = {
