@@ -25,7 +25,7 @@ async function append(link) {
     else last.querySelector(".gallery").append(...section.querySelector(".gallery").children);
   }
   const [next, address] = [page.getElementById("more"), new URL(location)];
-  const shown = Number(link.dataset.count) + Number(page.querySelector("[data-count]")?.dataset.count ?? link.dataset.count);
+  const shown = Number(link.dataset.count) + Number((next ?? link).dataset.count);
   address.searchParams.set("shown", shown);
   history.replaceState(history.state, "", address);
   if (next) Object.assign(link, { href: next.getAttribute("href") }).dataset.count = shown;
