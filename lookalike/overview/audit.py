@@ -16,13 +16,12 @@ from lookalike.jobs.attempt import Attempt, LockScope, Step
 from lookalike.jobs.kinds import Kind
 from lookalike.jobs.queue import Job, Priority, State
 from lookalike.jobs.tables import job_outputs
-from lookalike.library import items, lookup
+from lookalike.library import lookup
 from lookalike.library.lookup import Entry
 from lookalike.library.scopes import Scope
 from lookalike.library.tables import pictures
-from lookalike.overview import copies, neighbours, voting
+from lookalike.overview import neighbours
 from lookalike.overview.neighbours import NeighbourFinder
-from lookalike.overview.voting import Graph
 from lookalike.row_lists import RowList
 from lookalike.searches.prepared import Caches
 from lookalike.storage.backend import Backend
@@ -31,7 +30,6 @@ from lookalike.storage.database import in_chunks, rows_in
 NEIGHBOURS = 32
 """These are more than vote, since some turn out to be copies or to have no label."""
 _BATCH = 256
-_SHOWN = 3
 _LISTS = ("mislabelled", "outliers")
 _FINDINGS = -1
 """The number of the job's output that holds them."""
@@ -173,19 +171,13 @@ def find_neighbours(attempt: Attempt) -> None:
 
 
 def close(attempt: Attempt) -> None:
+    from lookalike.overview import judging  # noqa: PLC0415  (it loads SciPy, which is slow)
+
     backend, job = attempt.backend, attempt.job
     poor_distance = backend.methods[job.requires or ""].poor_distance
-    present = select(*pictures.c["id", "hash", "label"]).order_by(*pictures.c["path", "id"])
-    with backend.reading() as db:
-        rows = db.execute(present.where(lookup.present_in(attempt.collection_id))).all()
-        hashes = sorted({row.hash for row in rows})
-        graph = _graph(db, job.id, hashes)
-        groups = copies.groups_of(db, Scope((attempt.collection_id,)), hashes, graph, poor_distance)
-    node_of = dict(zip(hashes, groups.tolist(), strict=True))
-    found = _judged(graph.merged(groups), rows, node_of, poor_distance)
+    found, left_out = judging.judge(backend, job.id, attempt.collection_id, poor_distance)
     tally = {name: len(found[name]) for name in _LISTS}
-    compared = {hashes[node] for node in np.unique(graph.sources).tolist()}
-    if left_out := sum(row.hash not in compared for row in rows):
+    if left_out:
         tally["not compared"] = left_out
     with attempt.finishing() as db:
         db.execute(delete(job_outputs).where(job_outputs.c.job_id == job.id))
@@ -200,56 +192,6 @@ def _finder(attempt: Attempt) -> NeighbourFinder:
     backend, scope = attempt.backend, Scope((attempt.collection_id,))
     caches = attempt.cached(lambda: Caches(backend))
     return NeighbourFinder(backend, caches, scope, attempt.job.requires)
-
-
-def _graph(db: Connection, job_id: int, hashes: list[str]) -> Graph:
-    """Read the stored neighbours, as a graph of these contents."""
-    ids = items.ids_of(hashes)
-    edges = [(ids[:0], ids[:0], np.empty(0))]
-    outputs = select(job_outputs.c.data).where(job_outputs.c.job_id == job_id)
-    for found in db.scalars(outputs.order_by(job_outputs.c.number)):
-        edges += [
-            (np.full(len(others), id, np.int64), np.array(others, np.int64), np.array(distances))
-            for id, others, distances in found
-        ]
-    sources, targets, distances = map(np.concatenate, zip(*edges, strict=True))
-    graph = Graph(len(ids), np.searchsorted(ids, sources), np.searchsorted(ids, targets), distances)
-    return graph.only(np.isin(sources, ids) & np.isin(targets, ids))
-
-
-def _judged(
-    graph: Graph, rows: Any, node_of: dict[str, int], poor_distance: float
-) -> dict[str, Any]:
-    """Return the findings for the pictures in `rows`, as they are stored."""
-    members: dict[int, list[Any]] = {}
-    for row in rows:
-        members.setdefault(node_of[row.hash], []).append(row)
-    labelled = [row for row in rows if row.label]
-    names = sorted({row.label for row in labelled})
-    numbers = {name: number for number, name in enumerate(names)}
-    nodes = np.array([node_of[row.hash] for row in labelled], np.int64)
-    labels = np.array([numbers[row.label] for row in labelled], np.int64)
-
-    def mislabelled(doubt: voting.Doubt) -> dict[str, Any]:
-        suggested = names[doubt.suggested]
-        near = [
-            next(row.id for row in members[node] if row.label == suggested)
-            for node in doubt.voters[:_SHOWN]
-        ]
-        found = {"suggested": suggested, "support": round(doubt.support, 4), "near": near}
-        row = labelled[doubt.picture]
-        return {"id": row.id, "hash": row.hash, "label": row.label} | found
-
-    return {
-        "labels": len(names),
-        "mislabelled": list(map(mislabelled, voting.doubtful_labels(graph, nodes, labels))),
-        "outliers": [
-            {"id": row.id, "hash": row.hash, "distance": round(distance, 6)}
-            | {"near": [members[each][0].id for each in graph.neighbours_of(node)[:_SHOWN]]}
-            for node, distance in voting.outliers(graph, poor_distance).items()
-            for row in members[node]
-        ],
-    }
 
 
 STEPS = {
