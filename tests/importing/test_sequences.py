@@ -263,7 +263,7 @@ def test_a_partial_file_is_reported_with_its_reason(engine, take, capsys):
     terminal.show_import(engine, job.id)
     said = capsys.readouterr().out
     assert f"Read only a part of cut.mkv: {file.detail}" in said
-    assert said.count("Index with global") == 1
+    assert said.count("indexed with global") == 1
     owner = create_app(engine).test_client()
     owner.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {PASSWORD}"
     assert "could be read only in part" in owner.get(f"/admin/jobs/{job.id}").text
