@@ -40,6 +40,7 @@ from lookalike.overview.audit import Findings
 from lookalike.overview.neighbours import Neighbours
 from lookalike.overview.reading import Theme
 from lookalike.retrieval.coverage import Coverage
+from lookalike.retrieval.execution import LIKELY, UNLIKELY
 from lookalike.retrieval.limits import MAX_RESULTS
 from lookalike.retrieval.query import MAX_EXAMPLES, MAX_PICTURES, Example, Query
 from lookalike.row_lists import RowList
@@ -52,6 +53,7 @@ from lookalike.storage.cache import connect_to_redis
 from lookalike.storage.faults import DISK_FULL, storage_fault
 from lookalike.storage.files import too_large
 from lookalike.storage.redis_tls import with_certificate_checks
+from lookalike.tags.estimate import marks_needed
 from lookalike.tags.teaching import Question
 
 __all__ = [
@@ -60,6 +62,7 @@ __all__ = [
     "ENCODINGS",
     "HANDED_OVER_RESULTS",
     "IMPORTED_SUFFIXES",
+    "LIKELY",
     "MAX_COMPARED",
     "MAX_EXAMPLES",
     "MAX_FIGURES",
@@ -73,6 +76,7 @@ __all__ = [
     "QUOTATION_MARK",
     "RETAINED_DAYS",
     "TOP",
+    "UNLIKELY",
     "Album",
     "Attachment",
     "Cell",
@@ -121,6 +125,7 @@ __all__ = [
     "Verdict",
     "back_up",
     "connect_to_redis",
+    "marks_needed",
     "restore",
     "show",
     "sides_of",

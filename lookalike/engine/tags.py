@@ -1,6 +1,6 @@
 """This module provides `engine.tags`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -14,7 +14,9 @@ from lookalike.library import lookup, sources, tags
 from lookalike.library.filtering.matching import Matches
 from lookalike.library.filtering.terms import Kind
 from lookalike.library.lookup import Entry
+from lookalike.library.scopes import Scope
 from lookalike.library.tags import PictureIds, StoredTag, Tag, Verdict
+from lookalike.pictures import Position
 from lookalike.row_lists import RowList
 from lookalike.searches import expiry, exports, marking, private_filters
 from lookalike.searches.prepared import Caches
@@ -25,7 +27,7 @@ from lookalike.storage.locks import Lock
 from lookalike.storage.names import Numbering
 from lookalike.tags import applying, sidecars, teaching
 from lookalike.tags.learner import MAX_QUESTIONS, PAGE
-from lookalike.tags.sidecars import Style
+from lookalike.tags.sidecars import SidecarZip, Style
 from lookalike.tags.teaching import Question, Teaching
 
 
@@ -129,6 +131,17 @@ class Tags(Service):
         later = (each for each in ids if each > after)
         return RowList(self._entries(islice(later, None if limit is None else max(limit, 0))))
 
+    def positions(self, name: str, pictures: Iterable[Entry]) -> dict[int, Position]:
+        """Return, by id, the frame or page by which it judges each video or document among these.
+
+        That is the one that the owner's mark stands for, or else the one that matches best.
+
+        >>> tag = engine.tags.create("Sand", page.search.id)
+        >>> engine.tags.positions("Sand", engine.tags.pictures("Sand"))
+        {}
+        """
+        return teaching.positions(self._backend, self._caches, self._named(name), pictures)
+
     def marks(self, name: str) -> dict[int, bool]:
         """Return the owner's yes or no, by picture id.
 
@@ -156,8 +169,11 @@ class Tags(Service):
         new_name: str | None = None,
         public: bool | None = None,
         seen: bool = False,
+        remove_filters: Collection[str] = (),
     ) -> Tag:
         """Rename a tag, publish or withdraw it, or with `seen`, stop counting its pictures as new.
+
+        `remove_filters` names those of its `filters` that it should no longer keep to.
 
         >>> tag = engine.tags.create("Sand", page.search.id)
         >>> engine.tags.change("Sand", new_name="Dunes", public=True).name
@@ -166,6 +182,8 @@ class Tags(Service):
         with self._backend.writing() as db:
             locks.take(db, Lock.SEARCHES)
             tag = tags.named(db, name)
+            if remove_filters:
+                teaching.remove_filters(db, tag, remove_filters)
             if seen:
                 tags.note_seen(db, tag)
             if public is not None:
@@ -175,6 +193,8 @@ class Tags(Service):
                 private_filters.withdraw_tag(self._backend, db, tag.name)
             if name != tag.name:
                 private_filters.rename_tag(db, tag.name, name)
+        if remove_filters:
+            applying.apply_soon(self._backend, self._caches, tag.id)
         return self.get(name)
 
     def delete(self, name: str) -> None:
@@ -193,25 +213,31 @@ class Tags(Service):
         """Return its pictures for a spreadsheet, in pieces. `tagged_by` is "owner" or "guess".
 
         >>> tag = engine.tags.create("Sand", engine.refine(page, [1], range(2, 7)).search.id)
-        >>> "".join(engine.tags.to_csv("Sand")).split()[-1].endswith(",Sand,owner")
+        >>> "".join(engine.tags.to_csv("Sand")).split()[-1].endswith(",Sand,owner,,")
         True
         """
         known, name = self._picture_ids(name), self._named(name).name
+        with self._backend.reading() as db:
+            stills = Scope.of(db, None, kind="picture").matches(db).ids()
+        at = self.positions(name, self._entries(known.tagged - stills))
         return exports.pictures_csv(
             partial(self._entries, known.tagged),
             {
                 "tag": lambda _: name,
                 "tagged_by": lambda each: "owner" if each.id in known.relevant else "guess",
+                "time": lambda each: at[each.id].time if each.id in at else None,
+                "page": lambda each: at[each.id].page if each.id in at else None,
             },
         )
 
-    def to_xmp_zip(self, name: str, style: str = Style.DIGIKAM) -> Iterator[bytes]:
-        """Return a zip, in pieces, with an XMP sidecar for each picture that has it as a keyword.
+    def to_xmp_zip(self, name: str, style: str = Style.DIGIKAM) -> SidecarZip:
+        """Return a zip with an XMP sidecar for each picture that has it as a keyword.
 
-        `style` is "digikam" for names like a.cr2.xmp, or "lightroom" for a.xmp.
+        `style` is "digikam" for names like a.cr2.xmp, or "lightroom" for a.xmp. If not one sidecar
+        can be written, a ConflictError says why.
 
         >>> tag = engine.tags.create("Sand", engine.refine(page, relevant=[1]).search.id)
-        >>> b"beach/0.jpg.xmp" in b"".join(engine.tags.to_xmp_zip("Sand"))
+        >>> b"beach/0.jpg.xmp" in engine.tags.to_xmp_zip("Sand").data
         True
         """
         if style not in list(Style):
@@ -226,9 +252,7 @@ class Tags(Service):
             used = [sources.get(db, int(each)) for each in held if held[each].intersect(ids)]
         titles = {each.id: clean_path(each.title) or "Pictures" for each in used}
         folders = {id: names.claim(titles[id]) if used[1:] else "" for id in sorted(titles)}
-        return exports.zip_of_files(
-            sidecars.files(self._entries(ids), tag.name, Style(style), folders)
-        )
+        return sidecars.to_zip(self._entries(ids), tag.name, Style(style), folders)
 
     def _named(self, name: str) -> StoredTag:
         with self._backend.reading() as db:

@@ -12,14 +12,14 @@ from typing import Any, NamedTuple
 from pyroaring import BitMap
 from sqlalchemy import Connection, delete, func, insert, select, update
 
-from lookalike.errors import ConflictError, InvalidInputError, NotFoundError
+from lookalike.errors import ConflictError, InvalidInputError
 from lookalike.library import collections, visibility
 from lookalike.library.filtering import postings
 from lookalike.library.filtering.matching import Matches
 from lookalike.library.filtering.postings import Postings
 from lookalike.library.filtering.terms import Kind
 from lookalike.library.lookup import Entry
-from lookalike.library.scopes import Scope
+from lookalike.library.scopes import Scope, no_such_tag
 from lookalike.library.tables import pictures, tag_marks, tags
 from lookalike.pictures import Position
 from lookalike.storage.database import insert_new, insert_or_update, is_in, rows_in
@@ -72,6 +72,15 @@ class Tag(StoredTag):
     irrelevant: int
     new: int
     """How many of its guesses have arrived since the owner last looked."""
+    collections: tuple[str, ...] | None = field(repr=False)
+    """The names of those that it looks in, or None for all."""
+    has_public_collection: bool = field(repr=False)
+    """Without one, visitors see nothing of it, even if it is public."""
+
+    @property
+    def filters(self) -> dict[str, str]:
+        """Return the filters that a picture must pass to be guessed."""
+        return self.scope.filters.given
 
 
 class PictureIds(NamedTuple):
@@ -114,7 +123,7 @@ def named(db: Connection, name: str) -> StoredTag:
     except InvalidInputError:
         row = None
     if row is None:
-        raise NotFoundError(f"There is no tag named {name!r}.")
+        raise no_such_tag(name)
     return _stored(row)
 
 
@@ -123,7 +132,19 @@ def counted(db: Connection, some: Iterable[StoredTag]) -> list[Tag]:
     found = []
     for tag in some:
         size, yes, no, new = map(len, picture_ids(db, tag, shown))
-        found.append(Tag(**vars(tag), size=size, relevant=yes, irrelevant=no, new=new))
+        among = collections.every(db, tag.scope.collection_ids)
+        names = tuple(each.name for each in among) if tag.scope.collection_ids else None
+        found.append(
+            Tag(
+                **vars(tag),
+                size=size,
+                relevant=yes,
+                irrelevant=no,
+                new=new,
+                collections=names,
+                has_public_collection=any(each.public for each in among),
+            )
+        )
     return found
 
 
@@ -214,12 +235,12 @@ def set_marks(db: Connection, tag: StoredTag, marks: Mapping[Entry, Mark | None]
     assign(db, tag, dict.fromkeys(tag.scope.ids(db)))
 
 
-def latest_marks(db: Connection, tag: StoredTag, limit: int) -> dict[str, Mark]:
+def latest_marks(db: Connection, tag: StoredTag, limit: int | None = None) -> dict[str, Mark]:
     """Return the latest marks by content, oldest first, even of pictures that are hidden."""
     query = _MARKS.where(tag_marks.c.tag_id == tag.id)
     rows = db.execute(query.order_by(tag_marks.c.marked_at, pictures.c.hash))
     found = {row.hash: Mark(row.relevant, row.box, Position.of(row.time, row.page)) for row in rows}
-    return dict(list(found.items())[-limit:])
+    return dict(list(found.items())[-limit:]) if limit else found
 
 
 def stored_ids(db: Connection, tag: StoredTag, collection_id: int) -> BitMap:
@@ -286,7 +307,9 @@ def _checked(name: str) -> str:
 
 
 def _free_name(db: Connection, name: str, renamed: StoredTag | None = None) -> str:
-    holder = db.scalar(select(tags.c.id).where(tags.c.name == (name := _checked(name))))
-    if holder not in {None, renamed and renamed.id}:
-        raise ConflictError(f"There is already a tag named {name!r}.")
+    """Return a name as it is stored, unless another tag has it, in whatever case."""
+    name = _checked(name)
+    for id, taken in db.execute(select(*tags.c["id", "name"])).all():
+        if taken.casefold() == name.casefold() and not (renamed and renamed.id == id):
+            raise ConflictError(f"There is already a tag named {taken!r}.")
     return name

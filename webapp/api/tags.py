@@ -23,6 +23,7 @@ class TagChanges(Body):
     name: str | None = None
     public: StrictBool | None = Field(None, description="Whether visitors may filter by it.")
     seen: StrictBool = Field(False, description="Stop counting its present pictures as new.")
+    remove_filters: list[str] = Field([], description="The names of the filters to take off.")
 
 
 class TagMarks(Body):
@@ -63,8 +64,14 @@ def one(name: str) -> TagAnswer:
 @blueprint.patch("/tags/<name>")
 @endpoint
 def change(name: str, json: TagChanges) -> TagAnswer:
-    """Rename or publish a tag, or say that you have seen its new pictures."""
-    changed = engine().tags.change(name, new_name=json.name, public=json.public, seen=json.seen)
+    """Rename or publish a tag, take filters off it, or say that you have seen its new pictures."""
+    changed = engine().tags.change(
+        name,
+        new_name=json.name,
+        public=json.public,
+        seen=json.seen,
+        remove_filters=json.remove_filters,
+    )
     return TagAnswer.of(changed)
 
 
@@ -111,6 +118,13 @@ def to_csv(name: str) -> Response:
 @blueprint.get("/tags/<name>/sidecars.zip")
 @endpoint
 def to_xmp_zip(name: str, query: SidecarsQuery) -> Response:
-    """Download XMP sidecars that give a tag's pictures its name as a keyword."""
-    pieces = engine().tags.to_xmp_zip(name, query.style)
-    return downloads.streamed_file(pieces, f"{name} (XMP).zip", "application/zip")
+    """Download XMP sidecars that give a tag's pictures its name as a keyword.
+
+    The headers `Sidecars-Written` and `Sidecars-Left-Out` count them. If none can be written, the
+    answer is a 409 with the reason.
+    """
+    made = engine().tags.to_xmp_zip(name, query.style)
+    response = downloads.named_file(made.data, f"{name} (XMP).zip", "application/zip")
+    response.headers["Sidecars-Written"] = str(made.written)
+    response.headers["Sidecars-Left-Out"] = str(made.left_out)
+    return response

@@ -66,9 +66,19 @@ def mark(name: str, yes: tuple[int, ...], no: tuple[int, ...], clear: tuple[int,
 @click.option("--rename", metavar="NAME")
 @click.option("--public/--private", default=None, help="Whether visitors may filter by it.")
 @click.option("--seen", is_flag=True, help="Stop counting its present pictures as new.")
-def change(name: str, rename: str | None, public: bool | None, seen: bool) -> None:
-    """Rename or publish a tag."""
-    _show(common.engine().tags.change(name, new_name=rename, public=public, seen=seen))
+@click.option("--remove-filter", multiple=True, metavar="NAME", help="Such as folder.")
+def change(
+    name: str, rename: str | None, public: bool | None, seen: bool, remove_filter: tuple[str, ...]
+) -> None:
+    """Rename or publish a tag, or take filters off it."""
+    engine = common.engine()
+    tag = engine.tags.change(
+        name, new_name=rename, public=public, seen=seen, remove_filters=remove_filter
+    )
+    if remove_filter:
+        _show_applied(engine, tag)
+    else:
+        _show(tag)
 
 
 @tags.command()
@@ -78,9 +88,11 @@ def change(name: str, rename: str | None, public: bool | None, seen: bool) -> No
 def export(name: str, xmp: Path | None, style: str) -> None:
     """Print a tag's pictures as CSV, or write XMP sidecars into a zip."""
     if xmp:
-        pieces = common.engine().tags.to_xmp_zip(name, style)
-        with xmp.open("wb") as file:
-            file.writelines(pieces)
+        made = common.engine().tags.to_xmp_zip(name, style)
+        xmp.write_bytes(made.data)
+        why = ' "Left out.txt" in the zip says why.' if made.left_out else ""
+        written = formatting.count(made.written, "sidecar")
+        say(f"Wrote {written}, and left out {made.left_out:,}.{why}")
     else:
         for piece in common.engine().tags.to_csv(name):
             click.echo(piece.removeprefix("\ufeff"), nl=False)
@@ -97,6 +109,11 @@ def _show_applied(engine: Engine, tag: Tag) -> None:
     _show(engine.tags.apply(tag.name) if tag.is_updating else tag)
 
 
+def _scope_of(tag: Tag) -> str:
+    filters = (f"{name}: {value}" for name, value in tag.filters.items())
+    return "; ".join([", ".join(tag.collections or ["all collections"]), *filters])
+
+
 def _show(*some: Tag) -> None:
     columns = ["Tag", "Pictures", "New", "Your yes", "Your no", "Seen by", "Right", "Found"]
     rows = [
@@ -104,9 +121,12 @@ def _show(*some: Tag) -> None:
             *(each.name, each.size, each.new, each.relevant, each.irrelevant),
             "visitors" if each.public else "you",
             *(map(formatting.shares, each.estimate) if each.estimate else ("", "")),
+            _scope_of(each),
         ]
         for each in some
     ]
-    terminal.show_table(columns, rows)
+    terminal.show_table([*columns, "Looks in"], rows)
     for each in (each for each in some if each.note):
         say(f"{each.name}: {each.note}")
+    for each in (each for each in some if each.public and not each.has_public_collection):
+        say(f"{each.name}: Visitors see nothing of it yet, since its collections are private.")

@@ -2,7 +2,7 @@
 
 from flask import Blueprint, render_template, request
 
-from lookalike.engine import Question
+from lookalike.engine import Question, marks_needed
 from lookalike.errors import ConflictError, NotFoundError, UnavailableError
 from webapp.context import engine
 from webapp.pages.frame import shown
@@ -16,7 +16,8 @@ _COVER_PICTURES = 6
 def overview() -> str:
     tags = engine().tags
     covers = {each: tags.pictures(each.name, limit=_COVER_PICTURES) for each in tags.all()}
-    return render_template("tags/overview.html", covers=covers)
+    positions = {each: tags.positions(each.name, entries) for each, entries in covers.items()}
+    return render_template("tags/overview.html", covers=covers, positions=positions)
 
 
 @blueprint.get("/<name>")
@@ -33,8 +34,10 @@ def tag(name: str) -> str:
         "tags/tag.html",
         tag=found,
         tag_marks=tags.marks(name),
+        needed=marks_needed(found.relevant, found.irrelevant),
         which=which,
         entries=entries,
+        positions=tags.positions(name, entries),
         questions=questions,
         problem=problem,
         count=count,
