@@ -6,10 +6,12 @@ from typing import Self
 
 from sqlalchemy import Connection, bindparam, select
 
+from lookalike.arrays import Mask
 from lookalike.derived import thumbnails
 from lookalike.derived.content import Content
 from lookalike.derived.legible import LegiblePixels
 from lookalike.errors import LookalikeError, MethodError, NothingToDescribeError
+from lookalike.indexes import FeatureBatch
 from lookalike.library.items import Item, whole
 from lookalike.library.tables import features
 from lookalike.media.decoders import EDITION
@@ -43,6 +45,12 @@ def of_contents(db: Connection, method: Method, hashes: Iterable[str]) -> dict[s
     """Return the features, by hash, of those items that the method has described."""
     chunks = ({"key": method.key, "hashes": chunk} for chunk in in_chunks(hashes))
     return {hash: vector for chunk in chunks for hash, vector in db.execute(_OF_ITEMS, chunk)}
+
+
+def batch_of(db: Connection, method: Method, hashes: Sequence[str]) -> tuple[Mask, FeatureBatch]:
+    """Return which of these items have sound features, and those features in the same order."""
+    stored = of_contents(db, method, set(hashes))
+    return codec.from_bytes(method, [stored.get(each) for each in hashes])
 
 
 def of_item(db: Connection, hash: str) -> dict[str, bytes]:

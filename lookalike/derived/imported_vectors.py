@@ -21,7 +21,6 @@ from lookalike.library.filtering import browsing
 from lookalike.library.filtering.matching import Matches
 from lookalike.library.index_log import Log
 from lookalike.methods import Method
-from lookalike.methods.features import from_bytes
 from lookalike.methods.own import ImportedVectors
 from lookalike.storage.backend import Backend
 from lookalike.storage.database import in_chunks
@@ -48,8 +47,8 @@ def gather(db: Connection, collection_id: int, method: Method) -> Vectors:
         raise InvalidInputError(f"The collection has no vectors of one length by {method.name}.")
     entries, vectors, after = [], [method.exported(np.empty((0, *method.shape)))], None
     while page := browsing.page(db, Matches(db, [collection_id]), _AT_ONCE, after=after):
-        stored, after = features.of_contents(db, method, {each.hash for each in page}), page[-1].id
-        is_sound, batch = from_bytes(method, [stored.get(each.hash) for each in page])
+        is_sound, batch = features.batch_of(db, method, [each.hash for each in page])
+        after = page[-1].id
         entries += [(page[at].path, page[at].full_path) for at in np.flatnonzero(is_sound)]
         vectors.append(method.exported(np.asarray(batch)))
     uses = Counter(path for path, _ in entries)

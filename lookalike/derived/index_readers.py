@@ -75,10 +75,7 @@ class StoredLog:
 def _stored_features(backend: Backend, method: Method, ids: Ids) -> Sequence[Array]:
     with backend.reading() as db:
         hashes = hashes_of(db, ids.tolist())
-        stored = features.of_contents(db, method, hashes.values())
-    is_sound, batch = from_bytes(
-        method, [stored.get(hashes.get(each, "")) for each in ids.tolist()]
-    )
+        is_sound, batch = features.batch_of(db, method, [hashes.get(e, "") for e in ids.tolist()])
     sound, nothing = iter(batch), np.empty((0, method.shape[-1]), method.dtype)
     return [next(sound) if each else nothing for each in is_sound]
 

@@ -8,12 +8,12 @@ from itertools import chain
 import numpy as np
 from sqlalchemy import Connection
 
+from lookalike.derived import features
 from lookalike.indexes import EncodedQuery
 from lookalike.library.lookup import Entry
 from lookalike.methods import Method
 from lookalike.methods import features as codec
 from lookalike.overview.clustering import Cluster
-from lookalike.overview.projection import features_of
 from lookalike.overview.vocabulary import WORDS
 
 _LEAST_SHARE, _LEAST_LIFT = 0.5, 1.5
@@ -51,7 +51,7 @@ def name(clusters: Sequence[Cluster], samples: Samples) -> None:
 def describe(db: Connection, method: Method, clusters: Sequence[Cluster], samples: Samples) -> None:
     """Give each theme the word that a method finds nearest to its pictures, if that fits them."""
     hashes = sorted({entry.hash for sample in samples for entry in sample[:_DESCRIBED]})
-    is_described, batch = features_of(db, method, hashes)
+    is_described, batch = features.batch_of(db, method, hashes)
     if not len(batch):
         return
     rows = {hash: row for row, hash in enumerate(np.array(hashes)[is_described].tolist())}

@@ -1,18 +1,14 @@
 """This module turns pictures into short vectors, in which themes and the map are found."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from sqlalchemy import Connection
 
-from lookalike.arrays import Array, Floats, Mask
-from lookalike.derived import features
+from lookalike.arrays import Array, Floats
 from lookalike.indexes import FeatureBatch
 from lookalike.library.index_log import Log
 from lookalike.methods import Locates, Method, Registry
-from lookalike.methods import features as codec
 
 _DIMENSIONS = 128
 
@@ -25,12 +21,6 @@ def suitable_methods(methods: Registry, logs: dict[str, Log]) -> list[Method]:
     usable = (m for m in methods if m.name in logs and logs[m.name].is_usable(methods))
     whole = [m for m in usable if m.ranks and not (m.confirms_matches or isinstance(m, Locates))]
     return sorted(whole, key=lambda each: (not each.describes_uploads, each.cost is None))
-
-
-def features_of(db: Connection, method: Method, hashes: Sequence[str]) -> tuple[Mask, FeatureBatch]:
-    """Return which of the contents the method has described, and their features."""
-    stored = features.of_contents(db, method, set(hashes))
-    return codec.from_bytes(method, list(map(stored.get, hashes)))
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from pyroaring import BitMap
 from sqlalchemy import Connection, select
 
 from lookalike.arrays import Array, Floats
+from lookalike.derived import features
 from lookalike.errors import UnavailableError
 from lookalike.library import collections, index_log, items, lookup
 from lookalike.library.filtering.matching import Matches
@@ -21,7 +22,7 @@ from lookalike.library.tables import members, pictures
 from lookalike.methods import Method, Progress, ReadsText
 from lookalike.overview import clustering, layout, naming, store
 from lookalike.overview.layout import Layout
-from lookalike.overview.projection import Projection, features_of, suitable_methods
+from lookalike.overview.projection import Projection, suitable_methods
 from lookalike.overview.store import PLACEMENT, Model
 from lookalike.storage.backend import Backend
 from lookalike.storage.database import in_chunks, is_in
@@ -124,7 +125,7 @@ class Update:
         reference, parts = projection.reference if projection else None, list[Floats]()
         with self.backend.reading() as db:
             for hashes in in_chunks(db.scalars(query).all(), _AT_ONCE):
-                if len(batch := features_of(db, self._method, hashes)[1]):
+                if len(batch := features.batch_of(db, self._method, hashes)[1]):
                     reference = batch[0] if reference is None else reference
                     parts.append(self._method.feedback_features(reference, batch))
                 if sum(map(len, parts)) >= MAX_SAMPLE:
@@ -163,8 +164,9 @@ class Update:
         """Yield, in chunks, the places in the list of the described contents, and their vectors."""
         for start in range(0, len(hashes), _AT_ONCE):
             self.progress("Placing pictures", start, len(hashes))
+            chunk = hashes[start : start + _AT_ONCE]
             with self.backend.reading() as db:
-                has_vector, batch = features_of(db, self._method, hashes[start : start + _AT_ONCE])
+                has_vector, batch = features.batch_of(db, self._method, chunk)
             if len(batch):
                 vectors = projection.of_features(self._method, batch)
                 yield start + np.flatnonzero(has_vector), vectors

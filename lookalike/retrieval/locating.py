@@ -12,7 +12,6 @@ from lookalike.indexes import EncodedQuery, Hits
 from lookalike.library.items import Item, PartMap, by_ids
 from lookalike.library.lookup import Entry
 from lookalike.methods import HasRegions, Locates, Method
-from lookalike.methods.features import from_bytes
 from lookalike.methods.keypoints import Likeness
 from lookalike.pictures import Box, Position, Selection
 from lookalike.retrieval.confirming import LARGEST_PART, Findings, is_small_crop
@@ -66,8 +65,7 @@ def boxes(
     if not isinstance(method, HasRegions):
         return {}
     with backend.reading() as db:
-        stored = features.of_contents(db, method, (each.hash for each in items))
-    is_sound, batch = from_bytes(method, [stored.get(each.hash) for each in items])
+        is_sound, batch = features.batch_of(db, method, [each.hash for each in items])
     distances = np.array([method.distances(each, batch) for each in query.features])
     found = {}
     for item, rows, its in zip(compress(items, is_sound), batch, distances.T, strict=True):

@@ -19,7 +19,7 @@ from lookalike.library import items, lookup
 from lookalike.library.items import Item
 from lookalike.media.decoding import WORKING_SIDE
 from lookalike.methods import HasRegions, Locates, Method
-from lookalike.methods.features import from_bytes, index_of
+from lookalike.methods.features import index_of
 from lookalike.pictures import Box, Position, Selection
 from lookalike.retrieval import encoding, locating
 from lookalike.retrieval.feedback import Marks
@@ -193,8 +193,7 @@ def _described(
     with backend.reading() as db:
         present = hashes if with_hidden else lookup.copies(db, None, hashes)
         every = [*chain(*shown.items_of(db, round, present).values())]
-        stored = features.of_contents(db, method, (each.hash for each in every))
-    is_sound, batch = from_bytes(method, [stored.get(each.hash) for each in every])
+        is_sound, batch = features.batch_of(db, method, [each.hash for each in every])
     found: dict[str, _Described] = {}
     for item, rows in zip(compress(every, is_sound), batch, strict=True):
         found.setdefault(item.content, []).append((item, rows))
