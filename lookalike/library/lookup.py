@@ -263,6 +263,11 @@ def withholds_positions(db: Connection, hash: str) -> bool:
     return all(each.kind == "picture" for each in copies(db, None, [hash]).get(hash, ()))
 
 
+def last_picture_id(db: Connection) -> int:
+    """Return the highest id of any picture, hidden or not, or 0."""
+    return db.scalar(select(func.max(pictures.c.id))) or 0
+
+
 def known_contents(db: Connection, hashes: Iterable[str]) -> set[str]:
     """Return those of a batch's hashes that the catalogue has, in any collection."""
     return set(db.scalars(_KNOWN, {"hashes": list(hashes)}))

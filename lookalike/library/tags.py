@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from pyroaring import BitMap
-from sqlalchemy import Connection, delete, func, insert, select, update
+from sqlalchemy import Connection, delete, insert, select, update
 
 from lookalike.errors import ConflictError, InvalidInputError
-from lookalike.library import collections, visibility
+from lookalike.library import collections, lookup, visibility
 from lookalike.library.filtering import postings
 from lookalike.library.filtering.matching import Matches
 from lookalike.library.filtering.postings import Postings
@@ -174,7 +174,8 @@ def verdicts(db: Connection, entry: Entry) -> dict[str, Verdict]:
 
 def create(db: Connection, name: str, scope: Scope, method: str, search_id: str) -> StoredTag:
     row = {"name": (name := _free_name(db, name)), "scope": scope.to_json(), "method": method}
-    db.execute(insert(tags), row | {"search_id": search_id, "seen_until": _last_picture_id(db)})
+    seen_until = lookup.last_picture_id(db)
+    db.execute(insert(tags), row | {"search_id": search_id, "seen_until": seen_until})
     return named(db, name)
 
 
@@ -291,10 +292,6 @@ def _marked(db: Connection, tag: StoredTag, only_in: int | None = None) -> tuple
         if only_in in {None, row.collection_id}:
             (yes if row.relevant else no).add(row.picture_id)
     return yes, no
-
-
-def _last_picture_id(db: Connection) -> int:
-    return db.scalar(select(func.max(pictures.c.id))) or 0
 
 
 def _stored(row: Any) -> StoredTag:

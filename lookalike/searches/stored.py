@@ -14,7 +14,7 @@ from lookalike.arrays import Array
 from lookalike.errors import NotFoundError
 from lookalike.library import collections, lookup, versions
 from lookalike.library.scopes import Scope
-from lookalike.library.tables import members, pictures, tags
+from lookalike.library.tables import members, tags
 from lookalike.pictures import Position
 from lookalike.retrieval.confirming import Findings
 from lookalike.retrieval.query import Query
@@ -328,7 +328,7 @@ def _row(db: Connection, search_id: str, round: Round) -> dict[str, Any]:
         "search_id": search_id,
         "ranking": round.ranking.tobytes(),
         "findings": findings,
-        "last_picture_id": db.scalar(select(func.max(pictures.c.id))) or 0,
+        "last_picture_id": lookup.last_picture_id(db),
     }
 
 
