@@ -86,6 +86,11 @@ def id_of(hash: str) -> int:
     return int(hash[:ITEM_ID_DIGITS], 16) + 1
 
 
+def _prefix_of(id: int) -> str:
+    """Return how the hash of the item with this id begins."""
+    return f"{id - 1:0{ITEM_ID_DIGITS}x}"
+
+
 def ids_of(hashes: Iterable[str]) -> Ids:
     """Return the ids of the items with these hashes, in the same order."""
     return np.fromiter(map(id_of, hashes), np.int64)
@@ -136,7 +141,7 @@ def set_poster(db: Connection, content: str, position: Position) -> None:
 
 def by_ids(db: Connection, ids: Iterable[int]) -> dict[int, Item]:
     """Return the items with these ids, leaving out any that have been deleted."""
-    chunks = in_chunks(f"{each - 1:0{ITEM_ID_DIGITS}x}" for each in ids)
+    chunks = in_chunks(_prefix_of(each) for each in ids)
     rows = (row for chunk in chunks for row in db.execute(_WITH_PREFIX, {"prefixes": chunk}))
     return {id_of(row.hash): _item(*row) for row in rows}
 
@@ -155,7 +160,7 @@ def areas_of(db: Connection, ids: Iterable[int]) -> dict[int, int]:
 
 def pictures_with(db: Connection, ids: Ids) -> Sequence[Any]:
     """Return the id and collection of each picture with one of these contents, hidden or not."""
-    prefixes = as_rows(db, [f"{each - 1:0{ITEM_ID_DIGITS}x}" for each in ids.tolist()])
+    prefixes = as_rows(db, [_prefix_of(each) for each in ids.tolist()])
     has_prefix = (pictures.c.hash >= prefixes.c.value) & (pictures.c.hash < prefixes.c.value + "g")
     query = select(*pictures.c["id", "collection_id"]).join_from(prefixes, pictures, has_prefix)
     return db.execute(query).all()
