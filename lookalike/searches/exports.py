@@ -121,15 +121,6 @@ def zip_of(backend: Backend, entries: Iterable[Entry], *, with_originals: bool) 
     yield pipe.take()
 
 
-def zip_of_files(files: Iterable[tuple[str, bytes]]) -> Iterator[bytes]:
-    """Yield a zip of small files, each with its path, in pieces."""
-    with zipfile.ZipFile(pipe := _Pipe(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for path, data in files:
-            archive.writestr(path, data)
-            yield pipe.take()
-    yield pipe.take()
-
-
 def _stand_in(backend: Backend, entry: Entry, name: str) -> tuple[str, IO[bytes]]:
     try:
         data = thumbnails.read(backend, entry.hash)

@@ -3,8 +3,10 @@
 Unpacked over a folder, a sidecar replaces the one that is there. So it starts as a copy of that.
 """
 
+import io
 import posixpath
-from collections.abc import Iterable, Iterator, Mapping
+import zipfile
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
@@ -15,7 +17,6 @@ from lookalike.errors import ConflictError, InvalidInputError
 from lookalike.importing.uploads import clean_path
 from lookalike.library.disk.source_files import MAX_SIDECAR_BYTES
 from lookalike.library.lookup import Entry
-from lookalike.searches.exports import zip_of_files
 from lookalike.storage.names import to_file_name
 
 _RDF, _DC = "http://www.w3.org/1999/02/22-rdf-syntax-ns#", "http://purl.org/dc/elements/1.1/"
@@ -66,39 +67,33 @@ def to_zip(
     `folders` has each source's folder in the zip, by id.
     """
     written, left_out = set[str](), list[str]()
-    data = b"".join(zip_of_files(_files(entries, keyword, style, folders, written, left_out)))
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for entry in entries:
+            try:
+                path, data = _sidecar(entry, keyword, style, folders[entry.source_id])
+            except (InvalidInputError, OSError) as error:
+                reason = error.strerror if isinstance(error, OSError) else error
+                left_out.append(f"{entry.full_path}: {reason}")
+                continue
+            if path and path not in written:
+                written.add(path)
+                archive.writestr(path, data)
+        if left_out:
+            archive.writestr(_LEFT_OUT, "".join(f"{line}\n" for line in left_out))
     if not written:
         reason = left_out[0] if left_out else "The tag has no pictures."
         more = f" {len(left_out):,} pictures were left out in all." if left_out[1:] else ""
         raise ConflictError(f"No sidecar could be written. {reason.rstrip('.')}.{more}")
-    return SidecarZip(data, len(written), len(left_out))
+    return SidecarZip(buffer.getvalue(), len(written), len(left_out))
 
 
-def _files(
-    entries: Iterable[Entry],
-    keyword: str,
-    style: Style,
-    folders: Mapping[int, str],
-    written: set[str],
-    left_out: list[str],
-) -> Iterator[tuple[str, bytes]]:
-    """Yield each file's path and bytes, and add each sidecar to `written` or `left_out`."""
-    for entry in entries:
-        try:
-            suffix, old = _present_sidecar(entry, style)
-            # A reader takes a sidecar's keywords in place of the file's own.
-            data = with_keyword(old or _EMPTY, keyword, entry.metadata.get("keywords", ()))
-        except (InvalidInputError, OSError) as error:
-            reason = error.strerror if isinstance(error, OSError) else error
-            left_out.append(f"{entry.full_path}: {reason}")
-            continue
-        path = clean_path(style.stem_of(entry.path).replace("\\", "_") + suffix)
-        folder = posixpath.join(_FOR_UPLOADS if entry.stored else "", folders[entry.source_id])
-        if path and (path := posixpath.join(folder, path)) not in written:
-            written.add(path)
-            yield path, data
-    if left_out:
-        yield _LEFT_OUT, "".join(f"{line}\n" for line in left_out).encode()
+def _sidecar(entry: Entry, keyword: str, style: Style, folder: str) -> tuple[str | None, bytes]:
+    """Return a picture's sidecar with the keyword, after its path in the zip if it can have one."""
+    suffix, old = _present_sidecar(entry, style)
+    # A reader takes a sidecar's keywords in place of the file's own.
+    data = with_keyword(old or _EMPTY, keyword, entry.metadata.get("keywords", ()))
+    path = clean_path(style.stem_of(entry.path).replace("\\", "_") + suffix)
+    return path and posixpath.join(_FOR_UPLOADS if entry.stored else "", folder, path), data
 
 
 def with_keyword(sidecar: bytes, keyword: str, inherited: Iterable[str] = ()) -> bytes:
