@@ -62,7 +62,8 @@ class Matches:
             in_theme = self._named(Kind.THEME, filters.theme)
             self._passing[Kind.THEME] = BitMap() if self._is_visitor else in_theme
         if filters.q:
-            self._passing["q"] = self.with_words(private=not self._is_visitor)
+            matcher = WordMatcher(db, self.collection_ids, private=not self._is_visitor)
+            self._passing["q"] = matcher.having(Wanted.parse(filters.q))
 
     def ids(self, *, besides: Kind | None = None) -> BitMap:
         """Return the ids of the pictures that pass every filter, or every filter but one."""
@@ -103,11 +104,6 @@ class Matches:
                 parents = dict.fromkeys(["", *above])
                 counts[str(kind)] = {parent: self.counts(kind, parent) for parent in parents}
         return counts
-
-    def with_words(self, *, private: bool) -> BitMap:
-        """Return the pictures with all the filter's words, perhaps among their private ones."""
-        matcher = WordMatcher(self._db, self.collection_ids, private=private)
-        return matcher.having(Wanted.parse(self._filters.q))
 
     def _shown(self, db: Connection, collection_ids: Sequence[int]) -> BitMap:
         """Return all the pictures, less those that a visitor isn't shown while they are offline."""
