@@ -8,6 +8,7 @@ from functools import cache
 from typing import TypeVar
 
 T = TypeVar("T")
+R = TypeVar("R")
 _MAX_CORES = 8
 """Beyond this, memory is the limit."""
 _count = min(
@@ -26,17 +27,17 @@ def use(cores: int) -> None:
     _count = cores
 
 
-def share(work: Callable[[T], None], parts: Iterable[T]) -> None:
+def share(work: Callable[[T], R], parts: Iterable[T]) -> list[R]:
     """Do `work` on each part, in this thread and in any that aren't busy with another query."""
-    waiting = deque(parts)
+    waiting, results = deque(enumerate(parts)), dict[int, R]()
 
     def take_parts() -> None:
         while True:
             try:
-                part = waiting.popleft()
+                number, part = waiting.popleft()
             except IndexError:
                 return
-            work(part)
+            results[number] = work(part)
 
     futures = [
         _thread_pool(os.getpid()).submit(take_parts) for _ in range(min(_count, len(waiting)) - 1)
@@ -45,6 +46,7 @@ def share(work: Callable[[T], None], parts: Iterable[T]) -> None:
     for future in futures:
         if not future.cancel():
             future.result()
+    return [results[number] for number in range(len(results))]
 
 
 @cache

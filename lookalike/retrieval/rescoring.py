@@ -7,11 +7,13 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from lookalike import cores
 from lookalike.arrays import Array, Floats
 from lookalike.derived import thumbnails
 from lookalike.errors import LookalikeError
 from lookalike.indexes import EncodedQuery, Hits
 from lookalike.library import items
+from lookalike.library.items import Item
 from lookalike.media import decode
 from lookalike.methods import Locates, SearchContext
 from lookalike.pictures import Bitmap, Selection
@@ -53,10 +55,12 @@ class Rescoring:
         wanted: Floats = np.mean([self.method.describe_part(each) for each in self.examples()], 0)
         with self.backend.reading() as db:
             found = items.by_ids(db, features)
-        distances = {}
-        for id, item in found.items():
-            box = self.method.locate(query.features[0], features[id])
-            if data := thumbnails.stored(self.backend, item.hash):
-                part = self.method.describe_part(decode(data, Selection(box)))
-                distances[id] = max(1 - float(part @ wanted), 0)
-        return distances
+
+        def distance_to(item: Item) -> float:
+            if not (data := thumbnails.stored(self.backend, item.hash)):
+                return np.inf
+            box = self.method.locate(query.features[0], features[item.id])
+            part = self.method.describe_part(decode(data, Selection(box)))
+            return max(1 - float(part @ wanted), 0)
+
+        return dict(zip(found, cores.share(distance_to, found.values()), strict=True))

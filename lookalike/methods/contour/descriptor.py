@@ -58,23 +58,24 @@ class Shapes(NamedTuple):
 
 def find(picture: Bitmap, threshold: float | None) -> tuple[Pixels, float]:
     """Return the silhouette and its clutter. A drawing in uneven light is evened out first."""
-    grey = silhouette.to_grey(picture)
-    found = silhouette.find(grey, threshold)
-    if (clutter := silhouette.clutter(grey, found)) > silhouette.MAX_CLUTTER and threshold is None:
+    found = legendre.silhouette_of(picture, threshold)
+    if found.clutter > silhouette.MAX_CLUTTER and threshold is None:
+        grey = found.grey
         even = cv2.divide(
             grey, cv2.morphologyEx(grey, cv2.MORPH_CLOSE, _WIDER_THAN_A_PEN), scale=255
         )
         ink = silhouette.binarise(even, None)
-        if even.std(where=ink == 0) < _MAX_GRAIN and 0 < ink.mean() < _MAX_INK:
+        if 0 < ink.mean() < _MAX_INK and even.std(where=ink == 0) < _MAX_GRAIN:
             lines = silhouette.drop_specks(ink)
             if outlines.enclosed_by(outlines.rescaled(lines)) is not None:
                 return lines, 0
-    return found, clutter
+    return found.shape, found.clutter
 
 
 def describe(picture: Bitmap, threshold: float | None) -> Array:
     found, clutter = find(picture, threshold)
-    region = filled = legendre.compared(found)
+    plain = legendre.silhouette_of(picture, threshold)
+    region = filled = plain.compared if found is plain.shape else legendre.compared(found)
     shape = outlines.rescaled(outlines.bridged(found, picture.visible))
     if (area := outlines.enclosed_by(shape)) is not None:
         shape, filled = area, legendre.compared(area)

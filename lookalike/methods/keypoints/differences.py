@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from lookalike.arrays import Array, Floats, Mask, Pixels
-from lookalike.methods.keypoints.overlay import Overlay, detail
+from lookalike.methods.keypoints.overlay import Overlay, detail, details
 
 FINE_SIDE = 2400
 """The longer side at which originals are compared, since a thumbnail can't show small print."""
@@ -24,7 +24,7 @@ class Differences:
     def __init__(self, overlay: Overlay) -> None:
         self._overlay, self._core = overlay, overlay.core(3)
         within = overlay.core(2)  # A frame would cast a shadow inwards.
-        ones, self._others = detail(overlay.query, within), detail(overlay.other, within)
+        ones, self._others = details(within, overlay.query, overlay.other)
         of_query, self._of_other, both = (
             cv2.blur(each, _WINDOW) for each in (ones**2, self._others**2, ones * self._others)
         )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from lookalike import cores
 from lookalike.arrays import Array, Pixels
 from lookalike.indexes import NO_IDS, ContentSet, EncodedQuery, IdFilter, Ids, Index
 from lookalike.media.decoding import WORKING_SIDE
@@ -84,7 +85,7 @@ class Finder:
         batch = np.union1d(self.first_of(voted), suggested)
         rest, confirmed = voted[~np.isin(voted, batch)], dict[int, Match]()
         while len(batch):
-            found = dict(self._verified(probe, batch, likeliest))
+            found = self._verified(probe, batch, likeliest)
             confirmed |= {id: each for id, each in found.items() if masters.get(id, id) == id}
             for content, match in sorted(found.items(), key=lambda pair: -pair[1].score):
                 master = masters.get(content, content)
@@ -98,12 +99,15 @@ class Finder:
             batch, rest = (rest[:AT_ONCE], rest[AT_ONCE:]) if goes_on else (NO_IDS, rest)
         return confirmed
 
-    def _verified(self, probe: Probe, ids: Ids, likeliest: set[int]) -> Iterator[tuple[int, Match]]:
-        for content, aligned in self.alignments(probe, ids).items():
-            if not (aligned or content in likeliest) or (pixels := self.thumbnail(content)) is None:
-                continue
-            if match := verify(probe, pixels, aligned):
-                yield content, match
+    def _verified(self, probe: Probe, ids: Ids, likeliest: set[int]) -> dict[int, Match]:
+        def match_with(content: int) -> Match | None:
+            pixels = self.thumbnail(content)
+            return None if pixels is None else verify(probe, pixels, aligned[content])
+
+        aligned = self.alignments(probe, ids)
+        worthy = [each for each in aligned if aligned[each] or each in likeliest]
+        matches = zip(worthy, cores.share(match_with, worthy), strict=True)
+        return {content: match for content, match in matches if match}
 
     def _carried(self, probe: Probe, copy: int, match: Match, master: int) -> Match | None:
         """Turn a match with a copy into one with its master, which may share too few points."""

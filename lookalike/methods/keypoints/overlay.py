@@ -11,6 +11,8 @@ from lookalike.methods.keypoints.alignment import local_scales, mapped
 
 _SMALLEST_SIDE = 12
 _MOST_TRACKED, _LEAST_TRACKED = 150, 8
+_CORRECTED_SIZE = 450
+"""The root of the area, in pixels, beyond which a fit gets only slower and no more exact."""
 _LOST = 25
 """The mean difference in evened levels at which a corner has been tracked to another thing."""
 
@@ -81,7 +83,7 @@ class Overlay:
     @property
     def correlation(self) -> float:
         """Return how well the detail of the two correlates."""
-        ones, others = (detail(each, self.core(1)) for each in (self.query, self.other))
+        ones, others = details(self.core(1), self.query, self.other)
         return float((ones * others).sum() / np.sqrt((ones**2).sum() * (others**2).sum() + 1))
 
     def tracked(self, matrix: Array) -> Array:
@@ -105,31 +107,48 @@ class Overlay:
     def corrected(self, matrix: Array, *, is_affine: bool = False) -> Array:
         """Adjust `matrix` until the pixels correlate best. A few points align only roughly."""
         stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 1e-4)
-        warp, mask = np.eye(3, dtype=np.float32), self.shared.view(np.uint8)
+        scale = _CORRECTED_SIZE / np.sqrt(self.other.size)
+        other, query, mask = (
+            shrunk(e, scale) for e in (self.other, self.query, self.shared.view("u1"))
+        )
+        warp, origin = (
+            np.eye(3, dtype=np.float32),
+            scaling(self.other.shape, other.shape) @ self.origin,
+        )
         motion, rows = (cv2.MOTION_AFFINE, 2) if is_affine else (cv2.MOTION_HOMOGRAPHY, 3)
         try:
             _, warp[:rows] = cv2.findTransformECC(
-                self.other, self.query, warp[:rows].copy(), motion, stop, mask, 3
+                other, query, warp[:rows].copy(), motion, stop, mask, 3
             )
         except cv2.error:  # It didn't converge.
             return matrix
-        return np.asarray(np.linalg.inv(warp @ self.origin) @ self.origin @ matrix)
+        return np.asarray(np.linalg.inv(warp @ origin) @ origin @ matrix)
 
 
 def detail(grey: Pixels, within: Mask | None = None) -> Floats:
     """Return a picture without its grain and its broad shades. Only what is `within` counts."""
+    if within is not None:
+        return details(within, grey)[0]
     levels = grey.astype(np.float32)
-    if within is None:
-        return np.asarray(_blurred(levels, 0.8) - _blurred(levels, 4))
+    return np.asarray(_without_grain(levels) - _broad_shades(levels))
+
+
+def details(within: Mask, *pictures: Pixels) -> list[Floats]:
+    """Return the `detail` of several pictures within one mask."""
     weights = within.astype(np.float32)
-    fine, broad = (
-        _blurred(levels * weights, each) / (_blurred(weights, each) + 1e-6) for each in (0.8, 4)
-    )
-    return np.asarray((fine - broad) * weights)
+    fine, broad = (weights / (blur(weights) + 1e-6) for blur in (_without_grain, _broad_shades))
+    masked = (each * weights for each in pictures)
+    return [_without_grain(each) * fine - _broad_shades(each) * broad for each in masked]
 
 
-def _blurred(levels: Floats, sigma: float) -> Floats:
-    return np.asarray(cv2.GaussianBlur(levels, (0, 0), sigma))
+def _without_grain(levels: Floats) -> Floats:
+    return np.asarray(cv2.GaussianBlur(levels, (5, 5), 0.8))
+
+
+def _broad_shades(levels: Floats) -> Floats:
+    """Blur by a Gaussian of four pixels. Most of that is done at half the size, to save time."""
+    half = cv2.GaussianBlur(cv2.pyrDown(levels), (13, 13), 1.87)
+    return np.asarray(cv2.pyrUp(half, dstsize=levels.shape[::-1]))
 
 
 def _evened(grey: Pixels) -> Pixels:

@@ -4,6 +4,7 @@ They are its place; its word, angle and size; and its code. A query's rows go on
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -36,21 +37,21 @@ class Points:
     def __len__(self) -> int:
         return len(self.rows)
 
-    @property
+    @cached_property
     def places(self) -> Floats:
         return self._columns(0, 1).view(np.uint16) / np.float32(_STEPS_A_PIXEL)
 
-    @property
+    @cached_property
     def words(self) -> Array:
         """Return each point's visual words, as (count, probes)."""
         return np.column_stack([self.rows[:, 1] % 2**WORD_BITS, self.rows[:, WIDTH:]])
 
-    @property
+    @cached_property
     def poses(self) -> Array:
         """Return the angle's step, plus STEPS times the size's."""
         return (self.rows[:, 1] >> WORD_BITS).astype(np.uint16)
 
-    @property
+    @cached_property
     def codes(self) -> Array:
         """Return (count, 2) codes of 64 bits. Either column is a whole code, if a coarser one."""
         return self._columns(2, WIDTH).view(np.uint64)

@@ -12,7 +12,7 @@ from lookalike.arrays import Array, Floats, Mask, Pixels
 from lookalike.media.decoding import WORKING_SIDE
 from lookalike.methods.keypoints.detection import detect, detect_evenly
 from lookalike.methods.keypoints.differences import FINE_SIDE, agreeing_area
-from lookalike.methods.keypoints.overlay import detail, resized, resized_mask, shrunk
+from lookalike.methods.keypoints.overlay import detail, resized, resized_mask
 from lookalike.methods.keypoints.points import Points
 from lookalike.pictures import Bitmap
 
@@ -20,6 +20,7 @@ SIDE = 2 * WORKING_SIDE
 """A query is seen larger, since the picture that is sought may be a small part of it."""
 ENOUGH_POINTS = 20
 """A query with fewer may well miss its source."""
+_LARGE_SIDE = 560
 _POINTS = 1000
 _PROBES = 8
 _OPAQUE = 240
@@ -44,19 +45,12 @@ class Probe:
     @classmethod
     def of(cls, picture: Bitmap) -> Self:
         grey, visible = grey_of(picture), picture.visible
-        scale = WORKING_SIDE / max(grey.shape)
         opaque = None if picture.alpha is None else picture.alpha >= _OPAQUE
-        if scale > 0.8:
-            points = Points.of(detect(grey, _POINTS, visible), _PROBES)
-            return cls(grey, points, visible, opaque=opaque)
-        seen = None if visible is None else resized_mask(visible, scale)
-        coarse = detect(shrunk(grey, scale), _POINTS // 2, seen)
-        coarse = replace(
-            coarse, places=(coarse.places + 0.5) / scale - 0.5, sizes=coarse.sizes / scale
-        )
-        found = coarse, detect_evenly(grey, 3 * _POINTS // 2, visible)
-        points = Points(np.concatenate([Points.of(each, _PROBES).rows for each in found]))
-        return cls(grey, points, visible, opaque=opaque)
+        if max(grey.shape) < _LARGE_SIDE:
+            found = detect(grey, _POINTS, visible)
+        else:
+            found = detect_evenly(grey, 2 * _POINTS, visible)
+        return cls(grey, Points.of(found, _PROBES), visible, opaque=opaque)
 
     @classmethod
     def of_stored(cls, grey: Pixels, features: Array) -> Self:

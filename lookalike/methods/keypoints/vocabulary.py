@@ -37,7 +37,7 @@ def quantise(descriptors: Floats, probes: int) -> tuple[Array, Array]:
     reduced = (halves(descriptors) - learnt["means"]) @ learnt["axes"]
     signs = np.packbits(reduced @ learnt["planes"] > 0, axis=2).view("<u4")
     codes = signs.transpose(1, 2, 0).reshape(-1, 4)
-    costs = learnt["lengths"] - reduced @ learnt["centres"]
+    costs = np.pad(reduced, [(0, 0), (0, 0), (0, 1)], constant_values=1) @ learnt["costs"]
     if probes == 1:
         even, odd = costs.argmin(axis=2)
         return (even * WORDS_A_HALF + odd)[:, None], codes
@@ -61,4 +61,6 @@ def _smallest(costs: Floats, count: int) -> tuple[Integers, Floats]:
 def _learnt() -> dict[str, Floats]:
     with files(__package__).joinpath(FILE).open("rb") as file, np.load(file) as stored:
         learnt = {name: stored[name].astype(np.float32) for name in stored.files}
-    return learnt | {"lengths": np.square(learnt["centres"]).sum(axis=1, keepdims=True) / 2}
+    # With a 1 after a vector, one product gives its distances to the centres, but for a constant.
+    lengths = np.square(learnt["centres"]).sum(axis=1, keepdims=True) / 2
+    return learnt | {"costs": np.concatenate([-learnt["centres"], lengths], axis=1)}

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from functools import reduce
+from functools import cached_property, lru_cache, reduce
 
 import numpy as np
 
@@ -32,10 +32,26 @@ _ORDERS = np.array([np.r_[features.mirrored_order(*m), FEATURES:COMPARED] for m 
 _SIGNS = np.array([np.r_[np.ones(FEATURES), moments.mirrored_signs(*m)] for m in MIRRORS], "f4")
 
 
+class Silhouette:
+    """A Silhouette is the shape that a threshold finds in a picture."""
+
+    def __init__(self, picture: Bitmap, threshold: float | None) -> None:
+        self.grey = silhouette.to_grey(picture)
+        self.shape = silhouette.find(self.grey, threshold)
+        self.clutter = silhouette.clutter(self.grey, self.shape)
+
+    @cached_property
+    def compared(self) -> Floats:
+        return compared(self.shape)
+
+
+silhouette_of = lru_cache(1)(Silhouette)
+"""The last one is kept, since an import asks for it again for `contour`."""
+
+
 def describe(picture: Bitmap, threshold: float | None) -> Floats:
-    grey = silhouette.to_grey(picture)
-    shape = silhouette.find(grey, threshold)
-    return np.append(compared(shape), silhouette.clutter(grey, shape)).astype(np.float32)
+    found = silhouette_of(picture, threshold)
+    return np.append(found.compared, found.clutter).astype(np.float32)
 
 
 def compared(shape: Pixels) -> Floats:
