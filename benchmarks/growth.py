@@ -1,88 +1,138 @@
-"""An `auto` request at 100,000 pictures, against 1,000."""
+"""This benchmark serves a million pictures that have every default method.
 
+The collection holds every real picture of the test data, but for COCO's, which are the queries
+that are absent. Its other pictures are made from the real ones' features and thumbnails.
+"""
+
+import io
 import os
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import Any
 
+import httpx
 import numpy as np
+import psutil
 from PIL import Image
+from tqdm import trange
 
 from benchmarks import synthetic
-from benchmarks.harness import Workshop, medians, server, table
-from benchmarks.originals import METHODS
+from benchmarks.harness import Workshop, medians, milliseconds, server, table
 from lookalike.arrays import Array
-from lookalike.derived import features, index_files
+from lookalike.derived import index_files
 from lookalike.engine import Engine
-from lookalike.evaluation.edits import edited
-from lookalike.library import collections, index_log, items, membership, sources
-from lookalike.library.membership import Placement
-from lookalike.library.tables import contents
-from lookalike.storage.database import insert_new
-from lookalike.storage.files import content_hash
+from lookalike.evaluation.edits import EDITS, edited
+from lookalike.library import collections
+from lookalike.methods import Method
+from lookalike.methods.cosine import CosineMethod
 
-_SIZE = 100_000
-_AT_ONCE = 3000
+_SIZE, _AT_ONCE = 1_000_000, 10_000
+_UNRELATED = ("corel5k", "ukbench", "second-shots", "receipts/pictures")
+"""No query is made from these, so their points and thumbnails can be used again and again."""
+_REAL = ("wang", *_UNRELATED, "mpeg7", "kimia99")
+_POINTS, _REGIONS = 500, 25
+_RESTARTS, _SECONDS_TO_CHOOSE = 3, 5
 
 
 def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
-    engine, random = workshop.engine("originals"), np.random.default_rng(0)
-    engine.import_path(workshop.data / "wang", "wang", METHODS)
-    if "grown" not in {each.name for each in engine.collections.all()}:
-        _grow(engine, random)
-    files = workshop.wang_files()[::25]
-    queries = [(file.name, edited("A quarter", Image.open(file), random)) for file in files]
-    with server(engine) as (client, _):
-        firsts = []
+    engine, random = grown(workshop), np.random.default_rng(0)
+    with engine.backend.reading() as db:
+        index_files.write_missing(engine.backend, collections.named(db, "million").id)
+    sources, edits = workshop.wang_files()[::5], list(EDITS)
+    present = [edited(edits[n % len(edits)], Image.open(e), random) for n, e in enumerate(sources)]
+    others = [Image.open(e).convert("RGB") for e in sorted(workshop.data.glob("coco/pictures/*"))]
+    absent = [edited(name, each, random) for each in others for name in edits]
 
-        def search(collection: str, query: tuple[str, bytes]) -> None:
-            upload = {"image": query[1] + os.urandom(8)}
-            answer = client.post(f"/api/v1/collections/{collection}/searches", files=upload).json()
-            if collection == "grown":
-                firsts.append(answer["results"][0]["path"].endswith(f"/{query[0]}"))
-
-        small, large = medians(queries, partial(search, "wang"), partial(search, "grown"))
-    columns = ["At 1,000, ms", "At 100,000, ms", "Ratio", "Source first at 100,000"]
-    yield "growth", table(columns, [[small, large, large / small, float(np.mean(firsts))]])
-
-
-def _grow(engine: Engine, random: np.random.Generator) -> None:
-    backend, (neural, keypoints) = engine.backend, (engine.methods[name] for name in METHODS)
-    index = synthetic.index_of(engine, "wang", keypoints.name)
-    points = np.concatenate(list(index.features(index.contents().ids)))
-    vectors = synthetic.vectors_of(synthetic.index_of(engine, "wang", neural.name))
-    wang = engine.pictures.browse("wang", _SIZE)
-    with backend.writing() as db:
-        collection = collections.ensure(db, "grown")
-        for method in (neural, keypoints):
-            index_log.ensure(db, collection.id, method)
-        source = sources.ensure(db, collection.id, sources.SourceKind.UPLOADS, "", "Synthetic")
-        membership.add(db, source, [Placement(e.path, "", e.hash, e.size, 0, False) for e in wang])
-    for start in range(len(wang), _SIZE, _AT_ONCE):
-        numbers = range(start, start + _AT_ONCE)
-        placements = [
-            Placement(f"{n}.jpg", "", content_hash(b"%d" % n), 1, 0, False) for n in numbers
+    after_restart = [_first_search(engine, each) for each in present[:_RESTARTS]]
+    with server(engine) as (client, pid):
+        in_both = [partial(_search, client, name) for name in ("thousand", "million")]
+        times = [medians(queries, *in_both) for queries in (present[:40], absent[::25])]
+        firsts = [
+            np.mean([_is_first(search(q), e.name) for q, e in zip(present, sources, strict=True)])
+            for search in in_both
         ]
-        made = zip(
-            placements,
-            synthetic.perturbed(vectors, _AT_ONCE, random),
-            _shuffled(points, random),
-            strict=True,
-        )
-        stored = {
-            each.hash: {neural.key: vector.tobytes(), keypoints.key: rows.tobytes()}
-            for each, vector, rows in made
-        }
-        with backend.writing() as db:
-            insert_new(db, contents, [{"hash": hash, **synthetic.CONTENT} for hash in stored])
-            items.save(db, list(map(items.whole, stored)))
-            features.save(db, stored)
-            membership.add(db, source, placements)
-    index_files.write_missing(backend, collection.id)
+        confirmed = sum(_confirms(_search(client, "million", each)) for each in absent)
+        for method in 3 * [each.name for each in engine.methods if each.by_default]:
+            _search(client, "million", sources[0].read_bytes(), method=method)
+        memory = psutil.Process(pid).memory_info().rss
+    rows: list[list[object]] = [
+        ["A request for a picture that is there, ms", *map(round, times[0])],
+        ["A request for one that is absent, ms", *map(round, times[1])],
+        [f"The source comes first, of {len(present)}", *(f"{each:.1%}" for each in firsts)],
+        [f"Absent pictures that are confirmed, of {len(absent):,}", "", confirmed],
+        ["The first search after a restart, ms", "", round(float(np.median(after_restart)))],
+        ["The server's resident memory after every default method, MB", "", round(memory / 1e6)],
+    ]
+    yield "growth", table(["", "1,000 pictures", "1,000,000 pictures"], rows)
 
 
-def _shuffled(points: Array, random: np.random.Generator) -> Array:
-    """Real points keep the words' uneven frequencies, which is what a search pays for."""
-    rows = points[random.integers(len(points), size=(_AT_ONCE, 500))]
-    a, b, c, d = random.integers(2**32, size=(4, _AT_ONCE, 500, 4), dtype=np.uint32)
-    rows[..., 2:] ^= a & b & (c | d)
-    return np.asarray(rows)
+def _search(client: httpx.Client, collection: str, query: bytes, **form: str) -> Any:
+    upload = {"image": io.BytesIO(query + os.urandom(8))}  # A new file misses every cache.
+    return client.post(f"/api/v1/collections/{collection}/searches", data=form, files=upload).json()
+
+
+def _is_first(answer: Any, name: str) -> bool:
+    return bool(answer["results"][0]["path"].rpartition("/")[2] == name)
+
+
+def _confirms(answer: Any) -> bool:
+    return any(each.get("match") for each in answer["results"])
+
+
+def _first_search(engine: Engine, query: bytes) -> float:
+    with server(engine) as (client, _):
+        time.sleep(_SECONDS_TO_CHOOSE)  # As long as it takes someone to choose a picture.
+        return milliseconds(partial(_search, client, "million", query))
+
+
+def grown(workshop: Workshop) -> Engine:
+    """Return an engine with the collections `thousand`, which is Wang, and `million`."""
+    engine = workshop.engine("growth")
+    if (marker := engine.backend.settings.data_dir / "complete").exists():
+        return engine
+    engine.import_path(workshop.data / "wang", "thousand")
+    for collection, folders in (("unrelated", _UNRELATED), ("million", _REAL)):
+        for folder in folders:
+            engine.import_path(workshop.data / folder, collection)
+    methods = [each for each in engine.methods if each.by_default]
+    real = {
+        each: _features(engine, "unrelated" if each.confirms_matches else "million", each)
+        for each in methods
+    }
+    thumbnails = engine.backend.thumbnails
+    shown = [thumbnails.path(each.hash) for each in engine.pictures.browse("unrelated", _SIZE)]
+    for start in trange(0, _SIZE, _AT_ONCE, desc="Loading", disable=None):
+        random = np.random.default_rng(start)
+        made = {each: _made_from(real[each], each, random) for each in methods}
+        for number, hash in enumerate(synthetic.load(engine, made, start, {"million": _SIZE})):
+            (path := thumbnails.path(hash)).parent.mkdir(exist_ok=True)
+            path.hardlink_to(shown[(start + number) % len(shown)])
+    marker.touch()
+    return engine
+
+
+def _features(engine: Engine, collection: str, method: Method) -> Array:
+    """Return all of a collection's vectors, or all the rows of its pictures."""
+    index = synthetic.index_of(engine, collection, method.name)
+    features: Sequence[Array] = list(index.features(index.contents().ids))
+    return np.concatenate(features) if len(method.shape) > 1 else np.array(features)
+
+
+def _made_from(real: Array, method: Method, random: np.random.Generator) -> Array:
+    def some(*shape: int) -> Array:
+        return real.take(random.integers(len(real), size=(_AT_ONCE, *shape)), axis=0)
+
+    if method.confirms_matches:
+        # Real points keep the words' uneven frequencies, which is what a search pays for.
+        rows = some(_POINTS)
+        a, b, c, d = random.integers(2**32, size=(4, _AT_ONCE // 10, _POINTS, 4), dtype=np.uint32)
+        rows[..., 2:] ^= np.tile(a & b & (c | d), (10, 1, 1))
+        return rows
+    if isinstance(method, CosineMethod):
+        return method.stored(some() + random.uniform(0.5, 1, (_AT_ONCE, 1)) * some())
+    if len(method.shape) > 1:  # A region takes half of its numbers from another, but not its box.
+        rows = some(_REGIONS)
+        rows[..., :-4:2] = some(_REGIONS)[..., :-4:2]
+        return rows
+    return synthetic.with_noise(some(), random) if real.dtype.kind == "f" else some()

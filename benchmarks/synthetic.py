@@ -99,7 +99,7 @@ def filled(engine: Engine, make: Maker, sizes: dict[str, int]) -> Engine:
     if not (marker := engine.backend.settings.data_dir / "complete").exists():
         for start in trange(0, max(sizes.values()), _AT_ONCE, desc="Loading", disable=None):
             made = make(np.random.default_rng(start), _AT_ONCE)
-            _load(engine, {engine.backend.methods[name]: made[name] for name in made}, start, sizes)
+            load(engine, {engine.backend.methods[name]: made[name] for name in made}, start, sizes)
         with engine.backend.reading() as db:
             for collection in collections.every(db):
                 index_files.write_missing(engine.backend, collection.id)
@@ -108,8 +108,9 @@ def filled(engine: Engine, make: Maker, sizes: dict[str, int]) -> Engine:
     return engine
 
 
-def _load(engine: Engine, made: dict[Method, Array], start: int, sizes: dict[str, int]) -> None:
-    numbers = range(start, start + _AT_ONCE)
+def load(engine: Engine, made: dict[Method, Array], start: int, sizes: dict[str, int]) -> list[str]:
+    """Store pictures with these features, numbered from `start`, and return their hashes."""
+    numbers = range(start, start + len(next(iter(made.values()))))
     placements = [
         Placement(
             f"{n // 100_000}/{n // 1000}/{n}.jpg",
@@ -139,3 +140,4 @@ def _load(engine: Engine, made: dict[Method, Array], start: int, sizes: dict[str
             source = sources.ensure(db, collection.id, SourceKind.FOLDER, "/synthetic", "synthetic")
             for chunk in in_chunks(placements[: max(size - start, 0)], 10_000):
                 membership.add(db, source, chunk)
+    return [each.hash for each in placements]

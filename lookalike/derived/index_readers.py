@@ -12,6 +12,7 @@ from sqlalchemy import Connection, select
 from lookalike.arrays import Array, Integers
 from lookalike.derived import features
 from lookalike.indexes import Ids, Index, IndexReader, Rows, UnionIndex
+from lookalike.indexes.blocks import FORMAT
 from lookalike.indexes.pgvector import MAX_DIMENSIONS, PgvectorReader, VectorTable
 from lookalike.library import index_log
 from lookalike.library.index_log import Log
@@ -24,7 +25,7 @@ from lookalike.storage import vector_tables
 from lookalike.storage.backend import Backend
 
 _UNIONS_REMEMBERED = 8
-_FEW_ROWS, _MANY_ROWS = 3000, 10_000
+_FEW_ROWS = 3000
 
 
 @dataclass(frozen=True)
@@ -48,14 +49,14 @@ class StoredLog:
 
         Damaged features are discarded, so that a job makes them again.
         """
-        hashes, stored = zip(*index_log.vectors(self.db, self.log, start, stop), strict=True)
-        is_sound, batch = from_bytes(self.backend.methods[self.log.method], stored)
-        unsound = np.flatnonzero(~is_sound).tolist()
-        damaged = {hashes[at]: start + at for at in unsound if stored[at] != features.NOTHING}
-        if (
-            listed := index_log.positions_of(self.db, self.log.id, damaged).items()
-            & damaged.items()
-        ):
+        # An index may need rows again at any later time, when `db` is no longer its own.
+        with self.backend.reading() as db:
+            hashes, stored = zip(*index_log.vectors(db, self.log, start, stop), strict=True)
+            is_sound, batch = from_bytes(self.backend.methods[self.log.method], stored)
+            unsound = np.flatnonzero(~is_sound).tolist()
+            damaged = {hashes[at]: start + at for at in unsound if stored[at] != features.NOTHING}
+            listed = index_log.positions_of(db, self.log.id, damaged).items() & damaged.items()
+        if listed:
             with self.backend.writing() as db:
                 index_log.discard_vectors(db, self.log.method_key, [hash for hash, _ in listed])
         return Rows(ids_of(hashes) * is_sound, batch)
@@ -68,7 +69,7 @@ class StoredLog:
 
     def file_for(self, start: int, stop: int) -> Path:
         lineage = index_log.lineage_at(self.db, self.log.id, stop - 1)
-        lineage ^= zlib.crc32(self.log.method_key.encode())
+        lineage ^= zlib.crc32(self.log.method_key.encode(), FORMAT)
         return self.backend.index_folder / str(self.log.id) / f"{start}-{stop}-{lineage}"
 
 
@@ -88,7 +89,7 @@ def reader_for(backend: Backend, log: Log, *, is_brief: bool = False) -> IndexRe
         name = vector_tables.name_for(log.id, log.method_key)
         table = VectorTable(backend.database.engine, name, method.shape[0])
         return PgvectorReader(table, method.from_squares, method.dtype)
-    if log.length > _MANY_ROWS and (approximate := method.large_index()):
+    if log.length > method.exact_up_to and (approximate := method.large_index()):
         return approximate
     return method.brief_index() if is_brief and log.length <= _FEW_ROWS else method.index()
 
@@ -122,11 +123,8 @@ class Indexes:
             self._part_map = mapped | states, found
         return found
 
-    def _has_large_index(self, method: str) -> bool:
-        return type(self._backend.methods[method]).large_index is not Method.large_index
-
     def _reader(self, db: Connection, log: Log) -> IndexReader:
-        is_large = log.length > _MANY_ROWS and self._has_large_index(log.method)
+        is_large = log.length > self._backend.methods[log.method].exact_up_to
         if reader := self._readers.get(key := (log.id, log.method_key, is_large)):
             return reader
         present = {tuple(row) for row in db.execute(select(*indexes.c["id", "method_key"]))}

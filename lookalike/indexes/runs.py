@@ -1,80 +1,114 @@
-"""This module follows a log in runs of rows, for indexes that keep less than whole features."""
+"""This module follows a log in runs of rows. A long run is also kept as a file."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Generic, Protocol, TypeVar
+from typing import TypeVar
 
 import numpy as np
-import xxhash
 
-from lookalike.arrays import Array
-from lookalike.files import writing_whole
+from lookalike.indexes import blocks
 from lookalike.indexes.base import Ids
+from lookalike.indexes.blocks import BlockFile, Blocks, DamagedFileError
 from lookalike.indexes.log import FeatureLog
 from lookalike.indexes.rows import RowReader
 
+T = TypeVar("T")
 RUNS = (16_384, 2048, 256)
-"""Rows lie in the longest runs that they fill, so a new row remakes only a short one."""
-_CHECKSUM_BYTES = 16
+"""Rows lie in the longest runs that they fill, so a new row remakes only a short one. Runs of
+the first two lengths have files. Only the longest are read as needed, and the rest are loaded."""
 
 
-class Run(Protocol):
+class Run:
+    """A Run is a range of an index's rows. It makes its file again if that is lost or damaged."""
+
+    def __init__(
+        self, start: int, stop: int, path: Path | None, make: Callable[[], tuple[Ids, Blocks]]
+    ) -> None:
+        self.start, self.stop, self.path, self._make = start, stop, path, make
+        self._blocks: Blocks | BlockFile
+        with suppress(DamagedFileError):
+            if path:
+                file = BlockFile(path, stop - start)
+                self.ids, self._blocks = file.ids, file if self.is_longest else file.whole()
+                return
+        self.ids, _ = self._remake()
+
     @property
-    def ids(self) -> Ids:
-        """Return the id of each of its rows."""
+    def is_longest(self) -> bool:
+        return self.stop - self.start == RUNS[0]
 
-    def to_arrays(self) -> Sequence[Array]:
-        """Return what its file holds."""
+    def use(self, work: Callable[[Blocks | BlockFile], T]) -> T:
+        """Return what `work` makes of the run's blocks. It may be interrupted and called again."""
+        try:
+            return work(self._blocks)
+        except DamagedFileError:
+            return work(self._remake()[1])
+
+    def _remake(self) -> tuple[Ids, Blocks]:
+        ids, made = self._make()
+        kept: Blocks | BlockFile = made
+        if self.path:
+            with suppress(OSError, DamagedFileError):  # A full disk only costs memory.
+                blocks.write(self.path, [made], ids)
+                kept = BlockFile(self.path, len(ids)) if self.is_longest else made
+        self._blocks = kept
+        return ids, made
 
 
-R = TypeVar("R", bound=Run)
-
-
-class RunReader(RowReader, Generic[R]):
-    """A RunReader keeps each longest run as a file, and makes a missing or damaged one again."""
+class RunReader(RowReader):
+    """A RunReader keeps its rows in runs. A subclass says what a run's blocks hold."""
 
     suffix: str
 
     def __init__(self) -> None:
         super().__init__()
-        self._runs: dict[tuple[int, int], R] = {}
+        self._runs: list[Run] = []
 
     @abstractmethod
-    def _make(self, log: FeatureLog, start: int, stop: int) -> R: ...
-
-    @abstractmethod
-    def _from_bytes(self, data: Array, row_count: int) -> R: ...
+    def _make(self, log: FeatureLog, start: int, stop: int) -> tuple[Ids, Blocks]:
+        """Read a range of the log's rows, and return their ids and what the index keeps of them."""
 
     def persist(self, log: FeatureLog) -> None:
-        for start, stop in _bounds(log.length):
-            if (path := self._file(log, start, stop)) and not path.exists():
-                self._load(log, start, stop)
+        files = self._files(log)
+        for (start, stop), path in files.items():
+            if not BlockFile.if_sound(path, stop - start):
+                self._run(log, start, stop)
+        if files:
+            (_, filed), last = files.popitem()
+            for path in set(last.parent.glob(f"*-*-*{self.suffix}")) - {last, *files.values()}:
+                if int(path.name.split("-")[1]) <= filed:  # A longer run has replaced it.
+                    path.unlink(missing_ok=True)
 
     def damaged_files(self, log: FeatureLog) -> Sequence[Path]:
-        paths = (self._file(log, start, stop) for start, stop in _bounds(log.length))
-        return [each for each in paths if each and each.exists() and _verified(each) is None]
+        files = self._files(log).items()
+        return [path for (start, stop), path in files if is_damaged(path, stop - start)]
 
     def _read(self, log: FeatureLog, start: int) -> Ids:
-        known = self._runs
-        self._runs = {run: known.get(run) or self._load(log, *run) for run in _bounds(log.length)}
-        return np.concatenate([each.ids for each in self._runs.values()])[start:]
+        known = {(each.start, each.stop): each for each in self._runs}
+        self._runs = [known.get(run) or self._run(log, *run) for run in _bounds(log.length)]
+        later = [each for each in self._runs if each.stop > start]
+        return np.concatenate([each.ids for each in later])[start - later[0].start :]
+
+    def _run(self, log: FeatureLog, start: int, stop: int) -> Run:
+        return Run(start, stop, self._file(log, start, stop), partial(self._make, log, start, stop))
+
+    def _longest_runs(self, log: FeatureLog) -> list[Run]:
+        return [self._run(log, *run) for run in self._files(log) if run[1] - run[0] == RUNS[0]]
+
+    def _files(self, log: FeatureLog) -> dict[tuple[int, int], Path]:
+        return {run: path for run in _bounds(log.length) if (path := self._file(log, *run))}
 
     def _file(self, log: FeatureLog, start: int, stop: int) -> Path | None:
-        stem = log.file_for(start, stop) if stop - start == RUNS[0] else None
+        stem = log.file_for(start, stop) if stop - start in RUNS[:2] else None
         return stem and stem.with_suffix(self.suffix)
 
-    def _load(self, log: FeatureLog, start: int, stop: int) -> R:
-        path = self._file(log, start, stop)
-        if path and (data := _verified(path)) is not None:
-            return self._from_bytes(data, stop - start)
-        run = self._make(log, start, stop)
-        if path:
-            arrays = run.to_arrays()
-            with suppress(OSError), writing_whole(path, durable=False) as file:
-                file.writelines([*(each.data for each in arrays), _checksum(path, *arrays)])
-        return run
+
+def is_damaged(path: Path, row_count: int) -> bool:
+    file = BlockFile.if_sound(path, row_count)
+    return not (file and file.is_sound()) and path.exists()
 
 
 def _bounds(length: int) -> Iterator[tuple[int, int]]:
@@ -83,20 +117,3 @@ def _bounds(length: int) -> Iterator[tuple[int, int]]:
         stop = next((start + size for size in RUNS if start + size <= length), length)
         yield start, stop
         start = stop
-
-
-def _verified(path: Path) -> Array | None:
-    """Return a file's bytes, or None unless it is there and sound."""
-    with suppress(OSError):
-        data = np.fromfile(path, np.uint8)
-        body, checksum = data[:-_CHECKSUM_BYTES], data[-_CHECKSUM_BYTES:]
-        if checksum.tobytes() == _checksum(path, body):
-            return body
-    return None
-
-
-def _checksum(path: Path, *arrays: Array) -> bytes:
-    digest = xxhash.xxh3_128(path.name.encode())
-    for each in arrays:
-        digest.update(each.data)
-    return digest.digest()

@@ -101,6 +101,8 @@ class Method(ABC):
     """Whether it sees only outlines, and so is the last choice to rank mixed collections."""
     confirms_matches: bool = False
     """Whether its index only names candidates, which are verified and not ranked."""
+    exact_up_to: float = math.inf
+    """A collection with more items than this is searched by `large_index`."""
     cost: Cost | None = None
     """None for a quick method, which runs while a file is first read. Others follow later."""
 
@@ -186,7 +188,7 @@ class Method(ABC):
         return reader
 
     def large_index(self) -> IndexReader | None:
-        """Return an approximate reader for large collections, if the exact one won't do there."""
+        """Return an approximate reader, for collections with more than `exact_up_to` items."""
         return None
 
     def feedback_features(self, query: Array, features: FeatureBatch) -> Floats:

@@ -22,7 +22,8 @@ class CosineMethod(Method):
         return np.asarray(features, np.float32) / np.float32(self.unit)
 
     def distances(self, query: Array, features: FeatureBatch) -> Floats:
-        return self.from_squares(np.square(np.subtract(features, query, dtype=float)).sum(axis=1))
+        differences = np.subtract(features, query, dtype=np.float32)
+        return self.from_squares(np.einsum("ij,ij->i", differences, differences))
 
     def from_squares(self, squares: Floats) -> Floats:
         """Convert squared distances to 1 − cosine. That is half of one, for unit vectors."""

@@ -9,6 +9,7 @@ from typing import Self
 
 from sqlalchemy import Connection
 
+from lookalike.indexes import blocks
 from lookalike.media import decode
 from lookalike.media.excerpts import Excerpt, excerpt
 from lookalike.methods import Method, installed_methods
@@ -42,6 +43,7 @@ class Backend:
         root.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._directory_lock = DirectoryLock(root)
         self.settings = settings
+        blocks.memory.limit = settings.index_memory
         self.database = Database.of(settings)
         try:
             if settings.vector_index == "pgvector":  # First, so that a refusal migrates nothing.

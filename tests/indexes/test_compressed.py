@@ -22,7 +22,7 @@ def reader():
 
 @pytest.fixture(autouse=True)
 def small_runs(monkeypatch):
-    monkeypatch.setattr(runs, "RUNS", (512, 256))
+    monkeypatch.setattr(runs, "RUNS", (512, 512, 256))
     monkeypatch.setattr(compressed, "_SHORTLIST", 150)
     monkeypatch.setattr(compressed, "_FIRST_ASKED", 8)
 

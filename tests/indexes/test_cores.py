@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from lookalike import cores
-from lookalike.indexes.flat import segments
+from lookalike.indexes import runs
 from lookalike.methods.neural import ModelStore, Neural
 from lookalike.methods.regions import Global
 from tests.support.drawing import photo, picture_of
@@ -23,7 +23,7 @@ def on_one_core_and_three():
 
 
 def test_a_scan_gives_the_same_on_any_number_of_cores(on_one_core_and_three, monkeypatch):
-    monkeypatch.setattr(segments, "SEGMENT_ROWS", 128)
+    monkeypatch.setattr(runs, "RUNS", (128,))
     features = np.random.default_rng(0).random((1000, *Global().shape), np.float32)
     one, three = on_one_core_and_three(lambda: scanned(features, Global(), features[:1]))
     assert one == three == pytest.approx(Global().distances(features[0], features), abs=1e-5)

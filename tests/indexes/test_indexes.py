@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lookalike.indexes import ContentSet, EncodedQuery, IdFilter, UnionIndex
-from lookalike.indexes.flat import FlatReader, euclidean, segments
+from lookalike.indexes import ContentSet, EncodedQuery, IdFilter, UnionIndex, runs
+from lookalike.indexes.flat import FlatReader, euclidean
 from lookalike.indexes.plain import PlainReader
 from lookalike.indexes.top_k import top_k
 from tests.support.logs import Log
@@ -21,8 +21,8 @@ READERS = {
 
 
 @pytest.fixture(autouse=True)
-def small_segments(monkeypatch):
-    monkeypatch.setattr(segments, "SEGMENT_ROWS", 128)
+def short_runs(monkeypatch):
+    monkeypatch.setattr(runs, "RUNS", (256, 64))
 
 
 def random_log(random, count):
@@ -71,7 +71,7 @@ def test_an_index_follows_its_log_and_old_snapshots_stay_as_they_were(kind, seed
     snapshots.append((reader.snapshot(log, count // 2), live(log, count // 2)))
     for index, contents in snapshots:
         assert_right(index, contents, random)
-    assert log.rows_read == count
+    assert log.rows_read <= count + 2 * 256  # Only a run that isn't full is read again.
 
 
 @given(seeds, st.integers(0, 400))

@@ -9,7 +9,7 @@ from lookalike.derived import thumbnails
 from lookalike.derived.index_readers import StoredLog
 from lookalike.engine import Target
 from lookalike.errors import NotFoundError
-from lookalike.indexes.flat import segments
+from lookalike.indexes import runs
 from lookalike.library import tables
 from tests.support.drawing import album, jpeg, write_files
 from tests.support.looking import entries, like, snapshot
@@ -25,7 +25,7 @@ DAMAGE = {
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
-    monkeypatch.setattr(segments, "SEGMENT_ROWS", 64)
+    monkeypatch.setattr(runs, "RUNS", (64,))
     return album(tmp_path / "photos", 140)
 
 
@@ -133,7 +133,7 @@ def test_index_files_of_another_history_are_never_used(make_engine, folder, tmp_
     assert like(make_engine(), "a/0.jpg", "global", top=999).results == expected
 
 
-def test_a_restart_reads_full_segments_from_their_files(make_engine, folder, monkeypatch):
+def test_a_restart_reads_full_runs_from_their_files(make_engine, folder, monkeypatch):
     make_engine().import_path(folder, "c", ["global"])
     spans, read = [], StoredLog.read
     monkeypatch.setattr(

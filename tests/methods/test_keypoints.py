@@ -42,18 +42,57 @@ def test_votes_do_not_depend_on_how_rows_arrived(monkeypatch):
     assert set(grown.search(QUERY, 9, IdFilter(ContentSet(np.array([2, 7])))).ids) <= {2, 7}
 
 
-@pytest.mark.parametrize("damage", [b"", b"\xff" * 64])
-def test_a_full_run_is_kept_in_a_file_that_is_verified(tmp_path, monkeypatch, damage):
+@pytest.fixture
+def filed_log(tmp_path):
     class FiledLog(MemoryLog):
         def file_for(self, start, stop):
-            return tmp_path / f"{start}-{stop}"
+            return tmp_path / f"{start}-{stop}-0"
 
-    monkeypatch.setattr(runs, "RUNS", (8,))
-    METHOD.index().persist(FiledLog(FEATURES))
-    (file,) = tmp_path.iterdir()
+    return FiledLog
+
+
+def overwrite_lists(file):
     with file.open("r+b") as opened:
-        opened.write(damage)
-    assert METHOD.index().damaged_files(FiledLog(FEATURES)) == ([file] if damage else [])
+        opened.write(b"\xff" * 20_000)
+
+
+def test_long_runs_are_merged_into_a_file_that_a_search_can_do_without(
+    filed_log, tmp_path, monkeypatch
+):
+    expected = index_of(METHOD, FEATURES).search(QUERY, 9).distances.tolist()
+    monkeypatch.setattr(runs, "RUNS", (2,))
+    for length in (5, 9):
+        METHOD.index().persist(filed_log(FEATURES[:length]))
+    (merged,), index = tmp_path.glob("*.merged"), METHOD.index().snapshot(filed_log(FEATURES), 9)
+    (unread := tmp_path / "4-6-0.postings").unlink()
+    assert index.search(QUERY, 9).distances.tolist() == expected
+    assert not unread.exists()
+
+    overwrite_lists(merged)
+    assert METHOD.index().damaged_files(filed_log(FEATURES)) == [merged]
+    assert index.search(QUERY, 9).distances.tolist() == expected
+    assert unread.exists()
+    assert not merged.exists()
+
+
+def test_a_search_that_cannot_read_every_list_still_finds_its_source(monkeypatch):
+    whole = (index := index_of(METHOD, FEATURES)).search(QUERY, 9)
+    monkeypatch.setattr("lookalike.methods.keypoints.index._MAX_POSTINGS", 60)
+    limited = index.search(QUERY, 9)
+    assert limited.ids[0] == 5
+    assert limited.distances[0] > whole.distances[0]
+
+
+@pytest.mark.parametrize("is_damaged", [False, True])
+def test_a_full_run_is_kept_in_a_file_that_is_verified(
+    filed_log, tmp_path, monkeypatch, is_damaged
+):
+    monkeypatch.setattr(runs, "RUNS", (8,))
+    METHOD.index().persist(filed_log(FEATURES))
+    (file,) = tmp_path.iterdir()
+    if is_damaged:
+        overwrite_lists(file)
+    assert METHOD.index().damaged_files(filed_log(FEATURES)) == [file] * is_damaged
     # A sound file is all that is read, so the log's own features may as well be wrong.
-    log = FiledLog(FEATURES if damage else FEATURES[:1] * 9)
+    log = filed_log(FEATURES if is_damaged else FEATURES[:1] * 9)
     assert METHOD.index().snapshot(log, 9).search(QUERY, 1).ids.tolist() == [5]

@@ -48,7 +48,7 @@ def test_switching_either_way_loses_nothing(make_engine, url, tmp_path, monkeypa
 
     remote = make_engine(database_url=url, vector_index="pgvector")
     with monkeypatch.context() as patch:
-        patch.delattr(FlatReader, "_read")
+        patch.delattr(FlatReader, "_index")
         assert plain(answers(remote, query)) == before
         assert paths(remote.searches.page(kept.search.id)) == paths(kept)
         remote.runner.tidy()

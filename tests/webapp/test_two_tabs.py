@@ -4,7 +4,7 @@ import io
 
 from sqlalchemy import event
 
-from lookalike.indexes.flat import segments
+from lookalike.indexes import runs
 from lookalike.methods.base import Cost
 from lookalike.methods.regions import Global
 from tests.support.drawing import album, jpeg
@@ -46,7 +46,7 @@ def test_a_collection_may_be_deleted_at_any_moment_of_a_search(
     make_site, make_engine, tmp_path, monkeypatch
 ):
     """The deletion strikes before each statement of the search in turn."""
-    monkeypatch.setattr(segments, "SEGMENT_ROWS", 64)
+    monkeypatch.setattr(runs, "RUNS", (64,))
     site, other = make_site(), make_engine()
     folder, statuses, countdown = album(tmp_path / "more", 65), [], None
     other.import_path(folder, "keeps the features", ["roi"])

@@ -11,7 +11,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from lookalike.indexes.flat.tiles import CACHE_LINE, LANES
+from lookalike.indexes.blocks import CACHE_LINE
+from lookalike.indexes.flat.tiles import LANES
 
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INDEX, _INT = ir.IntType(64), ir.IntType(32)

@@ -8,17 +8,16 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from lookalike.arrays import Array, Floats, Integers
+from lookalike.indexes.blocks import aligned_bytes
 
 LANES = 64
-CACHE_LINE = 64
 
 
 def empty_tiles(count: int, dimensions: int, dtype: DTypeLike) -> Array:
-    """Return zeroed tiles for `count` vectors, aligned so that no load straddles cache lines."""
+    """Return zeroed tiles for `count` vectors."""
     size = -(-count // LANES) * dimensions * LANES * np.dtype(dtype).itemsize
-    memory = np.zeros(size + CACHE_LINE, np.uint8)
-    start = -memory.ctypes.data % CACHE_LINE
-    return memory[start : start + size].view(dtype).reshape(-1, dimensions, LANES)
+    (memory := aligned_bytes(size)).fill(0)
+    return memory.view(dtype).reshape(-1, dimensions, LANES)
 
 
 def put_vectors(tiles: Array, rows: Integers, vectors: Array) -> None:

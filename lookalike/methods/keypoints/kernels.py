@@ -20,44 +20,44 @@ _bits_set: Any = intrinsic(_population_count)
 
 
 @kernel(fastmath=False)
-def order_by_word(words: Array, starts: Array) -> Array:
-    """Sort by counting. `starts` arrives as zeros, and leaves with where each word begins."""
-    for word in words:
-        starts[word + 2] += 1
-    for word in range(2, len(starts)):
-        starts[word] += starts[word - 1]
-    order = np.empty(len(words), np.uint32)
-    for at, word in enumerate(words):
-        order[starts[word + 1]] = at
-        starts[word + 1] += 1
-    return order
+def sort_by_list(postings: Array, lists: Array, starts: Array) -> Array:
+    """Sort postings by counting. `starts` says where each list is to begin."""
+    ordered, places = np.empty_like(postings), starts.copy()
+    for at, number in enumerate(lists):
+        ordered[places[number]] = postings[at]
+        places[number] += 1
+    return ordered
 
 
 @kernel(fastmath=False)
-def gather_nearest(query: Any, postings: Any, ids: Array, limit: int, nearest: Any) -> None:
-    """Improve each query point's nearest postings, of different contents, by those of a segment.
+def gather_nearest(probes: Any, postings: Array, ids: Array, limit: int, nearest: Any) -> None:
+    """Improve each query point's nearest postings, of different contents, by those of some lists.
 
-    A key is the distance above the content's id, so that the order of import never decides.
+    Each probe is a point with one of its lists. `nearest` has a row for each point as it is, and
+    then one for it mirrored. A key is the distance above the content's id, so that the order of
+    import never decides.
     """
-    (words, codes), (starts, rows, poses, listed) = query, postings
-    keys, owners, found_poses = nearest
-    for point in range(len(words)):
-        nearest, code = keys[point], codes[point]
-        worst = nearest.argmax()
-        for word in words[point]:
-            for at in range(starts[word], starts[word + 1]):
-                distance = _bits_set(code ^ listed[at])
-                if distance > limit or distance > nearest[worst] >> DISTANCE_SHIFT:
-                    continue
-                content = ids[rows[at]]
-                key, place = distance << DISTANCE_SHIFT | content >> 5, worst
-                for other in range(len(nearest)):
-                    if owners[point, other] == content:
-                        place = other
-                if content and key < nearest[place]:
-                    nearest[place], owners[point, place] = key, content
-                    found_poses[point, place] = poses[at]
-                    worst = nearest.argmax()
+    points, sides, codes, starts, counts = probes
+    keys, owners, poses = nearest
+    for probe in range(len(points)):
+        code = codes[probe]
+        for at in range(starts[probe], starts[probe] + counts[probe]):
+            posting = postings[at]
+            distance = _bits_set(code ^ posting.code)
+            if distance > limit or posting.row >= len(ids):
+                continue
+            slot = 2 * points[probe] + ((posting.pose ^ sides[probe]) & 1)
+            place = keys[slot].argmax()
+            if distance > keys[slot, place] >> DISTANCE_SHIFT:
+                continue
+            content = ids[posting.row]
+            for other in range(keys.shape[1]):
+                if owners[slot, other] == content:
+                    place = other
+            key = distance << DISTANCE_SHIFT | content >> 5
+            if content and key < keys[slot, place]:
+                keys[slot, place], owners[slot, place] = key, content
+                poses[slot, place] = posting.pose >> 1
 
 
 @kernel(fastmath=False)

@@ -1,52 +1,74 @@
-"""Postings list the points of a run of an index's rows by visual word."""
+"""Postings list pictures' points by visual word. Each list is one block of a run.
 
-from dataclasses import dataclass
-from typing import Self
+A word shares its list with its mirror image, so one pass finds a query both ways round.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 
-from lookalike.arrays import Array
-from lookalike.indexes import FeatureLog, Ids
+from lookalike.arrays import Array, Integers
+from lookalike.indexes import NO_IDS, FeatureLog, Ids, blocks
+from lookalike.indexes.blocks import BlockFile, Blocks, offsets_of
+from lookalike.indexes.runs import Run
 from lookalike.methods.keypoints.points import WIDTH, WORD_BITS, Points
 
+POSTING = np.dtype([("code", "<u8"), ("row", "<u4"), ("pose", "<u2")])
+"""The pose is doubled, and its lowest bit says which of the list's two words the point has."""
+LISTS = 2 ** (WORD_BITS - 1)
+_MIRRORED_BITS = np.uint64(2**64 - 2**32)
 _READ_AT_ONCE = 1024
-_STARTS = 2**WORD_BITS + 2
-_BYTES_A_POSTING = 12
+_LISTS_MERGED_AT_ONCE = 1024
 
 
-@dataclass(frozen=True, eq=False)
-class Postings:
-    codes: Array
-    ids: Ids
-    """Of each row of the run."""
-    starts: Array
-    """Where each word's postings begin."""
-    rows: Array
-    poses: Array
+def listed(points: Points) -> tuple[Integers, Array, Array]:
+    """Return three (count, probes) arrays: each word's list, its side in that, and the code.
 
-    @classmethod
-    def read(cls, log: FeatureLog, start: int, stop: int) -> Self:
-        from lookalike.methods.keypoints import kernels  # noqa: PLC0415  (importing needs no LLVM)
+    The code is mirrored for the list's second word, so that all codes in a list can be compared.
+    """
+    lists, sides = np.divmod(points.words, 2)
+    return lists.astype(np.int64), sides, points.codes[:, :1] ^ sides * _MIRRORED_BITS
 
-        parts = []
-        for first in range(start, stop, _READ_AT_ONCE):
-            read = log.read(first, min(first + _READ_AT_ONCE, stop))
-            points = Points(np.concatenate([np.empty((0, WIDTH), np.uint32), *read.features]))
-            rows = (first - start + np.flatnonzero(read.ids)).astype(np.uint16)
-            rows = rows.repeat([len(each) for each in read.features])
-            parts.append(
-                (read.ids, points.words[:, 0], points.codes[:, 0].copy(), rows, points.poses)
-            )
-        ids, words, codes, rows, poses = map(np.concatenate, zip(*parts, strict=True))
-        order = kernels.order_by_word(words, starts := np.zeros(_STARTS, np.uint32))
-        return cls(codes[order], ids, starts, rows[order], poses[order])
 
-    @classmethod
-    def from_bytes(cls, data: Array, row_count: int) -> Self:
-        count = (len(data) - 8 * row_count - 4 * _STARTS) // _BYTES_A_POSTING
-        ends = np.cumsum([8 * count, 8 * row_count, 4 * _STARTS, 2 * count])
-        types = ("u8", "i8", "u4", "u2", "u2")
-        return cls(*map(np.ndarray.view, np.split(data, ends), types))
+def read(log: FeatureLog, start: int, stop: int) -> tuple[Ids, Blocks]:
+    """Return the ids and the postings of a range of a log's rows."""
+    from lookalike.methods.keypoints import kernels  # noqa: PLC0415  (importing needs no LLVM)
 
-    def to_arrays(self) -> list[Array]:
-        return list(vars(self).values())
+    parts = []
+    for first in range(start, stop, _READ_AT_ONCE):
+        rows = log.read(first, min(first + _READ_AT_ONCE, stop))
+        points = Points(np.concatenate([np.empty((0, WIDTH), np.uint32), *rows.features]))
+        lists, sides, codes = (each[:, 0] for each in listed(points))
+        postings = np.empty(len(points), POSTING)
+        postings["code"], postings["pose"] = codes, 2 * points.poses + sides
+        postings["row"] = (first + np.flatnonzero(rows.ids)).repeat(list(map(len, rows.features)))
+        parts.append((rows.ids, lists, postings))
+    ids, lists, postings = map(np.concatenate, zip(*parts, strict=True))
+    starts = offsets_of(np.bincount(lists, minlength=LISTS))
+    return ids, Blocks(kernels.sort_by_list(postings, lists, starts), starts * POSTING.itemsize)
+
+
+def write_merged(path: Path, runs: Sequence[Run]) -> None:
+    """Write the postings of several runs as one file, in which each list can be read at once."""
+    blocks.write(path, _merged(runs), NO_IDS)
+
+
+def _merged(runs: Sequence[Run]) -> Iterator[Blocks]:
+    from lookalike.methods.keypoints import kernels  # noqa: PLC0415  (importing needs no LLVM)
+
+    for numbers in np.arange(LISTS).reshape(-1, _LISTS_MERGED_AT_ONCE):
+        parts, counts = zip(*(run.use(partial(_lists, numbers)) for run in runs), strict=True)
+        lists = np.tile(np.arange(len(numbers)), len(runs)).repeat(np.concatenate(counts))
+        starts = offsets_of(np.sum(counts, axis=0))
+        postings = kernels.sort_by_list(np.concatenate(parts).view(POSTING), lists, starts)
+        yield Blocks(postings, starts * POSTING.itemsize)
+
+
+def _lists(numbers: Integers, source: Blocks | BlockFile) -> tuple[Array, Integers]:
+    """Return the bytes of consecutive lists, and how many postings each list has."""
+    sizes = source.sizes(numbers)
+    pieces = source.pieces(numbers) if isinstance(source, BlockFile) else source.read(numbers)
+    parts = [data[starts[0] :][: sizes[which].sum()] for which, data, starts in pieces]
+    return np.concatenate(parts), sizes // POSTING.itemsize

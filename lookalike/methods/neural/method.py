@@ -11,6 +11,8 @@ from PIL import Image
 
 from lookalike import cores
 from lookalike.arrays import Array, Floats
+from lookalike.indexes import IndexReader
+from lookalike.indexes.compressed import CompressedReader
 from lookalike.methods.base import Cost, Method, Progress
 from lookalike.methods.cosine import CosineMethod
 from lookalike.methods.neural.store import Model, ModelStore
@@ -129,10 +131,14 @@ class Neural(Embedding):
     shape = (384,)
     poor_distance = 0.7
     by_default = True
+    exact_up_to = 1_000_000
     cost = Cost(DINOV2.download_bytes, seconds_per_picture=0.025)
     model = DINOV2
     patch = 14
     mean, deviation = IMAGENET
+
+    def large_index(self) -> IndexReader:
+        return CompressedReader(self.exported, self.exported, self.distances, 1)
 
 
 def open_session(graph: Path | bytes) -> Any:

@@ -39,6 +39,7 @@ class Objects(Transformer):
     shape = (-1, codes.WIDTH)
     by_default = True
     poor_distance = 0.5
+    exact_up_to = 10_000
     cost = Cost(DINOV2.download_bytes, seconds_per_picture=0.1)
     model = replace(DINOV2, builder="build_dinov2_tokens", variant="tokens", build=1)
     patch = 14

@@ -40,6 +40,7 @@ class Text(Embedding):
     title = "Words"
     good_for = "finding pictures, and small things in them, from a description in many languages"
     shape = (codes.LENGTH,)
+    exact_up_to = 10_000
     cost = Cost(SIGLIP2.download_bytes, seconds_per_picture=0.15)
     model = SIGLIP2
     patch = 16
