@@ -108,20 +108,23 @@ def _reserve_memory_for_searches(app: Flask, limiter: RequestLimiter) -> None:
 
 def _warm_up_meanwhile(app: Flask, engine: Engine) -> None:
     """Load the kernels after the first page. Searches wait, or two threads would import at once."""
-    is_needed = threading.Event()
+    is_needed, is_warm = threading.Event(), threading.Event()
 
     def warm_up() -> None:
         is_needed.wait(_FIRST_PAGE_SECONDS)
-        engine.searches.warm_up()
+        try:
+            engine.searches.warm_up()
+        finally:
+            is_warm.set()
+        engine.searches.load_indexes()
 
-    warming = threading.Thread(target=warm_up, daemon=True)
-    warming.start()
+    threading.Thread(target=warm_up, daemon=True).start()
 
     @app.before_request
     def wait_until_warm() -> None:
         if request.blueprint not in _NEED_NO_WARMING:
             is_needed.set()
-            warming.join()
+            is_warm.wait()
 
 
 def _address(listener: asyncio.Server) -> str:

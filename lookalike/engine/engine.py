@@ -133,7 +133,9 @@ class Engine:
         if Filters.of(**filters).needs_metadata and not self.backend.for_visitor:
             for job in self.imports.read_metadata():
                 self.jobs.wait(job.id)
-        return self.searches.start(query, collection, method=method, top=top, **filters)
+        return self.searches.start(
+            query, collection, method=method, top=top, quick=False, **filters
+        )
 
     def refine(
         self,

@@ -21,9 +21,10 @@ from lookalike.library import items, lookup
 from lookalike.library.filtering.filters import Filters, Value
 from lookalike.library.lookup import Entry
 from lookalike.library.scopes import Scope, refuse_unknown
-from lookalike.media import preview
+from lookalike.media import encode_png, preview
 from lookalike.media.previews import PREVIEW_SIDE
 from lookalike.methods import NO_OPTIONS, Explanation, Options
+from lookalike.methods.probing import probe_picture
 from lookalike.overview import neighbours
 from lookalike.overview.neighbours import Neighbours
 from lookalike.pictures import Box, Position
@@ -67,19 +68,22 @@ class Searches(Service):
         *,
         method: str | None = None,
         top: int = TOP,
+        quick: bool = False,
         **filters: Value,
     ) -> Page:
         """Search one collection, several, or all if None, and return the `top` results.
 
         `filters` are as for `Engine.search`. Collections that lack the method are
-        named in the page's `not_searched`.
+        named in the page's `not_searched`. With `quick`, `auto` leaves the search to the method
+        that would rank for it, and confirms nothing.
 
         >>> query = Query([Example.of_picture(engine.pictures.get(2))])
         >>> engine.searches.start(query, "holiday", method="legendre").results[0].picture.id
         2
         """
         self.limits.check_window(0, top)
-        return rounds.start(self._scope_of(collections, filters).new(query, method), top)
+        scope = self._scope_of(collections, filters)
+        return rounds.start(scope.new(query, scope.ranker(query, method) if quick else method), top)
 
     def preview(
         self,
@@ -497,6 +501,19 @@ class Searches(Service):
         >>> engine.searches.warm_up()
         """
         warming.warm_up(self._backend.methods.built_in)
+
+    def load_indexes(self) -> None:
+        """Load the models and indexes of a default search, so that the first one doesn't wait.
+
+        >>> engine.searches.load_indexes()
+        """
+        with suppress(LookalikeError):  # A real search will say what is wrong.
+            scope = self._scope_of(None, {})
+            plan = scope.planner.choose(None)
+            methods = [each.method for each in (*plan.retrievers, plan.locating) if each]
+            if all(each.is_prepared for each in methods):  # Only a user starts a download.
+                query = Query([Example.of_upload(encode_png(probe_picture(256).rgb))])
+                scope.new(query, None).first_page(1)
 
     def expect_only_one(self) -> None:
         """Let a small collection be searched without loading the kernels, which takes longer.

@@ -229,7 +229,9 @@ def match(attempt: Attempt) -> None:
     prepared = PreparedScope(backend, attempt.cached(lambda: Caches(backend)), scope)
     answers = {}
     try:
-        pages = prepared.first_pages(queries.values(), attempt.job.params["method"], 1)
+        method = attempt.job.params["method"]
+        must_confirm = backend.methods.to_index(method).confirms_matches
+        pages = prepared.first_pages(queries.values(), method, 1, only_matches=must_confirm)
         answers = dict(zip(queries, pages, strict=True))
     except ConflictError:
         if not delays:

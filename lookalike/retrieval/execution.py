@@ -16,7 +16,7 @@ from lookalike.indexes import (
 )
 from lookalike.library.items import PartMap
 from lookalike.methods import Locates, Method
-from lookalike.methods.keypoints import SUGGESTED
+from lookalike.methods.keypoints import SUGGESTED, Likeness
 from lookalike.retrieval import grouping, matching, pipeline
 from lookalike.retrieval.confirming import Findings
 from lookalike.retrieval.grouping import Ranking
@@ -38,7 +38,7 @@ def run(
     The steps are: retrieve and re-rank, confirm, fuse, group. The `findings` of an earlier run of
     the same request spare it the confirming.
     """
-    ranked = _ranking(plan, corpus, request)
+    ranked = _ranking(plan, corpus, request, rescores=not _has_source(request, findings))
     if not findings and plan.confirming and (index := corpus.index_of(plan.confirming)):
         k = max(k, SUGGESTED)
         findings = matching.confirm(plan, corpus, request, index, ranked(k).ids)
@@ -79,8 +79,28 @@ def followed_sources(
     return sources if index.contents().find(np.array([*sources.values()]))[0].all() else {}
 
 
+def _has_source(request: Request, findings: Findings | None) -> bool:
+    """Tell whether a whole example is confirmed to come from another picture.
+
+    That is then the answer, and it isn't kept waiting for a second look at the other results.
+    """
+    if request.marks or not findings:
+        return False
+    return any(
+        match.likeness == Likeness.PICTURE
+        and match.example in request.whole
+        and content not in request.query.example_ids
+        for content, match in findings.matches.items()
+    )
+
+
 def _ranking(
-    plan: Plan, corpus: Corpus, request: Request, sources: Mapping[int, int] | None = None
+    plan: Plan,
+    corpus: Corpus,
+    request: Request,
+    sources: Mapping[int, int] | None = None,
+    *,
+    rescores: bool = True,
 ) -> Ranking:
     """Return the ranking by likeness, after the re-rankers, with each picture as its best item."""
     if not (plan.ranking and (index := corpus.index_of(plan.ranking))):
@@ -88,7 +108,7 @@ def _ranking(
     query = _with_sources(request.query, index, sources) if sources else request.query
     rank = partial(pipeline.rank, index, plan.ranking.method, query, within=corpus.within)
     rank = partial(rank, marks=request.marks, rerank=plan.rerank)
-    if plan.rescores and isinstance(method := plan.ranking.method, Locates):
+    if rescores and plan.rescores and isinstance(method := plan.ranking.method, Locates):
         rank = partial(rank, refiners=[Rescoring(corpus.backend, method, request.pictures)])
     if corpus.parts:
         every = corpus.parts.parts.ids

@@ -86,46 +86,58 @@ class PreparedScope:
         first = replace(first, plan=replace(first.plan, groups=groups))
         return first if ranking_key else self._for_object(first)
 
-    def _planned(self, query: Query, method: str | None, ranking_key: str = "") -> "PreparedSearch":
-        limits_of(self.backend).check_examples(query)
+    def ranker(self, query: Query, method: str | None) -> str:
+        """Return the name of the method that would rank a new search, at first sight."""
+        plan = self._chosen(query, method)
+        return self._for_box(query, plan).main_method.name
+
+    def _chosen(self, query: Query, method: str | None, ranking_key: str = "") -> Plan:
         plan = self.planner.choose(
             method, for_text=bool(query.descriptions), ranking_key=ranking_key
         )
         if len(query.examples) > MAX_EXAMPLES and plan.ranking:  # They are too many to confirm.
-            plan = self.planner.plans[plan.ranking.method.name]
+            return self.planner.plans[plan.ranking.method.name]
+        return plan
+
+    def _for_box(self, query: Query, plan: Plan) -> Plan:
+        # Options belong to the method that usually ranks.
+        is_for_regions = not query.options and locating.is_boxed(query)
+        return (is_for_regions and self.planner.by_regions(plan)) or plan
+
+    def _planned(self, query: Query, method: str | None, ranking_key: str = "") -> "PreparedSearch":
+        limits_of(self.backend).check_examples(query)
+        plan = self._chosen(query, method, ranking_key)
         if self._is_folder_empty:
             folder = self.scope.filters.folder
             raise NotFoundError(f"There are no pictures in a folder named {folder!r}.")
         name, by_visitor = plan.method.name, self.backend.for_visitor
         search = Search(stored.new_id(), self.scope, name, query, "", [], by_visitor)
-        # Options belong to the method that usually ranks.
-        if not (ranking_key or query.options) and locating.is_boxed(query):
-            plan = self.planner.by_regions(plan) or plan
-        return self._prepared(search, plan)
+        return self._prepared(search, plan if ranking_key else self._for_box(query, plan))
 
     def _for_object(self, usual: "PreparedSearch") -> "PreparedSearch":
         """Rank by regions instead, if the query is taken for an object.
 
-        It is one if it fits a small part better than any whole picture, or was cut out of one.
+        It is one if it was cut out of a picture, or if it has no source here and fits a small part
+        better than any whole picture.
         """
         by_regions, query = self.planner.by_regions(usual.plan), usual.search.query
         if not by_regions or usual.plan.locates or query.options:
             return usual
-        by_regions = replace(by_regions, groups=usual.plan.groups)
+        by_regions, findings = replace(by_regions, groups=usual.plan.groups), None
+        if len(query.examples) == 1 and query.examples[0].collection_id is None:
+            findings = (first := usual.rank(Round(), 1)).findings
+            usual = replace(usual, findings=findings)
+            if findings and findings.has_copy:
+                if locating.is_cut_out(findings, usual.corpus(first.lengths).parts):
+                    return replace(self._prepared(usual.search, by_regions), findings=findings)
+                return usual
         if limit := locating.distance_to_beat(usual.nearest()):
             other = self._prepared(usual.search, by_regions)
             found = other.nearest()
             close, method = found[found.distances < limit], by_regions.main_method
             if locating.is_small(self.backend, method, other.query, close):
-                return other
-        if len(query.examples) != 1 or query.examples[0].collection_id is not None:
-            return usual
-        first = usual.rank(Round(), 1)
-        if first.findings and locating.is_cut_out(
-            first.findings, usual.corpus(first.lengths).parts
-        ):
-            return replace(self._prepared(usual.search, by_regions), findings=first.findings)
-        return replace(usual, findings=first.findings)
+                return replace(other, findings=findings)
+        return usual
 
     def like(
         self, search: Search, method: str | None, query: Query | None = None
@@ -149,9 +161,12 @@ class PreparedScope:
         return self._prepared(replace(search, query=replace(search.query, options=options)), plan)
 
     def first_pages(
-        self, queries: Iterable[Query], method: str | None, top: int
+        self, queries: Iterable[Query], method: str | None, top: int, *, only_matches: bool = False
     ) -> Iterator[Page | LookalikeError]:
-        """Yield each query's first page, or what is wrong with it. Several share each scan."""
+        """Yield each query's first page, or what is wrong with it. Several share each scan.
+
+        With `only_matches`, no time goes into choosing how to rank what isn't confirmed.
+        """
         for some in in_chunks(queries, QUERIES_AT_ONCE):
             every: list[PreparedSearch | LookalikeError] = []
             for query in some:
@@ -163,7 +178,7 @@ class PreparedScope:
             for each in every:
                 try:
                     if isinstance(each, PreparedSearch):
-                        yield self._for_object(each).first_page(top)
+                        yield (each if only_matches else self._for_object(each)).first_page(top)
                     else:
                         yield each
                 except _FAULTS_OF_QUERY as error:

@@ -107,8 +107,10 @@ export async function follow(answer) {
 }
 
 /** The page that follows has the results, so the answer needn't. */
-export function search(fields) {
-  return follow(call("POST", "/api/v1/searches", formOf({ ...fields, top: 1 })));
+export async function search(fields) {
+  const quick = Boolean(fields.image) && fields.method === "auto";
+  const { url, method } = await call("POST", "/api/v1/searches", formOf({ ...fields, top: 1, ...(quick && { quick }) }));
+  location.assign(quick && method !== fields.method ? `${url}&then=${fields.method}` : url);
 }
 
 export function on(type, selector, handle) {

@@ -3,6 +3,7 @@
 import { collect } from "./albums.js";
 import { attempt, call, fetchPage, formOf, on, onClick, queryOf } from "./api.js";
 import { askIn, rememberMethod, rememberScope, scopeAround } from "./ask.js";
+import { confirmMatches } from "./confirming.js";
 import { editSelection } from "./editor.js";
 import "./gallery.js";
 import { onKeys } from "./keys.js";
@@ -29,6 +30,10 @@ function takeUp(lateClicks) {
 async function display(url, onArrival = () => {}) {
   const page = await fetchPage(url);
   onArrival();
+  swapIn(page);
+}
+
+function swapIn(page) {
   shownRound = roundInAddress();
   const { id, name } = document.activeElement;
   const menu = document.querySelector("#options[open]");
@@ -197,3 +202,9 @@ onKeys(["w"], () => explain(currentCard()));
 onKeys(["r"], () => byId("refine").click());
 onKeys(["u"], () => document.querySelector("[data-go^=undo]")?.click());
 takeUp();
+confirmMatches((url, page) => {
+  history.replaceState(null, "", url);
+  swapIn(page);
+  scrollTo({ top: 0 });
+  takeUp();
+}, revise);

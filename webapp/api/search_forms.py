@@ -80,6 +80,12 @@ class ScopedSearchForm(SearchForm):
     collection: list[str] = Field([], description="By default, all.")
 
 
+class NewSearchForm(ScopedSearchForm):
+    quick: bool = Field(
+        False, description="Use only the method that would rank for `auto`, and confirm nothing."
+    )
+
+
 class RevisionForm(SearchForm):
     """This form adds pictures to a search's. Marks carry over, `rerank` does too with
     the same method, and options don't."""

@@ -32,6 +32,7 @@ from webapp.api.search_forms import (
     Feedback,
     Keeping,
     Moves,
+    NewSearchForm,
     OptionsForm,
     PageQuery,
     RevisionForm,
@@ -46,9 +47,9 @@ blueprint = Blueprint("api_searches", __name__)
 _takes_pictures = takes_up_to(lambda settings: settings.max_query_bytes)
 
 
-def _start(form: SearchForm, collections: Sequence[str] | None) -> SearchAnswer:
+def _start(form: SearchForm, names: Sequence[str] | None, *, quick: bool = False) -> SearchAnswer:
     page = engine().searches.start(
-        form.query(), collections, method=form.method, top=form.top, **form.filters
+        form.query(), names, method=form.method, top=form.top, quick=quick, **form.filters
     )
     return SearchAnswer.of(page)
 
@@ -57,9 +58,9 @@ def _start(form: SearchForm, collections: Sequence[str] | None) -> SearchAnswer:
 @for_visitors
 @_takes_pictures
 @endpoint
-def start_anywhere(form: ScopedSearchForm) -> SearchAnswer:
+def start_anywhere(form: NewSearchForm) -> SearchAnswer:
     """Search several collections, or all."""
-    return _start(form, form.collection or None)
+    return _start(form, form.collection or None, quick=form.quick)
 
 
 @blueprint.post("/previews")

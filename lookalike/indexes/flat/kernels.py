@@ -10,7 +10,7 @@ from lookalike.indexes.flat.tiles import LANES
 
 FAR = np.float32(1e30)
 _GROUP = 4
-_to_group, _to_one = squared_distances_to(_GROUP), squared_distances_to(1)
+_to_group, _to_two, _to_one = map(squared_distances_to, (_GROUP, 2, 1))
 
 
 @numba.njit(inline="always")
@@ -19,8 +19,10 @@ def to_all(tiles: Array, tile: int, start: int, queries: Floats, squares: Floats
     grouped = len(queries) - len(queries) % _GROUP
     for query in range(0, grouped, _GROUP):
         _to_group(tiles, tile, start, queries, query, squares)
-    for query in range(grouped, len(queries)):
-        _to_one(tiles, tile, start, queries, query, squares)
+    if len(queries) - grouped >= 2:
+        _to_two(tiles, tile, start, queries, grouped, squares)
+    if len(queries) % 2:
+        _to_one(tiles, tile, start, queries, len(queries) - 1, squares)
 
 
 @kernel(fastmath=True)

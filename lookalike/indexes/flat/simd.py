@@ -1,12 +1,12 @@
 """This module spells out the innermost loop of every search in LLVM vectors.
 
 Left to itself, the compiler keeps the running sums in memory and is several times slower.
-LLVM splits these vectors to fit whichever registers the processor has.
 """
 
 from typing import Any
 
-from llvmlite import ir
+import numba
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
@@ -14,9 +14,9 @@ from numba.extending import intrinsic
 from lookalike.indexes.blocks import CACHE_LINE
 from lookalike.indexes.flat.tiles import LANES
 
-_FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INDEX, _INT = ir.IntType(64), ir.IntType(32)
 _TILES, _TILE, _START, _QUERIES, _FIRST, _OUT = range(6)
+_FUSED = ("contract",)
 
 
 def squared_distances_to(group: int) -> Any:
@@ -26,6 +26,7 @@ def squared_distances_to(group: int) -> Any:
     out[q, :] = sum over d of (tiles[tile, start + d, :] - queries[q, d]) ** 2.
     A group shares each load, and the next tile is fetched from memory meanwhile.
     """
+    width = min(LANES, _sums_in_registers() // group)  # So many lanes are summed at a time.
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         def array(position: int) -> Any:
@@ -38,25 +39,27 @@ def squared_distances_to(group: int) -> Any:
             return cgutils.get_item_pointer(context, builder, kind, array(position), indices)
 
         element = context.get_data_type(signature.args[_TILES].dtype)
-        stored = ir.VectorType(element, LANES)
+        stored, floats = ir.VectorType(element, width), ir.VectorType(ir.FloatType(), width)
         queries = [builder.add(arguments[_FIRST], _INDEX(offset)) for offset in range(group)]
-        totals = [cgutils.alloca_once_value(builder, _FLOATS(None)) for _ in queries]
-        with cgutils.for_range(builder, builder.extract_value(array(_QUERIES).shape, 1)) as loop:
-            dimension = builder.add(arguments[_START], loop.index)
-            ahead = address(_TILES, builder.add(arguments[_TILE], _INDEX(1)), dimension, _INDEX(0))
-            _prefetch(builder, ahead, LANES * context.get_abi_sizeof(element))
-            row = address(_TILES, arguments[_TILE], dimension, _INDEX(0))
-            values = builder.load(builder.bitcast(row, stored.as_pointer()), align=1)
-            if stored != _FLOATS:
-                values = builder.sitofp(values, _FLOATS)
+        dimensions = builder.extract_value(array(_QUERIES).shape, 1)
+        for lane in map(_INDEX, range(0, LANES, width)):
+            totals = [cgutils.alloca_once_value(builder, floats(None)) for _ in queries]
+            with cgutils.for_range(builder, dimensions) as loop:
+                dimension = builder.add(arguments[_START], loop.index)
+                ahead = address(_TILES, builder.add(arguments[_TILE], _INDEX(1)), dimension, lane)
+                _prefetch(builder, ahead, width * context.get_abi_sizeof(element))
+                row = address(_TILES, arguments[_TILE], dimension, lane)
+                values = builder.load(builder.bitcast(row, stored.as_pointer()), align=1)
+                if stored != floats:
+                    values = builder.sitofp(values, floats)
+                for query, total in zip(queries, totals, strict=True):
+                    target = builder.load(address(_QUERIES, query, loop.index))
+                    difference = builder.fsub(values, broadcast(builder, target, width))
+                    square = builder.fmul(difference, difference, flags=_FUSED)
+                    builder.store(builder.fadd(builder.load(total), square, flags=_FUSED), total)
             for query, total in zip(queries, totals, strict=True):
-                target = broadcast(builder, builder.load(address(_QUERIES, query, loop.index)))
-                difference = builder.fsub(values, target)
-                square = builder.fmul(difference, difference, flags=["contract"])
-                builder.store(builder.fadd(builder.load(total), square, flags=["contract"]), total)
-        for query, total in zip(queries, totals, strict=True):
-            result = builder.bitcast(address(_OUT, query, _INDEX(0)), _FLOATS.as_pointer())
-            builder.store(builder.load(total), result, align=1)
+                result = builder.bitcast(address(_OUT, query, lane), floats.as_pointer())
+                builder.store(builder.load(total), result, align=1)
 
     def typed(_: Any, tiles: Any, _tile: Any, _start: Any, queries: Any, _q: Any, out: Any) -> Any:
         return types.void(tiles, types.int64, types.int64, queries, types.int64, out), generate
@@ -64,7 +67,14 @@ def squared_distances_to(group: int) -> Any:
     return intrinsic(typed)
 
 
-def broadcast(builder: Any, value: Any, lanes: int = LANES) -> Any:
+def _sums_in_registers() -> int:
+    """Return how many floats fill half of the vector registers that Numba compiles for."""
+    told = vars(numba.config)["CPU_FEATURES"]
+    features = binding.get_host_cpu_features().flatten() if told is None else told
+    return 256 if "+avx512f" in features else 64
+
+
+def broadcast(builder: Any, value: Any, lanes: int) -> Any:
     seeded = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, _INDEX(0))
     return builder.shuffle_vector(seeded, seeded, ir.VectorType(_INT, lanes)(None))
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from lookalike.arrays import Array, Floats, Mask
-from lookalike.methods.keypoints.points import STEPS, STEPS_AN_OCTAVE, Points
+from lookalike.methods.keypoints.points import Points
 
 MIN_INLIERS = 3
 """Few, since the pixels have the last word."""
@@ -59,16 +59,10 @@ def _consensus(query: Points, other: Points, x_direction: int) -> Floats:
     partners, distances = kernels.nearest_codes(other.codes, query.codes)
     chosen = np.argsort(distances, kind="stable")[:_MAX_PAIRS]
     chosen = chosen[distances[chosen] <= _MAX_DIFFERING_BITS]
-    pairs = np.stack([query.places[partners[chosen]], other.places[chosen]], axis=1)
-    sizes, angles = np.divmod([query.poses[partners[chosen]], other.poses[chosen]], STEPS)
-    growth, turn = (np.diff(each.astype(int), axis=0)[0] for each in (sizes, angles))
-    turns = 2 ** (growth / STEPS_AN_OCTAVE) * np.exp(2j * np.pi * turn / STEPS)
-    ones, others = pairs[:, 0] @ [x_direction, 1j], pairs[:, 1] @ [1, 1j]
-    pairs = pairs[kernels.largest_consensus(ones, others, turns, _SLACK, 2 * _PIXELS)]
-    # SIFT gives a place twice if it has two directions.
-    for side in (0, 1) if len(pairs) >= MIN_INLIERS else ():
-        pairs = pairs[np.sort(np.unique(pairs[:, side] // 2 @ [1, 4096], return_index=True)[1])]
-    return np.asarray(pairs)
+    ones, others = query.places[partners[chosen]], other.places[chosen]
+    turns = other.frames[chosen] / query.frames[partners[chosen]]
+    agrees = kernels.largest_consensus(ones, others, x_direction, turns, (_SLACK, 2 * _PIXELS))
+    return np.stack([ones[agrees], others[agrees]], axis=1)
 
 
 def _fitted(pairs: Floats, x_direction: int) -> Alignment | None:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -66,8 +67,9 @@ class Finder:
     def alignments(self, probe: Probe, ids: Ids) -> dict[int, Alignment | None]:
         """Return how each content's points align with the probe's. Each is worked out only once."""
         new = np.array([each for each in ids.tolist() if (probe, each) not in self._aligned], "i8")
-        for content, rows in self._features(new).items():
-            self._aligned[probe, content] = aligned_with(probe, rows)
+        features = self._features(new)
+        aligned = cores.share(partial(aligned_with, probe), features.values())
+        self._aligned.update(zip(((probe, each) for each in features), aligned, strict=True))
         return {each: self._aligned.get((probe, each)) for each in ids.tolist()}
 
     def matches(self, probe: Probe, within: ContentSet | None, suggested: Ids) -> dict[int, Match]:
@@ -135,8 +137,9 @@ class Finder:
             yield content, replace(match, likeness=Likeness.FORM) if differs else match
 
     def _few_of_each_file(self, ids: Ids, most: int) -> Ids:
-        files = dict(zip(ids.tolist(), self.files(ids).tolist(), strict=True))
-        return _few_of_each(ids, files, most)
+        is_part = (files := self.files(ids)) != ids
+        pairs = zip(ids[is_part].tolist(), files[is_part].tolist(), strict=True)
+        return _few_of_each(ids, dict(pairs), most)
 
     def _features(self, ids: Ids) -> dict[int, Array]:
         known = ids[self.index.contents().find(ids)[0]]
@@ -145,6 +148,8 @@ class Finder:
 
 def _few_of_each(ids: Ids, groups: Mapping[int, int], most: int) -> Ids:
     """Leave out all but the first few of each group."""
+    if not groups:
+        return ids
     seen = Counter[int]()
 
     def is_early(content: int) -> bool:

@@ -76,22 +76,35 @@ def nearest_codes(codes: Array, others: Array) -> tuple[Array, Array]:
 
 @kernel(fastmath=True)
 def largest_consensus(
-    ones: Array, others: Array, turns: Array, slack: float, reach: float
+    ones: Array, others: Array, x_direction: int, turns: Array, limits: tuple[float, float]
 ) -> Array:
-    """Return the pairs that agree with the best one's turn and scale. Inputs are complex."""
-    best = np.zeros(len(ones), np.bool_)
+    """Tell which pairs of places agree with the best pair's turn and scale, each place once.
+
+    `turns` has each pair's own, as a complex number. A pair may stray by a share of its distance
+    from the best one, and by some pixels: these are the `limits`.
+    """
+    slack, reach = np.float32(limits[0] ** 2), np.float32(limits[1] ** 2)
+    x, y = ones[:, 0] * np.float32(x_direction), ones[:, 1].copy()
+    u, v, a, b = others[:, 0].copy(), others[:, 1].copy(), turns.real.copy(), turns.imag.copy()
+    best = np.zeros(len(x), np.int32)
     agrees, most = best.copy(), 0
-    for seed in range(len(ones)):
-        turn, count = turns[seed], 0
-        for at in range(len(ones)):
-            offset = others[at] - others[seed]
-            error, change = offset - turn * (ones[at] - ones[seed]), turns[at] - turn
-            agrees[at] = error.real**2 + error.imag**2 < slack**2 * (
-                offset.real**2 + offset.imag**2
-            ) + reach**2 and change.real**2 + change.imag**2 < 4 * slack**2 * (
-                turn.real**2 + turn.imag**2
-            )
+    for seed in range(len(x)):
+        x0, y0, u0, v0, a0, b0 = x[seed], y[seed], u[seed], v[seed], a[seed], b[seed]
+        most_change, count = np.float32(4) * slack * (a0 * a0 + b0 * b0), 0
+        for at in range(len(x)):
+            dx, dy, du, dv = x[at] - x0, y[at] - y0, u[at] - u0, v[at] - v0
+            across, down = du - a0 * dx + b0 * dy, dv - a0 * dy - b0 * dx
+            is_near = across * across + down * down < slack * (du * du + dv * dv) + reach
+            da, db = a[at] - a0, b[at] - b0
+            agrees[at] = is_near & (da * da + db * db < most_change)
             count += agrees[at]
         if count > most:
             best[:], most = agrees, count
-    return best
+    # SIFT gives a place twice if it has two directions.
+    for places in (ones, others):
+        cells = (places[:, 0] // 2 + 4096 * (places[:, 1] // 2)).astype(np.int32)
+        for at in range(len(best)):
+            for earlier in range(at if best[at] else 0):
+                if best[earlier] and cells[earlier] == cells[at]:
+                    best[at] = 0
+    return best > 0

@@ -9,6 +9,7 @@ from functools import cache
 
 import numpy as np
 
+from lookalike import cores
 from lookalike.arrays import Array, Pixels
 from lookalike.indexes import ContentSet
 from lookalike.methods.keypoints.agreement import is_page
@@ -99,13 +100,21 @@ class PartFinder:
             **regions,
             **dict.fromkeys(np.r_[voted[:_SEARCHED_WHOLE], coarse].tolist(), _ALL),
         }
-        for number, (item, box) in enumerate(searched.items()):
-            if item in found.matches or (pixels := read(item)) is None:
+        left = [each for each in searched if each not in found.matches]
+
+        def by_template(item: int) -> Array | None:
+            if (pixels := read(item)) is None:
+                return None
+            region, inward = _cut(pixels, _with_margin(searched[item], pixels))
+            rough = part.aligner.by_template(region, pixels.size)
+            return None if rough is None else np.linalg.inv(inward) @ rough
+
+        for item, guess in zip(left, cores.share(by_template, left), strict=True):
+            if (pixels := read(item)) is None:
                 continue
-            region, inward = _cut(pixels, _with_margin(box, pixels))
-            if (rough := part.aligner.by_template(region, pixels.size)) is not None:
-                yield item, pixels, np.linalg.inv(inward) @ rough
-            if number < min(_BY_POINTS, len(regions)) and item not in found.matches:
+            if guess is not None:
+                yield item, pixels, guess
+            if item in [*regions][:_BY_POINTS] and item not in found.matches:
                 region, inward = _cut(pixels, _with_margin(regions[item], pixels))
                 if (rough := part.aligner.by_points(region)) is not None:
                     yield item, pixels, np.linalg.inv(inward) @ rough

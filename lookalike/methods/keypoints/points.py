@@ -19,6 +19,9 @@ STEPS = 64
 """Of an angle in a whole turn, and of a size over all octaves."""
 STEPS_AN_OCTAVE = 8
 _STEPS_A_PIXEL = 32
+_FRAMES = np.outer(
+    2 ** (np.arange(STEPS) / STEPS_AN_OCTAVE), np.exp(2j * np.pi * np.arange(STEPS) / STEPS)
+).astype(np.complex64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +53,11 @@ class Points:
     def poses(self) -> Array:
         """Return the angle's step, plus STEPS times the size's."""
         return (self.rows[:, 1] >> WORD_BITS).astype(np.uint16)
+
+    @cached_property
+    def frames(self) -> Array:
+        """Return each point's size and angle as one complex number."""
+        return _FRAMES.take(self.poses)
 
     @cached_property
     def codes(self) -> Array:

@@ -66,7 +66,7 @@ class Legendre(Method):
         return descriptor.describe(picture, options.get(THRESHOLD.name))
 
     def distances(self, query: Array, features: FeatureBatch) -> Floats:
-        return np.array([descriptor.distance(query, vector) for vector in features])
+        return descriptor.distances(query, np.asarray(features)[:, : descriptor.COMPARED])
 
     def pairwise_distances(self, features: FeatureBatch) -> Floats:
         return descriptor.pairwise_distances(np.asarray(features)[:, : descriptor.COMPARED])

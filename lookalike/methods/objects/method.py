@@ -24,8 +24,6 @@ _PATCHES_OF_OBJECT, _PATCHES_AROUND, _PATCHES_OF_WHOLE = 100, 156, 256
 """A query is described more coarsely, since what it is to find is small."""
 _LEAST_CONTEXT_SIDE, _MAX_SIDE = 224, 2048
 _MAX_ASPECT = 6
-_PICTURES_AT_ONCE = 32
-"""Few enough that their vectors stay in the processor's cache."""
 _ALL = Box(0, 0, 1, 1)
 
 
@@ -68,13 +66,11 @@ class Objects(Transformer):
 
     def distances(self, query: Array, features: FeatureBatch) -> Floats:
         """Return 1 − the cosine of each picture's nearest region."""
-        vector, found = self.query_vector(query), [np.empty(0, np.float32)]
-        for start in range(0, len(features), _PICTURES_AT_ONCE):
-            some = features[start : start + _PICTURES_AT_ONCE]
-            firsts = np.cumsum([0, *map(len, some[:-1])])
-            cosines = np.einsum("ij,j->i", codes.vectors(np.concatenate(some)), vector)
-            found.append(np.maximum.reduceat(cosines, firsts))
-        return np.asarray(1 - np.concatenate(found)).clip(0)
+        from lookalike.methods.objects.kernel import nearest_regions  # noqa: PLC0415  (loads LLVM)
+
+        rows = np.concatenate([np.empty((0, codes.WIDTH), np.uint8), *features])
+        counts = np.fromiter(map(len, features), np.int64)
+        return np.asarray(1 - nearest_regions(rows, counts, self.query_vector(query))).clip(0)
 
     def query_vector(self, rows: Array) -> Floats:
         """Return a query's direction. A whole picture's regions stand for their mean."""
