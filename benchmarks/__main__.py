@@ -30,6 +30,7 @@ PARTS = (
     "importing",
     "ranking",
     "compressed",
+    "ten_million",
     "serving",
     "waiting",
     "browsing",
@@ -50,7 +51,7 @@ DOCS = Path(__file__).parents[1] / "docs"
 )
 @click.option("--work", type=click.Path(path_type=Path), help="Keep what is slow to build here.")
 def main(parts: tuple[str, ...], data: Path, work: Path | None) -> None:
-    """By default, every part, in a temporary folder that grows to about 12 GB."""
+    """By default, every part, in a temporary folder that grows to about 60 GB."""
     for name in ("LOOKALIKE_DATABASE_URL", "LOOKALIKE_REDIS_URL"):  # Never a real installation's.
         os.environ.pop(name, None)
     use_one_thread()

@@ -3,15 +3,19 @@
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 import httpx
+from numpy.random import default_rng
+from PIL import Image
 
 from benchmarks.folders import large_photos
 from benchmarks.harness import Workshop
 from benchmarks.installations import Installation
+from lookalike.evaluation.edits import edited
 
 _API = "/api/v1"
 _names = (f"c{number}" for number in count())
@@ -49,18 +53,19 @@ class Feature:
 def every(workshop: Workshop) -> Iterator[Feature]:
     data = workshop.data
     small = min((data / "ukbench").rglob("*.jpg"))
-    for method in ("roi", "legendre", "neural"):
+    for method in ("roi", "legendre", "neural", "contour", "auto"):
         yield _search("a small JPEG", small, method)
-    for method in ("contour", "auto"):
-        yield _search("a small JPEG", small, method, is_new=True)
+    yield _search("a small JPEG", small, "objects", is_new=True)
+    yield _search("a clip", min((data / "video").iterdir()), "auto", is_new=True)
+    yield _search("a PDF", data / "pdf/pdflatex-image.pdf", "auto", is_new=True)
     large = {
         "a 12 MP JPEG": min((data / "formats/phone").glob("*.jpg")),
         "a 12 MP HEIC": data / "formats/heif/arrow.heic",
         "a 12 MP RAW": min(large_photos(workshop, "RAW, no preview").iterdir()),
     }
     for title, path in large.items():
-        yield _search(title, path, "neural", is_new="RAW" in title)
-    yield _search(title := "a 12 MP JPEG", large[title], "auto", is_new=True)
+        yield _search(title, path, "neural")
+    yield _search(title := "a 12 MP JPEG", large[title], "auto")
 
     def refine(site: Site) -> Any:
         ids = [each["id"] for each in site.found["results"]]
@@ -85,9 +90,6 @@ def prepare(site: Site, workshop: Workshop) -> None:
     site.found = site.post("/collections/c/searches", data={"method": "roi"}, files=files)
     site.found["picture"] = site.found["results"][1]["id"]
     site.installation.python(f"page = engine.search('c', {str(query)!r}, method='roi')")
-
-
-def prepare_new_features(site: Site, workshop: Workshop) -> None:
     lines = ["file,title", *(f"{path.name},Number {path.stem}" for path in workshop.wang_files())]
     (site.installation.folder / "records.csv").write_text("\n".join(lines))
     site.installation.python(
@@ -97,6 +99,16 @@ def prepare_new_features(site: Site, workshop: Workshop) -> None:
         "Path('runs').write_text(' '.join(map(str, runs)))"
     )
     site.found["one"], site.found["other"] = (site.installation.folder / "runs").read_text().split()
+    (queries := site.installation.folder / "queries").mkdir()
+    for path in workshop.wang_files()[5::50]:
+        (queries / path.name).write_bytes(edited("A quarter", Image.open(path), default_rng(0)))
+
+
+def prepare_new_features(site: Site, workshop: Workshop) -> None:
+    marks = {"relevant": [each["id"] for each in site.found["results"][:5]]}
+    site.post("/searches/{id}/feedback", json=marks)
+    site.finish(site.post("/collections/c/themes"))
+    site.installation.python(f"engine.tags.create('Tag', {site.found['id']!r})")
 
 
 def _search(title: str, path: Path, method: str, *, is_new: bool = False) -> Feature:
@@ -115,7 +127,7 @@ def _search(title: str, path: Path, method: str, *, is_new: bool = False) -> Fea
 
 
 def _readings() -> Iterator[Feature]:
-    def reading(title: str, page: str, api: str, python: str, *, is_new: bool = True) -> Feature:
+    def reading(title: str, page: str, api: str, python: str, *, is_new: bool = False) -> Feature:
         return Feature(
             title,
             (lambda site: site.get(_API + api)) if api else None,
@@ -125,13 +137,12 @@ def _readings() -> Iterator[Feature]:
         )
 
     listing, search = "/collections/c/pictures", "/searches/{id}"
-    yield reading("Browse", "/collections/c", listing, "", is_new=False)
+    yield reading("Browse", "/collections/c", listing, "")
     yield reading(
         "Why this match?",
         f"{search}/why/{{picture}}",
         f"{search}/explanations/{{picture}}",
         "",
-        is_new=False,
     )
     yield reading(
         "Find by a word",
@@ -166,10 +177,22 @@ def _readings() -> Iterator[Feature]:
         "/comparison?id={one}&id={other}",
         "engine.evaluations.compare(*runs)",
     )
+    new = partial(reading, is_new=True)
+    tap = "engine.pictures.region_at(7, 0.5, 0.5)"
+    yield new("Tap an object", "", "/pictures/7/region?x=0.5&y=0.5", tap)
+    yield new("A tag's pictures", "/tags/Tag", "/pictures?tag=Tag", "engine.tags.pictures('Tag')")
+    yield new("Themes", themes := "/collections/c/themes", themes, "engine.overview.themes('c')")
+    yield new("An album as a page", "", "/albums/1/pictures.html", "[*engine.handover.album(1)]")
 
 
 def _jobs(workshop: Workshop) -> Iterator[Feature]:
     wang = str(workshop.data / "wang")
+    yield Feature(
+        "Find the originals of 20 crops",
+        python="engine.jobs.wait(engine.originals.find(['queries'], 'c').id)",
+        command=lambda: ["search", "--each", "queries", "--collection=c"],
+        is_slow=True,
+    )
     yield Feature(
         "Rescan Wang",
         lambda site: site.finish(site.post("/imports", data={"collection": "c", "path": wang})),
@@ -192,7 +215,6 @@ def _jobs(workshop: Workshop) -> Iterator[Feature]:
         ),
         "engine.records.attach('c', 'records.csv')",
         lambda: ["metadata", "records.csv", "--collection=c"],
-        is_new=True,
         is_slow=True,
     )
     yield Feature(
@@ -200,12 +222,10 @@ def _jobs(workshop: Workshop) -> Iterator[Feature]:
         lambda site: site.get(f"{_API}/collections/c/vectors/neural.npz"),
         "engine.own_methods.export_vectors('c', 'neural', 'out.npz')",
         lambda: ["vectors", "export", "out.npz", "--collection=c", "--method=neural"],
-        is_new=True,
     )
     yield Feature(
         "Back up",
         python="back_up(engine.settings, tempfile.mkdtemp(dir='.'))",
         command=lambda: ["backup", next(_names)],
-        is_new=True,
         is_slow=True,
     )

@@ -53,12 +53,15 @@ def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
             for search in in_both
         ]
         confirmed = sum(_confirms(_search(client, "million", each)) for each in absent)
-        for method in 3 * [each.name for each in engine.methods if each.by_default]:
-            _search(client, "million", sources[0].read_bytes(), method=method)
+        by_method = {
+            name: medians(present[:9], *(partial(each, method=name) for each in in_both))
+            for name in (each.name for each in engine.methods if each.by_default)
+        }
         memory = psutil.Process(pid).memory_info().rss
     rows: list[list[object]] = [
-        ["A request for a picture that is there, ms", *map(round, times[0])],
-        ["A request for one that is absent, ms", *map(round, times[1])],
+        ["`auto` for a picture that is there, ms", *map(round, times[0])],
+        ["`auto` for one that is absent, ms", *map(round, times[1])],
+        *([f"`{name}`, ms", *map(round, each)] for name, each in by_method.items()),
         [f"The source comes first, of {len(present)}", *(f"{each:.1%}" for each in firsts)],
         [f"Absent pictures that are confirmed, of {len(absent):,}", "", confirmed],
         ["The first search after a restart, ms", "", round(float(np.median(after_restart)))],
@@ -130,7 +133,7 @@ def _made_from(real: Array, method: Method, random: np.random.Generator) -> Arra
         rows[..., 2:] ^= np.tile(a & b & (c | d), (10, 1, 1))
         return rows
     if isinstance(method, CosineMethod):
-        return method.stored(some() + random.uniform(0.5, 1, (_AT_ONCE, 1)) * some())
+        return synthetic.blended(method, real, _AT_ONCE, random)
     if len(method.shape) > 1:  # A region takes half of its numbers from another, but not its box.
         rows = some(_REGIONS)
         rows[..., :-4:2] = some(_REGIONS)[..., :-4:2]

@@ -1,88 +1,101 @@
 """Every feature through each interface, beside an earlier release."""
 
+import io
 import os
-import statistics
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
+from PIL import Image
+
 from benchmarks import features, installations
 from benchmarks.features import Feature, Site
 from benchmarks.folders import large_photos
 from benchmarks.harness import Workshop, medians, table
 from benchmarks.installations import Installation
+from lookalike.evaluation.edits import edited
 
 T = TypeVar("T")
 
-_TRIALS, _SLOW_TRIALS = 9, 3
+_TRIALS, _SLOW_TRIALS, _QUERIES = 5, 3, 11
+_RELEASED_METHODS = ["roi", "global", "legendre", "contour", "neural", "keypoints"]
 
 
 def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
     if "BENCHMARK_RELEASE" not in os.environ:
         return
     with installations.both(workshop) as both:
-        for each in both:
-            each.python(f"engine.import_path({str(workshop.data / 'wang')!r}, 'c')")
-        yield "commands", _starting(both, workshop.wang_files()[0])
+        yield "cpu", _cpu_times(workshop, both)
         with ExitStack() as stack:
             sites = [Site(each, stack.enter_context(each.server())) for each in both]
             for site in sites:
                 features.prepare(site, workshop)
             features.prepare_new_features(sites[0], workshop)
+            yield "auto", _best_match(workshop, sites)
             rows = [_row(feature, sites) for feature in features.every(workshop)]
         yield "overview", table(["", "Page", "API", "Command", "Python"], rows)
-        yield "cpu", _cpu_times(workshop, both)
-
-
-def _starting(both: tuple[Installation, Installation], query: Path) -> str:
-    def first_page(installation: Installation) -> None:
-        with installation.server() as client:
-            client.get("/")
-
-    def command(*arguments: object) -> Callable[[Installation], None]:
-        return lambda installation: installation.command(*arguments)
-
-    asked = {
-        "`--help`": command("--help"),
-        "`search` on Wang, with `roi`": command("search", query, "--collection=c", "--method=roi"),
-        "`serve`, to the first page": first_page,
-    }
-    rows = []
-    for title, work in asked.items():
-        now, then = _in_turns(work, both, _TRIALS)
-        rows.append([title, round(then), round(now), now / then])
-    return table(["", "0.1.0, ms", "Now, ms", "Ratio"], rows)
 
 
 def _cpu_times(workshop: Workshop, both: tuple[Installation, Installation]) -> str:
-    def importing(folder: Path, methods: list[str] | None = None) -> tuple[str, int]:
-        engine = "Engine(Settings(data_dir=tempfile.mkdtemp(dir='.')))"
-        files = sum(path.is_file() for path in folder.rglob("*"))
-        return f"{engine}.import_path({str(folder)!r}, 'c', {methods})", files
-
-    files = list(map(str, workshop.wang_files()[::10]))
-    for each, package in zip(both, ("media", "pictures"), strict=True):  # Today's, and 0.1.0's.
-        each.python("import worker.threads; worker.threads.use_one_thread()")
-        each.python("from lookalike.methods.neural import *")
-        each.python(f"from lookalike.{package} import decode")
-        each.python(f"pictures = [decode(Path(each).read_bytes()) for each in {files}]")
-        each.python("(neural := Neural(ModelStore())).describe(pictures[0])")
-    asked = {
-        "Describing with `neural`": ("list(map(neural.describe, pictures))", len(files)),
-        "Importing Wang with `neural`": importing(workshop.data / "wang", ["neural"]),
-        "A default import of Wang": importing(workshop.data / "wang"),
-        "A default import of 12 MP JPEGs": importing(large_photos(workshop, "JPEG")),
-        "A default import of 12 MP HEICs": importing(large_photos(workshop, "HEIC")),
-    }
+    """Import with the release's default methods, and then add `objects`. Wang stays, as `c`."""
+    folders = {"c": workshop.data / "wang", "large": large_photos(workshop, "JPEG")}
     rows = []
-    for title, (statements, number) in asked.items():
-        trials = _TRIALS if "Describing" in title else 1 if "Wang" in title else _SLOW_TRIALS
-        seconds = [[each.python(statements) for each in both] for _ in range(trials)]
-        now, then = (1000 * statistics.median(own) / number for own in zip(*seconds, strict=True))
-        rows.append([title, then, now, now / then])
-    return table(["CPU ms a picture", "0.1.0", "Now", "Ratio"], rows)
+    for each in both:
+        each.python("import worker.threads; worker.threads.use_one_thread()")
+        each.python(f"engine.import_path({str(workshop.data / 'ukbench')!r}, 'u', ['neural'])")
+    for title, (name, folder) in zip(("Wang", "12 MP JPEGs"), folders.items(), strict=True):
+        count = sum(path.is_file() for path in folder.rglob("*"))
+        importing = f"engine.import_path({str(folder)!r}, {name!r}, {{}})".format
+        now, then = (1000 * each.python(importing(_RELEASED_METHODS)) / count for each in both)
+        more = 1000 * both[0].python(importing([*_RELEASED_METHODS, "objects"])) / count
+        rows.append([title, round(then), round(now), now / then, round(now + more)])
+    for each in both:
+        each.python("import lookalike.cores, os; lookalike.cores.use(os.cpu_count())")
+    return table(["CPU ms a picture", "0.2.0", "Now", "Ratio", "With `objects` too"], rows)
+
+
+def _best_match(workshop: Workshop, sites: list[Site]) -> str:
+    """Time `auto` through the API, among Wang and half of the receipts."""
+    random, receipts = np.random.default_rng(0), sorted(workshop.data.glob("receipts/pictures/*"))
+    for site in sites:
+        (folder := site.installation.folder / "receipts").mkdir()
+        for path in receipts[::2]:
+            shutil.copy(path, folder)
+        site.installation.python("engine.import_path('receipts', 'r')")
+    photos = workshop.wang_files()[11::37], sorted(workshop.data.glob("coco/pictures/*"))[::5]
+    kinds = {
+        "A photo": (None, photos),
+        "A crop": ("A quarter", photos),
+        "A screenshot": ("In a screenshot", photos),
+        "A receipt": (None, (receipts[::2], receipts[1::2])),
+    }
+
+    def search(site: Site, form: dict[str, str], data: bytes) -> None:
+        upload = {"image": data + os.urandom(8)}  # A new file misses every cache.
+        site.post("/searches", data={"collection": ["c", "r"], **form}, files=upload)
+
+    auto, first = {"method": "auto"}, {"method": "auto", "quick": "true"}
+    searches = [*(partial(search, each, auto) for each in sites[::-1])]
+    searches += [partial(search, sites[0], form) for form in (first, {"method": "neural"})]
+    rows = []
+    for title, (edit, both) in kinds.items():
+        for state, paths in zip(("there", "absent"), both, strict=True):
+            queries = [_query(path, edit, random) for path in paths[:_QUERIES]]
+            then, now, quick, neural = medians(queries, *searches)
+            rows.append([f"{title}, {state}", *map(round, (then, now)), now / then, quick / neural])
+    return table(["", "0.2.0, ms", "Now, ms", "Ratio", "First results against `neural`"], rows)
+
+
+def _query(path: Path, edit: str | None, random: np.random.Generator) -> bytes:
+    with Image.open(path) as image:
+        if edit:
+            return edited(edit, image.convert("RGB"), random)
+        image.convert("RGB").save(file := io.BytesIO(), "JPEG", quality=80)
+    return file.getvalue()
 
 
 def _row(feature: Feature, sites: list[Site]) -> list[str]:

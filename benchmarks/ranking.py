@@ -1,16 +1,19 @@
 """Ranking large collections, against the least that reading their features could cost."""
 
+import os
 from collections.abc import Iterator
 from functools import partial
 
 import faiss
 import numpy as np
+from llvmlite import binding
 
 from benchmarks import synthetic
 from benchmarks.harness import Workshop, medians, table
 from lookalike.arrays import Array, Floats
 from lookalike.indexes import EncodedQuery, Index
-from lookalike.methods import Method
+from lookalike.methods import Method, installed_methods
+from lookalike.methods.features import index_of
 from lookalike.methods.legendre import descriptor
 from lookalike.methods.neural.method import UNIT
 from lookalike.retrieval.pipeline import rank
@@ -20,14 +23,13 @@ _TOP = 20
 
 
 def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
-    engine = synthetic.large_collections(workshop)
     scans, neural = [], []
     for name in synthetic.ORIGINS:
-        method, real = engine.backend.methods[name], synthetic.real_vectors(workshop, name)
-        queries = real[:_QUERIES]
-        for collection in ("hundred-thousand", "million"):
-            index = synthetic.index_of(engine, collection, name)
-            size, flat = synthetic.SIZES[collection], synthetic.vectors_of(index, np.float32)
+        method, real = installed_methods()[name], synthetic.real_vectors(workshop, name)
+        queries, random = real[:_QUERIES], np.random.default_rng(0)
+        vectors = np.concatenate([synthetic.perturbed(real, 10_000, random) for _ in range(100)])
+        for size in (100_000, 1_000_000):
+            index, flat = index_of(method, vectors[:size]), np.asarray(vectors[:size], np.float32)
             if name == "neural":
                 neural.append([size, *_against_faiss(index, method, queries, flat)])
             else:
@@ -36,7 +38,10 @@ def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
             near_round = np.array([each for each in real if len(descriptor.turns(each)) > 1])
             title = f"legendre, near-round query ({len(near_round) / len(real):.0%} of MPEG-7)"
             scans.append([title, size, *_against_one_pass(index, method, near_round[:9], flat)])
-    yield "scan", table(["Method", "Pictures", "Top 20, ms", "One pass, ms", "Ratio"], scans)
+    told = os.environ.get("NUMBA_CPU_FEATURES", binding.get_host_cpu_features().flatten())
+    kind = "avx512" if "+avx512f" in told else "avx2"
+    columns = ["Method", "Pictures", "Top 20, ms", "One pass, ms", "Ratio"]
+    yield f"scan-{kind}", table(columns, scans)
     yield "faiss", table(["Pictures", "Top 20, ms", "Faiss, ms", "Ratio", "Recall@20"], neural, 3)
 
 

@@ -1,8 +1,7 @@
-"""A real server on the large collections: requests, memory, restarts and load."""
+"""A real server on the large collections: requests, scopes, pages and load."""
 
 import itertools
 import os
-import statistics
 import tempfile
 import time
 from collections.abc import Iterator
@@ -13,7 +12,6 @@ from typing import Any
 
 import httpx
 import numpy as np
-import psutil
 
 from benchmarks import synthetic
 from benchmarks.harness import Workshop, medians, milliseconds, server, table, wait_until_idle
@@ -49,12 +47,6 @@ class Session:
 
 def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
     engine = synthetic.large_collections(workshop)
-    times, sizes = zip(
-        *(_after_restart(workshop, engine, method) for method in synthetic.ORIGINS), strict=True
-    )
-    reads = ["Read into new memory, ms", "Ratio", "Into memory in use, ms", "Ratio"]
-    yield "restart", table(["Method", "Start-up, ms", "First search, ms", *reads], times)
-    yield "memory", table(["Method", "Features, MB", "Server, MB"], sizes)
     with server(engine) as (client, _):
         session = Session(workshop, engine, client)
         columns = ["Method", "Describing and ranking, ms", "Search and page, ms"]
@@ -63,43 +55,6 @@ def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
         yield "pages", _pages(session)
         yield "adding", _adding(session)
         yield "load", _load(session)
-
-
-def _after_restart(workshop: Workshop, engine: Engine, method: str) -> tuple[Row, Row]:
-    """The times, and the sizes."""
-    trials = []
-    with tempfile.NamedTemporaryFile(dir=workshop.work) as flat:
-        synthetic.vectors_of(synthetic.index_of(engine, "million", method)).tofile(flat)
-        flat.flush()
-        for _ in range(3):
-            started = time.perf_counter()
-            with server(engine) as (client, pid):
-                client.get("/api/v1/methods")  # It waits for the kernels.
-                start_up = 1000 * (time.perf_counter() - started)
-                session = Session(workshop, engine, client)
-                first, *others = session.queries(method, 8)
-                search = milliseconds(partial(session.search, "million", method, first))
-                for data in others:
-                    _search_and_refine(session, "million", method, data)
-                memory = psutil.Process(pid).memory_info().rss
-            trials.append([start_up, search, *_reading_times(Path(flat.name)), memory])
-        size = flat.tell() // 10**6
-    start_up, search, new, used, memory = map(statistics.median, zip(*trials, strict=True))
-    reads = [round(new), search / new, round(used), search / used]
-    return (
-        [method, round(start_up), round(search), *reads],
-        [method, size, int(memory // 10**6)],
-    )
-
-
-def _reading_times(path: Path) -> list[float]:
-    """Into new memory, and into memory in use, which spares the page faults."""
-    buffer = np.ones(path.stat().st_size, np.uint8)
-    with path.open("rb") as file:
-        return [
-            milliseconds(lambda: np.fromfile(path, np.uint8)),
-            milliseconds(lambda: file.readinto(buffer.data)),
-        ]
 
 
 def _search_and_refine(session: Session, collection: str, method: str, data: bytes) -> list[float]:

@@ -23,6 +23,7 @@ from lookalike.media import metadata
 from lookalike.media.decoders import JPEG
 from lookalike.media.perceptual_hash import LENGTH
 from lookalike.methods import Method
+from lookalike.methods.cosine import CosineMethod
 from lookalike.methods.neural.method import UNIT
 from lookalike.storage.database import in_chunks, insert_new
 from lookalike.storage.files import content_hash
@@ -71,6 +72,12 @@ def real_vectors(workshop: Workshop, method: str, data_set: str | None = None) -
 
 def perturbed(vectors: Array, count: int, random: np.random.Generator) -> Array:
     return with_noise(vectors[random.integers(len(vectors), size=count)], random)
+
+
+def blended(method: CosineMethod, real: Array, count: int, random: np.random.Generator) -> Array:
+    """Return vectors that are each a real one, plus at least half as much of another."""
+    one, other = real[random.integers(len(real), size=(2, count))]
+    return method.stored(one + random.uniform(0.5, 1, (count, 1)).astype(np.float32) * other)
 
 
 def with_noise(vectors: Array, random: np.random.Generator) -> Array:

@@ -1,5 +1,6 @@
 """This module is the `lookalike` command. To start quickly, it loads only the one asked for."""
 
+import atexit
 import gc
 import logging
 import pkgutil
@@ -84,4 +85,5 @@ class _Commands(click.Group):
 @click.version_option(package_name="lookalike")
 def main() -> None:
     """Find pictures by example. Settings come from LOOKALIKE_* variables."""
+    atexit.register(gc.freeze)  # Python then exits without visiting every object again.
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")

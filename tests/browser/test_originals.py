@@ -75,3 +75,39 @@ def test_from_the_offer_to_a_match_a_table_and_a_plan(page, site, tmp_path):
         True,
         True,
     )
+
+
+def test_confirmed_matches_arrive_without_moving_what_is_under_the_pointer(page, site, tmp_path):
+    def under_pointer():
+        return page.evaluate("document.querySelector('.card:hover')?.dataset.id")
+
+    def ask_and_point():
+        page.goto("/")
+        with page.expect_request("**/revisions"):
+            page.get_by_label("Choose a picture").set_input_files(tmp_path / "part.png")
+        (card := page.locator(".sections .card").nth(1)).hover()
+        pointed = card.get_attribute("data-id"), card.bounding_box()
+        held.pop().continue_()
+        expect(page.locator("#confirmed")).to_contain_text("The same picture is here.")
+        assert (under_pointer(), card.bounding_box()) == pointed
+        return card
+
+    site.engine.import_path(tmp_path / "photos", "c", ["keypoints"])
+    site.settle()
+    photo(3).crop((40, 30, 260, 200)).save(tmp_path / "part.png")
+    held = []
+    page.route("**/revisions", lambda route: held.append(route))
+
+    ask_and_point()
+    page.mouse.move(1, 1)
+    expect(page.locator(".sections h2")).to_have_text(["Same picture", "Looks similar"])
+    expect(page.locator("#confirmed")).to_be_empty()
+    page.go_back()
+    expect(page.get_by_role("heading", name="Collections")).to_be_visible()
+
+    ask_and_point().get_by_role("button", name="Irrelevant").click()
+    page.mouse.move(1, 1)
+    page.unroute("**/revisions")
+    page.locator("#confirmed button").click()
+    expect(page.locator(".card polygon")).to_have_count(1)
+    expect(page.locator("#marks summary")).to_contain_text("1 irrelevant")

@@ -1,5 +1,6 @@
 """This module has the `search` command."""
 
+import gc
 import json
 import re
 from collections.abc import Callable
@@ -100,6 +101,8 @@ def search(
         )
     selection = Selection.parse(crop, ignore)
     (engine := common.engine()).searches.expect_only_one()
+    gc.disable()  # One search loads many libraries, and leaves little garbage.
+    click.get_current_context().call_on_close(gc.enable)
     page = engine.search(
         collection or None,
         *picture,
