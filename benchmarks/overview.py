@@ -35,7 +35,7 @@ def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
             for site in sites:
                 features.prepare(site, workshop)
             features.prepare_new_features(sites[0], workshop)
-            yield "auto", _best_match(workshop, sites)
+            yield "best-match", _best_match(workshop, sites)
             rows = [_row(feature, sites) for feature in features.every(workshop)]
         yield "overview", table(["", "Page", "API", "Command", "Python"], rows)
 

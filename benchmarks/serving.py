@@ -52,7 +52,7 @@ def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
         columns = ["Method", "Describing and ranking, ms", "Search and page, ms"]
         yield "request", table(columns, [_request(session, method) for method in synthetic.ORIGINS])
         yield "scopes", _scopes(session)
-        yield "pages", _pages(session)
+        yield "page-times", _pages(session)
         yield "adding", _adding(session)
         yield "load", _load(session)
 

@@ -93,7 +93,7 @@ def decode(data: bytes, encoding: str | None = None) -> Decoded:
     except UnicodeDecodeError as error:
         line = len(error.object[: error.start + 1].splitlines())
         raise InvalidInputError(
-            f"Line {line} is no text in {title_of(name)}. "
+            f"Line {line} can't be read as {title_of(name)}. "
             "Choose another encoding, or save the file as CSV in UTF-8."
         ) from None
     except (LookupError, ValueError):

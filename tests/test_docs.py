@@ -2,8 +2,10 @@ import re
 import runpy
 from pathlib import Path
 
+from lookalike.engine.service import Service
 from lookalike.settings import Settings
 from tests.support.drawing import album, jpeg
+from webapp.app import create_app
 from webapp.cli import main
 
 ROOT = Path(__file__).parents[1]
@@ -38,6 +40,22 @@ def test_every_command_and_flag_is_documented():
         assert set(re.findall(r"--[\w-]+", usage)) == flags
 
 
+def test_every_call_in_the_docs_is_in_the_api(make_engine):
+    client = create_app(make_engine(admin_password="x")).test_client()
+    answer = client.get("/api/v1/openapi.json", headers={"Authorization": "Bearer x"})
+    described = answer.json["paths"]
+    calls = re.findall(r"`(GET|POST) (/\S+)`", page("programs.md"))
+    assert len(calls) > 8
+    for verb, path in calls:
+        assert verb.lower() in described[f"/api/v1{path}"], path
+
+
+def test_every_area_of_the_engine_is_documented(make_engine):
+    table = page("programs.md").partition("| `engine.` |")[2].partition("\n\n")[0]
+    areas = {name for name, each in vars(make_engine()).items() if isinstance(each, Service)}
+    assert set(re.findall(r"`(\w+)`", table)) == areas
+
+
 def test_the_python_example_runs(tmp_path, monkeypatch, capsys):
     album(tmp_path / "photos")
     (tmp_path / "query.jpg").write_bytes(jpeg(0))
@@ -51,8 +69,8 @@ def test_the_python_example_runs(tmp_path, monkeypatch, capsys):
 
 
 def test_links_between_pages_lead_somewhere():
-    for source in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
-        for name, anchor in re.findall(r"\]\(([\w/.]+)#?([\w-]*)\)", source.read_text()):
+    for source in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+        for name, anchor in re.findall(r"\]\(([\w/.-]+)#?([\w-]*)\)", source.read_text()):
             target = source.parent / name
             assert target.exists(), (source, name)
             if anchor:
@@ -61,4 +79,4 @@ def test_links_between_pages_lead_somewhere():
 
 def headings(path):
     titles = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
-    return ["-".join(re.findall(r"\w+", title.lower())) for title in titles]
+    return ["-".join(re.findall(r"[\w-]+", title.lower())) for title in titles]

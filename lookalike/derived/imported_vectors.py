@@ -136,7 +136,7 @@ def _load_arrays(file: IO[bytes], limit: int) -> Vectors:
         raise
     except Exception as error:  # zipfile and NumPy raise a dozen kinds for a damaged file.
         raise InvalidInputError(
-            f"That is no sound .npz file ({str(error)[:200] or type(error).__name__}). "
+            f"That isn't a valid .npz file ({str(error)[:200] or type(error).__name__}). "
             "Write it with numpy.savez."
         ) from error
 
@@ -149,7 +149,7 @@ def _load_array(archive: zipfile.ZipFile, name: str) -> Array:
             raise InvalidInputError(
                 "Pickles aren't read: save the paths as numpy.array(paths, dtype=str)."
                 if "pickle" in str(error)
-                else f"The file's {name} is no sound NumPy array: {str(error)[:200]}"
+                else f"The file's {name} isn't a valid NumPy array: {str(error)[:200]}"
             ) from error
 
 
@@ -167,7 +167,7 @@ def _read(file: IO[bytes], limit: int) -> tuple[list[str], Array]:
         paths.dtype.kind == "U"
         and (np.frombuffer(paths.tobytes(), f"{paths.dtype.byteorder}u4") > sys.maxunicode).any()
     ):
-        raise InvalidInputError("paths holds numbers that are no Unicode characters.")
+        raise InvalidInputError("paths holds numbers that aren't Unicode characters.")
     names = [
         each.decode(errors="replace") if isinstance(each, bytes) else each
         for each in paths.tolist()

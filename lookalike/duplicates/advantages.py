@@ -42,7 +42,7 @@ def in_metadata(file: File, keeper: File, record: Mapping[str, str]) -> Iterator
         return
     if file.entry.hash != keeper.entry.hash:
         if not (file.traits and keeper.traits and file.member.view and keeper.member.view):
-            yield "It has yet to be checked against its copies."
+            yield "It hasn't been checked against its copies yet."
         elif kinds := _missing_facts(file.traits, keeper.traits):
             yield f"It has {_listed(kinds)}."
         elif file.entry.kind != "picture" and not file.entry.is_streamed:
@@ -109,7 +109,7 @@ def in_pixels(file: File, keeper: File) -> Iterator[str]:
         return
     elif ours.encoding == Encoding.MODERN and file.entry.media_type != keeper.entry.media_type:
         if ours.has_camera_data or is_as_dense:
-            yield "Its format may be the original's."
+            yield "Its format suggests that it may be the original."
     elif is_as_dense and theirs.encoding != Encoding.LOSSLESS:
         if ours.encoding == Encoding.LOSSLESS:
             yield "Its format loses nothing."

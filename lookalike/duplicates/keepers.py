@@ -163,4 +163,4 @@ class Planner:
             return " ".join(words)
         if all(each.entry.hash == file.entry.hash for each in self._files):
             return "They are identical files."
-        return "It holds all that its spares do."
+        return "It has everything that the spare files have."

@@ -142,7 +142,7 @@ class Mover:
                 compared.c.collection_id == self._collection_id, compared.c.hash.in_(hashes)
             )
             if len(hashes) > 1 and set(db.scalars(query)) != hashes:
-                raise ConflictError("It has yet to be compared with its keeper again.")
+                raise ConflictError("It needs to be compared with its keeper again.")
         return spare
 
     def _move(self, spare: Spare) -> None:

@@ -71,7 +71,7 @@ class Imports(Service):
         return self._job(starting.from_wang_download(self._backend, _as_target(target)))
 
     def from_samples(self) -> Job:
-        """Draw a small collection of colours, textures and shapes.
+        """Import a few photographs, collages and shapes, with the default methods.
 
         >>> engine.imports.from_samples().collection
         'Samples'

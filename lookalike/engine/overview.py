@@ -85,7 +85,7 @@ class Overview(Service):
             ids &= ids if lit is None else BitMap(filter(is_id, lit))
             points = reading.points(db, collection_id, ids)
             if points is None and store.state(db, collection_id):
-                raise ConflictError("The stored map is damaged. Find the themes anew to mend it.")
+                raise ConflictError("The stored map is damaged. Choose “Find themes again”.")
         return np.zeros(0, POINT) if points is None else points
 
     def method(self, collection: str) -> str | None:

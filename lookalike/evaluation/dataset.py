@@ -113,7 +113,7 @@ class Dataset:
             lacking = set(pictures["content"][~is_described].tolist())
             if lacking - hashes_of(db, lacking).keys():
                 raise ConflictError(
-                    "Some of this run's pictures have been deleted for good. Start a new one."
+                    "Some of this run's pictures have been permanently deleted. Start a new one."
                 )
         if not len(usable := pictures[is_described]):
             raise ConflictError(f"No picture of this collection is described by {name}.")

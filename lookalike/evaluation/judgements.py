@@ -47,7 +47,7 @@ def read_boxes(text: str) -> Iterator[tuple[int, str, list[float]]]:
     lines = spreadsheets.read_lines(text, "\t;, ")
     rows, has_size = headings.of_boxes(lines) or (lines, False)
     if not rows:
-        raise InvalidInputError("The file of boxes holds none.")
+        raise InvalidInputError("The file of boxes has no boxes in it.")
     for row in rows:
         yield row.number, row.cells[0], _sides(row, ["query"], has_size=has_size)
 
@@ -60,7 +60,7 @@ def read_objects(text: str) -> Iterator[tuple[int, str, str, list[float]]]:
         raise InvalidInputError(f"The file of boxes lacks its headings. {_columns_note(leading)}")
     rows, has_size = found
     if not rows:
-        raise InvalidInputError("The file of boxes holds none.")
+        raise InvalidInputError("The file of boxes has no boxes in it.")
     for row in rows:
         if not (row.cell(0) and row.cell(1)):
             raise InvalidInputError(f"Line {row.number} of the boxes lacks a picture or a class.")

@@ -115,7 +115,7 @@ def _check(setup: Setup, query_set: QuerySet | None, objects_file: ObjectsFile |
         raise InvalidInputError(f"Choose a convention from {', '.join(CONVENTIONS)}.")
     if (setup.protocol == Judged.name) != bool(query_set):
         raise InvalidInputError(
-            f"The protocol {Judged.name} needs judgements, and no other takes any."
+            f"The protocol {Judged.name} needs judgements, and the other protocols don't use them."
         )
     if (setup.protocol == Objects.name) != bool(objects_file):
         raise InvalidInputError(f"The protocol {Objects.name} needs a CSV file of boxes.")

@@ -27,7 +27,7 @@ def check_size(count: int) -> None:
     if count > MAX_FIGURES:
         raise TooLargeError(
             f"One file holds at most {MAX_FIGURES:,} pictures, and this would have more. "
-            "Hand them over in parts."
+            "Download them in several parts."
         )
 
 

@@ -91,7 +91,7 @@ def _explain(error: Exception) -> str:
         return str(error)
     if isinstance(error, OSError) and error.strerror:
         where = f" at {to_text(os.fsdecode(error.filename))}" if error.filename else ""
-        return f"{error.strerror}{where}. Nothing is lost: mend that, then retry."
+        return f"{error.strerror}{where}. Nothing is lost: fix that, then retry."
     return f"Lookalike failed with {type(error).__name__}; the log says more. Nothing is lost."
 
 

@@ -146,7 +146,7 @@ def _match(
         if all(values == fields for *_, values in file_rows):
             matches.append(Match(file.id, file.path, fields))
         else:
-            reason = f"Lines {first} and {last} say different things of {file.path}."
+            reason = f"Lines {first} and {last} disagree about {file.path}."
             misses += [Miss(number, name, reason) for number, name, _ in file_rows]
     return matches, sorted(misses), notes
 

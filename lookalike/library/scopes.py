@@ -98,7 +98,7 @@ def no_such_tag(name: str) -> NotFoundError:
 
 
 def no_such_theme() -> NotFoundError:
-    return NotFoundError("There is no such theme. The themes may have been found anew since.")
+    return NotFoundError("There is no such theme. The themes may have been worked out again since.")
 
 
 class _Known(NamedTuple):

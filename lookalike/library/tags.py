@@ -196,7 +196,7 @@ def publish(db: Connection, tag: StoredTag, *, public: bool) -> None:
 
 
 def note_seen(db: Connection, tag: StoredTag) -> None:
-    """Stop counting its present pictures as new. Those that it has yet to judge will count."""
+    """Mark its current pictures as seen. Those that it has yet to judge will count."""
     tagged = picture_ids(db, tag).tagged
     change(db, tag, seen_until=max(tagged.max() if tagged else 0, tag.seen_until))
 

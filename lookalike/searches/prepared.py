@@ -54,7 +54,7 @@ _RESCORED = (
     "A second look at this region, cut out and enlarged, brought it nearer: from {:.3f} to {:.3f}. "
     "The drawings and the table are of the first look."
 )
-_OWN_FILE = "Your example is from this very file, so the match is certain."
+_OWN_FILE = "Your example comes from this file, so the match is certain."
 
 
 class Caches:

@@ -1,16 +1,23 @@
-import { attempt, call, follow, onClick, pause, search, toast } from "./api.js";
+import { attempt, call, fetchBytes, follow, formOf, onClick, pause, toast } from "./api.js";
 
-onClick("#samples", () =>
+/** Waits until the samples are indexed, and returns any job that can't go on. */
+async function stalledJob({ collection }) {
+  for (let waits = 0; ; await pause(300)) {
+    const jobs = (await call("GET", "/api/v1/jobs")).jobs.filter((job) => job.collection === collection);
+    const running = jobs.filter((job) => job.state === "running");
+    if (!running.length) return jobs.find((job) => job.state !== "done");
+    waits = running.every((job) => job.waiting) ? waits + 1 : 0;
+    if (waits > 50) return running[0];
+    toast(`${running.at(-1).note || running.at(-1).title}…`);
+  }
+}
+
+onClick("#samples", ({ dataset }) =>
   attempt(async () => {
-    toast("Drawing and indexing the samples…");
-    let job = await call("POST", "/api/v1/imports/samples");
-    // If it takes long, the job's own page can say why.
-    for (let tries = 0; job.state === "running" && tries < 60; tries++) {
-      await pause(250);
-      job = await call("GET", `/api/v1/jobs/${job.id}`);
-    }
-    if (job.state !== "done") return follow(job);
-    const { pictures } = await call("GET", `/api/v1/collections/${job.collection}/pictures?limit=1`);
-    await search({ collection: job.collection, picture_id: pictures[0].id });
+    const started = await call("POST", "/api/v1/imports/samples");
+    const stalled = await stalledJob(started);
+    if (stalled) return follow(stalled); // Its own page says why.
+    const image = new File([await fetchBytes(dataset.query)], "cup.jpg");
+    await follow(call("POST", "/api/v1/searches", formOf({ collection: started.collection, image, top: 1 })));
   }),
 );

@@ -106,7 +106,7 @@ export function setUpSketching(opener, form) {
         box.dataset.methods += " contour";
       }
       indexButton.parentElement.hidden = true;
-      status.textContent = "Indexing has begun. Draw on, and results will follow.";
+      status.textContent = "Indexing has begun. Keep drawing, and results will follow.";
     }),
   );
   opener.addEventListener("click", () => {

@@ -7,7 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from lookalike.engine import Engine
 from lookalike.settings import Settings
-from tests.support import needs
+from tests.support import drawn_collection, needs
 from tests.support.deployment import PASSWORD, Deployment
 
 OFFLINE = [
@@ -32,7 +32,7 @@ def browser():
 def samples(tmp_path_factory):
     """A data directory with the sample collection."""
     engine = Engine(Settings(data_dir=tmp_path_factory.mktemp("samples")))
-    engine.imports.from_samples()
+    drawn_collection.import_into(engine)
     engine.runner.drain()
     engine.close()
     return engine.settings.data_dir

@@ -51,8 +51,13 @@ def await_import(page, summary):
 
 def test_the_first_search_is_one_click_away(empty_site, open_page):
     page = open_page(empty_site, by_link=True)
-    press(page, "Try the sample collection")
-    assert all(name.startswith("dunes") for name in names(page)[:4])
+    press(page, "Try the sample photographs")
+    expect(page.locator(".sections h2").first).to_have_text("Same picture")
+    original, *others = names(page)[:3]
+    assert (original, sorted(others)) == (
+        "coffee.jpg",
+        ["cup-at-the-launch.jpg", "cup-on-grass.jpg"],
+    )
 
 
 @pytest.mark.parametrize("best", ["roi", thorough("neural")])

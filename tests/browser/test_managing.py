@@ -110,7 +110,7 @@ def test_the_scope_is_chosen_on_the_page_and_marks_survive_every_change(site, pa
     assert set(names(page)) <= {"x.jpg", "0.jpg", "2.jpg", "4.jpg"}
     switch_method(page, "global")
     expect(
-        page.get_by_text("Not searched, for want of the method “Colour and texture”: c.")
+        page.get_by_text("because they don't have the method “Colour and texture”: c.")
     ).to_be_visible()
     expect_marks(page, "1 relevant, 1 irrelevant")
 

@@ -96,7 +96,7 @@ def test_confirmed_matches_arrive_without_moving_what_is_under_the_pointer(page,
     site.settle()
     photo(3).crop((40, 30, 260, 200)).save(tmp_path / "part.png")
     held = []
-    page.route("**/revisions", lambda route: held.append(route))
+    page.route("**/revisions", lambda route, _request: held.append(route))
 
     ask_and_point()
     page.mouse.move(1, 1)

@@ -5,7 +5,7 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-from lookalike.importing import samples
+from tests.support import drawn_collection
 from tests.support.clicking import (
     RESULTS,
     control,
@@ -19,7 +19,7 @@ from tests.support.clicking import (
     switch_method,
 )
 
-SAMPLES = dict(samples.generate())
+SAMPLES = dict(drawn_collection.generate())
 
 
 def question(site, page):

@@ -132,7 +132,10 @@ def test_unicode_is_no_guess_and_a_wrong_encoding_is_named(engine):
         found = engine.records.attach("c", data, encoding=stated)
         assert ({each.path: each.fields for each in found.matches}) == FIELDS
         assert found.affected_cells == []
-    for stated, cause in [("utf8", "Line 3 is no text in Unicode"), ("hex", "no encoding 'hex'")]:
+    for stated, cause in [
+        ("utf8", "Line 3 can't be read as Unicode"),
+        ("hex", "no encoding 'hex'"),
+    ]:
         with pytest.raises(InvalidInputError, match=cause):
             engine.records.attach("c", saved(encoding="cp1252"), encoding=stated)
     with pytest.raises(InvalidInputError, match=r"No column names.*was read as Western"):

@@ -13,6 +13,7 @@ from lookalike.jobs import batches, execution, queue
 from lookalike.jobs.attempt import Attempt
 from lookalike.jobs.batches import LeaseLostError
 from lookalike.methods.regions import Global, Roi
+from tests.support import drawn_collection
 from tests.support.drawing import album
 from tests.support.looking import entries, job, like, stored_files
 from tests.support.marks import chiefly_on
@@ -84,7 +85,7 @@ def test_a_small_job_need_not_wait_for_a_large_one(engine, scanned, tmp_path):
 
 
 def test_deleting_in_mid_import_leaves_nothing(engine):
-    engine.imports.from_samples()
+    drawn_collection.import_into(engine)
     engine.runner.run_batch()
     held = claim_next(engine, "busy")
     engine.collections.delete(starting.SAMPLES)

@@ -73,7 +73,10 @@ def photos(make_engine, tmp_path):
     ("data", "cause"),
     [
         (b"", "not a zip file"),
-        (zipped(paths=b"a.jpg, b.jpg", vectors=b"1, 2, 3, 4"), "paths.npy is no sound NumPy array"),
+        (
+            zipped(paths=b"a.jpg, b.jpg", vectors=b"1, 2, 3, 4"),
+            "paths.npy isn't a valid NumPy array",
+        ),
         (zipped(paths=b""), r"It has \['paths'\]"),
         (npz(paths=np.array([2**31], np.uint32).view("U1"), vectors=[[1]]), "no Unicode"),
         (npz(paths=["0.jpg"], vectors=3), "must be numbers of the shape"),

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from lookalike.importing import samples
+from tests.support import drawn_collection
 from tests.support.drawing import photo, photos
 from webapp.answers.searches import SearchAnswer
 from webapp.cli import main
@@ -16,10 +16,9 @@ def engine(make_engine):
 
 
 def test_the_samples_have_no_say_in_the_method_and_do_not_hide_that_there_is_no_copy(
-    engine, tmp_path, monkeypatch
+    engine, tmp_path
 ):
-    monkeypatch.setattr(samples, "PER_CLASS", 1)
-    engine.imports.from_samples()
+    drawn_collection.import_into(engine, per_class=1)
     engine.runner.drain()
     assert engine.search(None, photo(50)).ranked_by == "roi"
     engine.collections.drop_method("Samples", "roi")

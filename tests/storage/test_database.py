@@ -7,10 +7,10 @@ from alembic.migration import MigrationContext
 from sqlalchemy import text
 
 from lookalike.errors import ConflictError
-from lookalike.importing import samples
 from lookalike.importing.jobs import starting
 from lookalike.maintenance.tables import metadata
 from lookalike.storage.columns import REVISION
+from tests.support import drawn_collection
 from tests.support.drawing import album
 from tests.support.looking import QUICK, paths, snapshot
 
@@ -37,11 +37,8 @@ def test_data_of_a_newer_release_is_refused_untouched(engine, make_engine, datab
     assert files() == before
 
 
-def test_a_backup_restores_everything(
-    engine, make_engine, database_url, tmp_path, request, monkeypatch
-):
-    monkeypatch.setattr(samples, "PER_CLASS", 1)
-    engine.imports.from_samples()
+def test_a_backup_restores_everything(engine, make_engine, database_url, tmp_path, request):
+    drawn_collection.import_into(engine, per_class=1)
     engine.runner.drain()
     engine.import_path(album(tmp_path / "photos"), "c", QUICK)
     first = engine.search("c", tmp_path / "photos/a/0.jpg")

@@ -73,7 +73,7 @@ def one(name: str) -> CollectionAnswer:
 def change(name: str, json: Changes, query: SameCollection) -> CollectionAnswer:
     """Rename a collection, or make it or the text in its pictures public or private."""
     if json.name is None and json.public is None and json.public_text is None:
-        raise InvalidInputError("Send a new name, or whether it or its text is public.")
+        raise InvalidInputError("Send at least one of the fields name, public and public_text.")
     collections = engine().collections
     if json.name is not None:
         name = collections.rename(name, json.name, expected_id=query.id).name

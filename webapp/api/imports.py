@@ -74,7 +74,7 @@ def list_folder(query: FolderQuery) -> ListingAnswer:
 @blueprint.post("/imports/samples")
 @endpoint
 def samples() -> JobAnswer:
-    """Generate the sample collection."""
+    """Import the sample photographs."""
     return JobAnswer.of(engine().imports.from_samples())
 
 

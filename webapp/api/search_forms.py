@@ -50,7 +50,9 @@ class SearchForm(OptionsForm, FiltersForm, PositionForm):
     avoid: str | None = Field(None, description="Things not to show, with commas between them.")
     text_weight: float | None = Field(None, description="Of text beside pictures, from 0 to 1.")
     method: str | None = None
-    rerank: bool | None = Field(None, description="By neighbourhood. By default, only for contour.")
+    rerank: bool | None = Field(
+        None, description="Re-rank the results by their neighbours. By default, only contour does."
+    )
     top: int = TOP
     crop: str | None = Field(None, description="left,top,right,bottom in fractions of the picture.")
     ignore: list[str] = Field([], description="Boxes, as for crop.")

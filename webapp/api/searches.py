@@ -191,7 +191,7 @@ def refresh(search_id: str, query: RoundQuery) -> SearchAnswer:
 def keep(search_id: str, json: Keeping) -> Done:
     """Keep a search from expiring, name it, or let it go."""
     if json.kept is None and json.name is None:
-        raise InvalidInputError("Send whether it is kept, or a name.")
+        raise InvalidInputError("Send the field kept, the field name, or both.")
     engine().searches.keep(search_id, kept=json.kept is not False, name=json.name)
     return Done()
 

@@ -22,7 +22,7 @@ class NewTag(Body):
 class TagChanges(Body):
     name: str | None = None
     public: StrictBool | None = Field(None, description="Whether visitors may filter by it.")
-    seen: StrictBool = Field(False, description="Stop counting its present pictures as new.")
+    seen: StrictBool = Field(False, description="Mark its current pictures as seen.")
     remove_filters: list[str] = Field([], description="The names of the filters to take off.")
 
 

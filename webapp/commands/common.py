@@ -15,10 +15,14 @@ method = click.option(
     help=f"{', '.join(installed_methods().names)}, or your own. By default, the best.",
 )
 rerank = click.option(
-    "--rerank/--no-rerank", default=None, help="By neighbourhood. By default, only for contour."
+    "--rerank/--no-rerank",
+    default=None,
+    help="Re-rank the results by their neighbours. By default, only contour does.",
 )
 encoding = click.option(
-    "--encoding", metavar="E", help="Of a file that isn't Unicode: cp1252, cp1250, mac-roman, etc."
+    "--encoding",
+    metavar="E",
+    help="The encoding of a file that isn't Unicode, such as cp1252.",
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 

@@ -65,4 +65,4 @@ def metadata(
     else:
         terminal.show_attachment(answer)
     if not answer.matched:
-        raise click.ClickException("No row could be given to a picture.")
+        raise click.ClickException("No row matches a picture.")

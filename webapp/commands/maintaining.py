@@ -33,7 +33,11 @@ def restore(folder: Path) -> None:
 
 
 @click.command()
-@click.option("--repair", is_flag=True, help="Also make again whatever can be, and wait.")
+@click.option(
+    "--repair",
+    is_flag=True,
+    help="Also repair what can be repaired, and wait.",
+)
 def check(repair: bool) -> None:
     engine, problems = common.engine(), []
     for problem in engine.maintenance.check(repair=repair):
@@ -50,7 +54,7 @@ def check(repair: bool) -> None:
                 say(f"{problem.collection}, after the repair: {problem.message}")
     if problems:
         count = formatting.count(len(problems), "problem")
-        advice = f"Found {count}. --repair mends those that Lookalike can."
+        advice = f"Found {count}. Run it with --repair to fix those that Lookalike can."
         raise click.ClickException(f"Couldn't repair {count}." if repair else advice)
     say("The catalogue agrees with its files and features.")
 

@@ -65,7 +65,7 @@ def mark(name: str, yes: tuple[int, ...], no: tuple[int, ...], clear: tuple[int,
 @click.argument("name")
 @click.option("--rename", metavar="NAME")
 @click.option("--public/--private", default=None, help="Whether visitors may filter by it.")
-@click.option("--seen", is_flag=True, help="Stop counting its present pictures as new.")
+@click.option("--seen", is_flag=True, help="Mark its current pictures as seen.")
 @click.option("--remove-filter", multiple=True, metavar="NAME", help="Such as folder.")
 def change(
     name: str, rename: str | None, public: bool | None, seen: bool, remove_filter: tuple[str, ...]

@@ -25,7 +25,7 @@ from lookalike.library.membership import Placement
 from lookalike.library.sources import Source
 from lookalike.storage.database import in_chunks
 
-_DELETED = "Its data was deleted during the import. Rescan to import it."
+_DELETED = "Its stored data was deleted during the import. Rescan to import it."
 _AWAITING_SCANS = "Waiting to see which files have left the collection's other folders."
 _TOGETHER_SECONDS = 60
 """Imports that begin this close to each other may be the two ends of one move."""
@@ -63,7 +63,9 @@ def place_or_defer(
     plain = [each for each in files if each.path in identified]
     return saving.place(db, source, plain, identified) + [
         FileOutcome(
-            path, Outcome.SKIPPED, f"It is the very file that the collection has as {other}."
+            path,
+            Outcome.SKIPPED,
+            f"The collection already has this same file, as {other}.",
         )
         for path, other in aliases.items()
     ]

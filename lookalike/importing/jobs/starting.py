@@ -9,8 +9,9 @@ from typing import IO
 
 from sqlalchemy import Connection
 
+from lookalike import samples
 from lookalike.errors import ConflictError, InvalidInputError, NotFoundError
-from lookalike.importing import archives, relocation, samples, uploads
+from lookalike.importing import archives, relocation, uploads
 from lookalike.importing.jobs import merging, progress, uploading
 from lookalike.importing.listing import Listing, list_folder
 from lookalike.jobs import queue
@@ -139,12 +140,9 @@ def from_uploads(
 
 
 def from_samples(backend: Backend) -> int:
-    added = backend.methods.own
-    quick = [each.name for each in backend.methods if each.cost is None and each not in added]
-    files = ((path, io.BytesIO(data)) for path, data in samples.generate())
-    # Without keypoints here, no search of all collections could say that there is no copy.
-    target = Target(SAMPLES, [*quick, "keypoints"], methods_if_new=True)
-    return from_uploads(backend, target, files)
+    defaults = [each.name for each in backend.methods.built_in if each.by_default]
+    files = ((path, io.BytesIO(data)) for path, data in samples.files())
+    return from_uploads(backend, Target(SAMPLES, defaults, methods_if_new=True), files)
 
 
 def rescan(backend: Backend, collection_name: str) -> list[int]:

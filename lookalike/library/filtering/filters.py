@@ -88,18 +88,18 @@ def _tidy_date(text: str) -> str:
         with suppress(ValueError):
             date.fromisoformat(f"{text}-01-01"[:10])
             return text
-    raise InvalidInputError(f"{text!r} is no date. Write it as 2008, 2008-10 or 2008-10-22.")
+    raise InvalidInputError(f"{text!r} isn't a date. Write it as 2008, 2008-10 or 2008-10-22.")
 
 
 def _tidy_rating(text: str) -> str:
     if not re.fullmatch("-1|[0-5]?", text := text.strip()):
-        raise InvalidInputError(f"{text!r} is no rating. Give 1 to 5 stars, or -1 for rejected.")
+        raise InvalidInputError(f"{text!r} isn't a rating. Give 1 to 5 stars, or -1 for rejected.")
     return text.lstrip("0")
 
 
 def _tidy_kind(text: str) -> str:
     if (text := text.strip().lower()) and text not in list(Kind):
-        raise InvalidInputError(f"{text!r} is no kind of file. Choose picture, video or document.")
+        raise InvalidInputError(f"{text!r} isn't a kind of file. Give picture, video or document.")
     return text
 
 

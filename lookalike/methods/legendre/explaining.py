@@ -44,7 +44,7 @@ def explain(query: Bitmap, match: Bitmap, threshold: float | None) -> Explanatio
             ),
             Panel(
                 "Rebuilt from the moments",
-                f"All that the {moments.COUNT} moments know of each shape.",
+                f"What the {moments.COUNT} moments capture of each shape.",
                 {
                     side: _to_pixels(moments.reconstruct(values[FEATURES:], _SIDE))
                     for side, values in numbers.items()

@@ -16,7 +16,7 @@ from lookalike.pictures import Bitmap
 THRESHOLD = Option(
     "threshold",
     "Threshold",
-    "The grey level that parts the query's object from its background.",
+    "The grey level that separates the query's object from its background.",
     low=1,
     high=255,
     unset="automatic",

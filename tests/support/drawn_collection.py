@@ -1,4 +1,4 @@
-"""This module draws a small collection, with something for every method to find."""
+"""A drawn collection of colours, textures and shapes, which needs no model."""
 
 import colorsys
 import io
@@ -10,18 +10,25 @@ import numpy as np
 from PIL import Image
 
 from lookalike.arrays import Array, Floats
+from lookalike.engine import Target
 
 WIDTH, HEIGHT = 420, 280
-PER_CLASS = 8
 _Y, _X = np.indices((HEIGHT, WIDTH), np.float32)
 Random = np.random.Generator
 
 
-def generate() -> Iterator[tuple[str, bytes]]:
+def import_into(engine, per_class=8):
+    """Import it under the samples' name."""
+    files = ((path, io.BytesIO(data)) for path, data in generate(per_class))
+    methods = ["roi", "global", "legendre", "contour", "keypoints"]
+    return engine.imports.from_files(files, Target("Samples", methods))
+
+
+def generate(per_class=8) -> Iterator[tuple[str, bytes]]:
     """Yield (path, JPEG) pairs, which are the same every time."""
     random = np.random.default_rng(0)
     for label, draw in _CLASSES.items():
-        for number in range(1, PER_CLASS + 1):
+        for number in range(1, per_class + 1):
             pixels = (255 * draw(random).clip(0, 1)).astype(np.uint8)
             Image.fromarray(pixels).save(file := io.BytesIO(), "JPEG", quality=90)
             yield f"{label}/{label.partition('/')[2]}-{number}.jpg", file.getvalue()
