@@ -2,13 +2,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := -m pip install --disable-pip-version-check --no-compile
 INSTALL := $(BIN)/uv pip install --quiet --python=.venv --no-deps
+PYTEST := $(BIN)/pytest --numprocesses=2 --dist=loadfile --no-loadscope-reorder
 LOCK := $(BIN)/uv pip compile --quiet --universal --python-version=3.11 --no-annotate --custom-compile-command='make lock'
 # From the environment, so that the shell sees a folder's name as it is.
 export PICTURES
 # Compiling every library would be most of the install, so it compiles only what a search imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run worker password test lint benchmarks lock reference lowest
+.PHONY: run worker password test test-slow lint benchmarks lock reference lowest
 
 run: .venv/installed
 	@$(BIN)/lookalike serve $${PICTURES:+--pictures "$$PICTURES"} $(ARGS)
@@ -20,7 +21,10 @@ password: .venv/installed
 	@$(BIN)/lookalike password
 
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses=2 --dist=loadfile --no-loadscope-reorder $(ARGS)
+	$(PYTEST) -m 'not slow and not thorough' $(ARGS)
+
+test-slow: .venv/installed-dev
+	$(PYTEST) -m 'slow and not thorough' $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -21,8 +21,19 @@ for name in [name for name in os.environ if name.startswith("LOOKALIKE_")]:
 # The threads that it would start in every process spin for a while, and are never used.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
-# With the longest first, no core is left alone with one of them at the end.
-LONGEST = ("browser/", "services/", "evaluation/test_protocols.py", "methods/")
+# These need large models, data sets or servers, so `make test-slow` runs them. The longest are
+# first, so that no core is left alone with one at the end.
+SLOW = (
+    *("browser/", "services/", "test_engine_examples.py", "storage/test_locks.py"),
+    *(f"evaluation/test_{name}.py" for name in ("protocols", "objects")),
+    *(f"methods/test_{name}.py" for name in ("neural", "interface", "model_store")),
+    *(f"searches/test_{name}.py" for name in ("originals", "moments", "objects", "verdicts")),
+    *(f"searches/test_{name}.py" for name in ("small_parts", "in_postgresql")),
+    *(f"importing/test_{name}.py" for name in ("watching", "watcher_events", "decoding_once")),
+    *(f"webapp/test_{name}.py" for name in ("scale", "large_queries", "objects")),
+    "duplicates/test_sequences.py",
+)
+SERVERS = {"postgres", "pgvector", "redis"}
 
 hypothesis_settings.register_profile(
     "seeded",
@@ -36,8 +47,17 @@ hypothesis_settings.load_profile("seeded")
 use_one_thread()
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    items.sort(key=lambda item: not item.nodeid.removeprefix("tests/").startswith(LONGEST))
+    def place(item):
+        path = item.nodeid.removeprefix("tests/")
+        return next((at for at, each in enumerate(SLOW) if path.startswith(each)), len(SLOW))
+
+    items.sort(key=place)
+    for item in items:
+        is_on_postgresql = "postgresql" in item.name
+        if place(item) < len(SLOW) or is_on_postgresql or SERVERS & {*item.fixturenames}:
+            item.add_marker("slow")
 
 
 @pytest.fixture(scope="module", autouse=True)

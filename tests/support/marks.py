@@ -1,4 +1,4 @@
-"""Further variants of slow scenarios, which `make test ARGS="-m thorough"` runs."""
+"""Further variants of slow scenarios, which `make test-slow ARGS="-m thorough"` runs."""
 
 import pytest
 
