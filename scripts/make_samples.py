@@ -51,8 +51,8 @@ def shapes() -> dict[str, Image.Image]:
 
 def main() -> None:
     made = {f"{kind}/{name}": photo(name) for kind, names in PHOTOS.items() for name in names}
-    made["collages/cup-on-grass"] = with_cup("grass", 170, (290, 300), mirrored=False)
-    made["collages/cup-at-the-launch"] = with_cup("rocket", 150, (110, 280), mirrored=True)
+    made["collages/cup-on-grass"] = with_cup("grass", 180, (70, 90), mirrored=False)
+    made["collages/cup-at-the-launch"] = with_cup("rocket", 150, (100, 200), mirrored=True)
     made |= {f"shapes/{name}": image for name, image in shapes().items()}
     for name, image in made.items():
         path = ROOT / f"lookalike/samples/pictures/{name}.jpg"
