@@ -38,8 +38,8 @@ def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
             near_round = np.array([each for each in real if len(descriptor.turns(each)) > 1])
             title = f"legendre, near-round query ({len(near_round) / len(real):.0%} of MPEG-7)"
             scans.append([title, size, *_against_one_pass(index, method, near_round[:9], flat)])
-    told = os.environ.get("NUMBA_CPU_FEATURES", binding.get_host_cpu_features().flatten())
-    kind = "avx512" if "+avx512f" in told else "avx2"
+    configured = os.environ.get("NUMBA_CPU_FEATURES", binding.get_host_cpu_features().flatten())
+    kind = "avx512" if "+avx512f" in configured else "avx2"
     columns = ["Method", "Pictures", "Top 20, ms", "One pass, ms", "Ratio"]
     yield f"scan-{kind}", table(columns, scans)
     yield "faiss", table(["Pictures", "Top 20, ms", "Faiss, ms", "Ratio", "Recall@20"], neural, 3)

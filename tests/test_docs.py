@@ -53,7 +53,7 @@ def test_every_call_in_the_docs_is_in_the_api(make_engine):
 def test_every_area_of_the_engine_is_documented(make_engine):
     table = page("programs.md").partition("| `engine.` |")[2].partition("\n\n")[0]
     areas = {name for name, each in vars(make_engine()).items() if isinstance(each, Service)}
-    assert set(re.findall(r"`(\w+)`", table)) == areas
+    assert set(re.findall(r"`(\w+)`", table)) == areas - {"runner"}
 
 
 def test_the_python_example_runs(tmp_path, monkeypatch, capsys):

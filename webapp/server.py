@@ -107,7 +107,10 @@ def _reserve_memory_for_searches(app: Flask, limiter: RequestLimiter) -> None:
 
 
 def _warm_up_meanwhile(app: Flask, engine: Engine) -> None:
-    """Load the kernels after the first page. Searches wait, or two threads would import at once."""
+    """Load the kernels after the first page, and then the models and indexes.
+
+    Searches wait for the kernels, since Numba and SciPy can't be imported by two threads at once.
+    """
     is_needed, is_warm = threading.Event(), threading.Event()
 
     def warm_up() -> None:

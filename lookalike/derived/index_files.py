@@ -1,6 +1,7 @@
 """These functions write, check and delete the indexes' files and tables, which only save time."""
 
 import shutil
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -16,6 +17,8 @@ from lookalike.library.index_log import Log
 from lookalike.library.tables import indexes
 from lookalike.storage import vector_tables
 from lookalike.storage.backend import Backend
+
+_DRAFT_SECONDS = 24 * 3600
 
 
 def damaged(backend: Backend, db: Connection, log: Log) -> Sequence[Path]:
@@ -66,3 +69,7 @@ def delete_unused(backend: Backend) -> None:
             shutil.rmtree(folder, ignore_errors=True)
         for path in set(folder.glob("[!.]*")) - set(folder.glob("*-*-*.*")):
             path.unlink(missing_ok=True)
+        for draft in folder.glob(".*"):  # A process was killed while it wrote this.
+            with suppress(OSError):
+                if time.time() - draft.stat().st_mtime > _DRAFT_SECONDS:
+                    draft.unlink()

@@ -6,6 +6,7 @@ block's size and checksum; then the ids of its rows; and then a footer of four 6
 many blocks there are, and the checksums of the blocks, of the directory and of the rest.
 """
 
+import errno
 import itertools
 import threading
 import time
@@ -29,7 +30,7 @@ FORMAT = 2
 CACHE_LINE = 64
 _PIECE_BYTES = 2**20
 """Few enough that a piece is still in the processor's cache when it is verified and used."""
-_BYTES_A_CALL = 8192
+_READ_OVERHEAD_BYTES = 8192
 """Asking the system for a block takes as long as copying this much."""
 _FOOTER_BYTES = 32
 
@@ -55,7 +56,7 @@ def offsets_of(sizes: Integers) -> Integers:
 class Piece(NamedTuple):
     """A Piece has some of the blocks that were asked for."""
 
-    which: slice
+    places: slice
     """Their places among those asked for."""
     data: Array
     starts: Integers
@@ -73,6 +74,11 @@ class Blocks:
 
     def read(self, numbers: Integers) -> Iterable[Piece]:
         return [Piece(slice(0, len(numbers)), self.data, self.offsets[numbers])]
+
+    pieces = read
+
+    def whole(self) -> Self:
+        return self
 
 
 def write(path: Path, parts: Iterable[Blocks], ids: Ids) -> None:
@@ -111,7 +117,7 @@ class BlockFile:
         self._bytes_before_loading = self.size * (1 + next(_serial_numbers) % 4)
 
     @classmethod
-    def if_sound(cls, path: Path, row_count: int) -> Self | None:
+    def open_if_valid(cls, path: Path, row_count: int) -> Self | None:
         """Return the file, unless it is missing or its end is damaged."""
         with suppress(DamagedFileError):
             return cls(path, row_count)
@@ -125,13 +131,13 @@ class BlockFile:
         self.last_used = time.monotonic()
         if self._bytes_read >= self._bytes_before_loading:
             since, self._bytes_read = self._counted_since, 0
-            if memory.admits(self, since):
+            if memory.make_room_for(self, since):
                 self.loaded = self.whole()
         if loaded := self.loaded:
             return loaded.read(numbers)
         if not self._bytes_read:
             self._counted_since = self.last_used
-        self._bytes_read += int(np.maximum(self.sizes(numbers), _BYTES_A_CALL).sum())
+        self._bytes_read += int(np.maximum(self.sizes(numbers), _READ_OVERHEAD_BYTES).sum())
         return self.pieces(numbers)
 
     def pieces(self, numbers: Integers) -> Iterator[Piece]:
@@ -157,7 +163,7 @@ class BlockFile:
         self._verify(np.split(data, range(_PIECE_BYTES, self.size, _PIECE_BYTES)))
         return Blocks(data, self._directory[0])
 
-    def is_sound(self) -> bool:
+    def verify(self) -> bool:
         """Read the whole file, and tell whether it is as it was written."""
         buffer = aligned_bytes(_PIECE_BYTES)
         with suppress(DamagedFileError):
@@ -190,6 +196,8 @@ class BlockFile:
             with FileIO(self.path) as file:
                 yield file
         except OSError as error:
+            if error.errno in {errno.EMFILE, errno.ENFILE, errno.ENOMEM}:  # No fault of the file.
+                raise
             raise DamagedFileError from error
 
 
@@ -200,7 +208,7 @@ class MemoryBudget:
         self.limit = 0
         self._files, self._lock = WeakSet[BlockFile](), threading.Lock()
 
-    def admits(self, file: BlockFile, wanted_since: float) -> bool:
+    def make_room_for(self, file: BlockFile, wanted_since: float) -> bool:
         """Make room for a file, but only by unloading those that were idle while it was wanted.
 
         An index that is larger than the budget therefore doesn't keep evicting its own files.

@@ -32,7 +32,7 @@ from lookalike.indexes.top_k import top_k
 
 Vectors: TypeAlias = Callable[[Array], Floats]
 _AXES, _SUBVECTORS = 208, 52
-_SHORTLIST, _SHORTLIST_A_HIT, _LEAST_SHORTLIST = 3000, 150, 600
+_SHORTLIST, _SHORTLIST_PER_HIT, _LEAST_SHORTLIST = 3000, 150, 600
 _LEAST_TO_TRAIN, _ENOUGH_TO_TRAIN = 1000, 20_000
 _FIRST_ASKED, _GROWTH = 32, 8
 _READ_AT_ONCE = 1024
@@ -71,9 +71,12 @@ class CompressedReader(RunReader):
         every = map(self.vectors, items)
         return np.concatenate([np.resize(each, (self.count, each.shape[-1])) for each in every])
 
+    def _read(self, log: FeatureLog, start: int) -> Ids:
+        ids, known = super()._read(log, start), self._codes
+        self._codes = {run: known.get(run) or run.with_blocks(_faiss_index) for run in self._runs}
+        return ids
+
     def _index(self, row_map: RowMap, log: FeatureLog) -> Index:
-        known = self._codes
-        self._codes = {run: known.get(run) or run.use(_faiss_index) for run in self._runs}
         return _CompressedIndex(self, row_map, self._codes, log.lookup())
 
 
@@ -91,7 +94,7 @@ class _CompressedIndex(RowIndex):
 
     def search(self, query: EncodedQuery, k: int, scope: IdFilter = EVERYTHING) -> Hits:
         ids = self.contents(scope.within).ids
-        wanted = max(min(max(_SHORTLIST_A_HIT * k, _LEAST_SHORTLIST), _SHORTLIST), k + k // 2)
+        wanted = max(min(max(_SHORTLIST_PER_HIT * k, _LEAST_SHORTLIST), _SHORTLIST), k + k // 2)
         if len(ids) > wanted:
             vectors = map(self._reader.query_vector, query.features)
             rows = [self._likeliest(v, wanted + len(scope.without), scope.within) for v in vectors]
@@ -164,7 +167,7 @@ class _CompressedIndex(RowIndex):
 
 
 def _faiss_index(blocks: Blocks | BlockFile) -> Any:
-    data = (blocks.whole() if isinstance(blocks, BlockFile) else blocks).data
+    data = blocks.whole().data
     return _faiss().deserialize_index(data) if len(data) else None
 
 

@@ -1,5 +1,6 @@
 """This module follows a log in runs of rows. A long run is also kept as a file."""
 
+import threading
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -9,8 +10,9 @@ from typing import TypeVar
 
 import numpy as np
 
+from lookalike.arrays import Integers
 from lookalike.indexes import blocks
-from lookalike.indexes.base import Ids
+from lookalike.indexes.base import NO_IDS, Ids
 from lookalike.indexes.blocks import BlockFile, Blocks, DamagedFileError
 from lookalike.indexes.log import FeatureLog
 from lookalike.indexes.rows import RowReader
@@ -28,7 +30,10 @@ class Run:
         self, start: int, stop: int, path: Path | None, make: Callable[[], tuple[Ids, Blocks]]
     ) -> None:
         self.start, self.stop, self.path, self._make = start, stop, path, make
+        self.lost: Integers = NO_IDS
+        """The rows whose features had gone from the log by the time that it was made again."""
         self._blocks: Blocks | BlockFile
+        self._remaking = threading.Lock()
         with suppress(DamagedFileError):
             if path:
                 file = BlockFile(path, stop - start)
@@ -40,12 +45,18 @@ class Run:
     def is_longest(self) -> bool:
         return self.stop - self.start == RUNS[0]
 
-    def use(self, work: Callable[[Blocks | BlockFile], T]) -> T:
+    def with_blocks(self, work: Callable[[Blocks | BlockFile], T]) -> T:
         """Return what `work` makes of the run's blocks. It may be interrupted and called again."""
-        try:
-            return work(self._blocks)
-        except DamagedFileError:
-            return work(self._remake()[1])
+        tried = self._blocks
+        with suppress(DamagedFileError):
+            return work(tried)
+        with self._remaking:
+            if self._blocks is not tried:  # Another thread has made it again meanwhile.
+                with suppress(DamagedFileError):
+                    return work(self._blocks)
+            ids, made = self._remake()
+            self.lost = self.start + np.flatnonzero(ids != self.ids)
+        return work(made)
 
     def _remake(self) -> tuple[Ids, Blocks]:
         ids, made = self._make()
@@ -74,13 +85,12 @@ class RunReader(RowReader):
     def persist(self, log: FeatureLog) -> None:
         files = self._files(log)
         for (start, stop), path in files.items():
-            if not BlockFile.if_sound(path, stop - start):
+            if not BlockFile.open_if_valid(path, stop - start):
                 self._run(log, start, stop)
+                if not BlockFile.open_if_valid(path, stop - start):  # It can't be written.
+                    return
         if files:
-            (_, filed), last = files.popitem()
-            for path in set(last.parent.glob(f"*-*-*{self.suffix}")) - {last, *files.values()}:
-                if int(path.name.split("-")[1]) <= filed:  # A longer run has replaced it.
-                    path.unlink(missing_ok=True)
+            delete_superseded(list(files.values()))
 
     def damaged_files(self, log: FeatureLog) -> Sequence[Path]:
         files = self._files(log).items()
@@ -96,7 +106,10 @@ class RunReader(RowReader):
         return Run(start, stop, self._file(log, start, stop), partial(self._make, log, start, stop))
 
     def _longest_runs(self, log: FeatureLog) -> list[Run]:
-        return [self._run(log, *run) for run in self._files(log) if run[1] - run[0] == RUNS[0]]
+        """Return the longest runs, or none unless all of them have their files."""
+        files = {run: path for run, path in self._files(log).items() if run[1] - run[0] == RUNS[0]}
+        are_there = all(BlockFile.open_if_valid(path, RUNS[0]) for path in files.values())
+        return [self._run(log, *run) for run in files if are_there]
 
     def _files(self, log: FeatureLog) -> dict[tuple[int, int], Path]:
         return {run: path for run in _bounds(log.length) if (path := self._file(log, *run))}
@@ -106,9 +119,22 @@ class RunReader(RowReader):
         return stem and stem.with_suffix(self.suffix)
 
 
+def delete_superseded(current: Sequence[Path]) -> None:
+    """Delete the other files of this kind, unless they have later rows than the last of these."""
+
+    def stop_of(path: Path) -> int:
+        return int(path.name.split("-")[1])
+
+    last = current[-1]
+    for path in set(last.parent.glob(f"*-*-*{last.suffix}")) - set(current):
+        if stop_of(path) <= stop_of(last):
+            with suppress(OSError):
+                path.unlink()
+
+
 def is_damaged(path: Path, row_count: int) -> bool:
-    file = BlockFile.if_sound(path, row_count)
-    return not (file and file.is_sound()) and path.exists()
+    file = BlockFile.open_if_valid(path, row_count)
+    return not (file and file.verify()) and path.exists()
 
 
 def _bounds(length: int) -> Iterator[tuple[int, int]]:

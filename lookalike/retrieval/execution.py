@@ -82,7 +82,7 @@ def followed_sources(
 def _has_source(request: Request, findings: Findings | None) -> bool:
     """Tell whether a whole example is confirmed to come from another picture.
 
-    That is then the answer, and it isn't kept waiting for a second look at the other results.
+    Rescoring is then skipped, since it would only delay that answer.
     """
     if request.marks or not findings:
         return False

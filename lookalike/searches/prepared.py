@@ -87,7 +87,7 @@ class PreparedScope:
         return first if ranking_key else self._for_object(first)
 
     def ranker(self, query: Query, method: str | None) -> str:
-        """Return the name of the method that would rank a new search, at first sight."""
+        """Return the name of the method that ranks, unless the query proves to be an object."""
         plan = self._chosen(query, method)
         return self._for_box(query, plan).main_method.name
 

@@ -7,6 +7,9 @@ import { here } from "./marks.js";
 const THUMBNAILS = 4;
 const isPointing = () => matchMedia("(hover)").matches && document.querySelector("#results :is(.gallery, a, button, select, input, summary):hover");
 
+/** The method that the user asked for, if the page shows only the first results so far. */
+export const pendingMethod = () => new URLSearchParams(location.search).get("then");
+
 function verdict({ results, has_copy: hasCopy }) {
   const found = results.filter((each) => each.match);
   if (found.length) return found[0].tier === "same picture" ? "The same picture is here." : `Confirmed: ${found[0].tier}.`;
@@ -15,7 +18,7 @@ function verdict({ results, has_copy: hasCopy }) {
 
 /** `replace` shows a page that has been fetched. `revise` searches again, with the user's marks. */
 export async function confirmMatches(replace, revise) {
-  const method = new URLSearchParams(location.search).get("then");
+  const method = pendingMethod();
   if (!method) return;
   const [results, bar] = [document.getElementById("results"), document.getElementById("confirmed")];
   results.dataset.scope = JSON.stringify({ ...JSON.parse(results.dataset.scope), method });

@@ -3,7 +3,7 @@
 import { collect } from "./albums.js";
 import { attempt, call, fetchPage, formOf, on, onClick, queryOf } from "./api.js";
 import { askIn, rememberMethod, rememberScope, scopeAround } from "./ask.js";
-import { confirmMatches } from "./confirming.js";
+import { confirmMatches, pendingMethod } from "./confirming.js";
 import { editSelection } from "./editor.js";
 import "./gallery.js";
 import { onKeys } from "./keys.js";
@@ -161,7 +161,13 @@ function preview() {
   if (seen.complete && seen.src !== wanted) seen.src = wanted;
 }
 
-onClick("#refine", () => go(() => call("POST", `${here().api}/feedback`, { round: Number(here().round) })));
+onClick("#refine", () =>
+  go(async () => {
+    const method = pendingMethod();
+    const full = method && (await call("POST", `${here().api}/revisions`, formOf({ method, top: 1 })));
+    return call("POST", `${full ? `/api/v1/searches/${full.id}` : here().api}/feedback`, { round: Number((full || here()).round) });
+  }),
+);
 onClick("[data-go]", ({ dataset }) => go(() => call("POST", `${here().api}/${dataset.go}`)));
 onClick("[data-better]", ({ dataset }) => revise({ method: dataset.better }));
 onClick("[data-unfilter]", ({ dataset }) => revise(Object.fromEntries(dataset.unfilter.split(" ").map((name) => [name, null]))));

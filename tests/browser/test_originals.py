@@ -85,7 +85,7 @@ def test_confirmed_matches_arrive_without_moving_what_is_under_the_pointer(page,
         page.goto("/")
         with page.expect_request("**/revisions"):
             page.get_by_label("Choose a picture").set_input_files(tmp_path / "part.png")
-        (card := page.locator(".sections .card").nth(1)).hover()
+        (card := page.locator(".sections .card").last).hover()
         pointed = card.get_attribute("data-id"), card.bounding_box()
         held.pop().continue_()
         expect(page.locator("#confirmed")).to_contain_text("The same picture is here.")
@@ -111,3 +111,10 @@ def test_confirmed_matches_arrive_without_moving_what_is_under_the_pointer(page,
     page.locator("#confirmed button").click()
     expect(page.locator(".card polygon")).to_have_count(1)
     expect(page.locator("#marks summary")).to_contain_text("1 irrelevant")
+
+    page.route("**/revisions", lambda route, _request: held.append(route))
+    ask_and_point().get_by_role("button", name="Irrelevant").click()
+    page.unroute("**/revisions")
+    page.get_by_role("button", name="Refine").click()
+    expect(page.get_by_role("heading", name="Round 1")).to_be_visible()
+    expect(page.locator(".sections h2").first).to_have_text("Same picture")

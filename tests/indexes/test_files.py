@@ -1,9 +1,11 @@
-"""An index that is read from its files answers as one in memory does, whatever befalls them."""
+"""An index that is read from its files answers as one in memory does, even if they are damaged."""
+
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
-from lookalike.indexes import EncodedQuery, blocks, runs
+from lookalike.indexes import ContentSet, EncodedQuery, IdFilter, blocks, runs
 from lookalike.indexes.flat import FlatReader, euclidean
 from tests.support.logs import Log
 
@@ -91,3 +93,21 @@ def test_the_files_of_short_runs_go_once_a_long_run_has_their_rows(tmp_path):
     for log.length in (200, 330):
         reader().persist(log)
     assert {each.stem for each in tmp_path.iterdir()} == {"0-256-0", "256-320-0"}
+
+
+def test_an_item_that_has_gone_is_not_found_in_a_run_that_is_made_again(tmp_path):
+    index = opened(log := log_in(tmp_path))
+    log.ids = np.where(log.ids == 100, 0, log.ids)
+    (tmp_path / "0-256-0.tiles").unlink()
+    for scope in (IdFilter(), IdFilter(ContentSet(np.array([99, 100])))):
+        found = index.search(EncodedQuery(np.zeros((1, WIDTH), np.float32)), COUNT, scope).ids
+        assert (99 in found, 100 in found) == (True, False)
+
+
+def test_threads_that_miss_a_file_together_make_it_again_once(tmp_path):
+    index = opened(log := log_in(tmp_path))
+    (tmp_path / "0-256-0.tiles").unlink()
+    log.rows_read = 0
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(assert_right, [index] * 4, [log] * 4))
+    assert log.rows_read == 256

@@ -67,26 +67,32 @@ class _FlatIndex(ExhaustiveIndex):
                     result[start:stop] = part.mean(axis=0) if len(part) > 1 else part[0]
 
         each_of = cores.share if self._runs[0].is_longest else map  # Threads cost time too.
-        list(each_of(lambda run: run.use(partial(measure, run)), self._runs))
+        list(each_of(lambda run: run.with_blocks(partial(measure, run)), self._runs))
+        lost = self._lost()
+        for each in results:
+            each[lost] = np.inf
         return [each[: len(self._map.ids)] for each in results]
 
     def _measure(self, query: EncodedQuery, rows: Integers) -> Floats:
         distances = self._kernel(np.asarray(query.features))(to_tiles(self._features_at(rows)))
-        return np.asarray(distances[:, : len(rows)].mean(axis=0))
+        return np.where(np.isin(rows, self._lost()), np.inf, distances[:, : len(rows)].mean(axis=0))
+
+    def _lost(self) -> Integers:
+        return np.concatenate([each.lost for each in self._runs])
 
     def _features_at(self, rows: Integers) -> Array:
         result = np.empty((len(rows), self._dimensions), self._dtype)
 
         def fetch(places: Integers, within: Integers, blocks: Blocks | BlockFile) -> None:
             numbers, tile_of = np.unique(within // LANES, return_inverse=True)
-            for which, data, starts in blocks.read(numbers):
-                first, tiles = which.start, self._as_tiles(data)
-                here = slice(*tile_of.searchsorted([first, which.stop]))
+            for places_read, data, starts in blocks.read(numbers):
+                first, tiles = places_read.start, self._as_tiles(data)
+                here = slice(*tile_of.searchsorted([first, places_read.stop]))
                 tile = starts[tile_of[here] - first] // tiles[0].nbytes
                 result[places[here]] = from_tiles(tiles, tile * LANES + within[here] % LANES)
 
         for run, places in self._by_run(rows):
-            run.use(partial(fetch, places, rows[places] - run.start))
+            run.with_blocks(partial(fetch, places, rows[places] - run.start))
         return result
 
     def _by_run(self, rows: Integers) -> Iterator[tuple[Run, Integers]]:

@@ -69,8 +69,8 @@ def squared_distances_to(group: int) -> Any:
 
 def _sums_in_registers() -> int:
     """Return how many floats fill half of the vector registers that Numba compiles for."""
-    told = vars(numba.config)["CPU_FEATURES"]
-    features = binding.get_host_cpu_features().flatten() if told is None else told
+    configured = vars(numba.config)["CPU_FEATURES"]
+    features = binding.get_host_cpu_features().flatten() if configured is None else configured
     return 256 if "+avx512f" in features else 64
 
 

@@ -107,8 +107,8 @@ class Finder:
             return None if pixels is None else verify(probe, pixels, aligned[content])
 
         aligned = self.alignments(probe, ids)
-        worthy = [each for each in aligned if aligned[each] or each in likeliest]
-        matches = zip(worthy, cores.share(match_with, worthy), strict=True)
+        promising = [each for each in aligned if aligned[each] or each in likeliest]
+        matches = zip(promising, cores.share(match_with, promising), strict=True)
         return {content: match for content, match in matches if match}
 
     def _carried(self, probe: Probe, copy: int, match: Match, master: int) -> Match | None:

@@ -1,5 +1,6 @@
 """In this inverted index, each point of a query votes for the contents with the nearest ones."""
 
+import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -22,7 +23,7 @@ from lookalike.indexes import (
 )
 from lookalike.indexes.blocks import BlockFile, Blocks, DamagedFileError
 from lookalike.indexes.rows import RowMap
-from lookalike.indexes.runs import Run, RunReader, is_damaged
+from lookalike.indexes.runs import Run, RunReader, delete_superseded, is_damaged
 from lookalike.methods.keypoints import postings
 from lookalike.methods.keypoints.points import STEPS, Points
 from lookalike.methods.keypoints.postings import POSTING
@@ -54,11 +55,10 @@ class InvertedReader(RunReader):
         super().persist(log)
         longest = self._longest_runs(log)
         if len(longest) > 1 and (path := _merged_path(longest[-1])):
-            if not BlockFile.if_sound(path, 0):
-                with suppress(OSError):
+            with suppress(OSError):
+                if not BlockFile.open_if_valid(path, 0):
                     postings.write_merged(path, longest)
-            for older in set(path.parent.glob(f"*{_MERGED}")) - {path} if path.exists() else ():
-                older.unlink(missing_ok=True)
+                delete_superseded([path])
 
     def damaged_files(self, log: FeatureLog) -> Sequence[Path]:
         merged = (each.with_suffix(_MERGED) for each in self._files(log).values())
@@ -80,9 +80,10 @@ class _MergedFile:
     def covering(self, runs: Sequence[Run]) -> tuple[BlockFile | None, Sequence[Run]]:
         """Return the merged file if there is one, and the runs that it doesn't have."""
         for count in range(len(runs), 1, -1):
-            if (path := _merged_path(runs[count - 1])) and path.exists():
+            path = _merged_path(runs[count - 1])
+            if path and os.path.exists(path):  # noqa: PTH110  (it never raises)
                 if not ((file := self._file) and file.path == path):
-                    file = self._file = BlockFile.if_sound(path, 0)
+                    file = self._file = BlockFile.open_if_valid(path, 0)
                 if file:
                     return file, runs[count:]
         return None, runs
@@ -156,10 +157,10 @@ def _gathered(query: Points, ids: Ids, merged: BlockFile | None, runs: Sequence[
 
     lists, sides, codes = postings.listed(query)
     sizes = sum(
-        (run.use(lambda source: source.sizes(lists)) for run in runs),
+        (run.with_blocks(lambda source: source.sizes(lists)) for run in runs),
         start=merged.sizes(lists) if merged else np.zeros_like(lists),
     )
-    points, _ = chosen = _affordable(lists, sizes // POSTING.itemsize)
+    points, _ = chosen = _probes_within_budget(lists, sizes // POSTING.itemsize)
     lists, sides, codes = lists[chosen], sides[chosen], codes[chosen]
     shape, beyond = (2 * len(query), _NEIGHBOURS), _MAX_DIFFERING_BITS + 1
     keys = np.full(shape, beyond << kernels.DISTANCE_SHIFT)
@@ -175,11 +176,11 @@ def _gathered(query: Points, ids: Ids, merged: BlockFile | None, runs: Sequence[
         gather(merged)
     for run in runs:
         if ids[run.start : run.stop].any():
-            run.use(gather)
+            run.with_blocks(gather)
     return keys >> kernels.DISTANCE_SHIFT, *nearest[1:]
 
 
-def _affordable(lists: Integers, lengths: Integers) -> tuple[Integers, Integers]:
+def _probes_within_budget(lists: Integers, lengths: Integers) -> tuple[Integers, Integers]:
     """Return the points and probes to look up, in the order of their lists.
 
     A short list comes before a long one, and a point's nearest word before its others.

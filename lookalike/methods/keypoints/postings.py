@@ -59,7 +59,8 @@ def _merged(runs: Sequence[Run]) -> Iterator[Blocks]:
     from lookalike.methods.keypoints import kernels  # noqa: PLC0415  (importing needs no LLVM)
 
     for numbers in np.arange(LISTS).reshape(-1, _LISTS_MERGED_AT_ONCE):
-        parts, counts = zip(*(run.use(partial(_lists, numbers)) for run in runs), strict=True)
+        found = [run.with_blocks(partial(_lists, numbers)) for run in runs]
+        parts, counts = zip(*found, strict=True)
         lists = np.tile(np.arange(len(numbers)), len(runs)).repeat(np.concatenate(counts))
         starts = offsets_of(np.sum(counts, axis=0))
         postings = kernels.sort_by_list(np.concatenate(parts).view(POSTING), lists, starts)
@@ -69,6 +70,5 @@ def _merged(runs: Sequence[Run]) -> Iterator[Blocks]:
 def _lists(numbers: Integers, source: Blocks | BlockFile) -> tuple[Array, Integers]:
     """Return the bytes of consecutive lists, and how many postings each list has."""
     sizes = source.sizes(numbers)
-    pieces = source.pieces(numbers) if isinstance(source, BlockFile) else source.read(numbers)
-    parts = [data[starts[0] :][: sizes[which].sum()] for which, data, starts in pieces]
+    parts = [data[starts[0] :][: sizes[at].sum()] for at, data, starts in source.pieces(numbers)]
     return np.concatenate(parts), sizes // POSTING.itemsize
