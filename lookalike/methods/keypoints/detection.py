@@ -24,7 +24,7 @@ _OFFSET = 0.25
 _CELLS = 6
 _SPREAD = 0.5
 """How much a point loses for each stronger one in its cell, as a power of their number."""
-_CANDIDATES = 1.6
+_CANDIDATES = 2
 _LARGEST_HEAP_BLOCK = 31 * 2**20
 
 
@@ -61,9 +61,14 @@ class _Shrunk:
         return table
 
 
-def detect(grey: Pixels, count: int, visible: Mask | None = None) -> Detections:
-    """Return up to `count` points, from among the strongest."""
-    scale = float(np.clip(np.sqrt(_SMALL_AREA / grey.size), _LEAST_SCALE, 1))
+def detect(
+    grey: Pixels, count: int, visible: Mask | None = None, *, is_query: bool = False
+) -> Detections:
+    """Return up to `count` points, from among the strongest.
+
+    Only a query is shrunk first. A stored picture needs its finest points, for its small parts.
+    """
+    scale = float(np.clip(np.sqrt(_SMALL_AREA / grey.size), _LEAST_SCALE, 1)) if is_query else 1
     small = _Shrunk(grey, visible, scale)
     sift = cv2.SIFT.create(
         int(_CANDIDATES * count), contrastThreshold=_CONTRAST, sigma=_SIGMA * scale

@@ -47,7 +47,7 @@ class Probe:
         grey, visible = grey_of(picture), picture.visible
         opaque = None if picture.alpha is None else picture.alpha >= _OPAQUE
         if max(grey.shape) < _LARGE_SIDE:
-            found = detect(grey, _POINTS, visible)
+            found = detect(grey, _POINTS, visible, is_query=True)
         else:
             found = detect_evenly(grey, 2 * _POINTS, visible)
         return cls(grey, Points.of(found, _PROBES), visible, opaque=opaque)
