@@ -48,15 +48,15 @@ def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
     with server(engine) as (client, pid):
         in_both = [partial(_search, client, name) for name in ("thousand", "million")]
         times = [medians(queries, *in_both) for queries in (present[:40], absent[::25])]
+        by_method = {
+            name: medians(present[:9], *(partial(each, method=name) for each in in_both))
+            for name in (each.name for each in engine.methods if each.by_default)
+        }
         firsts = [
             np.mean([_is_first(search(q), e.name) for q, e in zip(present, sources, strict=True)])
             for search in in_both
         ]
         confirmed = sum(_confirms(_search(client, "million", each)) for each in absent)
-        by_method = {
-            name: medians(present[:9], *(partial(each, method=name) for each in in_both))
-            for name in (each.name for each in engine.methods if each.by_default)
-        }
         memory = psutil.Process(pid).memory_info().rss
     rows: list[list[object]] = [
         ["`auto` for a picture that is there, ms", *map(round, times[0])],

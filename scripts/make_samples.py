@@ -14,7 +14,7 @@ PHOTOS = {
     "photos": ("astronaut", "camera", "cat", "coffee", "coins", "hubble_deep_field", "rocket"),
     "textures": ("brick", "grass", "gravel"),
 }
-CUP = (168, 16, 416, 300)
+QUERY_BOX = (168, 16, 416, 300)
 _SIDE = 640
 
 
@@ -31,7 +31,8 @@ def with_cup(scene: str, width: int, place: tuple[int, int], *, mirrored: bool) 
     ImageDraw.Draw(mask).ellipse((172, 18, 410, 206), 255)
     cup.putalpha(mask.filter(ImageFilter.GaussianBlur(2)))
     cup = ImageOps.contain(cup.crop(mask.getbbox()), (width, width), Image.Resampling.LANCZOS)
-    cup, image = ImageOps.mirror(cup) if mirrored else cup, photo(scene)
+    cup = ImageOps.mirror(cup) if mirrored else cup
+    image = photo(scene)
     image.paste(cup, place, cup)
     return image
 
@@ -58,7 +59,7 @@ def main() -> None:
         path = ROOT / f"lookalike/samples/pictures/{name}.jpg"
         path.parent.mkdir(parents=True, exist_ok=True)
         image.save(path, quality=85)
-    query = photo("coffee").rotate(8, Image.Resampling.BICUBIC).crop(CUP)
+    query = photo("coffee").rotate(8, Image.Resampling.BICUBIC).crop(QUERY_BOX)
     query.save(ROOT / "static/sample-query.jpg", quality=70)
 
 

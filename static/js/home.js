@@ -1,13 +1,13 @@
-import { attempt, call, fetchBytes, follow, formOf, onClick, pause, toast } from "./api.js";
+import { attempt, call, fetchBytes, follow, onClick, pause, search, toast } from "./api.js";
 
 /** Waits until the samples are indexed, and returns any job that can't go on. */
 async function stalledJob({ collection }) {
   for (let waits = 0; ; await pause(300)) {
-    const jobs = (await call("GET", "/api/v1/jobs")).jobs.filter((job) => job.collection === collection);
+    const { jobs } = await call("GET", `/api/v1/jobs?collection=${collection}`);
     const running = jobs.filter((job) => job.state === "running");
     if (!running.length) return jobs.find((job) => job.state !== "done");
     waits = running.every((job) => job.waiting) ? waits + 1 : 0;
-    if (waits > 50) return running[0];
+    if (waits > 50) return running[0]; // No worker has come for 15 seconds.
     toast(`${running.at(-1).note || running.at(-1).title}…`);
   }
 }
@@ -18,6 +18,6 @@ onClick("#samples", ({ dataset }) =>
     const stalled = await stalledJob(started);
     if (stalled) return follow(stalled); // Its own page says why.
     const image = new File([await fetchBytes(dataset.query)], "cup.jpg");
-    await follow(call("POST", "/api/v1/searches", formOf({ collection: started.collection, image, top: 1 })));
+    await search({ collection: started.collection, image });
   }),
 );

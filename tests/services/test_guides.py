@@ -15,7 +15,7 @@ from lookalike import samples
 from tests.support import needs
 from tests.support.documents import ROOT
 
-SAYS = {
+EXPECTED_OUTPUT = {
     "tutorial.md": r"1 .*photos/coffee.jpg .*same picture",
     "originals.md": r"1 .*photos/coffee.jpg .*same picture",
     "objects.md": r"cup-on-grass.jpg",
@@ -27,7 +27,7 @@ SAYS = {
     "plug-ins.md": r"with mine",
     "deployment.md": r"The catalogue agrees",
 }
-NEEDS_MORE = ("lookalike serve", "docker ")
+NEVER_ENDING = ("lookalike serve", "docker ")
 """Other tests run these, since they don't end by themselves."""
 
 
@@ -57,13 +57,13 @@ def home(tmp_path_factory):
 def test_the_guides_can_be_followed(home):
     cache = os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache"))
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    own = {"HOME": str(home), "XDG_CACHE_HOME": cache, "PATH": path}
-    environment = os.environ | own | {"LOOKALIKE_DATA_DIR": str(home / "data")}
-    for page, expected in SAYS.items():
+    overrides = {"HOME": str(home), "XDG_CACHE_HOME": cache, "PATH": path}
+    environment = os.environ | overrides | {"LOOKALIKE_DATA_DIR": str(home / "data")}
+    for page, expected in EXPECTED_OUTPUT.items():
         text, output = (ROOT / "docs" / page).read_text(), ""
-        # A block that starts with a comment is a file, which the tests of plug-ins install.
-        for language, code in re.findall(r"```(sh|python)\n(?!#)(.*?)```", text, re.DOTALL):
-            if not any(each in code for each in NEEDS_MORE):
+        # Python that starts with a comment is a file, which the tests of plug-ins install.
+        for language, code in re.findall(r"```(sh|python(?!\n#))\n(.*?)```", text, re.DOTALL):
+            if not any(each in code for each in NEVER_ENDING):
                 line = ["bash", "-ec", code] if language == "sh" else [sys.executable, "-c", code]
                 done = subprocess.run(
                     line, cwd=home, env=environment, capture_output=True, text=True, check=False
