@@ -3,9 +3,12 @@
 Each vector is a blend of two real ones. The queries are real, and went into no blend.
 """
 
+import tempfile
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 import faiss
 import numpy as np
@@ -13,7 +16,7 @@ import numpy as np
 from benchmarks import synthetic
 from benchmarks.harness import Workshop, medians, table
 from lookalike.arrays import Array, Integers
-from lookalike.indexes import EncodedQuery, Hits, MemoryLog
+from lookalike.indexes import EncodedQuery, Index, MemoryLog
 from lookalike.methods.neural import ModelStore, Neural
 
 _COMPARED, _MOST, _AT_ONCE = 1_100_000, 10_000_000, 100_000
@@ -23,30 +26,43 @@ _PROBES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 256)
 _METHOD = Neural(ModelStore())
 
 
+@dataclass(frozen=True, eq=False)
+class _Log(MemoryLog):
+    folder: Path = Path()
+
+    def file_for(self, start: int, stop: int) -> Path:
+        return self.folder / f"{start}-{stop}-0"
+
+
 def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
     random, engine = np.random.default_rng(0), workshop.engine("growth")
     for name in ("wang", "corel5k"):
         engine.import_path(workshop.data / name, "photos", ["neural"])
     real = random.permutation(synthetic.vectors_of(synthetic.index_of(engine, "photos", "neural")))
     queries, real = real[:_QUERIES], real[_QUERIES:]
+    rows = []
     vectors = np.empty((_MOST, real.shape[1]), real.dtype)
     for some in np.split(vectors, _MOST // _AT_ONCE * 10):
         some[:] = synthetic.blended(_METHOD, real, len(some), random)
-    reader, rows = _METHOD.large_index(), []
-    for size in (_COMPARED, _MOST):
-        index = reader.snapshot(MemoryLog(vectors[:size]), size)
-        truth = _exact(vectors[:size], queries)
-        searches: dict[str, Callable[[Array], Array]] = {"Lookalike": partial(_ours, index.search)}
-        for name in _PEERS if size == _COMPARED else ():
-            searches[f"Faiss, `{name}`"] = _tuned(name, vectors[:size], queries, truth)
-        times = medians(queries, *searches.values(), clock=time.process_time)
-        for (name, search), took in zip(searches.items(), times, strict=True):
-            rows.append([size, name, f"{took:.1f}", _recall(search, queries, truth)])
+    with tempfile.TemporaryDirectory(dir=workshop.work) as folder:
+        for size in (_COMPARED, _MOST):
+            log = _Log(vectors[:size], folder=Path(folder))
+            index, truth = (
+                _METHOD.large_index().snapshot(log, size),
+                _exact(vectors[:size], queries),
+            )
+            searches: dict[str, Callable[[Array], Array]] = {"Lookalike": partial(_ours, index)}
+            for name in _PEERS if size == _COMPARED else ():
+                searches[f"Faiss, `{name}`"] = _tuned(name, vectors[:size], queries, truth)
+            recalls = [_recall(each, queries, truth) for each in searches.values()]
+            times = medians(queries, *searches.values(), clock=time.process_time)
+            for name, took, recall in zip(searches, times, recalls, strict=True):
+                rows.append([size, name, f"{took:.1f}", recall])
     yield "ten-million", table(["Pictures", "Index", "Top 20, ms", "Recall@20"], rows, 3)
 
 
-def _ours(search: Callable[[EncodedQuery, int], Hits], query: Array) -> Integers:
-    return search(EncodedQuery(query[None]), _TOP).ids - 1
+def _ours(index: Index, query: Array) -> Integers:
+    return index.search(EncodedQuery(query[None]), _TOP).ids - 1
 
 
 def _exact(vectors: Array, queries: Array) -> Integers:

@@ -1,10 +1,11 @@
 """This index holds short codes of an item's vectors, and measures only the likeliest exactly.
 
 Each run has its own principal axes and product quantiser, which Faiss scans four bits at a time.
-Whole features stay in the log.
+A run has a block with the whole features of each row, and then one with its Faiss index.
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeAlias
 from weakref import WeakKeyDictionary
 
@@ -12,6 +13,7 @@ import numpy as np
 
 from lookalike import cores
 from lookalike.arrays import Array, Floats, Integers, Mask
+from lookalike.indexes import runs
 from lookalike.indexes.base import (
     EVERYTHING,
     NO_IDS,
@@ -23,14 +25,16 @@ from lookalike.indexes.base import (
     Ids,
     Index,
 )
-from lookalike.indexes.blocks import BlockFile, Blocks
+from lookalike.indexes.blocks import BlockFile, Blocks, offsets_of
 from lookalike.indexes.log import FeatureLog
 from lookalike.indexes.plain import Formula
 from lookalike.indexes.rows import RowIndex, RowMap
-from lookalike.indexes.runs import Run, RunReader
+from lookalike.indexes.runs import Run, RunReader, by_run
 from lookalike.indexes.top_k import top_k
 
 Vectors: TypeAlias = Callable[[Array], Floats]
+Layout: TypeAlias = tuple[tuple[int, ...], type[np.generic]]
+"""This is the shape of an item's features, and their type."""
 _AXES, _SUBVECTORS = 208, 52
 _SHORTLIST, _SHORTLIST_PER_HIT, _LEAST_SHORTLIST = 3000, 150, 600
 _LEAST_TO_TRAIN, _ENOUGH_TO_TRAIN = 1000, 20_000
@@ -42,14 +46,19 @@ class CompressedReader(RunReader):
     suffix = ".codes"
 
     def __init__(
-        self, vectors: Vectors, query_vector: Vectors, formula: Formula, count: int
+        self, vectors: Vectors, query_vector: Vectors, formula: Formula, count: int, layout: Layout
     ) -> None:
         """Start empty. An item has up to `count` `vectors`, and its nearest by cosine counts."""
         super().__init__()
         self.vectors, self.query_vector = vectors, query_vector
-        self.formula, self.count = formula, count
+        self.formula, self.count, self.layout = formula, count, layout
         self._codes: dict[Run, Any] = {}
         """Each run's Faiss index, or None if the run is too short to learn codes from."""
+
+    @property
+    def _lengths(self) -> Sequence[int]:
+        """Return longer runs if each item has one code, since every run costs a search time."""
+        return (16 * runs.RUNS[0], *runs.RUNS) if self.count == 1 else runs.RUNS
 
     def _make(self, log: FeatureLog, start: int, stop: int) -> tuple[Ids, Blocks]:
         firsts = range(start, stop, _READ_AT_ONCE)
@@ -64,7 +73,10 @@ class CompressedReader(RunReader):
             for rows in np.array_split((np.cumsum(ids != 0) - 1).clip(0), len(firsts)):
                 index.add(self._padded_vectors([described[row] for row in rows]))
             data = _faiss().serialize_index(index)
-        return ids, Blocks(data, np.array([0, len(data)]))
+        sizes = np.zeros(len(ids) + 1, np.int64)
+        sizes[np.flatnonzero(ids)], sizes[-1] = [each.nbytes for each in described], len(data)
+        every = [np.ravel(each).view(np.uint8) for each in (*described, data)]
+        return ids, Blocks(np.concatenate(every), offsets_of(sizes))
 
     def _padded_vectors(self, items: Sequence[Array]) -> Floats:
         """Return `count` vectors for each item. Spare places repeat a vector."""
@@ -73,40 +85,43 @@ class CompressedReader(RunReader):
 
     def _read(self, log: FeatureLog, start: int) -> Ids:
         ids, known = super()._read(log, start), self._codes
-        self._codes = {run: known.get(run) or run.with_blocks(_faiss_index) for run in self._runs}
+        self._codes = {
+            run: known.get(run) or run.with_blocks(partial(_faiss_index, len(run.ids)))
+            for run in self._runs
+        }
         return ids
 
     def _index(self, row_map: RowMap, log: FeatureLog) -> Index:
-        return _CompressedIndex(self, row_map, self._codes, log.lookup())
+        return _CompressedIndex(self, row_map, self._codes)
 
 
 class _CompressedIndex(RowIndex):
-    def __init__(
-        self,
-        reader: CompressedReader,
-        row_map: RowMap,
-        codes: dict[Run, Any],
-        lookup: Callable[[Ids], Sequence[Array]],
-    ) -> None:
+    def __init__(self, reader: CompressedReader, row_map: RowMap, codes: dict[Run, Any]) -> None:
         super().__init__(row_map)
-        self._reader, self._codes, self._lookup = reader, codes, lookup
+        self._reader, self._codes = reader, codes
         self._allowed = WeakKeyDictionary[ContentSet, tuple[Mask, dict[Run, int]]]()
+        # Planning, ranking and grouping put the same query again.
+        self._measured = WeakKeyDictionary[EncodedQuery, dict[tuple[object, int], Hits]]()
 
     def search(self, query: EncodedQuery, k: int, scope: IdFilter = EVERYTHING) -> Hits:
-        ids = self.contents(scope.within).ids
         wanted = max(min(max(_SHORTLIST_PER_HIT * k, _LEAST_SHORTLIST), _SHORTLIST), k + k // 2)
-        if len(ids) > wanted:
+        known = self._measured.setdefault(query, {})
+        if (key := (scope.within, wanted + len(scope.without))) not in known:
+            known[key] = self._shortlist(query, *key)
+        hits = known[key].without(scope.without)
+        return hits[top_k(hits.distances, hits.ids, k)]
+
+    def _shortlist(self, query: EncodedQuery, within: ContentSet | None, count: int) -> Hits:
+        """Return about `count` likely items, unordered, with their exact distances."""
+        rows = self._map.rows if within is None else self._part(within).rows
+        if len(rows) > count:
             vectors = map(self._reader.query_vector, query.features)
-            rows = [self._likeliest(v, wanted + len(scope.without), scope.within) for v in vectors]
-            ids = self._map.ids[np.unique(np.concatenate(rows))]
-        ids = ids[~np.isin(ids, scope.without)]
-        features = self._lookup(ids)
-        is_there = np.array(list(map(len, features))) > 0  # It may have gone just now.
-        if not is_there.any():
+            rows = np.unique(np.concatenate([self._likeliest(v, count, within) for v in vectors]))
+        stored = self._stored(rows)
+        if not (features := [each for each in stored if len(each)]):
             return Hits(NO_IDS, np.empty(0, np.float32))
-        ids, features = ids[is_there], [each for each in features if len(each)]
         distances = np.mean([self._reader.formula(each, features) for each in query.features], 0)
-        return Hits(ids, distances)[top_k(distances, ids, k)]
+        return Hits(self._map.ids[rows][[len(each) > 0 for each in stored]], distances)
 
     def range_search(self, query: EncodedQuery, radius: float, scope: IdFilter = EVERYTHING) -> Ids:
         """Return the items within `radius`, asking for more until one is farther than that."""
@@ -116,11 +131,26 @@ class _CompressedIndex(RowIndex):
         return hits.ids[hits.distances <= radius]
 
     def _features_at(self, rows: Integers) -> FeatureBatch:
-        found = self._lookup(self._map.ids[rows])
-        if self._reader.count > 1 or not found:
-            return found
-        gone = np.zeros(found[0].shape[-1], found[0].dtype)
-        return np.array([each if len(each) else gone for each in found])
+        (shape, dtype), stored = self._reader.layout, self._stored(rows)
+        if len(shape) > 1:
+            return stored
+        vectors = [each if len(each) else np.zeros(shape, dtype) for each in stored]
+        return np.array(vectors, dtype).reshape(-1, *shape)
+
+    def _stored(self, rows: Integers) -> list[Array]:
+        """Return these rows' features. Those of an item that has gone meanwhile are empty."""
+        (shape, dtype), found = self._reader.layout, dict[int, Array]()
+
+        def fetch(places: Integers, numbers: Integers, blocks: Blocks | BlockFile) -> None:
+            sizes = blocks.sizes(numbers)
+            for at, data, starts in blocks.read(numbers):
+                spans = places[at].tolist(), starts.tolist(), (starts + sizes[at]).tolist()
+                for place, start, stop in zip(*spans, strict=True):
+                    found[place] = data[start:stop].view(dtype).reshape(-1, *shape[1:])
+
+        for run, places in by_run([*self._codes], rows):
+            run.with_blocks(partial(fetch, places, rows[places] - run.start))
+        return [found[place] for place in range(len(rows))]
 
     def _allowed_rows(self, within: ContentSet | None) -> tuple[Mask, dict[Run, int]]:
         """Return which rows are in a scope, and how many of them each run has, if any."""
@@ -166,9 +196,9 @@ class _CompressedIndex(RowIndex):
         return rows.compress(allowed[rows])
 
 
-def _faiss_index(blocks: Blocks | BlockFile) -> Any:
-    data = blocks.whole().data
-    return _faiss().deserialize_index(data) if len(data) else None
+def _faiss_index(number: int, blocks: Blocks | BlockFile) -> Any:
+    ((_, data, (start,)),) = blocks.pieces(np.array([number]))
+    return _faiss().deserialize_index(data[start:]) if start < len(data) else None
 
 
 def _trained(sample: Floats) -> Any:

@@ -74,5 +74,5 @@ class MemoryLog:
     def lookup(self) -> Callable[[Ids], Sequence[Array]]:
         return lambda ids: [self.features[each - 1] for each in ids.tolist()]
 
-    def file_for(self, start: int, stop: int) -> None:
+    def file_for(self, start: int, stop: int) -> Path | None:
         return None

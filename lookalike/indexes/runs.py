@@ -5,6 +5,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import TypeVar
 
@@ -19,8 +20,8 @@ from lookalike.indexes.rows import RowReader
 
 T = TypeVar("T")
 RUNS = (16_384, 2048, 256)
-"""Rows lie in the longest runs that they fill, so a new row remakes only a short one. Runs of
-the first two lengths have files. Only the longest are read as needed, and the rest are loaded."""
+"""Rows lie in the longest runs that they fill, so a new row remakes only a short one. Runs of the
+second length or more have files. From the first length on, those are read only as needed."""
 
 
 class Run:
@@ -37,13 +38,13 @@ class Run:
         with suppress(DamagedFileError):
             if path:
                 file = BlockFile(path, stop - start)
-                self.ids, self._blocks = file.ids, file if self.is_longest else file.whole()
+                self.ids, self._blocks = file.ids, file if self.is_long else file.whole()
                 return
         self.ids, _ = self._remake()
 
     @property
-    def is_longest(self) -> bool:
-        return self.stop - self.start == RUNS[0]
+    def is_long(self) -> bool:
+        return self.stop - self.start >= RUNS[0]
 
     def with_blocks(self, work: Callable[[Blocks | BlockFile], T]) -> T:
         """Return what `work` makes of the run's blocks. It may be interrupted and called again."""
@@ -64,7 +65,7 @@ class Run:
         if self.path:
             with suppress(OSError, DamagedFileError):  # A full disk only costs memory.
                 blocks.write(self.path, [made], ids)
-                kept = BlockFile(self.path, len(ids)) if self.is_longest else made
+                kept = BlockFile(self.path, len(ids)) if self.is_long else made
         self._blocks = kept
         return ids, made
 
@@ -98,9 +99,20 @@ class RunReader(RowReader):
 
     def _read(self, log: FeatureLog, start: int) -> Ids:
         known = {(each.start, each.stop): each for each in self._runs}
-        self._runs = [known.get(run) or self._run(log, *run) for run in _bounds(log.length)]
+        self._runs = [known.get(run) or self._run(log, *run) for run in self._bounds(log)]
         later = [each for each in self._runs if each.stop > start]
         return np.concatenate([each.ids for each in later])[start - later[0].start :]
+
+    @property
+    def _lengths(self) -> Sequence[int]:
+        return RUNS
+
+    def _bounds(self, log: FeatureLog) -> Iterator[tuple[int, int]]:
+        start, length = 0, log.length
+        while start < length:
+            stop = next((start + size for size in self._lengths if start + size <= length), length)
+            yield start, stop
+            start = stop
 
     def _run(self, log: FeatureLog, start: int, stop: int) -> Run:
         return Run(start, stop, self._file(log, start, stop), partial(self._make, log, start, stop))
@@ -112,10 +124,10 @@ class RunReader(RowReader):
         return [self._run(log, *run) for run in files if are_there]
 
     def _files(self, log: FeatureLog) -> dict[tuple[int, int], Path]:
-        return {run: path for run in _bounds(log.length) if (path := self._file(log, *run))}
+        return {run: path for run in self._bounds(log) if (path := self._file(log, *run))}
 
     def _file(self, log: FeatureLog, start: int, stop: int) -> Path | None:
-        stem = log.file_for(start, stop) if stop - start in RUNS[:2] else None
+        stem = log.file_for(start, stop) if stop - start in {self._lengths[0], *RUNS[:2]} else None
         return stem and stem.with_suffix(self.suffix)
 
 
@@ -137,9 +149,10 @@ def is_damaged(path: Path, row_count: int) -> bool:
     return not (file and file.verify()) and path.exists()
 
 
-def _bounds(length: int) -> Iterator[tuple[int, int]]:
-    start = 0
-    while start < length:
-        stop = next((start + size for size in RUNS if start + size <= length), length)
-        yield start, stop
-        start = stop
+def by_run(runs: Sequence[Run], rows: Integers) -> Iterator[tuple[Run, Integers]]:
+    """Yield each run that has some of the rows, with their places, in the rows' order."""
+    order = np.argsort(rows)
+    ends = rows[order].searchsorted([each.stop for each in runs]).tolist()
+    for run, (first, end) in zip(runs, pairwise([0, *ends]), strict=True):
+        if first < end:
+            yield run, order[first:end]

@@ -7,6 +7,7 @@ import pytest
 
 from lookalike.indexes import ContentSet, EncodedQuery, IdFilter, compressed, runs
 from lookalike.indexes.compressed import CompressedReader
+from lookalike.methods.neural import ModelStore, Neural
 from tests.support.logs import Log
 
 COUNT, ROWS, WIDTH = 1330, 4, 256
@@ -17,7 +18,9 @@ def formula(query, features):
 
 
 def reader():
-    return CompressedReader(np.asarray, lambda rows: rows[0], formula, ROWS)
+    return CompressedReader(
+        np.asarray, lambda rows: rows[0], formula, ROWS, ((-1, WIDTH), np.float32)
+    )
 
 
 @pytest.fixture(autouse=True)
@@ -78,6 +81,20 @@ def test_full_runs_come_from_their_files_unless_those_are_damaged(log):
     assert reader().damaged_files(log) == [first]
 
     log.rows_read = 0
-    assert_right(reader().snapshot(log, COUNT), log, COUNT)
+    assert_right(index := reader().snapshot(log, COUNT), log, COUNT)
+    index.features(index.contents().ids)
     assert log.rows_read == COUNT - 512
     assert reader().damaged_files(log) == []
+
+
+def test_neural_gives_the_exact_hits_and_vectors_from_its_compressed_index(tmp_path, monkeypatch):
+    monkeypatch.setattr(runs, "RUNS", (128, 64))
+    method, random = Neural(ModelStore()), np.random.default_rng(0)
+    vectors = method.stored(random.normal(size=(2300, 24)) @ random.normal(size=(24, 384)))
+    log = Log(np.arange(2300) + 1, vectors, 2300, np.empty(0, int), folder=tmp_path)
+    method.large_index().persist(log)
+    index, exact = (each.snapshot(log, 2300) for each in (method.large_index(), method.index()))
+    query = EncodedQuery(vectors[:1])
+    assert index.search(query, 10).ids.tolist() == (ids := exact.search(query, 10).ids).tolist()
+    assert np.array_equal(index.features(ids), vectors[ids - 1])
+    assert set(index.range_search(query, 0.6)) == set(exact.range_search(query, 0.6))

@@ -1,6 +1,6 @@
 """This module defines the flat index and its reader. Each tile is one block of a run."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import accumulate, pairwise
 from typing import TypeAlias
@@ -15,7 +15,7 @@ from lookalike.indexes.exhaustive import ExhaustiveIndex
 from lookalike.indexes.flat.tiles import LANES, empty_tiles, from_tiles, put_vectors, to_tiles
 from lookalike.indexes.log import FeatureLog
 from lookalike.indexes.rows import RowMap
-from lookalike.indexes.runs import Run, RunReader
+from lookalike.indexes.runs import Run, RunReader, by_run
 
 Scan: TypeAlias = Callable[[Array], Floats]
 Kernel: TypeAlias = Callable[[Array], Scan]
@@ -66,7 +66,7 @@ class _FlatIndex(ExhaustiveIndex):
                     part = distances[first:end]
                     result[start:stop] = part.mean(axis=0) if len(part) > 1 else part[0]
 
-        each_of = cores.share if self._runs[0].is_longest else map  # Threads cost time too.
+        each_of = cores.share if self._runs[0].is_long else map  # Threads cost time too.
         list(each_of(lambda run: run.with_blocks(partial(measure, run)), self._runs))
         lost = self._lost()
         for each in results:
@@ -91,17 +91,9 @@ class _FlatIndex(ExhaustiveIndex):
                 tile = starts[tile_of[here] - first] // tiles[0].nbytes
                 result[places[here]] = from_tiles(tiles, tile * LANES + within[here] % LANES)
 
-        for run, places in self._by_run(rows):
+        for run, places in by_run(self._runs, rows):
             run.with_blocks(partial(fetch, places, rows[places] - run.start))
         return result
-
-    def _by_run(self, rows: Integers) -> Iterator[tuple[Run, Integers]]:
-        """Yield each run that has some of the rows, with their places, in the rows' order."""
-        order = np.argsort(rows)
-        ends = rows[order].searchsorted([each.stop for each in self._runs]).tolist()
-        for run, (first, end) in zip(self._runs, pairwise([0, *ends]), strict=True):
-            if first < end:
-                yield run, order[first:end]
 
     def _as_tiles(self, data: Array) -> Array:
         return data.view(self._dtype).reshape(-1, self._dimensions, LANES)

@@ -96,7 +96,7 @@ class _MergedFile:
 
 
 def _merged_path(last: Run) -> Path | None:
-    return last.path.with_suffix(_MERGED) if last.path and last.is_longest else None
+    return last.path.with_suffix(_MERGED) if last.path and last.is_long else None
 
 
 class _InvertedIndex(Index):

@@ -138,7 +138,8 @@ class Neural(Embedding):
     mean, deviation = IMAGENET
 
     def large_index(self) -> IndexReader:
-        return CompressedReader(self.exported, self.exported, self.distances, 1)
+        layout = self.shape, self.dtype
+        return CompressedReader(self.exported, self.exported, self.distances, 1, layout)
 
 
 def open_session(graph: Path | bytes) -> Any:

@@ -77,7 +77,8 @@ class Objects(Transformer):
         return unit(codes.vectors(rows).sum(axis=0))
 
     def large_index(self) -> IndexReader:
-        return CompressedReader(codes.vectors, self.query_vector, self.distances, _REGIONS)
+        layout = self.shape, self.dtype
+        return CompressedReader(codes.vectors, self.query_vector, self.distances, _REGIONS, layout)
 
     def pairwise_distances(self, features: FeatureBatch) -> Floats:
         vectors = np.array([self.query_vector(rows) for rows in features])

@@ -75,7 +75,10 @@ class Text(Embedding):
         return np.array([1 - (self._vectors(each) @ vector).max() for each in batch], np.float32)
 
     def large_index(self) -> IndexReader:
-        return CompressedReader(self._vectors, self._query_vector, self._scanned, codes.REGIONS)
+        layout = self.shape, self.dtype
+        return CompressedReader(
+            self._vectors, self._query_vector, self._scanned, codes.REGIONS, layout
+        )
 
     def exported(self, features: Array) -> Floats:
         return super().exported(features[..., :DIMENSIONS])
