@@ -20,7 +20,7 @@ from lookalike.library import items
 from lookalike.library.filtering import words
 from lookalike.methods.ocr import Ocr
 
-_HALVES = ("Tuning half", "Other half")
+_HALVES = ("Tuned on", "Held out")
 _WANG_WITHOUT_TEXT = (1, 4, 5, 6, 7, 8)
 """Beaches, dinosaurs, elephants, flowers, horses and mountains."""
 _ANGLES = (0, 90, 180, 270, 10, 40)

@@ -36,7 +36,7 @@ _PACKAGE_LOGOS = [
 ]
 _FONTS = ["DejaVuSans-Bold", "DejaVuSerif-BoldItalic", "STIXGeneralBol", "DejaVuSansMono-Bold"]
 _SYLLABLES = ["ka", "lo", "mer", "vi", "zen", "ta", "bro", "fi", "gu", "nex", "sa", "dy"]
-_HALVES = ["Tuned on", "Had no say"]
+_HALVES = ["Tuned on", "Held out"]
 
 
 @dataclass(frozen=True)

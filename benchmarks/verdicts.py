@@ -81,7 +81,7 @@ def _receipts(workshop: Workshop, engine: Engine) -> str:
         results.append((row["company"] in tuned, is_found, *mistakes))
     halves = {
         name: [each[1:] for each in results if each[0] == is_tuned]
-        for name, is_tuned in (("Tuned on", True), ("Had no say", False))
+        for name, is_tuned in (("Tuned on", True), ("Held out", False))
     }
     return table(
         ["Half", "Receipts", "Copy found", "Mistaken, if absent", "Its copy mistaken, if absent"],

@@ -26,7 +26,7 @@ from lookalike.engine import Engine, Example, Query, Result
 from lookalike.evaluation.edits import EDITS, edited
 from lookalike.methods.keypoints import Likeness
 
-HALVES = ("Tuning half", "Other half")
+HALVES = ("Tuned on", "Held out")
 UNEDITED = "Unedited"
 _NEAR, _EXACT = 2, 0.1
 _CLIP_SECONDS = 2.5

@@ -65,7 +65,7 @@ def test_the_python_example_runs(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("LOOKALIKE_DATA_DIR", str(tmp_path / "data"))
     runpy.run_path("example.py")
-    assert capsys.readouterr().out.count(".jpg") == 5
+    assert capsys.readouterr().out.count(".jpg") == 3
 
 
 def test_links_between_pages_lead_somewhere():

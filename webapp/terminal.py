@@ -177,7 +177,7 @@ def show_attachment(answer: AttachmentAnswer) -> None:
         say(f"Line {each.line} ({each.name}) is left out. {each.reason}")
     verb = "Attached" if answer.applied else "Would attach"
     say(
-        f"{verb} {formatting.count(answer.matched, 'record')}, and left out {len(answer.misses):,}."
+        f"{verb} {formatting.count(answer.matched, 'record')}. Left out: {len(answer.misses):,}."
     )
 
 

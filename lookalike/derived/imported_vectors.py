@@ -147,7 +147,7 @@ def _load_array(archive: zipfile.ZipFile, name: str) -> Array:
             return np.lib.format.read_array(member, allow_pickle=False)
         except ValueError as error:
             raise InvalidInputError(
-                "Pickles aren't read: save the paths as numpy.array(paths, dtype=str)."
+                "The paths must be strings. Save them as numpy.array(paths, dtype=str)."
                 if "pickle" in str(error)
                 else f"The file's {name} isn't a valid NumPy array: {str(error)[:200]}"
             ) from error

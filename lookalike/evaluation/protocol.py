@@ -116,7 +116,7 @@ def notes_on_labels(dataset: Dataset, trials: Sequence[Trial]) -> list[str]:
     counts = {
         "Unlabelled pictures, which are ranked but are never queries and never relevant": loose,
         "Classes of one picture, which has nothing to find and so is no query": (sizes == 1).sum(),
-        f"Classes smaller than k = {k}, which can't reach a P@{k} of 1 (see mAP instead)": small,
+        f"Classes with fewer than {k} pictures, whose P@{k} can't reach 1": small,
         "Pictures that the method hasn't described, left out": dataset.undescribed,
     }
     notes = [f"{what}: {count:,}." for what, count in counts.items() if count]

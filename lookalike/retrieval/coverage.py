@@ -57,7 +57,7 @@ def retriever(
         if (log := logs.get(collection.id)) is None:
             reasons[collection.name] = (
                 f"{collection.name} isn't indexed with the method {method.name}. "
-                "Add it on the admin page."
+                "Import with that method, or add it on the admin page."
             )
             continue
         total += collection.content_count + unread.get(collection.id, 0)

@@ -1,5 +1,7 @@
 // Calling the JSON API, and telling the user when that fails.
 
+import { handOnPointerPlace } from "./pointer.js";
+
 const SIGNED_OUT = "You have been signed out.";
 const tokenIn = (page) => page.querySelector("meta[name=csrf-token]")?.content;
 const toastBox = document.getElementById("toast");
@@ -110,6 +112,7 @@ export async function follow(answer) {
 export async function search(fields) {
   const quick = Boolean(fields.image) && fields.method === "auto";
   const { url, method } = await call("POST", "/api/v1/searches", formOf({ ...fields, top: 1, ...(quick && { quick }) }));
+  if (quick) handOnPointerPlace();
   location.assign(quick && method !== fields.method ? `${url}&then=${fields.method}` : url);
 }
 

@@ -3,9 +3,14 @@
 
 import { call, element, fetchPage, formOf, report } from "./api.js";
 import { here } from "./marks.js";
+import { pointerPlace } from "./pointer.js";
 
 const THUMBNAILS = 4;
-const isPointing = () => matchMedia("(hover)").matches && document.querySelector("#results :is(.gallery, a, button, select, input, summary):hover");
+
+function isPointing() {
+  const place = pointerPlace();
+  return place && document.elementFromPoint(...place)?.closest("#results :is(.gallery, a, button, select, input, summary)");
+}
 
 /** The method that the user asked for, if the page shows only the first results so far. */
 export const pendingMethod = () => new URLSearchParams(location.search).get("then");
@@ -13,7 +18,7 @@ export const pendingMethod = () => new URLSearchParams(location.search).get("the
 function verdict({ results, has_copy: hasCopy }) {
   const found = results.filter((each) => each.match);
   if (found.length) return found[0].tier === "same picture" ? "The same picture is here." : `Confirmed: ${found[0].tier}.`;
-  return hasCopy === false ? "No copy of this picture is here." : "The full results are ready.";
+  return hasCopy === false ? "No copy of this picture is here." : "The search has finished.";
 }
 
 /** `replace` shows a page that has been fetched. `revise` searches again, with the user's marks. */
@@ -23,6 +28,7 @@ export async function confirmMatches(replace, revise) {
   const [results, bar] = [document.getElementById("results"), document.getElementById("confirmed")];
   results.dataset.scope = JSON.stringify({ ...JSON.parse(results.dataset.scope), method });
   for (const form of ["query", "ask"]) document.getElementById(form).elements.method.value = method;
+  document.getElementById("about-method").textContent = document.querySelector(`#ask option[value="${CSS.escape(method)}"]`)?.dataset.about ?? "";
 
   let isInUse = false;
   for (const type of ["pointerdown", "keydown", "wheel"]) addEventListener(type, () => (isInUse = true), { capture: true });
@@ -41,6 +47,6 @@ export async function confirmMatches(replace, revise) {
   if (!results.isConnected) return;
   const pictures = answer.results.filter((each) => each.match).map((each) => element("img", { src: `/pictures/${each.id}/thumbnail`, alt: each.path }));
   const onclick = () => (results.querySelector("#marks:not([hidden])") ? revise({ method }) : replace(answer.url, page));
-  bar.replaceChildren(...pictures, verdict(answer), element("button", { type: "button", className: "small", onclick }, "Show"));
-  results.querySelector(".sections").addEventListener("pointerleave", () => setTimeout(() => bar.matches(":hover") || replaceIfIdle()));
+  bar.replaceChildren(...pictures, verdict(answer), element("button", { type: "button", className: "small", onclick }, "Show the full results"));
+  addEventListener("pointermove", () => bar.matches(":hover") || replaceIfIdle());
 }

@@ -54,7 +54,7 @@ function go(request, onFailure = () => {}) {
     try {
       await save();
       const { url } = await request();
-      const isSameEntry = () => history.state?.viewer || url === location.pathname + location.search;
+      const isSameEntry = () => history.state?.viewer || pendingMethod() || url === location.pathname + location.search;
       await display(url, () => history[isSameEntry() ? "replaceState" : "pushState"](null, "", url));
     } catch (error) {
       onFailure();

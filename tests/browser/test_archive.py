@@ -94,7 +94,7 @@ def test_picks_are_collected_over_several_pages_and_handed_over(site, page):
 
     ask_with(page, site.folder / "photos/loose.jpg")
     mark(page, 0)
-    control(page, "Add the relevant to an album").click()
+    control(page, "Add the relevant pictures to an album").click()
     page.get_by_role("button", name="Picks").click()
     press(page, "Open the album")
     with page.expect_download() as download:

@@ -112,6 +112,13 @@ def test_confirmed_matches_arrive_without_moving_what_is_under_the_pointer(page,
     expect(page.locator(".card polygon")).to_have_count(1)
     expect(page.locator("#marks summary")).to_contain_text("1 irrelevant")
 
+    page.go_back()
+    expect(page.get_by_role("heading", name="Collections")).to_be_visible()
+
+    page.mouse.move(200, 250)  # It rests where the results will be, as after a drop.
+    page.get_by_label("Choose a picture").set_input_files(tmp_path / "part.png")
+    expect(page.locator("#confirmed button")).to_be_visible()
+
     page.route("**/revisions", lambda route, _request: held.append(route))
     ask_and_point().get_by_role("button", name="Irrelevant").click()
     page.unroute("**/revisions")

@@ -62,7 +62,7 @@ def test_vectors_go_out_and_come_back_as_a_method(engine, folder, tmp_path):
         (["0.jpg", "1.jpg"], [[0, 0], [1, 1]], "zeros.*'0.jpg'"),
         (["0.jpg", "x.jpg"], [[1, 2], [2, 1]], "no picture 'x.jpg'"),
         (["0.jpg", "a/0.jpg"], [[1, 2], [2, 1]], "two different vectors"),
-        (np.array(["0.jpg"], object), [[1, 2]], "Pickles aren't read"),
+        (np.array(["0.jpg"], object), [[1, 2]], "The paths must be strings"),
     ],
 )
 def test_bad_vectors_are_named(make_engine, folder, paths, vectors, cause):

@@ -13,14 +13,14 @@ from PIL import Image
 
 from lookalike import samples
 from tests.support import needs
-from tests.support.documents import ROOT
+from tests.support.documents import ROOT, example
 
 EXPECTED_OUTPUT = {
     "tutorial.md": r"1 .*photos/coffee.jpg .*same picture",
     "originals.md": r"1 .*photos/coffee.jpg .*same picture",
     "objects.md": r"cup-on-grass.jpg",
     "words.md": r"\n1 .*photos/cat.jpg",
-    "tags.md": r"cups.zip",
+    "tags.md": r"Wrote [1-9]\d* sidecar",
     "duplicates.md": r"Moved 1 ",
     "publishing.md": r"1 picture",
     "papers.md": r"Five features",
@@ -43,6 +43,7 @@ def home(tmp_path_factory):
     Image.open(pictures / "photos/coffee.jpg").save(home / "photo.jpg")
     paths = [each.name for each in shutil.copytree(samples.FOLDER, home / "dataset").rglob("*.jpg")]
     np.savez(home / "mine.npz", paths=paths, vectors=np.eye(len(paths)))
+    (home / "colour_layout.py").write_text(example("plug-ins.md", "colour_layout.py"))
     records = re.search(r"```csv\n(.*?)```", (ROOT / "docs/publishing.md").read_text(), re.DOTALL)
     (home / "records.csv").write_text(records[1])
     for name, step in (("wang", 25), ("mpeg7", 10)):
@@ -59,7 +60,8 @@ def test_the_guides_can_be_followed(home):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     overrides = {"HOME": str(home), "XDG_CACHE_HOME": cache, "PATH": path}
     environment = os.environ | overrides | {"LOOKALIKE_DATA_DIR": str(home / "data")}
-    for page, expected in EXPECTED_OUTPUT.items():
+    outputs = {}
+    for page in EXPECTED_OUTPUT:
         text, output = (ROOT / "docs" / page).read_text(), ""
         # Python that starts with a comment is a file, which the tests of plug-ins install.
         for language, code in re.findall(r"```(sh|python(?!\n#))\n(.*?)```", text, re.DOTALL):
@@ -70,6 +72,8 @@ def test_the_guides_can_be_followed(home):
                 )
                 assert done.returncode == 0, (page, code, done.stderr)
                 output += done.stdout + done.stderr
-        assert re.search(expected, output), (page, output)
+        outputs[page] = output
+    for page, expected in EXPECTED_OUTPUT.items():
+        assert re.search(expected, outputs[page]), (page, outputs[page])
     assert "cup.jpg,same picture" in (home / "originals.csv").read_text()
     assert (home / "Pictures/brick again.jpg").exists()
