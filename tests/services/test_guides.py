@@ -22,7 +22,7 @@ EXPECTED_OUTPUT = {
     "words.md": r"\n1 .*photos/cat.jpg",
     "tags.md": r"Wrote [1-9]\d* sidecar",
     "duplicates.md": r"Moved 1 ",
-    "publishing.md": r"1 picture",
+    "publishing.md": r"Attached 1 record",
     "papers.md": r"Five features",
     "plug-ins.md": r"with mine",
     "deployment.md": r"The catalogue agrees",
