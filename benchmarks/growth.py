@@ -32,7 +32,7 @@ _UNRELATED = ("corel5k", "ukbench", "second-shots", "receipts/pictures")
 """No query is made from these, so their points and thumbnails can be used again and again."""
 _REAL = ("wang", *_UNRELATED, "mpeg7", "kimia99")
 _POINTS, _REGIONS = 500, 25
-_RESTARTS, _SECONDS_TO_CHOOSE = 3, 5
+_SECONDS_AFTER_START = (0, 15)
 
 
 def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
@@ -44,7 +44,7 @@ def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
     others = [Image.open(e).convert("RGB") for e in sorted(workshop.data.glob("coco/pictures/*"))]
     absent = [edited(name, each, random) for each in others for name in edits]
 
-    after_restart = [_first_search(engine, each) for each in present[:_RESTARTS]]
+    firsts_at = {each: _first_search(engine, present[0], each) for each in _SECONDS_AFTER_START}
     with server(engine) as (client, pid):
         in_both = [partial(_search, client, name) for name in ("thousand", "million")]
         times = [medians(queries, *in_both) for queries in (present[:40], absent[::25])]
@@ -64,7 +64,10 @@ def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
         *([f"`{name}`, ms", *map(round, each)] for name, each in by_method.items()),
         [f"The source comes first, of {len(present)}", *(f"{each:.1%}" for each in firsts)],
         [f"Absent pictures that are confirmed, of {len(absent):,}", "", confirmed],
-        ["The first search after a restart, ms", "", round(float(np.median(after_restart)))],
+        *(
+            [f"A first search {s} s after the start, ms", "", round(t)]
+            for s, t in firsts_at.items()
+        ),
         ["The server's resident memory after every default method, MB", "", round(memory / 1e6)],
     ]
     yield "growth", table(["", "1,000 pictures", "1,000,000 pictures"], rows)
@@ -83,9 +86,9 @@ def _confirms(answer: Any) -> bool:
     return any(each.get("match") for each in answer["results"])
 
 
-def _first_search(engine: Engine, query: bytes) -> float:
+def _first_search(engine: Engine, query: bytes, seconds: float) -> float:
     with server(engine) as (client, _):
-        time.sleep(_SECONDS_TO_CHOOSE)  # As long as it takes someone to choose a picture.
+        time.sleep(seconds)
         return milliseconds(partial(_search, client, "million", query))
 
 

@@ -34,7 +34,7 @@ class Settings(BaseSettings):
     database_url: str | None = Field(default=None, repr=False, pattern="^(sqlite|postgresql)")
     redis_url: str | None = Field(default=None, repr=False, pattern="^rediss?://")
     vector_index: Literal["flat", "pgvector"] = "flat"
-    index_memory: ByteSize = ByteSize(1200 * 10**6)
+    index_memory: ByteSize = ByteSize(800 * 10**6)
     workers: int = Field(default_factory=lambda: min(os.cpu_count() or 1, 8), ge=1)
     lease_seconds: float = Field(default=20, gt=0)
     warm_up: bool = True

@@ -1,12 +1,15 @@
 """This module serves the site until it is told to stop."""
 
 import asyncio
+import atexit
+import os
 import signal
 import sys
 import threading
 import webbrowser
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
+from functools import partial
 
 from flask import Flask, g, request
 
@@ -119,7 +122,12 @@ def _warm_up_meanwhile(app: Flask, engine: Engine) -> None:
             engine.searches.warm_up()
         finally:
             is_warm.set()
-        engine.searches.load_indexes()
+        # If Python ended while this thread is in a library's native code, it would abort.
+        atexit.register(leave := partial(os._exit, 0))
+        try:
+            engine.searches.load_indexes()
+        finally:
+            atexit.unregister(leave)
 
     threading.Thread(target=warm_up, daemon=True).start()
 

@@ -176,9 +176,7 @@ def show_attachment(answer: AttachmentAnswer) -> None:
     for each in answer.misses:
         say(f"Line {each.line} ({each.name}) is left out. {each.reason}")
     verb = "Attached" if answer.applied else "Would attach"
-    say(
-        f"{verb} {formatting.count(answer.matched, 'record')}. Left out: {len(answer.misses):,}."
-    )
+    say(f"{verb} {formatting.count(answer.matched, 'record')}. Left out: {len(answer.misses):,}.")
 
 
 def show_report(found: Report | Comparison) -> None:

@@ -8,6 +8,7 @@ many blocks there are, and the checksums of the blocks, of the directory and of 
 
 import errno
 import itertools
+import mmap
 import threading
 import time
 from collections.abc import Iterable, Iterator
@@ -159,7 +160,8 @@ class BlockFile:
                 yield Piece(slice(first, end), data, starts[:-1])
 
     def whole(self) -> Blocks:
-        data = aligned_bytes(self.size)
+        # The system gets mapped memory back when the file is unloaded, which a heap can't promise.
+        data = np.frombuffer(mmap.mmap(-1, self.size + 1), np.uint8, self.size)
         self._verify(np.split(data, range(_PIECE_BYTES, self.size, _PIECE_BYTES)))
         return Blocks(data, self._directory[0])
 

@@ -85,10 +85,11 @@ class CompressedReader(RunReader):
 
     def _read(self, log: FeatureLog, start: int) -> Ids:
         ids, known = super()._read(log, start), self._codes
-        self._codes = {
-            run: known.get(run) or run.with_blocks(partial(_faiss_index, len(run.ids)))
-            for run in self._runs
-        }
+
+        def codes_of(run: Run) -> Any:
+            return known.get(run) or run.with_blocks(partial(_faiss_index, len(run.ids)))
+
+        self._codes = dict(zip(self._runs, cores.share(codes_of, self._runs), strict=True))
         return ids
 
     def _index(self, row_map: RowMap, log: FeatureLog) -> Index:
