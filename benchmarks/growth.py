@@ -64,10 +64,7 @@ def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
         *([f"`{name}`, ms", *map(round, each)] for name, each in by_method.items()),
         [f"The source comes first, of {len(present)}", *(f"{each:.1%}" for each in firsts)],
         [f"Absent pictures that are confirmed, of {len(absent):,}", "", confirmed],
-        *(
-            [f"A first search {s} s after the start, ms", "", round(t)]
-            for s, t in firsts_at.items()
-        ),
+        *([f"A search {s} s after the start, ms", "", round(t)] for s, t in firsts_at.items()),
         ["The server's resident memory after every default method, MB", "", round(memory / 1e6)],
     ]
     yield "growth", table(["", "1,000 pictures", "1,000,000 pictures"], rows)

@@ -161,7 +161,8 @@ class BlockFile:
 
     def whole(self) -> Blocks:
         # The system gets mapped memory back when the file is unloaded, which a heap can't promise.
-        data = np.frombuffer(mmap.mmap(-1, self.size + 1), np.uint8, self.size)
+        pages = mmap.mmap(-1, self.size + 1, access=mmap.ACCESS_COPY)
+        data = np.frombuffer(pages, np.uint8, self.size)
         self._verify(np.split(data, range(_PIECE_BYTES, self.size, _PIECE_BYTES)))
         return Blocks(data, self._directory[0])
 
