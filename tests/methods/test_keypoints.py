@@ -1,13 +1,16 @@
 """The parts of `keypoints`."""
 
+import cv2
 import numpy as np
 import pytest
-from PIL import ImageOps
+from PIL import Image, ImageOps
 
 from lookalike.indexes import ContentSet, EncodedQuery, IdFilter, MemoryLog, runs
 from lookalike.methods.features import index_of
 from lookalike.methods.keypoints import Keypoints, Probe
+from lookalike.methods.keypoints.alignment import Alignment
 from lookalike.methods.keypoints.points import STEPS, Points
+from lookalike.methods.keypoints.verification import verify
 from tests.support.drawing import photo, picture_of
 
 METHOD = Keypoints()
@@ -96,3 +99,17 @@ def test_a_full_run_is_kept_in_a_file_that_is_verified(
     # A sound file is all that is read, so the log's own features may as well be wrong.
     log = filed_log(FEATURES if is_damaged else FEATURES[:1] * 9)
     assert METHOD.index().snapshot(log, 9).search(QUERY, 1).ids.tolist() == [5]
+
+
+def test_a_few_points_do_not_confirm_a_silhouette_that_shares_only_some_of_its_outline():
+    def silhouette(wobble):
+        angles = np.linspace(0, 2 * np.pi, 720)
+        radii = 120 + 25 * np.sin(5 * angles) + wobble * np.sin(23 * angles) * (angles < 2.5)
+        points = 160 + radii[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
+        return cv2.fillPoly(np.zeros((320, 320), np.uint8), [points.astype(np.int32)], 255)
+
+    def is_confirmed(query):
+        probe = Probe.of(picture_of(Image.fromarray(np.pad(query, [(0, 0), (0, 90)]))))
+        return bool(verify(probe, silhouette(0), Alignment(np.eye(3), np.zeros((3, 2, 2)))))
+
+    assert (is_confirmed(silhouette(0)), is_confirmed(silhouette(4))) == (True, False)

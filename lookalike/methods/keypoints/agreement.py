@@ -19,7 +19,8 @@ _STRONG = 8 * _NOISE
 _AGREEING = 0.7
 _GROUND = 0.4
 _EVEN = 0.5
-_SAME_SHADE = 20
+_SAME_SHADE, _OTHER_TONE = 20, 64
+_TWO_TONES = 0.8
 _TINY = 1e-9
 
 
@@ -69,6 +70,14 @@ class Agreement:
     @cached_property
     def is_graphic(self) -> bool:
         return is_graphic(self._overlay.other[self._overlay.shared])
+
+    @property
+    def is_silhouette(self) -> bool:
+        """Return whether the other picture is made of two flat tones, and so has only outlines."""
+        levels = np.bincount(self._overlay.other[self._overlay.shared], minlength=256)
+        shares = np.convolve(levels, np.ones(7), "same") / levels.sum()
+        second = shares[np.abs(np.arange(256) - shares.argmax()) > _OTHER_TONE].max()
+        return bool(second > 0.05 and shares.max() + second > _TWO_TONES)
 
     @property
     def is_other_page(self) -> bool:

@@ -25,6 +25,8 @@ SURE = 12
 """Inliers at distinct places. Unrelated photos hardly ever reach eight."""
 _WITHOUT_POINTS = 0.6
 """The quality that confirms a match by its pixels alone."""
+_BY_OUTLINE = 0.75
+"""The same for a silhouette, whose outline partly fits many an edge in a photo."""
 _NEARLY_PERFECT, _AS_GOOD = 0.88, 0.08
 _TIED, _MUCH_LARGER = 0.95, 1.4
 _OBJECT = 0.07
@@ -256,7 +258,8 @@ def _judged(agreement: Agreement, inliers: int) -> Likeness | None:
     distinctive, contradiction = agreement.distinctive, agreement.contradiction
     if inliers < SURE:
         # A smooth photo has no marks to contradict with, and its few edges fit somewhere by chance.
-        is_mostly_alike = agreement.quality >= _WITHOUT_POINTS * (1 - inliers / SURE)
+        least = _WITHOUT_POINTS * (1 - inliers / SURE)
+        is_mostly_alike = agreement.quality >= (_BY_OUTLINE if agreement.is_silhouette else least)
         is_same = is_mostly_alike and distinctive >= 16 and contradiction <= 0.08
         return Likeness.PICTURE if is_same else None
     if distinctive < 10 or agreement.is_other_page:
