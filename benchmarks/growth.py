@@ -76,7 +76,9 @@ def _search(client: httpx.Client, collection: str, query: bytes, **form: str) ->
 
 
 def _is_first(answer: Any, name: str) -> bool:
-    return bool(answer["results"][0]["path"].rpartition("/")[2] == name)
+    """Tell whether the first result is that file, or a group of copies that has it."""
+    best = answer["results"][0]
+    return any(each["path"].rpartition("/")[2] == name for each in (best, *best["copies"]))
 
 
 def _confirms(answer: Any) -> bool:

@@ -206,7 +206,7 @@ def test_unclear_judgements_are_refused_with_the_cause(lined_up, file, cause):
         (b"0,0,0,60,90", "overshoots its 120 × 80"),
         (b"1,0,0,9,9", "no such query"),
         (b"0,0,0,9,9\n0,0,0,8,8", "a second box"),
-        (b"", "holds none"),
+        (b"", "has no boxes"),
     ],
 )
 def test_a_box_that_cannot_be_meant_is_refused(lined_up, box, cause):
