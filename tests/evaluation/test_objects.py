@@ -185,7 +185,7 @@ def test_a_picture_that_is_removed_during_the_run_still_counts(coco):
 def test_a_wrong_file_is_refused_with_the_cause(drawn):
     for file, message in {
         "": "lacks its headings",
-        HEADINGS: "holds none",
+        HEADINGS: "has no boxes",
         CUPS.removeprefix(HEADINGS): "lacks its headings. The columns are picture, class, left",
         CUPS.replace("class", "colour"): "lacks its headings",
         CUPS + "9.jpg,cup,0,0,1,1": r"'9.jpg' \(line 6\) is not in the collection",

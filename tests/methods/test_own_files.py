@@ -78,7 +78,7 @@ def photos(make_engine, tmp_path):
             "paths.npy isn't a valid NumPy array",
         ),
         (zipped(paths=b""), r"It has \['paths'\]"),
-        (npz(paths=np.array([2**31], np.uint32).view("U1"), vectors=[[1]]), "no Unicode"),
+        (npz(paths=np.array([2**31], np.uint32).view("U1"), vectors=[[1]]), "aren't Unicode"),
         (npz(paths=["0.jpg"], vectors=3), "must be numbers of the shape"),
     ],
     ids=["empty", "text", "one array", "no characters", "scalar"],

@@ -85,7 +85,7 @@ def test_pictures_join_themes_and_the_map_without_moving_the_others(engine, tmp_
     anew = groups(engine)
     assert not anew.keys() & before.keys()
     for stale in (min(before), "nonsense"):
-        with pytest.raises(NotFoundError, match="found anew"):
+        with pytest.raises(NotFoundError, match="worked out again"):
             engine.pictures.count("c", theme=stale)
     engine.collections.delete("c")
     engine.runner.drain()

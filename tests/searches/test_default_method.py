@@ -58,7 +58,7 @@ def test_best_match_names_each_collection_that_it_does_not_rank(engine, tmp_path
         engine.import_path(folder, name, methods)
     page = engine.search(None, photo(1), method="auto")
     assert page.collections == ["a", "b"]
-    assert {name: why.partition(" Add")[0] for name, why in page.not_searched.items()} == {
+    assert {name: why.partition(" Import")[0] for name, why in page.not_searched.items()} == {
         "b": "Only copies are looked for in b. b isn't indexed with the method roi.",
         "c": "c isn't indexed with the method roi.",
     }
