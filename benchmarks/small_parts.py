@@ -150,6 +150,7 @@ def _second_shots(workshop: Workshop, folder: Path, random: Generator) -> Iterat
             yield Case("A fortieth of a photo", half, _crop(_opened(first), random), (first.name,))
             yield Case("A fortieth of a second shot", half, _crop(_opened(second), random))
             yield Case("A second shot", half, second.read_bytes())
+            yield Case("A second shot without EXIF", half, _encoded(_opened(second), "JPEG"))
 
 
 def _receipts(workshop: Workshop, folder: Path, random: Generator) -> Iterator[Case]:

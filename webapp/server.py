@@ -64,7 +64,7 @@ def serve(
         closing(loop.run(_listen(gateway, host, port))) as listener,
         IsolatedDecoder(for_decoding, settings.decode_seconds, limiter.waiting) as decoder,
     ):
-        engine.decode_with(decoder.decode, decoder.excerpt)
+        engine.decode_with(decoder.decode, decoder.excerpt, decoder.read_shot)
         engine.runner.rebuild_outdated()
         if settings.warm_up:
             _warm_up_meanwhile(app, engine)

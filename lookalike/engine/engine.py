@@ -34,6 +34,7 @@ from lookalike.jobs.queue import Job
 from lookalike.library.filtering.filters import Filters, Value
 from lookalike.library.lookup import Entry
 from lookalike.media.excerpts import Excerpt, excerpt
+from lookalike.media.metadata import Shot, read_shot
 from lookalike.methods import NO_OPTIONS, Method, Options
 from lookalike.pictures import WHOLE, Bitmap, Selection
 from lookalike.retrieval.query import Example, Query
@@ -178,16 +179,20 @@ class Engine:
         return cast(Self, visitors.Restricted(view, visitors.ALLOWED, "engine"))
 
     def decode_with(
-        self, decode: Callable[..., Bitmap], excerpt: Callable[..., Excerpt] = excerpt
+        self,
+        decode: Callable[..., Bitmap],
+        excerpt: Callable[..., Excerpt] = excerpt,
+        read_shot: Callable[[bytes], Shot] = read_shot,
     ) -> None:
         """Decode queries and previews with this stand-in for `lookalike.media.decode`.
 
-        `excerpt` likewise stands in for the function that reads a few seconds of a video.
+        `excerpt` then reads a few seconds of a video, and `read_shot` a camera's notes.
 
         >>> from lookalike.media import decode
         >>> engine.decode_with(decode)
         """
-        self.backend.decoders.decode, self.backend.decoders.excerpt = decode, excerpt
+        decoders = self.backend.decoders
+        decoders.decode, decoders.excerpt, decoders.read_shot = decode, excerpt, read_shot
 
     def close(self) -> None:
         """Let go of the data for good, so that a backup can be restored over it.

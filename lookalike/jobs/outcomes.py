@@ -19,6 +19,7 @@ class Outcome(StrEnum):
     FOUND = "found"
     """This and those below are of queries."""
     SAME_FORM = "same form only"
+    SAME_SCENE = "same scene only"
     NOT_FOUND = "not found"
     UNKNOWN = "unknown"
 

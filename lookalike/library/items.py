@@ -21,6 +21,7 @@ from lookalike.library.tables import (
     items,
     pictures,
 )
+from lookalike.media.metadata import Shot
 from lookalike.pictures import Box, Position
 from lookalike.storage.database import as_rows, in_chunks, insert_new, rows_in
 from lookalike.storage.files import content_hash
@@ -156,6 +157,17 @@ def areas_of(db: Connection, ids: Iterable[int]) -> dict[int, int]:
     query = select(*contents.c["hash", "width", "height"])
     rows = rows_in(db, query, contents.c.hash, hashes_of(db, ids).values())
     return {id_of(hash): width * height for hash, width, height in rows}
+
+
+def shots_of(db: Connection, ids: Iterable[int]) -> dict[str, Shot]:
+    """Return, by hash, the cameras and times that these contents' own files state."""
+    query = select(*contents.c["hash", "details"])
+    rows = rows_in(db, query, contents.c.hash, hashes_of(db, ids).values())
+    return {
+        hash: Shot(details.get("camera", ""), details.get("taken", ""))
+        for hash, details in rows
+        if details
+    }
 
 
 def pictures_with(db: Connection, ids: Ids) -> Sequence[Any]:

@@ -12,6 +12,7 @@ from lookalike.media.decoder_process import DecoderProcess
 from lookalike.media.decoders import MAX_PIXELS
 from lookalike.media.decoding import WORKING_SIDE, Encoded, decode_within
 from lookalike.media.excerpts import Excerpt, excerpt
+from lookalike.media.metadata import Shot, read_shot
 from lookalike.pictures import WHOLE, Bitmap, Selection
 
 T = TypeVar("T")
@@ -58,6 +59,9 @@ class IsolatedDecoder:
     def excerpt(self, file: Path | bytes, start: float, stop: float) -> Excerpt:
         return self._run(file, excerpt, file, start, stop)
 
+    def read_shot(self, data: bytes) -> Shot:
+        return self._run(data, _read_shot, data)
+
     def _run(self, file: Path | bytes, function: Callable[..., T], *arguments: object) -> T:
         """Call a function whose last parameter is the most pixels that it may load."""
         size = len(file) if isinstance(file, bytes) else 0
@@ -83,3 +87,7 @@ class IsolatedDecoder:
             return process.run(function, *arguments, self._quick_memory // _BYTES_PER_PIXEL)
         finally:
             self._idle.put(process)
+
+
+def _read_shot(data: bytes, _pixels: int) -> Shot:
+    return read_shot(data)

@@ -47,7 +47,12 @@ from lookalike.storage.names import Numbering, to_file_name, to_text
 
 NONE = "none"
 _MOST_COPIES = 100
-_WITH_PICTURE = (Outcome.FOUND, Outcome.SAME_FORM)
+_BY_LIKENESS: dict[str, Outcome] = {
+    Likeness.PICTURE: Outcome.FOUND,
+    Likeness.FORM: Outcome.SAME_FORM,
+    Likeness.SCENE: Outcome.SAME_SCENE,
+}
+_WITH_PICTURE = _BY_LIKENESS.values()
 
 
 @dataclass(frozen=True)
@@ -275,8 +280,7 @@ def _outcome(attempt: Attempt, path: str, page: Page, delays: Sequence[str]) -> 
             "outline": best.match.outline,
             "copies": [each.id for each in best.copies[:_MOST_COPIES]],
         }
-        outcome = Outcome.SAME_FORM if best.tier == Likeness.FORM else Outcome.FOUND
-        return FileOutcome(path, outcome, json.dumps(found))
+        return FileOutcome(path, _BY_LIKENESS[best.match.likeness], json.dumps(found))
     if best and not must_confirm:
         note = " ".join([f"Its distance is {best.distance:.4f}.", *delays])
         found = position | {"id": best.picture.id, "likeness": SIMILAR, "score": None, "note": note}

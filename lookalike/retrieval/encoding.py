@@ -11,12 +11,14 @@ from lookalike.arrays import Array
 from lookalike.derived import features, thumbnails
 from lookalike.errors import (
     InvalidInputError,
+    LookalikeError,
     NotFoundError,
     TooLargeError,
     UnavailableError,
 )
 from lookalike.library import lookup, picture_files
 from lookalike.media.decoding import Encoded
+from lookalike.media.metadata import Shot
 from lookalike.media.sequences import FrameRef
 from lookalike.methods import Locates, Method, Options
 from lookalike.methods import features as codec
@@ -60,6 +62,14 @@ def data_of(backend: Backend, example: Example) -> Encoded:
 
 def picture_of(backend: Backend, example: Example, side: int) -> Bitmap:
     return backend.decode(data_of(backend, example), example.selection, side)
+
+
+def shot_of(backend: Backend, example: Example) -> Shot:
+    """Return an example's camera and time, as far as its file states them."""
+    with suppress(LookalikeError):
+        if isinstance(data := data_of(backend, example), bytes):
+            return backend.decoders.read_shot(data)
+    return Shot()
 
 
 def encode(backend: Backend, method: Method, query: Query) -> list[Array]:

@@ -15,7 +15,7 @@ from lookalike.methods import Locates
 from lookalike.methods.keypoints import REGIONS, Match, Probe, SmallMatches, in_order
 from lookalike.methods.keypoints.probe import ENOUGH_POINTS
 from lookalike.pictures import Box
-from lookalike.retrieval import clips, confirming, joining
+from lookalike.retrieval import clips, confirming, joining, second_shots
 from lookalike.retrieval.confirming import Findings
 from lookalike.retrieval.plan import Plan
 from lookalike.retrieval.request import Corpus, Request
@@ -70,6 +70,7 @@ def confirm(plan: Plan, corpus: Corpus, request: Request, index: Index, suggeste
     matches = dict(sorted(every, key=lambda pair: pair[1].merit))
     best = confirming.by_content(corpus.backend, matches)
     matches = joining.across_tiles(corpus.backend, best, matches) if corpus.parts else best
+    matches = second_shots.told_apart(corpus.backend, matches, request.shot_of)
     for number in sorted(themselves, key=lambda each: each in request.whole):
         content, position = int(examples[number]), request.positions.get(number)
         itself = Match.of_itself(number, request.crops.get(number), position)

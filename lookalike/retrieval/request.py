@@ -14,6 +14,7 @@ from lookalike.indexes import (
 )
 from lookalike.library.items import NO_PARTS, PartMap
 from lookalike.library.scopes import Scope
+from lookalike.media.metadata import Shot
 from lookalike.methods.keypoints import Probe
 from lookalike.pictures import Bitmap, Box, Position
 from lookalike.retrieval.coverage import Retriever
@@ -67,3 +68,5 @@ class Request:
     """The box that each example is cropped to, by its number."""
     positions: Mapping[int, Position | None] = field(default_factory=dict)
     """The frame or page that each example shows, by its number."""
+    shot_of: Callable[[int], Shot] = lambda _: Shot()
+    """Gives the camera and time of an example, by its number."""

@@ -394,6 +394,7 @@ class PreparedSearch:
             lambda: [encoding.picture_of(self.backend, e, WORKING_SIDE) for e in query.examples],
             {n: example.selection.crop for n, example in enumerate(query.examples)},
             {n: example.position for n, example in enumerate(query.examples)},
+            lambda number: encoding.shot_of(self.backend, query.examples[number]),
         )
 
 

@@ -12,6 +12,7 @@ from sqlalchemy import Connection
 from lookalike.indexes import blocks
 from lookalike.media import decode
 from lookalike.media.excerpts import Excerpt, excerpt
+from lookalike.media.metadata import Shot, read_shot
 from lookalike.methods import Method, installed_methods
 from lookalike.methods.neural import ModelStore
 from lookalike.methods.own import MethodStore
@@ -31,6 +32,7 @@ class Decoders:
 
     decode: Callable[..., Bitmap] = decode
     excerpt: Callable[..., Excerpt] = excerpt
+    read_shot: Callable[[bytes], Shot] = read_shot
 
 
 class Backend:

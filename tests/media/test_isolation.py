@@ -5,6 +5,7 @@ from contextlib import nullcontext
 import numpy as np
 import psutil
 import pytest
+from PIL import ExifTags, Image
 
 from lookalike.errors import InvalidInputError, UnreadablePictureError
 from lookalike.media import decode
@@ -29,6 +30,15 @@ def test_pictures_and_errors_are_the_same(decoder):
         decoder.decode(jpeg(0)[:-200])
     with pytest.raises(InvalidInputError, match="cover the whole"):
         decoder.decode(jpeg(0), Selection.parse(None, ["0,0,1,1"]))
+
+
+def test_a_shot_is_read_there(decoder):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Model] = "X100"
+    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = "2021:06:05 14:30:20"
+    data = encoded(scene(0), "JPEG", exif=exif)
+    assert decoder.read_shot(data) == ("X100", "2021-06-05T14:30:20")
+    assert not decoder.read_shot(b"no picture").is_known
 
 
 def test_no_picture_is_blamed_for_a_decoder_that_died_idle(decoder):

@@ -178,6 +178,7 @@ def test_the_api_keeps_a_matchs_workings_to_itself(engine, frames):
         "others",
         "clip_time",
         "frame_time",
+        "is_second_shot",
     }
 
 

@@ -10,6 +10,7 @@ from typing import Any, cast
 
 from lookalike.media.metadata import captions, dates, places
 from lookalike.media.metadata.facts import DateSource, Stated
+from lookalike.media.metadata.shots import Shot
 from lookalike.media.metadata.tags import Tags, library
 
 # In each list, the first tag that has a usable value wins.
@@ -85,10 +86,17 @@ def read_xmp(data: bytes) -> Stated:
     return _stated(Tags(data, is_xmp=True), readers)
 
 
+def read_shot(data: bytes | mmap) -> Shot:
+    """Read which camera took a picture, and when, to the fraction of a second."""
+    found = _read(Tags(data), {"camera": _camera, "taken": _taken, "fraction": _fraction})
+    moment = ".".join(found[name] for name in ("taken", "fraction") if name in found)
+    return Shot(found.get("camera", ""), moment if "T" in found.get("taken", "") else "")
+
+
 def read_exposure(data: bytes) -> dict[str, str]:
     """Read those of a camera's notes that differ between two shots of one second."""
     readers: dict[str, Reader] = {
-        "fraction": lambda tags: tags.first("Exif.Photo.SubSecTimeOriginal").rstrip("0"),
+        "fraction": _fraction,
         "bias": lambda tags: f"{float(Fraction(tags.first('Exif.Photo.ExposureBiasValue'))):.1f}",
         # An iPhone marks an HDR photo here, and may leave the tag out of its twin.
         "rendering": lambda tags: (
@@ -122,6 +130,10 @@ def _taken(tags: Tags) -> str:
         if moment := dates.parse(text):
             return moment
     return ""
+
+
+def _fraction(tags: Tags) -> str:
+    return tags.first("Exif.Photo.SubSecTimeOriginal").rstrip("0")
 
 
 def _other_dates(tags: Tags) -> list[tuple[DateSource, str]]:

@@ -62,6 +62,8 @@ class Match:
     """The box in which it was found: a very long picture's tile, or a region seen closely."""
     is_partial: bool = False
     """Whether the two overlap widely, but agree only within the outline, as in a shared logo."""
+    is_second_shot: bool = False
+    """Whether the camera's clock shows that it isn't the query, however well the two agree."""
     time: float | None = None
     page: int | None = None
     """The frame or the page in which it was found."""
@@ -197,6 +199,7 @@ def in_order(
             content
             for content, match in ranked.items()
             if match.example == example and match.likeness != Likeness.FORM
+            if not match.is_second_shot
         ]
         same = [content for content in rivals if ranked[content].likeness == Likeness.PICTURE]
         for content in {rivals[0], *same} if same else ():
