@@ -16,6 +16,7 @@ from worker.threads import use_one_thread
 _IDLE_SECONDS = 60
 _POLL_SECONDS = 0.03
 _NICENESS = 5
+_SECONDS_AFTER_FAILED_START = 30
 
 
 class LocalPool(Supervisor):
@@ -24,6 +25,7 @@ class LocalPool(Supervisor):
     def __init__(self, engine: Engine) -> None:
         super().__init__(engine)
         self._children: list[BaseProcess] = []
+        self._start_at = 0.0
 
     def __exit__(self, *_: object) -> None:
         super().__exit__()
@@ -36,10 +38,12 @@ class LocalPool(Supervisor):
     def tick(self) -> None:
         super().tick()
         for child in [child for child in self._children if not child.is_alive()]:
-            self.engine.runner.recover_from(child.pid)
+            had_batch = self.engine.runner.recover_from(child.pid)
+            if (child.exitcode or 0) > 0 and not had_batch:  # The next would most likely fail too.
+                self._start_at = time.monotonic() + _SECONDS_AFTER_FAILED_START
             self._children.remove(child)
         missing = self.engine.settings.workers - len(self._children)
-        if missing and self.engine.runner.has_work():
+        if missing and time.monotonic() > self._start_at and self.engine.runner.has_work():
             self._children += [_spawn(self.engine) for _ in range(missing)]
 
 

@@ -60,10 +60,10 @@ class Runner(Service):
         with self._backend.writing() as db:
             batches.recover(db, batches.with_id(batch_id))
 
-    def recover_from(self, pid: int | None) -> None:
-        """Free the batches of a process on this machine that died, so that they are retried."""
+    def recover_from(self, pid: int | None) -> bool:
+        """Free the batches of a process on this machine that died, and tell whether it had any."""
         with self._backend.writing() as db:
-            batches.recover(db, batches.held_by(execution.process_name(pid)))
+            return batches.recover(db, batches.held_by(execution.process_name(pid)))
 
     def hand_back_from(self, pids: Iterable[int | None]) -> None:
         """Free the batches of processes that were stopped, without counting a crash."""

@@ -211,9 +211,13 @@ def hand_back(db: Connection, condition: ColumnElement[bool]) -> None:
     db.execute(update(batches).where(_is_leased(), condition).values(_FREE))
 
 
-def recover(db: Connection, condition: ColumnElement[bool]) -> None:
-    """Free batches whose process died. Their inputs are retried singly, to find any at fault."""
-    for row in db.execute(select(*_BATCH).where(_is_leased(), condition)).all():
+def recover(db: Connection, condition: ColumnElement[bool]) -> bool:
+    """Free batches whose process died, and tell whether there were any.
+
+    Their inputs are retried singly, to find any at fault.
+    """
+    held = db.execute(select(*_BATCH).where(_is_leased(), condition)).all()
+    for row in held:
         is_batch = batches.c.id == row.id
         if len(inputs := row.payload.get("items", ())) > 1:
             db.execute(delete(batches).where(is_batch))
@@ -221,6 +225,7 @@ def recover(db: Connection, condition: ColumnElement[bool]) -> None:
             db.execute(insert(batches), [{**shared, "payload": {"items": [one]}} for one in inputs])
         else:
             db.execute(update(batches).where(is_batch).values(**_FREE, crashes=row.crashes + 1))
+    return bool(held)
 
 
 def _is_runnable(offered: Collection[str]) -> ColumnElement[bool]:

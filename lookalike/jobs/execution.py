@@ -95,7 +95,7 @@ def _explain(error: Exception) -> str:
     return f"Lookalike failed with {type(error).__name__}; the log says more. Nothing is lost."
 
 
-def _write_when_possible(attempt: Attempt, write: Callable[[Connection], None]) -> None:
+def _write_when_possible(attempt: Attempt, write: Callable[[Connection], object]) -> None:
     """Retry a write until the database accepts it.
 
     Left to expire on a full disk, the lease would count as a crash against sound files.
