@@ -46,7 +46,7 @@ def cropped(image):
         pytest.param((TIME, "375"), SAME, id="an export"),
         pytest.param((TIME, "37"), SAME, id="with a shorter fraction"),
         pytest.param((TIME,), SAME, id="without the fraction"),
-        pytest.param(("2021:06:05 14:30",), SAME, id="without the seconds"),
+        pytest.param(("2021:06:05 14:30:00",), SCENE, id="on the minute"),
         pytest.param(("2021:06:05 14:45:20",), SAME, id="in another time zone"),
         pytest.param(("2021:06:05 14:31:00", "", "EOS R5"), SAME, id="by another camera"),
         pytest.param(("not a time", "1"), SAME, id="with a broken time"),

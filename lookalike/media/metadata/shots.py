@@ -19,10 +19,10 @@ class Shot(NamedTuple):
         """Tell whether one camera took both, a short while apart.
 
         Times further apart prove nothing: one may have been corrected, or be that of a photo of a
-        print. Nor does a time that an editor has only cut short.
+        print. Nor does a fraction of a second that an editor has cut short.
         """
         if not (self.is_known and other.is_known) or self.camera != other.camera:
             return False
-        coarse, fine = sorted(each.taken.removesuffix(":00") for each in (self, other))
+        coarse, fine = sorted((self.taken, other.taken))
         first, second = (datetime.fromisoformat(each[:19]) for each in (coarse, fine))
         return not fine.startswith(coarse) and second - first < _LEAST_ZONE_SHIFT
