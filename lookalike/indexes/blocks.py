@@ -9,6 +9,7 @@ many blocks there are, and the checksums of the blocks, of the directory and of 
 import errno
 import itertools
 import mmap
+import os
 import threading
 import time
 from collections.abc import Iterable, Iterator
@@ -146,6 +147,7 @@ class BlockFile:
         (offsets, checksums), sizes = self._directory, self.sizes(numbers)
         cuts = np.flatnonzero(np.diff(offsets_of(sizes)[:-1] // _PIECE_BYTES)) + 1
         with self._opened() as file:
+            _announce(file, offsets[numbers], sizes)
             for first, end in itertools.pairwise([0, *cuts.tolist(), len(numbers)]):
                 some, starts = numbers[first:end], offsets_of(sizes[first:end])
                 data = aligned_bytes(starts[-1])
@@ -232,6 +234,15 @@ class MemoryBudget:
 
 memory = MemoryBudget()
 _serial_numbers = itertools.count()
+
+
+def _announce(file: FileIO, positions: Integers, sizes: Integers) -> None:
+    """Have the system fetch scattered blocks together, since a disk is slow at one at a time."""
+    is_scattered = (positions[1:] != (positions + sizes)[:-1]).any()
+    if is_scattered and hasattr(os, "posix_fadvise"):
+        filled = sizes > 0  # A size of 0 would ask for all the rest of the file.
+        for position, size in zip(positions[filled].tolist(), sizes[filled].tolist(), strict=True):
+            os.posix_fadvise(file.fileno(), position, size, os.POSIX_FADV_WILLNEED)
 
 
 def _checksums(data: Array, offsets: Integers) -> Array:

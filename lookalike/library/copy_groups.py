@@ -6,6 +6,8 @@ from functools import cache
 
 from sqlalchemy import Connection, bindparam, select
 
+from lookalike.indexes import Ids
+from lookalike.library import items
 from lookalike.library.scopes import Scope
 from lookalike.library.tables import duplicates
 from lookalike.storage.database import in_chunks
@@ -28,6 +30,14 @@ _MEMBERS_OF = (
 
 def exist(db: Connection) -> bool:
     return db.scalar(_ANY) is not None
+
+
+def among(db: Connection, ids: Ids) -> set[str]:
+    """Return the hashes of those of these contents that are in a group of copies."""
+    rows, has_id = items.id_rows(db, ids, duplicates.c.hash)
+    # In a join, SQLite would go through every group for each id.
+    found = select(duplicates.c.hash).where(duplicates.c.kind == COPIES, has_id).limit(1)
+    return set(filter(None, db.scalars(select(found.scalar_subquery()).select_from(rows))))
 
 
 def members(db: Connection, scope: Scope, hashes: Iterable[str]) -> dict[str, list[str]]:

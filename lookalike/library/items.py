@@ -10,7 +10,17 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from sqlalchemy import Connection, Select, bindparam, delete, func, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    FromClause,
+    Select,
+    bindparam,
+    delete,
+    func,
+    select,
+    update,
+)
 
 from lookalike.indexes import NO_IDS, ContentSet, Ids
 from lookalike.library.tables import (
@@ -172,10 +182,17 @@ def shots_of(db: Connection, ids: Iterable[int]) -> dict[str, Shot]:
 
 def pictures_with(db: Connection, ids: Ids) -> Sequence[Any]:
     """Return the id and collection of each picture with one of these contents, hidden or not."""
-    prefixes = as_rows(db, [_prefix_of(each) for each in ids.tolist()])
-    has_prefix = (pictures.c.hash >= prefixes.c.value) & (pictures.c.hash < prefixes.c.value + "g")
-    query = select(*pictures.c["id", "collection_id"]).join_from(prefixes, pictures, has_prefix)
+    rows, has_id = id_rows(db, ids, pictures.c.hash)
+    query = select(*pictures.c["id", "collection_id"]).join_from(rows, pictures, has_id)
     return db.execute(query).all()
+
+
+def id_rows(
+    db: Connection, ids: Ids, hash: ColumnElement[str]
+) -> tuple[FromClause, ColumnElement[bool]]:
+    """Return a table with a row for each id, and a test of whether a hash has that row's id."""
+    prefixes = as_rows(db, [_prefix_of(each) for each in ids.tolist()])
+    return prefixes, (hash >= prefixes.c.value) & (hash < prefixes.c.value + "g")
 
 
 def sequence_ids(db: Connection) -> Ids:

@@ -100,7 +100,7 @@ def masters(db: Connection, scope: Scope, ids: Ids) -> dict[int, int]:
     """Return, for each of these contents that is in a group of copies, that group's best."""
     if not copy_groups.exist(db):
         return {}
-    groups = copy_groups.members(db, scope, items.hashes_of(db, ids.tolist()).values())
+    groups = copy_groups.members(db, scope, copy_groups.among(db, ids))
     return {id_of(hash): id_of(group[0]) for hash, group in groups.items()}
 
 
