@@ -32,7 +32,7 @@ _UNRELATED = ("corel5k", "ukbench", "second-shots", "receipts/pictures")
 """No query is made from these, so their points and thumbnails can be used again and again."""
 _REAL = ("wang", *_UNRELATED, "mpeg7", "kimia99")
 _POINTS, _REGIONS = 500, 25
-_SECONDS_AFTER_START = (0, 15)
+_SECONDS_AFTER_START = (0, 10, 60)
 
 
 def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
@@ -46,6 +46,7 @@ def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
 
     firsts_at = {each: _first_search(engine, present[0], each) for each in _SECONDS_AFTER_START}
     with server(engine) as (client, pid):
+        time.sleep(_SECONDS_AFTER_START[-1])  # It walks its folders first.
         in_both = [partial(_search, client, name) for name in ("thousand", "million")]
         times = [medians(queries, *in_both) for queries in (present[:40], absent[::25])]
         by_method = {
@@ -110,7 +111,10 @@ def grown(workshop: Workshop) -> Engine:
     for start in trange(0, _SIZE, _AT_ONCE, desc="Loading", disable=None):
         random = np.random.default_rng(start)
         made = {each: _made_from(real[each], each, random) for each in methods}
-        for number, hash in enumerate(synthetic.load(engine, made, start, {"million": _SIZE})):
+        hashes = synthetic.load(
+            engine, made, start, {"million": _SIZE}, workshop.work / "synthetic"
+        )
+        for number, hash in enumerate(hashes):
             (path := thumbnails.path(hash)).parent.mkdir(exist_ok=True)
             path.hardlink_to(shown[(start + number) % len(shown)])
     marker.touch()

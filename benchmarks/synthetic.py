@@ -1,5 +1,6 @@
 """Large collections of perturbed real vectors, loaded through the real catalogue."""
 
+import os
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -115,8 +116,17 @@ def filled(engine: Engine, make: Maker, sizes: dict[str, int]) -> Engine:
     return engine
 
 
-def load(engine: Engine, made: dict[Method, Array], start: int, sizes: dict[str, int]) -> list[str]:
-    """Store pictures with these features, numbered from `start`, and return their hashes."""
+def load(
+    engine: Engine,
+    made: dict[Method, Array],
+    start: int,
+    sizes: dict[str, int],
+    folder: Path | None = None,
+) -> list[str]:
+    """Store pictures with these features, numbered from `start`, and return their hashes.
+
+    In `folder`, each gets a blank file, so that a server has a real folder to watch.
+    """
     numbers = range(start, start + len(next(iter(made.values()))))
     placements = [
         Placement(
@@ -129,6 +139,12 @@ def load(engine: Engine, made: dict[Method, Array], start: int, sizes: dict[str,
         )
         for n in numbers
     ]
+    if folder:
+        for each in placements:
+            (path := folder / each.path).parent.mkdir(parents=True, exist_ok=True)
+            path.touch()
+            os.truncate(path, each.size)
+            os.utime(path, (0, 0))
     with engine.backend.writing() as db:
         db.exec_driver_sql("PRAGMA cache_size = -2000000")  # Loading isn't what is measured.
         insert_new(db, contents, [{"hash": each.hash, **CONTENT} for each in placements])
@@ -144,7 +160,8 @@ def load(engine: Engine, made: dict[Method, Array], start: int, sizes: dict[str,
             collection = collections.ensure(db, name)
             for method in made:
                 index_log.ensure(db, collection.id, method)
-            source = sources.ensure(db, collection.id, SourceKind.FOLDER, "/synthetic", "synthetic")
+            location = str(folder or "/synthetic")
+            source = sources.ensure(db, collection.id, SourceKind.FOLDER, location, "synthetic")
             for chunk in in_chunks(placements[: max(size - start, 0)], 10_000):
                 membership.add(db, source, chunk)
     return [each.hash for each in placements]

@@ -66,8 +66,7 @@ def serve(
     ):
         engine.decode_with(decoder.decode, decoder.excerpt, decoder.read_shot)
         engine.runner.rebuild_outdated()
-        if settings.warm_up:
-            _warm_up_meanwhile(app, engine)
+        warming = _warm_up_meanwhile(app, engine) if settings.warm_up else None
         credentials = app.extensions["lookalike"].credentials
         site = _address(listener)
 
@@ -82,7 +81,7 @@ def serve(
             threading.Thread(target=webbrowser.open, args=[link()], daemon=True).start()
         signal.signal(signal.SIGINT, signal.default_int_handler)
         signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
-        with running_jobs(engine), Watcher(engine), suppress(KeyboardInterrupt):
+        with running_jobs(engine), Watcher(engine, after=warming), suppress(KeyboardInterrupt):
             loop.run(asyncio.Event().wait())
 
 
@@ -109,7 +108,7 @@ def _reserve_memory_for_searches(app: Flask, limiter: RequestLimiter) -> None:
             g.memory.close()
 
 
-def _warm_up_meanwhile(app: Flask, engine: Engine) -> None:
+def _warm_up_meanwhile(app: Flask, engine: Engine) -> threading.Thread:
     """Load the kernels after the first page, and then the models and indexes.
 
     Searches wait for the kernels, since Numba and SciPy can't be imported by two threads at once.
@@ -129,13 +128,14 @@ def _warm_up_meanwhile(app: Flask, engine: Engine) -> None:
         finally:
             atexit.unregister(leave)
 
-    threading.Thread(target=warm_up, daemon=True).start()
-
     @app.before_request
     def wait_until_warm() -> None:
         if request.blueprint not in _NEED_NO_WARMING:
             is_needed.set()
             is_warm.wait()
+
+    (thread := threading.Thread(target=warm_up, daemon=True)).start()
+    return thread
 
 
 def _address(listener: asyncio.Server) -> str:

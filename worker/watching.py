@@ -17,6 +17,7 @@ from lookalike.engine import Engine, Source
 from lookalike.errors import NotFoundError
 
 _TICK_SECONDS = 1
+_MAX_DELAY_SECONDS = 60
 _QUIET_SECONDS = 3
 _OPEN_SECONDS = 120
 """A file that is still open counts as whole once it has been left alone for this long."""
@@ -38,8 +39,9 @@ log = logging.getLogger(__name__)
 class Watcher:
     """A Watcher gives each source separate threads, so a share that hangs holds up no other."""
 
-    def __init__(self, engine: Engine) -> None:
-        self._engine, self._stopping = engine, threading.Event()
+    def __init__(self, engine: Engine, after: threading.Thread | None = None) -> None:
+        """Prepare to watch once `after` has ended, which walking large folders would slow down."""
+        self._engine, self._after, self._stopping = engine, after, threading.Event()
         self._watches: dict[tuple[int, str], _Watch] = {}
 
     def __enter__(self) -> Self:
@@ -51,6 +53,8 @@ class Watcher:
         self._stopping.set()
 
     def _follow_sources(self) -> None:
+        if self._after:
+            self._after.join(_MAX_DELAY_SECONDS)
         while not self._stopping.wait(_TICK_SECONDS):
             with suppress(Exception):  # The supervisor reports the database's faults.
                 wanted = {(each.id, each.location): each for each in self._engine.runner.watched()}

@@ -66,7 +66,8 @@ class CompressedReader(RunReader):
         ids = np.concatenate([each.ids for each in parts])
         described = [rows for each in parts for rows in each.features]
         data = np.empty(0, np.uint8)
-        if self.count * len(described) >= _LEAST_TO_TRAIN:
+        # A run that has no file would be trained again by each process, and for each new row.
+        if stop - start >= runs.RUNS[1] and self.count * len(described) >= _LEAST_TO_TRAIN:
             step = self.count * len(described) // _ENOUGH_TO_TRAIN + 1
             index = _trained(self._padded_vectors(described[::step]))
             # A row that is left out borrows a neighbour's vectors, which are never looked at.

@@ -5,6 +5,8 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -69,6 +71,18 @@ def test_only_a_file_that_is_open_for_writing_is_waited_for(folder, looks):
         assert looks.at("a/0.jpg")[1] == {"slow.jpg"}
         assert not any("slow.jpg" in each[0] for each in looks)
     assert looks.at("slow.jpg")[1] == set()
+
+
+def test_a_change_made_while_watching_waits_is_found_afterwards(make_engine, folder):
+    (engine := make_engine()).import_path(folder, "c", ["global"])
+    (earlier := threading.Thread(target=(is_over := threading.Event()).wait)).start()
+    with watching.Watcher(engine, after=earlier):
+        (folder / "a/0.jpg").unlink()
+        time.sleep(2)
+        has_waited = not engine.runner.has_work()
+        is_over.set()
+        until(lambda: engine.runner.drain() or "a/0.jpg" not in entries(engine))
+    assert has_waited
 
 
 def test_a_server_finds_a_file_whose_event_was_lost(folder, tmp_path):
