@@ -10,12 +10,12 @@ from pathlib import Path
 from statistics import fmean
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from benchmarks import copies, drawings
 from benchmarks.harness import Workshop, medians, table
 from lookalike.engine import Engine, Example, Page, Query
-from lookalike.evaluation.edits import EDITS, edited
+from lookalike.evaluation.edits import EDITS, edited, page_of_text
 from lookalike.media import decode
 from lookalike.methods import features
 from lookalike.methods.keypoints import Likeness
@@ -34,6 +34,7 @@ def measure(workshop: Workshop) -> Iterator[tuple[str, str]]:
         for name in _SETS:
             engine.import_path(workshop.data / name, name, METHODS)
         yield "edits", _edits(workshop, engine)
+        yield "screenshots", _screenshots(workshop, engine)
         yield "absent", _absent(workshop, engine)
         rows = [
             [each, engine.evaluate("wang", each).figures[0].value] for each in ("neural", "auto")
@@ -75,6 +76,23 @@ def _edits(workshop: Workshop, engine: Engine) -> str:
     columns = ["The query is", "Wang, `auto`", "Wang, `keypoints`", "UKBench, `auto`"]
     named = zip([*EDITS, "Mean"], [*rows, np.mean(rows, axis=0).tolist()], strict=True)
     return table(columns, [[name, *row] for name, row in named], 3)
+
+
+def _screenshots(workshop: Workshop, engine: Engine) -> str:
+    """Seek photos that lie right in the print of a full HD screen."""
+    random, rows = np.random.default_rng(_SEED), []
+    for side in (120, 180, 260, 400):
+        firsts = []
+        for file in workshop.wang_files()[7::20]:
+            with Image.open(file) as image:
+                photo = ImageOps.contain(image.convert("RGB"), (side, side))
+            screen = page_of_text((1920, 1080), random)
+            screen.paste(photo, random.integers(50, np.subtract(screen.size, photo.size)).tolist())
+            screen.save(data := io.BytesIO(), "JPEG", quality=85)
+            page = _search(engine, data.getvalue(), _SETS, "auto")
+            firsts.append(_is_among(page, file.name, 1))
+        rows.append([side, len(firsts), fmean(firsts)])
+    return table(["The photo's longer side, pixels", "Queries", "Source first"], rows)
 
 
 def _absent(workshop: Workshop, engine: Engine) -> str:

@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 from sqlalchemy import insert
 
 from lookalike.engine import Example, Query
+from lookalike.evaluation.edits import page_of_text
 from lookalike.library import copy_groups
 from lookalike.library.scopes import Scope
 from lookalike.library.tables import duplicates
@@ -46,6 +47,18 @@ def test_another_receipt_of_the_shop_is_the_same_form(make_engine, tmp_path, sto
             4, Image.BICUBIC, True, fillcolor="white"
         )
     assert list(search(engine, encoded(copy, "JPEG", quality=60)).tiers) == ["same picture"]
+
+
+@pytest.mark.parametrize("side", [180, 300])
+def test_a_small_photo_is_found_in_a_screen_full_of_print(make_engine, tmp_path, side):
+    files = sorted(needs.data_set("wang").rglob("*.jpg"))[3::100]
+    engine, random = holding(make_engine, tmp_path / "in", *files), np.random.default_rng(0)
+    for file in files:
+        screen = page_of_text((1920, 1080), random)
+        with Image.open(file) as image:
+            screen.paste(ImageOps.contain(image, (side, side)), (1100, 430))
+        best = search(engine, screen).results[0]
+        assert (best.picture.name, best.tier) == (file.name, "same picture")
 
 
 def invoice(total):

@@ -1,7 +1,7 @@
 """These functions find a picture's SIFT points, and keep those that are spread over it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import cv2
@@ -9,6 +9,7 @@ import numpy as np
 
 from lookalike.arrays import Array, Floats, Integers, Mask, Pixels
 from lookalike.media.decoding import WORKING_SIDE
+from lookalike.pictures import Box
 
 _CONTRAST = 0.01
 """A quarter of Lowe's, so that skies and snow keep some points."""
@@ -16,9 +17,6 @@ _SIGMA = 1.6
 _LEAST_SCALE, _SMALL_AREA = 0.625, 38_000
 """SIFT doubles a picture and then blurs it. Shrinking it first, and blurring it less, finds nearly
 the same points in less than half the time. Pictures up to that area aren't worth it."""
-_EVEN_SIDE = 512
-_LEAST_SIZE = 1.8
-"""The size in pixels of the smallest point that `detect` finds."""
 _OFFSET = 0.25
 """OpenCV doubles a picture first, which shifts every point by so many pixels."""
 _CELLS = 6
@@ -84,14 +82,21 @@ def detect_evenly(grey: Pixels, count: int, visible: Mask | None = None) -> Dete
 
     A quarter of them are those that an index would hold of the whole picture.
     """
-    small = _Shrunk(grey, visible, min(_LEAST_SCALE, _EVEN_SIDE / (side := max(grey.shape))))
-    sift = cv2.SIFT.create(contrastThreshold=_CONTRAST, sigma=_SIGMA * _LEAST_SCALE)
+    small = _Shrunk(grey, visible, WORKING_SIDE / (side := max(grey.shape)))
+    sift = cv2.SIFT.create(contrastThreshold=_CONTRAST, sigma=_SIGMA)
     table = small.table(found := sift.detect(small.grey, small.mask))
-    large = np.flatnonzero(table[:, 3] >= _LEAST_SIZE * side / WORKING_SIDE)
-    strongest = large[_spread(table[large], side / _CELLS, _SPREAD)[: count // 4]]
+    strongest = _spread(table, side / _CELLS, _SPREAD)[: count // 4]
     even = _spread(table, side / (2 * _CELLS), 3 * _SPREAD)[: count - count // 4]
     kept, histograms = sift.compute(small.grey, [found[at] for at in np.union1d(strongest, even)])
     return _detections(small.table(kept), histograms)
+
+
+def detect_within(grey: Pixels, box: Box, count: int, visible: Mask | None = None) -> Detections:
+    """Return up to `count` points of a part of a query, as if that were the whole query."""
+    left, top, right, bottom = box.in_pixels(*grey.shape[::-1])
+    part = np.s_[top:bottom, left:right]
+    found = detect(grey[part], count, None if visible is None else visible[part], is_query=True)
+    return replace(found, places=found.places + np.array([left, top], np.float32))
 
 
 @cache

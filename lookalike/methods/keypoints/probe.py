@@ -10,11 +10,13 @@ import numpy as np
 
 from lookalike.arrays import Array, Floats, Mask, Pixels
 from lookalike.media.decoding import WORKING_SIDE
-from lookalike.methods.keypoints.detection import detect, detect_evenly
+from lookalike.media.figures import figures_on
+from lookalike.methods.keypoints.agreement import is_graphic
+from lookalike.methods.keypoints.detection import detect, detect_evenly, detect_within
 from lookalike.methods.keypoints.differences import FINE_SIDE, agreeing_area
 from lookalike.methods.keypoints.overlay import detail, resized, resized_mask
 from lookalike.methods.keypoints.points import Points
-from lookalike.pictures import Bitmap
+from lookalike.pictures import Bitmap, Box
 
 SIDE = 2 * WORKING_SIDE
 """A query is seen larger, since the picture that is sought may be a small part of it."""
@@ -24,6 +26,7 @@ _LARGE_SIDE = 560
 _POINTS = 1000
 _PROBES = 8
 _OPAQUE = 240
+_SMALL_FIGURE = 0.25
 
 
 def grey_of(picture: Bitmap) -> Pixels:
@@ -47,10 +50,13 @@ class Probe:
         grey, visible = grey_of(picture), picture.visible
         opaque = None if picture.alpha is None else picture.alpha >= _OPAQUE
         if max(grey.shape) < _LARGE_SIDE:
-            found = detect(grey, _POINTS, visible, is_query=True)
+            found = [detect(grey, _POINTS, visible, is_query=True)]
         else:
-            found = detect_evenly(grey, 2 * _POINTS, visible)
-        return cls(grey, Points.of(found, _PROBES), visible, opaque=opaque)
+            figures = _small_figures(grey)
+            found = [detect_within(grey, box, _POINTS // len(figures), visible) for box in figures]
+            found.append(detect_evenly(grey, 2 * _POINTS, visible))
+        rows = np.concatenate([Points.of(each, _PROBES).rows for each in found])
+        return cls(grey, Points(rows), visible, opaque=opaque)
 
     @classmethod
     def of_stored(cls, grey: Pixels, features: Array) -> Self:
@@ -82,3 +88,9 @@ class Probe:
     @cached_property
     def mirrored(self) -> Points:
         return self.points.mirrored()
+
+
+def _small_figures(grey: Pixels) -> list[Box]:
+    """Return the photos on a page or a screen that would get too few points as a part of it."""
+    figures = figures_on(grey[..., None]) if is_graphic(grey) else []
+    return [box for box in figures if box.area < _SMALL_FIGURE]
