@@ -79,7 +79,7 @@ def _edits(workshop: Workshop, engine: Engine) -> str:
 
 
 def _screenshots(workshop: Workshop, engine: Engine) -> str:
-    """Seek photos that lie right in the print of a full HD screen."""
+    """Search for photos that are pasted into a full HD screen of text."""
     random, rows = np.random.default_rng(_SEED), []
     for side in (120, 180, 260, 400):
         firsts = []

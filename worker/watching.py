@@ -40,7 +40,7 @@ class Watcher:
     """A Watcher gives each source separate threads, so a share that hangs holds up no other."""
 
     def __init__(self, engine: Engine, after: threading.Thread | None = None) -> None:
-        """Prepare to watch once `after` has ended, which walking large folders would slow down."""
+        """Prepare to watch once `after` has ended, since walking large folders would slow it."""
         self._engine, self._after, self._stopping = engine, after, threading.Event()
         self._watches: dict[tuple[int, str], _Watch] = {}
 

@@ -186,7 +186,7 @@ class Engine:
     ) -> None:
         """Decode queries and previews with this stand-in for `lookalike.media.decode`.
 
-        `excerpt` then reads a few seconds of a video, and `read_shot` a camera's notes.
+        `excerpt` reads a few seconds of a video, and `read_shot` a photo's camera and time.
 
         >>> from lookalike.media import decode
         >>> engine.decode_with(decode)

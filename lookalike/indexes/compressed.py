@@ -66,7 +66,7 @@ class CompressedReader(RunReader):
         ids = np.concatenate([each.ids for each in parts])
         described = [rows for each in parts for rows in each.features]
         data = np.empty(0, np.uint8)
-        # A run that has no file would be trained again by each process, and for each new row.
+        # Only runs with files are trained. Each process would retrain the others for new rows.
         if stop - start >= runs.RUNS[1] and self.count * len(described) >= _LEAST_TO_TRAIN:
             step = self.count * len(described) // _ENOUGH_TO_TRAIN + 1
             index = _trained(self._padded_vectors(described[::step]))

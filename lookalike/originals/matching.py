@@ -34,7 +34,7 @@ from lookalike.library.lookup import Entry
 from lookalike.library.scopes import Scope
 from lookalike.methods.keypoints import Likeness
 from lookalike.pictures import Position
-from lookalike.retrieval.confirming import SIMILAR
+from lookalike.retrieval.confirming import ONLY_IN_TIME, SIMILAR, differs_only_in_time
 from lookalike.retrieval.planner import Planner
 from lookalike.retrieval.query import Example, Query
 from lookalike.searches.prepared import Caches, PreparedScope
@@ -280,6 +280,8 @@ def _outcome(attempt: Attempt, path: str, page: Page, delays: Sequence[str]) -> 
             "outline": best.match.outline,
             "copies": [each.id for each in best.copies[:_MOST_COPIES]],
         }
+        if differs_only_in_time(best.match):
+            found["note"] = ONLY_IN_TIME
         return FileOutcome(path, _BY_LIKENESS[best.match.likeness], json.dumps(found))
     if best and not must_confirm:
         note = " ".join([f"Its distance is {best.distance:.4f}.", *delays])

@@ -29,6 +29,11 @@ from lookalike.storage.backend import Backend
 SIMILAR = "looks similar"
 LARGEST_PART = 0.3
 """What fills less of a picture than this is taken for an object in it."""
+ONLY_IN_TIME = (
+    "The two look the same, but their files give different times. "
+    "It is another shot, unless you have corrected one of the times."
+)
+_AS_A_COPY = 0.9
 _REGION_SIDE = 448
 _OTHERS_KEPT = 20
 
@@ -54,7 +59,8 @@ class Findings:
             return True
         # A small part can't always tell its own picture from another shot of the scene.
         may_be_crop = any(each.is_small and each.likeness == Likeness.SCENE for each in of_query)
-        return False if self.is_exhaustive and not may_be_crop else None
+        may_be_retimed = any(map(differs_only_in_time, of_query))
+        return False if self.is_exhaustive and not (may_be_crop or may_be_retimed) else None
 
     def sources(self) -> dict[int, int]:
         """Return, by example, the content that it came from. One that merely shows it is none.
@@ -94,6 +100,11 @@ class Findings:
         return cls(
             matches, stored["is_exhaustive"], has_unchecked=stored.get("has_unchecked", False)
         )
+
+
+def differs_only_in_time(match: Match) -> bool:
+    """Tell whether a second shot agrees so well that it may be a copy with a corrected clock."""
+    return match.is_second_shot and match.quality >= _AS_A_COPY
 
 
 def is_small_crop(match: Match) -> bool:

@@ -16,7 +16,7 @@ from lookalike.errors import (
     TooLargeError,
     UnavailableError,
 )
-from lookalike.library import lookup, picture_files
+from lookalike.library import items, lookup, picture_files
 from lookalike.media.decoding import Encoded
 from lookalike.media.metadata import Shot
 from lookalike.media.sequences import FrameRef
@@ -65,10 +65,15 @@ def picture_of(backend: Backend, example: Example, side: int) -> Bitmap:
 
 
 def shot_of(backend: Backend, example: Example) -> Shot:
-    """Return an example's camera and time, as far as its file states them."""
+    """Return an example's camera and time, from its file or, if that is offline, the catalogue."""
     with suppress(LookalikeError):
-        if isinstance(data := data_of(backend, example), bytes):
-            return backend.decoders.read_shot(data)
+        data = data_of(backend, example)
+        if not isinstance(data, bytes):
+            return Shot()
+        if (shot := backend.decoders.read_shot(data)).is_known or example.collection_id is None:
+            return shot
+        with backend.reading() as db:
+            return items.shots_of(db, [items.id_of(example.hash)]).get(example.hash, shot)
     return Shot()
 
 

@@ -4,12 +4,11 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
 
 from lookalike.derived.content import StoredContent
 from lookalike.errors import LookalikeError
 from lookalike.library import items
-from lookalike.media.metadata import Shot, read_shot
+from lookalike.media.metadata import Shot
 from lookalike.methods.keypoints import Likeness, Match
 from lookalike.storage.backend import Backend
 
@@ -24,7 +23,7 @@ def told_apart(
     examples = {
         content: match.example
         for content, match in matches.items()
-        if match.likeness == Likeness.PICTURE and match.example is not None
+        if match.likeness != Likeness.FORM and match.example is not None
         if not match.position  # A still from a video has a later time than the video.
     }
     with backend.reading() as db:
@@ -38,8 +37,8 @@ def told_apart(
 
 
 def _is_second_shot(backend: Backend, hash: str, stored: Shot, example: Shot) -> bool:
-    if example.taken.startswith(f"{stored.taken}."):  # Only the file has fractions of a second.
+    if example.fraction and stored.seconds_from(example) < 1:  # Only the file has its fraction.
         with suppress(LookalikeError):
-            if not isinstance(file := StoredContent(backend, hash).mapped, Path):
-                stored = read_shot(file)
-    return stored.is_in_series_with(example)
+            if isinstance(file := StoredContent(backend, hash).file, bytes):
+                stored = backend.decoders.read_shot(file)
+    return stored.is_other_than(example)

@@ -26,7 +26,7 @@ from lookalike.methods import Explanation
 from lookalike.methods.features import from_bytes
 from lookalike.pictures import Box, Position
 from lookalike.retrieval import encoding, execution, explaining, fusion, locating
-from lookalike.retrieval.confirming import SIMILAR, Findings
+from lookalike.retrieval.confirming import ONLY_IN_TIME, SIMILAR, Findings, differs_only_in_time
 from lookalike.retrieval.coverage import Retriever
 from lookalike.retrieval.limits import limits_of
 from lookalike.retrieval.plan import Plan
@@ -303,6 +303,7 @@ class PreparedSearch:
         found = explaining.explain(self.backend, method, query, item, sources)
         if match:
             notes = [_OWN_FILE] if match.score == 1 else []
+            notes += [ONLY_IN_TIME] if differs_only_in_time(match) else []
             found = _at_distance(found, 1 - match.score, *notes)
         elif plan.locates:
             found = self._as_ranked(found, round, item)

@@ -37,7 +37,7 @@ def test_a_shot_is_read_there(decoder):
     exif[ExifTags.Base.Model] = "X100"
     exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = "2021:06:05 14:30:20"
     data = encoded(scene(0), "JPEG", exif=exif)
-    assert decoder.read_shot(data) == ("X100", "2021-06-05T14:30:20")
+    assert decoder.read_shot(data) == ("X100", "2021-06-05T14:30:20", "")
     assert not decoder.read_shot(b"no picture").is_known
 
 

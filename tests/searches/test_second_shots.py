@@ -9,6 +9,7 @@ from lookalike.engine import Example, Query
 from lookalike.media.metadata import Shot
 from tests.support import needs
 from tests.support.drawing import encoded, photo, write_files
+from tests.support.looking import entries
 
 SAME, SCENE = "same picture", "same scene or object"
 TIME = "2021:06:05 14:30:20"
@@ -45,6 +46,9 @@ def cropped(image):
         pytest.param((TIME, "47"), SCENE, id="the next of a burst"),
         pytest.param((TIME, "375"), SAME, id="an export"),
         pytest.param((TIME, "37"), SAME, id="with a shorter fraction"),
+        pytest.param((TIME, "38"), SAME, id="with a rounded fraction"),
+        pytest.param((TIME, "300"), SCENE, id="with a fraction that ends in zeros"),
+        pytest.param((TIME, "1e9"), SAME, id="with a broken fraction"),
         pytest.param((TIME,), SAME, id="without the fraction"),
         pytest.param(("2021:06:05 14:30:00",), SCENE, id="on the minute"),
         pytest.param(("2021:06:05 14:45:20",), SAME, id="in another time zone"),
@@ -54,7 +58,18 @@ def cropped(image):
 )
 def test_the_clock_decides_between_equal_pixels(make_engine, tmp_path, notes, tier):
     engine = holding(make_engine(), tmp_path / "in", {"a.jpg": shot(photo(1), TIME, "375")})
-    assert tiers(engine, shot(cropped(photo(1)), *notes)) == ([("a.jpg", tier)], tier == SAME)
+    has_copy = True if tier == SAME else None  # The clock may have been corrected.
+    assert tiers(engine, shot(cropped(photo(1)), *notes)) == ([("a.jpg", tier)], has_copy)
+
+
+def test_a_copy_with_a_corrected_clock_is_explained(make_engine, tmp_path):
+    engine = holding(make_engine(), tmp_path / "in", {"a.jpg": shot(photo(1), TIME)})
+    data = shot(photo(1), "2021:06:05 14:33:20")
+    job = engine.jobs.wait(engine.originals.find([("q.jpg", io.BytesIO(data))], "c").id)
+    (row,) = engine.originals.rows(job.id)
+    assert (row.verdict, "different times" in row.note) == (SCENE, True)
+    page = engine.searches.start(Query([Example.of_upload(data)]))
+    assert row.note in engine.searches.explain(page.search.id, page.results[0].picture.id).notes
 
 
 def test_the_original_goes_ahead_of_a_second_shot_that_agrees_better(make_engine, tmp_path):
@@ -74,6 +89,14 @@ def test_a_second_shot_is_told_while_its_folder_is_away(make_engine, tmp_path):
     assert tiers(engine, shot(cropped(photo(1)), TIME, "375"))[0] == [("a.jpg", SAME)]
 
 
+def test_an_offline_example_keeps_its_time(make_engine, tmp_path):
+    files = {"a.jpg": shot(photo(1), TIME), "b.jpg": shot(cropped(photo(1)), "2021:06:05 14:30:22")}
+    engine = holding(make_engine(), tmp_path / "in", files)
+    (tmp_path / "in").rename(tmp_path / "away")
+    page = engine.searches.start(Query([Example.of_picture(entries(engine)["a.jpg"])]))
+    assert {each.picture.name: each.tier for each in page.results}["b.jpg"] == SCENE
+
+
 def test_no_real_shot_is_the_original_of_another(make_engine, tmp_path):
     scenes = [sorted(each.glob("*.jpg")) for each in sorted(needs.data_set("ukbench").glob("*/"))]
     firsts = {first.name: first.read_bytes() for first, *_ in scenes}
@@ -84,8 +107,8 @@ def test_no_real_shot_is_the_original_of_another(make_engine, tmp_path):
     assert sum(tally.values()) == len(scenes)
 
 
-def test_shots_across_midnight_are_of_one_series():
+def test_shots_across_midnight_are_told_apart():
     one, other = Shot("X", "2020-12-31T23:59:59"), Shot("X", "2021-01-01T00:00:00")
-    assert one.is_in_series_with(other)
-    assert other.is_in_series_with(one)
-    assert not one.is_in_series_with(one)
+    assert one.is_other_than(other)
+    assert other.is_other_than(one)
+    assert not one.is_other_than(one)

@@ -86,17 +86,15 @@ def read_xmp(data: bytes) -> Stated:
     return _stated(Tags(data, is_xmp=True), readers)
 
 
-def read_shot(data: bytes | mmap) -> Shot:
+def read_shot(data: bytes) -> Shot:
     """Read which camera took a picture, and when, to the fraction of a second."""
-    found = _read(Tags(data), {"camera": _camera, "taken": _taken, "fraction": _fraction})
-    moment = ".".join(found[name] for name in ("taken", "fraction") if name in found)
-    return Shot(found.get("camera", ""), moment if "T" in found.get("taken", "") else "")
+    return Shot(**_read(Tags(data), {"camera": _camera, "taken": _taken, "fraction": _fraction}))
 
 
 def read_exposure(data: bytes) -> dict[str, str]:
     """Read those of a camera's notes that differ between two shots of one second."""
     readers: dict[str, Reader] = {
-        "fraction": _fraction,
+        "fraction": lambda tags: _fraction(tags).rstrip("0"),
         "bias": lambda tags: f"{float(Fraction(tags.first('Exif.Photo.ExposureBiasValue'))):.1f}",
         # An iPhone marks an HDR photo here, and may leave the tag out of its twin.
         "rendering": lambda tags: (
@@ -133,7 +131,8 @@ def _taken(tags: Tags) -> str:
 
 
 def _fraction(tags: Tags) -> str:
-    return tags.first("Exif.Photo.SubSecTimeOriginal").rstrip("0")
+    text = tags.first("Exif.Photo.SubSecTimeOriginal")
+    return text if re.fullmatch("[0-9]{1,9}", text) else ""
 
 
 def _other_dates(tags: Tags) -> list[tuple[DateSource, str]]:

@@ -27,7 +27,7 @@ def tidy(text: str) -> str:
 
 @cache
 def library() -> Any:
-    """Return Exiv2, which is slow to import, and which searches never need."""
+    """Return Exiv2, which is slow to import."""
     import exiv2  # noqa: PLC0415
 
     exiv2.LogMsg.setLevel(exiv2.LogMsg.Level.mute)
