@@ -46,7 +46,7 @@ def _cpu_times(workshop: Workshop, both: tuple[Installation, Installation]) -> s
     rows = []
     for each in both:
         each.python("import worker.threads; worker.threads.use_one_thread()")
-        each.python(f"engine.import_path({str(workshop.data / 'ukbench')!r}, 'u', ['neural'])")
+        each.python(f"engine.import_path({str(workshop.data / 'kimia99')!r}, 'u', ['neural'])")
     for title, (name, folder) in zip(("Wang", "12 MP JPEGs"), folders.items(), strict=True):
         count = sum(path.is_file() for path in folder.rglob("*"))
         importing = f"engine.import_path({str(folder)!r}, {name!r}, {{}})".format

@@ -57,7 +57,7 @@ def tally(counts: dict[str, int]) -> str:
         "outliers": lambda n: count(n, "outlier"),
         "video": lambda n: count(n, "video"),
         "sidecar": lambda n: count(n, "sidecar"),
-        "document": lambda n: count(n, "document"),
+        "document": lambda n: f"{count(n, 'document')} left out",
         "tags": lambda n: count(n, "tag"),
         "frames": lambda n: count(n, "frame"),
         "pages": lambda n: count(n, "page"),
