@@ -140,9 +140,10 @@ def load(
         for n in numbers
     ]
     if folder:
-        for each in placements:
+        for number, each in zip(numbers, placements, strict=True):
             (path := folder / each.path).parent.mkdir(parents=True, exist_ok=True)
-            path.touch()
+            # A folder without any picture would be taken for an unplugged drive.
+            path.write_bytes(b"" if number % 1000 else b"\xff\xd8\xff\xe0")
             os.truncate(path, each.size)
             os.utime(path, (0, 0))
     with engine.backend.writing() as db:
