@@ -70,7 +70,8 @@ def confirm(plan: Plan, corpus: Corpus, request: Request, index: Index, suggeste
     matches = dict(sorted(every, key=lambda pair: pair[1].merit))
     best = confirming.by_content(corpus.backend, matches)
     matches = joining.across_tiles(corpus.backend, best, matches) if corpus.parts else best
-    matches = second_shots.told_apart(corpus.backend, matches, request.shot_of)
+    others = {id: match for id, match in matches.items() if id not in examples[themselves]}
+    matches = second_shots.told_apart(corpus.backend, others, request.shot_of)
     for number in sorted(themselves, key=lambda each: each in request.whole):
         content, position = int(examples[number]), request.positions.get(number)
         itself = Match.of_itself(number, request.crops.get(number), position)

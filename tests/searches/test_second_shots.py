@@ -6,7 +6,8 @@ import pytest
 from PIL import ExifTags, Image
 
 from lookalike.engine import Example, Query
-from lookalike.media.metadata import Shot
+from lookalike.media import decode
+from lookalike.media.metadata import Shot, read_exposure, read_shot
 from tests.support import needs
 from tests.support.drawing import encoded, photo, write_files
 from tests.support.looking import entries
@@ -95,6 +96,18 @@ def test_an_offline_example_keeps_its_time(make_engine, tmp_path):
     (tmp_path / "in").rename(tmp_path / "away")
     page = engine.searches.start(Query([Example.of_picture(entries(engine)["a.jpg"])]))
     assert {each.picture.name: each.tier for each in page.results}["b.jpg"] == SCENE
+
+
+def test_an_example_is_not_read_to_be_compared_with_itself(make_engine, tmp_path):
+    engine = holding(make_engine(), tmp_path / "in", {"a.jpg": shot(photo(1), TIME, "375")})
+    read = []
+    engine.decode_with(decode, read_shot=lambda data: read.append(data) or read_shot(data))
+    page = engine.searches.start(Query([Example.of_picture(entries(engine)["a.jpg"])]))
+    assert (page.results[0].tier, read) == (SAME, [])
+
+
+def test_duplicates_heed_a_fraction_of_any_length():
+    assert read_exposure(shot(photo(1), TIME, "12345678901"))["fraction"] == "12345678901"
 
 
 def test_no_real_shot_is_the_original_of_another(make_engine, tmp_path):

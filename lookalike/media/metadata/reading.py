@@ -94,7 +94,7 @@ def read_shot(data: bytes) -> Shot:
 def read_exposure(data: bytes) -> dict[str, str]:
     """Read those of a camera's notes that differ between two shots of one second."""
     readers: dict[str, Reader] = {
-        "fraction": lambda tags: _fraction(tags).rstrip("0"),
+        "fraction": lambda tags: tags.first("Exif.Photo.SubSecTimeOriginal").rstrip("0"),
         "bias": lambda tags: f"{float(Fraction(tags.first('Exif.Photo.ExposureBiasValue'))):.1f}",
         # An iPhone marks an HDR photo here, and may leave the tag out of its twin.
         "rendering": lambda tags: (
